@@ -1,0 +1,1 @@
+"""The bundled agents, one family a file."""

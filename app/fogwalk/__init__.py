@@ -1,0 +1,28 @@
+"""Fogwalk: a workbench for reinforcement-learning agents that see only part of their world."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from fogwalk.errors import FogwalkError
+
+if TYPE_CHECKING:
+    from fogwalk.analysis import evaluate
+    from fogwalk.engine import Run
+    from fogwalk.experiment import run_experiment
+    from fogwalk.world import load_world
+
+__all__ = ["FogwalkError", "Run", "evaluate", "load_world", "run_experiment"]
+
+_HOMES = {
+    "Run": "engine",
+    "evaluate": "analysis",
+    "load_world": "world",
+    "run_experiment": "experiment",
+}
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that `fogwalk --help` does not wait for numpy.
+    if name not in _HOMES:
+        raise AttributeError(f"module 'fogwalk' has no attribute {name!r}")
+    return getattr(import_module(f"fogwalk.{_HOMES[name]}"), name)

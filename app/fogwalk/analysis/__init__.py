@@ -1,0 +1,1 @@
+"""Exact answers about a world and a policy."""

@@ -1,0 +1,1 @@
+"""The worlds, experiments, saves and assets that ship with Fogwalk."""

@@ -1,0 +1,1 @@
+"""Running agents: the step loop, history, breakpoints and saves."""

@@ -1,0 +1,1 @@
+"""Many runs, their statistics, figures and report."""

@@ -1,0 +1,21 @@
+"""Where bundled files and the user's own files live."""
+
+import os
+from importlib.resources import files
+from pathlib import Path
+from typing import Literal
+
+import platformdirs
+
+
+def bundled(kind: Literal["worlds", "experiments", "saves", "assets"]) -> Path:
+    return Path(str(files(f"fogwalk.bundled.{kind}")))
+
+
+def user(kind: Literal["worlds", "agents", "experiments", "saves", "settings"]) -> Path:
+    """One of the user's folders, which need not exist yet."""
+    return Path(os.environ.get("FOGWALK_HOME") or platformdirs.user_data_dir("fogwalk")) / kind
+
+
+def cache() -> Path:
+    return Path(os.environ.get("FOGWALK_CACHE") or platformdirs.user_cache_dir("fogwalk"))

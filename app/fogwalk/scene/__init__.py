@@ -1,0 +1,1 @@
+"""Drawing a run on a pygame surface."""

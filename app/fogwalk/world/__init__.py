@@ -1,0 +1,1 @@
+"""World files, and the one sparse model that they all become."""

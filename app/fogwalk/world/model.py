@@ -1,0 +1,66 @@
+"""The sparse tabular model that every kind of world becomes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from fogwalk.arrays import Bools, Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """Everything that can follow an action.
+
+    Those of (state, action) are `first[row]:first[row + 1]`, with row = state·actions + action.
+    No row is empty, each sums to 1, and every probability is above 0. Two outcomes of a row may
+    share a next state.
+    """
+
+    first: Ints
+    probability: Floats
+    next_state: Ints
+    reward: Floats
+    ends: Bools
+    reaches_goal: Bools  # implies `ends`
+    sensor_row: Ints  # the row of `Sensor` that the next observation is drawn from
+    kind: Ints  # index into `kind_names`
+    kind_names: tuple[str, ...]  # "as meant" first; then "slipped left", "blocked" and the like
+
+
+@dataclass(frozen=True, eq=False)
+class Sensor:
+    """Distributions over observations; row r is `first[r]:first[r + 1]` and sums to 1."""
+
+    first: Ints
+    observation: Ints
+    probability: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A partially observable Markov decision process with episodes.
+
+    Names are unique, and on a grid they survive edits elsewhere on the map ("12,7").
+    """
+
+    state_names: Sequence[str]
+    action_names: tuple[str, ...]
+    action_marks: tuple[str, ...]  # for formulas: an arrow where there is one, else the name
+    observation_names: Sequence[str]
+    discount: float
+    start: Floats  # by state
+    start_sensor_row: Ints  # by state: the sensor row when an episode begins there
+    terminal: Bools  # by state: never acted in; its rows stay put, pay 0 and end
+    outcomes: Outcomes
+    sensor: Sensor
+
+    @property
+    def states(self) -> int:
+        return len(self.start)
+
+    @property
+    def actions(self) -> int:
+        return len(self.action_names)
+
+    @property
+    def observations(self) -> int:
+        return len(self.observation_names)

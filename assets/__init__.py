@@ -1,0 +1,1 @@
+"""Themes, templates and pictures."""
