@@ -1,0 +1,14 @@
+"""The ceilings past which a world is refused before any memory is spent on it."""
+
+FILE_BYTES = 32 * 2**20
+MAP_SIDE = 1024
+OUTCOMES = 16_000_000
+SENSOR_ENTRIES = 16_000_000
+NAMED_THINGS = 1_000_000  # states, or observations, of an imported file
+ACTIONS = 1000
+TILES = 1000
+RADIUS = 16
+SIGHT_LINES = 20_000_000
+NOISE_SYMBOLS = 10_000
+STEP_LIMIT = 2_000_000_000
+REWARD = 1e15

@@ -1,0 +1,69 @@
+"""A world: its model, and what is needed to draw it and talk about it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from fogwalk.arrays import Ints
+from fogwalk.errors import FogwalkError, suggest
+from fogwalk.world.graph import Graph
+from fogwalk.world.grid import Grid
+from fogwalk.world.model import Model
+from fogwalk.world.names import parse_cell
+from fogwalk.world.paths import steps_to_goal
+from fogwalk.world.source import Place, WorldSource
+from fogwalk.world.symbols import Symbols
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class World:
+    """Has a `grid` or a `graph`, never both."""
+
+    name: str
+    description: str
+    source: WorldSource
+    model: Model
+    step_limit: int
+    goal: str | None = None  # the symbol, cell or state that was named as the goal
+    grid: Grid | None = None
+    graph: Graph | None = None
+    symbols: Symbols | None = None
+    notes: Sequence[str] = ()  # what had to be assumed in reading the file
+    path: Path | None = None
+
+    def __repr__(self) -> str:
+        return f"<World {self.name!r}: {self.model.states} states, {self.model.actions} actions>"
+
+    @property
+    def goals(self) -> tuple[str, ...]:
+        """The symbols that may be chosen as the goal."""
+        return self.grid.symbol_names if self.grid else ()
+
+    @cached_property
+    def steps_to_goal(self) -> Ints:
+        """By state, the fewest steps to a goal if every chance falls well, or -1."""
+        return steps_to_goal(self.model)
+
+    @cached_property
+    def shortest_path(self) -> int | None:
+        """The fewest steps to a goal from the best placed start."""
+        steps = self.steps_to_goal[self.model.start > 0]
+        return int(steps[steps > 0].min()) if (steps > 0).any() else None
+
+    def states_at(self, place: Place) -> Ints:
+        """The states of a cell, such as "12,7" or (12, 7), or the state with this name."""
+        names = self.model.state_names
+        if isinstance(place, str) and place in names:
+            return np.array([names.index(place)])
+        if self.grid is None:
+            raise FogwalkError(f"There is no state '{place}'. {suggest(str(place), names)}")
+        cell = parse_cell(place) if isinstance(place, str) else place
+        if cell is None:
+            raise FogwalkError(f"'{place}' is not a cell. Write its column and row, as {names[0]}.")
+        if fault := self.grid.cell_fault(*cell):
+            raise FogwalkError(fault)
+        x, y = cell
+        return int(self.grid.first_state[y, x]) + np.arange(self.grid.state_count[y, x])
