@@ -1,1 +1,9 @@
-"""Exact answers about a world and a policy."""
+"""What can be worked out from a world's model: scores, the best possible policies, belief."""
+
+from fogwalk.analysis.belief import BeliefFilter
+from fogwalk.analysis.evaluation import evaluate
+from fogwalk.analysis.score import Score
+from fogwalk.analysis.trials import sample_trials
+from fogwalk.analysis.yardsticks import Yardsticks, yardsticks
+
+__all__ = ["BeliefFilter", "Score", "Yardsticks", "evaluate", "sample_trials", "yardsticks"]

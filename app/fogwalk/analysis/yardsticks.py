@@ -1,0 +1,95 @@
+"""How good is good: what chance, and the best possible policies, achieve in a world."""
+
+from dataclasses import dataclass
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from fogwalk.analysis.chain import Situations, situations_of
+from fogwalk.analysis.evaluation import evaluate
+from fogwalk.analysis.memoryless import MOST_SITUATIONS, best_memoryless_policy
+from fogwalk.analysis.score import Score
+from fogwalk.analysis.visible import best_with_state_visible
+from fogwalk.world import World
+
+_SEARCH_DISCOUNT = 0.999  # stands in for 1, at which a policy's return may not exist
+
+
+@dataclass(frozen=True)
+class Yardsticks:
+    """The two best policies are best by discounted return; by another measure one may do better."""
+
+    uniform: Score
+    shortest_path: int | None
+    state_visible: Score | None
+    best_memoryless: Score | None
+    notes: tuple[str, ...]  # why any is missing
+
+    def lines(self, measure: str) -> dict[str, float]:
+        """Label → level, for a plot of one of `Score`'s fields. Equal levels share a line."""
+        scores = {
+            "uniform policy": self.uniform,
+            "best memoryless": self.best_memoryless,
+            "state visible": self.state_visible,
+        }
+        levels = {label: getattr(score, measure) for label, score in scores.items() if score}
+        if measure == "mean_steps" and self.shortest_path is not None:
+            levels["shortest path"] = float(self.shortest_path)
+        lines: dict[str, float] = {}
+        for label, level in levels.items():
+            if np.isfinite(level):
+                same = next((other for other in lines if np.isclose(lines[other], level)), None)
+                if same:
+                    del lines[same]
+                lines[f"{same} = {label}" if same else label] = level
+        return lines
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            name: item.as_json() if isinstance(item, Score) else item
+            for name, item in vars(self).items()
+        }
+
+
+_measured: WeakKeyDictionary[World, dict[int | None, Yardsticks]] = WeakKeyDictionary()
+
+
+def yardsticks(world: World, horizon: int | None = None) -> Yardsticks:
+    """The world's yardsticks for episodes cut after `horizon` steps. Remembered once worked out."""
+    known = _measured.setdefault(world, {})
+    if horizon not in known:
+        known[horizon] = _measure(world, horizon)
+    return known[horizon]
+
+
+def _measure(world: World, horizon: int | None) -> Yardsticks:
+    uniform = evaluate(world, horizon=horizon)
+    situations, discount = situations_of(world.model), world.model.discount
+    notes = []
+    visible = best_with_state_visible(situations, discount, horizon)
+    if visible is None:
+        notes.append(
+            "No optimum with the state visible: its values did not settle in the work allowed. "
+            "Give a short horizon."
+        )
+    memoryless = None
+    if _observation_gives_state(situations):
+        memoryless = visible
+    elif len(situations.start) <= MOST_SITUATIONS:
+        policy = best_memoryless_policy(situations, min(discount, _SEARCH_DISCOUNT))
+        found = evaluate(world, policy, horizon)
+        memoryless = uniform if uniform.value > found.value else found
+    else:
+        notes.append(
+            f"The best memoryless policy was not searched for: the world has over "
+            f"{MOST_SITUATIONS:,} combinations of state and sensor reading."
+        )
+    return Yardsticks(uniform, world.shortest_path, visible, memoryless, tuple(notes))
+
+
+def _observation_gives_state(situations: Situations) -> bool:
+    situation, observation = situations.sees.nonzero()
+    state_seen = np.zeros(situations.sees.shape[1], dtype=np.int64)
+    state_seen[observation] = situations.state[situation]
+    return bool((state_seen[observation] == situations.state[situation]).all())
