@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +17,11 @@ from fogwalk.world.names import parse_cell
 from fogwalk.world.paths import steps_to_goal
 from fogwalk.world.source import Place, WorldSource
 from fogwalk.world.symbols import Symbols
+from fogwalk.world.problems import Findings
+from fogwalk.world.spec import Common
+
+_LEAST_STEP_LIMIT = 1000
+_STEPS_PER_STATE = 4
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,3 +73,30 @@ class World:
             raise FogwalkError(fault)
         x, y = cell
         return int(self.grid.first_state[y, x]) + np.arange(self.grid.state_count[y, x])
+
+
+def assemble(
+    spec: Common, source: WorldSource, model: Model, findings: Findings, **parts: Any
+) -> World:
+    """The world, after the checks that every kind of world shares."""
+    world = World(
+        name=spec.name or Path(source.file_name).stem,
+        description=spec.description,
+        source=source,
+        model=model,
+        step_limit=spec.step_limit or max(_LEAST_STEP_LIMIT, _STEPS_PER_STATE * model.states),
+        **parts,
+    )
+    has_goal = world.grid.goal.any() if world.grid else model.outcomes.reaches_goal.any()
+    if not (has_goal or world.goal):
+        return world
+    if world.shortest_path is None:
+        message = "The goal cannot be reached from the start. Add an action that leads there."
+        findings.add(message, "goal" if world.goal else "motion" if world.grid else "states")
+    elif world.step_limit < world.shortest_path:
+        findings.add(
+            f"The step limit is {world.step_limit}, but the goal is {world.shortest_path} steps "
+            f"away. Raise it to {world.shortest_path} or more.",
+            "step_limit",
+        )
+    return world

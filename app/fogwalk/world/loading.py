@@ -1,0 +1,115 @@
+"""Finding and reading world files."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from fogwalk import folders
+from fogwalk.errors import FogwalkError, suggest
+from fogwalk.world import limits
+from fogwalk.world.building import build_world, tidy
+from fogwalk.world.source import Format, Place, WorldSource
+from fogwalk.world.world import World
+
+FORMATS: dict[str, Format] = {
+    ".toml": "toml",
+    ".txt": "text",
+    ".pomdp": "pomdp",
+    ".mdp": "pomdp",
+    ".map": "map",
+}
+_OTHER_FORMATS = {".pomdpx": "POMDPX (XML)", ".dpomdp": "multi-agent Dec-POMDP"}
+
+
+def list_worlds() -> dict[str, Path]:
+    """Files by name: the bundled ones, then the user's. A user's file never hides a bundled one."""
+    found: dict[str, Path] = {}
+    for folder in (folders.bundled("worlds"), folders.user("worlds")):
+        for path in sorted(folder.glob("[!.]*")):
+            if path.suffix.lower() in FORMATS:
+                found[tidy(path.name if tidy(path.stem) in found else path.stem)] = path
+    return found
+
+
+def is_bundled(path: Path) -> bool:
+    return path.resolve().parent == folders.bundled("worlds").resolve()
+
+
+def find_world(name_or_path: str | os.PathLike[str]) -> Path:
+    known, text = list_worlds(), os.fspath(name_or_path)
+    if isinstance(name_or_path, str) and tidy(text) in known and not os.path.isfile(text):  # noqa: PTH113
+        return known[tidy(text)]
+    path = Path(os.path.expanduser(text))  # noqa: PTH111
+    if os.path.isfile(path):  # noqa: PTH113
+        return path
+    if os.path.isdir(path):  # noqa: PTH112
+        raise FogwalkError(f"'{text}' is a folder. Name a world file in it.")
+    raise FogwalkError(f"There is no world or file called '{text}'. {suggest(path.stem, known)}")
+
+
+def read_text(path: Path) -> str:
+    try:
+        if (size := path.stat().st_size) > limits.FILE_BYTES:
+            most = limits.FILE_BYTES // 2**20
+            raise FogwalkError(
+                f"{path} is {size / 2**20:.0f} MB. A world file may be {most} MB at most."
+            )
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise FogwalkError(
+            f"{path}:{line}: This is not UTF-8 text. Save the file as UTF-8."
+        ) from None
+    except OSError as error:
+        raise FogwalkError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def format_of(path: Path, text: str) -> Format:
+    """By the file's ending. Under any other ending, such as .txt, a text with keys is TOML."""
+    suffix = path.suffix.lower()
+    if suffix in _OTHER_FORMATS:
+        raise FogwalkError(
+            f"{path}: {_OTHER_FORMATS[suffix]} files cannot be read. Convert it to .pomdp."
+        )
+    by_ending = FORMATS.get(suffix, "text")
+    if by_ending == "map" and not any(word in text[:200].lower() for word in ("type", "height")):
+        return "text"
+    if by_ending in ("toml", "text"):
+        return "toml" if "=" in text else "text"
+    return by_ending
+
+
+def load_world(
+    name_or_path: str | os.PathLike[str],
+    *,
+    goal: Place | None = None,
+    start: Place | None = None,
+    step_limit: int | None = None,
+    ends: Sequence[str] = (),
+) -> World:
+    """A bundled or user world by name, or a .toml, .txt, .pomdp, .mdp or .map file.
+
+    `goal` is a symbol, a cell (x, y) or a state; `start` is a cell or a state; `ends` names more
+    cells or states that end an episode. Each replaces what the file says.
+    """
+    path = find_world(name_or_path)
+    text = read_text(path)
+    try:
+        source = WorldSource(
+            text=text,
+            format=format_of(path, text),
+            file_name=tidy(path.name),
+            goal=goal,
+            start=start,
+            step_limit=step_limit,
+            ends=(ends,) if isinstance(ends, str) else tuple(ends),
+        )
+    except ValidationError as invalid:
+        option = invalid.errors()[0]["loc"][0]
+        wanted = {"step_limit": "a whole number", "ends": "a list of names"}.get(str(option))
+        raise FogwalkError(f"Give {option} as {wanted or 'a name or a cell (x, y)'}.") from None
+    world = build_world(source, path.name if is_bundled(path) else str(path))
+    return replace(world, path=path.absolute())

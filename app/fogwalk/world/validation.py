@@ -1,0 +1,148 @@
+"""Checking a parsed file against the spec, and carrying on past its mistakes."""
+
+import re
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from fogwalk.errors import suggest
+from fogwalk.world import spec
+from fogwalk.world.problems import Findings, KeyPath
+
+Spec = TypeVar("Spec", bound=spec.Common)
+
+_WANTED = {
+    "bool_type": "true or false, without quotes",
+    "int_type": "a whole number, without quotes",
+    "float_type": "a number, without quotes",
+    "finite_number": "a finite number",
+    "string_type": "text in quotes",
+    "list_type": "a list in [square brackets]",
+    "dict_type": "a table, such as { key = value }",
+    "model_type": "a table, such as { key = value }",
+    "string_pattern_mismatch": 'a colour such as "#3366cc"',
+}
+_SECTIONS: dict[str, type[spec.Table]] = {
+    "motion": spec.Motion,
+    "sensors": spec.Sensors,
+    "sight": spec.SightSpec,
+}
+
+
+def validate(kind: type[Spec], data: dict[str, Any], findings: Findings) -> Spec | None:
+    """The spec, with misspelt keys corrected and bad values left out so that checks can go on.
+
+    None if too little is left for later checks to say anything true.
+    """
+    reported: set[KeyPath] = set()
+    while True:
+        try:
+            return kind.model_validate(data)
+        except ValidationError as invalid:
+            errors = invalid.errors()
+        # A key may be missing only because it is misspelt, so mend spelling first.
+        unknown = [error for error in errors if error["type"] == "extra_forbidden"]
+        if any([_mend_key(kind, data, error["loc"], findings) for error in unknown]):  # noqa: C419
+            continue
+        can_go_on = True
+        for error in errors:
+            path = _known_part(data, error["loc"])
+            if error["type"] == "missing":
+                findings.add(f"'{error['loc'][-1]}' is missing here. Add it.", *path, on_key=True)
+            elif path not in reported:
+                findings.add(_explain(error, path), *path, on_key="[key]" in error["loc"])
+            reported.add(path)
+            can_go_on &= error["type"] != "missing" and _is_dispensable(kind, path)
+        if not can_go_on:
+            return None
+        for path in {_known_part(data, error["loc"]) for error in errors}:
+            del _follow(data, path[:-1])[path[-1]]
+
+
+def _table_kind(kind: type[spec.Table], path: KeyPath) -> type[spec.Table] | None:
+    match path:
+        case ():
+            return kind
+        case (str(section),):
+            return _SECTIONS.get(section)
+        case ("legend", _):
+            return spec.Tile
+        case ("motion", "actions", _, _):
+            return spec.Move
+        case ("states", _):
+            return spec.State
+        case ("states", _, "on", _, _):
+            return spec.Outcome
+    return None
+
+
+def _is_dispensable(kind: type[spec.Table], path: KeyPath) -> bool:
+    """Whether the default can stand in for this value without causing false complaints."""
+    structural = {"map", "legend", "actions", "states", "on", "symbol", "goal", "headings", "ends"}
+    if not path or path[-1] in structural | {"start", "wall", *_SECTIONS}:
+        return False
+    return len(path) < 4 and _table_kind(kind, path[:-1]) is not None
+
+
+def _mend_key(
+    kind: type[spec.Table], data: dict[str, Any], path: KeyPath, findings: Findings
+) -> bool:
+    table, key = _follow(data, _known_part(data, path[:-1])), str(path[-1])
+    table_kind = _table_kind(kind, path[:-1]) or kind
+    home: Any = table
+    advice = suggest(key, table_kind.model_fields)
+    right = match[1] if (match := re.fullmatch("Did you mean '(.*)'.", advice)) else None
+    if table_kind is not kind and key in kind.model_fields and len(path) == 2:
+        advice, home, right = "Move it above the first [section].", data, key
+    for section, section_kind in _SECTIONS.items():
+        if section in kind.model_fields and key in section_kind.model_fields:
+            advice, home, right = f"Move it under [{section}].", data.setdefault(section, {}), key
+    findings.add(
+        f"The key '{key}' is not known here. {advice}", *_known_part(data, path), on_key=True
+    )
+    value = table.pop(key)
+    if right and isinstance(home, dict):
+        home.setdefault(right, value)
+    return True
+
+
+def _explain(error: ErrorDetails, path: KeyPath) -> str:
+    key = next((part for part in reversed(path) if isinstance(part, str)), "")
+    if path[:1] == ("legend",) and len(path) == 2 and len(key) > 1:
+        return f"'{key}' has fallen under [legend]. Move it above the first [section]."
+    if path in (("goal",), ("start",)) and error["type"] in (
+        "string_type",
+        "list_type",
+        "too_short",
+        "too_long",
+        "int_type",
+    ):
+        return f"'{key}' is not a place. Write a cell as [x, y], or a name in quotes."
+    if error["type"] == "literal_error":
+        choices = re.findall("'(.*?)'", error["msg"])
+        return f"'{key}' cannot be {error['input']!r}. {suggest(str(error['input']), choices)}"
+    if wanted := _WANTED.get(error["type"]):
+        return f"'{key}' is the wrong kind of value. Write {wanted}."
+    cause = error["msg"].removeprefix("Value error, ").replace("Input should", "It must")
+    return f"'{key}' cannot have this value. {cause}."
+
+
+def _follow(data: Any, path: KeyPath) -> Any:
+    for part in path:
+        data = data[part]
+    return data
+
+
+def _known_part(data: Any, location: KeyPath) -> KeyPath:
+    """The path in the file: short forms and unions add parts to pydantic's that it lacks."""
+    path: KeyPath = ()
+    for part in location:
+        if isinstance(data, dict) and isinstance(part, int) and not isinstance(data.get("to"), str):
+            part = list(data)[part]  # outcomes written as { state = chance }
+        if isinstance(data, dict | list):
+            with suppress(LookupError, TypeError):
+                data = _follow(data, (part,))
+                path += (part,)
+    return path
