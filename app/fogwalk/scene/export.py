@@ -1,0 +1,140 @@
+"""The scene as a file: a picture at print size, or an episode as an animation."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pygame
+from PIL import GifImagePlugin, Image, ImageChops
+from pygame import Surface
+
+from fogwalk.arrays import Ints
+from fogwalk.errors import FogwalkError
+from fogwalk.scene.look import Look
+from fogwalk.scene.overlays import check_overlays
+from fogwalk.scene.scene import Scene
+from fogwalk.scene.theme import Theme, load_theme
+from fogwalk.world import World
+from fogwalk.writing import replacing
+
+if TYPE_CHECKING:
+    from fogwalk.engine import Moment, Run
+
+WIDTHS = range(200, 6001)
+MOST_FRAMES = 600
+_NATURAL_WIDTH = 900  # at which lettering has its size on screen
+_DOTS_PER_INCH = 300
+_FRAME_MS, _PAUSE_MS = 50, 1500
+
+
+def export_png(
+    path: Path,
+    world: World,
+    moment: "Moment | None" = None,
+    *,
+    overlays: Sequence[str] = (),
+    theme: str = "light",
+    width: int = 3000,
+    episode: tuple[int, Ints, Ints] | None = None,
+) -> None:
+    """Write a picture. The belief overlay of a long episode needs `run.episode_so_far()`."""
+    check_overlays(overlays, moment)
+    scene = _scene(world, theme, width)
+    look = Look(tuple(overlays), episode=episode)
+    surface = Surface((width, scene.height_for(width, moment, look)), 0, 32)
+    scene.draw(surface, moment, look)
+    with replacing(Path(path)) as file:
+        _image(surface).save(file, "PNG", dpi=(_DOTS_PER_INCH, _DOTS_PER_INCH))
+
+
+def export_gif(
+    path: Path,
+    run: "Run",
+    *,
+    overlays: Sequence[str] = (),
+    theme: str = "light",
+    width: int = 900,
+    progress: Callable[[float], bool | None] | None = None,
+) -> bool:
+    """Play a copy of the run from the start of its present episode to that episode's end.
+
+    Each frame is written as it is drawn. A long episode skips steps to stay within MOST_FRAMES.
+    `progress` gets the share done and may return True to give up, which writes nothing and
+    returns False.
+    """
+    check_overlays(overlays, run.moment())
+    scene = _scene(run.world, theme, width)
+    try:
+        with replacing(Path(path)) as file:
+            shown: Image.Image | None = None
+            for image, share in _frames(scene, run.copy(), tuple(overlays), width):
+                if progress and progress(share):
+                    raise _GivenUp
+                if shown is None:
+                    file.writelines(GifImagePlugin.getheader(_reduced(image), info={"loop": 0})[0])
+                # Only the part that changed is stored, with a palette of its own.
+                box = ImageChops.difference(shown, image).getbbox() if shown else None
+                box = box or ((0, 0, 1, 1) if shown else (0, 0, *image.size))
+                duration = _PAUSE_MS if share == 1 else _FRAME_MS
+                patch = _reduced(image.crop(box))
+                parts = GifImagePlugin.getdata(
+                    patch, box[:2], duration=duration, disposal=1, include_color_table=True
+                )
+                file.writelines(parts)
+                shown = image
+            file.write(b";")
+    except _GivenUp:
+        return False
+    return True
+
+
+def thumbnail(world: World, theme: Theme | str, size: tuple[int, int]) -> Surface:
+    surface = Surface(size, 0, 32)
+    theme = load_theme(theme) if isinstance(theme, str) else theme
+    Scene(world, theme, scale=0.6).draw(surface, None, Look(legend=False))
+    return surface
+
+
+class _GivenUp(Exception):
+    """Leaves `replacing` without putting the draft in place."""
+
+
+def _frames(
+    scene: Scene, run: "Run", overlays: tuple[str, ...], width: int
+) -> Iterator[tuple[Image.Image, float]]:
+    """Each picture, and how far through the episode it is."""
+    first = max(run.earliest, run.steps - run.moment().episode_steps)
+    episode = run.episodes + 1
+    run.seek_episode(episode)
+    length = run.steps - first
+    stride = -(-length // MOST_FRAMES)
+    tweens = max(1, min(6, MOST_FRAMES // 3 // length))
+    surface = None
+    for done in [0, *range(stride, length, stride), length]:
+        run.seek(first + done)
+        moment = run.moment()
+        caption = f"{run.agent.name} in {run.world.name}: episode {episode:,}, step {done:,}"
+        so_far = run.episode_so_far() if "belief" in overlays else None
+        framed = Look(overlays, caption=caption, episode=so_far)
+        surface = surface or Surface((width, scene.height_for(width, moment, framed)), 0, 32)
+        for tween in range(1, tweens + 1) if done else [tweens]:
+            # Just short of 1, the agent stands where its step ended, not at the next start.
+            walked = min(tween / tweens, 0.999) if done else 1
+            scene.draw(surface, moment, replace(framed, progress=walked, trail=done > 0))
+            yield _image(surface), max(0, (done - 1 + tween / tweens) / length)
+
+
+def _scene(world: World, theme: str, width: int) -> Scene:
+    if width not in WIDTHS:
+        limits = f"{WIDTHS[0]} to {WIDTHS[-1]}"
+        raise FogwalkError(f"A picture cannot be {width} pixels wide. Choose from {limits}.")
+    return Scene(world, load_theme(theme), scale=max(0.75, width / _NATURAL_WIDTH))
+
+
+def _image(surface: Surface) -> Image.Image:
+    return Image.frombytes("RGB", surface.size, pygame.image.tobytes(surface, "RGB"))
+
+
+def _reduced(image: Image.Image) -> Image.Image:
+    return image.quantize(256, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)

@@ -1,0 +1,201 @@
+"""The numbers behind each overlay, and the colours that stand for them."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, lru_cache, reduce
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from fogwalk.arrays import Floats, Ints
+from fogwalk.scene.canvas import Pixels, pack
+from fogwalk.scene.look import Look
+from fogwalk.scene.overlays import axes_of, layer_of, list_overlays, table_of, trace_table
+from fogwalk.scene.places import appearance
+from fogwalk.scene.theme import Colour, Theme
+from fogwalk.world import World
+
+if TYPE_CHECKING:
+    from fogwalk.analysis.belief import BeliefFilter
+    from fogwalk.engine import Moment
+
+_SHADES = 255
+_FAINTEST_TRACE = 1e-3
+
+
+@dataclass(frozen=True)
+class Fill:
+    """Values to colour places by. NaN leaves a place bare."""
+
+    title: str
+    note: str
+    values: Callable[[Ints], Floats]  # [state or instance, one column or one for each action]
+    low: float = 0.0
+    high: float = 1.0
+    scale: Literal["linear", "log", "groups"] = "linear"
+    on_symbols: bool = False
+    by_action: bool = False
+    groups: tuple[str, ...] = ()
+
+    @property
+    def is_signed(self) -> bool:
+        """Whether both signs matter enough to put zero in the middle of the colours."""
+        return min(-self.low, self.high) > 0.1 * max(-self.low, self.high) > 0
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        reach = max(-self.low, self.high)
+        return (-reach, reach) if self.is_signed else (self.low, self.high)
+
+    def palette(self, theme: Theme) -> Pixels:
+        if self.scale == "groups":
+            return pack(theme.departments)
+        return _blend(theme.signed_heat if self.is_signed else theme.heat)
+
+    def colours(self, values: Floats, theme: Theme) -> Pixels:
+        palette, (low, high) = self.palette(theme), self.ends
+        if self.scale == "log":
+            values, low, high = np.log(values), np.log(low), np.log(high)
+        if self.scale == "groups":
+            shade = values % len(palette)
+        else:
+            with np.errstate(all="ignore"):  # an agent that diverges must still be drawn
+                shade = np.clip((values - low) * (_SHADES / (high - low or 1)), 0, _SHADES - 1)
+        shade[np.isnan(shade)] = len(palette)
+        return np.append(palette, np.uint32(0))[shade.astype(np.intp)]
+
+
+@dataclass(frozen=True)
+class Arrows:
+    title: str
+    note: str
+    chances: Callable[[Ints], Floats]  # [state, action]
+
+
+def resolve(world: World, moment: "Moment | None", look: Look) -> tuple[Fill | None, Arrows | None]:
+    """What the overlays that are asked for, and apply, have to show."""
+    known = {overlay.key for overlay in list_overlays(moment)} if look.overlays else set()
+    chosen = {layer_of(key): key for key in look.overlays if key in known}
+    fill, arrows = chosen.get("fill"), chosen.get("arrows")
+    if moment is None:
+        return _lookalikes(world) if fill else None, None
+    return (
+        _fill(fill, moment, look) if fill else None,
+        _arrows(moment, greedy=arrows == "greedy") if arrows else None,
+    )
+
+
+def best_of(table: Floats, larger: np.ufunc = np.maximum) -> Floats:
+    """The largest entry of each row. For short rows this is far quicker than `max(axis=1)`."""
+    return reduce(larger, table.reshape(len(table), math.prod(table.shape[1:])).T)
+
+
+def _fill(key: str, moment: "Moment", look: Look) -> Fill:
+    kind, _, table = key.partition(":")
+    match kind:
+        case "aliasing":
+            return _lookalikes(moment.world)
+        case "visits":
+            return _visits(moment)
+        case "belief":
+            return _belief(moment, look)
+        case "traces":
+            return _traces(moment)
+    return _table(moment, table or moment.main_table or "", by_action=kind == "wedges")
+
+
+def _table(moment: "Moment", name: str, *, by_action: bool) -> Fill:
+    table, axes = table_of(moment, name), axes_of(moment)[name]
+    shown = np.asarray(table if by_action else best_of(table), np.float64)
+    note = "by action" if by_action else "largest entry" if table.ndim > 1 else ""
+    if axes[0] != "observation" and (symbols := moment.world.symbols):
+        each = shown[symbols.instance_symbol] if axes[0] == "symbol" else shown
+        note = f"by {axes[0]}"
+        return Fill(name, note, lambda at: each[at, None], *_range(each), on_symbols=True)
+    seen = appearance(moment.world)
+    if seen.chances.nnz > moment.world.model.states:
+        note = f"{note}{', ' if note else ''}averaged over what is seen there"
+    low, high = _range(np.compress(seen.acted_on, shown, axis=0))
+    return Fill(name, note, lambda at: seen.average(shown, at), low, high, by_action=by_action)
+
+
+def _traces(moment: "Moment") -> Fill:
+    traces, seen = moment.table(trace_table(moment) or ""), appearance(moment.world)
+
+    def values(states: Ints) -> Floats:
+        average = seen.average(traces, states)
+        return np.where(average > _FAINTEST_TRACE, average, np.nan)
+
+    return Fill("Traces", "by action", values, 0, max(1, _range(traces)[1]), by_action=True)
+
+
+def _visits(moment: "Moment") -> Fill:
+    def values(states: Ints) -> Floats:
+        visits = moment.visits[states, None]
+        return np.where(visits > 0, visits, np.nan)
+
+    return Fill("Visits", "log scale", values, 1, max(2, int(moment.visits.max())), "log")
+
+
+def _lookalikes(world: World) -> Fill:
+    shared, group = appearance(world).lookalikes
+    names = tuple(world.model.observation_names[index] for index in shared[:100].tolist())
+    note = "most often seen as" if names else "no two places look alike here"
+    numbers = np.where(group >= 0, group, np.nan)
+    return Fill("Lookalikes", note, lambda at: numbers[at, None], scale="groups", groups=names)
+
+
+def _belief(moment: "Moment", look: Look) -> Fill:
+    belief = np.full(moment.world.model.states, np.nan)
+    note = "the start of this episode is not at hand"
+    if episode := look.episode or _recent_episode(moment):
+        states, chances = _belief_filter(moment.world).after(*episode)
+        belief[states] = np.where(chances > 1e-3 * chances.max(initial=0), chances, np.nan)
+        note = "an ideal observer's chance that the agent is there"
+    return Fill("Belief", note, lambda at: belief[at, None], 0, _range(belief)[1] or 1)
+
+
+def _recent_episode(moment: "Moment") -> tuple[int, Ints, Ints] | None:
+    if len(steps := moment.last(moment.episode_steps)) < moment.episode_steps:
+        return None
+    return (
+        steps[0].observation if steps else moment.observation,
+        np.array([step.action for step in steps], np.int64),
+        np.array([step.next_observation for step in steps], np.int64),
+    )
+
+
+@lru_cache(maxsize=2)
+def _belief_filter(world: World) -> "BeliefFilter":
+    from fogwalk.analysis.belief import BeliefFilter
+
+    return BeliefFilter(world)
+
+
+def _arrows(moment: "Moment", *, greedy: bool) -> Arrows:
+    seen = appearance(moment.world)
+
+    def chances(states: Ints) -> Floats:
+        # Asked for only when arrows are large enough to draw, since a big policy takes a while.
+        policy = moment.policy(greedy=greedy)
+        if policy is None:
+            return np.zeros((len(states), moment.world.model.actions))
+        return np.nan_to_num(seen.average(policy, states))
+
+    note = "ties share the size" if greedy else "sized by probability"
+    frozen = ", frozen as it stands now" if moment.policy_is_frozen_view else ""
+    return Arrows("Greedy policy" if greedy else "Policy", note + frozen, chances)
+
+
+def _range(values: Floats) -> tuple[float, float]:
+    if not np.isfinite(values).all():
+        values = values[np.isfinite(values)]
+    return (float(values.min()), float(values.max())) if values.size else (0.0, 0.0)
+
+
+@cache
+def _blend(stops: tuple[Colour, ...]) -> Pixels:
+    along, at = np.linspace(0, 1, _SHADES), np.linspace(0, 1, len(stops))
+    parts = [np.interp(along, at, part).round().astype(int) for part in zip(*stops, strict=True)]
+    return pack(map(Colour._make, np.column_stack(parts).tolist()))

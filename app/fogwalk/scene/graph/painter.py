@@ -1,0 +1,291 @@
+"""A graph world as nodes and arrows, with a moment on it."""
+
+import math
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pygame
+from pygame import Surface, Vector2
+
+from fogwalk.arrays import Floats
+from fogwalk.scene import marks
+from fogwalk.scene.canvas import OVER, Canvas, clear_surface, pack, stamp, unpack
+from fogwalk.scene.changes import changed_entries
+from fogwalk.scene.fills import Arrows, Fill, best_of
+from fogwalk.scene.graph.plan import GraphPlan, Link
+from fogwalk.scene.look import Look, Stage
+from fogwalk.scene.painter import Painter, eased, step_under_way, trail_steps
+from fogwalk.scene.places import appearance
+from fogwalk.scene.text import chip, fitted, shorten
+from fogwalk.scene.theme import Colour
+from fogwalk.scene.tiles import wedges
+
+if TYPE_CHECKING:
+    from fogwalk.engine import Moment
+
+_TRAIL = 4
+_RING_SLOTS = 120
+_RING = 1.24  # of a node's radius: the outside of its policy ring, where arrows stop
+
+
+class GraphPainter(Painter):
+    def __init__(self, plan: GraphPlan, stage: Stage) -> None:
+        self._plan, self._stage, self._theme, self._scale = plan, stage, stage.theme, stage.scale
+        self._unit = stage.camera.unit
+        self._radius = max(2, round(plan.radius * self._unit))
+        self._pixels = stage.camera.to_pixels(plan.places).round()
+        reach = 2 * self._radius
+        near = (self._pixels > -reach) & (self._pixels < np.array(stage.size) + reach)
+        self._visible = np.flatnonzero(near.all(axis=1))
+        self._size = round(min(max(self._unit * 0.08, 11 * self._scale), 18 * self._scale))
+        self._routes: dict[tuple[int, int], list[Vector2]] = {}
+        self._focus: tuple[int, Surface] | None = None
+
+    def overlay(self, fill: Fill | None, arrows: Arrows | None) -> Surface:
+        layer, radius, theme = clear_surface(self._stage.size), self._radius, self._theme
+        states = self._visible[~self._plan.model.terminal[self._visible]]
+        centres = self._pixels[states]
+        if fill:
+            values = fill.values(states)
+            if radius < 7:
+                values = best_of(values, np.fmax)[:, None]
+            colours = fill.colours(values, theme)
+            shape = wedges(2 * radius, colours.shape[1], round_=True, gap=1.5 * self._scale)
+            shape.paint(layer, colours, centres)
+            if fill.by_action and radius >= 18:
+                hub = wedges(2 * round(radius * 0.56), 1, round_=True, gap=0)
+                hub.paint(layer, np.tile(pack([theme.raised]), (len(states), 1)), centres)
+                self._name(layer, states.tolist(), [theme.text] * len(states), 0.6)
+            elif not fill.by_action:
+                shades = colours[:, 0][coloured := colours[:, 0] > 0].tolist()
+                self._name(layer, states[coloured].tolist(), [unpack(c).ink for c in shades])
+        if arrows:
+            chances = arrows.chances(states)
+            slots = (np.arange(_RING_SLOTS) + 0.5) / _RING_SLOTS
+            action = (chances.cumsum(axis=1)[:, :, None] < slots).sum(axis=1)
+            colours = np.append(pack(self._plan.action_colours(theme)), np.uint32(0))[action]
+            outer = max(radius + 2, round(radius * _RING))
+            ring = wedges(2 * outer, _RING_SLOTS, round_=True, gap=0, hole=radius * 1.06)
+            ring.paint(layer, colours, centres)
+            if self._plan.is_small:
+                self._thicken(layer, dict(zip(states.tolist(), chances, strict=True)))
+        return layer
+
+    def paint(
+        self, surface: Surface, moment: "Moment | None", look: Look, overlay: Surface | None
+    ) -> None:
+        theme = self._theme
+        surface.blit(self._ground)
+        if overlay:
+            surface.blit(overlay, special_flags=OVER)
+        if moment:
+            steps = trail_steps(moment, look, _TRAIL)
+            legs = [self._route(step.state, step.next_state) for step in steps]
+            marks.trail(surface, legs, 4 * self._scale, theme.trail)
+        surface.blit(self._signs, special_flags=OVER)
+        pointed = look.hovered or look.selected
+        if not self._plan.is_small and (pointed or moment):
+            focus = pointed.states[0] if pointed else moment.state if moment else 0
+            surface.blit(self._arrows_from(focus), special_flags=OVER)
+        if moment and look.changes:
+            self._circle(surface, changed_entries(moment, look.changes)[0].tolist(), theme.changed)
+        for place, colour in (look.hovered, theme.text), (look.selected, theme.accent):
+            self._circle(surface, place.states if place else (), colour, 4 * self._scale)
+        if moment:
+            self._walker(surface, moment, look)
+
+    @cached_property
+    def _ground(self) -> Surface:
+        plan, theme, radius = self._plan, self._theme, self._radius
+        ground = Surface(self._stage.size, 0, 32)
+        ground.fill(theme.background)
+        if plan.is_small:
+            self._draw_links(ground, self._all_links, theme.muted.mix(theme.background, 0.3))
+        else:
+            colour, area = theme.wall.mix(theme.background, 0.45), ground.get_rect()
+            for ends in np.hstack([self._pixels[nodes] for nodes in plan.lines]).tolist():
+                if clipped := area.clipline(ends):
+                    pygame.draw.aaline(ground, colour, *clipped)
+        states = self._visible
+        kind = plan.model.terminal[states].astype(int) + plan.goals[states]
+        rims = [theme.muted, theme.bad, theme.goal]
+        insides = [theme.raised, *(theme.background.mix(rim, 0.25) for rim in rims[1:])]
+        for colours, size in (rims, radius), (insides, radius - max(1, round(radius * 0.05))):
+            disc = wedges(2 * size, 1, round_=True, gap=0)
+            disc.paint(ground, pack(colours)[kind, None], self._pixels[states])
+        self._name(ground, states.tolist(), [theme.text] * len(states))
+        return ground
+
+    @cached_property
+    def _signs(self) -> Surface:
+        plan, theme = self._plan, self._theme
+        signs = clear_surface(self._stage.size)
+        if plan.is_small:
+            self._label_links(signs, self._all_links)
+        size = max(round(self._radius * 0.3), round(4 * self._scale))
+        endings = self._visible[plan.model.terminal[self._visible]]
+        badges = [(s, marks.goal if plan.goals[s] else marks.ending) for s in endings.tolist()]
+        badges += [(state, marks.start) for state in plan.starts.tolist()]
+        for state, mark in badges if self._radius >= 6 or len(badges) < 20 else ():
+            at = self._at(state) + Vector2(-0.8, -0.8) * self._radius
+            stamp(signs, marks.halo(round(size * 1.2), 0, theme.background), at)
+            stamp(signs, mark(size, theme), at)
+        return signs
+
+    @cached_property
+    def _all_links(self) -> list[Link]:
+        return [
+            link for state in range(self._plan.model.states) for link in self._plan.links(state)
+        ]
+
+    def _arrows_from(self, state: int) -> Surface:
+        if self._focus is None or self._focus[0] != state:
+            layer, links = clear_surface(self._stage.size), self._plan.links(state)
+            self._draw_links(layer, links, self._theme.text)
+            if self._unit >= 70 * self._scale:
+                self._label_links(layer, [link for link in links if link.chances.max() >= 0.1])
+            self._focus = state, layer
+        return self._focus[1]
+
+    def _draw_links(self, surface: Surface, links: list[Link], colour: Colour) -> None:
+        if not links:
+            return
+        routes = [self._route(link.tail, link.head) for link in links]
+        canvas = Canvas.around([p for route in routes for p in route], 10 * self._scale, surface)
+        head = min(11 * self._scale, max(5, self._radius * 0.7))
+        for link, route in zip(links, routes, strict=True):
+            alpha = 1 if self._plan.is_small else 0.3 + 0.7 * math.sqrt(link.chances.max())
+            canvas.arrow(route, 1.5 * self._scale, head, colour, min(alpha, 1))
+        canvas.onto(surface)
+
+    def _thicken(self, layer: Surface, policy: dict[int, Floats]) -> None:
+        """Widen each arrow by how often it is taken, in the colour of the action most to thank."""
+        canvas, colours = Canvas(layer.get_rect()), self._plan.action_colours(self._theme)
+        for link in self._all_links:
+            flows = link.chances * policy.get(link.tail, 0)
+            if flows.sum() > 0.02:
+                width = (1.2 + 6 * flows.sum()) * self._scale
+                is_shared = flows.max() < 0.9 * flows.sum()
+                colour = self._theme.muted if is_shared else colours[flows.argmax()]
+                canvas.arrow(
+                    self._route(link.tail, link.head), width, 9 * self._scale + 1.8 * width, colour
+                )
+        canvas.onto(layer)
+
+    def _label_links(self, surface: Surface, links: list[Link]) -> None:
+        """Put each label at the first spot along its arrow where it covers nothing."""
+        theme, side = self._theme, 2 * self._radius
+        taken = [pygame.Rect(0, 0, side, side).move_to(center=self._at(s)) for s in self._visible]
+        for link in links:
+            route = self._route(link.tail, link.head)
+            lines = [
+                chip(t, self._size, theme.background, theme.text) for t in link.label.split("\n")
+            ]
+            pitch = round(self._size * 1.3)
+            box = pygame.Rect(0, 0, max(line.width for line in lines), pitch * len(lines))
+            shares = (0.5, 0.38, 0.62, 0.27, 0.73)
+            spots = [box.move_to(center=route[round(s * (len(route) - 1))]) for s in shares]
+            if link.tail == link.head:
+                out = (route[len(route) // 2] - self._at(link.tail)).normalize()
+                spots = [spots[0].move(out.elementwise() * box.size * 0.55)]
+            spot = min(spots, key=lambda spot: len(spot.collidelistall(taken)))
+            taken.append(
+                spot := spot.clamp(surface.get_rect())
+                if self._plan.is_small and self._stage.camera.is_fitted
+                else spot
+            )
+            for row, line in enumerate(lines):
+                stamp(surface, line, (spot.centerx, spot.top + (row + 0.5) * pitch))
+
+    def _name(
+        self, surface: Surface, states: list[int], inks: list[Colour], share: float = 1
+    ) -> None:
+        """Write states' names in their nodes, and what they look like if that is different."""
+        model, room = self._plan.model, self._radius * share
+        for state, ink in zip(states, inks, strict=True) if room >= 7 else ():
+            name, at = model.state_names[state], self._at(state)
+            words = fitted(name, (room * 1.7, room), max(room * 0.62, 9), ink)
+            words = words or fitted(shorten(name, int(room / 3)), (room * 1.8, room), 9, ink)
+            if room >= 28 * self._scale and (look := self._look_of(state)):
+                if note := fitted(look, (room * 1.5, room), room * 0.28, ink, bold=False):
+                    stamp(surface, note, at + (0, room * 0.42))
+                    at -= (0, room * 0.14)
+            if words:
+                stamp(surface, words, at)
+
+    def _look_of(self, state: int) -> str:
+        model = self._plan.model
+        observation, chance = appearance(self._plan.world).seen_in(state)[0]
+        seen = model.observation_names[observation]
+        return f"seen as {seen}" if chance > 0.999 and seen != model.state_names[state] else ""
+
+    def _circle(
+        self, surface: Surface, states: Iterable[int], colour: Colour, extra: float = 0
+    ) -> None:
+        width = min(2.5 * self._scale, max(1.2, self._radius / 6))
+        ring = marks.halo(round(self._radius * _RING + 2 * width + extra), width, colour)
+        for state in set(states):
+            stamp(surface, ring, self._at(state))
+
+    def _walker(self, surface: Surface, moment: "Moment", look: Look) -> None:
+        """The agent rests on the rim of its node, so that the node's name stays readable."""
+        perch = Vector2(0.8, -0.8) * self._radius
+        at, observation = self._at(moment.state) + perch, moment.observation
+        if step := step_under_way(moment, look):
+            way = self._route(step.state, step.next_state)
+            way = [self._at(step.state) + perch, *way[2:-2], self._at(step.next_state) + perch]
+            whole, part = divmod(eased(look.progress) * (len(way) - 1), 1)
+            at = way[int(whole)].lerp(way[min(int(whole) + 1, len(way) - 1)], part)
+            observation = step.observation if look.progress < 0.5 else step.next_observation
+        radius = round(max(6 * self._scale, self._radius * 0.3))
+        stamp(surface, marks.agent(radius, self._theme), at)
+        name = shorten(self._plan.model.observation_names[observation], 24)
+        label = chip(f"sees {name}", self._size, self._theme.agent)
+        box = label.get_rect(bottomleft=at + Vector2(0.9, -0.9) * radius)
+        if surface.get_rect().collidepoint(at):
+            surface.blit(label, box.clamp(surface.get_rect()), special_flags=OVER)
+
+    def _route(self, tail: int, head: int) -> list[Vector2]:
+        """The curve from rim to rim. It bends, so that the way back takes another line."""
+        if (tail, head) not in self._routes:
+            start, end, rim = self._at(tail), self._at(head), self._radius * _RING + 2
+            if tail == head:
+                out = self._free_side(tail)
+                middle = start + out * rim * 1.25
+                curve = [middle - out.rotate(turn) * rim * 0.62 for turn in range(0, 360, 6)]
+            else:
+                bend = (start + end) / 2 + (end - start).rotate(-90) * self._bend(tail, head)
+                shares = np.linspace(0, 1, 61).tolist()
+                curve = [start.lerp(bend, t).lerp(bend.lerp(end, t), t) for t in shares]
+            clear = [p for p in curve if min(p.distance_to(start), p.distance_to(end)) >= rim]
+            self._routes[tail, head] = clear if len(clear) > 1 else [start, end]
+        return self._routes[tail, head]
+
+    def _bend(self, tail: int, head: int) -> float:
+        """The least bend that keeps clear of the other nodes and of the way back."""
+        plan = self._plan
+        if not plan.is_small:
+            return 0.1
+        start, end = plan.places[tail], plan.places[head]
+        others = np.delete(plan.places, [tail, head], axis=0)
+        t = np.linspace(0, 1, 21)[:, None]
+        side = np.array([1, -1]) * (end - start)[::-1]
+        returns = any(link.head == tail for link in plan.links(head))
+        bends = (0.2, 0.3, 0.45, 0.6) if returns else (0, 0.2, -0.2, 0.35, -0.35, 0.5, -0.5)
+
+        def room(bend: float) -> float:
+            curve = start + t * (end - start) + 2 * t * (1 - t) * side * bend
+            nearest = np.linalg.norm(curve[:, None] - others, axis=2).min(initial=np.inf)
+            return min(float(nearest), plan.radius * 1.8)
+
+        return max(bends, key=room)
+
+    def _free_side(self, state: int) -> Vector2:
+        """Where a loop goes: away from the middle of the graph."""
+        out = Vector2(self._plan.position(state)) - Vector2(self._plan.extent) / 2
+        return out.normalize() if out.length() > 0.1 else Vector2(0, 1)
+
+    def _at(self, state: int) -> Vector2:
+        return Vector2(self._pixels[state].tolist())

@@ -1,0 +1,1 @@
+"""Worlds drawn as maps: mazes, offices and stores."""

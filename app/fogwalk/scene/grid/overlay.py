@@ -1,0 +1,142 @@
+"""Heat, wedges and arrows on a map, worked out only for the cells on screen."""
+
+import math
+
+import numpy as np
+from pygame import Surface
+
+from fogwalk.arrays import Bools, Floats, Ints
+from fogwalk.scene import marks
+from fogwalk.scene.canvas import OVER, Pixels, clear_surface, stamp, unpack
+from fogwalk.scene.fills import Arrows, Fill, best_of
+from fogwalk.scene.grid.floorplan import Floorplan
+from fogwalk.scene.grid.plan import GridPlan
+from fogwalk.scene.grid.sheet import Sheet, crop
+from fogwalk.scene.look import Stage
+from fogwalk.scene.text import chip, lettering
+from fogwalk.scene.tiles import wedges
+from fogwalk.world.grid import STEPS
+
+_MOST_SAMPLED = 140_000  # cells coloured in one frame, however many are on screen
+_SMALLEST_ARROWS = 12
+_SMALLEST_WITH_HEADINGS = 30
+
+
+class GridOverlay:
+    def __init__(self, plan: GridPlan, stage: Stage, sheet: Sheet, floorplan: Floorplan) -> None:
+        self._plan, self._stage, self._sheet, self._floorplan = plan, stage, sheet, floorplan
+        self._grid, self._theme, self._unit = plan.grid, stage.theme, sheet.unit
+        self._smallest = _SMALLEST_WITH_HEADINGS if plan.grid.has_headings else _SMALLEST_ARROWS
+
+    def layer(self, fill: Fill | None, arrows: Arrows | None) -> Surface:
+        layer = clear_surface(self._stage.size)
+        if not self._sheet.visible:
+            return layer
+        is_roomy = self._unit >= self._smallest
+        if fill and fill.on_symbols:
+            self._shelves(layer, fill)
+        elif fill and is_roomy and (fill.by_action or self._grid.has_headings):
+            self._wedges(layer, fill)
+        elif fill:
+            self._heat(layer, fill)
+        if fill and fill.groups and self._unit >= 2 * self._smallest:
+            self._number_groups(layer, fill)
+        if arrows and is_roomy:
+            self._arrows(layer, arrows, fill)
+        if not is_roomy and (arrows or (fill and fill.by_action)):
+            size = round(12 * self._stage.scale)
+            note = chip("Zoom in to see each action", size, self._theme.raised, self._theme.text)
+            stamp(layer, note, (layer.width / 2, note.height))
+        return layer
+
+    def _shelves(self, layer: Surface, fill: Fill) -> None:
+        values = fill.values(np.arange(len(self._plan.shelves)))
+        colours = fill.colours(values[:, 0], self._theme).tolist()
+        self._floorplan.paint_shelves(layer, list(map(unpack, colours)))
+
+    def _heat(self, layer: Surface, fill: Fill) -> None:
+        sheet, grid = self._sheet, self._grid
+        box = sheet.visible
+        stride = math.ceil(math.sqrt(box.width * box.height / _MOST_SAMPLED))
+        first = crop(grid.first_state, box)[::stride, ::stride]
+        counts = crop(grid.state_count, box)[::stride, ::stride]
+        is_floor = counts > 0
+        states, counts = first[is_floor], counts[is_floor]
+        headings = range(4 if grid.has_headings and fill.scale != "groups" else 1)
+        each = [best_of(fill.values(states + heading % counts), np.fmax) for heading in headings]
+        pixels = np.zeros(first.shape, np.uint32)
+        pixels[is_floor] = fill.colours(_mean_of_known(each), self._theme)
+        if stride > 1:  # the colours may be coarse, but the walls must stay where they are
+            pixels = pixels.repeat(stride, 1).repeat(stride, 0)[: box.height, : box.width]
+            pixels = pixels * ~crop(grid.solid, box)
+        sheet.paint_image(layer, pixels, box)
+        if self._unit >= 2 * _SMALLEST_ARROWS:
+            self._floorplan.rule(layer, (0, 0, 0, 0))
+
+    def _wedges(self, layer: Surface, fill: Fill) -> None:
+        states, unit = self._states(), int(self._unit)
+        colours = fill.colours(fill.values(states), self._theme)
+        gap = 0.8 if unit < 40 else 1.2 * self._stage.scale
+        if fill.by_action and self._grid.has_headings:
+            shape = wedges(round(unit * 0.38), colours.shape[1], round_=True, gap=gap)
+            shape.paint(layer, colours, self._spots(states))
+        else:
+            cells = self._grid.state_cell[states][:: 4 if self._grid.has_headings else 1]
+            shape = wedges(unit, 4, round_=False, gap=gap)
+            shape.paint(layer, colours.reshape(-1, 4), self._sheet.centres(cells))
+
+    def _number_groups(self, layer: Surface, fill: Fill) -> None:
+        states = self._states()
+        size = round(self._unit * (0.16 if self._grid.has_headings else 0.2)) + 2
+        # Without headings the number keeps to a corner, clear of the arrows and the agent.
+        spots = self._spots(states) + (0 if self._grid.has_headings else self._unit * 0.32)
+        for group, spot in zip(fill.values(states)[:, 0].tolist(), spots.tolist(), strict=True):
+            if not math.isnan(group):
+                ink = self._theme.department(int(group)).ink
+                stamp(layer, lettering(str(int(group) + 1), size, ink, True), spot)
+
+    def _arrows(self, layer: Surface, arrows: Arrows, fill: Fill | None) -> None:
+        states, theme = self._states(), self._theme
+        sizes = (np.sqrt(arrows.chances(states)) * marks.ARROW_SIZES).round().astype(np.intp)
+        reach = round(self._unit * (0.2 if self._grid.has_headings else 0.46))
+        headings = np.maximum(self._grid.state_heading[states], 0)
+        on_bright = np.full(len(states), not theme.is_dark)
+        if fill and not fill.on_symbols:
+            under = fill.colours(best_of(fill.values(states), np.fmax), theme)
+            on_bright = np.where(under > 0, _is_bright(under), on_bright)
+        inks = [theme.floor.ink if theme.is_dark else theme.agent_edge, theme.goal.ink]
+        corners = (self._spots(states) - reach - 1).round()
+        for action, bearing in enumerate(self._plan.bearings):
+            kinds = (sizes[:, action] * 4 + (headings + (bearing or 0)) % 4) * 2 + on_bright
+            for kind in np.unique(kinds[sizes[:, action] * reach > 15]).tolist():
+                direction = None if bearing is None else kind // 2 % 4
+                sprite = marks.policy_arrow(reach, direction, kind // 8, inks[kind % 2])
+                layer.fblits([(sprite, at) for at in corners[kinds == kind].tolist()], OVER)
+
+    def _states(self) -> Ints:
+        """The states on screen in which the agent acts."""
+        box = self._sheet.visible
+        first = crop(self._grid.first_state, box)
+        first = first[(first >= 0) & ~crop(self._grid.ends, box)]
+        states: Ints = (first[:, None] + np.arange(4 if self._grid.has_headings else 1)).ravel()
+        return states
+
+    def _spots(self, states: Ints) -> Floats:
+        """Each state's pixel: the middle of its cell, or towards the side that it faces."""
+        sides = np.array([*STEPS, (0, 0)])[self._grid.state_heading[states]]
+        spots: Floats = self._sheet.centres(self._grid.state_cell[states])
+        spots += sides * (self._unit * 0.29)
+        return spots
+
+
+def _mean_of_known(columns: list[Floats]) -> Floats:
+    if len(columns) == 1:
+        return columns[0]
+    known = (~np.isnan(columns)).sum(axis=0)
+    mean: Floats = np.nansum(columns, axis=0) / np.where(known > 0, known, np.nan)
+    return mean
+
+
+def _is_bright(colours: Pixels) -> Bools:
+    shades, which = np.unique(colours, return_inverse=True)
+    return np.array([unpack(shade).is_bright for shade in shades.tolist()], bool)[which]

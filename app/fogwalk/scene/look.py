@@ -1,0 +1,46 @@
+"""What to show beside the world itself, and the conditions it is shown in."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from fogwalk.arrays import Ints
+from fogwalk.scene.camera import Camera
+from fogwalk.scene.places import Place
+from fogwalk.scene.theme import Theme
+
+if TYPE_CHECKING:
+    from fogwalk.engine import Change
+
+Cell = tuple[int, int]
+Cells = Sequence[Cell] | Ints  # (x, y) pairs, or flat cells
+
+
+@dataclass(frozen=True)
+class Look:
+    overlays: tuple[str, ...] = ()  # those that do not apply are skipped
+    progress: float = 1.0  # how much of the last step has been walked
+    changes: Sequence["Change"] = ()
+    selected: Place | None = None
+    hovered: Place | None = None
+    trail: bool = True
+    fog: bool = True
+    legend: bool = True
+    caption: str = ""
+    episode: tuple[int, Ints, Ints] | None = None  # for the belief; see Run.episode_so_far
+
+    # For the editor
+    view_from: Cell | None = None
+    path: Cells = ()
+    flagged: Cells = ()
+    preview: Cells = ()
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One size, theme and camera setting. Whatever stands still is drawn once for each."""
+
+    size: tuple[int, int]
+    camera: Camera
+    theme: Theme
+    scale: float  # of lettering and thin lines

@@ -1,0 +1,79 @@
+"""What the scene asks of whoever draws one kind of world, and what those have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from pygame import Surface
+
+from fogwalk.scene.canvas import Point
+from fogwalk.scene.fills import Arrows, Fill
+from fogwalk.scene.legend import Key
+from fogwalk.scene.look import Look
+from fogwalk.scene.places import Place
+from fogwalk.scene.theme import Theme
+
+if TYPE_CHECKING:
+    from fogwalk.engine import Moment, Transition
+
+
+class Painter(ABC):
+    """Draws a world on one stage, and keeps the layers that do not move."""
+
+    @abstractmethod
+    def overlay(self, fill: Fill | None, arrows: Arrows | None) -> Surface:
+        """A see-through layer the size of the stage."""
+
+    @abstractmethod
+    def paint(
+        self, surface: Surface, moment: "Moment | None", look: Look, overlay: Surface | None
+    ) -> None: ...
+
+
+class Plan(ABC):
+    """Where everything in a world lies, in world units."""
+
+    extent: tuple[float, float]
+    largest_unit: float  # in pixels: a small world is not blown up further to fill a window
+
+    @abstractmethod
+    def position(self, state: int) -> tuple[float, float]: ...
+
+    @abstractmethod
+    def place(self, point: Point) -> Place | None: ...
+
+    @abstractmethod
+    def keys(self, moment: "Moment | None", look: Look, theme: Theme, size: int) -> list[Key]:
+        """The legend for the world's own marks."""
+
+    @abstractmethod
+    def fill_hint(self, fill: Fill) -> str:
+        """How to read the pieces that a place is cut into."""
+
+    @abstractmethod
+    def arrow_keys(self, theme: Theme, size: int) -> list[Key]: ...
+
+
+def step_under_way(moment: "Moment", look: Look) -> "Transition | None":
+    """The last step, while the agent is still to be shown walking it."""
+    return moment.last(1)[0] if look.progress < 1 and moment.steps else None
+
+
+def trail_steps(moment: "Moment", look: Look, most: int) -> Sequence["Transition"]:
+    """The latest steps of the episode on show, leaving out one that is under way."""
+    if not look.trail or not moment.steps:
+        return ()
+    # When an episode has only just ended, its last steps are what the viewer wants to see.
+    steps = moment.last(most)
+    steps = steps[-steps[-1].episode_step :]
+    return steps[:-1] if look.progress < 1 else steps
+
+
+def eased(progress: float) -> float:
+    progress = min(max(progress, 0), 1)
+    return progress * progress * (3 - 2 * progress)
+
+
+def clockwise(actions: Sequence[str]) -> str:
+    listed = ", ".join(actions) if len(actions) <= 8 else f"{actions[0]} … {actions[-1]}"
+    return f"clockwise from the top: {listed}"

@@ -1,0 +1,144 @@
+"""One view of a world: the map or graph, a run's moment on it, overlays and their legend."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from pygame import Rect, Surface
+
+from fogwalk.scene.camera import Camera
+from fogwalk.scene.canvas import Point
+from fogwalk.scene.fills import Arrows, Fill, resolve
+from fogwalk.scene.graph.painter import GraphPainter
+from fogwalk.scene.graph.plan import GraphPlan
+from fogwalk.scene.grid.painter import GridPainter
+from fogwalk.scene.grid.plan import GridPlan, symbol_colour
+from fogwalk.scene.legend import Key, Legend, fill_keys, text_size
+from fogwalk.scene.look import Look, Stage
+from fogwalk.scene.painter import Painter
+from fogwalk.scene.places import Place, appearance
+from fogwalk.scene.text import number
+from fogwalk.scene.theme import Colour, Theme
+from fogwalk.world import World
+
+if TYPE_CHECKING:
+    from fogwalk.engine import Moment
+
+__all__ = ["Look", "Scene"]
+
+_PLAIN = Look()
+_MARGIN = 16
+
+
+class Scene:
+    def __init__(self, world: World, theme: Theme, scale: float = 1.0) -> None:
+        self.theme = theme
+        self.scale = scale
+        self.camera = Camera((1, 1))
+        self.set_world(world)
+
+    def set_world(self, world: World) -> None:
+        """Show another world from where the camera is now."""
+        self.world = world
+        self._plan = GridPlan(world) if world.grid else GraphPlan(world)
+        self.camera.extent = self._plan.extent
+        self._staged: tuple[object, Painter] | None = None
+        self._resolved: tuple[object, Fill | None, Arrows | None] | None = None
+        self._overlay: Surface | None = None
+
+    def draw(self, surface: Surface, moment: "Moment | None" = None, look: Look = _PLAIN) -> None:
+        """Fill a 32-bit surface. Without a moment, draw the bare world."""
+        legend = self._legend(surface.width, moment, look)
+        if legend.height > surface.height / 2:
+            legend = Legend([], surface.width, self.theme, self.scale)
+        area = Rect(0, 0, surface.width, surface.height - legend.height)
+        painter = self._painter(area)
+        fill, arrows = self._resolve(moment, look)
+        if self._overlay is None and (fill or arrows):
+            self._overlay = painter.overlay(fill, arrows)
+        painter.paint(surface.subsurface(area), moment, look, self._overlay)
+        legend.draw(surface)
+
+    def height_for(self, width: int, moment: "Moment | None" = None, look: Look = _PLAIN) -> int:
+        """The height at which a picture of this width has no room to spare."""
+        margins = 2 * round(_MARGIN * self.scale)
+        across, down = self._plan.extent
+        unit = min((width - margins) / max(across, down / 1.5), self._largest_unit)
+        return round(unit * down) + margins + self._legend(width, moment, look).height
+
+    def pick(self, pixel: Point) -> Place | None:
+        under_legend = pixel[1] >= self.camera.frame.bottom + self.camera.frame.top
+        return None if under_legend else self._plan.place(self.camera.to_world(pixel))
+
+    def position(self, state: int) -> tuple[float, float]:
+        return self._plan.position(state)
+
+    def symbol_colour(self, name: str) -> Colour:
+        return symbol_colour(self.world, name, self.theme)
+
+    def describe(self, place: Place, moment: "Moment | None" = None, look: Look = _PLAIN) -> str:
+        """A few lines about a place, with the numbers that the overlays show there."""
+        model, grid = self.world.model, self.world.grid
+        fill, arrows = self._resolve(moment, look)
+        lines = [place.name]
+        if grid and place.cell:
+            x, y = place.cell
+            lines[0] += "  " + ("goal" if grid.goal[y, x] else grid.tile_name(grid.tile_at[y, x]))
+            if fill and fill.on_symbols and (instance := grid.instance_at[y, x]) >= 0:
+                lines.append(f"{fill.title}: {number(fill.values(np.array([instance]))[0, 0], 4)}")
+        for state in place.states:
+            name = model.state_names[state]
+            prefix = f"{name}  " if len(place.states) > 1 else ""
+            seen, chance = appearance(self.world).seen_in(state)[0]
+            if model.observation_names[seen] != name:
+                often = "" if chance > 0.9995 else f" ({chance:.0%})"
+                lines.append(f"{prefix}seen as {model.observation_names[seen]}{often}")
+            rows = []
+            if fill and not fill.on_symbols and fill.scale != "groups":
+                rows.append((fill.title, fill.values(np.array([state]))[0], fill.by_action))
+            if arrows and not model.terminal[state]:
+                rows.append((arrows.title, arrows.chances(np.array([state]))[0], True))
+            for title, values, by_action in rows:
+                marks = [f"{mark} " for mark in model.action_marks] if by_action else [""]
+                pairs = zip(marks, values, strict=True)
+                if parts := [mark + number(value) for mark, value in pairs if not np.isnan(value)]:
+                    lines.append(f"{prefix}{title}: {'   '.join(parts[:8])}")
+        return "\n".join(lines)
+
+    @property
+    def _largest_unit(self) -> float:
+        return self._plan.largest_unit * self.scale
+
+    def _painter(self, area: Rect) -> Painter:
+        camera = self.camera
+        margin = round(min(_MARGIN * self.scale, min(area.size) / 12))
+        camera.frame = area.inflate(-2 * margin, -2 * margin)
+        camera.largest_fit = self._largest_unit
+        setting = area.size, camera.origin, camera.unit, self.theme, self.scale
+        if self._staged is None or self._staged[0] != setting:
+            stage = Stage(area.size, camera, self.theme, self.scale)
+            if isinstance(self._plan, GridPlan):
+                self._staged = setting, GridPainter(self._plan, stage)
+            else:
+                self._staged = setting, GraphPainter(self._plan, stage)
+            self._overlay = None
+        return self._staged[1]
+
+    def _resolve(self, moment: "Moment | None", look: Look) -> tuple[Fill | None, Arrows | None]:
+        subject = moment, look.overlays, look.episode and len(look.episode[1])
+        if self._resolved is None or self._resolved[0] != subject:
+            self._resolved = subject, *resolve(self.world, moment, look)
+            self._overlay = None
+        return self._resolved[1:]
+
+    def _legend(self, width: int, moment: "Moment | None", look: Look) -> Legend:
+        theme, plan, size = self.theme, self._plan, text_size(self.scale)
+        paragraphs = [[Key(None, look.caption, is_title=True)]] if look.caption else []
+        if look.legend:
+            fill, arrows = self._resolve(moment, look)
+            if fill:
+                paragraphs.append(fill_keys(fill, plan.fill_hint(fill), theme, self.scale))
+            if arrows:
+                title = Key(None, arrows.title, is_title=True)
+                paragraphs.append([title, Key(None, arrows.note), *plan.arrow_keys(theme, size)])
+            paragraphs.append(plan.keys(moment, look, theme, size))
+        return Legend(paragraphs, width, theme, self.scale)
