@@ -1,0 +1,111 @@
+"""Profit sharing: actions earn preference from the rewards that follow them.
+
+From Matsui, Inuzuka and Seki, "Applying Action-Preference Learning Algorithms to POMDPs".
+"""
+
+from typing import Literal, Self
+
+from fogwalk.arrays import Floats
+from fogwalk.learning import (
+    Agent,
+    AgentParams,
+    Field,
+    Percept,
+    Rng,
+    Step,
+    Task,
+    TracedTable,
+    at_start,
+    figure,
+    roulette,
+    roulette_policy,
+)
+
+
+class OnPS(Agent):
+    """Online profit sharing: every visit to a pair earns a share of later rewards."""
+
+    name = "onps"
+    needs_rewards_of_zero_or_more = True
+
+    class Params(AgentParams):
+        initial: float = Field(
+            1.0, gt=0, description="Starting preference", json_schema_extra=at_start
+        )
+
+    def setup(self, task: Task) -> None:
+        self.preference = TracedTable(task, fill=self.initial)
+        self._credit = 0.0  # for `explain`: the last pair's trace when the reward came
+
+    def begin(self, seen: Percept) -> None:
+        self.preference.clear_traces()
+
+    def act(self, seen: Percept, rng: Rng) -> int:
+        return roulette(self.preference[seen.obs], rng)
+
+    def learn(self, step: Step) -> None:
+        self.visit(step.seen.obs, step.action)
+        self.share(step)
+        self.preference.decay(self.gamma)
+
+    def visit(self, obs: int, action: int) -> None:
+        self.preference.add_trace(obs, action, 1.0)
+
+    def share(self, step: Step) -> None:
+        self._credit = self.preference.trace(step.seen.obs, step.action)
+        if step.reward != 0:
+            self.preference.reinforce(step.reward)
+
+    def policy(self) -> Floats:
+        return roulette_policy(self.preference.values())
+
+    def views(self, steps: int) -> dict[str, Floats]:
+        return {"preference_per_step": self.preference.values() / max(steps, 1)}
+
+    def explain(self, step: Step, before: Self) -> list[str]:
+        pair = step.seen.obs, step.action
+        name, reward, credit = self.task.pair(*pair), figure(step.reward), figure(self._credit)
+        lines = [f"Credit c({name}): {figure(before.preference.trace(*pair))} becomes {credit}"]
+        if step.reward == 0:
+            return [*lines, "No reward, so no preference changes."]
+        old, new = figure(before.preference[pair]), figure(self.preference[pair])
+        return [
+            *lines,
+            f"P({name}) = {old} + {reward} × {credit} = {new}",
+            f"Every other P += {reward} × its credit",
+        ]
+
+
+class LVPS(OnPS):
+    """Last-visit profit sharing: only a pair's latest visit earns a share."""
+
+    def visit(self, obs: int, action: int) -> None:
+        self.preference.replace_trace(obs, action)
+
+
+class FVPS(OnPS):
+    """First-visit profit sharing: only a pair's first visit in the episode earns a share."""
+
+    class Params(OnPS.Params):
+        credit: Literal["order", "elapsed"] = Field(
+            "order", description="A share shrinks with each new pair since, or with each step"
+        )
+
+    def setup(self, task: Task) -> None:
+        super().setup(task)
+        self._episode = 0
+        self._visited_in = task.table("observation", "action")
+
+    def begin(self, seen: Percept) -> None:
+        super().begin(seen)
+        self._episode += 1
+
+    def learn(self, step: Step) -> None:
+        obs, action = step.seen.obs, step.action
+        is_first_visit = self._visited_in[obs, action] != self._episode
+        if is_first_visit or self.credit == "elapsed":
+            self.preference.decay(self.gamma)
+        if is_first_visit:
+            self._visited_in[obs, action] = self._episode
+            self.preference.replace_trace(obs, action)
+        self.share(step)

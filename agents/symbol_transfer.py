@@ -1,0 +1,235 @@
+"""Learning which symbols lie near a goal in one store, and looking for them in another.
+
+From Tone, Kaneko and Hasegawa, "Transfer Learning of Reinforcement Learning Using Relationships
+of Observed Symbols".
+"""
+
+import math
+from typing import Self
+
+from fogwalk.arrays import Floats
+from fogwalk.learning import (
+    Agent,
+    Field,
+    Percept,
+    Rng,
+    Step,
+    Task,
+    epsilon_greedy,
+    epsilon_greedy_policy,
+    figure,
+)
+
+from .q_learning import QLearning, q_formula, q_update
+
+PAPER_EPISODES = 2000
+IMPORTANCE_WITHOUT_SOURCE = 0.5
+OPTIMISTIC, GOAL_SEARCH, SYMBOL_SEARCH = range(3)
+TABLE_NAMES = ("optimistic", "goal_search", "symbol_search")
+
+
+class SymbolImportance(QLearning):
+    """The source task: Q-learning that also learns which symbols are near the goal, and rare."""
+
+    needs_symbols = True
+
+    class Params(QLearning.Params):
+        decay: float = Field(-0.2, ge=-5, le=0, description="λ: how fast importance falls off")
+        rarity: float = Field(1.0, ge=0, le=10, description="μ: the cost of each instance seen")
+        rate: float = Field(1 / PAPER_EPISODES, gt=0, le=1, description="Weight of one episode")
+
+    def setup(self, task: Task) -> None:
+        super().setup(task)
+        self.importance = task.table("symbol")
+        self._episodes = 0
+        self._clock = 0.0  # steps so far in the episode
+        self._last_seen = task.table("symbol")
+        self._sightings = task.table("symbol")  # steps after which the symbol was in view
+        self._sighting_times = task.table("symbol")  # the sum of the clock over those steps
+        self._instances = task.table("symbol")  # N
+        self._met = task.table("instance", dtype=bool)
+        self._steps_left = task.table("symbol")  # τ
+
+    def begin(self, seen: Percept) -> None:
+        self._clock = 0.0
+        for symbol in range(len(self.importance)):
+            self._last_seen[symbol] = self._sightings[symbol] = 0.0
+            self._sighting_times[symbol] = self._instances[symbol] = 0.0
+        self._met[:] = False
+
+    def learn(self, step: Step) -> None:
+        super().learn(step)
+        self._clock += 1
+        self._note(step.next)
+        if step.reached_goal:
+            self._credit_symbols(step.reward)
+        if step.terminated:
+            self._episodes += 1
+
+    def cut_short(self, seen: Percept) -> None:
+        self._episodes += 1
+
+    def _note(self, seen: Percept) -> None:
+        for place in range(len(seen.instances)):
+            instance, symbol = seen.instances[place], seen.symbols[place]
+            if not self._met[instance]:
+                self._met[instance] = True
+                self._instances[symbol] += 1
+            if self._last_seen[symbol] != self._clock:
+                self._last_seen[symbol] = self._clock
+                self._sightings[symbol] += 1
+                self._sighting_times[symbol] += self._clock
+
+    def _credit_symbols(self, reward: float) -> None:
+        """Equation 1."""
+        for symbol in range(len(self.importance)):
+            if self._sightings[symbol] > 0:
+                mean_time = self._sighting_times[symbol] / self._sightings[symbol]
+                self._steps_left[symbol] = self._clock - mean_time
+                remoteness = self._steps_left[symbol] + self.rarity * self._instances[symbol]
+                self.importance[symbol] += self.rate * reward * math.exp(self.decay * remoteness)
+
+    def importances(self) -> dict[str, float]:
+        # The sum grows with every episode, and would soon swamp the goal's own reward.
+        scaled = self.importance * PAPER_EPISODES / max(self._episodes, 1)
+        return dict(zip(self.task.symbol_names, scaled.tolist(), strict=True))
+
+    def inherit(self, earlier: Self) -> None:
+        if earlier.task.goal == self.task.goal:
+            self._episodes = earlier._episodes
+        else:
+            self.importance[:] = 0.0
+
+    def explain(self, step: Step, before: Self) -> list[str]:
+        return super().explain(step, before) + [
+            f"I({name}) = {figure(before.importance[symbol])} + {figure(self.rate)}"
+            f" × {figure(step.reward)} × exp({figure(self.decay)}"
+            f" × ({figure(self._steps_left[symbol])} + {figure(self.rarity)}"
+            f" × {figure(self._instances[symbol])})) = {figure(self.importance[symbol])}"
+            for symbol, name in enumerate(self.task.symbol_names)
+            if step.reached_goal and self._sightings[symbol] > 0
+        ]
+
+
+class SymbolTransfer(Agent):
+    """The target task: looks for the goal, and when that drags on, for important symbols."""
+
+    main_table = "goal_search"
+    has_memory = True
+    needs_symbols = True
+    takes_importance = True
+
+    class Params(QLearning.Params):
+        a: float = Field(-1.0, ge=-10, le=10, description="Steepness of the fall in optimism p")
+        b: float = Field(5.0, ge=0, le=100, description="p is ½ at episode b / c")
+        c: float = Field(0.1, ge=0, le=10, description="p is ½ at episode b / c")
+        max_explore_steps: int = Field(
+            20, ge=0, le=10_000, description="Steps of goal search before looking for symbols"
+        )
+        step_cost: float = Field(0.001, ge=0, le=1, description="Charged on each step but the last")
+
+    def setup(self, task: Task) -> None:
+        self.optimistic = task.table("observation", "action", fill=self.initial)
+        self.goal_search = task.table("observation", "action")
+        self.symbol_search = task.table("observation", "action")
+        self.importance = task.table("symbol")
+        self._take_importance()
+        self.p = 1.0  # the chance that goal search uses the optimistic table
+        self.k = 0  # steps of the present goal search
+        self.searching_symbols = False
+        self.table_in_use = OPTIMISTIC
+        self.bonus = 0.0
+        self.td_error = 0.0
+        self._episode = 0
+        self._paid = task.table("instance", dtype=bool)
+        self._reward = 0.0
+        self._futures = task.table(len(TABLE_NAMES))
+
+    def _take_importance(self) -> None:
+        source = self.task.handover
+        self.importance[:] = [
+            source.importance.get(name, 0.0) if source else IMPORTANCE_WITHOUT_SOURCE
+            for name in self.task.symbol_names
+        ]
+
+    def begin(self, seen: Percept) -> None:
+        # Equations 2 and 3. This form of the logistic function cannot overflow.
+        self.p = 0.5 + 0.5 * math.tanh(self.a * (self.c * self._episode - self.b) / 2)
+        self._episode += 1
+        self.k = 0
+        self.searching_symbols = self.k >= self.max_explore_steps
+
+    def act(self, seen: Percept, rng: Rng) -> int:
+        self.searching_symbols = self.k >= self.max_explore_steps
+        if self.searching_symbols:
+            self.table_in_use, values = SYMBOL_SEARCH, self.symbol_search[seen.obs]
+        elif rng.random() < self.p:
+            self.table_in_use, values = OPTIMISTIC, self.optimistic[seen.obs]
+        else:
+            self.table_in_use, values = GOAL_SEARCH, self.goal_search[seen.obs]
+        return epsilon_greedy(values, self.epsilon, rng)
+
+    def learn(self, step: Step) -> None:
+        self.k += 1
+        self.bonus = 0.0
+        if self.searching_symbols:
+            self._collect_new_symbols(step)
+        self._reward = reward = step.reward if step.reached_goal else step.reward - self.step_cost
+        alpha, gamma, futures = self.alpha, self.gamma, self._futures
+        _, futures[OPTIMISTIC] = q_update(self.optimistic, step, reward, alpha, gamma)
+        self.td_error, futures[GOAL_SEARCH] = q_update(self.goal_search, step, reward, alpha, gamma)
+        _, futures[SYMBOL_SEARCH] = q_update(
+            self.symbol_search, step, reward + self.bonus, alpha, gamma
+        )
+
+    def _collect_new_symbols(self, step: Step) -> None:
+        for place in range(len(step.next.instances)):
+            instance = step.next.instances[place]
+            if instance not in step.seen.instances:
+                self.k = 0
+                if not self._paid[instance]:
+                    self._paid[instance] = True
+                    self.bonus += self.importance[step.next.symbols[place]]
+
+    def policy(self) -> Floats:
+        if self.k >= self.max_explore_steps:
+            return epsilon_greedy_policy(self.symbol_search, self.epsilon)
+        optimistic = epsilon_greedy_policy(self.optimistic, self.epsilon)
+        sober = epsilon_greedy_policy(self.goal_search, self.epsilon)
+        return self.p * optimistic + (1 - self.p) * sober
+
+    def acted_on(self) -> str:
+        return TABLE_NAMES[self.table_in_use]
+
+    def status(self) -> dict[str, str]:
+        return {
+            "Phase": "symbol search" if self.searching_symbols else "goal search",
+            "Table in use": self.acted_on().replace("_", " "),
+            "Counter": f"{self.k} of {self.max_explore_steps}",
+            "Optimism p": f"{self.p:.2f}",
+        }
+
+    def inherit(self, earlier: Self) -> None:
+        self._take_importance()
+
+    def explain(self, step: Step, before: Self) -> list[str]:
+        relation = "≥" if self.searching_symbols else "<"
+        chance = (self.p, 1 - self.p, 1.0)[self.table_in_use]
+        phase, table, *_ = self.status().values()
+        lines = [
+            f"Phase: {phase}, since k = {before.k} {relation} {self.max_explore_steps}",
+            f"Table: {table}, chosen with probability {figure(chance)}",
+        ]
+        if self.searching_symbols and self.k == 0:
+            paid = [
+                f"{self.task.symbol_names[symbol]} {figure(self.importance[symbol])}"
+                for instance, symbol in zip(step.next.instances, step.next.symbols, strict=True)
+                if self._paid[instance] and not before._paid[instance]
+            ]
+            sources = " + ".join(paid) or "already paid"
+            lines.append(f"Pseudo-reward: {figure(self.bonus)} ({sources}); k returns to 0")
+        rewards = self._reward, self._reward, self._reward + self.bonus
+        return lines + [
+            q_formula(self, name, getattr(before, name), getattr(self, name), step, reward, future)
+            for name, reward, future in zip(TABLE_NAMES, rewards, self._futures, strict=True)
+        ]

@@ -1,0 +1,99 @@
+"""Finding the line of an agent's code that went wrong."""
+
+import io
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from numbers import Integral
+from types import FrameType
+from typing import Any
+
+import numpy as np
+
+from fogwalk.errors import FogwalkError
+from fogwalk.learning import AgentSpec
+from fogwalk.learning.loading import describe_mistake, is_agent_code, point_to, source_line
+
+_MOST_LINES_TRACED = 20_000
+
+
+class AgentFault(FogwalkError):
+    """A mistake in an agent's code. The run stays at the last step that went well."""
+
+
+class NotANumber(ArithmeticError):
+    def __init__(self, attribute: str) -> None:
+        super().__init__(f"self.{attribute} now holds NaN. Look for 0/0, inf − inf or an overflow.")
+
+
+@contextmanager
+def blaming(agent: AgentSpec) -> Iterator[None]:
+    """Report an exception from the agent's plain-Python methods as its own mistake."""
+    try:
+        yield
+    except FogwalkError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise AgentFault(describe_mistake(error, agent.path)) from error
+
+
+@contextmanager
+def rehearsal() -> Iterator[None]:
+    """For steps that the user did not ask for: the agent's prints and breakpoints stay quiet."""
+    hook, sys.breakpointhook = sys.breakpointhook, lambda *_, **__: None
+    try:
+        with redirect_stdout(io.StringIO()):
+            yield
+    finally:
+        sys.breakpointhook = hook
+
+
+class Detective:
+    """Takes a failing step again, interpreted and line by line."""
+
+    def __init__(self, agent: AgentSpec, actions: int, find_nan: Callable[[], str | None]) -> None:
+        self._agent, self._actions, self._find_nan = agent, actions, find_nan
+        self._place: tuple[FrameType, int] | None = None
+        self._lines = 0
+
+    def investigate(self, take_step: Callable[[], None], symptom: BaseException) -> str:
+        # Compiled code raises on any division by zero, where numpy's scalars only warn.
+        strict: Any = "raise" if isinstance(symptom, ZeroDivisionError) else "ignore"
+        earlier = sys.gettrace()
+        sys.settrace(self._follow)
+        try:
+            with np.errstate(all="ignore", divide=strict, invalid=strict):
+                take_step()
+        except AgentFault as fault:
+            return str(fault)
+        except (Exception, SystemExit) as error:
+            symptom = error
+        finally:
+            sys.settrace(earlier)
+        return describe_mistake(symptom, self._agent.path)
+
+    def _follow(self, frame: FrameType, event: str, result: Any) -> Any:
+        self._lines += 1
+        file = frame.f_code.co_filename
+        if self._lines > _MOST_LINES_TRACED:
+            return None
+        if not is_agent_code(frame.f_globals, file, self._agent.path):
+            return None
+        if event == "exception":
+            self._lines = _MOST_LINES_TRACED  # its traceback will tell the rest
+            return None
+        if self._place and (attribute := self._find_nan()):
+            self._accuse(str(NotANumber(attribute)))
+        if event != "call":
+            self._place = frame, frame.f_lineno
+        returns_action = event == "return" and frame.f_code.co_name == "act"
+        if returns_action and not (isinstance(result, Integral) and 0 <= result < self._actions):
+            last = self._actions - 1
+            self._accuse(f"`act` returned {result}. An action is a whole number from 0 to {last}.")
+        return self._follow
+
+    def _accuse(self, cause: str) -> None:
+        assert self._place
+        frame, line = self._place
+        text = source_line(frame.f_globals, line)
+        raise AgentFault(point_to(frame.f_code.co_filename, line, text, cause))

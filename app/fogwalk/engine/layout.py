@@ -1,0 +1,227 @@
+"""Laying a tree of components out in one flat array of words.
+
+That array is the whole state: compiled code works on it in place, a checkpoint is a copy of it,
+and Python sees it through objects that `bind` builds afresh.
+"""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, Literal, NamedTuple, TypeVar, get_args, get_origin
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fogwalk.learning import Agent
+from fogwalk.learning.component import Axis, Component, Constant, Scratch
+
+Memory = NDArray[np.uint64]
+Root = TypeVar("Root", bound=Component)
+Kind = Literal["float", "int", "bits", "count", "flag", "choice"]
+LARGEST_COUNT = 2**53
+
+
+class Number(NamedTuple):
+    """An agent's ints ("count") and bools ("flag") are stored as floats, so 0 can become 0.5."""
+
+    kind: Kind
+    word: int
+    options: tuple[str, ...] = ()
+
+
+class Array(NamedTuple):
+    """Its words hold where the data starts, then its lengths."""
+
+    word: int
+    dtype: str
+    fixed_lengths: tuple[int | None, ...]  # the action count is compiled in
+    writeable: bool
+
+
+class Shape(NamedTuple):
+    """All that compiled code knows of a component: it leaves out sizes and values."""
+
+    cls: type[Component]
+    fields: tuple[tuple[str, "Number | Array | Constant | Shape"], ...]
+    path: str
+
+
+@dataclass(frozen=True)
+class Extent:
+    """Where an array's data lies."""
+
+    start: int
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+    axes: tuple[Axis, ...]
+    is_scratch: bool
+
+    def view(self, memory: Memory) -> NDArray[Any]:
+        return np.ndarray(self.shape, self.dtype, memory.data, 8 * self.start)
+
+
+class Layout(Generic[Root]):
+    """Built from a first instance. Attributes are known by paths such as "agent.q.weight"."""
+
+    def __init__(self, root: Root, writeable: bool = True) -> None:
+        self.numbers: dict[str, Number] = {}
+        self.arrays: dict[str, Extent] = {}
+        self._writeable = writeable
+        self._header = 0
+        found: list[tuple[str, Array, NDArray[Any]]] = []
+        self.shape = self._survey(root, "", found)
+
+        words = self.state_words = self._header
+        for path, _, array in sorted(found, key=lambda item: isinstance(item[2], Scratch)):
+            axes = getattr(array, "axes", ()) or ("index",) * array.ndim
+            is_scratch = isinstance(array, Scratch)
+            self.arrays[path] = Extent(words, array.shape, array.dtype, axes, is_scratch)
+            words += math.ceil(array.nbytes / 8)
+            if not is_scratch:
+                self.state_words = words
+        self.words = words
+        self._descriptors = np.zeros(self._header, np.uint64)
+        for path, slot, array in found:
+            end = slot.word + 1 + array.ndim
+            self._descriptors[slot.word : end] = self.arrays[path].start, *array.shape
+
+    def pack(self, root: Root) -> tuple[Memory, dict[str, Any]]:
+        """New memory holding `root`, and the agent's attributes that have no place in it."""
+        memory = np.zeros(self.words, np.uint64)
+        memory[: self._header] = self._descriptors
+        return memory, self.store(root, memory)
+
+    def bind(self, memory: Memory) -> Root:
+        """Objects whose numbers are read from `memory`, and whose arrays are views of it."""
+        root: Root = self._bind(self.shape, memory)
+        return root
+
+    def store(self, root: Root, memory: Memory) -> dict[str, Any]:
+        """Write `root` back. Returns the agent's attributes that do not fit, such as dicts."""
+        extras: dict[str, Any] = {}
+        replaced: list[tuple[NDArray[Any], NDArray[Any]]] = []
+        for owner, shape in self._components(root, self.shape):
+            slots = dict(shape.fields)
+            for name, value in vars(owner).items():
+                slot = slots.get(name)
+                if isinstance(slot, Number):
+                    fits = write_number(memory, slot, value)
+                elif isinstance(slot, Array):
+                    place = self.arrays[shape.path + name].view(memory)
+                    fits = _is_like(value, place)
+                    if fits and value.ctypes.data != place.ctypes.data:
+                        # Copied first, in case the agent swapped two of its tables.
+                        replaced.append((place, value.copy() if value.base is memory else value))
+                else:
+                    fits = isinstance(slot, Constant) or (slot and type(value) is slot.cls)
+                if not fits and isinstance(owner, Agent) and name != "task":
+                    extras[name] = value
+        for place, value in replaced:
+            place[...] = value
+        return extras
+
+    def _components(self, owner: Any, shape: Shape) -> Iterator[tuple[Component, Shape]]:
+        yield owner, shape
+        for name, slot in shape.fields:
+            if isinstance(slot, Shape) and type(part := getattr(owner, name, None)) is slot.cls:
+                yield from self._components(part, slot)
+
+    def _survey(
+        self, owner: Component, path: str, found: list[tuple[str, Array, NDArray[Any]]]
+    ) -> Shape:
+        fields: list[tuple[str, Number | Array | Constant | Shape]] = []
+        for name, value in vars(owner).items():
+            if isinstance(value, Constant):
+                fields.append((name, value))
+            elif isinstance(value, Component):
+                fields.append((name, self._survey(value, f"{path}{name}.", found)))
+            elif isinstance(value, np.ndarray) and value.ndim and value.dtype.kind in "fiub":
+                axes = getattr(value, "axes", ()) or (None,) * value.ndim
+                pairs = zip(value.shape, axes, strict=True)
+                fixed = tuple(length if axis == "action" else None for length, axis in pairs)
+                array = Array(self._header, value.dtype.str, fixed, self._writeable)
+                self._header += 1 + value.ndim
+                fields.append((name, array))
+                found.append((path + name, array, value))
+            elif number := _number_slot(owner, name, value, self._header):
+                self._header += 1
+                fields.append((name, number))
+                self.numbers[path + name] = number
+        return Shape(type(owner), tuple(fields), path)
+
+    def _bind(self, shape: Shape, memory: Memory) -> Any:
+        owner = object.__new__(shape.cls)
+        attributes = vars(owner)
+        for name, slot in shape.fields:
+            if isinstance(slot, Number):
+                attributes[name] = read_number(memory, slot)
+            elif isinstance(slot, Array):
+                attributes[name] = array = self.arrays[shape.path + name].view(memory)
+                array.flags.writeable = slot.writeable
+            elif isinstance(slot, Shape):
+                attributes[name] = self._bind(slot, memory)
+            else:
+                attributes[name] = int(slot)
+        return owner
+
+
+def read_number(memory: Memory, slot: Number) -> Any:
+    if slot.kind == "bits":
+        return int(memory[slot.word])
+    if slot.kind in ("int", "choice"):
+        whole = int(memory.view(np.int64)[slot.word])
+        return slot.options[whole] if slot.options else whole
+    value = float(memory.view(np.float64)[slot.word])
+    if slot.kind == "flag" and value in (0, 1):
+        return bool(value)
+    return int(value) if slot.kind != "float" and value.is_integer() else value
+
+
+def write_number(memory: Memory, slot: Number, value: Any) -> bool:
+    """Returns whether the value fits. If not, the word is cleared."""
+    memory[slot.word] = 0
+    if slot.kind == "choice":
+        if not isinstance(value, str) or value not in slot.options:
+            return False
+        memory[slot.word] = slot.options.index(value)
+    elif not _is_number(value) and slot.kind != "bits":
+        return False
+    elif slot.kind == "bits":
+        memory[slot.word] = value
+    else:
+        memory.view(np.int64 if slot.kind == "int" else np.float64)[slot.word] = value
+    return True
+
+
+def _is_number(value: Any) -> bool:
+    if isinstance(value, int | np.integer):
+        return abs(int(value)) <= LARGEST_COUNT
+    return isinstance(value, float | np.floating | np.bool_)
+
+
+def _is_like(value: Any, place: NDArray[Any]) -> bool:
+    return isinstance(value, np.ndarray) and (value.shape, value.dtype) == (
+        place.shape,
+        place.dtype,
+    )
+
+
+def _number_slot(owner: Component, name: str, value: Any, word: int) -> Number | None:
+    if name in owner._unsigned:
+        return Number("bits", word)
+    if isinstance(owner, Agent) and isinstance(value, str):
+        options = _choices(owner.Params.model_fields, name)
+        return Number("choice", word, options) if value in options else None
+    if not _is_number(value):
+        return None
+    if isinstance(value, float | np.floating):
+        return Number("float", word)
+    if isinstance(value, bool | np.bool_):
+        return Number("flag", word)
+    return Number("count" if isinstance(owner, Agent) else "int", word)
+
+
+def _choices(fields: Mapping[str, Any], name: str) -> tuple[str, ...]:
+    annotation = fields[name].annotation if name in fields else None
+    options = get_args(annotation) if get_origin(annotation) is Literal else ()
+    return options if all(isinstance(option, str) for option in options) else ()

@@ -1,0 +1,208 @@
+"""A run at one step, frozen: safe to read on any thread, and reading it changes nothing."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fogwalk.arrays import Floats, Ints
+from fogwalk.engine.curve import Curve
+from fogwalk.engine.faults import AgentFault, blaming
+from fogwalk.engine.history import Timeline
+from fogwalk.engine.machine import Machine
+from fogwalk.engine.walk import RECENT
+from fogwalk.learning import Agent, TracedTable, epsilon_greedy_policy
+from fogwalk.learning.component import Axis
+from fogwalk.world import World
+
+TRACE_SUFFIX = "_trace"
+_BY_PAIR: tuple[Axis, ...] = ("observation", "action")
+_Shown = TypeVar("_Shown")
+
+
+class Transition(NamedTuple):
+    step: int
+    episode_step: int  # 1 for the first step of an episode
+    state: int
+    observation: int
+    action: int
+    next_state: int
+    next_observation: int
+    reward: float
+    kind: int  # index into the model's `outcomes.kind_names`
+    terminated: bool
+    truncated: bool
+    reached_goal: bool
+
+
+class Moment:
+    """When a step ends an episode, the next has already begun: `state` is its start."""
+
+    def __init__(self, machine: Machine, timeline: Timeline, params: Mapping[str, Any]) -> None:
+        """`machine` becomes the moment's own."""
+        blueprint, state = machine.blueprint, machine.view()
+        self.world, self.agent, self.seed = blueprint.world, blueprint.agent, blueprint.seed
+        self.params = params
+        self.learner: Agent = state.agent  # a copy of the agent itself
+        self.problems: list[str] = []  # mistakes in the agent's display methods
+        self._walk = walk = state.walk
+        self._blueprint, self._timeline = blueprint, timeline
+        self.steps, self.episodes, self.goals = walk.steps, walk.episodes, walk.goals
+        self.furthest = timeline.furthest
+        self.episode_steps, self.episode_return = walk.episode_steps, walk.episode_return
+        self.state, self.observation = walk.state, walk.observation
+        self.noise_cells: Ints = walk.noise_cells
+        self.visits: Ints = walk.visits
+        self._policies: dict[bool, Floats | None] = {}
+
+    @cached_property
+    def in_view(self) -> Ints:
+        return self._blueprint.sightings.root.percept(self.state, self.observation).instances
+
+    @cached_property
+    def recent(self) -> list[Transition]:
+        """The last steps, oldest first."""
+        return self.last(RECENT)
+
+    def last(self, count: int) -> list[Transition]:
+        model, outcomes = self.world.model, self.world.model.outcomes
+        steps = np.arange(max(self.steps - min(count, RECENT), 0), self.steps)
+        outcome, seen, next_seen, age = self._walk.recent.reshape(-1, 4)[steps % RECENT].T
+        rows = np.searchsorted(outcomes.first, outcome.astype(outcomes.first.dtype), "right") - 1
+        state, action = np.divmod(rows, model.actions)
+        ends = outcomes.ends[outcome]
+        columns = (
+            *(steps + 1, age, state, seen, action, outcomes.next_state[outcome], next_seen),
+            *(outcomes.reward[outcome], outcomes.kind[outcome], ends),
+            *(~ends & (age >= self.world.step_limit), outcomes.reaches_goal[outcome]),
+        )
+        return list(map(Transition._make, zip(*(each.tolist() for each in columns), strict=True)))
+
+    @cached_property
+    def curve(self) -> Curve:
+        """Up to the furthest step reached, which may lie ahead."""
+        return self._timeline.curve()
+
+    @cached_property
+    def axes(self) -> dict[str, tuple[Axis, ...]]:
+        """What the axes of each of `tables` mean."""
+        axes: dict[str, tuple[Axis, ...]] = {}
+        for name, value in self._public.items():
+            if isinstance(value, TracedTable):
+                axes[name] = axes[name + TRACE_SUFFIX] = _BY_PAIR
+            elif isinstance(value, np.ndarray) and value.ndim and value.dtype.kind in "fiub":
+                extent = self._blueprint.layout.arrays.get(f"agent.{name}")
+                is_declared = extent is not None and extent.shape == value.shape
+                axes[name] = extent.axes if extent and is_declared else ("index",) * value.ndim
+        return axes
+
+    @cached_property
+    def tables(self) -> dict[str, NDArray[Any]]:
+        """A traced table `q` also gives `q_trace`."""
+        return {name: self.table(name) for name in self.axes}
+
+    def table(self, name: str) -> NDArray[Any]:
+        value = self._public.get(name)
+        if value is None:
+            traced: TracedTable = self._public[name.removesuffix(TRACE_SUFFIX)]
+            return traced.traces()
+        return value.values() if isinstance(value, TracedTable) else np.asarray(value)
+
+    def labels(self, axis: Axis) -> Sequence[str]:
+        return axis_labels(self.world, axis)
+
+    def entry_name(self, table: str, index: tuple[int, ...]) -> str:
+        """An entry as a breakpoint names it: `q(12,7 right)`."""
+        places = zip(self.axes[table], index, strict=True)
+        parts = [str(at) if axis == "index" else self.labels(axis)[at] for axis, at in places]
+        return f"{table}({' '.join(parts)})"
+
+    @cached_property
+    def numbers(self) -> dict[str, float | int | bool]:
+        fixed = {"gamma", "actions"}
+        return {
+            name: value
+            for name, value in self._public.items()
+            if isinstance(value, int | float) and name not in fixed
+            if self.params.get(name) != value  # a parameter shows only if the agent changes it
+        }
+
+    @cached_property
+    def main_table(self) -> str | None:
+        """The table that `greedy` refers to."""
+        by_pair = [name for name, axes in self.axes.items() if axes == _BY_PAIR]
+        declared = self.learner.main_table
+        return declared if declared in by_pair else next(iter(by_pair), None)
+
+    @cached_property
+    def acted_on(self) -> str | None:
+        """The table that the last action was read from."""
+        name = self._shown(self.learner.acted_on, None)
+        return name if name and self.axes.get(name) == _BY_PAIR else self.main_table
+
+    @cached_property
+    def status(self) -> list[tuple[str, str]]:
+        return self._shown(lambda: [(str(k), str(v)) for k, v in self.learner.status().items()], [])
+
+    @cached_property
+    def views(self) -> dict[str, Floats]:
+        def checked() -> dict[str, Floats]:
+            views = self.learner.views(self.steps)
+            return {name: self._by_pair(view, "views") for name, view in views.items()}
+
+        return self._shown(checked, {})
+
+    @property
+    def policy_is_frozen_view(self) -> bool:
+        return self.learner.has_memory
+
+    def policy(self, greedy: bool = False) -> Floats | None:
+        """Probabilities by observation and action. Greedy splits exact ties evenly."""
+        if greedy not in self._policies:
+            self._policies[greedy] = self._shown(lambda: self._policy(greedy), None)
+        return self._policies[greedy]
+
+    def _policy(self, greedy: bool) -> Floats | None:
+        if greedy and self.main_table:
+            return epsilon_greedy_policy(self.table(self.main_table), 0.0)
+        policy = self.learner.policy()
+        if policy is None:
+            return None
+        policy = self._by_pair(policy, "policy")
+        if not (policy.min() >= 0 and np.abs(policy.sum(axis=1) - 1).max() < 1e-6):
+            raise ValueError("each row of `policy` must be probabilities that sum to 1")
+        return epsilon_greedy_policy(policy, 0.0) if greedy else policy
+
+    def _by_pair(self, table: Any, method: str) -> Floats:
+        shape = self.world.model.observations, self.world.model.actions
+        if np.shape(table) != shape:
+            raise ValueError(f"`{method}` gave shape {np.shape(table)}, where {shape} is needed")
+        return np.array(table, float)
+
+    def _shown(self, compute: Callable[[], _Shown], otherwise: _Shown) -> _Shown:
+        """A mistake in how an agent shows itself must not stop whoever is looking."""
+        try:
+            with blaming(self.agent), np.errstate(all="ignore"):
+                return compute()
+        except AgentFault as fault:
+            self.problems.append(str(fault))
+            return otherwise
+
+    @cached_property
+    def _public(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self.learner).items() if name[0] != "_"}
+
+
+def axis_labels(world: World, axis: Axis) -> Sequence[str]:
+    symbols = world.symbols
+    if axis == "observation":
+        return world.model.observation_names
+    if axis == "action":
+        return world.model.action_names
+    if symbols and axis == "symbol":
+        return symbols.names
+    if symbols and axis == "instance":
+        return [f"{symbols.names[kind]}#{at}" for at, kind in enumerate(symbols.instance_symbol)]
+    return ()

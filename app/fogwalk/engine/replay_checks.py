@@ -1,0 +1,51 @@
+"""Making sure that a replay arrives where the run did."""
+
+from contextlib import suppress
+from time import perf_counter
+
+from fogwalk.engine.blueprint import USE_THE_RUNS_STREAM
+from fogwalk.engine.faults import AgentFault, rehearsal
+from fogwalk.engine.machine import Machine
+from fogwalk.engine.player import Player, Progress
+
+_TRIAL_STEPS = 300
+_TRIAL_SECONDS = 0.2
+
+
+def check_repeatable(player: Player) -> None:
+    """Try a few steps twice: an interpreted agent can reach chance that reading it would miss."""
+    here, deadline = player.checkpoint(), perf_counter() + _TRIAL_SECONDS
+    first, second = player.alone(here), player.alone(here)
+    differs = False
+    with rehearsal(), suppress(AgentFault):  # the run itself will report any fault, at its step
+        first.go(here.step + _TRIAL_STEPS, progress=lambda _: perf_counter() > deadline)
+        second.go(first.machine.steps)
+        differs = first.machine.digest() != second.machine.digest()
+    if differs:
+        raise AgentFault(
+            f"{player.machine.blueprint.agent.name} took the same steps twice and ended up "
+            "different. It uses outside randomness, the clock or a global variable, "
+            + USE_THE_RUNS_STREAM
+        )
+
+
+def rebuild_history(player: Player, progress: Progress | None) -> bool | None:
+    """Replay a loaded run from its start. Whether that led to the saved state; None if stopped."""
+    history, blueprint = player.history, player.machine.blueprint
+    saved = history.unchecked
+    assert saved
+    replay = player.alone(history.origin)
+    interventions = history.timeline.interventions[: saved.applied]
+    replay.history.timeline = replay.history.timeline.with_interventions(interventions)
+    try:
+        if not replay.go(saved.step, progress=progress):
+            return None
+        arrived = replay.machine.digest() == Machine(blueprint, saved.snapshot).digest()
+    except AgentFault:
+        arrived = False
+    history.unchecked = None
+    if arrived:
+        history.adopt_checkpoints(replay.history)
+    else:
+        history.origin = saved
+    return arrived

@@ -1,0 +1,421 @@
+"""A run: one agent in one world, which can be advanced, rewound, questioned and saved."""
+
+import io
+from collections.abc import Mapping
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fogwalk.arrays import Floats, Ints
+from fogwalk.engine import carrying, replay_checks, scouting
+from fogwalk.engine.blueprint import Block, Blueprint
+from fogwalk.engine.conditions import Conditions
+from fogwalk.engine.curve import Curve
+from fogwalk.engine.explanation import Explanation
+from fogwalk.engine.faults import rehearsal
+from fogwalk.engine.interventions import Intervention, Move, Retune, Steer
+from fogwalk.engine.loop import NEVER, begin_episode
+from fogwalk.engine.machine import Machine
+from fogwalk.engine.moment import Moment
+from fogwalk.engine.player import Pace, Player, Progress, begin, latest_hit
+from fogwalk.engine.saves import Saved, read_save, write_save
+from fogwalk.engine.walk import RECENT
+from fogwalk.engine.watch import Watch
+from fogwalk.errors import FogwalkError, suggest
+from fogwalk.learning import Agent, AgentSpec, Handover, find_agent
+from fogwalk.world import World, load_world
+from fogwalk.writing import replacing
+
+AgentLike = str | Path | AgentSpec | type[Agent]
+SEARCH_LIMIT = 100_000_000
+_INTERPRETED_SEARCH_LIMIT = 1_000_000
+
+
+class Run:
+    """A pure function of its world, agent, parameters, seed and the user's interventions.
+
+    One thread at a time may use a run; `moment` gives others a frozen copy. Methods that can take
+    long accept `progress`, which is told the step now and then, and returns True to stop early.
+    """
+
+    def __init__(
+        self,
+        world: World | str | Path,
+        agent: AgentLike,
+        seed: int = 0,
+        params: Mapping[str, Any] | None = None,
+        transfer_from: "Run | Handover | str | Path | None" = None,
+        tables_from: "Run | Moment | str | Path | None" = None,
+    ) -> None:
+        world = world if isinstance(world, World) else load_world(world)
+        spec, earlier = find_agent(agent), _as_moment(tables_from)
+        if refusal := spec.refusal(world):
+            raise FogwalkError(refusal)
+        handover = _as_handover(transfer_from)
+        if handover:
+            carrying.check_handover(handover, world, spec)
+        elif earlier and earlier.world.goal == world.goal:
+            handover = earlier.learner.task.handover
+        settings = spec.checked_params(params or {})
+        machine = Machine(Blueprint(world, spec, _whole("seed", seed), settings, handover))
+        notices = []
+        blank = begin(machine).moment() if earlier else None
+        dynamics, sightings = machine.blueprint.dynamics.root, machine.blueprint.sightings.root
+        with machine.editing() as state:
+            if earlier and blank:
+                notices = carrying.carry_tables(earlier, blank, state.agent)
+            begin_episode(state, dynamics, sightings, dynamics.starts.draw(0, state.walk.rng))
+        self._adopt(Saved(begin(machine), earlier is not None, notices, {}))
+
+    def _adopt(self, saved: Saved) -> "Run":
+        self._player, self._began_with_tables = saved.player, saved.began_with_tables
+        self._machine, self._history = saved.player.machine, saved.player.history
+        self._scout: Player | None = None
+        self._is_prepared = False
+        blueprint = self._machine.blueprint
+        self.world, self.agent, self.seed = blueprint.world, blueprint.agent, blueprint.seed
+        self.handover_received = blueprint.handover
+        self.notices = saved.notices  # things the user should be told, oldest first
+        self.attachments = saved.attachments
+        self.interpreted_because: str | None = None  # known after `prepare`
+        return self
+
+    def __repr__(self) -> str:
+        return f"<Run of {self.agent.name} in {self.world.name}, at step {self.steps:,}>"
+
+    @property
+    def steps(self) -> int:
+        return self._machine.steps
+
+    @property
+    def episodes(self) -> int:
+        return self._machine.episodes
+
+    @property
+    def goals(self) -> int:
+        return int(self._machine.number("goals"))
+
+    @property
+    def first_goal_step(self) -> int | None:
+        return int(self._machine.number("first_goal_step")) or None
+
+    @property
+    def earliest(self) -> int:
+        return self._history.origin.step
+
+    @property
+    def furthest(self) -> int:
+        return max(self._history.timeline.furthest, self.steps)
+
+    @property
+    def needs_replay(self) -> bool:
+        """Whether a look at the step before this one would first replay a loaded run's past."""
+        return self._lies_in_unchecked_past(self.steps - 1)
+
+    @property
+    def params(self) -> dict[str, Any]:
+        return self._player.params
+
+    @property
+    def interventions(self) -> tuple[Intervention, ...]:
+        return self._history.timeline.interventions
+
+    @property
+    def can_undo(self) -> bool:
+        return self._history.can_undo
+
+    @property
+    def tables(self) -> dict[str, NDArray[Any]]:
+        """Copies of the agent's tables, by name."""
+        return self.moment().tables
+
+    @property
+    def curve(self) -> Curve:
+        return self._player.present().curve()
+
+    def moment(self) -> Moment:
+        return self._player.moment()
+
+    def policy(self, greedy: bool = False) -> Floats:
+        """Probabilities by observation and action."""
+        moment = self.moment()
+        if (policy := moment.policy(greedy)) is None:
+            missing = f"{self.agent.name} does not say what its policy is. Give it `policy(self)`."
+            raise FogwalkError("\n".join(moment.problems) or missing)
+        return policy
+
+    def handover(self) -> Handover:
+        """The symbol importances that `transfer_from` would take from this run."""
+        return carrying.handover_of(self.moment())
+
+    def digest(self) -> str:
+        return self._machine.digest()
+
+    def prepare(self) -> None:
+        """Compile the agent, or load it compiled. Anything that takes steps does this first."""
+        if self._is_prepared:
+            return
+        kernel = self._machine.blueprint.kernel()
+        if isinstance(kernel, str):
+            replay_checks.check_repeatable(self._player)
+            self.interpreted_because = kernel
+            self.notices.append(kernel)
+        else:
+            self._player.kernel = kernel
+        self._is_prepared = True
+
+    def advance(
+        self,
+        steps: int | None = None,
+        episodes: int | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        """This many more steps or episodes; given both, whichever comes first."""
+        if steps is None and episodes is None:
+            raise FogwalkError("Say how far to advance: steps=N or episodes=N.")
+        step = NEVER if steps is None else self.steps + _whole("steps", steps)
+        episode = NEVER if episodes is None else self.episodes + _whole("episodes", episodes)
+        if step > self.steps and episode > self.episodes:
+            self.prepare()
+            self._player.go(step, episode, progress)
+
+    def seek(self, step: int, progress: Progress | None = None) -> None:
+        """Go to any step, past or future."""
+        step = _whole("step", step)
+        if self._reach_back(step, progress):
+            self._player.go(step, NEVER, progress)
+
+    def seek_episode(self, episodes: int, progress: Progress | None = None) -> None:
+        """Go to the step at which this many episodes have finished."""
+        start = self._history.unchecked or self._history.origin
+        is_earlier = _whole("episode", episodes) <= start.episodes
+        if self._reach_back(0 if is_earlier else start.step, progress):
+            self._player.go(NEVER, episodes, progress)
+
+    def check_condition(self, condition: str) -> None:
+        Conditions(self._machine.blueprint, self.moment()).probe(condition)
+
+    def until(
+        self,
+        *conditions: str,
+        backwards: bool = False,
+        limit: int | None = None,
+        progress: Progress | None = None,
+    ) -> str | None:
+        """Go to the next step that meets a condition, or the previous. Returns the one it met.
+
+        If none is met within `limit` steps, it has gone that far forwards, or nowhere backwards.
+        """
+        if not conditions:
+            raise FogwalkError("Give `until` a condition, such as 'goal'.")
+        probes = list(map(Conditions(self._machine.blueprint, self.moment()).probe, conditions))
+        self.prepare()
+        if backwards:
+            if not self._reach_back(self.earliest, progress, or_later=True):
+                return None
+            floor = 0 if limit is None else self.steps - _whole("limit", limit) - 1
+            floor = max(floor, self.earliest)
+            hit = scouting.last_hit_before(self._scouting(), self.steps, floor, probes, progress)
+            if hit:
+                self._player.go(hit[1])
+            return conditions[hit[0]] if hit else None
+        if limit is None:
+            limit = SEARCH_LIMIT if self._player.kernel else _INTERPRETED_SEARCH_LIMIT
+        watch = Block(Watch(probes, self.world.model.actions), writeable=True)
+        self._player.play(self.steps + _whole("limit", limit), NEVER, watch, progress)
+        probe, _ = latest_hit(watch)
+        return conditions[probe] if probe >= 0 else None
+
+    def explain(self, progress: Progress | None = None) -> Explanation | None:
+        """The last step, if there is one that can be replayed."""
+        reached = self.steps and self._reach_back(self.steps - 1, progress, or_later=True)
+        if not reached or self.steps <= self.earliest:
+            return None
+        with rehearsal():
+            return scouting.explain_step(self._scouting(), self.steps)
+
+    def episode_so_far(self) -> tuple[int, Ints, Ints]:
+        """The first observation, then each action and the observation that followed it."""
+        now = self.moment()
+        moves = now.last(now.episode_steps)
+        if now.episode_steps > RECENT:
+            start = now.steps - now.episode_steps
+            self._reach_back(start + RECENT, None)
+            with rehearsal():
+                moves = scouting.transitions(self._scouting(), start, now.steps)
+        actions = np.array([move.action for move in moves], np.int64)
+        observations = np.array([move.next_observation for move in moves], np.int64)
+        return moves[0].observation if moves else now.observation, actions, observations
+
+    def track(
+        self,
+        table: str,
+        index: tuple[int, ...],
+        points: int = 200,
+        progress: Progress | None = None,
+    ) -> tuple[Ints, Floats]:
+        """One entry over the whole run: some steps, and its value at each."""
+        if table not in (axes := self.moment().axes):
+            raise FogwalkError(f"{self.agent.name} has no table '{table}'. {suggest(table, axes)}")
+        if not self._reach_back(self.earliest, progress, or_later=True):
+            return np.zeros(0, np.int64), np.zeros(0)
+        with rehearsal():
+            return scouting.track(self._scouting(), table, index, points, progress)
+
+    def steer(self, action: int | str) -> None:
+        """Take one step with this action. The agent learns from it as from its own."""
+        names = self.world.model.action_names
+        if action not in names and action not in range(len(names)):
+            raise FogwalkError(f"There is no action '{action}'. {suggest(str(action), names)}")
+        index = names.index(action) if isinstance(action, str) else int(action)
+        self.prepare()
+        self._intervene(Steer(step=self.steps, action=index))
+
+    def move(self, place: int | str | tuple[int, int]) -> None:
+        """Cut the episode short, and start the next at a cell, a state's name or its index."""
+        model = self.world.model
+        state = int(self.world.states_at(place)[0] if isinstance(place, str | tuple) else place)
+        if not 0 <= state < model.states:
+            raise FogwalkError(f"There is no state {state}: they run from 0 to {model.states - 1}.")
+        if model.terminal[state]:
+            name = model.state_names[state]
+            raise FogwalkError(
+                f"Episodes end at {name}, so none can start there. Pick a neighbour."
+            )
+        self._intervene(Move(step=self.steps, state=state))
+
+    def set_params(self, **changes: Any) -> None:
+        """Change parameters from this step on."""
+        checked = self.agent.checked_params(self.params | changes)
+        for name in changes:
+            if self.agent.matters_only_at_start(name):
+                raise FogwalkError(
+                    f"'{name}' only matters at step 0. Start a new run to change it."
+                )
+        retune = Retune(step=self.steps, params={name: checked[name] for name in changes})
+        applied = self._player.applied
+        last = self.interventions[applied - 1] if applied else None
+        # Dragging a slider is one change, not one for each value on the way.
+        amend = (
+            isinstance(last, Retune)
+            and (last.step, last.params.keys()) == (self.furthest, changes.keys())
+            and self._history.just_forked_at(self.steps, applied - 1)
+            and applied == len(self.interventions)
+        )
+        self._intervene(retune, amend)
+
+    def undo(self) -> bool:
+        """Take back the last intervention, and bring back the future that it replaced."""
+        if not self.can_undo:
+            return False
+        step, self._scout = self._history.undo(), None
+        start = self._history.nearest(step, NEVER)
+        if start.step < step:
+            self.prepare()
+        self._player.restore(start)
+        self._player.go(step)
+        return True
+
+    def restarted(self, seed: int | None = None, params: Mapping[str, Any] | None = None) -> "Run":
+        """A new run that starts from the same tables and importances as this one did."""
+        first = self._player.alone(self._history.origin).moment()
+        return Run(
+            self.world,
+            self.agent,
+            self.seed if seed is None else seed,
+            self.params if params is None else params,
+            self.handover_received,
+            first if self._began_with_tables else None,
+        )
+
+    def copy(self, interpreted: bool = False) -> "Run":
+        """An independent twin. In an interpreted one, `breakpoint()` in the agent's code works."""
+        player = self._player.fork(self._history.copy())
+        if interpreted:
+            player.kernel, player.pace = None, Pace()
+            player.history.offer(self.steps, 1, player.checkpoint)
+        twin = object.__new__(Run)._adopt(Saved(player, self._began_with_tables, [], {}))
+        twin._is_prepared = self._is_prepared or interpreted
+        twin.interpreted_because = self.interpreted_because
+        return twin
+
+    def save(self, path: str | Path, attachments: Mapping[str, bytes] | None = None) -> None:
+        with replacing(Path(path)) as file:
+            write_save(file, self._saved(attachments))
+
+    def to_bytes(self) -> bytes:
+        """The contents of a save."""
+        write_save(file := io.BytesIO(), self._saved(None))
+        return file.getvalue()
+
+    @classmethod
+    def load(cls, path: str | Path, agent: AgentLike | None = None) -> "Run":
+        """`agent` supplies a user's own agent that is not in their agents folder."""
+        spec = None if agent is None else find_agent(agent)
+        return object.__new__(cls)._adopt(read_save(Path(path), str(path), spec))
+
+    @classmethod
+    def from_bytes(cls, data: bytes, agent: AgentLike | None = None) -> "Run":
+        spec = None if agent is None else find_agent(agent)
+        return object.__new__(cls)._adopt(read_save(io.BytesIO(data), "The save", spec))
+
+    def _saved(self, attachments: Mapping[str, bytes] | None) -> Saved:
+        self._player.settle()
+        return Saved(self._player, self._began_with_tables, [], dict(attachments or {}))
+
+    def _intervene(self, intervention: Intervention, amend: bool = False) -> None:
+        player, self._scout = self._player, None
+        player.applied -= amend
+        present = player.present()
+        timeline = present.with_interventions((*present.interventions, intervention))
+        self._history.branch(self.steps, player.applied, timeline, amend)
+        try:
+            player.play(self.steps + isinstance(intervention, Steer), NEVER, None, None)
+        except FogwalkError:
+            self.undo()
+            raise
+
+    def _scouting(self) -> Player:
+        self._scout = self._scout or self._player.fork()
+        return self._scout
+
+    def _lies_in_unchecked_past(self, step: int) -> bool:
+        return bool(self._history.unchecked and 0 <= step < self._history.unchecked.step)
+
+    def _reach_back(self, step: int, progress: Progress | None, or_later: bool = False) -> bool:
+        """Make ready to replay to `step`. False if `progress` stopped that."""
+        self.prepare()
+        lost = (
+            f"History starts at step {(self._history.unchecked or self._history.origin).step:,}: "
+            "a replay does not lead to the saved state, because the agent's code or the machine "
+            "differs. The tables are whole."
+        )
+        if self._lies_in_unchecked_past(step):
+            arrived = replay_checks.rebuild_history(self._player, progress)
+            if arrived is None:
+                return False
+            if not arrived:
+                self.notices.append(lost)
+        if step < self.earliest and not or_later:
+            raise FogwalkError(lost)
+        return True
+
+
+def _whole(name: str, value: Any) -> int:
+    is_whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
+    if not is_whole or not 0 <= value <= NEVER:
+        raise FogwalkError(f"{name} must be a whole number from 0 to 2**62, not {value!r}.")
+    return int(value)
+
+
+def _as_moment(source: "Run | Moment | str | Path | None") -> Moment | None:
+    source = Run.load(source) if isinstance(source, str | Path) else source
+    return source.moment() if isinstance(source, Run) else source
+
+
+def _as_handover(source: "Run | Handover | str | Path | None") -> Handover | None:
+    source = Run.load(source) if isinstance(source, str | Path) else source
+    return source.handover() if isinstance(source, Run) else source

@@ -1,0 +1,179 @@
+"""A save into a run, trusting nothing in it."""
+
+import io
+import json
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fogwalk import folders
+from fogwalk.engine import extras
+from fogwalk.engine.blueprint import Blueprint
+from fogwalk.engine.curve import ROWS, new_log
+from fogwalk.engine.history import History, Timeline
+from fogwalk.engine.interventions import Move, Retune, Steer
+from fogwalk.engine.layout import write_number
+from fogwalk.engine.machine import Machine
+from fogwalk.engine.player import Player, checkpoint_of
+from fogwalk.engine.saves.archive import Damaged, read_members, verify
+from fogwalk.engine.saves.manifest import FORMAT, Manifest, SavedAgent, SavedState
+from fogwalk.engine.saves.writing import ATTACHMENTS, CURVE, MANIFEST, Saved
+from fogwalk.errors import FogwalkError
+from fogwalk.learning import AgentSpec, Handover, installed_agent
+from fogwalk.world import build_world
+
+_MALFORMED = (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError)
+
+
+def read_save(file: Path | BinaryIO, name: str, agent: AgentSpec | None) -> Saved:
+    try:
+        members = read_members(file)
+        try:
+            return _rebuild(_manifest(members), members, agent)
+        except (*_MALFORMED, EOFError, MemoryError) as error:
+            raise Damaged("its contents are not those of a save") from error
+    except OSError as error:
+        raise FogwalkError(f"Cannot read {name}: {error.strerror}. Check the path.") from None
+    except Damaged as cause:
+        raise FogwalkError(f"{name} cannot be opened: {cause}. Use another copy.") from cause
+    except FogwalkError as error:
+        raise FogwalkError(f"{name} cannot be opened. {error}") from None
+
+
+def _manifest(members: dict[str, bytes]) -> Manifest:
+    fields = json.loads(members[MANIFEST])
+    if fields["format"] > FORMAT:
+        raise FogwalkError(
+            f"It has format {fields['format']}, and this version of Fogwalk reads formats up to "
+            f"{FORMAT}. Upgrade Fogwalk."
+        )
+    verify(members)
+    return Manifest.model_validate(fields)
+
+
+def _rebuild(manifest: Manifest, members: dict[str, bytes], agent: AgentSpec | None) -> Saved:
+    agent, world = _agent(manifest.agent, agent), build_world(manifest.world)
+    known = agent.cls.Params.model_fields
+    params = agent.checked_params({k: v for k, v in manifest.params.items() if k in known})
+    given = manifest.handover
+    handover = Handover(given.goal, given.importance) if given else None
+    blueprint = Blueprint(world, agent, manifest.seed, params, handover)
+    first = _machine(blueprint, manifest.first, members, "first")
+    present = _machine(blueprint, manifest.present, members, "present")
+    rows = _array(members[CURVE])
+    _check_history(manifest, first, present, rows)
+
+    interventions, open_bin = tuple(manifest.interventions), np.array(manifest.open_bin)
+    timeline = Timeline(interventions, manifest.furthest, new_log(rows), len(rows), open_bin)
+    history = History(checkpoint_of(first, manifest.first.applied), timeline)
+    player = Player(present, history, manifest.present.applied)
+    history.unchecked = player.checkpoint() if present.steps > first.steps else None
+
+    notices = []
+    if not agent.is_bundled and agent.source_digest != manifest.agent.source_digest:
+        history.timeline = player.present()  # what lay ahead belonged to the old code
+        notices.append(f"The code of {agent.name} has changed since this run was saved.")
+    if gone := sorted(manifest.present.numbers.keys() - blueprint.layout.numbers.keys()):
+        names = ", ".join(path.removeprefix("agent.") for path in gone)
+        notices.append(f"{agent.name} no longer has {names}; the file still holds the values.")
+    attachments = {
+        name.removeprefix(ATTACHMENTS): data
+        for name, data in members.items()
+        if name.startswith(ATTACHMENTS)
+    }
+    return Saved(player, manifest.began_with_tables, notices, attachments)
+
+
+def _agent(saved: SavedAgent, supplied: AgentSpec | None) -> AgentSpec:
+    agent = supplied or installed_agent(saved.name)  # by name alone: a path would run its code
+    if agent is None or (not supplied and agent.is_bundled != saved.is_bundled):
+        source = f" (from {saved.file_name})" if saved.file_name else ""
+        raise FogwalkError(
+            f"It needs the agent '{saved.name}'{source}, which is not installed. Put that file in "
+            f"{folders.user('agents')}, or name it with --agent FILE.py."
+        )
+    if agent.name != saved.name:
+        raise FogwalkError(f"It holds a run of '{saved.name}', not of '{agent.name}'.")
+    return agent
+
+
+def _machine(
+    blueprint: Blueprint, state: SavedState, members: dict[str, bytes], folder: str
+) -> Machine:
+    """Filled in by name, so that a save outlives any change to how memory is laid out."""
+    machine, layout = Machine(blueprint), blueprint.layout
+    for path, slot in layout.numbers.items():
+        if path in state.numbers and not write_number(machine.memory, slot, state.numbers[path]):
+            raise _unfit(blueprint, path)
+    for name, data in members.items():
+        if name.startswith(f"{folder}/"):
+            path, array = name.partition("/")[2].removesuffix(".npy"), _array(data)
+            extent = layout.arrays.get(path)
+            if (
+                not extent
+                or extent.shape != array.shape
+                or not np.can_cast(array.dtype, extent.dtype)
+            ):
+                raise _unfit(blueprint, path)
+            extent.view(machine.memory)[...] = array
+    for name, encoded in state.extras.items():
+        if name.startswith("__") or callable(getattr(blueprint.agent.cls, name, None)):
+            raise _unfit(blueprint, name)
+        machine.extras[name] = extras.decode(encoded, machine.extras.get(name))
+    _check_walk(machine)
+    return machine
+
+
+def _unfit(blueprint: Blueprint, path: str) -> FogwalkError:
+    return FogwalkError(
+        f"Its '{path.removeprefix('agent.')}' has no place in {blueprint.agent.name} as the code "
+        "now stands. Open it with the version of the agent that saved it (--agent FILE.py)."
+    )
+
+
+def _array(data: bytes) -> NDArray[Any]:
+    return np.lib.format.read_array(io.BytesIO(data), allow_pickle=False)
+
+
+def _check_walk(machine: Machine) -> None:
+    walk, model = machine.view().walk, machine.blueprint.world.model
+    outcome, seen, next_seen, _ = walk.recent.reshape(-1, 4).T
+    bounded = [
+        (walk.state, model.states),
+        ([walk.observation, *seen, *next_seen], model.observations),
+        (outcome, len(model.outcomes.reward)),
+        (walk.bins, ROWS),
+        ([walk.goals, walk.bins], walk.episodes + 1),
+        ([walk.episodes, walk.episode_steps], walk.steps + 1),
+    ]
+    if any(np.min(values) < 0 or np.max(values) >= bound for values, bound in bounded):
+        raise Damaged("its state does not fit its world")
+
+
+def _check_history(
+    manifest: Manifest, first: Machine, present: Machine, rows: NDArray[Any]
+) -> None:
+    blueprint, interventions = present.blueprint, manifest.interventions
+    model, known = blueprint.world.model, blueprint.agent.cls.Params.model_fields
+    is_sound = (
+        first.steps <= present.steps <= manifest.furthest
+        and manifest.first.applied <= manifest.present.applied <= len(interventions)
+        and rows.shape[1:] == (5,)
+        and present.number("bins") <= len(rows) <= ROWS
+        and all(a.step + isinstance(a, Steer) <= b.step for a, b in pairwise(interventions))
+        and all(each.step >= first.steps for each in interventions[manifest.first.applied :])
+        and all(each.step >= present.steps for each in interventions[manifest.present.applied :])
+        and all(each.action < model.actions for each in interventions if isinstance(each, Steer))
+        and all(each.state < model.states for each in interventions if isinstance(each, Move))
+    )
+    if not is_sound:
+        raise Damaged("its history does not fit together")
+    for each in interventions:
+        if isinstance(each, Retune):
+            kept = {name: value for name, value in each.params.items() if name in known}
+            checked = blueprint.agent.checked_params(blueprint.params | kept)
+            each.params.clear()
+            each.params.update({name: checked[name] for name in kept})

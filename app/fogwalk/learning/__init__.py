@@ -1,0 +1,57 @@
+"""What an agent is, the toolkit it is written with, and how agents are found."""
+
+from pydantic import Field
+
+from fogwalk.learning.agent import Agent, AgentParams, Percept, Step, at_start
+from fogwalk.learning.catalogue import (
+    AgentBundle,
+    AgentSpec,
+    agent_problems,
+    find_agent,
+    installed_agent,
+    list_agents,
+)
+from fogwalk.learning.randomness import Rng
+from fogwalk.learning.selection import (
+    best,
+    epsilon_greedy,
+    epsilon_greedy_mean,
+    epsilon_greedy_policy,
+    roulette,
+    roulette_policy,
+    softmax,
+    softmax_mean,
+    softmax_policy,
+)
+from fogwalk.learning.task import Handover, Task
+from fogwalk.learning.traces import TracedTable
+from fogwalk.learning.wording import figure
+
+__all__ = [
+    "Agent",
+    "AgentBundle",
+    "AgentParams",
+    "AgentSpec",
+    "Field",
+    "Handover",
+    "Percept",
+    "Rng",
+    "Step",
+    "Task",
+    "TracedTable",
+    "agent_problems",
+    "at_start",
+    "best",
+    "epsilon_greedy",
+    "epsilon_greedy_mean",
+    "epsilon_greedy_policy",
+    "figure",
+    "find_agent",
+    "installed_agent",
+    "list_agents",
+    "roulette",
+    "roulette_policy",
+    "softmax",
+    "softmax_mean",
+    "softmax_policy",
+]

@@ -1,0 +1,110 @@
+"""The contract between an agent and the engine."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+
+from pydantic import BaseModel, ConfigDict
+
+from fogwalk.arrays import Floats, Ints
+from fogwalk.learning.component import Component
+from fogwalk.learning.randomness import Rng
+from fogwalk.learning.task import Task
+
+# Field(..., json_schema_extra=at_start) marks a parameter that only `setup` reads.
+at_start: dict[str, Any] = {"at_start": True}
+
+
+class Percept(NamedTuple):
+    """All that the agent senses at one moment."""
+
+    obs: int
+    instances: Ints  # the symbol instances in view, in ascending order
+    symbols: Ints  # the symbol that each of those is an instance of
+
+
+class Step(NamedTuple):
+    """One move. `action` is the one really taken, which differs from `act`'s when steered."""
+
+    seen: Percept
+    action: int
+    reward: float
+    next: Percept
+    terminated: bool  # the episode really ended: nothing follows, so do not bootstrap
+    truncated: bool  # the step limit cut it short: `next` still has a value
+    reached_goal: bool
+
+
+class AgentParams(BaseModel):
+    """An agent's settings. Each becomes an attribute of the agent, a slider and a `--set` key."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, validate_default=True
+    )
+
+
+class Agent(Component):
+    """Subclass this, create your state in `setup`, and write `act` and `learn`.
+
+    `begin`, `act`, `learn`, `cut_short` and whatever they call are compiled; the other methods
+    are plain Python, and run on a copy. Attributes that start with `_` are saved and rewound like
+    the rest, but not shown.
+    """
+
+    Params: ClassVar[type[AgentParams]] = AgentParams
+    name: ClassVar[str]  # by default the class's name, as `my-agent`
+    main_table: ClassVar[str | None] = None  # greedy means greedy in this; by default the first
+    has_memory: ClassVar[bool] = False  # its `policy` is then only a frozen view
+    needs_symbols: ClassVar[bool] = False
+    needs_rewards_of_zero_or_more: ClassVar[bool] = False
+    takes_importance: ClassVar[bool] = False  # through `task.handover`
+
+    task: Task  # for the plain-Python methods
+    gamma: float  # the world's discount
+    actions: int  # how many there are
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, parameter: str) -> Any: ...
+
+    def setup(self, task: Task) -> None:
+        """Give every attribute its first value. The parameters are already in place."""
+
+    def begin(self, seen: Percept) -> None:
+        """An episode starts."""
+
+    def act(self, seen: Percept, rng: Rng) -> int:
+        """Choose an action, taking all randomness from `rng`."""
+        raise NotImplementedError("an agent needs an `act` method")
+
+    def learn(self, step: Step) -> None:
+        """Take in one move."""
+
+    def cut_short(self, seen: Percept) -> None:
+        """The step limit, or a user who moved the agent, stopped the episode at `seen`."""
+
+    def policy(self) -> Floats | None:
+        """The probability of each action under each observation."""
+        return None
+
+    def explain(self, step: Step, before: Self) -> list[str]:
+        """The rule with this step's numbers in it. `before` is the agent as it was."""
+        return []
+
+    def acted_on(self) -> str | None:
+        """The table that the last action was read from, if not the main one."""
+        return None
+
+    def status(self) -> Mapping[str, str]:
+        """A few labelled words for the window, such as the present phase."""
+        return {}
+
+    def views(self, steps: int) -> Mapping[str, Floats]:
+        """Further overlays by observation and action, derived from the tables."""
+        return {}
+
+    def importances(self) -> Mapping[str, float] | None:
+        """Importance by symbol name, for another task to start from. Overriding it offers that."""
+        return None
+
+    def inherit(self, earlier: Self) -> None:
+        """Adjust after the tables of `earlier` were carried into this new run."""

@@ -1,0 +1,215 @@
+"""Finding agents by name or path, and what each declares about itself."""
+
+import inspect
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from hashlib import sha256
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from fogwalk import folders
+from fogwalk.errors import FogwalkError, suggest
+from fogwalk.learning.agent import Agent
+from fogwalk.learning.loading import Folder
+from fogwalk.world import World
+
+
+@dataclass(frozen=True, eq=False)
+class AgentSpec:
+    """An agent's class, as it was when its file was read."""
+
+    cls: type[Agent]
+    path: Path | None = None
+    folder: Folder | None = None
+    is_bundled: bool = False
+
+    @property
+    def name(self) -> str:
+        words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "-", self.cls.__name__)
+        return str(vars(self.cls).get("name", words.lower()))
+
+    @property
+    def summary(self) -> str:
+        return " ".join(inspect.cleandoc(self.cls.__doc__ or "").partition("\n\n")[0].split())
+
+    @property
+    def gives_importance(self) -> bool:
+        return self.cls.importances is not Agent.importances
+
+    @property
+    def takes_importance(self) -> bool:
+        return self.cls.takes_importance
+
+    @property
+    def source_digest(self) -> str:
+        return _digest(self.folder.sources.items() if self.folder else ())
+
+    def is_stale(self) -> bool:
+        return self.folder is not None and self.folder.has_changed()
+
+    def refusal(self, world: World) -> str | None:
+        """Why this agent cannot run on `world`, if it cannot."""
+        if not (need := self._unmet_need(world)):
+            return None
+        others = ", ".join(spec.name for spec in _bundled() if not spec._unmet_need(world))
+        return f"{self.name} cannot run on {world.name}: it {need}. These can: {others}."
+
+    def checked_params(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """Every parameter's value, with defaults for those not given."""
+        fields = self.cls.Params.model_fields
+        for key in given:
+            if key not in fields:
+                raise FogwalkError(f"{self.name} has no parameter '{key}'. {suggest(key, fields)}")
+        try:
+            return dict(self.cls.Params(**given))
+        except ValidationError as error:
+            problems = [
+                f"{'.'.join(map(str, problem['loc']))} = {problem['input']!r}: {problem['msg']}"
+                for problem in error.errors()
+            ]
+            raise FogwalkError(f"{self.name}: {'; '.join(problems)}.") from None
+
+    def matters_only_at_start(self, parameter: str) -> bool:
+        extra = self.cls.Params.model_fields[parameter].json_schema_extra
+        return isinstance(extra, dict) and bool(extra.get("at_start"))
+
+    def bundle(self) -> "AgentBundle":
+        """The agent's source, to take to a worker that may not have its files."""
+        if not (self.folder and self.path):
+            raise FogwalkError(f"{self.name} is not in a file. Put its class in a .py file.")
+        sources = tuple(sorted(self.folder.sources.items()))
+        return AgentBundle(self.name, self.path, sources, self.is_bundled)
+
+    def _unmet_need(self, world: World) -> str | None:
+        if self.cls.needs_symbols and not world.symbols:
+            return "needs symbols to look at, and this world has none"
+        if self.cls.needs_rewards_of_zero_or_more:
+            lowest = world.model.outcomes.reward.min()
+            if lowest < 0:
+                return f"needs rewards of 0 or more, and this world pays {lowest:g}"
+        return None
+
+
+@dataclass(frozen=True)
+class AgentBundle:
+    name: str
+    path: Path
+    sources: tuple[tuple[str, bytes], ...]
+    is_bundled: bool
+
+    @property
+    def digest(self) -> str:
+        return _digest(self.sources)
+
+    def open(self) -> AgentSpec:
+        return _unpack(self)
+
+
+def _digest(sources: Iterable[tuple[str, bytes]]) -> str:
+    """The same wherever the files are, whatever they are called and however their lines end."""
+    return sha256(repr(sorted(text.splitlines() for _, text in sources)).encode()).hexdigest()
+
+
+@lru_cache(maxsize=64)
+def _unpack(bundle: AgentBundle) -> AgentSpec:
+    folder = Folder(bundle.path.parent, dict(bundle.sources))
+    specs = _agents_in(bundle.path, folder, bundle.is_bundled)
+    return next(spec for spec in specs if spec.name == bundle.name)
+
+
+def find_agent(agent: str | Path | AgentSpec | type[Agent]) -> AgentSpec:
+    """An agent by name, by class, or by path; `FILE.py:NAME` picks one of several in a file."""
+    if isinstance(agent, AgentSpec):
+        return agent
+    if isinstance(agent, type):
+        return AgentSpec(agent)
+    if match := re.fullmatch(r"(.*\.py)(?::(.+))?", str(agent), re.IGNORECASE):
+        return _from_file(Path(match[1]).expanduser().resolve(), match[2])
+    if spec := installed_agent(str(agent)):
+        return spec
+    advice = suggest(str(agent), [spec.name for spec in list_agents()])
+    message = f"There is no agent called '{agent}'. {advice}"
+    raise FogwalkError("\n".join([message, *agent_problems()]))
+
+
+def installed_agent(name: str) -> AgentSpec | None:
+    """The bundled agent with this name, or else the one in the user's agents folder."""
+    bundled = next((spec for spec in _bundled() if spec.name == name), None)
+    return bundled or next((spec for spec in _installed()[0] if spec.name == name), None)
+
+
+def list_agents() -> list[AgentSpec]:
+    """The bundled agents, then those in the user's agents folder."""
+    return [*_bundled(), *_installed()[0]]
+
+
+def agent_problems() -> list[str]:
+    """Why any file in the user's agents folder is missing from `list_agents`."""
+    return _installed()[1]
+
+
+@cache
+def _bundled() -> tuple[AgentSpec, ...]:
+    paths = sorted(Path(str(files("fogwalk.agents"))).glob("[!_]*.py"))
+    return tuple(spec for path in paths for spec in _agents_in(path, Folder(path.parent), True))
+
+
+def _installed() -> tuple[list[AgentSpec], list[str]]:
+    specs: list[AgentSpec] = []
+    problems = []
+    for path in sorted(folders.user("agents").glob("[!_.]*.py")):
+        try:
+            found = _current(path)
+        except FogwalkError as error:
+            problems.append(str(error))
+            continue
+        for spec in found:
+            if any(spec.name == other.name for other in (*_bundled(), *specs)):
+                problems.append(f"{path}: another agent is called '{spec.name}'. Rename it.")
+            else:
+                specs.append(spec)
+    return specs, problems
+
+
+def _from_file(path: Path, name: str | None) -> AgentSpec:
+    specs = _current(path)
+    if not specs:
+        raise FogwalkError(
+            f"{path} defines no subclass of fogwalk.learning.Agent. "
+            "`fogwalk new agent FILE` writes one to start from."
+        )
+    if name:
+        specs = [spec for spec in specs if name in (spec.name, spec.cls.__name__)]
+        if not specs:
+            names = [spec.name for spec in _current(path)]
+            raise FogwalkError(f"{path} has no agent called '{name}'. {suggest(name, names)}")
+    leaves = [spec for spec in specs if not any(spec.cls in o.cls.__mro__[1:] for o in specs)]
+    if len(leaves) > 1:
+        names = [spec.name for spec in leaves]
+        raise FogwalkError(f"{path} defines {', '.join(names)}. Pick one, as in {path}:{names[0]}")
+    return leaves[0]
+
+
+_loaded: dict[Path, list[AgentSpec]] = {}
+
+
+def _current(path: Path) -> list[AgentSpec]:
+    specs = _loaded.get(path)
+    if not specs or not path.exists() or specs[0].is_stale():
+        specs = _loaded[path] = _agents_in(path, Folder(path.parent), False)
+    return specs
+
+
+def _agents_in(path: Path, folder: Folder, is_bundled: bool) -> list[AgentSpec]:
+    module = folder.run(path.name)
+    return [
+        AgentSpec(cls, path, folder, is_bundled)
+        for name, cls in vars(module).items()
+        if isinstance(cls, type) and issubclass(cls, Agent)
+        if cls.__module__ == module.__name__ and not name.startswith("_")
+    ]

@@ -1,0 +1,127 @@
+"""A table with eligibility traces, at a cost per step that does not grow with the table."""
+
+from typing import overload
+
+import numpy as np
+
+from fogwalk.arrays import Floats
+from fogwalk.learning.component import Component, Scratch
+from fogwalk.learning.task import Task
+
+_FOLD_BELOW = 1e-4  # each decade of fading costs the running total a digit of precision
+_FORGET_BELOW = 1e-16
+
+
+class TracedTable(Component):
+    """Values by observation and action, each with a trace. Read it like any table.
+
+    `reinforce` and `decay` apply to every entry, yet touch none: an entry's trace is
+    `weight · fade`, and its value is `settled + weight · (total − since)`.
+    """
+
+    def __init__(self, task: Task, fill: float = 0.0) -> None:
+        self.settled = task.table("observation", "action", fill=fill)
+        self.weight = task.table("observation", "action")
+        self.since = task.table("observation")  # `total` when the row was last settled
+        self.total = 0.0
+        self.fade = 1.0
+        self.live = task.table("observation", dtype=np.uint32)  # the rows that have a trace
+        self.live_count = 0
+        self.is_live = task.table("observation", dtype=bool)
+        self.rows = task.table("observation", "action").view(Scratch)
+        self.rows.axes = ("observation", "action")
+
+    @overload
+    def __getitem__(self, index: int) -> Floats: ...
+    @overload
+    def __getitem__(self, index: tuple[int, int]) -> float: ...
+    def __getitem__(self, index: int | tuple[int, int]) -> Floats | float:
+        if isinstance(index, tuple):
+            return self.entry(*index)
+        row = self.row(index)
+        row.flags.writeable = False  # a write to it would be lost
+        return row
+
+    def __setitem__(self, index: tuple[int, int], value: float) -> None:
+        self._settle(index[0])
+        self.settled[index[0], index[1]] = value
+
+    def entry(self, obs: int, action: int) -> float:
+        gain = self.total - self.since[obs]
+        return float(self.settled[obs, action] + self.weight[obs, action] * gain)
+
+    def row(self, obs: int) -> Floats:
+        row: Floats = self.rows[obs]
+        for action in range(len(row)):
+            row[action] = self.entry(obs, action)
+        return row
+
+    def values(self) -> Floats:
+        """The whole table, for `policy` and for displays."""
+        values: Floats = self.settled + self.weight * (self.total - self.since)[:, None]
+        return values
+
+    def traces(self) -> Floats:
+        return self.weight * self.fade
+
+    def trace(self, obs: int, action: int) -> float:
+        return float(self.weight[obs, action] * self.fade)
+
+    def add_trace(self, obs: int, action: int, amount: float) -> None:
+        self._wake(obs)
+        self.weight[obs, action] += amount / self.fade
+
+    def replace_trace(self, obs: int, action: int) -> None:
+        """Set one trace to 1."""
+        self._wake(obs)
+        self.weight[obs, action] = 1 / self.fade
+
+    def replace_row(self, obs: int, action: int) -> None:
+        """Set one trace to 1, and those of the observation's other actions to 0."""
+        self._wake(obs)
+        for other in range(self.weight.shape[1]):
+            self.weight[obs, other] = 0.0
+        self.weight[obs, action] = 1 / self.fade
+
+    def reinforce(self, amount: float) -> None:
+        """Add `amount` × its trace to every entry."""
+        self.total += amount * self.fade
+
+    def decay(self, factor: float) -> None:
+        """Multiply every trace by `factor`."""
+        self.fade *= factor
+        if self.fade < _FOLD_BELOW:
+            self._fold()
+
+    def clear_traces(self) -> None:
+        self.decay(0.0)
+
+    def _settle(self, obs: int) -> None:
+        for action in range(self.settled.shape[1]):
+            self.settled[obs, action] = self.entry(obs, action)
+        self.since[obs] = self.total
+
+    def _wake(self, obs: int) -> None:
+        self._settle(obs)
+        if not self.is_live[obs]:
+            self.is_live[obs] = True
+            self.live[self.live_count] = obs
+            self.live_count += 1
+
+    def _fold(self) -> None:
+        """Bring every live row up to date, so that `total` and `fade` can start afresh."""
+        kept = 0
+        for place in range(self.live_count):
+            obs = int(self.live[place])
+            self._settle(obs)
+            self.since[obs] = 0.0
+            lives = False
+            for action in range(self.weight.shape[1]):
+                trace = self.trace(obs, action)
+                matters = abs(trace) >= _FORGET_BELOW
+                self.weight[obs, action] = trace if matters else 0.0
+                lives |= matters
+            self.is_live[obs] = lives
+            self.live[kept] = obs
+            kept += int(lives)
+        self.live_count, self.total, self.fade = kept, 0.0, 1.0
