@@ -10,7 +10,10 @@ from typing import Any
 from fogwalk.world.from_graph import graph_world
 from fogwalk.world.from_grid import grid_world
 from fogwalk.world.map_text import split_rows
+from fogwalk.world.moving_ai import read_map, with_default_ends
 from fogwalk.world.names import parse_cell
+from fogwalk.world.pomdp.importing import imported_world
+from fogwalk.world.pomdp.tables import Tables, read_tables
 from fogwalk.world.problems import MOST_SHOWN, Finding, Findings, Problem, WorldError
 from fogwalk.world.source import WorldSource
 from fogwalk.world.spec import GraphSpec, GridSpec
@@ -60,6 +63,8 @@ class _Reading:
         readers: dict[str, Callable[[], World | None]] = {
             "toml": self._toml,
             "text": lambda: self._native({"map": self.text}),
+            "map": self._moving_ai,
+            "pomdp": self._pomdp,
         }
         world = readers[self._source.format]()
         self.problems += map(self._place, self._findings[: 5 * MOST_SHOWN])
@@ -79,23 +84,42 @@ class _Reading:
         self._options = options_of(self._source, on_grid=not is_graph)
         if is_graph:
             graph = validate(GraphSpec, data | self._options, self._findings)
-            return graph and graph_world(graph, self._source, self._findings)
+            return graph_world(graph, self._source, self._findings) if graph else None
         grid = validate(GridSpec, data | self._options, self._findings)
-        self._map = grid.map if grid else ""
-        return grid and grid_world(grid, self._source, self._findings)
+        if grid is None:
+            return None
+        if self._source.format == "map":
+            grid = with_default_ends(grid)
+        self._map = grid.map
+        return grid_world(grid, self._source, self._findings)
+
+    def _moving_ai(self) -> World | None:
+        data = read_map(self.text)
+        if isinstance(data, dict):
+            return self._native(data)
+        self.problems += data
+        return None
+
+    def _pomdp(self) -> World | None:
+        tables = read_tables(self.text)
+        if isinstance(tables, Tables):
+            return imported_world(tables, self._source, self._findings)
+        self.problems += tables
+        return None
 
     @cached_property
     def _toml_places(self) -> TomlPlaces:
         return TomlPlaces(self.text)
 
     def _place(self, finding: Finding) -> Problem:
-        if finding.path and finding.path[0] in self._options:
+        is_imported = self._source.format in ("map", "pomdp")
+        if is_imported or (finding.path and finding.path[0] in self._options):
             return Problem(finding.message)
         offset: int | None = None
         if self._source.format == "toml":
             offset = self._toml_places.offset(finding.path, finding.on_key)
         elif finding.path == ("map",):
-            offset = len(self.text) - len(self._map)
+            offset = 0
         if finding.cell:
             offset = self._cell_offset(offset or 0, *finding.cell)
         if offset is None:
@@ -125,7 +149,8 @@ def _syntax_problem(text: str, error: Exception) -> Problem:
         char, unicodedata.normalize("NFKC", char)
     )
     if plain != char:
-        remedy = f"Type a plain {plain if plain.strip() else 'space'} in place of '{char}' (U+{ord(char):04X})."
+        wanted = plain.strip() or "space"
+        remedy = f"Type a plain {wanted} in place of '{char}' (U+{ord(char):04X})."
     elif "overwrite" in match[1] or "twice" in match[1]:
         remedy = "This key is already given above: remove one of them."
     elif not match[2]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fogwalk.arrays import Bools
+from fogwalk.arrays import Bools, Ints
 from fogwalk.world import limits
 from fogwalk.world.grid import Grid
 from fogwalk.world.map_text import check_legend, full_legend, lay_out, read_tiles
@@ -47,7 +47,7 @@ def grid_world(spec: GridSpec, source: WorldSource, findings: Findings) -> World
     start = start_cells(grid).ravel()[grid.state_cell].astype(np.float64)
     start /= start.sum()
     outcomes = grid_outcomes(spec, grid, start, findings)
-    sensing = outcomes and grid_sensor(spec.sensors, grid, findings)
+    sensing = grid_sensor(spec.sensors, grid, findings) if outcomes else None
     if outcomes is None or sensing is None:
         return None
     actions = tuple(action_table(spec.motion))
@@ -99,17 +99,16 @@ def check_ends(spec: GridSpec, grid: Grid, findings: Findings, *, misread: bool 
     return True
 
 
-def cell_distances(grid: Grid, marked: Bools, *, towards: bool = False) -> np.ndarray:
+def cell_distances(grid: Grid, marked: Bools, *, towards: bool = False) -> Ints:
     """A map of the fewest side steps from the marked cells (or towards them), or -1."""
     entered = neighbours(grid)
     entered[(grid.solid | grid.restart | grid.ends).ravel()] = -1
     tails, way = np.nonzero(entered >= 0)
-    heads = entered[tails, way]
-    if towards:
-        tails, heads = heads, tails
+    edges = (tails, entered[tails, way])
+    before, after = edges[::-1] if towards else edges
     hub, sources = marked.size, np.flatnonzero(marked)
-    tails, heads = np.append(tails, np.full(len(sources), hub)), np.append(heads, sources)
-    return np.maximum(hops_from(hub, tails, heads, hub + 1)[:hub] - 1, -1).reshape(marked.shape)
+    before, after = np.append(before, np.full(len(sources), hub)), np.append(after, sources)
+    return np.maximum(hops_from(hub, before, after, hub + 1)[:hub] - 1, -1).reshape(marked.shape)
 
 
 def check_sight(spec: GridSpec, grid: Grid, findings: Findings) -> None:

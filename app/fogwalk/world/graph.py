@@ -64,7 +64,8 @@ def _project(apart: Floats) -> Floats:
     centred = centred - centred.mean(axis=0)
     centred -= centred.mean(axis=1, keepdims=True)
     _, axes = np.linalg.eigh(centred @ centred.T)
-    return centred.T @ axes[:, -2:]
+    places: Floats = centred.T @ axes[:, -2:]
+    return places
 
 
 def _relax(places: Floats, apart: Floats) -> Floats:
@@ -74,7 +75,7 @@ def _relax(places: Floats, apart: Floats) -> Floats:
     pull = np.divide(1, apart, out=np.zeros_like(apart), where=apart > 0)
     weight = pull**2
     total = weight.sum(axis=1, keepdims=True)
-    places = places * apart.mean() / cdist(places, places).mean()
+    places = places * float(apart.mean() / cdist(places, places).mean())
     for _ in range(min(300, _RELAXING_PAIRS // apart.size)):
         push = pull / np.maximum(cdist(places, places), 1e-9)
         places = (
@@ -86,4 +87,5 @@ def _relax(places: Floats, apart: Floats) -> Floats:
 def _widest_way(places: Floats) -> Floats:
     """Turn the drawing so that it is wider than tall, like a screen."""
     _, axes = np.linalg.eigh(np.cov(places.T))
-    return places @ axes[:, ::-1]
+    turned: Floats = places @ axes[:, ::-1]
+    return turned

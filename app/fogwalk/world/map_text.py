@@ -81,7 +81,8 @@ def _unknown_character(char: str, count: int, legend: Mapping[str, Tile]) -> str
     elif plain.swapcase() in legend:
         remedy = f"Did you mean '{plain.swapcase()}'?"
     else:
-        remedy = f"Use one of {' '.join(list(legend)[:40])} or give it a meaning under [legend] in a .toml file."
+        known = " ".join(list(legend)[:40])
+        remedy = f"Use one of {known} or give it a meaning under [legend] in a .toml file."
     return f"The map character {shown} is unknown{times}. {remedy}"
 
 

@@ -63,7 +63,8 @@ def grid_outcomes(spec: GridSpec, grid: Grid, start: Floats, findings: Findings)
     """None if there would be too many."""
     table = action_table(spec.motion)
     kinds = {"as meant": 0}
-    moves, chances, move_kinds, action_begins = [], [], [], []
+    moves: list[Move] = []
+    chances, move_kinds, action_begins = [], [], []
     for listed in table.values():
         action_begins.append(len(moves))
         for place, move in enumerate(listed):
@@ -84,7 +85,7 @@ def grid_outcomes(spec: GridSpec, grid: Grid, start: Floats, findings: Findings)
     terminal = np.flatnonzero(grid.ends.ravel()[grid.state_cell])
     state[terminal], probability[terminal] = terminal[:, None], 1
     reward[terminal] = kind_index[terminal] = counts[terminal] = 0
-    counts[np.ix_(terminal, action_begins)] = 1
+    counts[terminal[:, None], action_begins] = 1
     if _too_many(int(counts.sum()), findings):
         return None
 
@@ -157,7 +158,7 @@ def _describe(move: Move, place: int, *, tabled: bool) -> str:
 def _too_many(outcomes: int, findings: Findings) -> bool:
     if outcomes > limits.OUTCOMES:
         findings.add(
-            f"This world has {outcomes:,} outcomes of actions, and the limit is {limits.OUTCOMES:,}. "
+            f"This world has {outcomes:,} outcomes, and the limit is {limits.OUTCOMES:,}. "
             "Use a smaller map, simpler motion or fewer starts to be sent back to.",
             "map",
         )

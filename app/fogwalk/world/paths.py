@@ -12,7 +12,7 @@ def hops_from(origin: int, tails: Ints, heads: Ints, nodes: int) -> Ints:
     from scipy.sparse import csgraph, csr_array
 
     edges = csr_array((np.ones(len(tails), bool), (tails, heads)), shape=(nodes, nodes))
-    hops = csgraph.dijkstra(edges, indices=origin, unweighted=True)
+    hops = csgraph.dijkstra(edges, indices=[origin], unweighted=True)[0]
     return np.where(np.isfinite(hops), hops, -1).astype(np.int32)
 
 

@@ -9,7 +9,7 @@ from fogwalk.errors import FogwalkError
 KeyPath = tuple[str | int, ...]
 MOST_SHOWN = 20
 _QUOTE_WIDTH = 100
-_SUM_TOLERANCE = 1e-5
+SUM_TOLERANCE = 1e-5
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def _columns(letter: str) -> int:
 
 
 def sums_to_one(total: float) -> bool:
-    return abs(total - 1) <= _SUM_TOLERANCE
+    return abs(total - 1) <= SUM_TOLERANCE
 
 
 @dataclass(frozen=True)

@@ -54,16 +54,22 @@ class Table(BaseModel):
 class Tile(Table):
     """What one character of the map stands for."""
 
-    name: Name | None = Field(None, description="A label for legends")
-    colour: str | None = Field(None, pattern="^#[0-9a-fA-F]{6}$", description="Such as #3366cc")
-    symbol: Name | None = Field(None, description="The symbol, or department, seen here")
-    wall: bool | None = Field(None, description="Blocks moves and sight. Symbols do by default")
-    start: bool = Field(False, description="Episodes may start here")
-    goal: bool = Field(False, description="Entering reaches the goal and ends the episode")
-    reward: Reward | None = Field(None, description="Paid on entering, in place of step_reward")
-    ends: bool = Field(False, description="Entering ends the episode short of the goal")
-    restart: bool = Field(False, description="Entering sends the agent back to a start")
-    water: bool = Field(False, description="Can be entered only from other water")
+    name: Name | None = Field(default=None, description="A label for legends")
+    colour: str | None = Field(
+        default=None, pattern="^#[0-9a-fA-F]{6}$", description="Such as #3366cc"
+    )
+    symbol: Name | None = Field(default=None, description="The symbol, or department, seen here")
+    wall: bool | None = Field(
+        default=None, description="Blocks moves and sight. Symbols do by default"
+    )
+    start: bool = Field(default=False, description="Episodes may start here")
+    goal: bool = Field(default=False, description="Entering reaches the goal and ends the episode")
+    reward: Reward | None = Field(
+        default=None, description="Paid on entering, in place of step_reward"
+    )
+    ends: bool = Field(default=False, description="Entering ends the episode short of the goal")
+    restart: bool = Field(default=False, description="Entering sends the agent back to a start")
+    water: bool = Field(default=False, description="Can be entered only from other water")
 
     @property
     def solid(self) -> bool:
@@ -81,20 +87,22 @@ STANDARD_TILES = {
 class Move(Table):
     """One way an action can turn out for an agent with a heading."""
 
-    chance: Chance = Field(1.0, description="The probability of this outcome")
+    chance: Chance = Field(default=1.0, description="The probability of this outcome")
     move: Literal["none", "front", "right", "back", "left"] = Field(
-        "none", description="The neighbouring cell moved to, from the old heading"
+        default="none", description="The neighbouring cell moved to, from the old heading"
     )
-    turn: Literal["none", "right", "around", "left"] = Field("none", description="The turn made")
+    turn: Literal["none", "right", "around", "left"] = Field(
+        default="none", description="The turn made"
+    )
 
 
 class Motion(Table):
     """How the agent moves."""
 
-    slip: Chance = Field(0.0, description="The chance of going sideways, half to each side")
-    headings: bool = Field(False, description="The agent faces a way, and turns")
+    slip: Chance = Field(default=0.0, description="The chance of going sideways, half to each side")
+    headings: bool = Field(default=False, description="The agent faces a way, and turns")
     actions: dict[Name, list[Move]] = Field(
-        {}, description="With headings: each action's outcomes, the intended one first"
+        default={}, description="With headings: each action's outcomes, the intended one first"
     )
 
 
@@ -102,43 +110,61 @@ class Sensors(Table):
     """What the agent observes: its cell, unless `walls` is given."""
 
     walls: list[Literal["up", "right", "down", "left", "front", "back"]] | None = Field(
-        None, description="The sides on which it senses a wall"
+        default=None, description="The sides on which it senses a wall"
     )
-    miss: Chance = Field(0.0, description="The chance that a sensor overlooks a wall")
-    false_alarm: Chance = Field(0.0, description="The chance that it reports an absent wall")
-    wrong_cell: Chance = Field(0.0, description="The chance of observing a neighbouring cell")
+    miss: Chance = Field(default=0.0, description="The chance that a sensor overlooks a wall")
+    false_alarm: Chance = Field(
+        default=0.0, description="The chance that it reports an absent wall"
+    )
+    wrong_cell: Chance = Field(
+        default=0.0, description="The chance of observing a neighbouring cell"
+    )
 
 
 class SightSpec(Table):
     """How symbols come into view."""
 
-    radius: float = Field(3.0, ge=0, le=limits.RADIUS, description="How far it sees, in cells")
+    radius: float = Field(
+        default=3.0, ge=0, le=limits.RADIUS, description="How far it sees, in cells"
+    )
     noise_symbols: int = Field(
-        0, ge=0, le=limits.NOISE_SYMBOLS, description="Meaningless symbols, placed by the seed"
+        default=0,
+        ge=0,
+        le=limits.NOISE_SYMBOLS,
+        description="Meaningless symbols, placed by the seed",
     )
 
 
 class Common(Table):
-    name: Name | None = Field(None, description="The title. By default, the file's name")
-    description: str = Field("", description="A sentence or two for menus")
-    discount: Chance = Field(0.95, description="How much a reward one step later is worth")
+    name: Name | None = Field(default=None, description="The title. By default, the file's name")
+    description: str = Field(default="", description="A sentence or two for menus")
+    discount: Chance = Field(default=0.95, description="How much a reward one step later is worth")
     step_limit: int | None = Field(
-        None, ge=1, le=limits.STEP_LIMIT, description="Episodes are cut after this many steps"
+        default=None,
+        ge=1,
+        le=limits.STEP_LIMIT,
+        description="Episodes are cut after this many steps",
     )
-    step_reward: Reward = Field(0.0, description="Paid on steps that earn no other reward")
-    ends: list[str] = Field([], description='More cells ("3,4") or states that end an episode')
+    step_reward: Reward = Field(default=0.0, description="Paid on steps that earn no other reward")
+    ends: list[str] = Field(
+        default=[], description='More cells ("3,4") or states that end an episode'
+    )
 
 
 class GridSpec(Common):
     """A world drawn as a map."""
 
     map: str = Field(description="Rows of characters: # wall, . floor, S start, G goal")
-    legend: dict[str, Tile] = Field({}, description="What other characters stand for")
-    start: Cell | None = Field(None, description="A cell [x, y], in place of the start tiles")
-    goal: str | Cell | None = Field(
-        None, description="A symbol's name or a cell [x, y], in place of the goal tiles"
+    legend: dict[str, Tile] = Field(default={}, description="What other characters stand for")
+    start: Cell | None = Field(
+        default=None, description="A cell [x, y], in place of the start tiles"
     )
-    goal_reward: Reward = Field(1.0, description="Paid at a goal that has no reward of its own")
+    goal: str | Cell | None = Field(
+        default=None, description="A symbol's name or a cell [x, y], in place of the goal tiles"
+    )
+    goal_reward: Reward = Field(
+        default=1.0, description="Paid at a goal that has no reward of its own"
+    )
     motion: Motion = Field(default_factory=Motion)
     sensors: Sensors = Field(default_factory=Sensors)
     sight: SightSpec = Field(default_factory=SightSpec)
@@ -148,11 +174,15 @@ class Outcome(Table):
     """One way an action can turn out in a state graph."""
 
     to: Name = Field(description="The next state")
-    chance: Chance = Field(1.0, description="The probability of this outcome")
-    reward: Reward | None = Field(None, description="Paid in place of the next state's reward")
-    seen_as: Chances | None = Field(None, description="Observed in place of the next state's own")
-    ends: bool = Field(False, description="Ends the episode short of the goal")
-    goal: bool = Field(False, description="Reaches the goal and ends the episode")
+    chance: Chance = Field(default=1.0, description="The probability of this outcome")
+    reward: Reward | None = Field(
+        default=None, description="Paid in place of the next state's reward"
+    )
+    seen_as: Chances | None = Field(
+        default=None, description="Observed in place of the next state's own"
+    )
+    ends: bool = Field(default=False, description="Ends the episode short of the goal")
+    goal: bool = Field(default=False, description="Reaches the goal and ends the episode")
 
 
 Outcomes = Annotated[
@@ -167,13 +197,19 @@ Outcomes = Annotated[
 class State(Table):
     """One state of a graph."""
 
-    on: dict[str, Outcomes] = Field({}, description='Where each action leads; "*" is the rest')
-    seen_as: Chances | None = Field(None, description="What is observed. By default, its name")
-    reward: Reward | None = Field(None, description="Paid on entering, in place of step_reward")
-    ends: bool = Field(False, description="Entering ends the episode short of the goal")
-    goal: bool = Field(False, description="Entering reaches the goal and ends the episode")
+    on: dict[str, Outcomes] = Field(
+        default={}, description='Where each action leads; "*" is the rest'
+    )
+    seen_as: Chances | None = Field(
+        default=None, description="What is observed. By default, its name"
+    )
+    reward: Reward | None = Field(
+        default=None, description="Paid on entering, in place of step_reward"
+    )
+    ends: bool = Field(default=False, description="Entering ends the episode short of the goal")
+    goal: bool = Field(default=False, description="Entering reaches the goal and ends the episode")
     at: Annotated[list[Reward], Field(min_length=2, max_length=2)] | None = Field(
-        None, description="Where to draw it: [x, y], with y downwards"
+        default=None, description="Where to draw it: [x, y], with y downwards"
     )
 
 
@@ -183,7 +219,9 @@ class GraphSpec(Common):
     actions: list[Name] = Field(min_length=1, max_length=limits.ACTIONS, description="Their names")
     states: dict[Name, State] = Field(min_length=1, description="One table for each state")
     observations: list[Name] | None = Field(
-        None, description="Their names, in order. By default, all that the states mention"
+        default=None, description="Their names, in order. By default, all that the states mention"
     )
-    start: Chances | None = Field(None, description="By default, any state that does not end")
-    goal: str | None = Field(None, description="A state, in place of those marked as goals")
+    start: Chances | None = Field(
+        default=None, description="By default, any state that does not end"
+    )
+    goal: str | None = Field(default=None, description="A state, in place of those marked as goals")

@@ -22,6 +22,7 @@ class TomlPlaces:
         self._at = 0
         self._keys: dict[KeyPath, int] = {}
         self._values: dict[KeyPath, int] = {}
+        self._scalar_ends: dict[KeyPath, int] = {}
         self._lists_of_tables: Counter[KeyPath] = Counter()
         table: KeyPath = ()
         while letter := self._peek():
@@ -39,6 +40,11 @@ class TomlPlaces:
                 if path[:length] in places:
                     return places[path[:length]]
         return None
+
+    def span(self, path: KeyPath) -> slice | None:
+        """Where the string at `path` stands, with its quotes."""
+        end = self._scalar_ends.get(path)
+        return None if end is None else slice(self._values[path], end)
 
     def _peek(self) -> str:
         self._take(_BLANK)
@@ -79,6 +85,7 @@ class TomlPlaces:
         self._values[path] = self._at
         if opening not in ("[", "{"):
             self._take(_SCALAR)
+            self._scalar_ends[path] = self._at
             return
         self._at += 1
         index = 0

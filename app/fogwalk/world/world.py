@@ -15,10 +15,10 @@ from fogwalk.world.grid import Grid
 from fogwalk.world.model import Model
 from fogwalk.world.names import parse_cell
 from fogwalk.world.paths import steps_to_goal
-from fogwalk.world.source import Place, WorldSource
-from fogwalk.world.symbols import Symbols
 from fogwalk.world.problems import Findings
+from fogwalk.world.source import Place, WorldSource
 from fogwalk.world.spec import Common
+from fogwalk.world.symbols import Symbols
 
 _LEAST_STEP_LIMIT = 1000
 _STEPS_PER_STATE = 4
@@ -88,7 +88,9 @@ def assemble(
         **parts,
     )
     has_goal = world.grid.goal.any() if world.grid else model.outcomes.reaches_goal.any()
-    if not (has_goal or world.goal):
+    # A map's own check has found a way for compass moves, and no shortest path repeats a state.
+    is_assured = world.grid and not world.grid.has_headings and world.step_limit >= model.states
+    if is_assured or not (has_goal or world.goal):
         return world
     if world.shortest_path is None:
         message = "The goal cannot be reached from the start. Add an action that leads there."

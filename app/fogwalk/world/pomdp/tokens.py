@@ -1,0 +1,107 @@
+"""The format as a stream of words, in which line breaks mean nothing."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+
+from fogwalk.arrays import Floats
+from fogwalk.world.problems import Problem
+
+_COMMENT = re.compile(r"#[^\n]*")
+_TOKEN = re.compile(r":|[^\s:]+")
+END = ""
+
+
+class MistakeError(Exception):
+    """Something wrong at a token, or with the whole file when `place` is None."""
+
+    def __init__(self, message: str, place: int | None) -> None:
+        self.message, self.place = message, place
+
+
+class Tokens:
+    def __init__(self, text: str) -> None:
+        self._text = _COMMENT.sub(lambda comment: " " * len(comment[0]), text)
+        self.words = self._text.replace(":", " : ").split()
+        self.count = len(self.words)
+        self.words += [END] * 3  # so that looking ahead is always safe
+        self.at = 0
+
+    def peek(self) -> str:
+        return self.words[self.at]
+
+    def take(self) -> str:
+        word = self.words[self.at]
+        self.at += word != END
+        return word
+
+    def skip(self, word: str) -> bool:
+        found = self.words[self.at] == word
+        self.at += found
+        return found
+
+    def until_keyword(self) -> list[str]:
+        """The words before the next one that has a colon, such as `actions:`."""
+        words, begin = self.words, self.at
+        while words[self.at] and words[self.at + 1] != ":":
+            if (
+                words[self.at] == "start"
+                and words[self.at + 2] == ":"
+                and words[self.at + 1] in ("include", "exclude")
+            ):
+                break
+            self.at += 1
+        return words[begin : self.at]
+
+    def number(self, low: float, high: float, what: str) -> float:
+        word = self.words[self.at]
+        try:
+            value = float(word)
+        except ValueError:
+            remedy = (
+                "Write a point, not a comma."
+                if re.fullmatch(r"-?\d+,\d+", word)
+                else "Write one, such as 0.5."
+            )
+            raise MistakeError(
+                f"Expected {what}, but found {describe(word)}. {remedy}", self.at
+            ) from None
+        if not low <= value <= high:
+            raise MistakeError(
+                f"{word[:40]} cannot be {what}. Keep it between {low:g} and {high:g}.", self.at
+            )
+        self.at += 1
+        return value
+
+    def numbers(self, count: int, low: float, high: float, what: str) -> Floats:
+        begin = self.at
+        try:
+            values = np.array(self.words[begin : begin + count], np.float64)
+        except ValueError:
+            values = np.empty(0)
+        if len(values) < count or not ((low <= values) & (values <= high)).all():
+            values = np.array(
+                [self.number(low, high, f"{what} ({i + 1} of {count})") for i in range(count)]
+            )
+        self.at = begin + count
+        return values
+
+    def problems(self, mistakes: Iterable[MistakeError]) -> list[Problem]:
+        """Find the lines of the mistakes, which would be slow to keep for every token."""
+        places = [
+            (None if m.place is None else min(m.place, self.count - 1), m.message) for m in mistakes
+        ]
+        wanted = {place for place, _ in places if place is not None}
+        matches = zip(range(max(wanted, default=-1) + 1), _TOKEN.finditer(self._text), strict=False)
+        offsets = {place: match.start() for place, match in matches if place in wanted}
+        return [
+            Problem.at_offset(message, self._text, offsets[place])
+            if place in offsets
+            else Problem(message)
+            for place, message in places
+        ]
+
+
+def describe(word: str) -> str:
+    return f"'{word[:40]}'" if word else "the end of the file"

@@ -1,0 +1,48 @@
+"""The commented file that a new world begins as."""
+
+import tomlkit
+
+_STARTER = """\
+# A Fogwalk world. Only `map` is needed. Save this file while it is open in the window, and the
+# window follows.
+{name}description = "Find the goal without falling into a pit."
+discount = 0.95    # how much a reward one step later is worth
+step_limit = 1000  # an episode is cut after this many steps
+step_reward = 0.0  # paid on steps that enter no tile with a reward of its own
+goal_reward = 1.0
+
+# '#' is wall, '.' floor, 'S' a start (with none, any floor cell) and 'G' a goal.
+map = '''
+###########
+#S..#....G#
+#...#..O..#
+#.........#
+#.O.#..O..#
+#...#.....#
+###########
+'''
+
+# Other characters, each with any of: name, colour, reward, ends, restart, goal, wall, symbol.
+[legend]
+O = {{ name = "pit", ends = true }}
+# C = {{ name = "cliff", reward = -10, restart = true }}
+# M = {{ symbol = "meat" }}  # a shelf; goal = "meat", above the map, makes it the goal
+
+[motion]
+slip = 0.0  # the chance of going sideways, half to each side
+# headings = true  # face a way, and go forward or turn
+
+# The agent observes its cell. To make it feel for walls instead:
+[sensors]
+# walls = ["up", "right", "down", "left"]
+# miss = 0.1
+# false_alarm = 0.05
+
+[sight]
+radius = 3         # how far symbols are seen
+noise_symbols = 0  # meaningless symbols, placed by the seed
+"""
+
+
+def starter_text(name: str = "My world") -> str:
+    return _STARTER.format(name=tomlkit.dumps({"name": name}))
