@@ -1,6 +1,7 @@
 """Where on the map a step's changes to the tables belong."""
 
 from collections.abc import Sequence
+from heapq import nlargest
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -28,6 +29,11 @@ def changed_entries(moment: "Moment", changes: Sequence["Change"]) -> tuple[Ints
     actions = np.array([action for _, action in entries], np.int64)
     states = np.concatenate([np.zeros(0, np.int64), *showing])
     return states, np.repeat(actions, [len(some) for some in showing])
+
+
+def largest_change(changes: Sequence["Change"]) -> list["Change"]:
+    learned = (change for change in changes if not change.table.endswith(TRACE_SUFFIX))
+    return nlargest(1, learned, key=lambda change: abs(change.after - change.before))
 
 
 def changed_instances(moment: "Moment", changes: Sequence["Change"]) -> list[int]:

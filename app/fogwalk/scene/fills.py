@@ -115,7 +115,7 @@ def _table(moment: "Moment", name: str, *, by_action: bool) -> Fill:
         return Fill(name, note, lambda at: each[at, None], *_range(each), on_symbols=True)
     seen = appearance(moment.world)
     if seen.chances.nnz > moment.world.model.states:
-        note = f"{note}{', ' if note else ''}averaged over what is seen there"
+        note = f"{note}{', ' if note else ''}mean over what is seen"
     low, high = _range(np.compress(seen.acted_on, shown, axis=0))
     return Fill(name, note, lambda at: seen.average(shown, at), low, high, by_action=by_action)
 

@@ -74,10 +74,10 @@ def text_size(scale: float) -> int:
 
 def fill_keys(fill: Fill, hint: str, theme: Theme, scale: float) -> list[Key]:
     title = Key(None, shorten(fill.title, 40), is_title=True)
-    note = Key(None, "; ".join(filter(None, [fill.note, hint])))
     size = text_size(scale)
     if fill.scale != "groups":
-        return [title, Key(_colour_bar(fill, theme, size)), note]
+        notes = [Key(None, note) for note in (fill.note, hint) if note]
+        return [title, Key(_colour_bar(fill, theme, size)), *notes]
     groups = [
         Key(chip(str(index + 1), round(size * 0.85), theme.department(index)), shorten(name, 28))
         for index, name in enumerate(fill.groups[:_MOST_GROUPS])
@@ -88,7 +88,7 @@ def fill_keys(fill: Fill, hint: str, theme: Theme, scale: float) -> list[Key]:
 
 def _colour_bar(fill: Fill, theme: Theme, size: int) -> Surface:
     """The ends' numbers have fixed room, so that the legend keeps still as they change."""
-    room, length, height = size * 4, size * 10, round(size * 0.8)
+    room, length, height = size * 3, size * 10, round(size * 0.8)
     digits = next((d for d in range(3, 7) if len({number(end, d) for end in fill.ends}) > 1), 3)
     low, high = (lettering(number(end, digits), size, theme.text) for end in fill.ends)
     room = max(room, low.width, high.width) + size // 2

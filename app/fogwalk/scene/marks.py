@@ -64,7 +64,9 @@ def noise(radius: int, colour: Colour, theme: Theme, in_view: bool) -> Surface:
     canvas = Canvas.centred(radius * 1.7)
     if in_view:
         canvas.disc(ORIGIN, radius * 1.6, colour, 0.35)
-    layers = [(1.3, theme.floor), (1.05, colour)] + ([] if in_view else [(0.52, theme.floor)])
+    layers = [(1.4, theme.floor), (1.15, theme.noise), (0.85, colour)] + (
+        [] if in_view else [(0.45, theme.floor)]
+    )
     for reach, layer in layers:
         canvas.polygon([towards(turn) * radius * reach for turn in range(4)], layer)
     return canvas.sprite()

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import repeat
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pygame
 from pygame import Surface, Vector2
 
-from fogwalk.arrays import Floats
+from fogwalk.arrays import Floats, Ints
 from fogwalk.scene import marks
 from fogwalk.scene.canvas import OVER, Canvas, clear_surface, pack, stamp, unpack
 from fogwalk.scene.changes import changed_entries
@@ -39,7 +40,7 @@ class GraphPainter(Painter):
         reach = 2 * self._radius
         near = (self._pixels > -reach) & (self._pixels < np.array(stage.size) + reach)
         self._visible = np.flatnonzero(near.all(axis=1))
-        self._size = round(min(max(self._unit * 0.08, 11 * self._scale), 18 * self._scale))
+        self._size = round(min(max(self._unit * 0.08, 11 * self._scale), 14 * self._scale))
         self._routes: dict[tuple[int, int], list[Vector2]] = {}
         self._focus: tuple[int, Surface] | None = None
 
@@ -52,15 +53,17 @@ class GraphPainter(Painter):
             if radius < 7:
                 values = best_of(values, np.fmax)[:, None]
             colours = fill.colours(values, theme)
+            blank = np.where(colours.any(axis=1), pack([theme.raised]), np.uint32(0))[:, None]
+            wedges(2 * radius - 2, 1, round_=True, gap=0).paint(layer, blank, centres)
             shape = wedges(2 * radius, colours.shape[1], round_=True, gap=1.5 * self._scale)
             shape.paint(layer, colours, centres)
             if fill.by_action and radius >= 18:
                 hub = wedges(2 * round(radius * 0.56), 1, round_=True, gap=0)
-                hub.paint(layer, np.tile(pack([theme.raised]), (len(states), 1)), centres)
-                self._name(layer, states.tolist(), [theme.text] * len(states), 0.6)
+                hub.paint(layer, blank, centres)
+                self._name(layer, states[blank[:, 0] > 0], repeat(theme.text), 0.6)
             elif not fill.by_action:
                 shades = colours[:, 0][coloured := colours[:, 0] > 0].tolist()
-                self._name(layer, states[coloured].tolist(), [unpack(c).ink for c in shades])
+                self._name(layer, states[coloured], [unpack(c).ink for c in shades])
         if arrows:
             chances = arrows.chances(states)
             slots = (np.arange(_RING_SLOTS) + 0.5) / _RING_SLOTS
@@ -86,7 +89,7 @@ class GraphPainter(Painter):
             marks.trail(surface, legs, 4 * self._scale, theme.trail)
         surface.blit(self._signs, special_flags=OVER)
         pointed = look.hovered or look.selected
-        if not self._plan.is_small and (pointed or moment):
+        if not self._plan.labels_all and (pointed or moment):
             focus = pointed.states[0] if pointed else moment.state if moment else 0
             surface.blit(self._arrows_from(focus), special_flags=OVER)
         if moment and look.changes:
@@ -102,7 +105,7 @@ class GraphPainter(Painter):
         ground = Surface(self._stage.size, 0, 32)
         ground.fill(theme.background)
         if plan.is_small:
-            self._draw_links(ground, self._all_links, theme.muted.mix(theme.background, 0.3))
+            self._draw_links(ground, self._plan.all_links, theme.muted.mix(theme.background, 0.3))
         else:
             colour, area = theme.wall.mix(theme.background, 0.45), ground.get_rect()
             for ends in np.hstack([self._pixels[nodes] for nodes in plan.lines]).tolist():
@@ -115,15 +118,15 @@ class GraphPainter(Painter):
         for colours, size in (rims, radius), (insides, radius - max(1, round(radius * 0.05))):
             disc = wedges(2 * size, 1, round_=True, gap=0)
             disc.paint(ground, pack(colours)[kind, None], self._pixels[states])
-        self._name(ground, states.tolist(), [theme.text] * len(states))
+        self._name(ground, states, repeat(theme.text))
         return ground
 
     @cached_property
     def _signs(self) -> Surface:
         plan, theme = self._plan, self._theme
         signs = clear_surface(self._stage.size)
-        if plan.is_small:
-            self._label_links(signs, self._all_links)
+        if plan.labels_all:
+            self._label_links(signs, self._plan.all_links)
         size = max(round(self._radius * 0.3), round(4 * self._scale))
         endings = self._visible[plan.model.terminal[self._visible]]
         badges = [(s, marks.goal if plan.goals[s] else marks.ending) for s in endings.tolist()]
@@ -134,18 +137,12 @@ class GraphPainter(Painter):
             stamp(signs, mark(size, theme), at)
         return signs
 
-    @cached_property
-    def _all_links(self) -> list[Link]:
-        return [
-            link for state in range(self._plan.model.states) for link in self._plan.links(state)
-        ]
-
     def _arrows_from(self, state: int) -> Surface:
         if self._focus is None or self._focus[0] != state:
             layer, links = clear_surface(self._stage.size), self._plan.links(state)
             self._draw_links(layer, links, self._theme.text)
-            if self._unit >= 70 * self._scale:
-                self._label_links(layer, [link for link in links if link.chances.max() >= 0.1])
+            if self._unit >= 50 * self._scale:
+                self._label_links(layer, [link for link in links if link.chances.max() > 0.1])
             self._focus = state, layer
         return self._focus[1]
 
@@ -163,7 +160,7 @@ class GraphPainter(Painter):
     def _thicken(self, layer: Surface, policy: dict[int, Floats]) -> None:
         """Widen each arrow by how often it is taken, in the colour of the action most to thank."""
         canvas, colours = Canvas(layer.get_rect()), self._plan.action_colours(self._theme)
-        for link in self._all_links:
+        for link in self._plan.all_links:
             flows = link.chances * policy.get(link.tail, 0)
             if flows.sum() > 0.02:
                 width = (1.2 + 6 * flows.sum()) * self._scale
@@ -178,40 +175,37 @@ class GraphPainter(Painter):
         """Put each label at the first spot along its arrow where it covers nothing."""
         theme, side = self._theme, 2 * self._radius
         taken = [pygame.Rect(0, 0, side, side).move_to(center=self._at(s)) for s in self._visible]
+        pitch = round(self._size * 1.3)
         for link in links:
-            route = self._route(link.tail, link.head)
-            lines = [
-                chip(t, self._size, theme.background, theme.text) for t in link.label.split("\n")
-            ]
-            pitch = round(self._size * 1.3)
+            route, texts = self._route(link.tail, link.head), link.label.split("\n")
+            lines = [chip(text, self._size, theme.background, theme.text) for text in texts]
             box = pygame.Rect(0, 0, max(line.width for line in lines), pitch * len(lines))
-            shares = (0.5, 0.38, 0.62, 0.27, 0.73)
+            shares = (0.38, 0.25, 0.55, 0.7)
             spots = [box.move_to(center=route[round(s * (len(route) - 1))]) for s in shares]
-            if link.tail == link.head:
-                out = (route[len(route) // 2] - self._at(link.tail)).normalize()
-                spots = [spots[0].move(out.elementwise() * box.size * 0.55)]
-            spot = min(spots, key=lambda spot: len(spot.collidelistall(taken)))
-            taken.append(
-                spot := spot.clamp(surface.get_rect())
-                if self._plan.is_small and self._stage.camera.is_fitted
-                else spot
-            )
+            if len(lines) > 1 or link.tail == link.head:
+                # A label that would hide its arrow goes beside it, on the outside of the curve.
+                middle = route[len(route) // 2]
+                out = middle - (route[0] + route[-1]) / 2
+                out = out.normalize() if out.length() > 1 else Vector2(0, -1)
+                clearance = Vector2(box.size) / 2 + Vector2(self._size / 2)
+                spots = [box.move_to(center=middle + out.elementwise() * clearance)]
+            taken.append(spot := min(spots, key=lambda spot: len(spot.collidelistall(taken))))
             for row, line in enumerate(lines):
                 stamp(surface, line, (spot.centerx, spot.top + (row + 0.5) * pitch))
 
     def _name(
-        self, surface: Surface, states: list[int], inks: list[Colour], share: float = 1
+        self, surface: Surface, states: Ints, inks: Iterable[Colour], share: float = 1
     ) -> None:
         """Write states' names in their nodes, and what they look like if that is different."""
         model, room = self._plan.model, self._radius * share
-        for state, ink in zip(states, inks, strict=True) if room >= 7 else ():
+        for state, ink in zip(states.tolist(), inks, strict=False) if room >= 7 else ():
             name, at = model.state_names[state], self._at(state)
             words = fitted(name, (room * 1.7, room), max(room * 0.62, 9), ink)
             words = words or fitted(shorten(name, int(room / 3)), (room * 1.8, room), 9, ink)
-            if room >= 28 * self._scale and (look := self._look_of(state)):
-                if note := fitted(look, (room * 1.5, room), room * 0.28, ink, bold=False):
-                    stamp(surface, note, at + (0, room * 0.42))
-                    at -= (0, room * 0.14)
+            look = self._look_of(state) if room >= 22 * self._scale else ""
+            if look and (note := fitted(look, (room * 1.6, room), room * 0.34, ink, bold=False)):
+                stamp(surface, note, at + Vector2(0, room * 0.4))
+                at.y -= room * 0.18
             if words:
                 stamp(surface, words, at)
 
@@ -253,8 +247,8 @@ class GraphPainter(Painter):
             start, end, rim = self._at(tail), self._at(head), self._radius * _RING + 2
             if tail == head:
                 out = self._free_side(tail)
-                middle = start + out * rim * 1.25
-                curve = [middle - out.rotate(turn) * rim * 0.62 for turn in range(0, 360, 6)]
+                middle = start + out * rim * 1.15
+                curve = [middle - out.rotate(turn) * rim * 0.5 for turn in range(0, 360, 6)]
             else:
                 bend = (start + end) / 2 + (end - start).rotate(-90) * self._bend(tail, head)
                 shares = np.linspace(0, 1, 61).tolist()
@@ -283,9 +277,9 @@ class GraphPainter(Painter):
         return max(bends, key=room)
 
     def _free_side(self, state: int) -> Vector2:
-        """Where a loop goes: away from the middle of the graph."""
-        out = Vector2(self._plan.position(state)) - Vector2(self._plan.extent) / 2
-        return out.normalize() if out.length() > 0.1 else Vector2(0, 1)
+        """Where a loop goes: above or below, where a wide label has room, and on the outside."""
+        is_high = self._plan.position(state)[1] < self._plan.extent[1] / 2 - 0.1
+        return Vector2(0, -1 if is_high else 1)
 
     def _at(self, state: int) -> Vector2:
         return Vector2(self._pixels[state].tolist())

@@ -23,7 +23,9 @@ from fogwalk.world.sparse import owners
 if TYPE_CHECKING:
     from fogwalk.engine import Moment
 
-_MOST_LABELLED = 36  # arrows; past this only the arrows of the node in focus are spelt out
+_MOST_ARROWS = 36  # past this, links are faint lines but for those of the node in focus
+_MOST_LABELLED = 16  # past this, only the arrows of the node in focus are labelled
+_LONG_LABEL = 12
 _MOST_FROM_ONE = 10
 _MOST_LINES = 4000
 _FRACTIONS = {0.5: "½", 0.25: "¼", 0.75: "¾"}
@@ -41,15 +43,24 @@ class GraphPlan(Plan):
     def __init__(self, world: World) -> None:
         assert world.graph is not None
         self.world, self.model = world, world.model
-        self.is_small = self.model.states <= 24 and len(world.graph.edges[0]) <= _MOST_LABELLED
-        self.radius = 0.2 if self.is_small else 0.3
+        self.is_small = self.model.states <= 24 and len(world.graph.edges[0]) <= _MOST_ARROWS
+        self.radius = 0.23 if self.is_small else 0.3
         self.largest_unit = 230 if self.is_small else 120
-        places = _spaced(world.graph.positions)
-        margin = np.array([0.75, 0.55] if self.is_small else [0.6, 0.6])
+        self._links: dict[int, list[Link]] = {}
+        places = world.graph.positions
+        places, margin = (
+            _spaced(places if self.is_small else _compact(places)),
+            np.array([0.6, 0.6]),
+        )
+        self.labels_all = self.is_small and len(self.all_links) <= _MOST_LABELLED
+        if self.is_small:
+            links = self.all_links
+            if any(len(link.label) > _LONG_LABEL for link in links):
+                places *= 1.5
+            margin[:] = (0.6, 0.9) if any(link.tail == link.head for link in links) else (0.5, 0.4)
         self.places: Floats = places - places.min(axis=0) + margin
         width, height = self.places.max(axis=0) + margin
         self.extent = float(width), float(height)
-        self._links: dict[int, list[Link]] = {}
 
     def position(self, state: int) -> tuple[float, float]:
         x, y = self.places[state].tolist()
@@ -85,6 +96,10 @@ class GraphPlan(Plan):
         length = np.hypot(*(self.places[low] - self.places[high]).T)
         order = np.argsort(length)[(length == 0).sum() :][: min(_MOST_LINES, 4 * model.states)]
         return low[order], high[order]
+
+    @cached_property
+    def all_links(self) -> list[Link]:
+        return [link for state in range(self.model.states) for link in self.links(state)]
 
     def links(self, state: int) -> list[Link]:
         """The likeliest arrows out of a state."""
@@ -146,8 +161,23 @@ class GraphPlan(Plan):
             keys.append(Key(marks.ending(radius, theme), "ends the episode"))
         if moment:
             keys.append(Key(marks.halo(radius + 1, size / 7, theme.changed), "just learned"))
-        whose = "arrows" if self.is_small else "arrows from the agent or the node pointed at"
+        whose = "arrows" if self.labels_all else "from the agent or the node pointed at"
         return [*keys, Key(None, f"{whose}: action, chance, reward")]
+
+
+def _compact(places: Floats) -> Floats:
+    """Draw stray nodes in, then turn and stretch the layout to fill a screen's shape."""
+    places = places - np.median(places, axis=0)
+    away = np.hypot(*places.T)[:, None]
+    limit = 1.25 * np.quantile(away, 0.9)
+    places = places * np.minimum(1, limit / np.maximum(away, 1e-9))
+    turns = np.exp(1j * np.radians(np.arange(-45, 45, 5)))
+    turned = min(
+        (places @ [1, 1j] * turn for turn in turns),
+        key=lambda at: np.ptp(at.real) * np.ptp(at.imag),
+    )
+    stretch = np.clip(1.5 * np.ptp(turned.imag) / (np.ptp(turned.real) or 1), 1, 1.5)
+    return np.column_stack([turned.real * stretch, turned.imag])
 
 
 def _spaced(places: Floats) -> Floats:
@@ -158,7 +188,9 @@ def _spaced(places: Floats) -> Floats:
     if count < 2:
         return places
     nearest = KDTree(places).query(places, k=2)[0][:, 1]
-    places = places / max(float(np.median(nearest)), 1 / (2.2 * math.sqrt(count) + 1))
+    places = places / max(
+        float(np.median(nearest)), float(np.ptp(places)) / (1.6 * math.sqrt(count) + 2), 1e-9
+    )
     for round_ in range(min(200, 600_000 // count)):
         one, other = KDTree(places).query_pairs(0.8, output_type="ndarray")[: 20 * count].T
         if not len(one):

@@ -24,7 +24,7 @@ class Floorplan:
     def __init__(self, plan: GridPlan, stage: Stage, sheet: Sheet) -> None:
         self._plan, self._stage, self._sheet = plan, stage, sheet
         self._theme, self._unit = stage.theme, sheet.unit
-        self.fog_alpha = 0.4 if stage.theme.is_dark else 0.17
+        self.fog_alpha = 0.3 if stage.theme.is_dark else 0.24
         self.line_width = max(1.5 * stage.scale, min(sheet.unit * 0.05, 3 * stage.scale))
 
     @cached_property
@@ -108,7 +108,7 @@ class Floorplan:
         if colour is None:
             return None
         if tile.solid:
-            return Coat(colour, rounding=min(self._unit * 0.2, 10 * self._stage.scale))
+            return Coat(colour, rounding=min(self._unit * 0.2, 4 * self._stage.scale))
         alpha = 0.6 if tile.restart else _TINT
         return Coat(colour, alpha, self._unit * 0.04, self._unit * 0.12, hatched=tile.restart)
 

@@ -98,7 +98,7 @@ class GridOverlay:
     def _arrows(self, layer: Surface, arrows: Arrows, fill: Fill | None) -> None:
         states, theme = self._states(), self._theme
         sizes = (np.sqrt(arrows.chances(states)) * marks.ARROW_SIZES).round().astype(np.intp)
-        reach = round(self._unit * (0.2 if self._grid.has_headings else 0.46))
+        reach = round(self._unit * (0.22 if self._grid.has_headings else 0.46))
         headings = np.maximum(self._grid.state_heading[states], 0)
         on_bright = np.full(len(states), not theme.is_dark)
         if fill and not fill.on_symbols:
@@ -125,7 +125,7 @@ class GridOverlay:
         """Each state's pixel: the middle of its cell, or towards the side that it faces."""
         sides = np.array([*STEPS, (0, 0)])[self._grid.state_heading[states]]
         spots: Floats = self._sheet.centres(self._grid.state_cell[states])
-        spots += sides * (self._unit * 0.29)
+        spots += sides * (self._unit * 0.28)
         return spots
 
 

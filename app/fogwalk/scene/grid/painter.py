@@ -9,7 +9,7 @@ from pygame import Surface, Vector2
 from fogwalk.arrays import Floats, Ints
 from fogwalk.scene import marks
 from fogwalk.scene.canvas import OVER, Canvas, stamp, unpack
-from fogwalk.scene.changes import NO_ACTION, changed_entries, changed_instances
+from fogwalk.scene.changes import NO_ACTION, changed_entries, changed_instances, largest_change
 from fogwalk.scene.fills import Arrows, Fill
 from fogwalk.scene.grid.floorplan import Floorplan
 from fogwalk.scene.grid.overlay import GridOverlay
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from fogwalk.engine import Moment
 
 _TRAIL = 48
-_MOST_TICKS = 300
+_MOST_NOTCHES = 300
 
 
 class GridPainter(Painter):
@@ -78,7 +78,9 @@ class GridPainter(Painter):
         grid, sheet, theme, floorplan = self._grid, self._sheet, self._theme, self._floorplan
         surface.blit(floorplan.fogged)
         fields = [grid.field_of_view(cell) for cell, _ in views]
-        clears = [np.union1d(field, self._instance_cells(field)) for field in fields]
+        clears = [
+            np.union1d(self._floor_of(field), self._instance_cells(field)) for field in fields
+        ]
         if not (box := sheet.bounds(np.concatenate(clears))):
             return
         rows, columns = np.mgrid[box.top : box.bottom, box.left : box.right]
@@ -88,11 +90,14 @@ class GridPainter(Painter):
             away = np.hypot(rows - cell // grid.width, columns - cell % grid.width)
             fog -= share * np.isin(cells, clear)
             glow += share * np.isin(cells, field) * (1 - 0.6 * away / (grid.sight_radius + 1))
-        glow *= ~crop(grid.solid, box) * (0.3 if theme.is_dark else 0.42)
+        glow *= ~crop(grid.solid, box) * 0.44
         parts = _ink(theme.fog, fog.clip(0, 1) * floorplan.fog_alpha) + _ink(theme.light, glow)
         area = sheet.area(box).clip(surface.get_rect())
         surface.blit(floorplan.ground, area, area)
         sheet.paint_image(surface, parts.round().astype(np.uint8).view(np.uint32)[..., 0], box)
+
+    def _floor_of(self, field: Ints) -> Ints:
+        return field[~self._grid.solid.ravel()[field]]
 
     def _instance_cells(self, field: Ints) -> Ints:
         seen = np.unique(self._grid.instance_at.ravel()[field])
@@ -103,7 +108,7 @@ class GridPainter(Painter):
         width = self._floorplan.line_width
         edge = theme.light if theme.is_dark else theme.warning
         if self._sheet.is_detailed:
-            floor = field[~self._grid.solid.ravel()[field]]
+            floor = self._floor_of(field)
             self._sheet.paint_cells(surface, floor, Coat(edge, 0, 0, unit * 0.2, width * 0.6))
             coat = Coat(theme.agent, 0, 0, unit * 0.27, width * 1.2)
             self._sheet.paint_cells(surface, self._instance_cells(field), coat)
@@ -131,10 +136,12 @@ class GridPainter(Painter):
         shelves = self._plan.cells_of([index for index in instances if index < first])
         width = self._floorplan.line_width
         cells = np.concatenate([grid.state_cell[states], shelves, noise])
-        sheet.paint_cells(surface, cells, Coat(colour, 0, 0, unit * 0.2, width))
-        if not sheet.is_detailed or len(states) > _MOST_TICKS:
+        sheet.paint_cells(surface, cells, Coat(colour, 0, 0, unit * 0.12, width * 0.8))
+        if not sheet.is_detailed:
             return
-        # A notch on the side of the action, or with headings on the side of the heading.
+        states, actions = changed_entries(moment, largest_change(look.changes))
+        states, actions = states[:_MOST_NOTCHES], actions[:_MOST_NOTCHES]
+        # The largest change gets a notch on the side of its action, or of the heading.
         sides = grid.state_heading[states] if grid.has_headings else actions
         centres = sheet.centres(grid.state_cell[states]).tolist()
         size = round(min(max(unit * 0.2, 3), 9 * self._stage.scale))
@@ -156,7 +163,7 @@ class GridPainter(Painter):
             (look.selected, theme.accent, 1.6),
         ):
             if place and place.cell:
-                centre = sheet.pixel(Vector2(place.cell) + (0.5, 0.5))
+                centre = sheet.pixel(Vector2(place.cell) + Vector2(0.5))
                 side = max(unit, 10 * self._stage.scale) + width
                 canvas = Canvas.around([centre], side / 2 + 2, surface)
                 outer = side + 2

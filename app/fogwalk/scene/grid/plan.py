@@ -144,7 +144,7 @@ class GridPlan(Plan):
         if not self.grid.has_headings or fill.on_symbols:
             return ""
         if fill.by_action:
-            return f"a disc for each heading, {clockwise(self.world.model.action_names)}"
+            return f"a disc a heading, {clockwise(self.world.model.action_names)}"
         return "a triangle for each heading"
 
     def arrow_keys(self, theme: Theme, size: int) -> list[Key]:
@@ -156,7 +156,7 @@ class GridPlan(Plan):
             for chance, text in [(0.25, "25%"), (0.5, "50%"), (1, "100%")]
         ]
         if self.grid.has_headings:
-            keys.append(Key(None, "from each heading's side, towards the move or new heading"))
+            keys.append(Key(None, "one set for each heading"))
         if None in self.bearings:
             keys.append(Key(marks.policy_arrow(size, None, marks.ARROW_SIZES, theme.text), "stays"))
         return keys
