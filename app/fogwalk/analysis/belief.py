@@ -5,6 +5,7 @@ import numpy as np
 from fogwalk.analysis.chain import sensor_matrix
 from fogwalk.arrays import Floats, Ints
 from fogwalk.world import World
+from fogwalk.world.sparse import spread
 
 Belief = tuple[Ints, Floats]  # the states that are possible, ascending, and their probabilities
 
@@ -48,10 +49,9 @@ class BeliefFilter:
         for action, observation in history.reshape(-1, 2).tolist():
             states, probabilities = belief
             rows = states * self._model.actions + action
-            first = outcomes.first[rows].astype(np.int64)
-            counts = outcomes.first[rows + 1].astype(np.int64) - first
-            each = np.repeat(first - counts.cumsum() + counts, counts) + np.arange(counts.sum())
-            weights = np.repeat(probabilities, counts) * outcomes.probability[each]
+            first = outcomes.first[rows]
+            origin, each = spread(first, outcomes.first[rows + 1] - first)
+            weights = probabilities[origin] * outcomes.probability[each]
             weights[outcomes.ends[each]] = 0
             belief = self._weigh(
                 outcomes.next_state[each], weights, outcomes.sensor_row[each], observation

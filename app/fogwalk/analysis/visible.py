@@ -18,16 +18,22 @@ def best_with_state_visible(
     situations: Situations, discount: float, horizon: int | None
 ) -> Score | None:
     """The score of the policy with the highest discounted return; None if it cannot be found."""
-    if horizon is not None and discount**horizon > TOLERANCE:
+    cut_matters = horizon is not None and discount**horizon > TOLERANCE
+    if horizon and cut_matters and horizon <= _affordable_sweeps(situations):
         return _plan_backwards(situations, discount, horizon)
-    actions = optimal_actions(situations, discount)
+    return best_stationary(situations, discount, horizon)
+
+
+def best_stationary(situations: Situations, discount: float, horizon: int | None) -> Score | None:
+    """The score of the policy that is optimal for uncut episodes, and so ignores the clock."""
+    actions = _optimal_actions(situations, discount)
     if actions is None:
         return None
     choices = np.eye(situations.rows.shape[1])[actions]
     return score_chain(situations.chain(choices), discount, horizon)
 
 
-def optimal_actions(situations: Situations, discount: float) -> Ints | None:
+def _optimal_actions(situations: Situations, discount: float) -> Ints | None:
     """An optimal action for each situation. Of equally good ones, that which nears the goal."""
     reward = situations.yields[:, REWARD].copy()
     by_action = np.ascontiguousarray(situations.rows.T)  # a maximum over axis 0 is far quicker
@@ -83,10 +89,8 @@ def _distance_to_go(situations: Situations) -> Floats:
     return situations.leads_to @ np.minimum(steps, hopeless) + hopeless * misses
 
 
-def _plan_backwards(situations: Situations, discount: float, horizon: int) -> Score | None:
+def _plan_backwards(situations: Situations, discount: float, horizon: int) -> Score:
     """With few steps left the best action can change, so plan from the last step to the first."""
-    if horizon > _affordable_sweeps(situations):
-        return None
     yields, rows = situations.yields, situations.rows
     earns = np.column_stack([yields[:, [REWARD, REWARD, GOAL]], np.ones(len(yields))])
     fades, everywhere = np.array([discount, 1, 1, 1]), np.arange(len(rows))

@@ -1,5 +1,6 @@
 """How good is good: what chance, and the best possible policies, achieve in a world."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -10,7 +11,7 @@ from fogwalk.analysis.chain import Situations, situations_of
 from fogwalk.analysis.evaluation import evaluate
 from fogwalk.analysis.memoryless import MOST_SITUATIONS, best_memoryless_policy
 from fogwalk.analysis.score import Score
-from fogwalk.analysis.visible import best_with_state_visible
+from fogwalk.analysis.visible import best_stationary, best_with_state_visible
 from fogwalk.world import World
 
 _SEARCH_DISCOUNT = 0.999  # stands in for 1, at which a policy's return may not exist
@@ -26,8 +27,8 @@ class Yardsticks:
     best_memoryless: Score | None
     notes: tuple[str, ...]  # why any is missing
 
-    def lines(self, measure: str) -> dict[str, float]:
-        """Label → level, for a plot of one of `Score`'s fields. Equal levels share a line."""
+    def levels(self, measure: str) -> dict[str, float]:
+        """Each yardstick's finite level, by name, for one of `Score`'s fields."""
         scores = {
             "uniform policy": self.uniform,
             "best memoryless": self.best_memoryless,
@@ -36,20 +37,29 @@ class Yardsticks:
         levels = {label: getattr(score, measure) for label, score in scores.items() if score}
         if measure == "mean_steps" and self.shortest_path is not None:
             levels["shortest path"] = float(self.shortest_path)
-        lines: dict[str, float] = {}
-        for label, level in levels.items():
-            if np.isfinite(level):
-                same = next((other for other in lines if np.isclose(lines[other], level)), None)
-                if same:
-                    del lines[same]
-                lines[f"{same} = {label}" if same else label] = level
-        return lines
+        return {label: level for label, level in levels.items() if np.isfinite(level)}
+
+    def lines(self, measure: str) -> dict[str, float]:
+        """Label → level, for a plot."""
+        return merged_lines(self.levels(measure))
 
     def as_json(self) -> dict[str, Any]:
         return {
             name: item.as_json() if isinstance(item, Score) else item
             for name, item in vars(self).items()
         }
+
+
+def merged_lines(levels: dict[str, float]) -> dict[str, float]:
+    """Yardsticks at one level share a line. The shortest path, when among them, says it all."""
+    labels: dict[float, list[str]] = {}
+    for label, level in levels.items():
+        same = next((other for other in labels if math.isclose(other, level, rel_tol=1e-6)), level)
+        labels.setdefault(same, []).append(label)
+    return {
+        "shortest path" if "shortest path" in names else " = ".join(names): level
+        for level, names in labels.items()
+    }
 
 
 _measured: WeakKeyDictionary[World, dict[int | None, Yardsticks]] = WeakKeyDictionary()
@@ -75,7 +85,7 @@ def _measure(world: World, horizon: int | None) -> Yardsticks:
         )
     memoryless = None
     if _observation_gives_state(situations):
-        memoryless = visible
+        memoryless = best_stationary(situations, discount, horizon) if horizon else visible
     elif len(situations.start) <= MOST_SITUATIONS:
         policy = best_memoryless_policy(situations, min(discount, _SEARCH_DISCOUNT))
         found = evaluate(world, policy, horizon)

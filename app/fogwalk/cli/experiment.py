@@ -1,0 +1,118 @@
+"""The `experiment` command."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from fogwalk.cli.options import Json
+from fogwalk.cli.output import print_json, print_rows, tell
+from fogwalk.errors import FogwalkError
+
+if TYPE_CHECKING:
+    from fogwalk.engine import Run
+    from fogwalk.experiment.plan import Plan
+    from fogwalk.experiment.running import Report
+
+
+def experiment(
+    source: Annotated[str, Argument(metavar="NAME|FILE", help="A name from `list`, or a file.")],
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Where results go. Finished runs there are reused.")
+    ] = None,
+    runs: Annotated[int | None, Option(help="Runs of each agent on each task.")] = None,
+    jobs: Annotated[int | None, Option(help="Worker processes. By default, one a core.")] = None,
+    scoring: Annotated[
+        str | None, Option(metavar="exact|trials", help="How frozen policies are scored.")
+    ] = None,
+    run_id: Annotated[
+        str | None, Option("--open", metavar="RUN", help="Open one run, by its id in the report.")
+    ] = None,
+    at: Annotated[
+        int | None, Option(metavar="STEP", min=0, help="With --open: this step, not the last.")
+    ] = None,
+    save: Annotated[
+        Path | None, Option(metavar="FILE", help="With --open: write a save, with no window.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Run an experiment, and write its tables, figures and report."""
+    if run_id is None and (at is not None or save):
+        raise FogwalkError("--at and --save are about one run. Name it with --open RUN.")
+    if (out is None) == (run_id is None):
+        raise FogwalkError("Give either --out DIR, to run the experiment, or --open RUN.")
+    from fogwalk.experiment.planning import plan_experiment
+
+    plan = plan_experiment(source, runs=runs, scoring=scoring)
+    if run_id is not None:
+        _open(plan, run_id, at, save)
+    elif out is not None:
+        _print(_run(plan, out, jobs), as_json)
+
+
+def _open(plan: "Plan", run_id: str, at: int | None, save: Path | None) -> None:
+    from fogwalk.cli.running import check_may_replace
+    from fogwalk.cli.waiting import wait_for
+
+    cell, seed = plan.find_run(run_id)
+
+    def replay() -> "Run":
+        return cell.replay(seed, at)
+
+    if save:
+        check_may_replace(save)
+        run = wait_for(lambda _: replay())
+        run.save(save)
+        tell([f"Saved {cell.entrant.name} on {cell.task.label}, step {run.steps:,}, in {save}."])
+    else:
+        from fogwalk.window import open_window
+
+        open_window(replay)
+
+
+def _run(plan: "Plan", out: Path, jobs: int | None) -> "Report":
+    from fogwalk.cli.waiting import Interrupted, wait_for
+    from fogwalk.experiment.results import Results
+    from fogwalk.experiment.running import carry_out
+    from fogwalk.experiment.workers import Workers
+
+    results = Results(plan)
+    status: tuple[str, float | None] = ("Starting", None)
+
+    def progress(stage: str, done: int, total: int) -> None:
+        nonlocal status
+        status = f"{stage} {done:,} of {total:,}", done / total if stage == "Runs" else None
+
+    def work(stop: Callable[[float], bool]) -> "Report":
+        return carry_out(results, out, Workers(jobs, lambda: stop(0)), progress)
+
+    try:
+        return wait_for(work, lambda: status)
+    except Interrupted:
+        kept = f"{results.measured.sum():,} of {plan.run_count:,} runs"
+        tell([f"Stopped, with {kept} kept in {out}. The same command resumes."])
+        raise Exit(130) from None
+
+
+def _print(report: "Report", as_json: bool) -> None:
+    results, plan = report.results, report.results.plan
+    summary: dict[str, Any] = {
+        "runs": plan.run_count,
+        "resumed": report.resumed,
+        "failed": len(results.failures),
+        "report": str(report.page),
+    }
+    if as_json:
+        print_json(summary | {"claims": [asdict(claim) for claim in report.claims]})
+    else:
+        print_rows([(claim.verdict, claim.text) for claim in report.claims])
+        resumed = f", {report.resumed:,} of them from before" if report.resumed else ""
+        print(f"{plan.run_count:,} runs{resumed}. The report is {report.page}")
+    if results.failures:
+        first = results.failures[min(results.failures)]
+        raise FogwalkError(
+            f"{len(results.failures):,} runs failed, and are left out; runs.csv lists them. "
+            f"The first:\n{first}"
+        )

@@ -1,0 +1,213 @@
+"""Learning curves, bars and sweeps, with 95% intervals and the yardsticks."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.text import Annotation
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+
+from fogwalk.arrays import Floats
+from fogwalk.experiment.measures import TITLES, worded
+from fogwalk.experiment.panels import Panel, panel_rows
+from fogwalk.experiment.plan import Entrant
+from fogwalk.experiment.results import Results
+from fogwalk.experiment.spec import FigureSpec
+from fogwalk.experiment.statistics import band, mean_of
+from fogwalk.scene.theme import load_theme
+
+PAGE_WIDTH = 7.2  # inches: two columns of a journal
+_MOST_COLUMNS = 3
+_DASHES = ("-", (0, (5, 1.2)), (0, (1.2, 1)), (0, (5, 1, 1.2, 1)))  # for print without colour
+_YARDSTICK: dict[str, Any] = {"color": "#7a7a7a", "linewidth": 0.7, "linestyle": (0, (2, 2))}
+_LABEL_SIZE = 6.5
+
+
+def draw_curves(figure: Figure, results: Results, spec: FigureSpec) -> None:
+    handles = {}
+    for axes, panel in _lay_out(figure, results, spec, height=2.3):
+        schedule = panel.tasks[0].schedule
+        for entrant in panel.entrants:
+            look, curve = _look(results, entrant), band(panel.curves(entrant))
+            (handles[entrant.name],) = axes.plot(schedule.marks, curve.mean, **look)
+            axes.fill_between(
+                schedule.marks, curve.low, curve.high, color=look["color"], alpha=0.2, linewidth=0
+            )
+        axes.set_xlabel(f"Training {schedule.unit}")
+        axes.margins(x=0)
+        _finish_plot(axes, panel, spec.log_x, spec.log_y)
+    _legend(figure, handles)
+
+
+def draw_sweep(figure: Figure, results: Results, spec: FigureSpec) -> None:
+    """The final result against the first swept parameter; the others make separate lines."""
+    handles = {}
+    for axes, panel in _lay_out(figure, results, spec, height=2.3):
+        lines: dict[str, list[tuple[Any, Entrant]]] = {}
+        for entrant in filter(lambda entrant: entrant.swept, panel.entrants):
+            (_, value), *others = entrant.swept.items()
+            label = " ".join([entrant.family, *(f"{key}={each}" for key, each in others)])
+            lines.setdefault(label, []).append((value, entrant))
+        values = [value for points in lines.values() for value, _ in points]
+        numeric = not any(isinstance(value, str | bool) for value in values)
+        for label, points in lines.items():
+            points = sorted(points, key=lambda point: point[0]) if numeric else points
+            final = band(np.column_stack([panel.final(entrant) for _, entrant in points]))
+            x = [value if numeric else str(value) for value, _ in points]
+            look = _look(results, points[0][1]) | {"marker": "o", "markersize": 3, "capsize": 2}
+            handles[label] = axes.errorbar(x, final.mean, final.high - final.mean, **look)
+        keys = dict.fromkeys(next(iter(points[0][1].swept)) for points in lines.values())
+        axes.set_xlabel(" or ".join(keys))
+        spans_decades = numeric and 0 < 20 * min(values) <= max(values)
+        _finish_plot(axes, panel, numeric and (spec.log_x or spans_decades), spec.log_y, numeric)
+    _legend(figure, handles)
+
+
+def draw_bars(figure: Figure, results: Results, spec: FigureSpec) -> None:
+    most = max(len(panel.entrants) for row in panel_rows(results, spec) for panel in row)
+    for axes, panel in _lay_out(figure, results, spec, height=min(0.95 + 0.24 * most, 30)):
+        for place, entrant in enumerate(panel.entrants):
+            final = mean_of(panel.final(entrant))
+            colour, margin = _look(results, entrant)["color"], final.high - final.mean
+            axes.barh(place, final.mean, 0.68, color=colour, alpha=0.85)
+            axes.errorbar(final.mean, place, xerr=margin, color="black", capsize=2, linewidth=0.8)
+            axes.annotate(
+                worded(final.mean),
+                (1, place),
+                (4, 0),
+                xycoords=("axes fraction", "data"),
+                textcoords="offset points",
+                va="center",
+                fontsize=7,
+            )
+        axes.set_yticks(range(len(panel.entrants)), [entrant.name for entrant in panel.entrants])
+        axes.set_ylim(len(panel.entrants) - 0.5, -0.5)
+        axes.tick_params(axis="y", length=0)
+        axes.set_xlabel(TITLES[panel.measure])
+        lines = sorted(panel.lines().items(), key=lambda line: line[1])
+        for rank, (label, level) in enumerate(lines):
+            axes.axvline(level, **_YARDSTICK | {"color": "#333333"})
+            low, high = axes.get_xlim()
+            axes.annotate(
+                label,
+                (level, -0.5 - 0.5 * rank),
+                (-2 if (on_right := level > (low + high) / 2) else 2, 0),
+                textcoords="offset points",
+                ha="right" if on_right else "left",
+                va="bottom",
+                fontsize=_LABEL_SIZE,
+                color="#555555",
+            )
+        axes.set_ylim(top=-0.5 - 0.5 * len(lines))
+        axes.grid(axis="x")
+        _scale(axes, "x", spec.log_x, percent=panel.measure == "goal_rate")
+
+
+def spread_yardstick_labels(figure: Figure) -> None:
+    """Once the panels have their sizes, move apart the labels of lines that lie close together."""
+    for axes in figure.axes:
+        labels = [text for text in axes.texts if text.get_gid() == "yardstick"]
+        floor = -math.inf
+        for label in sorted(labels, key=_level):
+            assert isinstance(label, Annotation)
+            height = axes.transData.transform((1, _level(label)))[1] * 72 / figure.dpi
+            lift = max(0, floor - height)
+            label.xyann = (3, lift)
+            floor = height + lift + 1.15 * _LABEL_SIZE
+
+
+def _level(label: Any) -> float:
+    return float(label.xy[1])
+
+
+def _lay_out(
+    figure: Figure, results: Results, spec: FigureSpec, height: float
+) -> Iterator[tuple[Axes, Panel]]:
+    by_measure = panel_rows(results, spec)
+    panels = [panel for row in by_measure for panel in row]
+    columns = len(by_measure[0]) if len(by_measure[0]) > 1 else len(panels)
+    if columns > _MOST_COLUMNS or spec.kind == "bars":
+        columns = min(columns, 2)
+    rows = math.ceil(len(panels) / columns)
+    width = PAGE_WIDTH * max(0.7, columns / 2)
+    figure.set_size_inches(width, min(rows * height + 0.3, 60))
+    first_of: dict[object, Axes] = {}
+    for number, panel in enumerate(panels, 1):
+        # A task's policies share a scale, so that they can be compared by eye.
+        twin = first_of.get(key := (panel.tasks[0], panel.measure))
+        shared = {"sharex" if spec.kind == "bars" else "sharey": twin}
+        axes = figure.add_subplot(rows, columns, number, **shared)
+        first_of.setdefault(key, axes)
+        axes.set_title(panel.title)
+        yield axes, panel
+
+
+def _look(results: Results, entrant: Entrant) -> dict[str, Any]:
+    """The same in every figure of the experiment."""
+    number, series = results.plan.entrants.index(entrant), load_theme("light").series
+    dashes = _DASHES[(number + number // len(series)) % len(_DASHES)]
+    return {"color": series[number % len(series)].hex, "linestyle": dashes}
+
+
+def _finish_plot(axes: Axes, panel: Panel, log_x: bool, log_y: bool, numeric: bool = True) -> None:
+    axes.set_ylabel(TITLES[panel.measure])
+    axes.grid(axis="y")
+    for label, level in panel.lines().items():
+        if level > 0 or not log_y:
+            axes.axhline(level, zorder=1, **_YARDSTICK)
+            axes.annotate(
+                label.replace(" = ", " =\n"),
+                (1, level),
+                (3, 0),
+                xycoords=("axes fraction", "data"),
+                textcoords="offset points",
+                va="center",
+                fontsize=_LABEL_SIZE,
+                color="#555555",
+                gid="yardstick",
+            )
+    if numeric:
+        _scale(axes, "x", log_x)
+    _scale(axes, "y", log_y, percent=panel.measure == "goal_rate")
+
+
+def _scale(axes: Axes, which: str, log: bool, percent: bool = False) -> None:
+    axis: Axis = getattr(axes, f"{which}axis")
+    if log:
+        axes.set(**{f"{which}scale": "log"})
+        span: Floats = np.log10(axis.get_view_interval())
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if np.ptp(span) < 2.5 else (1,)))
+        axis.set_minor_formatter(NullFormatter())
+    else:
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
+    # Matplotlib's own labels need mathtext, which is off.
+    axis.set_major_formatter(FuncFormatter(_percent if percent else _tick))
+
+
+def _percent(number: float, _: object) -> str:
+    return f"{100 * number:g}%"
+
+
+def _tick(number: float, _: object) -> str:
+    size, suffix = (
+        (1e6, "M") if abs(number) >= 1e6 else (1e3, "k") if abs(number) >= 1e4 else (1, "")
+    )
+    return f"{round(number / size, 12):,g}{suffix}".replace("-", "−")
+
+
+def _legend(figure: Figure, handles: dict[str, Any]) -> None:
+    longest = max(map(len, handles))
+    fits = max(1, int(figure.get_figwidth() / (0.65 + 0.065 * longest)))
+    rows = math.ceil(len(handles) / fits)
+    figure.set_figheight(figure.get_figheight() + 0.17 * (rows - 1))
+    figure.legend(
+        handles.values(),
+        handles,
+        loc="outside lower center",
+        ncols=math.ceil(len(handles) / rows),
+        handlelength=2.8,
+    )

@@ -1,0 +1,143 @@
+"""Maps as vector drawings: the worlds themselves, and a table's heat on them over time."""
+
+import math
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import Normalize
+from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
+
+from fogwalk.arrays import Bools
+from fogwalk.errors import FogwalkError
+from fogwalk.experiment.charts import PAGE_WIDTH
+from fogwalk.experiment.probes import table_by_cell
+from fogwalk.experiment.recipes import world_of
+from fogwalk.experiment.results import Results
+from fogwalk.experiment.spec import FigureSpec
+from fogwalk.scene.theme import load_theme
+from fogwalk.world import Grid
+
+_MOST_MAPS = 12
+_MOST_LABELS = 80
+
+
+def draw_maps(figure: Figure, results: Results, spec: FigureSpec) -> None:
+    """Each different map among the tasks and their sources, with its own default goal."""
+    sources = []
+    for task in results.plan.select(spec):
+        sources += [task.source.recipe.world, task.world] if task.source else [task.world]
+    distinct = dict.fromkeys(source.model_copy(update={"goal": None}) for source in sources)
+    worlds = [world_of(source) for source in list(distinct)[:_MOST_MAPS]]
+    grids = [(world.name, world.grid) for world in worlds if world.grid]
+    panels = _panels(figure, len(grids), min(len(grids), 2), grids[0][1])
+    for axes, (name, grid) in zip(panels, grids, strict=True):
+        axes.set_title(name)
+        _draw_plan(axes, grid, coloured=True, label_size=6)
+
+
+def draw_heat(figure: Figure, results: Results, spec: FigureSpec) -> None:
+    """The run with the first seed, replayed."""
+    plan = results.plan
+    (task,) = plan.select(spec)
+    (entrant,) = plan.entrants_on([task], spec.agents)
+    grid = world_of(task.world).grid
+    assert grid and spec.table
+    try:
+        run = plan.cells[task, entrant.name].recipe.start(plan.seeds[0])
+        frames = []
+        for step in spec.at_steps:
+            run.seek(step)
+            title = f"Step {step:,}, episode {run.episodes + 1:,}"
+            frames.append((title, table_by_cell(run.moment(), spec.table)))
+    except FogwalkError as error:
+        figure.text(0.5, 0.5, f"The run to show failed:\n{error}", ha="center", wrap=True)
+        return
+
+    panels = _panels(figure, len(frames), min(len(frames), 3), grid)
+    for axes, (title, heat) in zip(panels, frames, strict=True):
+        # Values grow a hundredfold along a run, so one scale would leave the early maps blank.
+        top = max(float(np.nanmax(heat)), 1e-12)
+        low = min(float(np.nanmin(heat)), 0)
+        scaled = (heat - low) / (top - low)
+        image = axes.imshow(
+            scaled,
+            cmap="YlOrRd",
+            norm=Normalize(0, 1),
+            extent=(0, grid.width, grid.height, 0),
+            interpolation="none",
+        )
+        axes.set_title(f"{title}; top {top:.2g}", fontsize=7)
+        _draw_plan(axes, grid, coloured=False, label_size=4.6)
+    bar = figure.colorbar(image, ax=panels, location="bottom", shrink=0.45, aspect=45, pad=0.02)
+    bar.set_ticks([0, 1], labels=["0 or less", "the map's top"])
+    bar.set_label(f"Highest {spec.table} value at each cell: {entrant.name}, seed {plan.seeds[0]}")
+    figure.set_figheight(figure.get_figheight() + 0.6)
+
+
+def _panels(figure: Figure, count: int, columns: int, grid: Grid) -> list[Axes]:
+    rows = math.ceil(count / columns)
+    width = PAGE_WIDTH if columns > 1 else 0.6 * PAGE_WIDTH
+    shape = min(max(grid.height / grid.width, 0.2), 1.5)
+    figure.set_size_inches(width, rows * (shape * width / columns + 0.24))
+    return [figure.add_subplot(rows, columns, number + 1) for number in range(count)]
+
+
+def _draw_plan(axes: Axes, grid: Grid, coloured: bool, label_size: float) -> None:
+    theme = load_theme("light")
+    if coloured:
+        _fill(axes, ~grid.solid, theme.floor.hex)
+        _fill(axes, grid.ends | grid.restart, theme.bad.mix(theme.floor, 0.6).hex)
+        _fill(axes, grid.ends & grid.goal, theme.floor.hex if grid.symbol_names else theme.goal.hex)
+    _fill(axes, grid.solid & (grid.symbol_at < 0), theme.wall.hex)
+    colours = {tile.symbol: tile.colour for tile in grid.tiles}
+    for number, name in enumerate(grid.symbol_names):
+        colour = theme.department(number, colours[name]) if coloured else theme.raised
+        _fill(axes, grid.symbol_at == number, colour.hex)
+    for instance in range(min(int(grid.instance_at.max()) + 1, _MOST_LABELS)):
+        y, x = np.nonzero(grid.instance_at == instance)
+        name = grid.symbol_names[grid.symbol_at[y[0], x[0]]]
+        upright = np.ptp(y) > np.ptp(x)
+        _write(axes, x.mean(), y.mean(), name, label_size, rotation=90 * upright)
+    marks = {"S": grid.start} if grid.symbol_names else {"S": grid.start, "G": grid.goal}
+    for letter, mask in marks.items():
+        for y, x in np.argwhere(mask)[:_MOST_LABELS]:
+            _write(axes, x, y, letter, label_size + 1.5, weight="bold")
+    axes.set(xlim=(0, grid.width), ylim=(grid.height, 0), aspect="equal")
+    axes.set_axis_off()
+
+
+def _write(
+    axes: Axes,
+    x: float,
+    y: float,
+    text: str,
+    size: float,
+    rotation: int = 0,
+    weight: str = "normal",
+) -> None:
+    axes.text(
+        x + 0.5,
+        y + 0.5,
+        text,
+        fontsize=size,
+        weight=weight,
+        rotation=rotation,
+        ha="center",
+        va="center_baseline",
+        rotation_mode="anchor",
+        color="#10161f",
+        path_effects=[withStroke(linewidth=0.9, foreground="#ffffff90")],
+    )
+
+
+def _fill(axes: Axes, mask: Bools, colour: str) -> None:
+    """One rectangle for each run of cells along a row."""
+    rows, edges = np.nonzero(np.diff(mask, axis=1, prepend=False, append=False))
+    rectangles = [
+        [(left, y), (right, y), (right, y + 1), (left, y + 1)]
+        for y, left, right in zip(rows[::2], edges[::2], edges[1::2], strict=True)
+    ]
+    # A hairline of the same colour hides the seams that viewers draw between rectangles.
+    axes.add_collection(PolyCollection(rectangles, color=colour, linewidth=0.3))

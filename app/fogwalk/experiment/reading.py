@@ -1,0 +1,61 @@
+"""Parsing an experiment file, and reporting its mistakes by line."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from fogwalk.errors import FogwalkError
+from fogwalk.experiment.spec import ExperimentSpec
+from fogwalk.world.building import syntax_problem, tidy
+from fogwalk.world.loading import read_text
+from fogwalk.world.problems import Findings, Problem, WorldError
+from fogwalk.world.toml_places import TomlPlaces
+from fogwalk.world.validation import validate
+
+
+class ExperimentFile:
+    """A parsed file, and the mistakes found in it so far."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.text = tidy(read_text(path))
+        self._findings = Findings()
+        try:
+            data = tomllib.loads(self.text)
+        except (ValueError, RecursionError) as error:
+            problems = [syntax_problem(self.text, error)]
+            raise WorldError.about(str(path), self.text, problems) from None
+        spec = validate(ExperimentSpec, data, self._findings)
+        self.stop_at_mistakes()
+        assert spec
+        self.spec = spec
+
+    @contextmanager
+    def checking(self, *key: str | int) -> Iterator[None]:
+        """Note a FogwalkError as a mistake at this key, and carry on after the block."""
+        try:
+            yield
+        except FogwalkError as error:
+            self.mistake(str(error), *key)
+
+    def mistake(self, message: str, *key: str | int) -> None:
+        # A world's or an agent's own report quotes its line, which would be lost on one line.
+        self._findings.add(re.sub(r"\n {4}.*", "", message), *key)
+
+    def stop_at_mistakes(self) -> None:
+        if not self._findings:
+            return
+        places = TomlPlaces(self.text)
+        problems = [
+            Problem(found.message)
+            if (offset := places.offset(found.path, found.on_key)) is None
+            else Problem.at_offset(found.message, self.text, offset)
+            for found in self._findings[:100]
+        ]
+        raise WorldError.about(str(self.path), self.text, problems)
+
+    def beside(self, name: str) -> Path:
+        """Paths in the file are relative to the file, wherever the command is run."""
+        return self.path.parent / Path(name).expanduser()

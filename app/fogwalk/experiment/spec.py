@@ -1,0 +1,116 @@
+"""What an experiment file may say."""
+
+import re
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from fogwalk.experiment.measures import Measure, Policy
+from fogwalk.world.spec import Name, Table
+
+MOST_RUNS = 10_000
+
+Value = bool | int | float | str
+Length = Annotated[int, Field(ge=1, le=10**12)]
+Seed = Annotated[int, Field(ge=0, le=2**31)]
+Control = Literal["learned", "goal-only", "shuffled", "reversed"]
+Scoring = Literal["exact", "trials"]
+
+
+def _file_stem(name: str) -> str:
+    if not re.fullmatch(r"\w[\w-]{0,60}", name):
+        raise ValueError("It names a file, so keep to 60 letters, digits and hyphens")
+    return name
+
+
+class Lasting(Table):
+    steps: Length | None = None
+    episodes: Length | None = None
+
+
+class TaskSpec(Lasting):
+    """A world to learn in. With several goals or stores, it stands for one task for each."""
+
+    name: Name | None = None
+    world: str | None = None
+    map: str | None = None
+    stores: Annotated[list[Seed], Field(max_length=1000)] = Field([])
+    source_world: str | None = None
+    source_stores: Annotated[list[Seed], Field(max_length=1000)] = Field([])
+    goals: list[str] | Literal["all"] = Field([])
+    step_limit: Length | None = None
+    horizon: Length | None = None
+    trials: int | None = Field(None, ge=1, le=1_000_000)
+    measure: Measure | None = None
+
+
+class SourceSpec(Lasting):
+    """The agent that learns in each task's source world, and hands over what it found."""
+
+    agent: str
+    params: dict[str, Value] = Field({})
+
+
+class AgentEntry(Table):
+    agent: str
+    name: Name | None = None
+    params: dict[str, Value] = Field({})
+    sweep: dict[str, Annotated[list[Value], Field(min_length=1)]] = Field({})
+    transfer: Control | None = None
+    tasks: list[str] = Field([])
+
+
+class ScoreSpec(Table):
+    """How frozen policies are scored at each point along a run."""
+
+    method: Scoring = "exact"
+    policies: list[Literal["stochastic", "greedy"]] = Field(["stochastic", "greedy"], min_length=1)
+    horizon: Length | None = None
+    trials: int = Field(100, ge=1, le=1_000_000)
+
+
+class Selection(Table):
+    """Narrows a figure or claim to some of the tasks. Empty means all."""
+
+    tasks: list[str] = Field([])
+    goals: list[str] = Field([])
+
+
+class FigureSpec(Selection):
+    name: Annotated[str, AfterValidator(_file_stem)]
+    kind: Literal["curves", "bars", "sweep", "table", "maps", "heat"] = "curves"
+    caption: str = ""
+    agents: list[str] = Field([])
+    measures: list[Measure] = Field([])
+    policies: list[Policy] = Field([])
+    pool: Literal["mean", "sum"] | None = None
+    log_x: bool = False
+    log_y: bool = False
+    table: str | None = None
+    at_steps: list[Annotated[int, Field(ge=0, le=10**12)]] = Field([], max_length=24)
+
+
+class ClaimSpec(Selection):
+    text: str
+    expect: list[str] = Field(min_length=1)
+    measure: Measure | None = None
+    policy: Policy | None = None
+    within: float = Field(0.1, gt=0, lt=1)
+    share_of_tasks: float | None = Field(None, gt=0, le=1)
+    share_of_runs: float | None = Field(None, gt=0, lt=1)
+
+
+class ExperimentSpec(Lasting):
+    name: Name | None = None
+    description: str = ""
+    runs: int = Field(30, ge=1, le=MOST_RUNS)
+    first_seed: Seed = 0
+    points: int = Field(20, ge=1, le=1000)
+    spacing: Literal["even", "log"] = "even"
+    measure: Measure = "value"
+    score: ScoreSpec | None = None
+    source: SourceSpec | None = None
+    tasks: list[TaskSpec] = Field(min_length=1, max_length=1000)
+    agents: list[AgentEntry] = Field(min_length=1, max_length=100)
+    figures: list[FigureSpec] = Field([], max_length=100)
+    claims: list[ClaimSpec] = Field([], max_length=200)

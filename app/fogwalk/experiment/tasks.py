@@ -1,0 +1,134 @@
+"""Spelling out the [[tasks]] of an experiment file."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fogwalk.errors import FogwalkError
+from fogwalk.experiment.plan import Schedule, Task
+from fogwalk.experiment.reading import ExperimentFile
+from fogwalk.experiment.recipes import Recipe, Source, Unit, world_of
+from fogwalk.experiment.spec import Lasting, TaskSpec
+from fogwalk.learning import AgentSpec, find_agent
+from fogwalk.world import WorldSource, list_worlds, load_world
+from fogwalk.world.stores import store_source
+
+_MOST_TASKS = 5000
+
+
+def agent_named(file: ExperimentFile, name: str) -> AgentSpec:
+    return find_agent(file.beside(name) if ".py" in name.lower() else name)
+
+
+def plan_tasks(file: ExperimentFile, scoring: str | None) -> list[Task]:
+    groups: dict[str, list[Task]] = {}
+    for number, entry in enumerate(file.spec.tasks):
+        key = ("world",) if entry.world else ()
+        with file.checking("tasks", number, *key):
+            tasks = list(_variants(file, entry, scoring))
+            if tasks[0].group in groups:
+                raise FogwalkError(f"Another task is called '{tasks[0].group}'. Add a `name`.")
+            groups[tasks[0].group] = tasks
+    return [task for tasks in groups.values() for task in tasks]
+
+
+def _variants(file: ExperimentFile, entry: TaskSpec, scoring: str | None) -> Iterator[Task]:
+    if sum(map(bool, (entry.world, entry.map, entry.stores))) != 1:
+        raise FogwalkError("Give this task one of `world`, `map` and `stores`.")
+    if entry.source_world and entry.source_stores:
+        raise FogwalkError("Give this task `source_world` or `source_stores`, not both.")
+    if len(set(entry.stores)) < len(entry.stores):
+        raise FogwalkError("A store is listed twice. Remove one.")
+    if entry.map:
+        targets = [WorldSource(text=entry.map, format="text", file_name="map.txt")]
+    else:
+        targets = _worlds(file, entry.world, entry.stores)
+    sources: list[WorldSource | None] = [*_worlds(file, entry.source_world, entry.source_stores)]
+    if len(sources) <= 1:
+        sources = (sources or [None]) * len(targets)
+    if len(sources) != len(targets):
+        raise FogwalkError("List one of `source_stores` for each of `stores`: they go in pairs.")
+    group = entry.name or entry.world or ("stores" if entry.stores else "map")
+
+    for pair, (target, source) in enumerate(zip(targets, sources, strict=True)):
+        goals = _goals(entry, target, source)
+        if len(goals) * len(targets) > _MOST_TASKS:
+            raise FogwalkError(f"This is over {_MOST_TASKS:,} tasks. Use fewer stores or goals.")
+        for goal in goals:
+            options = {"goal": goal, "step_limit": entry.step_limit}
+            world = world_of(target.model_copy(update=options))
+            store = entry.stores[pair] if entry.stores else None
+            # The source task looks for the same goal, even if that is just the target's default.
+            options["goal"] = world.goal
+            yield Task(
+                group,
+                ", ".join(filter(None, (entry.stores and f"store {store}", goal))),
+                store,
+                world.goal,
+                world.source,
+                source and _source(file, entry, source.model_copy(update=options)),
+                _schedule(file, entry, scoring, world.step_limit),
+                entry.measure or file.spec.measure,
+            )
+
+
+def _worlds(file: ExperimentFile, name: str | None, stores: list[int]) -> list[WorldSource]:
+    if name:
+        path, known = file.beside(name), list_worlds()
+        is_name = not path.is_file() and (name in known or not path.suffix)
+        return [load_world(known.get(name, name) if is_name else path).source]
+    return [store_source(seed) for seed in stores]
+
+
+def _goals(entry: TaskSpec, target: WorldSource, source: WorldSource | None) -> list[str | None]:
+    if entry.goals != "all":
+        return list(dict.fromkeys(entry.goals)) or [None]
+    goals = [g for g in world_of(target).goals if not source or g in world_of(source).goals]
+    if not goals:
+        raise FogwalkError('This task has no symbols to take as goals. Remove goals = "all".')
+    return [*goals]
+
+
+def _length(*candidates: Lasting) -> tuple[Unit, int]:
+    for each in candidates:
+        if each.steps and each.episodes:
+            raise FogwalkError("A run lasts for `steps` or for `episodes`. Give only one.")
+        if each.steps or each.episodes:
+            return ("steps", each.steps) if each.steps else ("episodes", each.episodes or 0)
+    raise FogwalkError("Say how long a run lasts, with `steps` or `episodes`.")
+
+
+def _source(file: ExperimentFile, entry: TaskSpec, world: WorldSource) -> Source:
+    spec = file.spec.source
+    if spec is None:
+        raise FogwalkError("Add a [source] section, with the `agent` that learns the source task.")
+    try:
+        agent = agent_named(file, spec.agent)
+        params = agent.checked_params(spec.params)
+    except FogwalkError as error:
+        raise FogwalkError(f"In [source]: {error}") from None
+    if not agent.gives_importance:
+        raise FogwalkError(f"{agent.name} hands nothing over. Choose another agent in [source].")
+    if refusal := agent.refusal(world_of(world)):
+        raise FogwalkError(refusal)
+    return Source(Recipe(world, agent.bundle(), params), *_length(spec, entry, file.spec))
+
+
+def _schedule(
+    file: ExperimentFile, entry: TaskSpec, scoring: str | None, step_limit: int
+) -> Schedule:
+    spec, score = file.spec, file.spec.score
+    unit, length = _length(entry, spec)
+    if spec.spacing == "log":
+        first = 1 if unit == "episodes" else max(1, length // 1000)
+        marks = np.geomspace(length, first, spec.points)
+    else:
+        marks = np.linspace(0, length, spec.points + 1)  # at 0 there is a policy, but no episode
+    whole = tuple(mark for mark in np.unique(marks.round().astype(int)).tolist() if mark or score)
+    if score is None:
+        if entry.horizon or entry.trials:
+            raise FogwalkError("`horizon` and `trials` are for scoring. Add a [score] section.")
+        return Schedule(unit, whole, ("training",), step_limit, None)
+    trials = (entry.trials or score.trials) if (scoring or score.method) == "trials" else None
+    horizon = entry.horizon or score.horizon or step_limit
+    return Schedule(unit, whole, ("training", *dict.fromkeys(score.policies)), horizon, trials)

@@ -1,0 +1,166 @@
+"""Judging an experiment's claims by its results.
+
+A comparison holds if its whole 95% interval is on the claimed side, does not hold if the whole
+interval is on the other, and is undecided otherwise. Runs are paired by seed.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from fogwalk.arrays import Bools, Floats
+from fogwalk.experiment import statistics
+from fogwalk.experiment.expectations import YARDSTICKS, Comparison, Term
+from fogwalk.experiment.measures import Measure, measure_title, worded
+from fogwalk.experiment.plan import Claim
+from fogwalk.experiment.results import Results
+from fogwalk.experiment.statistics import Estimate
+
+Verdict = Literal["holds", "does not hold", "undecided"]
+_FEWEST_RESAMPLED = 5  # with fewer runs a bootstrap interval is far too narrow
+
+
+@dataclass(frozen=True)
+class Finding:
+    expected: str
+    verdict: Verdict
+    kind: str  # what the effect is: a difference, a ratio or a share
+    effect: Estimate[float]
+    seen: str  # the means that were compared
+    runs: int
+
+
+@dataclass(frozen=True)
+class Judgement:
+    text: str
+    verdict: Verdict
+    basis: str
+    findings: tuple[Finding, ...]
+
+
+def judge_claims(results: Results) -> list[Judgement]:
+    return [_Judge(results, claim).judgement() for claim in results.plan.claims]
+
+
+def _between(effect: Estimate[float], least: float, most: float) -> Verdict:
+    if least < effect.low and effect.high < most:
+        return "holds"
+    return "does not hold" if effect.high <= least or effect.low >= most else "undecided"
+
+
+def _beyond(effect: Estimate[float], relation: str, level: float) -> Verdict:
+    return _between(effect, *((level, math.inf) if relation == ">" else (-math.inf, level)))
+
+
+class _Judge:
+    def __init__(self, results: Results, claim: Claim) -> None:
+        self.results, self.claim, self.spec = results, claim, claim.spec
+        self.tasks = results.plan.select(claim.spec)
+        self.measure: Measure = claim.spec.measure or self.tasks[0].measure
+        self.policy = claim.spec.policy or self.tasks[0].schedule.main_policy
+        self.terms = [term for each in claim.comparisons for term in (each.left, each.right)]
+
+    def judgement(self) -> Judgement:
+        if self.spec.share_of_tasks:
+            findings = [self._share_of_tasks(self.spec.share_of_tasks)]
+        elif self.spec.share_of_runs:
+            findings = [self._share_of_runs(self.spec.share_of_runs)]
+        else:
+            findings = [self._compare(comparison) for comparison in self.claim.comparisons]
+        verdicts = {finding.verdict for finding in findings}
+        order: tuple[Verdict, ...] = ("does not hold", "undecided", "holds")
+        verdict = next(verdict for verdict in order if verdict in verdicts)
+        return Judgement(self.spec.text, verdict, self._basis(), tuple(findings))
+
+    def _basis(self) -> str:
+        where = self.tasks[0].label if len(self.tasks) == 1 else f"{len(self.tasks)} tasks"
+        if any(term.probe for term in self.terms):
+            return f"The agent's tables; {where}"
+        unless = " unless named" if any(term.policy for term in self.terms) else ""
+        return f"{measure_title(self.measure, self.policy)}{unless}; {where}"
+
+    def _samples(self, term: Term) -> Floats:
+        """[task, seed], before the term's factor."""
+        plan, policy = self.results.plan, term.policy or self.policy
+        samples = np.ones((len(self.tasks), len(plan.seeds)))
+        for row, task in zip(samples, self.tasks, strict=True):
+            if term.who in YARDSTICKS:
+                row[:] = self.results.levels(task, self.measure, policy).get(term.who, math.nan)
+            elif term.who:
+                cell = plan.cells[task, term.who]
+                row[:] = self.results.final(cell, term.probe or self.measure, policy)
+        return samples
+
+    def _compare(self, comparison: Comparison) -> Finding:
+        left, right, relation = comparison.left, comparison.right, comparison.relation
+        above, below = (self._samples(term).mean(axis=0) for term in (left, right))
+        both = ~np.isnan(above + below)
+        above, below = above[both], below[both]
+        scaled = left.factor * above, right.factor * below
+        means = [statistics.mean_of(each).mean for each in (above, below)]
+        shown = [
+            mean if term.who else term.factor
+            for term, mean in zip((left, right), means, strict=True)
+        ]
+
+        if relation == "~":
+            kind, effect = "ratio", statistics.ratio_of(*scaled)
+            verdict = _between(effect, 1 - self.spec.within, 1 + self.spec.within)
+        elif left.who and right.who and left.factor != right.factor and min(means) > 0:
+            kind, effect = "ratio", statistics.ratio_of(above, below)
+            verdict = _beyond(effect, relation, right.factor / left.factor)
+        else:
+            kind, effect = "difference", statistics.mean_of(scaled[0] - scaled[1])
+            verdict = _beyond(effect, relation, 0)
+        seen = f"{worded(shown[0])} against {worded(shown[1])}"
+        if kind == "difference" and min(shown) > 0:
+            seen += f" ({shown[0] / shown[1] - 1:+.1%})".replace("-", "−")
+        return Finding(self._wording(comparison), verdict, kind, effect, seen, int(both.sum()))
+
+    def _wording(self, comparison: Comparison) -> str:
+        within = f" within {100 * self.spec.within:g}%" if comparison.relation == "~" else ""
+        return f"{comparison}{within}"
+
+    def _all_true(self, values: dict[Term, Floats]) -> Bools:
+        truths = []
+        for comparison in self.claim.comparisons:
+            left, right = (t.factor * values[t] for t in (comparison.left, comparison.right))
+            alike = np.abs(left - right) < self.spec.within * np.abs(right)
+            truths.append({"<": left < right, ">": left > right, "~": alike}[comparison.relation])
+        return np.asarray(np.all(truths, axis=0))
+
+    def _share_of_tasks(self, share: float) -> Finding:
+        samples = {term: self._samples(term) for term in self.terms}
+        whole = ~np.isnan(np.sum(list(samples.values()), axis=(0, 1)))
+        runs = int(whole.sum())
+        effect, wins = Estimate(math.nan, math.nan, math.nan), 0
+        if runs:
+            samples = {term: each[:, whole] for term, each in samples.items()}
+            wins = int(self._all_true({t: each.mean(axis=1) for t, each in samples.items()}).sum())
+            effect = Estimate(wins / len(self.tasks), math.nan, math.nan)
+        if runs >= _FEWEST_RESAMPLED:
+            weights = statistics.resampling_weights(runs)
+            resampled = self._all_true({term: weights @ each.T for term, each in samples.items()})
+            effect = statistics.percentile_interval(effect.mean, resampled.mean(axis=1))
+        return self._share(share, "tasks", effect, f"{wins} of {len(self.tasks)} tasks", runs)
+
+    def _share_of_runs(self, share: float) -> Finding:
+        """A run in which something never happened (NaN) counts against the claim."""
+        plan = self.results.plan
+        agents = {term.who for term in self.terms if term.who and term.who not in YARDSTICKS}
+        cells = [plan.cells[task, agent].index for task in self.tasks for agent in agents]
+        measured = self.results.measured[cells].all(axis=0)
+        truths = self._all_true({term: self._samples(term) for term in self.terms})[:, measured]
+        wins = int(truths.sum())
+        effect = statistics.share_of(wins, truths.size)
+        return self._share(share, "runs", effect, f"{wins} of {truths.size} runs", truths.shape[1])
+
+    def _share(
+        self, share: float, of: str, effect: Estimate[float], seen: str, runs: int
+    ) -> Finding:
+        expected = " and ".join(map(self._wording, self.claim.comparisons))
+        verdict = _beyond(effect, ">", share - 1e-9)
+        wording = f"{expected}, in at least {100 * share:g}% of {of}"
+        return Finding(wording, verdict, "share", effect, seen, runs)

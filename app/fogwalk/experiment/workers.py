@@ -1,0 +1,102 @@
+"""Sharing jobs among the workers of joblib, and surviving a crash or a cancellation."""
+
+import signal
+import threading
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
+from typing import Any, TypeVar
+
+from joblib import Parallel, delayed
+from joblib.externals.loky import get_reusable_executor
+from joblib.parallel import LokyBackend, get_active_backend
+
+from fogwalk.errors import FogwalkError
+from fogwalk.experiment.measuring import Finished, Job
+
+Answer = TypeVar("Answer")
+_CRASH = "The worker process died during this run: it crashed, or ran out of memory."
+_WATCH_SECONDS = 0.1
+
+
+class Cancelled(Exception):
+    """The experiment was stopped on request. What had finished is kept."""
+
+
+class Workers:
+    """By default every core, or whatever an enclosing `joblib.parallel_config` provides.
+
+    `stop` is asked now and then, from another thread, whether to cancel.
+    """
+
+    def __init__(self, jobs: int | None = None, stop: Callable[[], bool] = lambda: False) -> None:
+        if jobs is not None and not (isinstance(jobs, int) and (jobs == -1 or 1 <= jobs <= 1024)):
+            raise FogwalkError(f"The number of jobs must be from 1 to 1,024, not {jobs!r}.")
+        backend, configured = get_active_backend()
+        self._jobs, self._stop = jobs or configured or -1, stop
+        self._are_local_processes = isinstance(backend, LokyBackend) and self._jobs != 1
+
+    def each(
+        self, calls: Iterable[Callable[[], Answer]], batched: bool = False
+    ) -> Iterator[Answer]:
+        """The calls' answers, as they come."""
+        self._stop_if_asked()
+        options: dict[str, Any] = {}
+        over = threading.Event()
+        if self._are_local_processes:
+            options = {"max_nbytes": None, "initializer": _leave_interrupts_to_parent}
+        parallel = Parallel(
+            self._jobs,
+            return_as="generator_unordered",
+            batch_size="auto" if batched else 1,
+            **options,
+        )
+        answers = parallel(delayed(call)() for call in calls)
+        if self._are_local_processes:
+            threading.Thread(target=self._kill_when_asked, args=[over], daemon=True).start()
+        try:
+            for answer in answers:
+                yield answer
+                self._stop_if_asked()
+        except Exception:
+            self._stop_if_asked()
+            raise
+        finally:
+            over.set()
+            with warnings.catch_warnings(action="ignore"):  # joblib's, about unused answers
+                answers.close()
+
+    def finish(self, jobs: Sequence[Job]) -> Iterator[Finished]:
+        left = {(job.cells[0].index, job.seed): job for job in jobs}
+        try:
+            for batch in self.each(jobs, batched=True):
+                del left[batch[0].cell, batch[0].seed]
+                yield from batch
+        except BrokenExecutor:
+            # There is no telling which run killed its worker, so go on with one at a time.
+            for job in left.values():
+                for cell in job.cells:
+                    yield from self._finish_alone(Job([cell], job.seed))
+
+    def _finish_alone(self, job: Job) -> list[Finished]:
+        try:
+            (batch,) = self.each([job])
+        except BrokenExecutor:
+            return job.failed(_CRASH)
+        return batch
+
+    def _stop_if_asked(self) -> None:
+        if self._stop():
+            raise Cancelled
+
+    def _kill_when_asked(self, over: threading.Event) -> None:
+        """So that cancelling need not wait for a long run, or an agent stuck in a loop."""
+        while not over.wait(_WATCH_SECONDS):
+            if self._stop() and not over.wait(3 * _WATCH_SECONDS):
+                get_reusable_executor(reuse=True).shutdown(kill_workers=True)
+                return
+
+
+def _leave_interrupts_to_parent() -> None:
+    # A terminal sends Ctrl-C to every worker too, and each would print a traceback.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
