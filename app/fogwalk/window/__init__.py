@@ -1,1 +1,20 @@
 """The desktop window."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from fogwalk.engine import Run
+
+
+def open_window(make_run: "Callable[[], Run] | None" = None) -> None:
+    """Show the window until it is closed, starting with `make_run()` or else the last run.
+
+    `make_run` is called on another thread once the window is up.
+    """
+    import os
+
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    from fogwalk.window.loop import run_window
+
+    run_window(make_run)

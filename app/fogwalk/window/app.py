@@ -1,0 +1,156 @@
+"""The whole window: the top bar, the mode on show, and what floats above them."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+import pygame
+from imgui_bundle import imgui
+
+from fogwalk.engine import Run
+from fogwalk.scene.theme import load_theme
+from fogwalk.window import events, style, widgets
+from fogwalk.window.commands import Command, obey_keys
+from fogwalk.window.display import Screen
+from fogwalk.window.driver import FLAT_OUT
+from fogwalk.window.files import Files
+from fogwalk.window.gallery import Gallery
+from fogwalk.window.help import Help
+from fogwalk.window.settings import Settings
+from fogwalk.window.top_bar import TopBar
+from fogwalk.window.watch import Watch
+from fogwalk.window.workbench import Mode, Workbench
+
+_POLL_EVERY = 0.25
+_LINGER = 0.7  # seconds of frames after the last input, in which a tooltip can appear
+_SETTLING_FRAMES = 3  # ImGui takes this many to fit a layout to new content
+
+
+class App:
+    def __init__(
+        self, screen: Screen, settings: Settings, make_run: Callable[[], Run] | None = None
+    ) -> None:
+        self.is_closing = False
+        self.bench = bench = Workbench(screen, settings)
+        self.files = Files(bench)
+        self.watch = Watch(bench)
+        gallery = Gallery(bench, self.watch, self.files)
+        bench.modes = [gallery, self.watch]
+        quit_command = Command("Quit", "power-off", "Ctrl+Q", self.ask_to_close)
+        help_command = Command("Help", "circle-question", "F1", self._show_help, "Keys and mouse")
+        self._bar = TopBar(bench, self.files, self.watch, help_command, quit_command)
+        self._polled_at = self._input_at = 0.0
+        self._frames_due = _SETTLING_FRAMES
+        if make_run:
+            self.files.start_with(make_run)
+        elif not self.files.reopen_last(otherwise=gallery.welcome):
+            gallery.welcome()
+
+    @property
+    def frame_interval(self) -> float:
+        """The shortest time between frames. Long computations get the cores that frames would."""
+        session = self.bench.session
+        flat_out = session.controls.playing and session.controls.speed == FLAT_OUT
+        in_use = time.monotonic() - self._input_at < _LINGER
+        return 1 / 15 if (flat_out or session.slow_job) and not in_use else 1 / 60
+
+    def update(self) -> bool:
+        """Take in events and results. Returns whether there is anything new to draw."""
+        bench, now = self.bench, time.monotonic()
+        for event in pygame.event.get():
+            self._input_at = now
+            self._handle(event)
+        changed = bench.mailbox.deliver() | bench.messages.expire()
+        if now - self._polled_at > _POLL_EVERY:
+            self._polled_at = now
+            for mode in bench.modes:
+                with bench.reporting():
+                    changed |= mode.poll()
+            bench.autosave_if_due()
+        if changed or now - self._input_at < _LINGER or imgui.is_any_mouse_down():
+            self._frames_due = _SETTLING_FRAMES
+        theme = load_theme(bench.settings.theme)
+        if (theme, bench.settings.scale) != (style.theme, style.scale):
+            style.apply(theme, bench.settings.scale)
+        return bool(self._frames_due or bench.wants_frame or bench.session.slow_job)
+
+    def draw(self) -> None:
+        bench = self.bench
+        bench.wants_frame = False
+        self._frames_due = max(0, self._frames_due - 1)
+        mode = self._mode
+        with self._guarded():
+            obey_keys([*mode.commands(), *self._bar.commands()])
+        self._begin_root()
+        with self._guarded():
+            self._bar.draw()
+        with self._guarded(), widgets.panel(mode.title, padding=(0, 0), scrolls=False):
+            mode.draw()
+        with self._guarded():
+            bench.dialogs.draw()
+        imgui.end()
+        bench.messages.draw_toasts()
+        bench.screen.set_title(self.files.window_title)
+
+    def ask_to_close(self) -> None:
+        self._ask_each(self.bench.modes)
+
+    def close(self) -> None:
+        for mode in self.bench.modes:
+            mode.close()
+        self.bench.session.close()
+
+    @property
+    def _mode(self) -> Mode:
+        return next(mode for mode in self.bench.modes if mode.title == self.bench.mode)
+
+    def _ask_each(self, modes: Sequence[Mode]) -> None:
+        if modes:
+            modes[0].before_closing(partial(self._ask_each, modes[1:]))
+        else:
+            self.is_closing = True
+
+    def _handle(self, event: pygame.Event) -> None:
+        if event.type in (pygame.QUIT, pygame.WINDOWCLOSE):
+            self.ask_to_close()
+        elif event.type == pygame.DROPFILE:
+            with self.bench.reporting():
+                self.files.open(Path(event.file))
+        else:
+            events.feed(event)
+
+    def _show_help(self) -> None:
+        groups = {mode.title: mode.commands() for mode in self.bench.modes}
+        self.bench.dialogs.show(Help({**groups, "Everywhere": self._bar.commands()}))
+
+    def _begin_root(self) -> None:
+        imgui.set_next_window_pos((0, 0))
+        imgui.set_next_window_size(imgui.get_io().display_size)
+        imgui.push_style_var(imgui.StyleVar_.window_padding, (0, 0))
+        imgui.push_style_var(imgui.StyleVar_.window_border_size, 0)
+        flags = (
+            imgui.WindowFlags_.no_decoration
+            | imgui.WindowFlags_.no_move
+            | imgui.WindowFlags_.no_scroll_with_mouse
+            | imgui.WindowFlags_.no_bring_to_front_on_focus
+            # The screen is cleared to this colour, which software OpenGL does far faster.
+            | imgui.WindowFlags_.no_background
+        )
+        imgui.begin("Fogwalk", flags=flags)
+        imgui.pop_style_var(2)
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        """An error in a panel costs the rest of that panel's frame, and not the user's work."""
+        stacks = imgui.internal.ErrorRecoveryState()
+        imgui.internal.error_recovery_store_state(stacks)
+        try:
+            yield
+        except Exception as error:
+            io = imgui.get_io()
+            io.config_error_recovery_enable_assert = False
+            imgui.internal.error_recovery_try_to_recover_state(stacks)
+            io.config_error_recovery_enable_assert = True
+            self.bench.report(error)

@@ -1,0 +1,170 @@
+"""The owner of the runs. Everything here happens on the worker's thread."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
+
+from fogwalk.engine import Progress, Run
+from fogwalk.window.mailbox import Mailbox
+from fogwalk.window.views import RunView
+from fogwalk.window.worker import Job, Worker
+
+T = TypeVar("T")
+FLAT_OUT = math.inf
+_FRAME = 1 / 60
+_STRETCH = 1 / 25  # seconds of computing between two looks at a run
+_SHOW_PROGRESS_AFTER = 0.3
+
+
+@dataclass
+class Controls:
+    """What the user has asked of playback. The drawing thread sets these."""
+
+    playing: bool = False
+    speed: float = 100.0  # steps a second
+    breakpoints: tuple[str, ...] = ()
+    focus: int = 0  # the run that leads; one compared with it follows to the same step
+
+
+class Driver:
+    def __init__(
+        self,
+        controls: Controls,
+        mailbox: Mailbox,
+        show: Callable[[tuple[RunView, ...]], None],
+        on_break: Callable[[str], None],
+    ) -> None:
+        self.runs: list[Run] = []
+        self.undoable: list[list[Run]] = []  # for each intervention, the runs it was made in
+        self._controls, self._mailbox, self._show, self._on_break = (
+            controls,
+            mailbox,
+            show,
+            on_break,
+        )
+        self._serials: list[object] = []
+        self._owed = 1.0  # steps due but not yet taken
+        self._paced_at = 0.0
+        self._stride = 1  # about as many steps as take one stretch
+        self._next_look = 0.0
+        self._look_cost = 0.0
+        self._compiling = False
+        self.worker = Worker(self._between_jobs)
+
+    @property
+    def lead(self) -> Run:
+        return self.runs[min(self._controls.focus, len(self.runs) - 1)]
+
+    @property
+    def is_out_of_reach(self) -> bool:
+        """Whether waiting to save is pointless: the thread is stuck, or its runs are new."""
+        return self.worker.is_stuck or self._compiling
+
+    def install(self, runs: Sequence[Run], job: Job, then: Callable[[], object] | None) -> None:
+        """Show `runs`, call `then` on the drawing thread, and only then wait for the compiler."""
+        known = dict(zip(map(id, self.runs), self._serials, strict=True))
+        self._serials = [known.get(id(run)) or object() for run in runs]
+        self.runs, self.undoable, self._stride = list(runs), [], 1
+        self.publish()
+        if then:
+            self._mailbox.post(then)
+        self._compiling = True
+        try:
+            for run in runs:
+                job.label = f"Compiling {run.agent.name}; next time this is quick"
+                run.prepare()
+        finally:
+            self._compiling = False
+        self.publish()
+
+    def change(self, action: Callable[[Run, Progress], T], job: Job) -> T:
+        """Apply `action` to the leading run, bring any other to the same step, and show both."""
+        lead = self.lead
+        progress = partial(self.report, job, shown=True)
+        try:
+            with self.worker.watched():
+                result = action(lead, progress)
+                self._follow(lead, progress)
+                return result
+        finally:
+            self.publish()
+
+    def report(self, job: Job, step: int, *, shown: bool = False) -> bool:
+        """Note a job's progress. Returns whether it should stop."""
+        self.worker.beat()
+        job.step = step
+        if job.target:
+            job.share = min(1.0, step / job.target)
+        now = time.monotonic()
+        if shown and now - job.began > _SHOW_PROGRESS_AFTER and now > self._next_look:
+            self.publish()
+        return job.stopped
+
+    def publish(self) -> None:
+        began = time.thread_time()
+        views = tuple(map(RunView.of, self.runs, self._serials))
+        self._look_cost = time.thread_time() - began
+        self._next_look = time.monotonic() + self._stretch
+        if not self.worker.retired:
+            self._mailbox.post(partial(self._show, views))
+
+    @property
+    def _stretch(self) -> float:
+        # Big tables take a while to copy, so they are looked at less often.
+        return max(_STRETCH, 10 * self._look_cost)
+
+    def _follow(self, lead: Run, progress: Progress) -> None:
+        for run in self.runs:
+            if run is not lead and run.steps != lead.steps:
+                run.seek(max(lead.steps, run.earliest), progress=progress)
+                if run.steps < lead.steps:  # stopped on the way
+                    lead.seek(max(run.steps, lead.earliest))
+
+    def _between_jobs(self) -> float | None:
+        if not (self._controls.playing and self.runs) or self.worker.retired:
+            self._owed, self._paced_at = 1.0, math.inf
+            return None
+        speed, now = self._controls.speed, time.monotonic()
+        if speed == FLAT_OUT:
+            self._owed = self._stride
+        else:
+            earned = max(0.0, now - self._paced_at) * speed
+            self._owed = min(self._owed + earned, 1 + speed / 10)
+        self._paced_at = now
+        count = min(int(self._owed), self._stride)
+        if count:
+            self._owed -= count
+            self._mailbox.attempt(partial(self._play, count), None, None)
+        if speed == FLAT_OUT or self._owed >= self._stride:
+            return 0
+        return max(_FRAME - (time.monotonic() - now), (1 - self._owed) / speed)
+
+    def _play(self, count: int) -> None:
+        def beat(_: int) -> bool:
+            self.worker.beat()
+            return False
+
+        def interrupted(step: int) -> bool:
+            return beat(step) or not self._controls.playing
+
+        lead, began, hit = self.lead, time.monotonic(), None
+        try:
+            with self.worker.watched():
+                if breakpoints := self._controls.breakpoints:
+                    hit = lead.until(*breakpoints, limit=count, progress=interrupted)
+                else:
+                    lead.advance(steps=count, progress=interrupted)
+                self._follow(lead, beat)
+        except Exception:
+            self._controls.playing = False
+            raise
+        finally:
+            affordable = count * self._stretch / max(time.monotonic() - began, 1e-6)
+            self._stride = max(1, int(min(affordable, 4 * self._stride)))
+            self.publish()
+        if hit:
+            self._controls.playing = False
+            self._mailbox.post(partial(self._on_break, hit))

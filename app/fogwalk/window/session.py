@@ -1,0 +1,292 @@
+"""The runs on show, as the drawing thread sees and commands them.
+
+No Run is ever touched here. Work on one is passed to the worker's thread as a function, and its
+result comes back to `then`, or its error to `failed`, before a later frame.
+"""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Generic, TypeVar
+
+from fogwalk.engine import Explanation, Moment, Progress, Run
+from fogwalk.window.driver import Controls, Driver
+from fogwalk.window.mailbox import Failed, Mailbox
+from fogwalk.window.views import RunView
+from fogwalk.window.worker import Job
+
+T = TypeVar("T")
+EXPLAINED_UP_TO = 12.0  # steps a second; nobody reads faster
+_QUICK_REPLAY = 200_000  # steps
+
+
+class Session:
+    def __init__(
+        self,
+        mailbox: Mailbox,
+        on_break: Callable[[str], None],
+        on_new_runs: Callable[[Moment | None, Moment], None],
+        keep: Callable[[Sequence[Run], bool], object],
+    ) -> None:
+        """`keep` is given the runs, on their own thread, before they are replaced or closed,
+        and whether the window is closing."""
+        self.controls = Controls()
+        self.views: tuple[RunView, ...] = ()  # one, or two side by side
+        self.stepped_at = 0.0  # when the runs last went a few steps forward; 0 after a jump
+        self._mailbox, self._keep, self._on_new_runs = mailbox, keep, on_new_runs
+        self._new_driver = partial(Driver, self.controls, mailbox, self._show, on_break)
+        self._driver = self._new_driver()
+        self._explanation: Query[Explanation | None] = Query(self)
+
+    @property
+    def view(self) -> RunView | None:
+        """The run in focus."""
+        return self.views[min(self.controls.focus, len(self.views) - 1)] if self.views else None
+
+    @property
+    def moment(self) -> Moment | None:
+        """A new object whenever the run in focus may have changed, and so a good cache key."""
+        return self.view.moment if self.view else None
+
+    @property
+    def is_racing(self) -> bool:
+        """Whether steps go by too fast to be worth explaining."""
+        fast = self.controls.playing and self.controls.speed > EXPLAINED_UP_TO
+        return fast or self.slow_job is not None
+
+    @property
+    def explanation(self) -> Explanation | None:
+        """The last step's, perhaps a frame late. None at step 0, while racing, and where it
+        would first take a long replay: see `rebuild_history`."""
+        view = self.view
+        if view is None or self.is_racing:
+            self._explanation.answer = None
+            return None
+        return self._explanation.get(view.moment, _explain_if_quick)
+
+    @property
+    def slow_job(self) -> Job | None:
+        """The job in hand, if it has gone on long enough to deserve a word."""
+        job = self._driver.worker.job
+        slow = job and job.label and job.began and time.monotonic() - job.began > 0.25
+        return job if slow else None
+
+    @property
+    def is_stoppable(self) -> bool:
+        job = self.slow_job
+        return bool(job and job.stoppable)
+
+    @property
+    def has_jobs(self) -> bool:
+        return self._driver.worker.has_jobs
+
+    @property
+    def is_stuck(self) -> bool:
+        return self._driver.worker.is_stuck
+
+    def play(self) -> None:
+        self.controls.playing = True
+        self._driver.worker.nudge()
+
+    def pause(self) -> None:
+        """Stop playing, and stop any long job that can be stopped."""
+        self.controls.playing = False
+        self._driver.worker.stop_jobs()
+
+    def set_speed(self, steps_a_second: float) -> None:
+        self.controls.speed = steps_a_second
+        self._driver.worker.nudge()
+
+    def ask(
+        self,
+        question: Callable[[Run, Progress], T],
+        then: Callable[[T], object] | None = None,
+        *,
+        label: str = "",
+        failed: Failed | None = None,
+    ) -> None:
+        """Read something from the run in focus, without pausing it."""
+        driver = self._driver
+
+        def work(job: Job) -> T:
+            return question(driver.lead, lambda step: driver.report(job, step))
+
+        if driver.runs:
+            self._submit(work, then, failed, label=label, stoppable=bool(label))
+
+    def ask_all(
+        self,
+        question: Callable[[Sequence[Run]], T],
+        then: Callable[[T], object] | None = None,
+        *,
+        label: str = "",
+        failed: Failed | None = None,
+    ) -> None:
+        driver = self._driver
+        self._submit(lambda _: question(driver.runs), then, failed, label=label)
+
+    def act(
+        self,
+        action: Callable[[Run, Progress], T],
+        then: Callable[[T], object] | None = None,
+        *,
+        label: str = "Running",
+        slot: str = "",
+        target: int | None = None,
+        pause: bool = True,
+    ) -> None:
+        """Move the run in focus through time. A compared run follows to the same step."""
+        driver = self._driver
+        if not driver.runs:
+            return
+        if pause:
+            self.controls.playing = False
+
+        def work(job: Job) -> T:
+            job.target = target
+            return driver.change(action, job)
+
+        self._submit(work, then, None, label=label, slot=slot, stoppable=True)
+
+    def seek(self, step: int) -> None:
+        if self.view:
+            now = self.view.moment
+            rebuilding = self.view.needs_replay and step < now.steps
+            self.act(
+                lambda run, progress: run.seek(max(step, run.earliest), progress=progress),
+                label="Rebuilding history" if rebuilding else "Running",
+                slot="seek",
+                target=now.steps if rebuilding else step,
+            )
+
+    def seek_episode(self, episodes: int) -> None:
+        self.act(lambda run, progress: run.seek_episode(episodes, progress), slot="seek")
+
+    def rebuild_history(self) -> None:
+        """Replay a loaded run's past, if `view.needs_replay`, so that it can be explained."""
+        if moment := self.moment:
+            self.act(Run.explain, label="Rebuilding history", target=moment.steps)
+
+    def intervene(
+        self, change: Callable[[Run], object], *, everywhere: bool = True, pause: bool = True
+    ) -> None:
+        """Steer, move or retune, in a compared run too if `everywhere`, as one thing to undo."""
+        driver = self._driver
+
+        def action(lead: Run, _: Progress) -> None:
+            changed: list[Run] = []
+            for run in driver.runs if everywhere else [lead]:
+                change(run)
+                if not changed:
+                    driver.undoable.append(changed)
+                changed.append(run)
+
+        self.act(action, pause=pause)
+
+    def undo(self) -> None:
+        driver = self._driver
+
+        def action(lead: Run, _: Progress) -> None:
+            runs = driver.undoable.pop() if driver.undoable else [lead]
+            for run in runs:
+                run.undo()
+            if lead not in runs:
+                lead.seek(max(runs[0].steps, lead.earliest))
+
+        self.act(action)
+
+    def replace(
+        self,
+        make: Callable[[Sequence[Run]], Sequence[Run]],
+        then: Callable[[], object] | None = None,
+        *,
+        label: str = "Loading",
+        failed: Failed | None = None,
+    ) -> None:
+        """Show `make(the present runs)` instead. If it fails, the present ones carry on."""
+        if self.is_stuck:
+            self._driver.worker.retire()
+            self._driver = self._new_driver()
+        driver = self._driver
+        driver.worker.stop_jobs()
+
+        def work(job: Job) -> None:
+            runs = make(driver.runs)
+            self._keep(driver.runs, False)
+            driver.install(runs, job, then)
+
+        self._submit(work, None, failed, label=label)
+
+    def close(self, patience: float = 30.0) -> None:
+        """Keep the runs, unless their thread is stuck, and let go of it."""
+        self.pause()
+        driver, kept = self._driver, threading.Event()
+
+        def work(_: Job) -> None:
+            try:
+                self._keep(driver.runs, True)
+            finally:
+                kept.set()
+
+        self._submit(work, None, None)
+        deadline = time.monotonic() + patience
+        while not (kept.wait(0.02) or driver.is_out_of_reach or time.monotonic() > deadline):
+            pass
+        driver.worker.retire()
+
+    def _submit(
+        self,
+        work: Callable[[Job], T],
+        then: Callable[[T], object] | None,
+        failed: Failed | None,
+        *,
+        label: str = "",
+        slot: str = "",
+        stoppable: bool = False,
+    ) -> None:
+        def attempt(job: Job) -> None:
+            self._mailbox.attempt(lambda: work(job), then, failed)
+            self._mailbox.post(lambda: None)  # a frame, to take down the job's label
+
+        self._driver.worker.submit(Job(attempt, label, slot, stoppable))
+
+    def _show(self, views: tuple[RunView, ...]) -> None:
+        earlier, self.views = self.views, views
+        before, now = earlier[0].moment if earlier else None, views[0].moment
+        self.controls.focus = min(self.controls.focus, len(views) - 1)
+        if [view.serial for view in earlier] != [view.serial for view in views]:
+            self.stepped_at, self._explanation = 0.0, Query(self)
+            self._on_new_runs(before, now)
+        elif before and before.steps != now.steps:
+            self.stepped_at = time.monotonic() if 0 < now.steps - before.steps < 4 else 0.0
+
+
+def _explain_if_quick(run: Run, _: Progress) -> Explanation | None:
+    return None if run.needs_replay and run.steps > _QUICK_REPLAY else run.explain()
+
+
+class Query(Generic[T]):
+    """An answer from the run in focus that a panel can ask for on every frame."""
+
+    def __init__(self, session: Session, label: str = "") -> None:
+        self.answer: T | None = None
+        self.is_pending = False
+        self._session, self._label = session, label
+        self._key: object = self
+        self._asked_of: Driver | None = None
+
+    def get(self, key: object, question: Callable[[Run, Progress], T]) -> T | None:
+        """The latest answer. `question` is put again, one at a time, whenever `key` changes."""
+        driver = self._session._driver
+        if driver.runs and key != self._key and not (self.is_pending and driver is self._asked_of):
+            self._key, self.is_pending, self._asked_of = key, True, driver
+            self._session.ask(question, self._receive, label=self._label, failed=self._fail)
+        return self.answer
+
+    def _receive(self, answer: T | None) -> None:
+        self.answer, self.is_pending = answer, False
+
+    def _fail(self, error: Exception) -> None:
+        self._receive(None)
+        self._session._mailbox.on_error(error)

@@ -1,0 +1,222 @@
+"""The live learning curve, with its yardsticks."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+import numpy as np
+from imgui_bundle import imgui, implot
+
+from fogwalk.arrays import Floats
+from fogwalk.engine import Curve, Moment
+from fogwalk.window import style, widgets
+from fogwalk.window.style import px
+from fogwalk.window.views import RunView
+from fogwalk.window.watch.captions import run_names
+from fogwalk.window.workbench import Workbench
+from fogwalk.world import World
+
+if TYPE_CHECKING:
+    from fogwalk.analysis import Yardsticks
+
+_POINTS = 240
+_SMOOTHING = 0.2  # the bold line is the mean of this last share of the episodes so far
+_MOST_STATES_MEASURED = 30_000  # beyond this, exact yardsticks would hog a core for minutes
+
+
+@dataclass(frozen=True)
+class Measure:
+    title: str
+    column: str  # of a Curve
+    score: str  # the matching field of a Score
+
+
+MEASURES = (
+    Measure("Steps per episode", "steps", "mean_steps"),
+    Measure("Return", "returns", "total_reward"),
+    Measure("Discounted return", "discounted", "value"),
+    Measure("Goal rate", "goal_rate", "goal_rate"),
+)
+
+
+def thinned(curve: Curve, column: str, *, logarithmic: bool) -> tuple[Floats, Floats, Floats]:
+    """At a few hundred episodes: the episode, the mean since the last, and the smoothed mean."""
+    ends = np.concatenate([[0.0], curve.episode])
+    totals = np.concatenate([[0.0], np.cumsum(getattr(curve, column) * np.diff(ends))])
+    spread = np.geomspace if logarithmic else np.linspace
+    episodes = np.unique(spread(1, ends[-1], _POINTS).round())
+
+    def mean_since(starts: Floats) -> Floats:
+        gained = np.interp(episodes, ends, totals) - np.interp(starts, ends, totals)
+        return np.asarray(gained / (episodes - starts))
+
+    previous = np.concatenate([[0.0], episodes[:-1]])
+    return episodes, mean_since(previous), mean_since(np.floor(episodes * (1 - _SMOOTHING)))
+
+
+class CurvePanel:
+    def __init__(self, bench: Workbench) -> None:
+        self._bench = bench
+        self.measure = MEASURES[0]
+        self.log_x, self.log_y = True, False
+        self.shows_yardsticks = True
+        self.yardsticks: Yardsticks | None = None
+        self._world: World | None = None
+        self._measuring = False
+
+    def draw(self, view: RunView) -> None:
+        self._meet(view.moment.world)
+        with style.font(size=style.SMALL):
+            imgui.push_style_var(imgui.StyleVar_.frame_padding, (px(8), px(4)))
+            self._draw_bar()
+            imgui.pop_style_var()
+            self._draw_plot(view.moment)
+
+    def _meet(self, world: World) -> None:
+        if world is self._world or self._measuring:
+            return
+        if self._world is None or self._world.name != world.name:
+            # Steps tell the story only where the goal is the one way out.
+            outcomes, model = world.model.outcomes, world.model
+            ended = outcomes.ends[: outcomes.first[-1]] & ~outcomes.reaches_goal
+            traps = model.terminal[outcomes.next_state[ended]] & (outcomes.reward[ended] != 0)
+            maze = world.grid and not (world.grid.ends & ~world.grid.goal).any() and not traps.any()
+            self.measure = MEASURES[0 if maze and outcomes.reaches_goal.any() else 2]
+            self.log_y = self.measure is MEASURES[0]
+        self._world, self.yardsticks = world, None
+        if world.model.states <= _MOST_STATES_MEASURED:
+            self._measuring = True
+            self._bench.mailbox.background(partial(_measured, world), self._receive)
+
+    def _receive(self, yardsticks: "Yardsticks") -> None:
+        self.yardsticks, self._measuring = yardsticks, False
+
+    def _levels(self, world: World) -> Mapping[str, float]:
+        if not self.shows_yardsticks or world is not self._world:
+            return {}
+        return self.yardsticks.lines(self.measure.score) if self.yardsticks else {}
+
+    def _draw_bar(self) -> None:
+        imgui.set_next_item_width(px(150))
+        self.measure = widgets.choice(
+            "Measure", self.measure, MEASURES, lambda one: one.title, "What the curve shows"
+        )
+        switches = (
+            ("log x", "log_x", "A logarithmic episode axis, which keeps the start readable"),
+            ("log y", "log_y", "A logarithmic vertical axis, where all values are above 0"),
+            ("yardsticks", "shows_yardsticks", self._about_yardsticks()),
+        )
+        widgets.align_right(sum(widgets.button_width(label) + px(2) for label, _, _ in switches))
+        for label, name, tip in switches:
+            if widgets.button(label, tip, emphasis="chosen" if getattr(self, name) else "quiet"):
+                setattr(self, name, not getattr(self, name))
+            imgui.same_line(0, px(2))
+        imgui.new_line()
+
+    def _about_yardsticks(self) -> str:
+        words = "What chance and the best possible policies score here, worked out exactly."
+        if self.yardsticks:
+            return "\n".join([words, *self.yardsticks.notes])
+        large = f"Not for worlds of over {_MOST_STATES_MEASURED:,} states: use `fogwalk evaluate`."
+        return f"{words}\n{'They are being worked out.' if self._measuring else large}"
+
+    def _draw_plot(self, focused: Moment) -> None:
+        views = self._bench.session.views
+        lines = {
+            index: thinned(view.moment.curve, self.measure.column, logarithmic=self.log_x)
+            for index, view in enumerate(views)
+            if len(view.moment.curve.episode)
+        }
+        levels = self._levels(focused.world)
+        heights = np.concatenate([list(levels.values()), *(line[1] for line in lines.values())])
+        heights = heights[np.isfinite(heights)]
+        if not len(heights):
+            heights = np.array([1.0, focused.world.step_limit if self.log_y else 0])
+        last = max([10.0, *(line[0][-1] for line in lines.values())])
+        if not implot.begin_plot("##Curve", (-1, -1), implot.Flags_.canvas_only):
+            return
+        _set_axis(implot.ImAxis_.x1, 1, last, logarithmic=self.log_x, margin=0.005)
+        log_y = self.log_y and heights.min() > 0
+        _set_axis(implot.ImAxis_.y1, heights.min(), heights.max(), logarithmic=log_y, margin=0.07)
+        for index, (episodes, means, smoothed) in lines.items():
+            for values, alpha, weight in ((means, 0.3, 1), (smoothed, 1.0, px(2))):
+                colour = style.rgba(style.theme.series[index], alpha)
+                spec = implot.Spec(line_color=colour, line_weight=weight)
+                if len(episodes) < 3:
+                    spec.marker, spec.marker_size = implot.Marker_.circle, px(2)
+                implot.plot_line(f"##{index} {alpha}", episodes, values, spec)
+        implot.push_plot_clip_rect()
+        self._draw_marks(focused, levels)
+        implot.pop_plot_clip_rect()
+        if implot.is_plot_hovered() and lines:
+            self._point(lines, focused)
+        implot.end_plot()
+
+    def _draw_marks(self, focused: Moment, levels: Mapping[str, float]) -> None:
+        draw, theme, line = implot.get_plot_draw_list(), style.theme, imgui.get_font_size()
+        low = implot.get_plot_pos()
+        high = low + implot.get_plot_size()
+        muted, veil = style.packed(theme.muted), style.packed(theme.panel, 0.7)
+        if focused.steps < focused.furthest:  # the future is veiled
+            x = implot.plot_to_pixels(max(focused.episodes, 1), 1).x
+            draw.add_rect_filled((x, low.y), high, style.packed(theme.panel, 0.55))
+            draw.add_line((x, low.y), (x, high.y), style.packed(theme.text), 1)
+        if not len(focused.curve.episode):
+            words = "The curve starts when the first episode ends"
+            draw.add_text((low + high - imgui.calc_text_size(words)) * 0.5, muted, words)
+        taken: list[tuple[float, float]] = []  # each label's top and left
+        for label, level in sorted(levels.items(), key=lambda item: -item[1]):
+            y = round(implot.plot_to_pixels(1, level).y)
+            for x in np.arange(low.x, high.x, px(10)):
+                draw.add_rect_filled((x, y), (x + px(5), y + 1), muted)
+            top, width = max(low.y, y - line - 1), imgui.calc_text_size(label).x
+            right = min([high.x, *(left for other, left in taken if abs(other - top) < line)])
+            left = right - width - px(8)
+            taken.append((top, left))
+            draw.add_rect_filled((left - px(2), top), (left + width + px(2), top + line), veil)
+            draw.add_text((left, top), muted, label)
+
+    def _point(self, lines: Mapping[int, tuple[Floats, Floats, Floats]], focused: Moment) -> None:
+        session = self._bench.session
+        episode = max(1, round(implot.get_plot_mouse_pos().x))
+        names = run_names(session.views)
+        readings = [
+            f"{names[index]}: {np.interp(episode, episodes, smoothed):.4g}"
+            for index, (episodes, _, smoothed) in lines.items()
+            if episode <= episodes[-1]
+        ]
+        widgets.show_tooltip("\n".join([f"Episode {episode:,}", *readings]), "Click to go there")
+        dragged = imgui.is_mouse_down(0) and imgui.get_io().mouse_delta.x
+        if (imgui.is_mouse_clicked(0) or dragged) and len(focused.curve.episode):
+            session.seek_episode(min(episode, int(focused.curve.episode[-1])))
+
+
+def _measured(world: World) -> "Yardsticks":
+    # Imported here, off the drawing thread, because scipy takes a while.
+    found: Yardsticks = import_module("fogwalk.analysis").yardsticks(world, world.step_limit)
+    return found
+
+
+def _set_axis(axis: int, low: float, high: float, *, logarithmic: bool, margin: float) -> None:
+    implot.setup_axis(axis, None, implot.AxisFlags_.lock | implot.AxisFlags_.no_highlight)
+    if logarithmic:
+        low, high = math.log10(low), math.log10(high)
+    pad = (high - low) * margin or 0.5
+    low, high = low - pad, high + pad
+    if logarithmic:
+        implot.setup_axis_scale(axis, implot.Scale_.log10)
+        factors = (1, 2, 5) if high - low < 1.5 else (1, 3) if high - low < 2.5 else (1,)
+        ticks = [f * 10.0**p for p in range(math.floor(low), math.ceil(high) + 1) for f in factors]
+        low, high = 10**low, 10**high
+        implot.setup_axis_ticks(axis, ticks, [_brief(tick) for tick in ticks])
+    implot.setup_axis_limits(axis, low, high, implot.Cond_.always)
+
+
+def _brief(number: float) -> str:
+    for size, letter in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if number >= size:
+            return f"{number / size:g}{letter}"
+    return f"{number:g}"

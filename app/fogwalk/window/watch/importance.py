@@ -1,0 +1,37 @@
+"""How much each symbol matters to the agent, as bars."""
+
+import numpy as np
+from imgui_bundle import imgui
+
+from fogwalk.engine import Moment
+from fogwalk.scene.scene import Scene
+from fogwalk.window import style, widgets
+from fogwalk.window.style import px
+
+_MOST_BARS = 60
+
+
+def importance_table(moment: Moment) -> str | None:
+    """The name of the agent's first table with one number for each symbol."""
+    return next((name for name, axes in moment.axes.items() if axes == ("symbol",)), None)
+
+
+def draw_importance(moment: Moment, table: str, scene: Scene) -> None:
+    values, names = np.nan_to_num(moment.tables[table].astype(float)), moment.labels("symbol")
+    widgets.heading(table.replace("_", " "))
+    widgets.tooltip("The agent's rating of each symbol, highest first")
+    if not values.any():
+        widgets.note("All zero so far. The bars grow once the agent has reached its goal.")
+        return
+    draw, theme, largest = imgui.get_window_draw_list(), style.theme, np.abs(values).max()
+    corner, width, row = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x, px(16)
+    ranked = np.argsort(-values, kind="stable")[:_MOST_BARS]
+    left, longest = corner.x + px(62), width - px(62) - px(50)
+    for rank, symbol in enumerate(ranked):
+        y, name, value = corner.y + rank * row, names[symbol], values[symbol]
+        draw.add_text((corner.x, y), style.packed(theme.text), widgets.shortened(name, px(58)))
+        end = left + max(1, longest * abs(value) / largest)
+        colour = style.packed(scene.symbol_colour(name))
+        draw.add_rect_filled((left, y + px(2)), (end, y + row - px(4)), colour, px(2))
+        draw.add_text((end + px(5), y), style.packed(theme.muted), f"{value:.2g}")
+    imgui.dummy((width, len(ranked) * row - px(4)))

@@ -1,0 +1,120 @@
+"""The layout of the Watch mode."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from imgui_bundle import imgui
+
+from fogwalk.window import style, widgets
+from fogwalk.window.commands import Command
+from fogwalk.window.style import px
+from fogwalk.window.views import RunView
+from fogwalk.window.watch.curve import CurvePanel
+from fogwalk.window.watch.importance import draw_importance, importance_table
+from fogwalk.window.watch.notices import Notices
+from fogwalk.window.watch.reloading import Reloader
+from fogwalk.window.watch.setup import Setup
+from fogwalk.window.watch.stage import Stage
+from fogwalk.window.watch.transport import Transport
+from fogwalk.window.workbench import WATCH, Mode, Workbench
+
+_SETUP, _DEBUGGER = "setup", "debugger"
+_NARROWEST_STAGE = 440
+
+
+class Watch(Mode):
+    title = WATCH
+    symbol = "eye"
+    tip = "Watch a run, rewind it and ask why"
+
+    def __init__(self, bench: Workbench) -> None:
+        self._bench = bench
+        self.setup = Setup(bench)
+        self.stage = Stage(bench)
+        self.transport = Transport(bench)
+        self.curve = CurvePanel(bench)
+        self._notices = Notices(bench)
+        self._reloader = Reloader(bench)
+        self._wanted = [_SETUP, _DEBUGGER]  # where both do not fit, the last wins
+        self._shown: list[str] = []
+        self._covering = False  # whether a panel may take the whole of a tiny window
+        self._switches = {
+            _SETUP: Command("Setup panel", "sliders", "F2", partial(self._toggle, _SETUP)),
+            _DEBUGGER: Command("Debugger panel", "bug", "F3", partial(self._toggle, _DEBUGGER)),
+        }
+
+    @property
+    def panel_switches(self) -> Sequence[tuple[Command, bool]]:
+        return [(command, name in self._shown) for name, command in self._switches.items()]
+
+    def commands(self) -> Sequence[Command]:
+        parts = (self.transport.commands, self.setup.commands(), self.stage.commands)
+        return [*(command for part in parts for command in part), *self._switches.values()]
+
+    def poll(self) -> bool:
+        self._reloader.poll()
+        return self.transport.poll() | self._notices.poll()
+
+    def draw(self) -> None:
+        view = self._bench.session.view
+        if view is None:
+            self._bench.messages.draw_banners(imgui.get_content_region_avail().y / 2)
+            widgets.placeholder("hourglass-half", "Getting the run ready")
+            return
+        self._notices.poll()
+        room = imgui.get_content_region_avail()
+        height = max(1.0, room.y - self.transport.height(room.x) - 1)
+        with widgets.panel("body", (0, height), padding=(0, 0), scrolls=False):
+            self._draw_body(view, room.x)
+        widgets.divide("below")
+        self.transport.draw(view)
+
+    def _draw_body(self, view: RunView, room: float) -> None:
+        widths = {_SETUP: px(248), _DEBUGGER: min(max(px(336), room * 0.25), px(460))}
+        self._shown = list(self._wanted)
+        while self._shown and room - sum(map(widths.__getitem__, self._shown)) < px(
+            _NARROWEST_STAGE
+        ):
+            if len(self._shown) == 1 and self._covering:
+                break
+            self._shown.pop(0)
+        stage = room - sum(widths[name] + 1 for name in self._shown)
+        if stage < px(160) and self._shown:
+            widths[self._shown[0]], stage = room, 0
+        if _SETUP in self._shown:
+            with widgets.panel(_SETUP, (widths[_SETUP], 0)):
+                self.setup.draw(view)
+            widgets.divide("right")
+        if stage:
+            with widgets.panel("middle", (stage, 0), padding=(0, 0), scrolls=False):
+                self._draw_middle(view)
+            widgets.divide("right")
+        if _DEBUGGER in self._shown:
+            with widgets.panel(_DEBUGGER):
+                self._draw_debugger()
+
+    def _draw_debugger(self) -> None:
+        widgets.text(str(self._bench.session.explanation or ""))
+
+    def _draw_middle(self, view: RunView) -> None:
+        self._bench.messages.draw_banners(imgui.get_content_region_avail().y * 0.45)
+        room = imgui.get_content_region_avail()
+        charts = min(max(room.y * 0.29, px(140)), px(300)) if room.y > px(330) else 0
+        with widgets.panel("stage", (0, -round(charts)), padding=(0, 0), scrolls=False):
+            self.stage.draw(view)
+        if not charts:
+            return
+        widgets.divide("below")
+        table = importance_table(view.moment) if room.x > px(520) else None
+        bars = round(min(max(room.x * 0.27, px(170)), px(300))) if table else 0
+        with widgets.panel("curve", (-bars, 0), padding=(10, 6), scrolls=False):
+            self.curve.draw(view)
+        if table:
+            widgets.divide("right")
+            with widgets.panel("importance"), style.font(size=style.SMALL):
+                draw_importance(view.moment, table, self.stage.scene)
+
+    def _toggle(self, name: str) -> None:
+        others = [other for other in self._wanted if other != name]
+        self._covering = name not in self._shown
+        self._wanted = [*others, name] if self._covering else others

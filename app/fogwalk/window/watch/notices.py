@@ -1,0 +1,41 @@
+"""Banners about the runs on show: what they have to say, and an agent that does not return."""
+
+from fogwalk.window.messages import Message
+from fogwalk.window.recipes import restart
+from fogwalk.window.workbench import Workbench
+
+
+class Notices:
+    def __init__(self, bench: Workbench) -> None:
+        self._bench = bench
+        self._told: tuple[str, ...] = ()
+        self._stuck = False
+
+    def poll(self) -> bool:
+        """Returns whether a banner came or went."""
+        session, banners = self._bench.session, self._bench.messages.banners
+        said = (
+            line for view in session.views for line in (*view.notices, *view.moment.world.notes)
+        )
+        notices, stuck = tuple(dict.fromkeys(said)), session.is_stuck
+        changed = (notices, stuck) != (self._told, self._stuck)
+        if notices != self._told:
+            banners.pop("notices", None)
+            if notices:
+                banners["notices"] = Message("\n".join(notices))
+        if stuck != self._stuck:
+            banners.pop("stuck", None)
+            if stuck:
+                banners["stuck"] = Message(
+                    "It may be in an endless loop. Mend its file and save it, or choose another "
+                    "agent. Closing the window still works.",
+                    "warning",
+                    "The agent has not finished its step",
+                    ("Abandon it and reset", self._abandon),
+                )
+        self._told, self._stuck = notices, stuck
+        return changed
+
+    def _abandon(self) -> None:
+        self._bench.session.pause()
+        restart(self._bench)

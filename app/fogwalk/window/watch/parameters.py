@@ -1,0 +1,78 @@
+"""Widgets for an agent's parameters, made from their declared types and bounds."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
+
+from imgui_bundle import imgui
+
+from fogwalk.learning import AgentSpec
+from fogwalk.window import style, widgets
+
+_LARGEST_INT = 2**30  # ImGui's sliders hold half the range of a 32-bit integer
+
+
+class Parameters:
+    def __init__(self) -> None:
+        self._draft: tuple[str, Any] | None = None  # a value that is still being dragged
+
+    def draw(self, agent: AgentSpec, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Returns the changes that the user has just finished making."""
+        changes = {}
+        for name, schema in _schemas(agent).items():
+            effect = "restarts the run" if agent.matters_only_at_start(name) else "can be undone"
+            tip = f"{name}: {schema.get('description', 'a parameter')}\n"
+            tip += f"The default is {schema.get('default')}. A change {effect}."
+            with style.font(size=style.SMALL):
+                widgets.field(name.replace("_", " "), tip, 106)
+                value = self._edit(name, values[name], schema, tip)
+            if value != values[name]:
+                changes[name] = value
+        return changes
+
+    def _edit(self, name: str, value: Any, schema: Mapping[str, Any], tip: str) -> Any:
+        if "enum" in schema:
+            return widgets.choice(name, value, schema["enum"], tip=tip)
+        if isinstance(value, bool):
+            _, ticked = imgui.checkbox(f"##{name}", value)
+            widgets.tooltip(tip)
+            return ticked
+        if schema.get("type") not in ("number", "integer"):
+            imgui.text(widgets.shortened(str(value), imgui.get_content_region_avail().x))
+            return value
+        draft = self._draft[1] if self._draft and self._draft[0] == name else value
+        edited, number = _number(f"##{name}", draft, schema)
+        widgets.tooltip(tip, "Drag, or Ctrl+click to type")
+        if edited:
+            self._draft, draft = (name, number), number
+        if not imgui.is_item_active() and self._draft and self._draft[0] == name:
+            self._draft = None
+            return draft
+        return value
+
+
+@lru_cache(maxsize=16)
+def _schemas(agent: AgentSpec) -> dict[str, Mapping[str, Any]]:
+    return dict(agent.cls.Params.model_json_schema(by_alias=False)["properties"])
+
+
+def _number(label: str, value: float, schema: Mapping[str, Any]) -> tuple[bool, float]:
+    low = schema.get("minimum", schema.get("exclusiveMinimum"))
+    high = schema.get("maximum", schema.get("exclusiveMaximum"))
+    default = abs(schema.get("default") or 1)
+    if schema["type"] == "integer":
+        low = -_LARGEST_INT if low is None else max(low, -_LARGEST_INT) + ("minimum" not in schema)
+        high = _LARGEST_INT if high is None else min(high, _LARGEST_INT) - ("maximum" not in schema)
+        whole = min(max(int(value), low), high)
+        return imgui.drag_int(label, whole, max(0.1, default / 100), int(low), int(high))
+    if low is not None and high is not None and high - low < _LARGEST_INT:
+        nudge = min(default, high - low) / 100  # an open bound is itself out of reach
+        low += nudge * ("minimum" not in schema)
+        high -= nudge * ("maximum" not in schema)
+        flags = imgui.SliderFlags_.logarithmic if 0 < low < default < high / 20 else 0
+        edited, number = imgui.slider_float(label, value, low, high, "%.4g", flags)
+    else:
+        least = -imgui.FLT_MAX if low is None else low + ("minimum" not in schema) * default / 100
+        most = imgui.FLT_MAX if high is None else high
+        edited, number = imgui.drag_float(label, value, default / 100, least, most, "%.4g")
+    return edited, float(f"{number:.6g}")  # ImGui's floats are 32 bits wide

@@ -1,0 +1,149 @@
+"""The left panel: which world, goal, agent, seed and parameters."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from imgui_bundle import imgui
+
+from fogwalk.engine import Moment
+from fogwalk.learning import AgentSpec
+from fogwalk.window import style, widgets
+from fogwalk.window.commands import Command
+from fogwalk.window.recipes import Recipe, alter_focused, restart, switch_world
+from fogwalk.window.style import px
+from fogwalk.window.views import RunView
+from fogwalk.window.watch.menus import Menus
+from fogwalk.window.watch.parameters import Parameters
+from fogwalk.window.watch.steering import Steering
+from fogwalk.window.watch.transfer import Transfer
+from fogwalk.window.workbench import Workbench
+from fogwalk.world import World, build_world
+
+_LARGEST_SEED = 2**63 - 1
+
+
+class Setup:
+    def __init__(self, bench: Workbench) -> None:
+        self._bench, self._session = bench, bench.session
+        self._menus = Menus(bench)
+        self._parameters = Parameters()
+        self._steering = Steering(bench.session)
+        self._transfer = Transfer(bench, self._menus)
+        self._new_seed = Command("Another seed", "dice", "N", self._reseed_at_random)
+
+    def commands(self) -> Sequence[Command]:
+        return [*self._steering.commands(), self._new_seed]
+
+    def draw(self, view: RunView) -> None:
+        moment = view.moment
+        widgets.heading("World")
+        self._draw_world(moment.world)
+        self._draw_seed(moment.seed)
+        widgets.heading("Agent")
+        self._draw_agents(view)
+        self._transfer.draw(view)
+        widgets.heading("Steer by hand")
+        self._steering.draw()
+        if moment.params:
+            comparing = len(self._session.views) > 1
+            side = ("left", "right")[self._session.views.index(view)]
+            widgets.heading(f"Parameters on the {side}" if comparing else "Parameters")
+            if changes := self._parameters.draw(moment.agent, moment.params):
+                self._retune(moment, changes)
+
+    def _draw_world(self, world: World) -> None:
+        imgui.set_next_item_width(-imgui.FLT_MIN)
+        with widgets.dropdown("World", world.name, world.description) as is_open:
+            if is_open:
+                self._menus.draw_worlds(world)
+        if world.goals:
+            widgets.field("Goal", width=44)
+            tip = "The department to find. What the agent has learned is carried over"
+            goal = widgets.choice("Goal", world.goal or "", world.goals, tip=tip)
+            if goal != (world.goal or ""):
+                switch_world(self._bench, partial(_with_goal, world, goal), carry=True)
+
+    def _draw_seed(self, seed: int) -> None:
+        widgets.field("Seed", width=44)
+        imgui.set_next_item_width(-imgui.get_frame_height() - px(8))
+        flags = imgui.InputTextFlags_.enter_returns_true | imgui.InputTextFlags_.auto_select_all
+        entered, typed = imgui.input_text("##Seed", str(seed), flags)
+        widgets.tooltip("The same seed always gives the same run", "Type a number, then Enter")
+        if entered and typed.strip().isdecimal() and int(typed[:30]) <= _LARGEST_SEED:
+            self._reseed(int(typed[:30]))
+        elif entered:
+            self._bench.messages.toast("A seed is a whole number, 0 or more.", "warning")
+        imgui.same_line(0, px(4))
+        self._new_seed.button(compact=True)
+
+    def _draw_agents(self, focused: RunView) -> None:
+        views, side = self._session.views, imgui.get_frame_height() + px(8)
+        for index, view in enumerate(views):
+            agent = view.moment.agent
+            if len(views) > 1:
+                with style.colours(check_mark=style.theme.series[index]):
+                    if imgui.radio_button(f"##Focus {index + 1}", view is focused):
+                        self._session.controls.focus = index
+                widgets.tooltip("Give this run the panels and the lead")
+                imgui.same_line(0, px(4))
+            imgui.set_next_item_width(-side if len(views) > 1 else -imgui.FLT_MIN)
+            name = "Second agent" if index else "Agent"
+            with widgets.dropdown(name, agent.name, agent.summary) as is_open:
+                if is_open and (other := self._menus.choose_agent(view.moment.world, agent)):
+                    self._session.controls.focus = index
+                    alter_focused(self._bench, partial(Recipe.with_agent, agent=other))
+            if len(views) > 1:
+                imgui.same_line(0, px(4))
+                tip = "Close this run and go on with the other"
+                if widgets.button(f"Close run {index + 1}", tip, symbol="xmark", compact=True):
+                    self._close(index)
+        if len(views) == 1:
+            self._draw_compare(focused)
+
+    def _draw_compare(self, view: RunView) -> None:
+        tip = "Put a second agent, or this one with other settings, beside this run"
+        if widgets.button("Compare with…", tip, symbol="table-columns", width=-imgui.FLT_MIN):
+            imgui.open_popup("compare")
+        if imgui.begin_popup("compare"):
+            if agent := self._menus.choose_agent(view.moment.world, None):
+                self._compare(view, agent)
+            imgui.end_popup()
+
+    def _compare(self, view: RunView, agent: AgentSpec) -> None:
+        recipe, session = Recipe.of(view), self._session
+        # The same agent starts as a twin, to be retuned; but without any transfer, as its control.
+        twin = agent.name == recipe.agent.name
+        other = replace(recipe if twin else recipe.with_agent(agent), handover=None)
+
+        def catch_up() -> None:
+            session.act(lambda run, progress: None, label="Catching up", pause=False)
+
+        session.replace(lambda runs: [*runs[:1], other.run()], catch_up)
+
+    def _close(self, index: int) -> None:
+        self._session.replace(
+            lambda runs: [run for i, run in enumerate(runs) if i != index] or runs
+        )
+
+    def _retune(self, moment: Moment, changes: dict[str, Any]) -> None:
+        params = moment.agent.checked_params({**moment.params, **changes})
+        if moment.furthest == 0 or any(map(moment.agent.matters_only_at_start, changes)):
+            alter_focused(self._bench, partial(replace, params=params))
+        else:
+            self._session.intervene(
+                lambda run: run.set_params(**changes), everywhere=False, pause=False
+            )
+
+    def _reseed(self, seed: int) -> None:
+        restart(self._bench, lambda recipes: [replace(recipe, seed=seed) for recipe in recipes])
+
+    def _reseed_at_random(self) -> None:
+        if self._session.views:
+            self._reseed(random.randrange(10_000))
+
+
+def _with_goal(world: World, goal: str) -> World:
+    return replace(build_world(world.source.model_copy(update={"goal": goal})), path=world.path)

@@ -1,0 +1,83 @@
+"""Learn in one store, then transfer to another."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from imgui_bundle import imgui
+
+from fogwalk.engine import Run
+from fogwalk.learning import AgentSpec
+from fogwalk.window import widgets
+from fogwalk.window.recipes import SOURCE_EPISODES, Recipe, learned_handover
+from fogwalk.window.style import px
+from fogwalk.window.views import RunView
+from fogwalk.window.watch.menus import Menus
+from fogwalk.window.workbench import Workbench
+from fogwalk.world import load_world
+
+
+class Transfer:
+    def __init__(self, bench: Workbench, menus: Menus) -> None:
+        self._bench, self._menus = bench, menus
+        self._with_control = False
+
+    def draw(self, view: RunView) -> None:
+        if not view.moment.world.symbols:
+            return
+        tip = "Take what was learned about the symbols here to another store with the same goal"
+        if widgets.button("Transfer to…", tip, symbol="right-left", width=-imgui.FLT_MIN):
+            imgui.open_popup("transfer")
+        imgui.set_next_window_size((px(330), 0))
+        if imgui.begin_popup("transfer"):
+            self._draw_targets(view)
+            imgui.end_popup()
+
+    def _draw_targets(self, view: RunView) -> None:
+        moment, world = view.moment, view.moment.world
+        if not moment.agent.gives_importance:
+            widgets.note(
+                f"{moment.agent.name} does not rate symbols, so an agent that does will first "
+                f"learn {world.name} for {SOURCE_EPISODES:,} episodes."
+            )
+        elif moment.goals:
+            widgets.note(f"Hands over the importances learned in {moment.episodes:,} episodes.")
+        else:
+            widgets.note("This run has not reached its goal yet, so it has nothing to hand over.")
+        self._menus.refresh_on_opening()
+        takers = [agent for agent in self._menus.agents if agent.takes_importance]
+        stores = [
+            listed
+            for listed in self._menus.worlds
+            if listed.world and world.goal in listed.world.goals
+            if listed.path.name != world.source.file_name
+        ]
+        for store in stores:
+            for agent in takers:
+                if widgets.option(f"{store.title}, with {agent.name}", tip=agent.summary):
+                    self._transfer(view, store.path, agent)
+        if takers and not stores:
+            widgets.text(f"No other world that you have opened has “{world.goal}” in it.")
+        imgui.separator()
+        _, self._with_control = imgui.checkbox("Beside a twin without transfer", self._with_control)
+
+    def _transfer(self, view: RunView, path: Path, agent: AgentSpec) -> None:
+        session, moment, with_control = self._bench.session, view.moment, self._with_control
+        index = session.views.index(view)
+
+        def make(runs: Sequence[Run]) -> list[Run]:
+            if moment.agent.gives_importance:
+                handover = runs[index].handover()
+            else:
+                handover = learned_handover(moment.world, moment.seed)
+            world = load_world(path, goal=moment.world.goal)
+            recipe = Recipe(world, agent, moment.seed, handover=handover)
+            control = [replace(recipe, handover=None)] if with_control else []
+            return [each.run() for each in (recipe, *control)]
+
+        session.replace(make, partial(self._begin, moment.world.name), label="Transferring")
+
+    def _begin(self, source: str) -> None:
+        self._bench.messages.toast(f"Starting with the importances learned in {source}.", "good")
+        self._bench.session.play()

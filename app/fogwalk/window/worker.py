@@ -1,0 +1,97 @@
+"""A thread that does jobs in order, and something else between them."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+STUCK_AFTER = 4.0  # seconds without a sign of life
+
+
+@dataclass
+class Job:
+    work: Callable[["Job"], object]
+    label: str = ""  # what to tell the user if it takes a while
+    slot: str = ""  # a newer job in the same slot replaces one that is still waiting
+    stoppable: bool = False
+    stopped: bool = False
+    began: float = 0.0
+    step: int | None = None  # how far it has got
+    target: int | None = None  # the step it is going to, where that is known
+    share: float | None = None  # of the work, that is done
+
+
+class Worker:
+    """It is a daemon, so that an agent stuck in a loop cannot keep the window from closing."""
+
+    def __init__(self, between_jobs: Callable[[], float | None]) -> None:
+        """`between_jobs` returns the seconds until it wants calling again, or None for never."""
+        self.job: Job | None = None
+        self.retired = False
+        self._between_jobs = between_jobs
+        self._waiting: deque[Job] = deque()
+        self._changed = threading.Condition()
+        self._nudged = False
+        self._heard_at: float | None = None
+        threading.Thread(target=self._serve, name="runs", daemon=True).start()
+
+    @property
+    def has_jobs(self) -> bool:
+        with self._changed:
+            return bool(self.job or self._waiting)
+
+    @property
+    def is_stuck(self) -> bool:
+        heard_at = self._heard_at
+        return heard_at is not None and time.monotonic() - heard_at > STUCK_AFTER
+
+    def submit(self, job: Job) -> None:
+        with self._changed:
+            if job.slot:
+                self._waiting = deque(other for other in self._waiting if other.slot != job.slot)
+            self._waiting.append(job)
+            self._changed.notify()
+
+    def nudge(self) -> None:
+        """Have `between_jobs` called soon."""
+        with self._changed:
+            self._nudged = True
+            self._changed.notify()
+
+    def stop_jobs(self) -> None:
+        with self._changed:
+            for job in (self.job, *self._waiting):
+                if job and job.stoppable:
+                    job.stopped = True
+
+    def retire(self) -> None:
+        self.retired = True
+        self.nudge()
+
+    def beat(self) -> None:
+        """A sign of life."""
+        self._heard_at = time.monotonic()
+
+    @contextmanager
+    def watched(self) -> Iterator[None]:
+        """Work that runs an agent's steps, and counts as stuck unless it keeps beating."""
+        self.beat()
+        try:
+            yield
+        finally:
+            self._heard_at = None
+
+    def _serve(self) -> None:
+        rest: float | None = None
+        while not self.retired:
+            with self._changed:
+                self._changed.wait_for(lambda: self._waiting or self._nudged, rest)
+                self._nudged = False
+                job = self.job = self._waiting.popleft() if self._waiting else None
+            if job:
+                job.began = time.monotonic()
+                job.work(job)
+                self.job = None
+            rest = 0 if self._waiting else self._between_jobs()

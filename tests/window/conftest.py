@@ -1,0 +1,31 @@
+import pytest
+from tests.window.harness import Window
+
+from fogwalk import Run
+
+
+@pytest.fixture
+def open_app(monkeypatch, tmp_path):
+    """Opens the window: paused on a new run, or with no arguments as `fogwalk` alone would."""
+    monkeypatch.chdir(tmp_path)
+    windows = []
+
+    def open_app(world=None, agent="q-learning", *, steps=0, size=(1280, 720), **options):
+        def make_run():
+            run = Run(world, agent, **options)
+            run.advance(steps=steps)
+            return run
+
+        for earlier in windows:
+            earlier.close()
+        window = Window(monkeypatch, make_run if world else None, size)
+        windows.append(window)
+        if world is not None:
+            window.session.play = lambda: None  # a new run would start by itself
+        window.settle()
+        vars(window.session).pop("play", None)
+        return window
+
+    yield open_app
+    for window in windows:
+        window.close()
