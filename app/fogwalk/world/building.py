@@ -14,7 +14,7 @@ from fogwalk.world.moving_ai import read_map, with_default_ends
 from fogwalk.world.names import parse_cell
 from fogwalk.world.pomdp.importing import imported_world
 from fogwalk.world.pomdp.tables import Tables, read_tables
-from fogwalk.world.problems import MOST_SHOWN, Finding, Findings, Problem, WorldError
+from fogwalk.world.problems import MOST_PLACED, Finding, Findings, Problem, WorldError
 from fogwalk.world.source import WorldSource
 from fogwalk.world.spec import GraphSpec, GridSpec
 from fogwalk.world.toml_places import TomlPlaces
@@ -67,14 +67,14 @@ class _Reading:
             "pomdp": self._pomdp,
         }
         world = readers[self._source.format]()
-        self.problems += map(self._place, self._findings[: 5 * MOST_SHOWN])
+        self.problems += map(self._place, self._findings[:MOST_PLACED])
         return world
 
     def _toml(self) -> World | None:
         try:
             data = tomllib.loads(self.text)
         except (ValueError, RecursionError) as error:
-            self.problems.append(_syntax_problem(self.text, error))
+            self.problems.append(syntax_problem(self.text, error))
             return None
         return self._native(data)
 
@@ -137,7 +137,7 @@ class _Reading:
         return begin + sum(len(line) + 1 for line in lines[:y]) + indent + x
 
 
-def _syntax_problem(text: str, error: Exception) -> Problem:
+def syntax_problem(text: str, error: Exception) -> Problem:
     match = _TOML_PLACE.fullmatch(str(error))
     if match is None:
         return Problem("A number is too long or brackets are nested too deeply. Simplify them.")

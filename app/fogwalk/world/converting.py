@@ -52,7 +52,7 @@ def _from_moving_ai(source: WorldSource, options: dict[str, Any]) -> tuple[str, 
     if not isinstance(data, dict):
         raise WorldError.about(source.file_name, source.text, data)
     spec = with_default_ends(GridSpec.model_validate(data | options))
-    rows, keys = split_rows(spec.map), options | {"start": spec.start, "goal": spec.goal}
+    rows, keys = split_rows(spec.map), options | spec.model_dump(include={"start", "goal"})
     for key, char in (("start", "S"), ("goal", "G")):
         x, y = keys[key]
         if rows[y][x] == ".":  # anywhere else, a tile would hide the ground's own kind

@@ -146,7 +146,7 @@ class Document:
         self.draft = self.draft.with_cells(self.cells)
 
     def set(self, path: tuple[str, ...], value: Any) -> None:
-        """Set a key of the file, or remove it with None. A value that is refused changes nothing."""
+        """Set a key of the file, or remove it with None. A refused value changes nothing."""
         settings = with_value(self.draft.settings, path, value)
         _checked_spec(settings)
         self.draft = replace(self.draft, settings=settings)

@@ -93,5 +93,5 @@ def with_default_ends(spec: GridSpec) -> GridSpec:
         origin = np.zeros_like(ground)
         origin[start[1], start[0]] = True
         distances = cell_distances(grid, origin)
-        goal = place(np.flatnonzero(distances == distances.max())[-1])
+        goal = np.argwhere(distances.T == distances.max())[-1].tolist()  # the rightmost of a tie
     return spec.model_copy(update={"start": start, "goal": goal})

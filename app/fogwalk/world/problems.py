@@ -8,6 +8,7 @@ from fogwalk.errors import FogwalkError
 
 KeyPath = tuple[str | int, ...]
 MOST_SHOWN = 20
+MOST_PLACED = 100
 _QUOTE_WIDTH = 100
 SUM_TOLERANCE = 1e-5
 

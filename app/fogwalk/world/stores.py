@@ -98,7 +98,7 @@ def _fill_aisles(plan: np.ndarray, dice: random.Random) -> None:
     for char, companion in (*_COMPANIONS.items(), ("P", "P")):
         y, x = np.argwhere(plan == companion).mean(axis=0)
         near = (y + dice.gauss(0, 2), x + dice.gauss(0, 2))
-        shelves.sort(key=lambda shelf: math.dist(_middle(shelf), near))  # noqa: B023
+        shelves.sort(key=lambda shelf: math.dist(_middle(shelf), near))
         for shelf in shelves[:share]:
             if char != "P" or math.dist(_middle(shelf), (y, x)) < width / 3:
                 plan[shelf] = char

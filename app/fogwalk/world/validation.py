@@ -2,16 +2,17 @@
 
 import re
 from contextlib import suppress
-from typing import Any, TypeVar
+from types import UnionType
+from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from fogwalk.errors import suggest
 from fogwalk.world import spec
-from fogwalk.world.problems import Findings, KeyPath
+from fogwalk.world.problems import MOST_PLACED, Findings, KeyPath
 
-Spec = TypeVar("Spec", bound=spec.Common)
+Spec = TypeVar("Spec", bound=spec.Table)
 
 _WANTED = {
     "bool_type": "true or false, without quotes",
@@ -24,11 +25,11 @@ _WANTED = {
     "model_type": "a table, such as { key = value }",
     "string_pattern_mismatch": 'a colour such as "#3366cc"',
 }
-_SECTIONS: dict[str, type[spec.Table]] = {
-    "motion": spec.Motion,
-    "sensors": spec.Sensors,
-    "sight": spec.SightSpec,
+_DISPENSABLE = {
+    *("name", "description", "colour", "discount", "step_limit", "step_reward", "goal_reward"),
+    *("slip", "miss", "false_alarm", "wrong_cell", "radius", "noise_symbols"),
 }
+_WRONG_SHAPE = ("string_type", "list_type", "too_short", "too_long", "int_type")
 
 
 def validate(kind: type[Spec], data: dict[str, Any], findings: Findings) -> Spec | None:
@@ -44,10 +45,14 @@ def validate(kind: type[Spec], data: dict[str, Any], findings: Findings) -> Spec
             errors = invalid.errors()
         # A key may be missing only because it is misspelt, so mend spelling first.
         unknown = [error for error in errors if error["type"] == "extra_forbidden"]
-        if any([_mend_key(kind, data, error["loc"], findings) for error in unknown]):  # noqa: C419
+        for error in unknown[:MOST_PLACED]:
+            _mend_key(kind, data, error["loc"], findings)
+        if len(findings) >= MOST_PLACED:
+            return None
+        if unknown:
             continue
-        can_go_on = True
-        for error in errors:
+        can_go_on = len(errors) <= MOST_PLACED
+        for error in errors[:MOST_PLACED]:
             path = _known_part(data, error["loc"])
             if error["type"] == "missing":
                 findings.add(f"'{error['loc'][-1]}' is missing here. Add it.", *path, on_key=True)
@@ -61,43 +66,36 @@ def validate(kind: type[Spec], data: dict[str, Any], findings: Findings) -> Spec
             del _follow(data, path[:-1])[path[-1]]
 
 
-def _table_kind(kind: type[spec.Table], path: KeyPath) -> type[spec.Table] | None:
-    match path:
-        case ():
-            return kind
-        case (str(section),):
-            return _SECTIONS.get(section)
-        case ("legend", _):
-            return spec.Tile
-        case ("motion", "actions", _, _):
-            return spec.Move
-        case ("states", _):
-            return spec.State
-        case ("states", _, "on", _, _):
-            return spec.Outcome
-    return None
+def _table_kind(kind: Any, path: KeyPath) -> type[spec.Table] | None:
+    """The class of the table at `path`, if it is a table with fixed keys."""
+    while get_origin(kind) in (Annotated, Union, UnionType):
+        kind = get_args(kind)[0]
+    is_table = get_origin(kind) is None and isinstance(kind, type) and issubclass(kind, spec.Table)
+    if not path:
+        return kind if is_table else None
+    if is_table and path[0] in kind.model_fields:
+        return _table_kind(kind.model_fields[path[0]].annotation, path[1:])
+    return _table_kind(get_args(kind)[-1], path[1:]) if get_args(kind) else None
 
 
 def _is_dispensable(kind: type[spec.Table], path: KeyPath) -> bool:
     """Whether the default can stand in for this value without causing false complaints."""
-    structural = {"map", "legend", "actions", "states", "on", "symbol", "goal", "headings", "ends"}
-    if not path or path[-1] in structural | {"start", "wall", *_SECTIONS}:
-        return False
-    return len(path) < 4 and _table_kind(kind, path[:-1]) is not None
+    table = _table_kind(kind, path[:-1]) if path and path[-1] in _DISPENSABLE else None
+    return table is not None and not table.model_fields[str(path[-1])].is_required()
 
 
 def _mend_key(
     kind: type[spec.Table], data: dict[str, Any], path: KeyPath, findings: Findings
-) -> bool:
+) -> None:
+    """Report an unknown key, and move its value to where it was probably meant to be."""
     table, key = _follow(data, _known_part(data, path[:-1])), str(path[-1])
     table_kind = _table_kind(kind, path[:-1]) or kind
-    home: Any = table
-    advice = suggest(key, table_kind.model_fields)
-    right = match[1] if (match := re.fullmatch("Did you mean '(.*)'.", advice)) else None
-    if table_kind is not kind and key in kind.model_fields and len(path) == 2:
+    advice, home = suggest(key, table_kind.model_fields), table
+    right = next((known for known in table_kind.model_fields if f"'{known}'?" in advice), None)
+    if key in kind.model_fields and len(path) == 2:
         advice, home, right = "Move it above the first [section].", data, key
-    for section, section_kind in _SECTIONS.items():
-        if section in kind.model_fields and key in section_kind.model_fields:
+    for section in kind.model_fields if len(path) <= 2 and key not in kind.model_fields else ():
+        if (section_kind := _table_kind(kind, (section,))) and key in section_kind.model_fields:
             advice, home, right = f"Move it under [{section}].", data.setdefault(section, {}), key
     findings.add(
         f"The key '{key}' is not known here. {advice}", *_known_part(data, path), on_key=True
@@ -105,20 +103,13 @@ def _mend_key(
     value = table.pop(key)
     if right and isinstance(home, dict):
         home.setdefault(right, value)
-    return True
 
 
 def _explain(error: ErrorDetails, path: KeyPath) -> str:
     key = next((part for part in reversed(path) if isinstance(part, str)), "")
     if path[:1] == ("legend",) and len(path) == 2 and len(key) > 1:
         return f"'{key}' has fallen under [legend]. Move it above the first [section]."
-    if path in (("goal",), ("start",)) and error["type"] in (
-        "string_type",
-        "list_type",
-        "too_short",
-        "too_long",
-        "int_type",
-    ):
+    if path in (("goal",), ("start",)) and error["type"] in _WRONG_SHAPE:
         return f"'{key}' is not a place. Write a cell as [x, y], or a name in quotes."
     if error["type"] == "literal_error":
         choices = re.findall("'(.*?)'", error["msg"])
