@@ -68,6 +68,7 @@ class Driver:
         known = dict(zip(map(id, self.runs), self._serials, strict=True))
         self._serials = [known.get(id(run)) or object() for run in runs]
         self.runs, self.undoable, self._stride = list(runs), [], 1
+        self._controls.breakpoints = ()  # until they have been checked against the new runs
         self.publish()
         if then:
             self._mailbox.post(then)

@@ -43,7 +43,7 @@ class Gallery(Mode):
         if self._drawn_in_frame != imgui.get_frame_count() - 1:
             self._arrive()
         self._drawn_in_frame = imgui.get_frame_count()
-        self._bench.messages.draw_banners(imgui.get_content_region_avail().y / 2, ["file"])
+        self._bench.messages.draw_banners(imgui.get_content_region_avail().y / 2, "file".__eq__)
         room = imgui.get_content_region_avail().x
         beside = px(290) if room > px(900) else 0
         with widgets.panel("scenes", (-beside, 0), padding=(20, 14)):

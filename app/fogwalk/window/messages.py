@@ -1,7 +1,7 @@
 """Telling the user things: toasts that fade, and banners that stay until their cause is gone."""
 
 import time
-from collections.abc import Callable, Container
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -50,9 +50,9 @@ class Messages:
         self.toasts = [toast for toast in self.toasts if toast.expires > now]
         return len(self.toasts) < count
 
-    def draw_banners(self, tallest: float, only: Container[str] | None = None) -> None:
-        """Draw them at the cursor, scrolling if together they are taller than `tallest`."""
-        shown = [item for item in self.banners.items() if only is None or item[0] in only]
+    def draw_banners(self, tallest: float, wanted: Callable[[str], bool]) -> None:
+        """Draw those with a wanted cause at the cursor, scrolling beyond `tallest`."""
+        shown = [item for item in self.banners.items() if wanted(item[0])]
         if not shown:
             return
         imgui.set_next_window_size_constraints((0, 0), (imgui.FLT_MAX, max(tallest, px(40))))
@@ -104,13 +104,21 @@ def _draw(message: Message) -> bool:
     imgui.text_colored(style.rgba(_colour(message.tone)), widgets.icon(_ICONS[message.tone]))
     imgui.same_line(0, px(10))
     imgui.begin_group()
-    imgui.push_text_wrap_pos(right - px(6))
+    link = imgui.calc_text_size(message.offer[0]).x + px(14) if message.offer else 0
+    is_beside = right > 4 * link
+    imgui.push_text_wrap_pos(right - px(6) - link * is_beside)
     if message.title:
         widgets.text(message.title, face="bold")
-    widgets.text(message.words[:_LONGEST], face="mono" if message.quotes_file else "regular")
+    if message.quotes_file:
+        widgets.text(message.words[:_LONGEST], face="mono", size=style.SMALL)
+    else:
+        widgets.text(message.words[:_LONGEST])
     imgui.pop_text_wrap_pos()
-    if message.offer and widgets.button(message.offer[0]):
-        message.offer[1]()
+    if message.offer:
+        if is_beside:
+            imgui.set_cursor_pos((right - link + px(6), top))
+        if imgui.text_link(message.offer[0]):
+            message.offer[1]()
     imgui.end_group()
     imgui.set_cursor_pos((right, top))
     imgui.push_style_var(imgui.StyleVar_.frame_padding, (0, 0))

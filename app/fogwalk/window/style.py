@@ -10,7 +10,7 @@ from fogwalk.scene.fonts import font_file
 from fogwalk.scene.theme import Colour, Theme
 
 Face = Literal["regular", "bold", "mono"]
-BODY, SMALL, LARGE, TITLE = 15.0, 13.0, 18.0, 24.0
+BODY, SMALL, LARGE, TITLE = 16.0, 14.0, 19.0, 26.0
 
 theme: Theme
 scale = 1.0
@@ -86,7 +86,7 @@ def _set_sizes(look: imgui.Style) -> None:
     look.font_size_base = BODY
     look.font_scale_main = scale
     look.window_padding = _pair(12, 10)
-    look.frame_padding = _pair(9, 6)
+    look.frame_padding = _pair(9, 5)
     look.item_spacing = _pair(6, 6)
     look.item_inner_spacing = _pair(6, 4)
     look.cell_padding = _pair(6, 3)
@@ -114,9 +114,10 @@ def _set_colours(look: imgui.Style) -> None:
         "frame_bg_hovered frame_bg_active button_hovered": rgba(theme.hover),
         "header_hovered tab_hovered scrollbar_grab": rgba(theme.hover),
         "button_active header header_active tab_selected tab_dimmed_selected": rgba(chosen),
-        "check_mark slider_grab_active text_link plot_histogram nav_cursor": rgba(theme.accent),
+        "slider_grab_active": rgba(theme.accent, 0.6),
+        "check_mark text_link plot_histogram nav_cursor": rgba(theme.accent),
         "separator_hovered separator_active": rgba(theme.accent),
-        "slider_grab": rgba(theme.accent, 0.6),
+        "slider_grab": rgba(theme.accent, 0.4),
         "scrollbar_grab_hovered scrollbar_grab_active": rgba(theme.muted),
         "table_row_bg_alt": rgba(theme.text, 0.03),
         "text_selected_bg": rgba(theme.accent, 0.35),

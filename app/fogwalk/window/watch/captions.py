@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 from imgui_bundle import imgui
 
+from fogwalk.engine import Moment
 from fogwalk.window import style, widgets
 from fogwalk.window.session import Session
 from fogwalk.window.style import px
 from fogwalk.window.views import RunView
 
-_LINE = 19
+_FACT_HEIGHT = 34
+_DOT = "  ·  "
 
 
 def run_names(views: Sequence[RunView]) -> list[str]:
@@ -28,44 +30,58 @@ def run_names(views: Sequence[RunView]) -> list[str]:
     return names
 
 
-def caption_height(views: Sequence[RunView], width: float) -> float:
-    """The same for every run, and from step to step, so that the maps stay still."""
-    has_status = any(view.moment.status for view in views)
-    return px(_LINE) * (1 + (width < px(560)) + has_status) + px(10)
+def tally(moment: Moment, width: float) -> str:
+    """How the run stands, at whatever length fits in `width`."""
+    parts = (
+        f"goal reached {moment.goals:,}×",
+        f"step {moment.episode_steps:,} of episode {moment.episodes + 1:,}",
+    )
+    lines = (_DOT.join(parts[:count][::-1]) for count in (2, 1))
+    return next((line for line in lines if imgui.calc_text_size(line).x <= width), "")
 
 
-def draw_caption(session: Session, index: int, height: float) -> None:
+def draw_caption(session: Session, index: int) -> None:
+    """Its height holds from step to step, and is the same for both runs, so the maps stay still."""
     view, theme, draw = session.views[index], style.theme, imgui.get_window_draw_list()
-    moment, name = view.moment, run_names(session.views)[index]
     corner, width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x
+    moment, name = view.moment, run_names(session.views)[index]
+    comparing = len(session.views) > 1
+    facts = max(len(other.moment.status) for other in session.views)
+    across = max(1, min(facts, int(width // px(125))))
+    height = comparing * px(26) + -(-facts // across) * px(_FACT_HEIGHT)
+    if not height:
+        return
+    height += px(2)
     if imgui.invisible_button(f"Run {index + 1}", (max(width, 1), height)):
         session.controls.focus = index
-    counts = (
-        f"episode {moment.episodes + 1:,}, step {moment.episode_steps:,}"
-        f"  ·  goal reached {moment.goals:,}×"
-    )
-    status = "  ·  ".join(f"{label}: {words}" for label, words in moment.status)
-    comparing = len(session.views) > 1
-    hint = "Click to give this run the panels and the lead." if comparing else ""
-    widgets.tooltip("\n".join(filter(None, [name, moment.agent.summary, status, hint])))
+    hint = ["Click to give this run the panels and the lead."] * comparing
+    status = [f"{label}: {words}" for label, words in moment.status]
+    widgets.tooltip("\n".join([name, *status, *hint]))
     end = corner + imgui.ImVec2(width, height)
     imgui.set_cursor_screen_pos((corner.x, end.y))
     draw.add_rect_filled(corner, end, style.packed(theme.background))
-    colour = style.packed(theme.series[index])
-    if comparing and view is session.view:
-        draw.add_rect_filled(corner, (end.x, corner.y + px(3)), colour)
-    x, y, right = corner.x + px(28), corner.y + px(9), end.x - px(12)
-    draw.add_circle_filled((x - px(12), y + px(8)), px(5), colour)
-    with style.font(size=style.SMALL):
-        beside = width >= px(560)
-        counts_x = right - imgui.calc_text_size(counts).x if beside else x
-        counts_y = y + (px(1) if beside else px(_LINE))
-        muted = style.packed(theme.muted)
-        draw.add_text((counts_x, counts_y), muted, widgets.shortened(counts, right - counts_x + 1))
-        draw.add_text((x, counts_y + px(_LINE)), muted, widgets.shortened(status, right - x))
-    with style.font("bold"):
-        room = (counts_x - px(12) if beside else right) - x
-        draw.add_text((x, y), style.packed(theme.text), widgets.shortened(name, room))
+    left, right, y = corner.x + px(12), end.x - px(12), corner.y + px(8)
+    plain, muted = style.packed(theme.text), style.packed(theme.muted)
+    if comparing:
+        colour = style.packed(theme.series[index])
+        if view is session.view:
+            draw.add_rect_filled(corner, (end.x, corner.y + px(3)), colour)
+        draw.add_circle_filled((left + px(5), y + px(8)), px(5), colour)
+        with style.font("bold"):
+            name = widgets.shortened(name, right - left - px(16))
+            draw.add_text((left + px(16), y), plain, name)
+            spare = right - left - px(28) - imgui.calc_text_size(name).x
+        with style.font(size=style.SMALL):
+            counts = tally(moment, spare)
+            draw.add_text((right - imgui.calc_text_size(counts).x, y + px(1)), muted, counts)
+        y += px(26)
+    column = (right - left) // across
+    for number, (label, words) in enumerate(moment.status):
+        x, top = left + number % across * column, y + number // across * px(_FACT_HEIGHT)
+        with style.font(size=12):
+            draw.add_text((x, top), muted, widgets.shortened(label, column - px(6)))
+        with style.font(size=style.SMALL):
+            draw.add_text((x, top + px(13)), plain, widgets.shortened(words, column - px(6)))
 
 
 def draw_job(session: Session, corner: imgui.ImVec2, width: float) -> None:

@@ -1,6 +1,5 @@
 """The live learning curve, with its yardsticks."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -13,6 +12,7 @@ from imgui_bundle import imgui, implot
 from fogwalk.arrays import Floats
 from fogwalk.engine import Curve, Moment
 from fogwalk.window import style, widgets
+from fogwalk.window.plots import set_axis
 from fogwalk.window.style import px
 from fogwalk.window.views import RunView
 from fogwalk.window.watch.captions import run_names
@@ -138,9 +138,9 @@ class CurvePanel:
         last = max([10.0, *(line[0][-1] for line in lines.values())])
         if not implot.begin_plot("##Curve", (-1, -1), implot.Flags_.canvas_only):
             return
-        _set_axis(implot.ImAxis_.x1, 1, last, logarithmic=self.log_x, margin=0.005)
+        set_axis(implot.ImAxis_.x1, 1, last, logarithmic=self.log_x, margin=0.005)
         log_y = self.log_y and heights.min() > 0
-        _set_axis(implot.ImAxis_.y1, heights.min(), heights.max(), logarithmic=log_y, margin=0.07)
+        set_axis(implot.ImAxis_.y1, heights.min(), heights.max(), logarithmic=log_y, margin=0.07)
         for index, (episodes, means, smoothed) in lines.items():
             for values, alpha, weight in ((means, 0.3, 1), (smoothed, 1.0, px(2))):
                 colour = style.rgba(style.theme.series[index], alpha)
@@ -198,25 +198,3 @@ def _measured(world: World) -> "Yardsticks":
     # Imported here, off the drawing thread, because scipy takes a while.
     found: Yardsticks = import_module("fogwalk.analysis").yardsticks(world, world.step_limit)
     return found
-
-
-def _set_axis(axis: int, low: float, high: float, *, logarithmic: bool, margin: float) -> None:
-    implot.setup_axis(axis, None, implot.AxisFlags_.lock | implot.AxisFlags_.no_highlight)
-    if logarithmic:
-        low, high = math.log10(low), math.log10(high)
-    pad = (high - low) * margin or 0.5
-    low, high = low - pad, high + pad
-    if logarithmic:
-        implot.setup_axis_scale(axis, implot.Scale_.log10)
-        factors = (1, 2, 5) if high - low < 1.5 else (1, 3) if high - low < 2.5 else (1,)
-        ticks = [f * 10.0**p for p in range(math.floor(low), math.ceil(high) + 1) for f in factors]
-        low, high = 10**low, 10**high
-        implot.setup_axis_ticks(axis, ticks, [_brief(tick) for tick in ticks])
-    implot.setup_axis_limits(axis, low, high, implot.Cond_.always)
-
-
-def _brief(number: float) -> str:
-    for size, letter in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
-        if number >= size:
-            return f"{number / size:g}{letter}"
-    return f"{number:g}"

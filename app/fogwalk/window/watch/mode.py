@@ -7,6 +7,7 @@ from imgui_bundle import imgui
 
 from fogwalk.window import style, widgets
 from fogwalk.window.commands import Command
+from fogwalk.window.debugger import Debugger
 from fogwalk.window.style import px
 from fogwalk.window.views import RunView
 from fogwalk.window.watch.curve import CurvePanel
@@ -33,6 +34,7 @@ class Watch(Mode):
         self.stage = Stage(bench)
         self.transport = Transport(bench)
         self.curve = CurvePanel(bench)
+        self.debugger = Debugger(bench)
         self._notices = Notices(bench)
         self._reloader = Reloader(bench)
         self._wanted = [_SETUP, _DEBUGGER]  # where both do not fit, the last wins
@@ -49,7 +51,11 @@ class Watch(Mode):
 
     def commands(self) -> Sequence[Command]:
         parts = (self.transport.commands, self.setup.commands(), self.stage.commands)
-        return [*(command for part in parts for command in part), *self._switches.values()]
+        return [
+            *(command for part in parts for command in part),
+            *self._switches.values(),
+            *self.debugger.commands(),
+        ]
 
     def poll(self) -> bool:
         self._reloader.poll()
@@ -57,11 +63,13 @@ class Watch(Mode):
 
     def draw(self) -> None:
         view = self._bench.session.view
+        # A scene's sentence runs across the window, where it takes the least height from the map.
+        self._bench.messages.draw_banners(px(60), lambda cause: cause == "scene" or view is None)
         if view is None:
-            self._bench.messages.draw_banners(imgui.get_content_region_avail().y / 2)
             widgets.placeholder("hourglass-half", "Getting the run ready")
             return
         self._notices.poll()
+        self.debugger.keep_up(view)
         room = imgui.get_content_region_avail()
         height = max(1.0, room.y - self.transport.height(room.x) - 1)
         with widgets.panel("body", (0, height), padding=(0, 0), scrolls=False):
@@ -70,7 +78,7 @@ class Watch(Mode):
         self.transport.draw(view)
 
     def _draw_body(self, view: RunView, room: float) -> None:
-        widths = {_SETUP: px(248), _DEBUGGER: min(max(px(336), room * 0.25), px(460))}
+        widths = {_SETUP: px(240), _DEBUGGER: min(max(px(328), room * 0.24), px(460))}
         self._shown = list(self._wanted)
         while self._shown and room - sum(map(widths.__getitem__, self._shown)) < px(
             _NARROWEST_STAGE
@@ -90,16 +98,13 @@ class Watch(Mode):
                 self._draw_middle(view)
             widgets.divide("right")
         if _DEBUGGER in self._shown:
-            with widgets.panel(_DEBUGGER):
-                self._draw_debugger()
-
-    def _draw_debugger(self) -> None:
-        widgets.text(str(self._bench.session.explanation or ""))
+            with widgets.panel(_DEBUGGER, padding=(0, 0), scrolls=False):
+                self.debugger.draw(view)
 
     def _draw_middle(self, view: RunView) -> None:
-        self._bench.messages.draw_banners(imgui.get_content_region_avail().y * 0.45)
+        self._bench.messages.draw_banners(imgui.get_content_region_avail().y * 0.45, "scene".__ne__)
         room = imgui.get_content_region_avail()
-        charts = min(max(room.y * 0.29, px(140)), px(300)) if room.y > px(330) else 0
+        charts = min(max(room.y * 0.26, px(140)), px(300)) if room.y > px(330) else 0
         with widgets.panel("stage", (0, -round(charts)), padding=(0, 0), scrolls=False):
             self.stage.draw(view)
         if not charts:

@@ -8,7 +8,7 @@ from typing import Any
 
 from imgui_bundle import imgui
 
-from fogwalk.engine import Moment
+from fogwalk.engine import Moment, Run
 from fogwalk.learning import AgentSpec
 from fogwalk.window import style, widgets
 from fogwalk.window.commands import Command
@@ -129,13 +129,14 @@ class Setup:
         )
 
     def _retune(self, moment: Moment, changes: dict[str, Any]) -> None:
+        def retune(run: Run) -> None:
+            run.set_params(**changes)
+
         params = moment.agent.checked_params({**moment.params, **changes})
         if moment.furthest == 0 or any(map(moment.agent.matters_only_at_start, changes)):
             alter_focused(self._bench, partial(replace, params=params))
         else:
-            self._session.intervene(
-                lambda run: run.set_params(**changes), everywhere=False, pause=False
-            )
+            self._session.intervene(retune, everywhere=False, pause=False)
 
     def _reseed(self, seed: int) -> None:
         restart(self._bench, lambda recipes: [replace(recipe, seed=seed) for recipe in recipes])

@@ -16,7 +16,7 @@ from fogwalk.window.commands import Command
 from fogwalk.window.session import Query
 from fogwalk.window.style import px
 from fogwalk.window.views import RunView
-from fogwalk.window.watch.captions import caption_height, draw_caption, draw_job
+from fogwalk.window.watch.captions import draw_caption, draw_job, tally
 from fogwalk.window.workbench import Workbench
 
 _LONGEST_GLIDE = 0.3  # seconds
@@ -65,17 +65,15 @@ class Stage:
             with widgets.panel("overlays", (0, height), padding=(10, 6), scrolls=False):
                 self._draw_bar(focused.moment)
             widgets.divide("below")
-        room, corner = imgui.get_content_region_avail(), imgui.get_cursor_screen_pos()
+        room = imgui.get_content_region_avail()
         width = max(1, (room.x - len(views) + 1) // len(views))
         for index, view in enumerate(views):
             with widgets.panel(f"run {index}", (width, 0), padding=(0, 0), scrolls=False):
-                draw_caption(self._session, index, caption_height(views, width))
+                draw_caption(self._session, index)
                 self._draw_scene(index, view, is_focused=view is focused)
                 if view is focused:
                     draw_job(self._session, imgui.get_item_rect_min(), width)
             widgets.divide("right")
-        imgui.set_cursor_screen_pos(corner)
-        imgui.dummy((0, 0))
 
     def _match(self, views: tuple[RunView, ...]) -> None:
         world = views[0].moment.world
@@ -90,7 +88,7 @@ class Stage:
     def _draw_bar(self, moment: Moment) -> None:
         room, side = imgui.get_content_region_avail().x, imgui.get_frame_height() + px(5)
         buttons = [*self._switches, *self._zooms][0 if room > px(460) else -1 :]
-        width = min(px(210), (room - len(buttons) * side) / 2 - px(8))
+        width = min(max(px(150), room * 0.2), (room - len(buttons) * side) / 2 - px(8))
         for layer, (name, nothing) in _LAYERS.items():
             offered = [overlay for overlay in list_overlays(moment) if overlay.layer == layer]
             shown = next((one for one in offered if one.key in self._bench.overlays), None)
@@ -105,6 +103,11 @@ class Stage:
                     if widgets.option(overlay.title, chosen, overlay.help) and not chosen:
                         self._toggle(overlay.key)
             imgui.same_line()
+        with style.font(size=style.SMALL):
+            spare = imgui.get_content_region_avail().x - len(buttons) * side - px(16)
+            words = tally(moment, spare) if len(self._session.views) == 1 else ""
+            at = imgui.get_cursor_screen_pos() + imgui.ImVec2(px(6), px(6))
+            imgui.get_window_draw_list().add_text(at, style.packed(style.theme.muted), words)
         imgui.dummy((0, 0))
         widgets.align_right(len(buttons) * side)
         for command in buttons:

@@ -17,7 +17,7 @@ from fogwalk.window.watch.timeline import draw_timeline
 from fogwalk.window.workbench import Workbench
 
 SPEEDS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1e3, 2e3, 5e3, 1e4, 1e5, 1e6, FLAT_OUT)
-_POLLS_A_NOTCH = 6
+_POLLS_A_NOTCH = 8
 _ONE_ROW_FROM = 980
 _LARGEST_TYPED = 10**15
 
