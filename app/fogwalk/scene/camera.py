@@ -75,7 +75,7 @@ class Camera:
         return left + point[0] * unit, top + point[1] * unit
 
     def to_pixels(self, points: Floats) -> Floats:
-        return points * self.unit + np.array(self.origin)
+        return np.asarray(points * self.unit + self.origin)
 
     @property
     def _view(self) -> View:

@@ -1,29 +1,23 @@
 """Where on the map a step's changes to the tables belong."""
 
 from collections.abc import Sequence
-from heapq import nlargest
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fogwalk.arrays import Ints
-from fogwalk.scene.overlays import TRACE_SUFFIX
+from fogwalk.engine import Change, Moment
 from fogwalk.scene.places import appearance
-
-if TYPE_CHECKING:
-    from fogwalk.engine import Change, Moment
 
 NO_ACTION = -1
 
 
-def changed_entries(moment: "Moment", changes: Sequence["Change"]) -> tuple[Ints, Ints]:
-    """(state, action) for each change to a table by observation. Traces fading do not count."""
+def changed_entries(moment: Moment, changes: Sequence[Change]) -> tuple[Ints, Ints]:
+    """(state, action) for each change to a table by observation."""
     seen = appearance(moment.world)
     entries = {
         (change.index[0], change.index[1] if axes[1:2] == ("action",) else NO_ACTION)
         for change in changes
         if (axes := tuple(moment.axes.get(change.table, ())))[:1] == ("observation",)
-        and not change.table.endswith(TRACE_SUFFIX)
     }
     showing = [seen.states_showing(observation) for observation, _ in entries]
     actions = np.array([action for _, action in entries], np.int64)
@@ -31,12 +25,7 @@ def changed_entries(moment: "Moment", changes: Sequence["Change"]) -> tuple[Ints
     return states, np.repeat(actions, [len(some) for some in showing])
 
 
-def largest_change(changes: Sequence["Change"]) -> list["Change"]:
-    learned = (change for change in changes if not change.table.endswith(TRACE_SUFFIX))
-    return nlargest(1, learned, key=lambda change: abs(change.after - change.before))
-
-
-def changed_instances(moment: "Moment", changes: Sequence["Change"]) -> list[int]:
+def changed_instances(moment: Moment, changes: Sequence[Change]) -> list[int]:
     instances: list[int] = []
     if symbols := moment.world.symbols:
         for change in changes:

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pygame
 from PIL import GifImagePlugin, Image, ImageChops
 from pygame import Surface
 
 from fogwalk.arrays import Ints
+from fogwalk.engine import Moment, Run
 from fogwalk.errors import FogwalkError
 from fogwalk.scene.look import Look
 from fogwalk.scene.overlays import check_overlays
@@ -17,9 +17,6 @@ from fogwalk.scene.scene import Scene
 from fogwalk.scene.theme import Theme, load_theme
 from fogwalk.world import World
 from fogwalk.writing import replacing
-
-if TYPE_CHECKING:
-    from fogwalk.engine import Moment, Run
 
 WIDTHS = range(200, 6001)
 MOST_FRAMES = 600
@@ -31,7 +28,7 @@ _FRAME_MS, _PAUSE_MS = 50, 1500
 def export_png(
     path: Path,
     world: World,
-    moment: "Moment | None" = None,
+    moment: Moment | None = None,
     *,
     overlays: Sequence[str] = (),
     theme: str = "light",
@@ -50,7 +47,7 @@ def export_png(
 
 def export_gif(
     path: Path,
-    run: "Run",
+    run: Run,
     *,
     overlays: Sequence[str] = (),
     theme: str = "light",
@@ -101,7 +98,7 @@ class _GivenUp(Exception):
 
 
 def _frames(
-    scene: Scene, run: "Run", overlays: tuple[str, ...], width: int
+    scene: Scene, run: Run, overlays: tuple[str, ...], width: int
 ) -> Iterator[tuple[Image.Image, float]]:
     """Each picture, and how far through the episode it is."""
     first = max(run.earliest, run.steps - run.moment().episode_steps)

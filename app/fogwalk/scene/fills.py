@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from fogwalk.arrays import Floats, Ints
+from fogwalk.engine import Moment
 from fogwalk.scene.canvas import Pixels, pack
 from fogwalk.scene.look import Look
 from fogwalk.scene.overlays import axes_of, layer_of, list_overlays, table_of, trace_table
@@ -18,7 +19,6 @@ from fogwalk.world import World
 
 if TYPE_CHECKING:
     from fogwalk.analysis.belief import BeliefFilter
-    from fogwalk.engine import Moment
 
 _SHADES = 255
 _FAINTEST_TRACE = 1e-3
@@ -73,7 +73,7 @@ class Arrows:
     chances: Callable[[Ints], Floats]  # [state, action]
 
 
-def resolve(world: World, moment: "Moment | None", look: Look) -> tuple[Fill | None, Arrows | None]:
+def resolve(world: World, moment: Moment | None, look: Look) -> tuple[Fill | None, Arrows | None]:
     """What the overlays that are asked for, and apply, have to show."""
     known = {overlay.key for overlay in list_overlays(moment)} if look.overlays else set()
     chosen = {layer_of(key): key for key in look.overlays if key in known}
@@ -91,7 +91,7 @@ def best_of(table: Floats, larger: np.ufunc = np.maximum) -> Floats:
     return reduce(larger, table.reshape(len(table), math.prod(table.shape[1:])).T)
 
 
-def _fill(key: str, moment: "Moment", look: Look) -> Fill:
+def _fill(key: str, moment: Moment, look: Look) -> Fill:
     kind, _, table = key.partition(":")
     match kind:
         case "aliasing":
@@ -105,7 +105,7 @@ def _fill(key: str, moment: "Moment", look: Look) -> Fill:
     return _table(moment, table or moment.main_table or "", by_action=kind == "wedges")
 
 
-def _table(moment: "Moment", name: str, *, by_action: bool) -> Fill:
+def _table(moment: Moment, name: str, *, by_action: bool) -> Fill:
     table, axes = table_of(moment, name), axes_of(moment)[name]
     shown = np.asarray(table if by_action else best_of(table), np.float64)
     note = "by action" if by_action else "largest entry" if table.ndim > 1 else ""
@@ -120,7 +120,7 @@ def _table(moment: "Moment", name: str, *, by_action: bool) -> Fill:
     return Fill(name, note, lambda at: seen.average(shown, at), low, high, by_action=by_action)
 
 
-def _traces(moment: "Moment") -> Fill:
+def _traces(moment: Moment) -> Fill:
     traces, seen = moment.table(trace_table(moment) or ""), appearance(moment.world)
 
     def values(states: Ints) -> Floats:
@@ -130,7 +130,7 @@ def _traces(moment: "Moment") -> Fill:
     return Fill("Traces", "by action", values, 0, max(1, _range(traces)[1]), by_action=True)
 
 
-def _visits(moment: "Moment") -> Fill:
+def _visits(moment: Moment) -> Fill:
     def values(states: Ints) -> Floats:
         visits = moment.visits[states, None]
         return np.where(visits > 0, visits, np.nan)
@@ -146,7 +146,7 @@ def _lookalikes(world: World) -> Fill:
     return Fill("Lookalikes", note, lambda at: numbers[at, None], scale="groups", groups=names)
 
 
-def _belief(moment: "Moment", look: Look) -> Fill:
+def _belief(moment: Moment, look: Look) -> Fill:
     belief = np.full(moment.world.model.states, np.nan)
     note = "the start of this episode is not at hand"
     if episode := look.episode or _recent_episode(moment):
@@ -156,7 +156,7 @@ def _belief(moment: "Moment", look: Look) -> Fill:
     return Fill("Belief", note, lambda at: belief[at, None], 0, _range(belief)[1] or 1)
 
 
-def _recent_episode(moment: "Moment") -> tuple[int, Ints, Ints] | None:
+def _recent_episode(moment: Moment) -> tuple[int, Ints, Ints] | None:
     if len(steps := moment.last(moment.episode_steps)) < moment.episode_steps:
         return None
     return (
@@ -173,7 +173,7 @@ def _belief_filter(world: World) -> "BeliefFilter":
     return BeliefFilter(world)
 
 
-def _arrows(moment: "Moment", *, greedy: bool) -> Arrows:
+def _arrows(moment: Moment, *, greedy: bool) -> Arrows:
     seen = appearance(moment.world)
 
     def chances(states: Ints) -> Floats:

@@ -2,15 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from fogwalk.arrays import Ints
+from fogwalk.engine import Change
 from fogwalk.scene.camera import Camera
 from fogwalk.scene.places import Place
 from fogwalk.scene.theme import Theme
-
-if TYPE_CHECKING:
-    from fogwalk.engine import Change
 
 Cell = tuple[int, int]
 Cells = Sequence[Cell] | Ints  # (x, y) pairs, or flat cells
@@ -20,7 +17,7 @@ Cells = Sequence[Cell] | Ints  # (x, y) pairs, or flat cells
 class Look:
     overlays: tuple[str, ...] = ()  # those that do not apply are skipped
     progress: float = 1.0  # how much of the last step has been walked
-    changes: Sequence["Change"] = ()
+    changes: Sequence[Change] = ()  # the largest first
     selected: Place | None = None
     hovered: Place | None = None
     trail: bool = True

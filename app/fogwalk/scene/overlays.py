@@ -2,17 +2,15 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from fogwalk.arrays import Floats
+from fogwalk.engine.moment import TRACE_SUFFIX, Moment
 from fogwalk.errors import FogwalkError, suggest
+from fogwalk.learning.component import Axis
 from fogwalk.world import World
 
-if TYPE_CHECKING:
-    from fogwalk.engine import Moment
-
-BY_ACTION = ("observation", "action")
-TRACE_SUFFIX = "_trace"
+BY_ACTION: tuple[Axis, ...] = ("observation", "action")
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,7 @@ _ANY_AGENT = [
 ]
 
 
-def list_overlays(moment: "Moment | None") -> list[Overlay]:
+def list_overlays(moment: Moment | None) -> list[Overlay]:
     if moment is None:
         return [_ALIASING]
     found = []
@@ -56,16 +54,16 @@ def list_overlays(moment: "Moment | None") -> list[Overlay]:
     return found + _ANY_AGENT
 
 
-def axes_of(moment: "Moment") -> dict[str, tuple[str, ...]]:
+def axes_of(moment: Moment) -> dict[str, tuple[Axis, ...]]:
     """The axes of each of a moment's tables and views."""
     return {**moment.axes, **{name: BY_ACTION for name in moment.views if name not in moment.axes}}
 
 
-def table_of(moment: "Moment", name: str) -> Floats:
+def table_of(moment: Moment, name: str) -> Floats:
     return moment.table(name) if name in moment.axes else moment.views[name]
 
 
-def trace_table(moment: "Moment") -> str | None:
+def trace_table(moment: Moment) -> str | None:
     by_action = (name for name, axes in moment.axes.items() if axes == BY_ACTION)
     return next((name for name in by_action if name.endswith(TRACE_SUFFIX)), None)
 
@@ -84,7 +82,7 @@ def default_overlays(world: World) -> tuple[str, ...]:
     return () if world.symbols else ("heat", "policy")
 
 
-def check_overlays(keys: Iterable[str], moment: "Moment | None") -> None:
+def check_overlays(keys: Iterable[str], moment: Moment | None) -> None:
     known = [overlay.key for overlay in list_overlays(moment)]
     taken: dict[str, str] = {}
     for key in keys:

@@ -2,19 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from pygame import Surface
 
+from fogwalk.engine import Moment, Transition
 from fogwalk.scene.canvas import Point
 from fogwalk.scene.fills import Arrows, Fill
 from fogwalk.scene.legend import Key
 from fogwalk.scene.look import Look
 from fogwalk.scene.places import Place
 from fogwalk.scene.theme import Theme
-
-if TYPE_CHECKING:
-    from fogwalk.engine import Moment, Transition
 
 
 class Painter(ABC):
@@ -26,7 +23,7 @@ class Painter(ABC):
 
     @abstractmethod
     def paint(
-        self, surface: Surface, moment: "Moment | None", look: Look, overlay: Surface | None
+        self, surface: Surface, moment: Moment | None, look: Look, overlay: Surface | None
     ) -> None: ...
 
 
@@ -43,7 +40,7 @@ class Plan(ABC):
     def place(self, point: Point) -> Place | None: ...
 
     @abstractmethod
-    def keys(self, moment: "Moment | None", look: Look, theme: Theme, size: int) -> list[Key]:
+    def keys(self, moment: Moment | None, look: Look, theme: Theme, size: int) -> list[Key]:
         """The legend for the world's own marks."""
 
     @abstractmethod
@@ -54,12 +51,12 @@ class Plan(ABC):
     def arrow_keys(self, theme: Theme, size: int) -> list[Key]: ...
 
 
-def step_under_way(moment: "Moment", look: Look) -> "Transition | None":
+def step_under_way(moment: Moment, look: Look) -> Transition | None:
     """The last step, while the agent is still to be shown walking it."""
     return moment.last(1)[0] if look.progress < 1 and moment.steps else None
 
 
-def trail_steps(moment: "Moment", look: Look, most: int) -> Sequence["Transition"]:
+def trail_steps(moment: Moment, look: Look, most: int) -> Sequence[Transition]:
     """The latest steps of the episode on show, leaving out one that is under way."""
     if not look.trail or not moment.steps:
         return ()

@@ -60,9 +60,11 @@ class Appearance:
         row = np.append(outcomes.sensor_row, model.start_sensor_row)
         weight /= np.bincount(state, weight)[state]
         weight[weight < 1e-12] = 0
-        mixed = csr_array((weight, (state, row)), shape=(model.states, shape[0])) @ by_row
+        mixed = csr_array(
+            csr_array((weight, (state, row)), shape=(model.states, shape[0])) @ by_row
+        )
         mixed.eliminate_zeros()
-        return csr_array(mixed)
+        return mixed
 
     @cached_property
     def acted_on(self) -> Bools:

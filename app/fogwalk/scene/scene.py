@@ -1,10 +1,9 @@
 """One view of a world: the map or graph, a run's moment on it, overlays and their legend."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from pygame import Rect, Surface
 
+from fogwalk.engine import Moment
 from fogwalk.scene.camera import Camera
 from fogwalk.scene.canvas import Point
 from fogwalk.scene.fills import Arrows, Fill, resolve
@@ -19,9 +18,6 @@ from fogwalk.scene.places import Place, appearance
 from fogwalk.scene.text import number
 from fogwalk.scene.theme import Colour, Theme
 from fogwalk.world import World
-
-if TYPE_CHECKING:
-    from fogwalk.engine import Moment
 
 __all__ = ["Look", "Scene"]
 
@@ -45,7 +41,7 @@ class Scene:
         self._resolved: tuple[object, Fill | None, Arrows | None] | None = None
         self._overlay: Surface | None = None
 
-    def draw(self, surface: Surface, moment: "Moment | None" = None, look: Look = _PLAIN) -> None:
+    def draw(self, surface: Surface, moment: Moment | None = None, look: Look = _PLAIN) -> None:
         """Fill a 32-bit surface. Without a moment, draw the bare world."""
         legend = self._legend(surface.width, moment, look)
         if legend.height > surface.height / 2:
@@ -58,7 +54,7 @@ class Scene:
         painter.paint(surface.subsurface(area), moment, look, self._overlay)
         legend.draw(surface)
 
-    def height_for(self, width: int, moment: "Moment | None" = None, look: Look = _PLAIN) -> int:
+    def height_for(self, width: int, moment: Moment | None = None, look: Look = _PLAIN) -> int:
         """The height at which a picture of this width has no room to spare."""
         margins = 2 * round(_MARGIN * self.scale)
         across, down = self._plan.extent
@@ -75,7 +71,7 @@ class Scene:
     def symbol_colour(self, name: str) -> Colour:
         return symbol_colour(self.world, name, self.theme)
 
-    def describe(self, place: Place, moment: "Moment | None" = None, look: Look = _PLAIN) -> str:
+    def describe(self, place: Place, moment: Moment | None = None, look: Look = _PLAIN) -> str:
         """A few lines about a place, with the numbers that the overlays show there."""
         model, grid = self.world.model, self.world.grid
         fill, arrows = self._resolve(moment, look)
@@ -123,14 +119,14 @@ class Scene:
             self._overlay = None
         return self._staged[1]
 
-    def _resolve(self, moment: "Moment | None", look: Look) -> tuple[Fill | None, Arrows | None]:
+    def _resolve(self, moment: Moment | None, look: Look) -> tuple[Fill | None, Arrows | None]:
         subject = moment, look.overlays, look.episode and len(look.episode[1])
         if self._resolved is None or self._resolved[0] != subject:
             self._resolved = subject, *resolve(self.world, moment, look)
             self._overlay = None
         return self._resolved[1:]
 
-    def _legend(self, width: int, moment: "Moment | None", look: Look) -> Legend:
+    def _legend(self, width: int, moment: Moment | None, look: Look) -> Legend:
         theme, plan, size = self.theme, self._plan, text_size(self.scale)
         paragraphs = [[Key(None, look.caption, is_title=True)]] if look.caption else []
         if look.legend:

@@ -74,7 +74,7 @@ def _piece(shape: int, unit: int, coat: Coat) -> Surface:
 
 def _tinted(cover: Floats, colour: Colour) -> Surface:
     alpha = (cover * 255).round().astype(np.uint32) << 24
-    return surface_of(alpha | pack([colour]) & 0xFFFFFF).premul_alpha()
+    return surface_of((alpha | pack([colour]) & 0xFFFFFF).astype(np.uint32)).premul_alpha()
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,13 +4,13 @@ import math
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import repeat
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pygame
 from pygame import Surface, Vector2
 
 from fogwalk.arrays import Floats, Ints
+from fogwalk.engine import Moment
 from fogwalk.scene import marks
 from fogwalk.scene.canvas import OVER, Canvas, clear_surface, pack, stamp, unpack
 from fogwalk.scene.changes import changed_entries
@@ -22,9 +22,6 @@ from fogwalk.scene.places import appearance
 from fogwalk.scene.text import chip, fitted, shorten
 from fogwalk.scene.theme import Colour
 from fogwalk.scene.tiles import wedges
-
-if TYPE_CHECKING:
-    from fogwalk.engine import Moment
 
 _TRAIL = 4
 _RING_SLOTS = 120
@@ -77,7 +74,7 @@ class GraphPainter(Painter):
         return layer
 
     def paint(
-        self, surface: Surface, moment: "Moment | None", look: Look, overlay: Surface | None
+        self, surface: Surface, moment: Moment | None, look: Look, overlay: Surface | None
     ) -> None:
         theme = self._theme
         surface.blit(self._ground)
@@ -174,7 +171,10 @@ class GraphPainter(Painter):
     def _label_links(self, surface: Surface, links: list[Link]) -> None:
         """Put each label at the first spot along its arrow where it covers nothing."""
         theme, side = self._theme, 2 * self._radius
-        taken = [pygame.Rect(0, 0, side, side).move_to(center=self._at(s)) for s in self._visible]
+        taken = [
+            pygame.Rect(0, 0, side, side).move_to(center=self._at(s))
+            for s in self._visible.tolist()
+        ]
         pitch = round(self._size * 1.3)
         for link in links:
             route, texts = self._route(link.tail, link.head), link.label.split("\n")
@@ -223,7 +223,7 @@ class GraphPainter(Painter):
         for state in set(states):
             stamp(surface, ring, self._at(state))
 
-    def _walker(self, surface: Surface, moment: "Moment", look: Look) -> None:
+    def _walker(self, surface: Surface, moment: Moment, look: Look) -> None:
         """The agent rests on the rim of its node, so that the node's name stays readable."""
         perch = Vector2(0.8, -0.8) * self._radius
         at, observation = self._at(moment.state) + perch, moment.observation

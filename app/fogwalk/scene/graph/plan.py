@@ -3,11 +3,11 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fogwalk.arrays import Bools, Floats, Ints
+from fogwalk.engine import Moment
 from fogwalk.scene import marks
 from fogwalk.scene.canvas import Point
 from fogwalk.scene.fills import Fill
@@ -19,9 +19,6 @@ from fogwalk.scene.text import number, shorten
 from fogwalk.scene.theme import Colour, Theme
 from fogwalk.world import World
 from fogwalk.world.sparse import owners
-
-if TYPE_CHECKING:
-    from fogwalk.engine import Moment
 
 _MOST_ARROWS = 36  # past this, links are faint lines but for those of the node in focus
 _MOST_LABELLED = 16  # past this, only the arrows of the node in focus are labelled
@@ -150,7 +147,7 @@ class GraphPlan(Plan):
         rings = [Key(marks.halo(size // 2 + 1, size / 4, c), shorten(a, 20)) for a, c in pairs]
         return [Key(None, "clockwise round each node:"), *rings]
 
-    def keys(self, moment: "Moment | None", look: Look, theme: Theme, size: int) -> list[Key]:
+    def keys(self, moment: Moment | None, look: Look, theme: Theme, size: int) -> list[Key]:
         radius = size // 2
         keys = [Key(marks.agent(radius, theme), "agent")] if moment else []
         if len(self.starts):
@@ -187,7 +184,7 @@ def _spaced(places: Floats) -> Floats:
     count = len(places)
     if count < 2:
         return places
-    nearest = KDTree(places).query(places, k=2)[0][:, 1]
+    nearest = KDTree(places).query(places, k=[2])[0]
     places = places / max(
         float(np.median(nearest)), float(np.ptp(places)) / (1.6 * math.sqrt(count) + 2), 1e-9
     )

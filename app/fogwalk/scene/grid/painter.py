@@ -1,15 +1,14 @@
 """A moment on a map: the light, the agent with its trail and sensors, and what is picked out."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pygame
 from pygame import Surface, Vector2
 
 from fogwalk.arrays import Floats, Ints
+from fogwalk.engine import Moment
 from fogwalk.scene import marks
 from fogwalk.scene.canvas import OVER, Canvas, stamp, unpack
-from fogwalk.scene.changes import NO_ACTION, changed_entries, changed_instances, largest_change
+from fogwalk.scene.changes import NO_ACTION, changed_entries, changed_instances
 from fogwalk.scene.fills import Arrows, Fill
 from fogwalk.scene.grid.floorplan import Floorplan
 from fogwalk.scene.grid.overlay import GridOverlay
@@ -20,9 +19,6 @@ from fogwalk.scene.painter import Painter, eased, step_under_way, trail_steps
 from fogwalk.scene.theme import Colour
 from fogwalk.scene.tiles import Coat
 from fogwalk.world.grid import NO_HEADING
-
-if TYPE_CHECKING:
-    from fogwalk.engine import Moment
 
 _TRAIL = 48
 _MOST_NOTCHES = 300
@@ -42,7 +38,7 @@ class GridPainter(Painter):
         return drawer.layer(fill, arrows)
 
     def paint(
-        self, surface: Surface, moment: "Moment | None", look: Look, overlay: Surface | None
+        self, surface: Surface, moment: Moment | None, look: Look, overlay: Surface | None
     ) -> None:
         views = self._views(moment, look)
         if views:
@@ -61,7 +57,7 @@ class GridPainter(Painter):
         if moment:
             self._walker(surface, moment, look)
 
-    def _views(self, moment: "Moment | None", look: Look) -> list[tuple[int, float]]:
+    def _views(self, moment: Moment | None, look: Look) -> list[tuple[int, float]]:
         """(cell, brightness) for each cell that light falls from."""
         cells = self._grid.state_cell
         if look.view_from:
@@ -113,7 +109,7 @@ class GridPainter(Painter):
             coat = Coat(theme.agent, 0, 0, unit * 0.27, width * 1.2)
             self._sheet.paint_cells(surface, self._instance_cells(field), coat)
 
-    def _noise(self, surface: Surface, moment: "Moment", fill: Fill | None) -> None:
+    def _noise(self, surface: Surface, moment: Moment, fill: Fill | None) -> None:
         first = len(self._plan.shelves)
         instances = first + np.arange(len(moment.noise_cells))
         colours = [self._theme.noise] * len(instances)
@@ -126,7 +122,7 @@ class GridPainter(Painter):
         for centre, colour, in_view in zip(centres, colours, seen, strict=True):
             stamp(surface, marks.noise(radius, colour, self._theme, in_view), centre)
 
-    def _changes(self, surface: Surface, moment: "Moment", look: Look) -> None:
+    def _changes(self, surface: Surface, moment: Moment, look: Look) -> None:
         if not look.changes:
             return
         grid, sheet, unit, colour = self._grid, self._sheet, self._unit, self._theme.changed
@@ -139,7 +135,7 @@ class GridPainter(Painter):
         sheet.paint_cells(surface, cells, Coat(colour, 0, 0, unit * 0.12, width * 0.8))
         if not sheet.is_detailed:
             return
-        states, actions = changed_entries(moment, largest_change(look.changes))
+        states, actions = changed_entries(moment, look.changes[:1])
         states, actions = states[:_MOST_NOTCHES], actions[:_MOST_NOTCHES]
         # The largest change gets a notch on the side of its action, or of the heading.
         sides = grid.state_heading[states] if grid.has_headings else actions
@@ -181,7 +177,7 @@ class GridPainter(Painter):
         for centre in path[((path >= 0) & (path < surface.size)).all(axis=1)].tolist():
             stamp(surface, dot, centre)
 
-    def _walker(self, surface: Surface, moment: "Moment", look: Look) -> None:
+    def _walker(self, surface: Surface, moment: Moment, look: Look) -> None:
         grid, unit, theme = self._grid, self._unit, self._theme
         legs = [
             [self._at(step.state), self._at(step.next_state)]
@@ -230,4 +226,4 @@ class GridPainter(Painter):
 
 def _ink(colour: Colour, alpha: Floats) -> Floats:
     """Premultiplied blue, green, red and alpha for each cell."""
-    return alpha[..., None] * np.array([*colour[::-1], 255])
+    return np.multiply.outer(alpha, [*colour[::-1], 255])

@@ -3,11 +3,11 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fogwalk.arrays import Bools, Ints
+from fogwalk.engine import Moment
 from fogwalk.scene import marks
 from fogwalk.scene.canvas import Point
 from fogwalk.scene.fills import Fill
@@ -20,9 +20,6 @@ from fogwalk.scene.theme import Colour, Theme
 from fogwalk.world import World
 from fogwalk.world.grid import STEPS, Grid
 from fogwalk.world.sparse import firsts, spread
-
-if TYPE_CHECKING:
-    from fogwalk.engine import Moment
 
 
 @dataclass(frozen=True)
@@ -161,7 +158,7 @@ class GridPlan(Plan):
             keys.append(Key(marks.policy_arrow(size, None, marks.ARROW_SIZES, theme.text), "stays"))
         return keys
 
-    def keys(self, moment: "Moment | None", look: Look, theme: Theme, size: int) -> list[Key]:
+    def keys(self, moment: Moment | None, look: Look, theme: Theme, size: int) -> list[Key]:
         grid, symbols, radius = self.grid, self.world.symbols, size // 2
         keys = []
         if moment:

@@ -34,7 +34,7 @@ class Sheet:
     def centres(self, cells: Ints) -> Floats:
         """The pixel in the middle of each flat cell."""
         y, x = np.divmod(cells, self.grid.width)
-        return (np.column_stack([x, y]) + 0.5) * self.unit + np.array(self._origin)
+        return np.asarray((np.column_stack([x, y]) + 0.5) * self.unit + tuple(self._origin))
 
     def area(self, cells: Rect) -> Rect:
         (left, top), (right, bottom) = (

@@ -1,0 +1,126 @@
+"""A form that writes a breakpoint's condition, so that nobody need learn the wording."""
+
+from collections.abc import Sequence
+
+from imgui_bundle import imgui
+
+from fogwalk.engine import Moment
+from fogwalk.engine.conditions import FORMS
+from fogwalk.scene.places import Place, appearance, place_of
+from fogwalk.window import style, widgets
+from fogwalk.window.debugger import parts
+
+KINDS = {
+    "goal": "It reaches the goal",
+    "timeout": "An episode times out",
+    "reward": "It gets a reward",
+    "episode": "An episode ends",
+    "enter": "It enters a place",
+    "observe": "It makes an observation",
+    "sight": "It sights a symbol",
+    "number": "One of its numbers…",
+    "entry": "A table entry…",
+    "greedy": "The best action somewhere changes",
+    "typed": "A condition that I type",
+}
+_COMPARISONS = (">", ">=", "<", "<=", "=", "!=")
+_MOST_LISTED = 100  # more names than this are typed, not chosen
+
+
+class ConditionForm:
+    def __init__(self) -> None:
+        self.kind = "goal"
+        self.condition = ""
+        self._answers: dict[tuple[str, str], str] = {}  # by kind and field
+        self._filled_from: object = None
+        self._is_sent = False
+
+    def draw(self, moment: Moment, selected: Place | None) -> bool:
+        """Returns whether Enter was pressed in a field."""
+        if self._filled_from != (moment.world, selected):  # the fields follow the selection
+            self._filled_from, self._answers = (moment.world, selected), {}
+        lacking = {
+            "sight": not moment.world.symbols,
+            "number": not moment.numbers,
+            "entry": not moment.axes,
+            "greedy": not moment.main_table,
+        }
+        kinds = [kind for kind in KINDS if not lacking.get(kind)]
+        imgui.set_next_item_width(-imgui.FLT_MIN)
+        kind = self.kind if self.kind in kinds else kinds[0]
+        self.kind = widgets.choice("Kind", kind, kinds, KINDS.__getitem__, "The kind of breakpoint")
+        self._is_sent = False
+        place = selected if selected and selected.states else place_of(moment.world, moment.state)
+        self.condition = " ".join(self._write(moment, place).split())
+        if self.kind == "typed":
+            widgets.note(f"Such as: {FORMS}")
+        else:
+            widgets.text(self.condition, style.theme.muted, "mono", style.SMALL)
+        return self._is_sent
+
+    def _write(self, moment: Moment, place: Place) -> str:
+        seen = appearance(moment.world).seen_in(place.states[0])[0][0]
+        match self.kind:
+            case "reward":
+                return f"reward {self._test(('!=', *_COMPARISONS[:-1]))}"
+            case "episode":
+                # Kept from the first time, or it would count on under the cursor while playing.
+                return f"episode {self._type('Number', str(moment.episodes + 1))}"
+            case "enter":
+                return f"enter {self._type('Place', place.name)}"
+            case "observe":
+                return f"observe {self._pick('Seen', moment.labels('observation'), seen)}"
+            case "sight":
+                return f"sight {self._pick('Symbol', moment.labels('symbol'))}"
+            case "number":
+                name = self._pick("Number", list(moment.numbers))
+                return f"{name} {self._test(('changes', *_COMPARISONS))}"
+            case "entry":
+                table = self._pick("Table", list(moment.axes))
+                index = [
+                    self._pick(
+                        f"{axis.title()}##{at}", moment.labels(axis), seen * (axis == "observation")
+                    )
+                    for at, axis in enumerate(moment.axes[table])
+                ]
+                return f"{table}({' '.join(index)}) {self._test(('changes', *_COMPARISONS))}"
+            case "greedy":
+                return f"greedy {self._type('Place', place.name)} changes"
+            case "typed":
+                return self._type("When", "")
+        return self.kind
+
+    def _test(self, tests: Sequence[str]) -> str:
+        _caption("Test")
+        known = self._answers.get((self.kind, "Test"), tests[0])
+        if known != "changes":
+            imgui.set_next_item_width(parts.share_of_row(2))
+        test = self._answers[self.kind, "Test"] = widgets.choice("Test", known, tests)
+        if test == "changes":
+            return test
+        imgui.same_line()
+        imgui.set_next_item_width(-imgui.FLT_MIN)
+        return f"{test} {self._field('Level', '0')}"
+
+    def _pick(self, label: str, names: Sequence[str], first: int = 0) -> str:
+        if not 0 < len(names) <= _MOST_LISTED:
+            return self._type(label, names[first] if names else "0")
+        _caption(label)
+        known = self._answers.get((self.kind, label), "")
+        chosen = widgets.choice(label, known if known in names else names[first], names)
+        self._answers[self.kind, label] = chosen
+        return chosen
+
+    def _type(self, label: str, first: str) -> str:
+        _caption(label)
+        return self._field(label, first)
+
+    def _field(self, label: str, first: str) -> str:
+        _, text = imgui.input_text(f"##{label}", self._answers.get((self.kind, label), first))
+        self._is_sent |= imgui.is_item_deactivated() and imgui.is_key_pressed(imgui.Key.enter)
+        self._answers[self.kind, label] = text
+        return text
+
+
+def _caption(label: str) -> None:
+    widgets.field(label.partition("##")[0], width=88)

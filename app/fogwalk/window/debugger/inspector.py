@@ -1,0 +1,271 @@
+"""One place's entries in every table, how they came about, and what can be done there."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from imgui_bundle import imgui
+
+from fogwalk.engine import Moment
+from fogwalk.learning import figure
+from fogwalk.scene.overlays import BY_ACTION, axes_of, table_of
+from fogwalk.scene.places import Place, appearance, place_at, place_of
+from fogwalk.window import style, widgets
+from fogwalk.window.debugger import parts
+from fogwalk.window.debugger.breakpoints import Breakpoints
+from fogwalk.window.debugger.history import EntryHistory
+from fogwalk.window.debugger.searching import run_until
+from fogwalk.window.style import px
+from fogwalk.window.views import RunView
+from fogwalk.window.workbench import Workbench
+
+_MOST_ENTRIES = 64
+_MOST_OBSERVATIONS = 200
+
+
+class Inspector:
+    def __init__(self, bench: Workbench, breakpoints: Breakpoints) -> None:
+        self._bench, self._breakpoints = bench, breakpoints
+        self._history = EntryHistory(bench)
+        self.place: Place | None = None
+        self.entry: tuple[str, tuple[int, ...]] | None = None
+        self._state = 0
+        self._rows: dict[str, int] = {}  # by axis, the row of each table that belongs to the place
+
+    def show_place(self, place: Place | None, moment: Moment) -> None:
+        self.place, self._rows = place, {}
+        grid, symbols = moment.world.grid, moment.world.symbols
+        if place and place.cell and grid and symbols:
+            x, y = place.cell
+            fixed = len(symbols.instance_symbol) - symbols.noise_count
+            noise = fixed + np.flatnonzero(moment.noise_cells == y * grid.width + x)
+            if (instance := max([int(grid.instance_at[y, x]), *noise.tolist()])) >= 0:
+                self._rows = {
+                    "instance": instance,
+                    "symbol": int(symbols.instance_symbol[instance]),
+                }
+        if place and place.states:
+            self._face(moment.state if moment.state in place.states else place.states[0], moment)
+        self._choose_entry(moment)
+
+    def show_entry(self, table: str, index: tuple[int, ...], moment: Moment) -> None:
+        """Select a place that the entry belongs to: the agent's own, if there is a choice."""
+        axis = axes_of(moment)[table][0]
+        self.show_place(_home_of(axis, index[0], moment), moment)
+        self._rows[axis] = index[0]
+        if self.place and axis == "observation":
+            showing = appearance(moment.world).states_showing(index[0]).tolist()
+            self._state = next((s for s in self.place.states if s in showing), self._state)
+        self._bench.selected, self.entry = self.place, (table, index)
+
+    def draw(self, view: RunView) -> None:
+        moment = view.moment
+        if self.place is None and self.entry is None:
+            what = "cell" if moment.world.grid else "node"
+            advice = "See its entries in every table, plot them, and find when they changed."
+            widgets.placeholder("arrow-pointer", f"Click a {what} on the map", advice)
+            return
+        if self.place:
+            self._draw_place(self.place, moment)
+        for table, index in self._table_rows(moment):
+            parts.subheading(table)
+            self._draw_entries(table, index, moment)
+        self._draw_policy(moment)
+        if self.entry and self.entry[0] in moment.axes:
+            self._draw_entry(*self.entry, view)
+
+    def _face(self, state: int, moment: Moment) -> None:
+        self._state = state
+        if not moment.world.model.terminal[state]:
+            self._rows["observation"] = appearance(moment.world).seen_in(state)[0][0]
+
+    def _table_rows(self, moment: Moment) -> list[tuple[str, int]]:
+        found = ((table, self._rows.get(axes[0])) for table, axes in axes_of(moment).items())
+        return [(table, row) for table, row in found if row is not None]
+
+    def _choose_entry(self, moment: Moment) -> None:
+        """The largest entry here, in the table that was being looked at if it has one."""
+        rows = {table: row for table, row in self._table_rows(moment) if table in moment.axes}
+        wishes = [self.entry and self.entry[0], moment.main_table, *rows]
+        self.entry = None
+        if table := next((wish for wish in wishes if wish in rows), None):
+            row = np.asarray(moment.table(table)[rows[table]])
+            self.entry = table, (rows[table], *map(int, np.unravel_index(row.argmax(), row.shape)))
+
+    def _draw_place(self, place: Place, moment: Moment) -> None:
+        world, grid = moment.world, moment.world.grid
+        widgets.text(place.name, face="bold", size=style.LARGE)
+        facts = []
+        if grid and place.cell:
+            facts.append(grid.tile_name(grid.tile_at[place.cell[::-1]]))
+        if (
+            "symbol" in self._rows
+            and (name := moment.labels("symbol")[self._rows["symbol"]]) not in facts
+        ):
+            facts.append(name)
+        is_ending = bool(place.states) and bool(world.model.terminal[place.states[0]])
+        if is_ending:
+            facts.append("ends the episode")
+        elif place.states:
+            visits = int(moment.visits[list(place.states)].sum())
+            facts.append(f"{visits:,} visit{'s' * (visits != 1)}")
+        widgets.note(" · ".join(facts))
+        width = parts.share_of_row(2)
+        if place.states:
+            tip = "Cut the episode short and start the next one here. This can be undone."
+            if widgets.button(
+                "Move agent here", tip, symbol="location-dot", enabled=not is_ending, width=width
+            ):
+                state = self._state
+                self._bench.session.intervene(lambda run: run.move(state))
+            imgui.same_line()
+            self._breakpoints.switch("Break on entry", f"enter {place.name}", width, keys="F9")
+            self._draw_choices(place, moment, is_ending)
+        elif "symbol" in self._rows:
+            name = moment.labels("symbol")[self._rows["symbol"]]
+            self._breakpoints.switch("Break on sight", f"sight {name}", width)
+
+    def _draw_choices(self, place: Place, moment: Moment, is_ending: bool) -> None:
+        model = moment.world.model
+        if len(place.states) > 1:
+            widgets.field("Facing", width=64)
+            ways = dict(zip(place.states, ("up", "right", "down", "left"), strict=True))
+            if (
+                state := widgets.choice("Facing", self._state, ways, ways.__getitem__)
+            ) != self._state:
+                self._face(state, moment)
+                self._choose_entry(moment)
+        if is_ending or (shown := self._rows.get("observation")) is None:
+            return
+        chances = dict(appearance(moment.world).seen_in(self._state)[:_MOST_OBSERVATIONS])
+        if len(chances) > 1:
+            widgets.field("Seen as", "Tables are by observation, and several can occur here", 64)
+            chosen = widgets.choice(
+                "Seen as",
+                shown,
+                chances,
+                lambda seen: f"{model.observation_names[seen]}  ({chances.get(seen, 0):.1%})",
+            )
+            if chosen != shown:
+                self._rows["observation"] = chosen
+                self._choose_entry(moment)
+        elif model.observation_names[shown] != model.state_names[self._state]:
+            showing = appearance(moment.world).states_showing(shown).tolist()
+            others = [model.state_names[state] for state in showing[:6] if state != self._state]
+            shared = f", like {', '.join(others)}{' …' * (len(showing) > 6)}" if others else ""
+            widgets.text(f"Seen as “{model.observation_names[shown]}”{shared}.")
+
+    def _draw_entries(self, table: str, row: int, moment: Moment) -> None:
+        values = np.asarray(table_of(moment, table)[row])
+        indices = [(row, *index) for index in np.ndindex(values.shape)][:_MOST_ENTRIES]
+        names = column_names(moment, table)[: len(indices)]
+        texts = [f"{name} {figure(value)}" for name, value in zip(names, values.flat, strict=False)]
+        with style.font(size=style.SMALL):
+            width, across = _columns(texts)
+            for place, (index, words) in enumerate(zip(indices, texts, strict=True)):
+                if place % across:
+                    imgui.same_line()
+                is_chosen, is_entry = self.entry == (table, index), table in moment.axes
+                name = moment.entry_name(table, index) if is_entry else f"{table} {place}"
+                tip = f"{name} = {float(values.flat[place])!r}" if is_entry else "For display only"
+                emphasis: widgets.Emphasis = (
+                    "chosen" if is_chosen else "plain" if is_entry else "quiet"
+                )
+                if _tile(name, words, tip, width, emphasis) and is_entry:
+                    self.entry = table, index
+
+    def _draw_policy(self, moment: Moment) -> None:
+        row = self._rows.get("observation")
+        if row is None or self._bench.session.is_racing or (policy := moment.policy()) is None:
+            return
+        parts.subheading(
+            "policy, frozen as it stands" if moment.policy_is_frozen_view else "policy"
+        )
+        pairs = zip(moment.world.model.action_marks, policy[row][:_MOST_ENTRIES], strict=False)
+        texts = [f"{mark} {chance:.1%}" for mark, chance in pairs]
+        with style.font(size=style.SMALL):
+            width, across = _columns(texts)
+            for place, words in enumerate(texts):
+                if place % across:
+                    imgui.same_line()
+                _tile(f"policy {place}", words, "", width, "quiet")
+
+    def _draw_entry(self, table: str, index: tuple[int, ...], view: RunView) -> None:
+        moment = view.moment
+        name = moment.entry_name(table, index)
+        imgui.separator()
+        widgets.text(f"{name} = {figure(moment.table(table)[index])}", face="bold")
+        self._draw_search("When did this last change?", f"{name} changes")
+        self._history.draw(view, table, index, column_names(moment, table))
+        if table == moment.main_table:
+            seen = moment.labels("observation")[index[0]]
+            self._draw_search("When did the best action change?", f"greedy {seen} changes")
+
+    def _draw_search(self, question: str, condition: str) -> None:
+        side = imgui.get_frame_height() + px(4)
+        width = imgui.get_content_region_avail().x - 2 * (side + imgui.get_style().item_spacing.x)
+        imgui.push_id(question)
+        with style.font(size=style.SMALL + 1):
+            if widgets.button(
+                question, f"Go back to the last step at which {condition}", width=width
+            ):
+                run_until(self._bench, [condition], backwards=True)
+            imgui.same_line()
+            tip = f"Go on to the next step at which {condition}"
+            if widgets.button("Next change", tip, symbol="forward-step", compact=True, width=side):
+                run_until(self._bench, [condition], backwards=False)
+            imgui.same_line()
+            self._breakpoints.switch("Break on change", condition, side, compact=True)
+        imgui.pop_id()
+
+
+def column_names(moment: Moment, table: str) -> Sequence[str]:
+    """What the entries of one row of a table are called."""
+    axes, shape = axes_of(moment)[table], table_of(moment, table).shape
+    if axes[1:] == BY_ACTION[1:]:
+        return moment.world.model.action_marks
+    if axes[1:] == ("symbol",):
+        return moment.labels("symbol")
+    count = min(math.prod(shape[1:]), _MOST_ENTRIES)
+    return (
+        [",".join(map(str, np.unravel_index(i, shape[1:]))) for i in range(count)]
+        if shape[1:]
+        else [""]
+    )
+
+
+def _home_of(axis: str, row: int, moment: Moment) -> Place | None:
+    world = moment.world
+    if axis == "observation":
+        states = appearance(world).states_showing(row).tolist()
+        nearby = [*(step.state for step in moment.last(1)), moment.state]
+        state = next((state for state in [*nearby, *states[:1]] if state in states), None)
+        return None if state is None else place_of(world, state)
+    if axis not in ("symbol", "instance") or not (world.grid and world.symbols):
+        return None
+    kinds = world.symbols.instance_symbol
+    instance = row if axis == "instance" else int((kinds == row).argmax())
+    noise = instance - len(kinds) + world.symbols.noise_count
+    cell = (
+        moment.noise_cells[noise] if noise >= 0 else (world.grid.instance_at == instance).argmax()
+    )
+    return place_at(world, *divmod(int(cell), world.grid.width)[::-1])
+
+
+def _columns(texts: Sequence[str]) -> tuple[float, int]:
+    """The width of each, and how many go in a row."""
+    widest = max((imgui.calc_text_size(words).x for words in texts), default=0) + px(12)
+    across = max(1, min(len(texts), 5, int(imgui.get_content_region_avail().x // widest)))
+    across = math.ceil(len(texts) / math.ceil(len(texts) / across)) if texts else 1
+    return parts.share_of_row(across), across
+
+
+def _tile(name: str, words: str, tip: str, width: float, emphasis: widgets.Emphasis) -> bool:
+    imgui.push_id(name)
+    imgui.push_style_var(imgui.StyleVar_.frame_padding, (px(2), px(5)))
+    clicked = widgets.button(
+        widgets.shortened(words.strip(), width), tip, emphasis=emphasis, width=width
+    )
+    imgui.pop_style_var()
+    imgui.pop_id()
+    return clicked

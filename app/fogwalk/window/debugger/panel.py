@@ -1,0 +1,118 @@
+"""The debugger's tabs, and what they hand to each other."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from imgui_bundle import imgui
+
+from fogwalk.window import style, widgets
+from fogwalk.window.commands import Command
+from fogwalk.window.debugger.breakpoints import Breakpoints
+from fogwalk.window.debugger.inspector import Inspector
+from fogwalk.window.debugger.log import Log, draw_interventions
+from fogwalk.window.debugger.tables import TableBrowser
+from fogwalk.window.debugger.why import Why
+from fogwalk.window.style import px
+from fogwalk.window.views import RunView
+from fogwalk.window.workbench import Workbench
+
+_TABS = (
+    ("Why", "lightbulb", "Why did it do that? The last step, explained"),
+    ("Inspect", "magnifying-glass", "One place's entries in every table, over time"),
+    ("Tables", "table", "Browse, sort and filter the agent's tables"),
+    ("Log", "list", "The recent steps, each a link to its moment"),
+    ("Breaks", "circle-stop", "Breakpoints, forwards and backwards"),
+    ("Nudges", "hand", "Your interventions, with undo"),
+)
+
+
+class Debugger:
+    def __init__(self, bench: Workbench) -> None:
+        self._bench = bench
+        self.tab = "Why"
+        self.breakpoints = Breakpoints(bench)
+        self.inspector = Inspector(bench, self.breakpoints)
+        self.tables = TableBrowser(bench, self._inspect)
+        self.log = Log(bench.session)
+        self._why = Why(bench, self._inspect)
+        self._serial: object = None
+        self._tabs = [
+            Command(title, symbol, f"Alt+{number}", partial(setattr, self, "tab", title), tip)
+            for number, (title, symbol, tip) in enumerate(_TABS, 1)
+        ]
+        self._break_here = Command(
+            "Break on entering the selected place",
+            "circle-stop",
+            "F9",
+            self._break_at_selection,
+            enabled=lambda: bench.selected and bench.selected.states,
+        )
+
+    def commands(self) -> Sequence[Command]:
+        return [*self._tabs, self._break_here, self.breakpoints.run_on, self.breakpoints.run_back]
+
+    def keep_up(self, view: RunView) -> None:
+        """Follow the run and the selection. Call it every frame, whether the panel shows or not."""
+        self.breakpoints.keep_up(view)
+        selected, is_new_run = self._bench.selected, view.serial is not self._serial
+        if selected != self.inspector.place or is_new_run:
+            # In the breakpoints tab a click on the map fills in the form instead.
+            if selected and not is_new_run and self.tab != "Breaks":
+                self.tab = "Inspect"
+            self._serial = view.serial
+            self.inspector.show_place(selected, view.moment)
+
+    def draw(self, view: RunView) -> None:
+        with widgets.panel("tabs", (0, px(48)), padding=(4, 0), scrolls=False):
+            self._draw_tabs(view)
+        widgets.divide("below")
+        with widgets.panel(self.tab):
+            match self.tab:
+                case "Why":
+                    self._why.draw(view.moment)
+                case "Inspect":
+                    self.inspector.draw(view)
+                case "Tables":
+                    self.tables.draw(view.moment)
+                case "Log":
+                    self.log.draw(view)
+                case "Breaks":
+                    self.breakpoints.draw(view)
+                case "Nudges":
+                    draw_interventions(self._bench.session, view)
+
+    def _draw_tabs(self, view: RunView) -> None:
+        room, theme, draw = (
+            imgui.get_content_region_avail(),
+            style.theme,
+            imgui.get_window_draw_list(),
+        )
+        width = max(1, room.x // len(self._tabs))
+        in_use = {"Breaks": self.breakpoints.armed, "Nudges": view.interventions}
+        for tab in self._tabs:
+            at, is_shown = imgui.get_cursor_screen_pos(), tab.title == self.tab
+            if imgui.invisible_button(tab.title, (width, room.y)):
+                tab.run()
+            widgets.tooltip(tab.tip, tab.keys)
+            resting = theme.text if imgui.is_item_hovered() else theme.muted
+            colour = style.packed(theme.accent if is_shown else resting)
+            for words, size, top in (widgets.icon(tab.symbol), 16, 7), (tab.title, 12.5, 27):
+                with style.font(size=size):
+                    left = round(at.x + (width - imgui.calc_text_size(words).x) / 2)
+                    draw.add_text((left, at.y + px(top)), colour, words)
+            if is_shown:
+                end = at + imgui.ImVec2(width - px(4), room.y)
+                draw.add_rect_filled((at.x + px(4), end.y - px(2)), end, colour)
+            if in_use.get(tab.title):
+                dot = (at.x + width / 2 + px(12), at.y + px(9))
+                draw.add_circle_filled(dot, px(3), style.packed(theme.warning))
+            imgui.same_line(0, 0)
+
+    def _break_at_selection(self) -> None:
+        if place := self._bench.selected:
+            self.breakpoints.toggle(f"enter {place.name}")
+
+    def _inspect(self, table: str, index: tuple[int, ...]) -> None:
+        if moment := self._bench.session.moment:
+            self.inspector.show_entry(table, index, moment)
+            self.tab = "Inspect"

@@ -1,0 +1,208 @@
+"""The last step as a story: what the agent saw, chose, met and learned."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from imgui_bundle import imgui
+
+from fogwalk.engine import Explanation, Moment
+from fogwalk.learning import figure
+from fogwalk.scene.grid.plan import symbol_colour
+from fogwalk.window import style, widgets
+from fogwalk.window.debugger import parts
+from fogwalk.window.workbench import Workbench
+
+_FIRST_CHANGES = 8
+_ENDINGS = {
+    "goal": "It reached the goal, and the episode ended.",
+    "ended": "The episode ended short of the goal.",
+    "timeout": "The step limit cut the episode short.",
+}
+
+
+class Why:
+    def __init__(self, bench: Workbench, inspect: Callable[[str, tuple[int, ...]], None]) -> None:
+        self._bench, self._inspect = bench, inspect
+        self._lists_all = False
+
+    def draw(self, moment: Moment) -> None:
+        session = self._bench.session
+        if story := session.explanation:
+            self._draw_story(story, moment)
+        elif session.is_racing:
+            self._draw_progress(moment)
+        elif session.view and session.view.needs_replay:
+            widgets.text("A save holds the present. To explain it, its past must be replayed once.")
+            if widgets.button("Rebuild history", symbol="clock-rotate-left", emphasis="primary"):
+                session.rebuild_history()
+        elif session.view and moment.steps <= session.view.earliest:
+            advice = "Take a step, and this shows what the agent saw, chose and learned."
+            widgets.placeholder("shoe-prints", "No step to explain yet", advice)
+
+    def _draw_progress(self, moment: Moment) -> None:
+        """What can still be read while steps fly by."""
+        widgets.text("Why did it do that?", face="bold", size=style.LARGE)
+        widgets.note("Pause on any step to see what the agent saw, chose and learned.")
+        if widgets.button("Pause to see why", symbol="pause", keys="Space", width=-imgui.FLT_MIN):
+            self._bench.session.pause()
+        widgets.heading("So far")
+        visited, states = (
+            np.count_nonzero(moment.visits),
+            np.count_nonzero(~moment.world.model.terminal),
+        )
+        shares: list[tuple[str, int, int]] = [
+            ("States visited", int(min(visited, states)), int(states))
+        ]
+        if moment.goals or moment.world.grid:
+            shares.append(("Episodes won", moment.goals, moment.episodes))
+        shares.append(("Step limit used", moment.episode_steps, moment.world.step_limit))
+        with parts.table("So far", [("", 2), ("", 3)]) as is_shown:
+            for title, part, whole in parts.rows(shares, is_shown):
+                parts.cell(title, style.theme.muted)
+                imgui.table_next_column()
+                parts.bar(0, part / (whole or 1), f"{part:,} of {whole:,}", style.theme.accent)
+        if moment.numbers:
+            widgets.heading("Its numbers")
+            _draw_numbers({name: (value, value) for name, value in moment.numbers.items()})
+
+    def _draw_story(self, story: Explanation, moment: Moment) -> None:
+        theme = style.theme
+        widgets.text(f"Step {story.step:,}", face="bold", size=style.LARGE)
+        episode = f"episode {story.episode:,}"
+        widgets.align_right(imgui.calc_text_size(episode).x)
+        imgui.text_disabled(episode)
+
+        widgets.heading("It saw")
+        if story.observation == story.state:
+            widgets.text(f"{story.state}, which is where it was.")
+        else:
+            widgets.text(f"“{story.observation}”, while it was really at {story.state}.")
+        if moment.world.symbols:
+            imgui.text_disabled("In view:" if story.symbols else "No symbol was in view.")
+            for name in dict.fromkeys(story.symbols):
+                count = story.symbols.count(name)
+                colour = symbol_colour(moment.world, name, theme)
+                parts.pill(name + (f" × {count}" if count > 1 else ""), colour)
+
+        widgets.heading("It chose")
+        widgets.text(reason(story))
+        _draw_options(story)
+
+        widgets.heading("Then")
+        surprise = None if story.outcome == "as meant" else theme.warning
+        widgets.text(result(story), surprise)
+        if story.ending:
+            widgets.text(
+                _ENDINGS[story.ending], theme.good if story.ending == "goal" else theme.bad
+            )
+
+        widgets.heading("It learned")
+        _draw_rule(story.rule)
+        self._draw_changes(story)
+        if story.numbers:
+            widgets.heading("Its numbers")
+            _draw_numbers(story.numbers)
+
+    def _draw_changes(self, story: Explanation) -> None:
+        if not story.changes:
+            widgets.note("No table entry changed.")
+            return
+        shown = story.changes if self._lists_all else story.changes[:_FIRST_CHANGES]
+        with parts.table("Changes", [("entry", 5), ("before", 2), ("after", 2)]) as is_shown:
+            for change in parts.rows(shown, is_shown):
+                tip = f"{change.label} changed by {figure(change.after - change.before)}."
+                if parts.row_link(change.label, f"{tip} Click to inspect it."):
+                    self._inspect(change.table, change.index)
+                before, after = told_apart(change.before, change.after)
+                parts.cells(before, colour=style.theme.muted)
+                parts.cells(after, colour=style.theme.changed)
+        if len(story.changes) > _FIRST_CHANGES:
+            label = "Show fewer" if self._lists_all else f"Show {len(story.changes):,} changes"
+            self._lists_all ^= widgets.button(label, "The largest come first", emphasis="quiet")
+        if story.change_count > len(story.changes):
+            widgets.note(f"{story.change_count:,} entries changed in all.")
+
+
+def reason(story: Explanation) -> str:
+    """Why this action, in a sentence."""
+    if story.manner == "steered":
+        wish = "the same" if story.chosen == story.action else story.chosen
+        return f"You steered it: {story.action}. It had chosen {wish}."
+    if story.manner == "chosen":
+        return f"It took {story.action}. This agent shows no values or probabilities."
+    ranks = [one.probability if one.value is None else one.value for one in story.options]
+    top = max(rank for rank in ranks if rank is not None)
+    best = [one.action for one, rank in zip(story.options, ranks, strict=True) if rank == top]
+    if story.manner == "explored":
+        favourite = f"the best looked to be {' or '.join(best[:4])}" if best else "nothing ranked"
+        return f"It explored: it took {story.action}, though {favourite}."
+    if len(best) == len(story.options):
+        return f"It took {story.action}. Every action looked equally good."
+    ties = [action for action in best if action != story.action]
+    tied = f", tied with {' and '.join(ties[:4])}" if ties else ""
+    return f"It was greedy: {story.action} looked best{tied}."
+
+
+def result(story: Explanation) -> str:
+    place = f"{'Stayed at' if story.next_state == story.state else 'Went to'} {story.next_state}"
+    how = "" if story.outcome == "as meant" else f" ({story.outcome})"
+    seen = "" if story.next_observation == story.next_state else f", saw “{story.next_observation}”"
+    return f"{place}{how}{seen}. Reward {figure(story.reward)}."
+
+
+def told_apart(before: float, after: float) -> tuple[str, str]:
+    """Two numbers, with as many digits as it takes to see that they differ, up to seven."""
+    pair = figure(before), figure(after)
+    for digits in range(5, 8):
+        if pair[0] == pair[1] and before != after:
+            pair = f"{before:.{digits}g}".replace("-", "−"), f"{after:.{digits}g}".replace("-", "−")
+    return pair
+
+
+def _draw_options(story: Explanation) -> None:
+    values = [one.value for one in story.options if one.value and math.isfinite(one.value)]
+    low, high = min([0.0, *values]), max([0.0, *values])
+    columns = [("action", 3.0), (story.table or "value", 4.0), ("probability", 3.0)]
+    with parts.table("Options", columns) as is_shown:
+        for action, value, chance in parts.rows(story.options, is_shown):
+            is_taken = action == story.action
+            colour = style.theme.accent if is_taken else style.theme.muted
+            with style.font("bold" if is_taken else "regular", style.SMALL + 1):
+                tick = f"  {widgets.icon('check')}" if is_taken else ""
+                parts.cell(action + tick, colour if is_taken else None)
+            imgui.table_next_column()
+            if value is not None:
+                reach = value if math.isfinite(value) else 0.0
+                begin, end = ((end - low) / (high - low or 1) for end in sorted([0.0, reach]))
+                parts.bar(begin, end, figure(value), colour)
+            imgui.table_next_column()
+            if chance is not None:
+                parts.bar(0, chance, f"{chance:.1%}", colour)
+
+
+def _draw_rule(lines: list[str]) -> None:
+    if not lines:
+        return
+    flags = imgui.ChildFlags_.auto_resize_y | imgui.ChildFlags_.always_use_window_padding
+    imgui.push_style_var(imgui.StyleVar_.child_rounding, style.px(6))
+    imgui.push_style_var(imgui.StyleVar_.window_padding, (style.px(9), style.px(7)))
+    with style.colours(child_bg=style.theme.background):
+        imgui.begin_child("Rule", (0, 0), flags)
+    imgui.pop_style_var(2)
+    for index, line in enumerate(lines[:200]):
+        if index:
+            imgui.separator()
+        widgets.text(line[:2000], size=style.SMALL + 1)
+    imgui.end_child()
+
+
+def _draw_numbers(numbers: dict[str, tuple[float, float]]) -> None:
+    with parts.table("Numbers", [("", 5), ("", 2), ("", 2)]) as is_shown:
+        for name, (before, after) in parts.rows(list(numbers.items()), is_shown):
+            parts.cell(name)
+            was, now = (
+                (str(before), str(after)) if isinstance(after, bool) else told_apart(before, after)
+            )
+            parts.cells(was if before != after else "", colour=style.theme.muted)
+            parts.cells(now)
