@@ -91,6 +91,8 @@ class App:
         with self._guarded():
             bench.dialogs.draw()
         imgui.end()
+        if imgui.is_key_pressed(imgui.Key.escape, False):
+            imgui.internal.close_popups_except_modals()
         bench.messages.draw_toasts()
         bench.screen.set_title(self.files.window_title)
 

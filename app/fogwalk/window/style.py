@@ -24,6 +24,7 @@ def create_context() -> None:
     io.set_ini_filename("")
     io.config_input_text_cursor_blink = False  # so that an idle window need not redraw
     io.config_debug_highlight_id_conflicts = False
+    io.config_error_recovery_enable_tooltip = io.config_error_recovery_enable_debug_log = False
     faces: tuple[Face, ...] = ("regular", "bold", "mono")
     for face in faces:
         _fonts[face] = io.fonts.add_font_from_file_ttf(str(font_file(face)), BODY)

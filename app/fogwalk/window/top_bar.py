@@ -1,6 +1,6 @@
 """The bar along the top: modes, files, and how the window looks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from imgui_bundle import imgui
@@ -85,23 +85,18 @@ class TopBar:
             command.button("quiet", compact=True)
             imgui.same_line(0, px(2))
         tip = "Make the interface larger, for a projector, or smaller"
-        if widgets.button(
-            "Interface size", tip, symbol="text-height", emphasis="quiet", compact=True
-        ):
-            imgui.open_popup("size")
-        imgui.same_line(0, px(2))
+        self._draw_opener("Interface size", "text-height", tip, self._draw_sizes)
         if everything:
             self._help.button("quiet", compact=True)
             imgui.same_line(0, px(2))
-        tip = "Open, save, export and more"
-        if widgets.button("Menu", tip, symbol="bars", emphasis="quiet", compact=True):
-            imgui.open_popup("menu")
-        if imgui.begin_popup("size"):
-            self._draw_sizes()
-            imgui.end_popup()
-        if imgui.begin_popup("menu"):
-            self._draw_menu()
-            imgui.end_popup()
+        self._draw_opener("Menu", "bars", "Open, save, export and more", self._draw_menu)
+
+    def _draw_opener(self, name: str, symbol: str, tip: str, draw: Callable[[], None]) -> None:
+        pressed = widgets.button(name, tip, symbol=symbol, emphasis="quiet", compact=True)
+        with widgets.popup(name, pressed, leftwards=True) as is_open:
+            if is_open:
+                draw()
+        imgui.same_line(0, px(2))
 
     def _draw_sizes(self) -> None:
         widgets.heading("Interface size")

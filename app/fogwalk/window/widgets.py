@@ -163,6 +163,27 @@ def dropdown(name: str, shown: str, tip: str = "", keys: str = "") -> Iterator[b
         tooltip(tip, keys)
 
 
+@contextmanager
+def popup(name: str, opening: bool, width: float = 0, *, leftwards: bool = False) -> Iterator[bool]:
+    """A pop-up that hangs from the last item. Yields whether it is open."""
+    low, high = imgui.get_item_rect_min(), imgui.get_item_rect_max()
+    screen = imgui.get_io().display_size
+    if opening:
+        imgui.open_popup(name)
+    below = screen.y - high.y - px(12)
+    if has_room := below > px(160):
+        corner = (high.x if leftwards else low.x, high.y + px(4))
+        imgui.set_next_window_pos(corner, pivot=(leftwards, 0))
+    imgui.set_next_window_size_constraints(
+        (min(width, screen.x), 0),
+        (min(width or screen.x, screen.x), below if has_room else screen.y),
+    )
+    is_open = imgui.begin_popup(name)
+    yield is_open
+    if is_open:
+        imgui.end_popup()
+
+
 def option(label: str, chosen: bool = False, tip: str = "", enabled: bool = True) -> bool:
     """One row of a list."""
     flags = 0 if enabled else imgui.SelectableFlags_.disabled

@@ -105,12 +105,11 @@ class Setup:
 
     def _draw_compare(self, view: RunView) -> None:
         tip = "Put a second agent, or this one with other settings, beside this run"
-        if widgets.button("Compare with…", tip, symbol="table-columns", width=-imgui.FLT_MIN):
-            imgui.open_popup("compare")
-        if imgui.begin_popup("compare"):
-            if agent := self._menus.choose_agent(view.moment.world, None):
+        width = imgui.get_content_region_avail().x
+        pressed = widgets.button("Compare with…", tip, symbol="table-columns", width=width)
+        with widgets.popup("compare", pressed, width) as is_open:
+            if is_open and (agent := self._menus.choose_agent(view.moment.world, None)):
                 self._compare(view, agent)
-            imgui.end_popup()
 
     def _compare(self, view: RunView, agent: AgentSpec) -> None:
         recipe, session = Recipe.of(view), self._session

@@ -10,7 +10,7 @@ from fogwalk.engine import Moment
 from fogwalk.scene.overlays import list_overlays, toggle_overlay
 from fogwalk.scene.places import Place
 from fogwalk.scene.scene import Look, Scene
-from fogwalk.window import widgets
+from fogwalk.window import style, widgets
 from fogwalk.window.canvas import SceneView
 from fogwalk.window.commands import Command
 from fogwalk.window.session import Query

@@ -27,12 +27,10 @@ class Transfer:
         if not view.moment.world.symbols:
             return
         tip = "Take what was learned about the symbols here to another store with the same goal"
-        if widgets.button("Transfer to…", tip, symbol="right-left", width=-imgui.FLT_MIN):
-            imgui.open_popup("transfer")
-        imgui.set_next_window_size((px(330), 0))
-        if imgui.begin_popup("transfer"):
-            self._draw_targets(view)
-            imgui.end_popup()
+        pressed = widgets.button("Transfer to…", tip, symbol="right-left", width=-imgui.FLT_MIN)
+        with widgets.popup("transfer", pressed, px(320)) as is_open:
+            if is_open:
+                self._draw_targets(view)
 
     def _draw_targets(self, view: RunView) -> None:
         moment, world = view.moment, view.moment.world
