@@ -9,7 +9,7 @@ from pygame import Rect
 from fogwalk.arrays import Floats
 from fogwalk.scene.canvas import Point
 
-DETAILED = 10  # pixels to the unit from which cells are drawn one by one, on whole pixels
+DETAILED = 6  # pixels to the unit from which cells are drawn one by one, on whole pixels
 _NEAREST = 260
 
 

@@ -1,4 +1,4 @@
-"""The strip under the scene that says what its colours and marks mean."""
+"""What the scene's colours and marks mean."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,9 +9,10 @@ from pygame import Surface
 
 from fogwalk.scene.canvas import OVER, clear_surface, surface_of
 from fogwalk.scene.fills import Fill
-from fogwalk.scene.text import chip, lettering, number, shorten
+from fogwalk.scene.text import chip, lettering, number, shorten, wrapped
 from fogwalk.scene.theme import Theme
 
+Entry = list[Surface]
 _MOST_GROUPS = 16
 
 
@@ -25,47 +26,60 @@ class Key:
 
 
 class Legend:
-    """Paragraphs of keys, each wrapped to the width and centred."""
+    """Paragraphs of keys, wrapped to a width: centred under the map, or in a column beside it."""
 
     def __init__(
-        self, paragraphs: Sequence[Sequence[Key]], width: int, theme: Theme, scale: float
+        self,
+        paragraphs: Sequence[Sequence[Key]],
+        width: int,
+        theme: Theme,
+        scale: float,
+        *,
+        is_column: bool = False,
     ) -> None:
-        self._theme, self._size = theme, text_size(scale)
-        self._gap, self._pitch = self._size, round(self._size * 1.75)
-        self._lines: list[list[list[Surface]]] = []
-        for paragraph in paragraphs:
-            room = 0
-            for entry in map(self._entry, paragraph):
-                if self._width([entry]) > room:
+        self._theme, self._size, self._is_column = theme, text_size(scale), is_column
+        self._room = width - self._size
+        self._lines: list[list[Entry]] = []
+        for paragraph in filter(None, paragraphs):
+            self._lines += [[], []] if is_column and self._lines else [[]]
+            for entry in (entry for key in paragraph for entry in self._entries(key)):
+                if self._lines[-1] and self._width([*self._lines[-1], entry]) > self._room:
                     self._lines.append([])
-                    room = width - 2 * self._gap
                 self._lines[-1].append(entry)
-                room -= self._width([entry]) + self._gap
 
     @property
     def height(self) -> int:
-        return len(self._lines) * self._pitch + self._size if self._lines else 0
+        return sum(map(self._pitch, self._lines)) + self._size // 2 if self._lines else 0
 
     def draw(self, surface: Surface) -> None:
-        top = surface.height - self.height
-        surface.fill(self._theme.background, (0, top, surface.width, self.height))
-        for row, line in enumerate(self._lines):
-            x = max(0, (surface.width - self._width(line)) // 2)
-            middle = top + self._size // 3 + round((row + 0.5) * self._pitch)
+        surface.fill(self._theme.background)
+        top = (surface.height - self.height) // 2
+        for line in self._lines:
+            x = 0 if self._is_column else max(0, (surface.width - self._width(line)) // 2)
+            middle = top + self._pitch(line) // 2
             for entry in line:
                 for part in entry:
                     surface.blit(part, (x, middle - part.height // 2), special_flags=OVER)
-                    x += part.width + self._gap // 3
-                x += self._gap
+                    x += part.width + self._size // 3
+                x += self._size
+            top += self._pitch(line)
 
-    def _entry(self, key: Key) -> list[Surface]:
+    def _entries(self, key: Key) -> list[Entry]:
+        """One entry, or one for each line of a text that is too long."""
         colour = self._theme.text if key.is_title else self._theme.muted
-        words = [lettering(key.text, self._size, colour, key.is_title)] if key.text else []
-        return [key.picture, *words] if key.picture else words
+        room = self._room - (key.picture.width + self._size if key.picture else 0)
+        lines = wrapped(key.text, self._size, room, key.is_title)
+        entries = [[lettering(line, self._size, colour, key.is_title)] for line in lines] or [[]]
+        if key.picture:
+            entries[0].insert(0, key.picture)
+        return entries
 
-    def _width(self, entries: Sequence[Sequence[Surface]]) -> int:
-        parts = sum(part.width + self._gap // 3 for entry in entries for part in entry)
-        return parts + self._gap * (len(entries) - 1)
+    def _pitch(self, line: Sequence[Entry]) -> int:
+        return round(self._size * (1.65 if line else 0.7))
+
+    def _width(self, line: Sequence[Entry]) -> int:
+        parts = sum(part.width + self._size // 3 for entry in line for part in entry)
+        return parts + self._size * (len(line) - 1)
 
 
 def text_size(scale: float) -> int:
@@ -88,7 +102,7 @@ def fill_keys(fill: Fill, hint: str, theme: Theme, scale: float) -> list[Key]:
 
 def _colour_bar(fill: Fill, theme: Theme, size: int) -> Surface:
     """The ends' numbers have fixed room, so that the legend keeps still as they change."""
-    room, length, height = size * 3, size * 10, round(size * 0.8)
+    room, length, height = size * 3, size * 8, round(size * 0.8)
     digits = next((d for d in range(3, 7) if len({number(end, d) for end in fill.ends}) > 1), 3)
     low, high = (lettering(number(end, digits), size, theme.text) for end in fill.ends)
     room = max(room, low.width, high.width) + size // 2

@@ -22,7 +22,8 @@ from fogwalk.world import World
 __all__ = ["Look", "Scene"]
 
 _PLAIN = Look()
-_MARGIN = 16
+_MARGIN = 14
+_COLUMN = 215  # the width of a legend beside the map
 
 
 class Scene:
@@ -30,6 +31,7 @@ class Scene:
         self.theme = theme
         self.scale = scale
         self.camera = Camera((1, 1))
+        self._area = self.camera.frame
         self.set_world(world)
 
     def set_world(self, world: World) -> None:
@@ -43,27 +45,25 @@ class Scene:
 
     def draw(self, surface: Surface, moment: Moment | None = None, look: Look = _PLAIN) -> None:
         """Fill a 32-bit surface. Without a moment, draw the bare world."""
-        legend = self._legend(surface.width, moment, look)
-        if legend.height > surface.height / 2:
-            legend = Legend([], surface.width, self.theme, self.scale)
-        area = Rect(0, 0, surface.width, surface.height - legend.height)
+        area, legend, legend_area = self._arrange(surface.get_rect(), self._keys(moment, look))
         painter = self._painter(area)
         fill, arrows = self._resolve(moment, look)
         if self._overlay is None and (fill or arrows):
             self._overlay = painter.overlay(fill, arrows)
         painter.paint(surface.subsurface(area), moment, look, self._overlay)
-        legend.draw(surface)
+        legend.draw(surface.subsurface(legend_area))
 
     def height_for(self, width: int, moment: Moment | None = None, look: Look = _PLAIN) -> int:
         """The height at which a picture of this width has no room to spare."""
         margins = 2 * round(_MARGIN * self.scale)
         across, down = self._plan.extent
         unit = min((width - margins) / max(across, down / 1.5), self._largest_unit)
-        return round(unit * down) + margins + self._legend(width, moment, look).height
+        legend = Legend(self._keys(moment, look), width, self.theme, self.scale)
+        return round(unit * down) + margins + legend.height
 
     def pick(self, pixel: Point) -> Place | None:
-        under_legend = pixel[1] >= self.camera.frame.bottom + self.camera.frame.top
-        return None if under_legend else self._plan.place(self.camera.to_world(pixel))
+        is_on_map = self._area.collidepoint(pixel)
+        return self._plan.place(self.camera.to_world(pixel)) if is_on_map else None
 
     def position(self, state: int) -> tuple[float, float]:
         return self._plan.position(state)
@@ -104,8 +104,22 @@ class Scene:
     def _largest_unit(self) -> float:
         return self._plan.largest_unit * self.scale
 
+    def _arrange(self, whole: Rect, keys: list[list[Key]]) -> tuple[Rect, Legend, Rect]:
+        """The map's area, the legend and its area: below or beside, whichever suits the map."""
+        width, height = whole.size
+        side = min(round(_COLUMN * self.scale), width)
+        below = Legend(keys, width, self.theme, self.scale)
+        beside = Legend(keys, side, self.theme, self.scale, is_column=True)
+        across, down = self._plan.extent
+        unit_below = min(width / across, (height - below.height) / down, self._largest_unit)
+        unit_beside = min((width - side) / across, height / down, self._largest_unit)
+        if beside.height <= height and unit_beside > 1.03 * unit_below and width > 2 * side:
+            return Rect(0, 0, width - side, height), beside, Rect(width - side, 0, side, height)
+        top = height - below.height if below.height < height / 2 else height
+        return Rect(0, 0, width, top), below, Rect(0, top, width, height - top)
+
     def _painter(self, area: Rect) -> Painter:
-        camera = self.camera
+        camera, self._area = self.camera, area
         margin = round(min(_MARGIN * self.scale, min(area.size) / 12))
         camera.frame = area.inflate(-2 * margin, -2 * margin)
         camera.largest_fit = self._largest_unit
@@ -126,7 +140,7 @@ class Scene:
             self._overlay = None
         return self._resolved[1:]
 
-    def _legend(self, width: int, moment: Moment | None, look: Look) -> Legend:
+    def _keys(self, moment: Moment | None, look: Look) -> list[list[Key]]:
         theme, plan, size = self.theme, self._plan, text_size(self.scale)
         paragraphs = [[Key(None, look.caption, is_title=True)]] if look.caption else []
         if look.legend:
@@ -137,4 +151,4 @@ class Scene:
                 title = Key(None, arrows.title, is_title=True)
                 paragraphs.append([title, Key(None, arrows.note), *plan.arrow_keys(theme, size)])
             paragraphs.append(plan.keys(moment, look, theme, size))
-        return Legend(paragraphs, width, theme, self.scale)
+        return paragraphs

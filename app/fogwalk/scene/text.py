@@ -11,12 +11,18 @@ from fogwalk.scene.fonts import Face, font_file
 from fogwalk.scene.theme import Colour
 
 SMALLEST_LEGIBLE = 8
-_LONGEST = 120
+_SMALLEST_HINTED = 12
+_LONGEST = 160
+_ANY_COLOUR = Colour(0, 0, 0)
 
 
 @lru_cache(maxsize=2048)
 def lettering(text: str, size: int, colour: Colour, bold: bool = False) -> Surface:
     """One line of text, `size` pixels to the em."""
+    if size < _SMALLEST_HINTED:  # hinting spaces tiny letters unevenly
+        large = lettering(text, 3 * max(size, 5), colour, bold)
+        shrink = size / (3 * max(size, 5))
+        return pygame.transform.smoothscale(large, (round(large.width * shrink), round(size * 1.3)))
     text = "".join(c if c.isprintable() else " " for c in shorten(text, _LONGEST))
     main: Face = "bold" if bold else "regular"
     runs = [
@@ -45,13 +51,25 @@ def fitted(
 def chip(text: str, size: int, colour: Colour, ink: Colour | None = None) -> Surface:
     """Text on a pill of colour."""
     words = lettering(text, size, ink or colour.ink, True)
-    height = words.height + size // 4
+    height = words.height + size // 8
     width = max(height, words.width + size)
     canvas = Canvas(pygame.Rect(0, 0, width, height))
     canvas.box((width / 2, height / 2), (width, height), height / 2, colour)
     pill = canvas.sprite()
     stamp(pill, words, (width / 2, height / 2))
     return pill
+
+
+@lru_cache(maxsize=256)
+def wrapped(text: str, size: int, width: int, bold: bool) -> tuple[str, ...]:
+    """Lines no wider than `width`, unless a single word is."""
+    lines: list[str] = []
+    for word in text.split():
+        if lines and lettering(f"{lines[-1]} {word}", size, _ANY_COLOUR, bold).width <= width:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(word)
+    return tuple(lines)
 
 
 def shorten(text: str, letters: int) -> str:

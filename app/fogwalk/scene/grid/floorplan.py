@@ -17,6 +17,7 @@ from fogwalk.scene.theme import Colour, Theme
 from fogwalk.scene.tiles import Coat
 
 _TINT = 0.3
+_LEAST_LABEL = 10
 _MOST_PINNED = 12  # more starts or goals than this are shown as a region, without a mark each
 
 
@@ -24,7 +25,7 @@ class Floorplan:
     def __init__(self, plan: GridPlan, stage: Stage, sheet: Sheet) -> None:
         self._plan, self._stage, self._sheet = plan, stage, sheet
         self._theme, self._unit = stage.theme, sheet.unit
-        self.fog_alpha = 0.3 if stage.theme.is_dark else 0.24
+        self.fog_alpha = 0.26
         self.line_width = max(1.5 * stage.scale, min(sheet.unit * 0.05, 3 * stage.scale))
 
     @cached_property
@@ -84,24 +85,29 @@ class Floorplan:
         coats = [Coat(colour, 1, max(1, round(unit * 0.07)), unit * 0.2) for colour in colours]
         sheet.paint_regions(surface, sheet.rimmed(self._plan.grid.instance_at), coats)
         near = surface.get_rect().inflate(400, 400)
-        for shelf in self._plan.shelves if unit >= 4 else ():
+        for shelf in self._plan.shelves if unit >= 4 * self._stage.scale else ():
             if near.collidepoint(centre := sheet.pixel(shelf.centre)) and (
-                label := self._label(shelf, colours[shelf.instance].ink)
+                label := self._label(shelf, colours[shelf.instance])
             ):
                 stamp(surface, label, centre)
 
-    def _label(self, shelf: Shelf, ink: Colour) -> Surface | None:
-        """The name written across if that is nearly as large as written upwards."""
-        name = shorten(shelf.name, 30)
-        size = max(min(self._unit * 0.8, 15 * self._stage.scale), self._unit * 0.5)
-        wide, tall = (Vector2(shelf.size) - (0.3, 0.24)) * self._unit
-        across, upwards = (
-            fitted(name, (wide, tall), size, ink),
-            fitted(name, (tall, wide), size, ink),
-        )
-        if upwards and (across is None or upwards.height > across.height):
-            return pygame.transform.rotate(upwards, 90)
-        return across or fitted(name[0].upper(), (wide, tall), size, ink)
+    def _label(self, shelf: Shelf, colour: Colour) -> Surface | None:
+        """The name along the shelf, or across it if that is as large. It may bulge out sideways."""
+        name, scale, ink = shorten(shelf.name, 30), self._stage.scale, colour.ink
+        size = max(min(self._unit * 0.95, 15 * scale), self._unit * 0.5)
+        wide, tall = (Vector2(shelf.size) - Vector2(0.24)) * self._unit
+        length, depth = max(wide, tall), min(wide, tall)
+        least = round(_LEAST_LABEL * scale)
+        label = fitted(name, (length, depth), max(size, least), ink)
+        across = fitted(name, (wide, tall), max(size, least), ink)
+        if across and label and across.height >= label.height >= least * 1.25:
+            return across
+        if label is None or label.height < least * 1.25:
+            tag = chip(name, least, colour)
+            label = tag if tag.width <= length + 2 * self._unit else label
+        if label is None:
+            return fitted(name[0].upper(), (wide, tall), size, ink)
+        return pygame.transform.rotate(label, 90) if tall > wide else label
 
     def _tile_coat(self, index: int) -> Coat | None:
         tile, colour = self._plan.grid.tiles[index], self._plan.tile_colour(index, self._theme)

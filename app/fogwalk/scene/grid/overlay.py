@@ -18,7 +18,7 @@ from fogwalk.scene.tiles import wedges
 from fogwalk.world.grid import STEPS
 
 _MOST_SAMPLED = 140_000  # cells coloured in one frame, however many are on screen
-_SMALLEST_ARROWS = 12
+_SMALLEST_ARROWS = 9
 _SMALLEST_WITH_HEADINGS = 30
 
 
@@ -39,7 +39,7 @@ class GridOverlay:
             self._wedges(layer, fill)
         elif fill:
             self._heat(layer, fill)
-        if fill and fill.groups and self._unit >= 2 * self._smallest:
+        if fill and fill.groups and self._unit >= max(24, 1.5 * self._smallest):
             self._number_groups(layer, fill)
         if arrows and is_roomy:
             self._arrows(layer, arrows, fill)
@@ -70,7 +70,7 @@ class GridOverlay:
             pixels = pixels.repeat(stride, 1).repeat(stride, 0)[: box.height, : box.width]
             pixels = pixels * ~crop(grid.solid, box)
         sheet.paint_image(layer, pixels, box)
-        if self._unit >= 2 * _SMALLEST_ARROWS:
+        if self._unit >= 24:
             self._floorplan.rule(layer, (0, 0, 0, 0))
 
     def _wedges(self, layer: Surface, fill: Fill) -> None:

@@ -30,6 +30,7 @@ _TESTS = {
     "!=": operator.ne,
 }
 _COMPARISON = re.compile(r"([<>!]=|[<>=])\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)")
+_ROW_TITLES = {"observation": "seen", "index": "row"}
 _MOST_COLUMNS = 63
 _LIVE_ROWS = 20_000  # longer tables are put in order again only while the run stands still
 
@@ -95,7 +96,7 @@ class TableBrowser:
         )
         widgets.note(f"{len(rows):,} of {len(table):,} rows. Click a heading to sort.")
         titles = [name or "value" for name in column_names(moment, self.table)][:_MOST_COLUMNS]
-        columns = [(axis if axis != "index" else "row", 1.3), *((title, 1.0) for title in titles)]
+        columns = [(_ROW_TITLES.get(axis, axis), 1.3), *((title, 1.0) for title in titles)]
         with parts.table(
             f"{self.table} {len(titles)}",
             columns,

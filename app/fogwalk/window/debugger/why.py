@@ -75,7 +75,7 @@ class Why:
 
         widgets.heading("It saw")
         if story.observation == story.state:
-            widgets.text(f"{story.state}, which is where it was.")
+            widgets.text(f"Its true place, {story.state}.")
         else:
             widgets.text(f"“{story.observation}”, while it was really at {story.state}.")
         if moment.world.symbols:
@@ -193,7 +193,11 @@ def _draw_rule(lines: list[str]) -> None:
     for index, line in enumerate(lines[:200]):
         if index:
             imgui.separator()
-        widgets.text(line[:2000], size=style.SMALL + 1)
+        with style.font(size=style.SMALL + 1):
+            is_long = imgui.calc_text_size(line[:2000]).x > imgui.get_content_region_avail().x
+        # A formula that must wrap reads best broken after the entry that it is about.
+        shown = line.replace(") = ", ")\n= ", 1) if is_long else line
+        widgets.text(shown[:2000], size=style.SMALL + 1)
     imgui.end_child()
 
 
