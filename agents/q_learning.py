@@ -22,6 +22,8 @@ from fogwalk.learning import (
 class QLearning(Agent):
     """Watkins's Q-learning with ε-greedy exploration and optimistic starting values."""
 
+    suggested = True
+
     class Params(AgentParams):
         alpha: float = Field(0.5, gt=0, le=1, description="Step size")
         epsilon: float = Field(0.1, ge=0, le=1, description="Chance of a random action")

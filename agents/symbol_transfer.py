@@ -31,6 +31,7 @@ TABLE_NAMES = ("optimistic", "goal_search", "symbol_search")
 class SymbolImportance(QLearning):
     """The source task: Q-learning that also learns which symbols are near the goal, and rare."""
 
+    suggested = True
     needs_symbols = True
 
     class Params(QLearning.Params):
@@ -116,6 +117,7 @@ class SymbolTransfer(Agent):
 
     main_table = "goal_search"
     has_memory = True
+    suggested = True
     needs_symbols = True
     takes_importance = True
 

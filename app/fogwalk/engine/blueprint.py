@@ -15,7 +15,7 @@ from fogwalk.engine.walk import State, Walk
 from fogwalk.engine.watch import Watch
 from fogwalk.learning import Agent, AgentSpec, Handover, Rng, Task
 from fogwalk.learning.component import Constant, Table
-from fogwalk.learning.loading import point_to, source_line
+from fogwalk.learning.loading import point_to
 from fogwalk.world import World
 
 USE_THE_RUNS_STREAM = (
@@ -84,11 +84,8 @@ class Blueprint:
     def _set_up(self) -> Agent:
         cls, task = self.agent.cls, self.task
         if chance := self._inspect_code()[1]:
-            text = source_line(chance.function.__globals__, chance.line)
             cause = f"`{chance.name}` differs from one replay to the next, {USE_THE_RUNS_STREAM}"
-            raise AgentFault(
-                point_to(chance.function.__code__.co_filename, chance.line, text, cause)
-            )
+            raise AgentFault(point_to(chance.file, chance.line, chance.text, cause))
         if cls.__init__ is not Agent.__init__:
             raise self._fault("an agent has no `__init__`. Rename it `setup(self, task)`.")
         with blaming(self.agent):

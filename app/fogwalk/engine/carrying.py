@@ -10,8 +10,9 @@ from fogwalk.arrays import Ints
 from fogwalk.engine.faults import blaming
 from fogwalk.engine.moment import TRACE_SUFFIX, Moment
 from fogwalk.errors import FogwalkError
-from fogwalk.learning import Agent, AgentSpec, Handover, TracedTable, list_agents
+from fogwalk.learning import Agent, AgentSpec, Handover, list_agents
 from fogwalk.learning.component import Axis
+from fogwalk.learning.traces import Traced
 from fogwalk.world import World
 
 
@@ -57,7 +58,7 @@ def carry_tables(old: Moment, new: Moment, agent: Agent) -> list[str]:
         if name.endswith(TRACE_SUFFIX) and not hasattr(old.learner, name):
             continue
         target = getattr(agent, name, None)
-        values = target.settled if isinstance(target, TracedTable) else target
+        values = target.shaped(target.settled) if isinstance(target, Traced) else target
         if values is None or new.axes.get(name) != axes or not _copy(old, new, name, values):
             notices.append(f"The table '{name}' was not carried over: its entries no longer match.")
     agent.inherit(old.learner)

@@ -4,7 +4,6 @@ import io
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
-from numbers import Integral
 from types import FrameType
 from typing import Any
 
@@ -87,7 +86,9 @@ class Detective:
         if event != "call":
             self._place = frame, frame.f_lineno
         returns_action = event == "return" and frame.f_code.co_name == "act"
-        if returns_action and not (isinstance(result, Integral) and 0 <= result < self._actions):
+        if returns_action and not (
+            isinstance(result, int | np.integer) and 0 <= result < self._actions
+        ):
             last = self._actions - 1
             self._accuse(f"`act` returned {result}. An action is a whole number from 0 to {last}.")
         return self._follow

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fogwalk.learning import Agent
-from fogwalk.learning.component import Axis, Component, Constant, Scratch
+from fogwalk.learning.component import BARE, Axis, Component, Constant, Scratch
 
 Memory = NDArray[np.uint64]
 Root = TypeVar("Root", bound=Component)
@@ -73,7 +73,7 @@ class Layout(Generic[Root]):
 
         words = self.state_words = self._header
         for path, _, array in sorted(found, key=lambda item: isinstance(item[2], Scratch)):
-            axes = getattr(array, "axes", ()) or ("index",) * array.ndim
+            axes = getattr(array, "axes", ()) or BARE * array.ndim
             is_scratch = isinstance(array, Scratch)
             self.arrays[path] = Extent(words, array.shape, array.dtype, axes, is_scratch)
             words += math.ceil(array.nbytes / 8)
@@ -113,7 +113,7 @@ class Layout(Generic[Root]):
                         # Copied first, in case the agent swapped two of its tables.
                         replaced.append((place, value.copy() if value.base is memory else value))
                 else:
-                    fits = isinstance(slot, Constant) or (slot and type(value) is slot.cls)
+                    fits = isinstance(slot, Constant) or bool(slot and type(value) is slot.cls)
                 if not fits and isinstance(owner, Agent) and name != "task":
                     extras[name] = value
         for place, value in replaced:

@@ -13,8 +13,9 @@ from fogwalk.engine.faults import AgentFault, blaming
 from fogwalk.engine.history import Timeline
 from fogwalk.engine.machine import Machine
 from fogwalk.engine.walk import RECENT
-from fogwalk.learning import Agent, TracedTable, epsilon_greedy_policy
-from fogwalk.learning.component import Axis
+from fogwalk.learning import Agent, epsilon_greedy_policy
+from fogwalk.learning.component import BARE, Axis
+from fogwalk.learning.traces import Traced
 from fogwalk.world import World
 
 TRACE_SUFFIX = "_trace"
@@ -90,12 +91,12 @@ class Moment:
         """What the axes of each of `tables` mean."""
         axes: dict[str, tuple[Axis, ...]] = {}
         for name, value in self._public.items():
-            if isinstance(value, TracedTable):
-                axes[name] = axes[name + TRACE_SUFFIX] = _BY_PAIR
+            if isinstance(value, Traced):
+                axes[name] = axes[name + TRACE_SUFFIX] = value.axes
             elif isinstance(value, np.ndarray) and value.ndim and value.dtype.kind in "fiub":
                 extent = self._blueprint.layout.arrays.get(f"agent.{name}")
                 is_declared = extent is not None and extent.shape == value.shape
-                axes[name] = extent.axes if extent and is_declared else ("index",) * value.ndim
+                axes[name] = extent.axes if extent and is_declared else BARE * value.ndim
         return axes
 
     @cached_property
@@ -106,9 +107,9 @@ class Moment:
     def table(self, name: str) -> NDArray[Any]:
         value = self._public.get(name)
         if value is None:
-            traced: TracedTable = self._public[name.removesuffix(TRACE_SUFFIX)]
+            traced: Traced = self._public[name.removesuffix(TRACE_SUFFIX)]
             return traced.traces()
-        return value.values() if isinstance(value, TracedTable) else np.asarray(value)
+        return value.values() if isinstance(value, Traced) else np.asarray(value)
 
     def labels(self, axis: Axis) -> Sequence[str]:
         return axis_labels(self.world, axis)

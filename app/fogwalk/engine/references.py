@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fogwalk.learning.component import Component
+from fogwalk.learning.loading import source_line
 
 _LIBRARIES = sys.stdlib_module_names | {"numpy", "scipy", "numba", "pydantic"}
 _UNREPEATABLE = ("random", "numpy.random", "secrets", "uuid", "os.urandom")
@@ -29,8 +30,9 @@ class Reference(NamedTuple):
 class Chance(NamedTuple):
     """A use of randomness from outside the run."""
 
-    function: FunctionType
+    file: str
     line: int
+    text: str | None
     name: str
 
 
@@ -64,7 +66,9 @@ def outside_chance(cls: type) -> Chance | None:
             for reference in references(item.__code__):
                 origin = _origin(item, reference)
                 if any(f"{origin}.".startswith(f"{name}.") for name in _UNREPEATABLE):
-                    return Chance(item, reference.line, ".".join(reference.names))
+                    text = source_line(item.__globals__, reference.line)
+                    name = ".".join(reference.names)
+                    return Chance(item.__code__.co_filename, reference.line, text, name)
     return None
 
 
@@ -122,7 +126,7 @@ def _reachable(roots: Iterable[Any]) -> Iterator[Any]:
         if own_function(item):
             waiting += [_resolve(item, reference) for reference in references(item.__code__)]
             waiting += [item.__defaults__, item.__kwdefaults__]
-        elif is_component(item):
+        elif isinstance(item, type) and is_component(item):
             waiting += item.__bases__
             waiting += [value for _, value in _members(item)]
 

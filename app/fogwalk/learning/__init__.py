@@ -10,7 +10,9 @@ from fogwalk.learning.catalogue import (
     find_agent,
     installed_agent,
     list_agents,
+    suggested_agent,
 )
+from fogwalk.learning.component import Component
 from fogwalk.learning.randomness import Rng
 from fogwalk.learning.selection import (
     best,
@@ -20,11 +22,12 @@ from fogwalk.learning.selection import (
     roulette,
     roulette_policy,
     softmax,
+    softmax_into,
     softmax_mean,
     softmax_policy,
 )
 from fogwalk.learning.task import Handover, Task
-from fogwalk.learning.traces import TracedTable
+from fogwalk.learning.traces import TracedTable, TracedValues
 from fogwalk.learning.wording import figure
 
 __all__ = [
@@ -32,6 +35,7 @@ __all__ = [
     "AgentBundle",
     "AgentParams",
     "AgentSpec",
+    "Component",
     "Field",
     "Handover",
     "Percept",
@@ -39,6 +43,7 @@ __all__ = [
     "Step",
     "Task",
     "TracedTable",
+    "TracedValues",
     "agent_problems",
     "at_start",
     "best",
@@ -52,6 +57,8 @@ __all__ = [
     "roulette",
     "roulette_policy",
     "softmax",
+    "softmax_into",
     "softmax_mean",
     "softmax_policy",
+    "suggested_agent",
 ]

@@ -54,6 +54,7 @@ class Agent(Component):
     name: ClassVar[str]  # by default the class's name, as `my-agent`
     main_table: ClassVar[str | None] = None  # greedy means greedy in this; by default the first
     has_memory: ClassVar[bool] = False  # its `policy` is then only a frozen view
+    suggested: ClassVar[bool] = False  # a candidate for when the user names no agent
     needs_symbols: ClassVar[bool] = False
     needs_rewards_of_zero_or_more: ClassVar[bool] = False
     takes_importance: ClassVar[bool] = False  # through `task.handover`

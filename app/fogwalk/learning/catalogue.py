@@ -143,6 +143,12 @@ def installed_agent(name: str) -> AgentSpec | None:
     return bundled or next((spec for spec in _installed()[0] if spec.name == name), None)
 
 
+def suggested_agent(world: World, transferring: bool = False) -> AgentSpec:
+    """For a user who names none: of those that volunteer, the one that uses most of the world."""
+    able = [s for s in _bundled() if vars(s.cls).get("suggested") and not s.refusal(world)]
+    return max(able, key=lambda s: (s.takes_importance == transferring, s.cls.needs_symbols))
+
+
 def list_agents() -> list[AgentSpec]:
     """The bundled agents, then those in the user's agents folder."""
     return [*_bundled(), *_installed()[0]]

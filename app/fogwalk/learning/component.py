@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 Axis = Literal["observation", "action", "symbol", "instance", "index"]
+BARE: tuple[Axis] = ("index",)  # an axis whose positions have no names
 
 
 class Component:

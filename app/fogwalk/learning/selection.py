@@ -16,7 +16,7 @@ def best(values: Floats) -> float:
     """The largest value."""
     top: float = values[0]
     for action in range(1, len(values)):
-        top = values[action] if values[action] > top else top  # noqa: FURB136
+        top = values[action] if values[action] > top else top
     return top
 
 
@@ -79,6 +79,17 @@ def softmax(values: Floats, temperature: float, rng: Rng) -> int:
         passed += _weight(top - values[action], temperature)  # the compiler reuses those above
         choice += int(passed <= pick)
     return choice
+
+
+def softmax_into(shares: Floats, values: Floats, temperature: float) -> None:
+    """Fill `shares` with the probabilities that `softmax` draws by."""
+    top = best(values)
+    total = 0.0
+    for action in range(len(values)):
+        shares[action] = _weight(top - values[action], temperature)
+        total += shares[action]
+    for action in range(len(values)):
+        shares[action] /= total
 
 
 def softmax_mean(values: Floats, temperature: float) -> float:

@@ -1,87 +1,50 @@
-"""A table with eligibility traces, at a cost per step that does not grow with the table."""
+"""Tables with eligibility traces, at a cost per step that does not grow with the table."""
 
-from typing import overload
+from typing import ClassVar, overload
 
 import numpy as np
 
 from fogwalk.arrays import Floats
-from fogwalk.learning.component import Component, Scratch
+from fogwalk.learning.component import Axis, Component, Scratch
 from fogwalk.learning.task import Task
 
 _FOLD_BELOW = 1e-4  # each decade of fading costs the running total a digit of precision
 _FORGET_BELOW = 1e-16
 
 
-class TracedTable(Component):
-    """Values by observation and action, each with a trace. Read it like any table.
+class Traced(Component):
+    """Values that each have a trace.
 
     `reinforce` and `decay` apply to every entry, yet touch none: an entry's trace is
     `weight · fade`, and its value is `settled + weight · (total − since)`.
     """
 
+    axes: ClassVar[tuple[Axis, ...]]
+
     def __init__(self, task: Task, fill: float = 0.0) -> None:
-        self.settled = task.table("observation", "action", fill=fill)
-        self.weight = task.table("observation", "action")
+        columns: Axis | int = "action" if "action" in self.axes else 1
+        self.settled = task.table("observation", columns, fill=fill)
+        self.weight = task.table("observation", columns)
         self.since = task.table("observation")  # `total` when the row was last settled
         self.total = 0.0
         self.fade = 1.0
         self.live = task.table("observation", dtype=np.uint32)  # the rows that have a trace
         self.live_count = 0
         self.is_live = task.table("observation", dtype=bool)
-        self.rows = task.table("observation", "action").view(Scratch)
-        self.rows.axes = ("observation", "action")
-
-    @overload
-    def __getitem__(self, index: int) -> Floats: ...
-    @overload
-    def __getitem__(self, index: tuple[int, int]) -> float: ...
-    def __getitem__(self, index: int | tuple[int, int]) -> Floats | float:
-        if isinstance(index, tuple):
-            return self.entry(*index)
-        row = self.row(index)
-        row.flags.writeable = False  # a write to it would be lost
-        return row
-
-    def __setitem__(self, index: tuple[int, int], value: float) -> None:
-        self._settle(index[0])
-        self.settled[index[0], index[1]] = value
 
     def entry(self, obs: int, action: int) -> float:
         gain = self.total - self.since[obs]
         return float(self.settled[obs, action] + self.weight[obs, action] * gain)
 
-    def row(self, obs: int) -> Floats:
-        row: Floats = self.rows[obs]
-        for action in range(len(row)):
-            row[action] = self.entry(obs, action)
-        return row
-
     def values(self) -> Floats:
         """The whole table, for `policy` and for displays."""
-        values: Floats = self.settled + self.weight * (self.total - self.since)[:, None]
-        return values
+        return self.shaped(self.settled + self.weight * (self.total - self.since)[:, None])
 
     def traces(self) -> Floats:
-        return self.weight * self.fade
+        return self.shaped(self.weight * self.fade)
 
-    def trace(self, obs: int, action: int) -> float:
-        return float(self.weight[obs, action] * self.fade)
-
-    def add_trace(self, obs: int, action: int, amount: float) -> None:
-        self._wake(obs)
-        self.weight[obs, action] += amount / self.fade
-
-    def replace_trace(self, obs: int, action: int) -> None:
-        """Set one trace to 1."""
-        self._wake(obs)
-        self.weight[obs, action] = 1 / self.fade
-
-    def replace_row(self, obs: int, action: int) -> None:
-        """Set one trace to 1, and those of the observation's other actions to 0."""
-        self._wake(obs)
-        for other in range(self.weight.shape[1]):
-            self.weight[obs, other] = 0.0
-        self.weight[obs, action] = 1 / self.fade
+    def shaped(self, columns: Floats) -> Floats:
+        return columns.reshape(columns.shape[: len(self.axes)])
 
     def reinforce(self, amount: float) -> None:
         """Add `amount` × its trace to every entry."""
@@ -117,7 +80,7 @@ class TracedTable(Component):
             self.since[obs] = 0.0
             lives = False
             for action in range(self.weight.shape[1]):
-                trace = self.trace(obs, action)
+                trace = self.weight[obs, action] * self.fade
                 matters = abs(trace) >= _FORGET_BELOW
                 self.weight[obs, action] = trace if matters else 0.0
                 lives |= matters
@@ -125,3 +88,67 @@ class TracedTable(Component):
             self.live[kept] = obs
             kept += int(lives)
         self.live_count, self.total, self.fade = kept, 0.0, 1.0
+
+
+class TracedValues(Traced):
+    """A value for each observation. Read it as `values[obs]`."""
+
+    axes = ("observation",)
+
+    def __getitem__(self, obs: int) -> float:
+        return self.entry(obs, 0)
+
+    def add_trace(self, obs: int, amount: float) -> None:
+        self._wake(obs)
+        self.weight[obs, 0] += amount / self.fade
+
+
+class TracedTable(Traced):
+    """A value for each observation and action. Read it like any table."""
+
+    axes = ("observation", "action")
+
+    def __init__(self, task: Task, fill: float = 0.0) -> None:
+        super().__init__(task, fill)
+        self.rows = task.table(*self.axes).view(Scratch)
+        self.rows.axes = self.axes
+
+    @overload
+    def __getitem__(self, index: int) -> Floats: ...
+    @overload
+    def __getitem__(self, index: tuple[int, int]) -> float: ...
+    def __getitem__(self, index: int | tuple[int, int]) -> Floats | float:
+        if isinstance(index, tuple):
+            return self.entry(*index)
+        row = self.row(index)
+        row.flags.writeable = False  # a write to it would be lost
+        return row
+
+    def __setitem__(self, index: tuple[int, int], value: float) -> None:
+        self._settle(index[0])
+        self.settled[index[0], index[1]] = value
+
+    def row(self, obs: int) -> Floats:
+        row: Floats = self.rows[obs]
+        for action in range(len(row)):
+            row[action] = self.entry(obs, action)
+        return row
+
+    def trace(self, obs: int, action: int) -> float:
+        return float(self.weight[obs, action] * self.fade)
+
+    def add_trace(self, obs: int, action: int, amount: float) -> None:
+        self._wake(obs)
+        self.weight[obs, action] += amount / self.fade
+
+    def replace_trace(self, obs: int, action: int) -> None:
+        """Set one trace to 1."""
+        self._wake(obs)
+        self.weight[obs, action] = 1 / self.fade
+
+    def replace_row(self, obs: int, action: int) -> None:
+        """Set one trace to 1, and those of the observation's other actions to 0."""
+        self._wake(obs)
+        for other in range(self.weight.shape[1]):
+            self.weight[obs, other] = 0.0
+        self.weight[obs, action] = 1 / self.fade

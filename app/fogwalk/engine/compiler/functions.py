@@ -49,7 +49,9 @@ def _translate(value: Any) -> Any:
     if function := own_function(value):
         return compiled(function)
     is_own_module = isinstance(value, ModuleType) and not is_library(value.__name__)
-    return _Namespace(value) if is_own_module or is_component(value) else value
+    if is_component(value):
+        return _Namespace(value, value)
+    return _Namespace(value) if is_own_module else value
 
 
 class _Namespace(ModuleType):
@@ -63,8 +65,8 @@ class _Namespace(ModuleType):
         if name.startswith("__"):
             raise AttributeError(name)
         value = getattr(self._original, name)
-        if isinstance(self._original, type | super) and (function := own_function(value)):
-            return compiled(function, self._owner or self._original)
+        if self._owner and (function := own_function(value)):
+            return compiled(function, self._owner)
         return _translate(value)
 
 
@@ -78,7 +80,7 @@ def _without_super(function: FunctionType, owner: type, namespace: dict[str, Any
         node
         for node in ast.walk(ast.parse(source))
         if isinstance(node, ast.FunctionDef) and node.name == code.co_name
-        if min(part.lineno for part in (node, *node.decorator_list)) == code.co_firstlineno
+        if (node.decorator_list[0] if node.decorator_list else node).lineno == code.co_firstlineno
     ]
     if not definitions or code.co_freevars != ("__class__",) or not function.__closure__:
         return code  # numba will then say that it does not know `super`
@@ -91,8 +93,9 @@ def _without_super(function: FunctionType, owner: type, namespace: dict[str, Any
                 node.args.insert(
                     0, ast.copy_location(ast.Name(code.co_varnames[0], ast.Load()), node)
                 )
-    module = compile(ast.Module(definitions[:1], []), code.co_filename, "exec")
-    return next(each for each in module.co_consts if getattr(each, "co_name", "") == code.co_name)
+    module = compile(ast.Module([definitions[0]], []), code.co_filename, "exec")
+    inner = [each for each in module.co_consts if isinstance(each, CodeType)]
+    return next(each for each in inner if each.co_name == code.co_name)
 
 
 @numba.njit(forceinline=True)  # type: ignore[untyped-decorator]

@@ -244,11 +244,13 @@ def _get_item(table, index) -> _Implementation:  # type: ignore[no-untyped-def]
         return lambda table, index: read_only(table.row(index))
     if _is_traced(table) and isinstance(index, types.BaseTuple) and len(index) == 2:
         return lambda table, index: table.entry(index[0], index[1])
+    if isinstance(table, Object) and not _is_traced(table):
+        return lambda table, index: table.__getitem__(index)
     return None
 
 
 def _set_item(table, index, value) -> _Implementation:  # type: ignore[no-untyped-def]
-    if _is_traced(table):
+    if isinstance(table, Object):
         return lambda table, index, value: table.__setitem__(index, value)
     return None
 

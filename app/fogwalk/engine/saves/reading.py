@@ -141,7 +141,7 @@ def _array(data: bytes) -> NDArray[Any]:
 def _check_walk(machine: Machine) -> None:
     walk, model = machine.view().walk, machine.blueprint.world.model
     outcome, seen, next_seen, _ = walk.recent.reshape(-1, 4).T
-    bounded = [
+    bounded: list[tuple[Any, int]] = [
         (walk.state, model.states),
         ([walk.observation, *seen, *next_seen], model.observations),
         (outcome, len(model.outcomes.reward)),

@@ -1,0 +1,93 @@
+"""Actor–critic with eligibility traces, on observations instead of states."""
+
+import math
+from typing import Self
+
+from fogwalk.arrays import Floats
+from fogwalk.learning import (
+    Agent,
+    AgentParams,
+    Field,
+    Percept,
+    Rng,
+    Step,
+    Task,
+    TracedTable,
+    TracedValues,
+    figure,
+    roulette,
+    softmax_into,
+    softmax_policy,
+)
+
+SCALE_MEMORY = 0.9999  # a step
+
+
+class ActorCritic(Agent):
+    """Climbs the gradient of the return, so it can settle on a policy that is rightly random.
+
+    Like profit sharing it has no memory; unlike it, it takes negative rewards.
+    """
+
+    class Params(AgentParams):
+        alpha: float = Field(0.3, gt=0, le=10, description="The actor's first step size")
+        alpha_halves_at: float = Field(20_000, gt=0, description="Episodes until it has halved")
+        beta: float = Field(0.002, gt=0, le=1, description="The critic's step size")
+        trace_decay: float = Field(0.95, ge=0, le=1, description="λ: how far back an error reaches")
+        doubt: float = Field(0.01, ge=0, le=1, description="Early pull towards even odds")
+        doubt_lasts: float = Field(40_000, gt=0, description="Steps until the pull is 1/e of that")
+
+    def setup(self, task: Task) -> None:
+        self.logit = TracedTable(task)
+        self.value = TracedValues(task)
+        self.td_error = 0.0
+        self.step_size = self.alpha
+        self._odds = task.table("action")  # the policy at the present observation
+        self._steps = self._episodes = 0.0
+        self.scale = 1.0  # how large errors have lately been, summed along a trace
+        self._summed_error = self._future = self._pull = 0.0
+
+    def begin(self, seen: Percept) -> None:
+        self.logit.clear_traces()
+        self.value.clear_traces()
+        self._summed_error = 0.0
+        self._episodes += 1
+
+    def act(self, seen: Percept, rng: Rng) -> int:
+        softmax_into(self._odds, self.logit[seen.obs], 1.0)
+        return roulette(self._odds, rng)
+
+    def learn(self, step: Step) -> None:
+        obs = step.seen.obs
+        self._steps += 1
+        self.step_size = self.alpha / (1 + self._episodes / self.alpha_halves_at)
+        self._pull = self.step_size * self.doubt * math.exp(-self._steps / self.doubt_lasts)
+        self._future = 0.0 if step.terminated else self.value[step.next.obs]
+        self.td_error = step.reward + self.gamma * self._future - self.value[obs]
+
+        self.value.add_trace(obs, 1.0)
+        self.value.reinforce(self.beta * self.td_error)
+        self.value.decay(self.gamma * self.trace_decay)
+
+        # Large rewards would otherwise throw the policy into a corner that it cannot leave.
+        self._summed_error = self.gamma * self.trace_decay * self._summed_error + self.td_error
+        self.scale = max(1.0, abs(self._summed_error), self.scale * SCALE_MEMORY)
+
+        for action in range(self.actions):
+            self.logit.add_trace(obs, action, (action == step.action) - self._odds[action])  # ∇ln π
+            self.logit[obs, action] += self._pull * (1 / self.actions - self._odds[action])
+        self.logit.reinforce(self.step_size * self.td_error / self.scale)
+        self.logit.decay(self.gamma * self.trace_decay)
+
+    def policy(self) -> Floats:
+        return softmax_policy(self.logit.values(), 1.0)
+
+    def explain(self, step: Step, before: Self) -> list[str]:
+        error = figure(self.td_error)
+        return [
+            f"δ = {figure(step.reward)} + {figure(self.gamma)} × {figure(self._future)}"
+            f" − {figure(before.value[step.seen.obs])} = {error}",
+            f"Every value += {figure(self.beta)} × {error} × its trace",
+            f"Every logit += {figure(self.step_size)} × {error} / {figure(self.scale)} × its trace",
+            f"The logits here also move {figure(self._pull)} × (1/{self.actions} − π)",
+        ]

@@ -1,0 +1,48 @@
+"""The commands, in the order that `--help` lists them."""
+
+from typing import Annotated
+
+import typer
+
+from fogwalk.cli import files, looking, running
+from fogwalk.cli.experiment import experiment
+
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+
+@app.callback(invoke_without_command=True)
+def window(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """A workbench for agents that see only part of their world. With no command, the window."""
+    if version:
+        from importlib import metadata
+
+        print("Fogwalk", metadata.version("fogwalk"))
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        from fogwalk.window import open_window
+
+        open_window()
+
+
+for name, command in {
+    "open": running.open_run,
+    "list": looking.list_all,
+    "check": looking.check,
+    "train": running.train,
+    "evaluate": looking.evaluate,
+    "trace": running.trace,
+    "render": files.render,
+    "export": files.export,
+    "convert": files.convert,
+    "experiment": experiment,
+    "new": files.new,
+}.items():
+    app.command(name)(command)

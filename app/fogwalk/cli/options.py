@@ -1,0 +1,150 @@
+"""The options that say which world or run is meant, shared by every command."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, get_type_hints
+
+from typer import Argument, Option
+
+from fogwalk.errors import FogwalkError
+
+if TYPE_CHECKING:
+    from fogwalk.engine import Run
+    from fogwalk.world import World
+
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+AgentName = Annotated[
+    str | None, Option("--agent", metavar="AGENT", help="A name, or the path of a Python file.")
+]
+
+
+@dataclass(frozen=True)
+class WorldOptions:
+    source: Annotated[str, Argument(metavar="WORLD", help="A name from `list`, or a file.")]
+    goal: Annotated[str | None, Option(help="A symbol, a cell such as 12,7, or a state.")] = None
+    start: Annotated[str | None, Option(help="A cell or a state.")] = None
+    ends: Annotated[
+        list[str] | None, Option(help="A cell or state that ends an episode. Repeatable.")
+    ] = None
+    step_limit: Annotated[int | None, Option(help="Steps after which an episode is cut.")] = None
+
+    @property
+    def is_save(self) -> bool:
+        """By its ending, or else by its being a zip, which no world file is."""
+        from zipfile import is_zipfile
+
+        return self.source.lower().endswith(".fogwalk") or is_zipfile(self.source)
+
+    def world(self) -> "World":
+        from fogwalk.world import load_world
+
+        if self.is_save:
+            raise FogwalkError(f"{self.source} is a save, and this command needs a world.")
+        return load_world(
+            self.source,
+            goal=self.goal,
+            start=self.start,
+            step_limit=self.step_limit,
+            ends=self.ends or (),
+        )
+
+
+@dataclass(frozen=True)
+class RunOptions(WorldOptions):
+    source: Annotated[
+        str, Argument(metavar="WORLD|SAVE", help="A name from `list`, a world file or a save.")
+    ]
+    agent: AgentName = None
+    seed: Annotated[int | None, Option(help="0 unless given.")] = None
+    settings: Annotated[
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="A parameter. Repeatable.")
+    ] = None
+    transfer_from: Annotated[
+        Path | None, Option(metavar="SAVE", help="Start with this run's symbol importances.")
+    ] = None
+    tables_from: Annotated[
+        Path | None, Option(metavar="SAVE", help="Start with this run's tables, matched by name.")
+    ] = None
+    at: Annotated[
+        str | None,
+        Option(metavar="STEP|CONDITION", help="First go to a step, or run to a breakpoint."),
+    ] = None
+
+    @property
+    def names_a_run(self) -> bool:
+        """Whether more than a bare world is meant."""
+        given = self.agent, self.settings, self.transfer_from, self.tables_from, self.at
+        return self.is_save or any(given) or self.seed is not None
+
+    def run(self) -> "Run":
+        """The run, before it has gone to `at`."""
+        return self._resumed() if self.is_save else self._started()
+
+    def arrive(self, run: "Run", progress: Callable[[int], bool] | None = None) -> "Run":
+        if self.at_step is not None:
+            run.seek(self.at_step, progress)
+        elif self.at and not run.until(self.at, progress=progress):
+            raise FogwalkError(f"'{self.at}' had not happened by step {run.steps:,}.")
+        if self.is_save and self.settings:
+            run.set_params(**self._params())
+        return run
+
+    @property
+    def at_step(self) -> int | None:
+        digits = (self.at or "").replace(",", "").replace("_", "")
+        return int(digits) if digits.isdecimal() and len(digits) < 30 else None
+
+    def _started(self) -> "Run":
+        from fogwalk.engine import Run
+        from fogwalk.learning import suggested_agent
+
+        world, params = self.world(), self._params()
+        agent: Any = self.agent or suggested_agent(world, transferring=bool(self.transfer_from))
+        earlier = None
+        if self.tables_from:
+            is_file = self.agent and ".py" in self.agent
+            earlier = Run.load(self.tables_from, self.agent if is_file else None)
+            agent = self.agent or earlier.agent
+            params = (earlier.params if not self.agent or is_file else {}) | params
+        return Run(world, agent, self.seed or 0, params, self.transfer_from, earlier)
+
+    def _resumed(self) -> "Run":
+        from fogwalk.engine import Run
+
+        for name in ("goal", "start", "ends", "step_limit", "seed", "transfer_from", "tables_from"):
+            if getattr(self, name) not in (None, []):
+                raise FogwalkError(
+                    f"A save resumes as it was, so --{name.replace('_', '-')} cannot apply. For a "
+                    f"new run with its tables, name a world and add --tables-from {self.source}"
+                )
+        return Run.load(self.source, self.agent)
+
+    def _params(self) -> dict[str, Any]:
+        params = {}
+        for setting in self.settings or ():
+            key, equals, value = setting.partition("=")
+            if not equals:
+                raise FogwalkError(f"--set {setting}: write KEY=VALUE, such as --set alpha=0.1")
+            params[key.strip()] = value.strip()
+        return params
+
+
+def with_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Spread the command's first parameter, a class of options, into one parameter each."""
+    first, *own = inspect.signature(command).parameters.values()
+    group = first.annotation
+    shared = list(inspect.signature(group).parameters.values())
+
+    @wraps(command)
+    def spread(**given: Any) -> None:
+        command(group(**{field.name: given.pop(field.name) for field in fields(group)}), **given)
+
+    every = [each.replace(kind=each.KEYWORD_ONLY) for each in (shared[0], *own, *shared[1:])]
+    vars(spread)["__signature__"] = inspect.Signature(every)
+    spread.__annotations__ = get_type_hints(group, include_extras=True) | {
+        each.name: each.annotation for each in own
+    }
+    return spread

@@ -1,0 +1,93 @@
+"""Every world as a Gymnasium environment. Importing this registers them.
+
+gymnasium.make("fogwalk.gym:fogwalk/office-v0")
+gymnasium.make("fogwalk.gym:fogwalk/world-v0", world="my-shop.toml", goal="fish")
+"""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+import numpy as np
+from numpy.typing import NDArray
+
+from fogwalk.engine.puppet import Puppet
+from fogwalk.errors import FogwalkError
+from fogwalk.world import World, list_worlds, load_world
+
+if TYPE_CHECKING:
+    from fogwalk.scene.scene import Scene
+
+_FRAME_WIDTH = 640
+
+
+class WorldEnv(gymnasium.Env[int, int]):
+    """`info["symbols"]` counts the instances in view of each of `world.symbols.names`."""
+
+    metadata: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 8}  # noqa: RUF012
+
+    def __init__(
+        self, world: World | str | Path, render_mode: str | None = None, **options: Any
+    ) -> None:
+        self.world = world if isinstance(world, World) else load_world(world, **options)
+        self.render_mode = render_mode
+        self.observation_space: Any = gymnasium.spaces.Discrete(self.world.model.observations)
+        self.action_space: Any = gymnasium.spaces.Discrete(self.world.model.actions)
+        self._puppet: Puppet | None = None
+        self._scene: Scene | None = None
+        self._is_over = True
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[int, dict[str, Any]]:
+        """A seed also scatters the noise symbols afresh."""
+        super().reset(seed=seed)
+        if seed is not None or self._puppet is None:
+            self._puppet = Puppet(self.world, int(self.np_random.integers(2**62)))
+        self._puppet.begin_episode()
+        self._is_over = False
+        return self._sensed(self._puppet)
+
+    def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
+        if self._puppet is None or self._is_over:
+            raise gymnasium.error.ResetNeeded("No episode is under way. Call `reset` first.")
+        if not 0 <= action < self.world.model.actions:
+            raise FogwalkError(f"There is no action {action} in {self.world.name}.")
+        reward, terminated, truncated = self._puppet.step(int(action))
+        self._is_over = terminated or truncated
+        observation, info = self._sensed(self._puppet)
+        return observation, reward, terminated, truncated, info
+
+    def render(self) -> NDArray[np.uint8] | None:  # type: ignore[override]
+        if self.render_mode is None:
+            return None
+        import pygame
+
+        from fogwalk.scene.look import Look
+        from fogwalk.scene.scene import Scene
+        from fogwalk.scene.theme import load_theme
+
+        scene = self._scene = self._scene or Scene(self.world, load_theme("light"), scale=0.8)
+        look, moment = Look(legend=False), self._puppet.moment() if self._puppet else None
+        height = scene.height_for(_FRAME_WIDTH, None, look)
+        surface = pygame.Surface((_FRAME_WIDTH, height + height % 2), 0, 32)  # even, for video
+        scene.draw(surface, moment, look)
+        return np.ascontiguousarray(pygame.surfarray.array3d(surface).swapaxes(0, 1), np.uint8)
+
+    def _sensed(self, puppet: Puppet) -> tuple[int, dict[str, Any]]:
+        seen, symbols = puppet.percept(), self.world.symbols
+        if symbols is None:
+            return seen.obs, {}
+        return seen.obs, {"symbols": np.bincount(seen.symbols, minlength=len(symbols.names))}
+
+
+def _register() -> None:
+    entry_point = f"{__name__}:WorldEnv"
+    gymnasium.register("fogwalk/world-v0", entry_point)
+    for name in list_worlds():
+        if re.fullmatch(r"[\w.-]+", name) and name != "world":  # all that an id may hold
+            gymnasium.register(f"fogwalk/{name}-v0", entry_point, kwargs={"world": name})
+
+
+_register()
