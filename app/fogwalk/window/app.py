@@ -15,6 +15,7 @@ from fogwalk.window import events, style, widgets
 from fogwalk.window.commands import Command, obey_keys
 from fogwalk.window.display import Screen
 from fogwalk.window.driver import FLAT_OUT
+from fogwalk.window.editor import Editor
 from fogwalk.window.files import Files
 from fogwalk.window.gallery import Gallery
 from fogwalk.window.help import Help
@@ -37,7 +38,7 @@ class App:
         self.files = Files(bench)
         self.watch = Watch(bench)
         gallery = Gallery(bench, self.watch, self.files)
-        bench.modes = [gallery, self.watch]
+        bench.modes = [gallery, self.watch, Editor(bench)]
         quit_command = Command("Quit", "power-off", "Ctrl+Q", self.ask_to_close)
         help_command = Command("Help", "circle-question", "F1", self._show_help, "Keys and mouse")
         self._bar = TopBar(bench, self.files, self.watch, help_command, quit_command)

@@ -19,7 +19,7 @@ from fogwalk.world.converting import toml_text
 from fogwalk.world.grid import Grid
 from fogwalk.world.loading import is_bundled, list_worlds
 from fogwalk.world.map_text import check_legend, full_legend, lay_out, split_rows
-from fogwalk.world.problems import Findings
+from fogwalk.world.problems import Findings, KeyPath
 from fogwalk.world.source import WorldSource
 from fogwalk.world.spec import GridSpec, Tile
 from fogwalk.world.toml_editing import map_literal, swap_map, with_value
@@ -129,6 +129,14 @@ class Document:
             self.cells[y, x] = ord(char)
             self.draft = self.draft.with_cells(self.cells)
 
+    def place(self, cell: tuple[int, int], char: str) -> None:
+        """Draw one cell. If the map has just one such tile, it moves there."""
+        x, y = cell
+        if 0 <= x < self.cells.shape[1] and 0 <= y < self.cells.shape[0]:
+            if len(earlier := self._cells_of(char)) == 1:
+                self.paint(earlier, ".")
+            self.paint(np.array([cell]), char)
+
     def resize(self, width: int, height: int) -> None:
         """Cut or add floor at the right and the bottom. A wall along either edge moves with it."""
         if not (1 <= width <= limits.MAP_SIDE and 1 <= height <= limits.MAP_SIDE):
@@ -145,7 +153,7 @@ class Document:
         self.cells = np.ascontiguousarray(cells)
         self.draft = self.draft.with_cells(self.cells)
 
-    def set(self, path: tuple[str, ...], value: Any) -> None:
+    def set(self, path: KeyPath, value: Any) -> None:
         """Set a key of the file, or remove it with None. A refused value changes nothing."""
         settings = with_value(self.draft.settings, path, value)
         _checked_spec(settings)
@@ -160,6 +168,14 @@ class Document:
         char = next(char for char in wishes if char.isalnum() and char not in legend)
         self.set(("legend", char), keys)
         return char
+
+    def remove_tile(self, char: str) -> None:
+        """Take one of the file's own tiles off the map and out of the legend."""
+        self.paint(self._cells_of(char), ".")
+        self.set(("legend", char), None)
+
+    def _cells_of(self, char: str) -> Ints:
+        return np.argwhere(self.cells == ord(char))[:, ::-1]
 
     # History
 
@@ -185,6 +201,12 @@ class Document:
 
     def redo(self) -> None:
         self._travel(self._undone, self._earlier)
+
+    def revert(self) -> None:
+        """Go back to what was last saved, as a step that can be undone."""
+        self.finish_step()
+        self.draft, self.cells = self._saved, self._saved.cells()
+        self.finish_step()
 
     def _travel(self, ahead: list[Draft], behind: list[Draft]) -> None:
         self.finish_step()
@@ -212,8 +234,12 @@ class Document:
         name = next(name for name in names if name.casefold() not in taken)
         return folders.user("worlds") / f"{name}.toml"
 
-    def save(self, path: Path | None = None) -> Path:
-        """Save in place, or else as a new file. It never replaces text that it has not seen."""
+    def has_written(self, text: str) -> bool:
+        """Whether `text` is this document, as it is now or as its file has it."""
+        return text in (self._text_on_disk, self.text())
+
+    def save(self, path: Path | None = None, *, replace: bool = False) -> Path:
+        """Save in place, or else as a new file. Only `replace` overwrites text not yet seen."""
         self.finish_step()
         path = path or self.path or self.free_path()
         is_own = path == self.path
@@ -225,9 +251,10 @@ class Document:
         with suppress(OSError):
             on_disk = path.read_bytes()
         found = (on_disk or b"").decode("utf-8-sig", "replace")
-        if path.exists() and not (is_own and found.splitlines() == self._text_on_disk.splitlines()):
+        is_as_seen = is_own and found.splitlines() == self._text_on_disk.splitlines()
+        if path.exists() and not (is_as_seen or replace):
             cause = "has changed on disk since it was opened" if is_own else "already exists"
-            raise ChangedOnDiskError(f"{path} {cause}. Save under another name.")
+            raise ChangedOnDiskError(f"{path} {cause}, so it is left alone.")
         is_bare = is_own and self._format == "text"
         text = "\n".join(_rows(self.draft)) + "\n" if is_bare else self.text()
         with replacing(path) as file:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fogwalk.arrays import Bools, Ints
+from fogwalk.arrays import Bools
 from fogwalk.world import limits
 from fogwalk.world.grid import Grid
 from fogwalk.world.map_text import check_legend, full_legend, lay_out, read_tiles
@@ -12,10 +12,9 @@ from fogwalk.world.motion import (
     action_table,
     check_motion,
     grid_outcomes,
-    neighbours,
 )
 from fogwalk.world.names import CellNames
-from fogwalk.world.paths import hops_from
+from fogwalk.world.paths import cell_distances
 from fogwalk.world.problems import Findings
 from fogwalk.world.sensing import check_sensors, grid_sensor
 from fogwalk.world.source import WorldSource
@@ -97,18 +96,6 @@ def check_ends(spec: GridSpec, grid: Grid, findings: Findings, *, misread: bool 
         findings.add_at(f"{cause} Open a way between them, or move one.", x, y)
         return False
     return True
-
-
-def cell_distances(grid: Grid, marked: Bools, *, towards: bool = False) -> Ints:
-    """A map of the fewest side steps from the marked cells (or towards them), or -1."""
-    entered = neighbours(grid)
-    entered[(grid.solid | grid.restart | grid.ends).ravel()] = -1
-    tails, way = np.nonzero(entered >= 0)
-    edges = (tails, entered[tails, way])
-    before, after = edges[::-1] if towards else edges
-    hub, sources = marked.size, np.flatnonzero(marked)
-    before, after = np.append(before, np.full(len(sources), hub)), np.append(after, sources)
-    return np.maximum(hops_from(hub, before, after, hub + 1)[:hub] - 1, -1).reshape(marked.shape)
 
 
 def check_sight(spec: GridSpec, grid: Grid, findings: Findings) -> None:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from fogwalk.world import limits
-from fogwalk.world.from_grid import cell_distances
 from fogwalk.world.map_text import full_legend, lay_out, read_tiles
+from fogwalk.world.paths import cell_distances
 from fogwalk.world.problems import MOST_SHOWN, Findings, Problem
 from fogwalk.world.spec import GridSpec
 
@@ -93,5 +93,6 @@ def with_default_ends(spec: GridSpec) -> GridSpec:
         origin = np.zeros_like(ground)
         origin[start[1], start[0]] = True
         distances = cell_distances(grid, origin)
-        goal = np.argwhere(distances.T == distances.max())[-1].tolist()  # the rightmost of a tie
+        farthest = np.argwhere(np.transpose(distances) == distances.max())
+        goal = farthest[-1].tolist()  # the rightmost of a tie
     return spec.model_copy(update={"start": start, "goal": goal})

@@ -1,10 +1,11 @@
 """Changing one thing in a world file, and leaving its comments and order alone."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import tomlkit
 
+from fogwalk.world.problems import KeyPath
 from fogwalk.world.toml_places import TomlPlaces
 
 
@@ -23,15 +24,15 @@ def swap_map(text: str, literal: str) -> tuple[str, str]:
     return text[: span.start] + literal + text[span.stop :], text[span]
 
 
-def with_value(text: str, path: Sequence[str], value: Any) -> str:
+def with_value(text: str, path: KeyPath, value: Any) -> str:
     """The text with a key set, or removed if `value` is None."""
     text, drawing = swap_map(text, "''")  # tomlkit would take seconds over a large map
     document = tomlkit.parse(text)
     table: Any = document
     for key in path[:-1]:
-        if key not in table and value is None:
-            return swap_map(text, drawing)[0]
-        if key not in table:
+        if isinstance(key, str) and key not in table:
+            if value is None:
+                return swap_map(text, drawing)[0]
             table[key] = tomlkit.table() if table is document else tomlkit.inline_table()
         table = table[key]
     if isinstance(value, dict):

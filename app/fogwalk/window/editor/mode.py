@@ -1,0 +1,142 @@
+"""Which world is being edited: the one being watched, unless that would lose edits."""
+
+import random
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from imgui_bundle import imgui
+
+from fogwalk.errors import FogwalkError
+from fogwalk.window import widgets
+from fogwalk.window.commands import Command
+from fogwalk.window.style import px
+from fogwalk.window.workbench import Mode, Workbench
+from fogwalk.world import World, WorldSource, build_world, list_worlds, load_world
+from fogwalk.world.loading import FORMATS
+
+if TYPE_CHECKING:
+    from fogwalk.window.editor.desk import Desk
+
+
+class Editor(Mode):
+    title = "Edit"
+    symbol = "pen-ruler"
+    tip = "Draw a world with the mouse"
+
+    def __init__(self, bench: Workbench) -> None:
+        self._bench = bench
+        self.desk: Desk | None = None
+        self._followed: object = None
+
+    def commands(self) -> Sequence[Command]:
+        return self.desk.commands if self.desk else ()
+
+    def draw(self) -> None:
+        self._follow_watched_world()
+        if self.desk:
+            self.desk.draw(self._draw_opener)
+            return
+        with widgets.panel("tiles", (px(248), 0)):
+            self._draw_opener()
+        widgets.divide("right")
+        with widgets.panel("nothing"):
+            self._bench.messages.draw_banners(
+                imgui.get_content_region_avail().y / 2, lambda cause: cause == "file"
+            )
+            widgets.placeholder(
+                "pen-ruler",
+                "There is no map to draw on",
+                "Choose a map on the left, or begin a new one. A state graph is edited in a text "
+                "editor, and the window follows each save.",
+            )
+
+    def open_file(self, path: Path) -> bool:
+        is_ours = self._bench.mode == self.title and FORMATS.get(path.suffix.lower()) in (
+            "text",
+            "map",
+            "toml",
+        )
+        if is_ours:
+            self._open(partial(load_world, path))
+        return is_ours
+
+    def before_closing(self, proceed: Callable[[], None]) -> None:
+        if self.desk is None:
+            proceed()
+            return
+        from fogwalk.window.editor.keeping import settle_edits
+
+        settle_edits(self._bench, self.desk.document, proceed)
+
+    def close(self) -> None:
+        """Edits are still here if there was no chance to ask, as after Ctrl-C in the terminal."""
+        if self.desk and self.desk.document.has_unsaved_edits:
+            document = self.desk.document
+            try:
+                words = f"Your unsaved edits are in {document.save(document.free_path())}"
+            except FogwalkError as error:
+                words = f"{error}\nYour unsaved world follows.\n{document.text()}"
+            print(words, file=sys.stderr)
+
+    def _follow_watched_world(self) -> None:
+        if (moment := self._bench.session.moment) is None:
+            return
+        world, document = moment.world, self.desk.document if self.desk else None
+        if (world.path, world.source) == self._followed:
+            return
+        self._followed = world.path, world.source
+        if document and (document.has_unsaved_edits or document.has_written(world.source.text)):
+            return
+        self._show(world if world.grid else None)
+
+    def _draw_opener(self) -> None:
+        imgui.set_next_item_width(-imgui.FLT_MIN)
+        shown = self.desk.document.file_name if self.desk else "Choose a world"
+        with widgets.dropdown(
+            "World to edit", shown, "Edit another world, or a new one"
+        ) as is_open:
+            if not is_open:
+                return
+            if widgets.option("New map", tip="A small commented world to build on"):
+                self._open(_new_map)
+            if widgets.option("New store", tip="A generated supermarket, different each time"):
+                self._open(_new_store)
+            if (moment := self._bench.session.moment) and widgets.option("The world being watched"):
+                self._open(lambda: moment.world)
+            imgui.separator()
+            for name, path in list_worlds().items():
+                if FORMATS[path.suffix.lower()] != "pomdp" and widgets.option(name):
+                    self._open(partial(load_world, path))
+
+    def _open(self, load: Callable[[], World]) -> None:
+        """Load first and ask afterwards, so that a file that will not open costs no edits."""
+
+        def loaded(world: World) -> None:
+            if world.grid is None:
+                raise FogwalkError(f"{world.name} is a state graph. Edit it in a text editor.")
+            self._bench.messages.banners.pop("file", None)
+            self.before_closing(partial(self._show, world))
+
+        self._bench.mailbox.background(load, loaded, self._bench.report_file_error)
+
+    def _show(self, world: World | None) -> None:
+        from fogwalk.window.editor.desk import Desk
+
+        old, self.desk = self.desk, Desk(self._bench, world) if world else None
+        if old:
+            self._bench.mailbox.post(old.board.canvas.picture.release)  # not in mid-frame
+
+
+def _new_map() -> World:
+    from fogwalk.world.starter import starter_text
+
+    return build_world(WorldSource(text=starter_text(), file_name="world.toml"))
+
+
+def _new_store() -> World:
+    from fogwalk.world.stores import store_source
+
+    return build_world(store_source(random.randrange(1, 10_000)))

@@ -1,0 +1,87 @@
+"""A document as it looks now, and what is known so far about whether it works."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Generic, TypeVar
+
+from fogwalk.window.mailbox import Mailbox
+from fogwalk.world import Grid, Symbols, World, WorldError, build_world
+from fogwalk.world.document import Document, Draft
+from fogwalk.world.survey import Survey, survey
+
+Subject = TypeVar("Subject")
+Answer = TypeVar("Answer")
+
+
+class _Latest(Generic[Subject, Answer]):
+    """Works in the background on one subject at a time, skipping those overtaken meanwhile."""
+
+    def __init__(self, mailbox: Mailbox, work: Callable[[Subject], Answer]) -> None:
+        self.subject: Subject | None = None
+        self.answer: Answer | None = None
+        self._mailbox, self._work = mailbox, work
+        self._is_busy = False
+
+    def want(self, subject: Subject) -> None:
+        if not self._is_busy and subject != self.subject:
+            self._is_busy = True
+            self._mailbox.background(
+                partial(self._work, subject),
+                partial(self._take, subject),
+                partial(self._fail, subject),
+            )
+
+    def _take(self, subject: Subject, answer: Answer | None) -> None:
+        self.subject, self.answer, self._is_busy = subject, answer, False
+
+    def _fail(self, subject: Subject, error: Exception) -> None:
+        self._take(subject, None)
+        self._mailbox.on_error(error)
+
+
+class Sketch:
+    def __init__(self, world: World, mailbox: Mailbox) -> None:
+        self.document = Document(world.source, world.path)
+        # Only for drawing: a half-drawn map has no model, so this keeps the one it was opened with.
+        self.world = world
+        self.grid = self.document.grid()
+        self._drawn: Draft | None = None
+        self._survey = _Latest[Grid, Survey](mailbox, survey)
+        self._check = _Latest[Draft, Sequence[str]](mailbox, self._find_problems)
+        self.refresh(is_at_rest=True)
+
+    @property
+    def survey(self) -> Survey | None:
+        """It may be a moment behind the brush."""
+        surveyed = self._survey.subject
+        fits = surveyed is not None and surveyed.solid.shape == self.grid.solid.shape
+        return self._survey.answer if fits else None
+
+    @property
+    def problems(self) -> Sequence[str]:
+        """Why the world could not be run, when it was last checked."""
+        return self._check.answer or ()
+
+    @property
+    def is_checked(self) -> bool:
+        return self._check.subject == self.document.draft and self._survey.subject is self.grid
+
+    def refresh(self, *, is_at_rest: bool) -> None:
+        """Follow the document. The full check is slow, so it waits for the end of a stroke."""
+        document = self.document
+        if document.draft != self._drawn:
+            self._drawn, self.grid = document.draft, document.grid()
+            symbols = Symbols(self.grid, 0) if self.grid.symbol_names else None
+            goal = document.spec.goal if isinstance(document.spec.goal, str) else None
+            self.world = replace(self.world, grid=self.grid, symbols=symbols, goal=goal)
+        self._survey.want(self.grid)
+        if is_at_rest:
+            self._check.want(document.draft)
+
+    def _find_problems(self, draft: Draft) -> Sequence[str]:
+        try:
+            build_world(self.document.source(draft))
+        except WorldError as error:
+            return [problem.message for problem in error.problems]
+        return ()

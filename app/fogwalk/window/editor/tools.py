@@ -1,0 +1,121 @@
+"""The drawing tools, and the stroke that one of them is making."""
+
+from functools import partial
+
+import numpy as np
+from imgui_bundle import imgui
+
+from fogwalk.arrays import Ints
+from fogwalk.window import widgets
+from fogwalk.window.commands import Command
+from fogwalk.window.style import px
+from fogwalk.world import drawing
+from fogwalk.world.document import Document
+from fogwalk.world.drawing import Cell
+
+FLOOR, WALL = ".", "#"
+BRUSH, LINE, RECTANGLE, FILL, ERASE, PICK, PAN = (
+    "Brush",
+    "Line",
+    "Rectangle",
+    "Fill",
+    "Erase",
+    "Pick a tile",
+    "Pan",
+)
+_THICKEST = 32
+
+
+class Tools:
+    def __init__(self) -> None:
+        self.tool = BRUSH
+        self.char = WALL
+        self._thickness = 1
+        self._is_filled = False
+        self._stroke: tuple[Cell, Cell] | None = None  # where it began, and where it has got to
+        self.commands = [
+            Command(tool, symbol, keys, partial(setattr, self, "tool", tool), f"{tool}: {tip}")
+            for tool, symbol, keys, tip in (
+                (BRUSH, "paintbrush", "B", "draw. It moves a lone start or goal; Shift adds one"),
+                (LINE, "slash", "L", "drag from end to end"),
+                (RECTANGLE, "vector-square", "R", "drag from corner to corner"),
+                (FILL, "fill-drip", "G", "replace a connected patch of one tile"),
+                (ERASE, "eraser", "E", "turn cells back into floor"),
+                (PICK, "eye-dropper", "I", "draw next with the tile that you click"),
+                (PAN, "hand", "H", "drag the map. The right button does this with any tool"),
+            )
+        ]
+
+    @property
+    def is_drawing(self) -> bool:
+        return self._stroke is not None
+
+    def take_up(self, char: str) -> None:
+        """Draw with this tile from now on."""
+        self.char = char
+        if self.tool in (ERASE, PICK, PAN):
+            self.tool = BRUSH
+
+    def draw_bar(self) -> None:
+        for command in self.commands:
+            command.button("chosen" if command.title == self.tool else "quiet", compact=True)
+            imgui.same_line(0, px(1))
+        widgets.same_line_if_room(px(96))
+        if self.tool in (BRUSH, LINE, ERASE):
+            imgui.set_next_item_width(px(96))
+            flags = imgui.SliderFlags_.always_clamp | imgui.SliderFlags_.logarithmic
+            _, self._thickness = imgui.slider_int(
+                "##Width", self._thickness, 1, _THICKEST, "%d wide", flags
+            )
+            widgets.tooltip("The width of the stroke, in cells")
+        elif self.tool == RECTANGLE:
+            _, self._is_filled = imgui.checkbox("Filled", self._is_filled)
+        else:
+            imgui.dummy((px(96), 0))
+
+    def outline(self, cell: Cell) -> Ints:
+        """The cells that a click here would begin with."""
+        return drawing.line(cell, cell, self._thickness if self.tool in (BRUSH, LINE, ERASE) else 1)
+
+    def press(self, document: Document, cell: Cell) -> None:
+        x, y = cell
+        is_on_map = 0 <= y < document.cells.shape[0] and 0 <= x < document.cells.shape[1]
+        document.finish_step()
+        if self.tool == PICK and is_on_map:
+            self.take_up(chr(document.cells[y, x]))
+        elif self.tool == FILL and is_on_map:
+            document.paint(drawing.flood(document.cells, cell), self.char)
+        elif self.tool in (BRUSH, LINE, RECTANGLE, ERASE):
+            self._stroke = cell, cell
+            self._extend(document, cell, cell, cell)
+
+    def drag(self, document: Document, cell: Cell) -> None:
+        if self._stroke and cell != self._stroke[1]:
+            self._extend(document, *self._stroke, cell)
+            self._stroke = self._stroke[0], cell
+
+    def release(self) -> None:
+        self._stroke = None
+
+    def cancel(self, document: Document) -> None:
+        self.release()
+        document.cancel_step()
+
+    def _extend(self, document: Document, first: Cell, last: Cell, cell: Cell) -> None:
+        tile = document.legend[self.char]
+        if self.tool == BRUSH and (tile.start or tile.goal) and not imgui.get_io().key_shift:
+            document.cancel_step()
+            document.place(cell, self.char)
+        elif self.tool in (BRUSH, ERASE):
+            char = self.char if self.tool == BRUSH else FLOOR
+            document.paint(drawing.line(last, cell, self._thickness), char)
+        elif self.tool == LINE:
+            document.cancel_step()
+            document.paint(drawing.line(first, cell, self._thickness), self.char)
+        elif self.tool == RECTANGLE:
+            document.cancel_step()
+            # Far off the map, a corner would only make the array larger.
+            (x, y), (far_x, far_y) = np.clip([first, cell], -1, document.cells.shape[::-1])
+            document.paint(
+                drawing.rectangle((x, y), (far_x, far_y), filled=self._is_filled), self.char
+            )
