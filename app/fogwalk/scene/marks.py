@@ -129,12 +129,20 @@ def halo(radius: int, width: float, colour: Colour) -> Surface:
     return canvas.sprite()
 
 
-def trail(surface: Surface, legs: Sequence[Sequence[Point]], width: float, colour: Colour) -> None:
+def trail(
+    surface: Surface,
+    legs: Sequence[Sequence[Point]],
+    width: float,
+    colour: Colour,
+    strength: float = 0.85,
+) -> None:
     """Strokes, oldest first, that thin and fade with age."""
     if not legs:
         return
     canvas = Canvas.around([point for leg in legs for point in leg], width, surface)
     for index, leg in enumerate(legs, 1):
         youth = index / len(legs)
-        canvas.line(leg, width * (0.45 + 0.55 * youth), colour, 0.1 + 0.75 * youth**1.5)
+        canvas.line(
+            leg, width * (0.45 + 0.55 * youth), colour, strength * (0.12 + 0.88 * youth**1.5)
+        )
     canvas.onto(surface)

@@ -78,12 +78,13 @@ class GraphPainter(Painter):
     ) -> None:
         theme = self._theme
         surface.blit(self._ground)
-        if overlay:
-            surface.blit(overlay, special_flags=OVER)
         if moment:
             steps = trail_steps(moment, look, _TRAIL)
             legs = [self._route(step.state, step.next_state) for step in steps]
-            marks.trail(surface, legs, 4 * self._scale, theme.trail)
+            width = min(16 * self._scale, self._radius * 0.7)
+            marks.trail(surface, legs, width, theme.goal, strength=0.3)
+        if overlay:
+            surface.blit(overlay, special_flags=OVER)
         surface.blit(self._signs, special_flags=OVER)
         pointed = look.hovered or look.selected
         if not self._plan.labels_all and (pointed or moment):
@@ -226,17 +227,22 @@ class GraphPainter(Painter):
     def _walker(self, surface: Surface, moment: Moment, look: Look) -> None:
         """The agent rests on the rim of its node, so that the node's name stays readable."""
         perch = Vector2(0.8, -0.8) * self._radius
-        at, observation = self._at(moment.state) + perch, moment.observation
+        at, state, observation = self._at(moment.state) + perch, moment.state, moment.observation
         if step := step_under_way(moment, look):
             way = self._route(step.state, step.next_state)
             way = [self._at(step.state) + perch, *way[2:-2], self._at(step.next_state) + perch]
             whole, part = divmod(eased(look.progress) * (len(way) - 1), 1)
             at = way[int(whole)].lerp(way[min(int(whole) + 1, len(way) - 1)], part)
-            observation = step.observation if look.progress < 0.5 else step.next_observation
+            state, observation = step.state, step.observation
+            if look.progress >= 0.5:
+                state, observation = step.next_state, step.next_observation
         radius = round(max(6 * self._scale, self._radius * 0.3))
         stamp(surface, marks.agent(radius, self._theme), at)
-        name = shorten(self._plan.model.observation_names[observation], 24)
-        label = chip(f"sees {name}", self._size, self._theme.agent)
+        if (
+            name := self._plan.model.observation_names[observation]
+        ) == self._plan.model.state_names[state]:
+            return
+        label = chip(f"sees {shorten(name, 24)}", self._size, self._theme.agent)
         box = label.get_rect(bottomleft=at + Vector2(0.9, -0.9) * radius)
         if surface.get_rect().collidepoint(at):
             surface.blit(label, box.clamp(surface.get_rect()), special_flags=OVER)

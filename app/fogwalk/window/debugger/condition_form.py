@@ -20,7 +20,7 @@ KINDS = {
     "sight": "It sights a symbol",
     "number": "One of its numbers…",
     "entry": "A table entry…",
-    "greedy": "The best action somewhere changes",
+    "greedy": "A place's best action changes",
     "typed": "A condition that I type",
 }
 _COMPARISONS = (">", ">=", "<", "<=", "=", "!=")

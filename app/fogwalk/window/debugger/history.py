@@ -82,14 +82,16 @@ class EntryHistory:
             return
         finite, last = shown[np.isfinite(shown)], max(track.steps[-1], view.moment.furthest)
         set_axis(implot.ImAxis_.x1, track.steps[0], last, logarithmic=False, margin=0.03)
-        ticks = np.linspace(0, 4 * float(f"{last / 4:.1g}"), 5).round().tolist()
+        ticks = np.arange(0, last + 1, max(1, float(f"{last / 4:.1g}"))).tolist()
         implot.setup_axis_ticks(implot.ImAxis_.x1, ticks, [brief(tick) for tick in ticks])
         set_axis(implot.ImAxis_.y1, finite.min(), finite.max(), logarithmic=False, margin=0.07)
         beneath = implot.LegendFlags_.outside | implot.LegendFlags_.horizontal
         implot.setup_legend(implot.Location_.south, beneath | implot.LegendFlags_.no_buttons)
         for column, name in lines.items():
             colour = style.rgba(theme.series[column % len(theme.series)])
-            spec = implot.Spec(line_color=colour, line_weight=px(2.6 if column == chosen else 1))
+            spec = implot.Spec(
+                line_color=colour, line_weight=style.scale * (2.2 if column == chosen else 1.2)
+            )
             label = widgets.literal(widgets.shortened(name, px(240) / len(lines)))
             values = np.ascontiguousarray(track.values[:, column])
             implot.plot_line(f"{label}##{column}", track.steps, values, spec)

@@ -159,7 +159,9 @@ class Inspector:
         values = np.asarray(table_of(moment, table)[row])
         indices = [(row, *index) for index in np.ndindex(values.shape)][:_MOST_ENTRIES]
         names = column_names(moment, table)[: len(indices)]
-        texts = [f"{name} {figure(value)}" for name, value in zip(names, values.flat, strict=False)]
+        texts = [
+            f"{name}  {figure(value)}" for name, value in zip(names, values.flat, strict=False)
+        ]
         with style.font(size=style.SMALL):
             width, across = _columns(texts)
             for place, (index, words) in enumerate(zip(indices, texts, strict=True)):
@@ -182,7 +184,7 @@ class Inspector:
             "policy, frozen as it stands" if moment.policy_is_frozen_view else "policy"
         )
         pairs = zip(moment.world.model.action_marks, policy[row][:_MOST_ENTRIES], strict=False)
-        texts = [f"{mark} {chance:.1%}" for mark, chance in pairs]
+        texts = [f"{mark}  {chance:.1%}" for mark, chance in pairs]
         with style.font(size=style.SMALL):
             width, across = _columns(texts)
             for place, words in enumerate(texts):
@@ -207,7 +209,7 @@ class Inspector:
         imgui.push_id(question)
         with style.font(size=style.SMALL + 1):
             if widgets.button(
-                question, f"Go back to the last step at which {condition}", width=width
+                question, f"Go back to the last earlier step at which {condition}", width=width
             ):
                 run_until(self._bench, [condition], backwards=True)
             imgui.same_line()
