@@ -92,7 +92,7 @@ class Window:
             if self.bugs:
                 raise self.bugs[0]
 
-    def wait_for(self, condition, seconds=90):
+    def wait_for(self, condition, seconds=45):
         deadline = time.monotonic() + seconds
         self.frame()
         while not condition():
@@ -187,15 +187,16 @@ class Window:
 
     def _spy(self, patch):
         def note(label, low, high):
-            self.items[label.rpartition("##")[2]] = (low.x, low.y, high.x, high.y)
+            shown, _, name = label.partition("###" if "###" in label else "##")
+            self.items[name or shown] = (low.x, low.y, high.x, high.y)
+            if shown:
+                self.items.setdefault(shown, self.items[name or shown])
 
         def labelled(draw):
             def spied(label, *args, **named):
                 result = draw(label, *args, **named)
                 if imgui.is_item_visible():
                     note(label, imgui.get_item_rect_min(), imgui.get_item_rect_max())
-                    if "##" in label and (shown := label.partition("##")[0]):
-                        self.items.setdefault(shown, self.items[label.rpartition("##")[2]])
                 return result
 
             return spied

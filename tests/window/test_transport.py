@@ -30,7 +30,7 @@ def test_keys_and_buttons_step_both_ways(open_app):
 
 def test_moving_by_episodes(open_app):
     window = open_app("maze")
-    window.fill("Episode count", "7")
+    window.fill("Episodes", "7")
     window.press("page down")
     assert (window.moment.episodes, window.moment.episode_steps) == (8, 0)
     window.press(".")
@@ -43,10 +43,10 @@ def test_moving_by_episodes(open_app):
 def test_a_typed_step_is_reached_or_refused(open_app):
     window = open_app("maze")
     for typed, step in (("12,345", 12_345), ("1e3", 1000)):
-        window.fill("Step count", typed)
+        window.fill("Steps", typed)
         assert window.moment.steps == step
     for typed in ("-1", "soon", "nan", "2.5"):
-        window.fill("Step count", typed)
+        window.fill("Steps", typed)
         assert window.moment.steps == 1000
         assert window.shows(f"“{typed}” is not a count")
 

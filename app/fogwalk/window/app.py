@@ -1,6 +1,7 @@
 """The whole window: the top bar, the mode on show, and what floats above them."""
 
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -11,7 +12,7 @@ from imgui_bundle import imgui
 
 from fogwalk.engine import Run
 from fogwalk.scene.theme import load_theme
-from fogwalk.window import events, style, widgets
+from fogwalk.window import autosave, events, style, widgets
 from fogwalk.window.commands import Command, obey_keys
 from fogwalk.window.display import Screen
 from fogwalk.window.driver import FLAT_OUT
@@ -42,8 +43,10 @@ class App:
         quit_command = Command("Quit", "power-off", "Ctrl+Q", self.ask_to_close)
         help_command = Command("Help", "circle-question", "F1", self._show_help, "Keys and mouse")
         self._bar = TopBar(bench, self.files, self.watch, help_command, quit_command)
+        self._events: deque[pygame.Event] = deque()
         self._polled_at = self._input_at = 0.0
         self._frames_due = _SETTLING_FRAMES
+        bench.mailbox.background(autosave.check_folder, failed=bench.warn_of_no_autosave)
         if make_run:
             self.files.start_with(make_run)
         elif not self.files.reopen_last(otherwise=gallery.welcome):
@@ -60,9 +63,12 @@ class App:
     def update(self) -> bool:
         """Take in events and results. Returns whether there is anything new to draw."""
         bench, now = self.bench, time.monotonic()
-        for event in pygame.event.get():
+        self._events.extend(pygame.event.get())
+        while self._events:
             self._input_at = now
-            self._handle(event)
+            self._handle(event := self._events.popleft())
+            if event.type == pygame.KEYDOWN:
+                break  # or a quick release of Ctrl would reach ImGui in the same frame as its key
         changed = bench.mailbox.deliver() | bench.messages.expire()
         if now - self._polled_at > _POLL_EVERY:
             self._polled_at = now
@@ -98,7 +104,7 @@ class App:
         bench.screen.set_title(self.files.window_title)
 
     def ask_to_close(self) -> None:
-        self._ask_each(self.bench.modes)
+        self.files.before_closing(partial(self._ask_each, self.bench.modes))
 
     def close(self) -> None:
         for mode in self.bench.modes:

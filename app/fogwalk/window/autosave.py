@@ -10,7 +10,10 @@ from pathlib import Path
 
 from fogwalk import folders
 from fogwalk.engine import Run
+from fogwalk.window.driver import Occasion
 from fogwalk.window.saving import SavedView, save_runs
+from fogwalk.window.settings import Settings
+from fogwalk.writing import check_writable
 
 KEPT = 20  # of the newest, and as many again of the longest
 EVERY = 20.0  # seconds
@@ -27,6 +30,10 @@ class KeptRun:
 
 def folder() -> Path:
     return folders.user("saves") / "autosaved"
+
+
+def check_folder() -> None:
+    check_writable(folder() / "run.fogwalk")
 
 
 def kept_runs() -> list[KeptRun]:
@@ -48,39 +55,47 @@ def title_of(agents: Sequence[str], world: str) -> str:
 class Autosaver:
     """Used on the thread that owns the runs."""
 
-    def __init__(self, view: Callable[[], SavedView]) -> None:
+    def __init__(self, settings: Settings, view: Callable[[], SavedView]) -> None:
         self.due_at = time.monotonic() + EVERY
-        self._view = view
-        self._superseded: list[Path] = []
-        self._last: tuple[list[Run], object, Path] | None = None
+        self._settings, self._view = settings, view
+        self._runs: list[Run] = []
+        self._state: object = None
+        self._file: Path | None = None
 
-    def keep(self, runs: Sequence[Run], *, even_if_new: bool = False) -> Path | None:
-        """The file that now holds `runs`; None if they have taken no step worth keeping."""
+    def adopt(self, runs: Sequence[Run], path: Path) -> None:
+        """These runs were just loaded from `path`. If that is an autosave, it is theirs."""
+        if path.parent == folder():
+            self._runs, self._state, self._file = list(runs), None, path
+
+    def keep(self, runs: Sequence[Run], occasion: Occasion) -> bool:
+        """Save the runs if there is cause to. Returns whether there was."""
+        began = time.monotonic()
+        if occasion == "routine" and began < self.due_at:
+            return False
+        self.due_at = began + EVERY
         steps = max((run.furthest for run in runs), default=0)
-        if not runs or not (steps or even_if_new):
-            return None
-        view, began = self._view(), time.monotonic()
-        state = view, [(run.steps, run.furthest, run.interventions) for run in runs]
-        earlier = self._last if self._last and self._last[0] == list(runs) else None
-        if earlier and earlier[1] == state and earlier[2].exists():
-            return earlier[2]
+        state = self._view(), [(run.steps, run.furthest, run.interventions) for run in runs]
+        earlier = self._file if self._runs == list(runs) else None
+        is_kept = earlier and state == self._state and earlier.exists()
+        if is_kept or not runs or not (steps or occasion == "closing"):
+            return False
         title = title_of([run.agent.name for run in runs], runs[0].world.name)
         path = folder() / f"{title} ({steps} steps, {secrets.token_hex(3)}).fogwalk"
-        save_runs(path, runs, view)
-        # An intervention in the past shortens a run; the long version is then kept as well.
-        if earlier and (name := _NAME.fullmatch(earlier[2].stem)) and int(name[2]) <= steps:
-            self._superseded.append(earlier[2])
-        self._last = list(runs), state, path
-        # Saving a huge run should not take more than a fiftieth of the time.
-        self.due_at = time.monotonic() + max(EVERY, 50 * (time.monotonic() - began))
-        return path
+        save_runs(path, runs, state[0])
+        self._runs, self._state, self._file = list(runs), state, path
+        self._settings.change(last_run=path)
+        _prune(earlier, steps)
+        # Saving a huge run should take no more than a fiftieth of the time.
+        self.due_at = began + max(EVERY, 50 * (time.monotonic() - began))
+        return True
 
-    def prune(self) -> None:
-        """Call once the newest file has been noted as the last run."""
+
+def _prune(earlier: Path | None, steps: int) -> None:
+    kept = kept_runs()
+    longest = sorted(kept, key=lambda run: -run.steps)
+    surplus = set(kept[KEPT:]) & set(longest[KEPT:])
+    # An intervention in the past shortens a run, and then its long version stays as well.
+    surplus |= {run for run in kept if run.path == earlier and run.steps <= steps}
+    for run in surplus:
         with suppress(OSError):
-            while self._superseded:
-                self._superseded.pop().unlink(missing_ok=True)
-            kept = kept_runs()
-            longest = sorted(kept, key=lambda run: -run.steps)
-            for surplus in set(kept[KEPT:]) & set(longest[KEPT:]):
-                surplus.path.unlink(missing_ok=True)
+            run.path.unlink()

@@ -95,6 +95,9 @@ class Display:
         else:
             self._window.set_windowed()
 
+    def hide(self) -> None:
+        self._window.hide()
+
     def close(self) -> None:
         imgui.backends.opengl3_shutdown()
         self._window.destroy()

@@ -5,14 +5,16 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
+from typing import Literal, Protocol, TypeVar
 
-from fogwalk.engine import Progress, Run
+from fogwalk.engine import Moment, Progress, Run
 from fogwalk.window.mailbox import Mailbox
 from fogwalk.window.views import RunView
-from fogwalk.window.worker import Job, Worker
+from fogwalk.window.worker import STEP_PATIENCE, Job, Worker
 
 T = TypeVar("T")
+Make = Callable[[Sequence[Run]], Sequence[Run]]
+Occasion = Literal["routine", "replaced", "closing"]
 FLAT_OUT = math.inf
 _FRAME = 1 / 60
 _STRETCH = 1 / 25  # seconds of computing between two looks at a run
@@ -29,64 +31,66 @@ class Controls:
     focus: int = 0  # the run that leads; one compared with it follows to the same step
 
 
+class Host(Protocol):
+    """Whom a driver works for."""
+
+    def show(self, views: tuple[RunView, ...]) -> None:
+        """Called on the drawing thread."""
+
+    def on_break(self, condition: str) -> None:
+        """Called on the drawing thread."""
+
+    def keep(self, runs: Sequence[Run], occasion: Occasion) -> None:
+        """Called on the worker's, for autosaving."""
+
+    def foresee(self, moment: Moment) -> None:
+        """Called on the worker's, to work out whatever drawing the moment will need."""
+
+
 class Driver:
-    def __init__(
-        self,
-        controls: Controls,
-        mailbox: Mailbox,
-        show: Callable[[tuple[RunView, ...]], None],
-        on_break: Callable[[str], None],
-    ) -> None:
+    def __init__(self, controls: Controls, mailbox: Mailbox, host: Host) -> None:
         self.runs: list[Run] = []
         self.undoable: list[list[Run]] = []  # for each intervention, the runs it was made in
-        self._controls, self._mailbox, self._show, self._on_break = (
-            controls,
-            mailbox,
-            show,
-            on_break,
-        )
+        self.is_replacing = False
+        self._controls, self._mailbox, self._host = controls, mailbox, host
         self._serials: list[object] = []
         self._owed = 1.0  # steps due but not yet taken
         self._paced_at = 0.0
         self._stride = 1  # about as many steps as take one stretch
         self._next_look = 0.0
         self._look_cost = 0.0
-        self._compiling = False
         self.worker = Worker(self._between_jobs)
 
     @property
     def lead(self) -> Run:
         return self.runs[min(self._controls.focus, len(self.runs) - 1)]
 
-    @property
-    def is_out_of_reach(self) -> bool:
-        """Whether waiting to save is pointless: the thread is stuck, or its runs are new."""
-        return self.worker.is_stuck or self._compiling
+    def holds(self, view: RunView) -> bool:
+        """Whether the run in `view` is still here, so that work meant for it applies."""
+        return view.serial in self._serials
 
-    def install(self, runs: Sequence[Run], job: Job, then: Callable[[], object] | None) -> None:
-        """Show `runs`, call `then` on the drawing thread, and only then wait for the compiler."""
-        known = dict(zip(map(id, self.runs), self._serials, strict=True))
-        self._serials = [known.get(id(run)) or object() for run in runs]
-        self.runs, self.undoable, self._stride = list(runs), [], 1
-        self._controls.breakpoints = ()  # until they have been checked against the new runs
-        self.publish()
-        if then:
-            self._mailbox.post(then)
-        self._compiling = True
+    def replace(self, make: Make, job: Job, then: Callable[[], object] | None) -> None:
+        """Show `make(the runs)`, post `then`, and only after that wait for the compiler."""
+        self._host.keep(self.runs, "replaced")
+        self.is_replacing = True
         try:
-            for run in runs:
+            self._install(make(self.runs))
+            if then:
+                self._mailbox.post(then)
+            for run in self.runs:
                 job.label = f"Compiling {run.agent.name}; next time this is quick"
                 run.prepare()
         finally:
-            self._compiling = False
-        self.publish()
+            self.is_replacing = False
+        job.label, job.stoppable, job.target = "Catching up", True, self.lead.steps
+        self.change(lambda run, progress: None, job)
 
     def change(self, action: Callable[[Run, Progress], T], job: Job) -> T:
         """Apply `action` to the leading run, bring any other to the same step, and show both."""
         lead = self.lead
         progress = partial(self.report, job, shown=True)
         try:
-            with self.worker.watched():
+            with self.worker.watched(STEP_PATIENCE):
                 result = action(lead, progress)
                 self._follow(lead, progress)
                 return result
@@ -102,20 +106,30 @@ class Driver:
         now = time.monotonic()
         if shown and now - job.began > _SHOW_PROGRESS_AFTER and now > self._next_look:
             self.publish()
+            self._host.keep(self.runs, "routine")
         return job.stopped
 
     def publish(self) -> None:
         began = time.thread_time()
         views = tuple(map(RunView.of, self.runs, self._serials))
+        for view in views:
+            self._host.foresee(view.moment)
         self._look_cost = time.thread_time() - began
         self._next_look = time.monotonic() + self._stretch
         if not self.worker.retired:
-            self._mailbox.post(partial(self._show, views))
+            self._mailbox.post(partial(self._host.show, views))
 
     @property
     def _stretch(self) -> float:
         # Big tables take a while to copy, so they are looked at less often.
         return max(_STRETCH, 10 * self._look_cost)
+
+    def _install(self, runs: Sequence[Run]) -> None:
+        known = dict(zip(map(id, self.runs), self._serials, strict=True))
+        self._serials = [known.get(id(run)) or object() for run in runs]
+        self.runs, self.undoable, self._stride = list(runs), [], 1
+        self._controls.breakpoints = ()  # until they have been checked against the new runs
+        self.publish()
 
     def _follow(self, lead: Run, progress: Progress) -> None:
         for run in self.runs:
@@ -153,7 +167,7 @@ class Driver:
 
         lead, began, hit = self.lead, time.monotonic(), None
         try:
-            with self.worker.watched():
+            with self.worker.watched(STEP_PATIENCE):
                 if breakpoints := self._controls.breakpoints:
                     hit = lead.until(*breakpoints, limit=count, progress=interrupted)
                 else:
@@ -168,4 +182,4 @@ class Driver:
             self.publish()
         if hit:
             self._controls.playing = False
-            self._mailbox.post(partial(self._on_break, hit))
+            self._mailbox.post(partial(self._host.on_break, hit))

@@ -12,10 +12,11 @@ from fogwalk.engine.saves import SUFFIX
 from fogwalk.window import autosave, saving, widgets
 from fogwalk.window.chooser import FileChooser
 from fogwalk.window.commands import Command
+from fogwalk.window.dialogs import Question
 from fogwalk.window.exports import Exports
 from fogwalk.window.messages import Message
 from fogwalk.window.recipes import open_agent, switch_world
-from fogwalk.window.workbench import WATCH, Workbench
+from fogwalk.window.workbench import LONG_RUN, WATCH, Workbench
 from fogwalk.world import load_world
 from fogwalk.world.loading import FORMATS, is_bundled
 
@@ -39,6 +40,16 @@ class Files:
         if not self._session.views:
             return "Fogwalk"
         return f"{self._path.name if self._path else self._bench.run_title} – Fogwalk"
+
+    def before_closing(self, proceed: Callable[[], None]) -> None:
+        """Where autosave does not work, a long run is not let go without a question."""
+        moment = self._session.moment
+        if self._bench.can_autosave or not moment or moment.furthest < LONG_RUN:
+            proceed()
+            return
+        words = "It could not be kept automatically, so whatever you have not saved will be lost."
+        answers = {"Save as…": self._choose_to_save, "Close anyway": proceed}
+        self._bench.dialogs.show(Question("Save this run first?", words, answers))
 
     def draw_menu(self) -> None:
         self.open_command.menu_item()
@@ -93,7 +104,7 @@ class Files:
             otherwise()
 
         greet = partial(self._bench.messages.toast, "Your last run is back. Space resumes it.")
-        self._show(partial(saving.load_run, path, self._bench.settings.agent_files), greet, fail)
+        self._show(path, greet, fail)
         return True
 
     @property
@@ -106,7 +117,6 @@ class Files:
 
     def _open_save(self, path: Path, agent_file: Path | None = None) -> None:
         bench = self._bench
-        agents = (str(agent_file),) if agent_file else bench.settings.agent_files
 
         def opened() -> None:
             for view in self._session.views:
@@ -124,20 +134,23 @@ class Files:
                 offer = "Choose the agent's file…", partial(bench.dialogs.show, chooser)
             bench.report_file_error(error, offer)
 
-        self._show(partial(saving.load_run, path, agents), opened, fail, agents)
+        self._show(path, opened, fail, agent_file)
 
     def _show(
         self,
-        make_run: Callable[[], Run],
+        source: Path | Callable[[], Run],
         then: Callable[[], object],
         failed: Callable[[Exception], None],
-        more_agents: Sequence[str] = (),
+        agent_file: Path | None = None,
     ) -> None:
         bench = self._bench
-        agents = (*more_agents, *bench.settings.agent_files)
+        agents = [str(agent_file)] * bool(agent_file) + list(bench.settings.agent_files)
 
         def make(_: Sequence[Run]) -> list[Run]:
-            runs = saving.runs_saved_with(make_run(), agents)
+            first = saving.load_run(source, agents) if isinstance(source, Path) else source()
+            runs = saving.runs_saved_with(first, agents)
+            if isinstance(source, Path):
+                bench.autosaver.adopt(runs, source)
             found.append(saving.view_saved_with(runs[0]))
             return runs
 

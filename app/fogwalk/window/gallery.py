@@ -113,7 +113,7 @@ class Gallery(Mode):
         self._draw_list("Example saves", examples)
         recent = self._bench.settings.recent
         self._draw_list("Recent files", [(path, path.name, "") for path in recent])
-        self._draw_list("Kept automatically", map(_row_of, self._kept))
+        self._draw_list("Kept automatically", (_row_of(run) for run in self._kept if run.steps))
         widgets.note(
             f"Every run is saved as it goes. The {autosave.KEPT} newest and the "
             f"{autosave.KEPT} longest are kept."

@@ -12,7 +12,7 @@ from imgui_bundle import imgui
 
 from fogwalk.scene.theme import load_theme
 from fogwalk.window import style
-from fogwalk.window.display import Display
+from fogwalk.window.display import SMALLEST, Display
 from fogwalk.window.settings import Settings
 
 if TYPE_CHECKING:
@@ -38,8 +38,9 @@ def run_window(make_run: "Callable[[], Run] | None") -> None:
             try:
                 _serve(app, display)
             finally:
+                display.hide()  # a big run takes a moment to save
                 app.close()
-                settings.change(size=display.size)
+                settings.change(size=tuple(map(max, display.size, SMALLEST)))
     finally:
         sys.setswitchinterval(interval)
         display.close()

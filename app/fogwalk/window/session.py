@@ -11,7 +11,7 @@ from functools import partial
 from typing import Generic, TypeVar
 
 from fogwalk.engine import Explanation, Moment, Progress, Run
-from fogwalk.window.driver import Controls, Driver
+from fogwalk.window.driver import Controls, Driver, Host, Make
 from fogwalk.window.mailbox import Failed, Mailbox
 from fogwalk.window.views import RunView
 from fogwalk.window.worker import Job
@@ -21,22 +21,17 @@ EXPLAINED_UP_TO = 12.0  # steps a second; nobody reads faster
 _QUICK_REPLAY = 200_000  # steps
 
 
+class Outdated(Exception):
+    """The run that a job was meant for has been replaced. Nobody need be told."""
+
+
 class Session:
-    def __init__(
-        self,
-        mailbox: Mailbox,
-        on_break: Callable[[str], None],
-        on_new_runs: Callable[[Moment | None, Moment], None],
-        keep: Callable[[Sequence[Run], bool], object],
-    ) -> None:
-        """`keep` is given the runs, on their own thread, before they are replaced or closed,
-        and whether the window is closing."""
+    def __init__(self, mailbox: Mailbox, host: Host) -> None:
         self.controls = Controls()
         self.views: tuple[RunView, ...] = ()  # one, or two side by side
         self.stepped_at = 0.0  # when the runs last went a few steps forward; 0 after a jump
-        self._mailbox, self._keep, self._on_new_runs = mailbox, keep, on_new_runs
-        self._new_driver = partial(Driver, self.controls, mailbox, self._show, on_break)
-        self._driver = self._new_driver()
+        self._mailbox, self._host = mailbox, host
+        self._driver = Driver(self.controls, self._mailbox, self._host)
         self._explanation: Query[Explanation | None] = Query(self)
 
     @property
@@ -110,10 +105,12 @@ class Session:
         driver = self._driver
 
         def work(job: Job) -> T:
-            return question(driver.lead, lambda step: driver.report(job, step))
+            return question(driver.lead, partial(driver.report, job))
 
-        if driver.runs:
-            self._submit(work, then, failed, label=label, stoppable=bool(label))
+        if self.view:
+            self._submit(
+                self._for_these_runs(work), then, failed, label=label, stoppable=bool(label)
+            )
 
     def ask_all(
         self,
@@ -138,7 +135,7 @@ class Session:
     ) -> None:
         """Move the run in focus through time. A compared run follows to the same step."""
         driver = self._driver
-        if not driver.runs:
+        if not self.view:
             return
         if pause:
             self.controls.playing = False
@@ -147,7 +144,7 @@ class Session:
             job.target = target
             return driver.change(action, job)
 
-        self._submit(work, then, None, label=label, slot=slot, stoppable=True)
+        self._submit(self._for_these_runs(work), then, None, label=label, slot=slot, stoppable=True)
 
     def seek(self, step: int) -> None:
         if self.view:
@@ -198,7 +195,7 @@ class Session:
 
     def replace(
         self,
-        make: Callable[[Sequence[Run]], Sequence[Run]],
+        make: Make,
         then: Callable[[], object] | None = None,
         *,
         label: str = "Loading",
@@ -207,33 +204,36 @@ class Session:
         """Show `make(the present runs)` instead. If it fails, the present ones carry on."""
         if self.is_stuck:
             self._driver.worker.retire()
-            self._driver = self._new_driver()
+            self._driver = Driver(self.controls, self._mailbox, self._host)
         driver = self._driver
         driver.worker.stop_jobs()
+        self._submit(lambda job: driver.replace(make, job, then), None, failed, label=label)
 
-        def work(job: Job) -> None:
-            runs = make(driver.runs)
-            self._keep(driver.runs, False)
-            driver.install(runs, job, then)
-
-        self._submit(work, None, failed, label=label)
-
-    def close(self, patience: float = 30.0) -> None:
-        """Keep the runs, unless their thread is stuck, and let go of it."""
+    def close(self) -> None:
+        """Keep the runs, unless their thread is stuck or has only just kept them, and let go."""
         self.pause()
         driver, kept = self._driver, threading.Event()
 
-        def work(_: Job) -> None:
+        def keep(runs: Sequence[Run]) -> None:
             try:
-                self._keep(driver.runs, True)
+                self._host.keep(runs, "closing")
             finally:
                 kept.set()
 
-        self._submit(work, None, None)
-        deadline = time.monotonic() + patience
-        while not (kept.wait(0.02) or driver.is_out_of_reach or time.monotonic() > deadline):
-            pass
+        self.ask_all(keep)
+        while not (kept.wait(0.02) or driver.is_replacing or self.is_stuck):
+            driver.worker.stop_jobs()
         driver.worker.retire()
+
+    def _for_these_runs(self, work: Callable[[Job], T]) -> Callable[[Job], T]:
+        driver, views = self._driver, self.views
+
+        def checked(job: Job) -> T:
+            if not all(map(driver.holds, views)):
+                raise Outdated
+            return work(job)
+
+        return checked
 
     def _submit(
         self,
@@ -251,15 +251,17 @@ class Session:
 
         self._driver.worker.submit(Job(attempt, label, slot, stoppable))
 
-    def _show(self, views: tuple[RunView, ...]) -> None:
+    def take(self, views: tuple[RunView, ...]) -> bool:
+        """Take new views from the driver. Returns whether they are of other runs than before."""
         earlier, self.views = self.views, views
         before, now = earlier[0].moment if earlier else None, views[0].moment
         self.controls.focus = min(self.controls.focus, len(views) - 1)
-        if [view.serial for view in earlier] != [view.serial for view in views]:
+        are_new = [view.serial for view in earlier] != [view.serial for view in views]
+        if are_new:
             self.stepped_at, self._explanation = 0.0, Query(self)
-            self._on_new_runs(before, now)
         elif before and before.steps != now.steps:
             self.stepped_at = time.monotonic() if 0 < now.steps - before.steps < 4 else 0.0
+        return are_new
 
 
 def _explain_if_quick(run: Run, _: Progress) -> Explanation | None:
@@ -279,7 +281,11 @@ class Query(Generic[T]):
     def get(self, key: object, question: Callable[[Run, Progress], T]) -> T | None:
         """The latest answer. `question` is put again, one at a time, whenever `key` changes."""
         driver = self._session._driver
-        if driver.runs and key != self._key and not (self.is_pending and driver is self._asked_of):
+        if (
+            self._session.view
+            and key != self._key
+            and not (self.is_pending and driver is self._asked_of)
+        ):
             self._key, self.is_pending, self._asked_of = key, True, driver
             self._session.ask(question, self._receive, label=self._label, failed=self._fail)
         return self.answer
@@ -289,4 +295,6 @@ class Query(Generic[T]):
 
     def _fail(self, error: Exception) -> None:
         self._receive(None)
+        if isinstance(error, Outdated):
+            self._key = self
         self._session._mailbox.on_error(error)

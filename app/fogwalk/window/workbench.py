@@ -17,30 +17,34 @@ from fogwalk.window import autosave
 from fogwalk.window.commands import Command
 from fogwalk.window.dialogs import Dialogs
 from fogwalk.window.display import Screen
-from fogwalk.window.driver import FLAT_OUT
+from fogwalk.window.driver import FLAT_OUT, Occasion
 from fogwalk.window.mailbox import Mailbox
 from fogwalk.window.messages import Message, Messages, Offer
 from fogwalk.window.saving import SavedView
-from fogwalk.window.session import Session
+from fogwalk.window.session import Outdated, Session
 from fogwalk.window.settings import Settings
+from fogwalk.window.views import RunView
 
 WATCH = "Watch"
+LONG_RUN = 100_000  # steps; the loss of fewer is not worth a word
 
 
 class Workbench:
+    """It is also its session's `driver.Host`."""
+
     def __init__(self, screen: Screen, settings: Settings) -> None:
         self.screen, self.settings = screen, settings
         self.messages = Messages()
         self.dialogs = Dialogs()
         self.mailbox = Mailbox(self.report)
-        self.session = Session(self.mailbox, self._on_break, self._on_new_runs, self._keep)
+        self.session = Session(self.mailbox, self)
         self.modes: list[Mode] = []
         self.mode = WATCH  # the title of the one on show
         self.selected: Place | None = None
         self.overlays: tuple[str, ...] = ()
         self.wants_frame = False  # set it while drawing something that moves by itself
-        self._autosaver = autosave.Autosaver(self.saved_view)
-        self._could_autosave = True
+        self.autosaver = autosave.Autosaver(settings, self.saved_view)
+        self.can_autosave = True
 
     @property
     def run_title(self) -> str:
@@ -73,13 +77,14 @@ class Workbench:
         if agent.path and not agent.is_bundled and agent.path.parent != folders.user("agents"):
             self.settings.put_first("agent_files", f"{agent.path}:{agent.name}")
 
-    def autosave(self, then: Callable[[], object] = lambda: None) -> None:
-        self._autosaver.due_at = time.monotonic() + autosave.EVERY
-        self.session.ask_all(partial(self._keep, closing=False), lambda _: then())
+    def autosave(self, then: Callable[[], object]) -> None:
+        """Save now, whether it is due or not."""
+        self.autosaver.due_at = 0
+        self.session.ask_all(partial(self.keep, occasion="routine"), lambda _: then())
 
     def autosave_if_due(self) -> None:
-        if time.monotonic() > self._autosaver.due_at:
-            self.autosave()
+        if time.monotonic() > self.autosaver.due_at and not self.session.has_jobs:
+            self.session.ask_all(partial(self.keep, occasion="routine"))
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
@@ -103,7 +108,7 @@ class Workbench:
             self.messages.banners["fault"] = Message(str(error), "bad", title, quotes_file=True)
         elif isinstance(error, FogwalkError):
             self.messages.toast(str(error), "bad")
-        else:
+        elif not isinstance(error, Outdated):
             self.report_bug(error)
 
     def report_bug(self, error: Exception) -> None:
@@ -112,32 +117,44 @@ class Workbench:
             traceback.print_exception(error)
             self.messages.toast(words, "bad")
 
-    def _keep(self, runs: Sequence[Run], closing: bool) -> None:
-        """On the worker's thread."""
-        try:
-            if path := self._autosaver.keep(runs, even_if_new=closing):
-                self.settings.change(last_run=path)
-                self._autosaver.prune()
-                self._could_autosave = True
-        except FogwalkError as error:
-            if self._could_autosave:
-                title = "Runs are not being kept automatically; save any that you need"
-                warning = Message(str(error), "warning", title)
-                self.mailbox.post(partial(self.messages.banners.update, autosave=warning))
-            self._could_autosave = False
-
-    def _on_new_runs(self, before: Moment | None, now: Moment) -> None:
+    def show(self, views: tuple[RunView, ...]) -> None:
+        earlier = self.session.views
+        if not self.session.take(views):
+            return
         for cause in ("fault", "file", "scene", "world file"):
             self.messages.banners.pop(cause, None)
+        before, now = earlier[0].moment if earlier else None, views[0].moment
         if before is None or before.world is not now.world:
             self.selected = None
-        if before is None or before.world.name != now.world.name:
-            self.session.controls.breakpoints = ()
-            if before is None or bool(before.world.symbols) != bool(now.world.symbols):
-                self.overlays = default_overlays(now.world)
+        if before is None or bool(before.world.symbols) != bool(now.world.symbols):
+            self.overlays = default_overlays(now.world)
+        if before and before.furthest >= LONG_RUN and not now.steps and self.can_autosave:
+            self.messages.toast("The earlier run is kept in the Gallery.")
 
-    def _on_break(self, condition: str) -> None:
+    def on_break(self, condition: str) -> None:
         self.messages.toast(f"Paused at the breakpoint “{condition}”.")
+
+    def keep(self, runs: Sequence[Run], occasion: Occasion) -> None:
+        try:
+            if self.autosaver.keep(runs, occasion):
+                self.can_autosave = True
+        except FogwalkError as error:
+            is_lost = occasion == "replaced" and runs[0].furthest >= LONG_RUN
+            self.mailbox.post(partial(self.warn_of_no_autosave, error, list(runs) * is_lost))
+
+    def warn_of_no_autosave(self, error: Exception, lost: Sequence[Run] = ()) -> None:
+        warning = Message(str(error), "warning", "Runs are not being kept automatically")
+        if lost:
+            warning.offer = "Bring back the last run", partial(self.session.replace, lambda _: lost)
+        if self.can_autosave or lost:
+            self.messages.banners["autosave"] = warning
+        self.can_autosave = False
+
+    def foresee(self, moment: Moment) -> None:
+        # These run the agent's own code, which may be slow; a moment remembers their results.
+        _ = moment.status, moment.views
+        for key in {"policy", "greedy"}.intersection(self.overlays):
+            moment.policy(greedy=key == "greedy")
 
 
 class Mode:

@@ -1,5 +1,6 @@
 """A thread that does jobs in order, and something else between them."""
 
+import math
 import threading
 import time
 from collections import deque
@@ -7,7 +8,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-STUCK_AFTER = 4.0  # seconds without a sign of life
+# Seconds without a sign of life, after which the thread counts as stuck.
+STEP_PATIENCE = 4.0
+_JOB_PATIENCE = 30.0  # loading, saving and compiling give none
 
 
 @dataclass
@@ -34,7 +37,8 @@ class Worker:
         self._waiting: deque[Job] = deque()
         self._changed = threading.Condition()
         self._nudged = False
-        self._heard_at: float | None = None
+        self._heard_at = 0.0
+        self._patience = math.inf
         threading.Thread(target=self._serve, name="runs", daemon=True).start()
 
     @property
@@ -44,8 +48,7 @@ class Worker:
 
     @property
     def is_stuck(self) -> bool:
-        heard_at = self._heard_at
-        return heard_at is not None and time.monotonic() - heard_at > STUCK_AFTER
+        return time.monotonic() - self._heard_at > self._patience
 
     def submit(self, job: Job) -> None:
         with self._changed:
@@ -75,13 +78,14 @@ class Worker:
         self._heard_at = time.monotonic()
 
     @contextmanager
-    def watched(self) -> Iterator[None]:
-        """Work that runs an agent's steps, and counts as stuck unless it keeps beating."""
+    def watched(self, patience: float) -> Iterator[None]:
+        """Work that counts as stuck unless it keeps beating."""
         self.beat()
+        earlier, self._patience = self._patience, patience
         try:
             yield
         finally:
-            self._heard_at = None
+            self._patience = earlier
 
     def _serve(self) -> None:
         rest: float | None = None
@@ -92,6 +96,7 @@ class Worker:
                 job = self.job = self._waiting.popleft() if self._waiting else None
             if job:
                 job.began = time.monotonic()
-                job.work(job)
+                with self.watched(_JOB_PATIENCE):
+                    job.work(job)
                 self.job = None
             rest = 0 if self._waiting else self._between_jobs()

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,7 +11,7 @@ from imgui_bundle import imgui, implot
 from fogwalk.arrays import Floats
 from fogwalk.engine import Curve, Moment
 from fogwalk.window import style, widgets
-from fogwalk.window.plots import set_axis
+from fogwalk.window.plots import draw_levels, set_axis
 from fogwalk.window.style import px
 from fogwalk.window.views import RunView
 from fogwalk.window.watch.captions import run_names
@@ -80,19 +79,21 @@ class CurvePanel:
             return
         if self._world is None or self._world.name != world.name:
             # Steps tell the story only where the goal is the one way out.
-            outcomes, model = world.model.outcomes, world.model
-            ended = outcomes.ends[: outcomes.first[-1]] & ~outcomes.reaches_goal
-            traps = model.terminal[outcomes.next_state[ended]] & (outcomes.reward[ended] != 0)
-            maze = world.grid and not (world.grid.ends & ~world.grid.goal).any() and not traps.any()
-            self.measure = MEASURES[0 if maze and outcomes.reaches_goal.any() else 2]
+            grid = world.grid
+            is_maze = grid and grid.goal.any() and not (grid.ends & ~grid.goal).any()
+            self.measure = MEASURES[0 if is_maze else 2]
             self.log_y = self.measure is MEASURES[0]
         self._world, self.yardsticks = world, None
         if world.model.states <= _MOST_STATES_MEASURED:
             self._measuring = True
-            self._bench.mailbox.background(partial(_measured, world), self._receive)
+            self._bench.mailbox.background(partial(_measured, world), self._receive, self._fail)
 
     def _receive(self, yardsticks: "Yardsticks") -> None:
         self.yardsticks, self._measuring = yardsticks, False
+
+    def _fail(self, error: Exception) -> None:
+        self._measuring = False
+        self._bench.report(error)
 
     def _levels(self, world: World) -> Mapping[str, float]:
         if not self.shows_yardsticks or world is not self._world:
@@ -156,28 +157,18 @@ class CurvePanel:
         implot.end_plot()
 
     def _draw_marks(self, focused: Moment, levels: Mapping[str, float]) -> None:
-        draw, theme, line = implot.get_plot_draw_list(), style.theme, imgui.get_font_size()
+        draw, theme = implot.get_plot_draw_list(), style.theme
         low = implot.get_plot_pos()
         high = low + implot.get_plot_size()
-        muted, veil = style.packed(theme.muted), style.packed(theme.panel, 0.7)
         if focused.steps < focused.furthest:  # the future is veiled
             x = implot.plot_to_pixels(max(focused.episodes, 1), 1).x
             draw.add_rect_filled((x, low.y), high, style.packed(theme.panel, 0.55))
             draw.add_line((x, low.y), (x, high.y), style.packed(theme.text), 1)
         if not len(focused.curve.episode):
             words = "The curve starts when the first episode ends"
-            draw.add_text((low + high - imgui.calc_text_size(words)) * 0.5, muted, words)
-        taken: list[tuple[float, float]] = []  # each label's top and left
-        for label, level in sorted(levels.items(), key=lambda item: -item[1]):
-            y = round(implot.plot_to_pixels(1, level).y)
-            for x in np.arange(low.x, high.x, px(10)):
-                draw.add_rect_filled((x, y), (x + px(5), y + 1), muted)
-            top, width = max(low.y, y - line - 1), imgui.calc_text_size(label).x
-            right = min([high.x, *(left for other, left in taken if abs(other - top) < line)])
-            left = right - width - px(8)
-            taken.append((top, left))
-            draw.add_rect_filled((left - px(2), top), (left + width + px(2), top + line), veil)
-            draw.add_text((left, top), muted, label)
+            corner = (low + high - imgui.calc_text_size(words)) * 0.5
+            draw.add_text(corner, style.packed(theme.muted), words)
+        draw_levels(levels)
 
     def _point(self, lines: Mapping[int, tuple[Floats, Floats, Floats]], focused: Moment) -> None:
         session = self._bench.session
@@ -195,6 +186,6 @@ class CurvePanel:
 
 
 def _measured(world: World) -> "Yardsticks":
-    # Imported here, off the drawing thread, because scipy takes a while.
-    found: Yardsticks = import_module("fogwalk.analysis").yardsticks(world, world.step_limit)
-    return found
+    from fogwalk.analysis import yardsticks  # here, off the drawing thread: scipy takes a while
+
+    return yardsticks(world, world.step_limit)

@@ -5,6 +5,7 @@ from imgui_bundle import imgui
 
 from fogwalk.engine import Moment
 from fogwalk.scene.scene import Scene
+from fogwalk.scene.text import number
 from fogwalk.window import style, widgets
 from fogwalk.window.style import px
 
@@ -26,12 +27,16 @@ def draw_importance(moment: Moment, table: str, scene: Scene) -> None:
     draw, theme, largest = imgui.get_window_draw_list(), style.theme, np.abs(values).max()
     corner, width, row = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x, px(16)
     ranked = np.argsort(-values, kind="stable")[:_MOST_BARS]
-    left, longest = corner.x + px(62), width - px(62) - px(50)
+    left, longest = corner.x + px(70), width - px(70) - px(36)
     for rank, symbol in enumerate(ranked):
         y, name, value = corner.y + rank * row, names[symbol], values[symbol]
-        draw.add_text((corner.x, y), style.packed(theme.text), widgets.shortened(name, px(58)))
+        draw.add_text((corner.x, y), style.packed(theme.text), widgets.shortened(name, px(66)))
         end = left + max(1, longest * abs(value) / largest)
         colour = style.packed(scene.symbol_colour(name))
         draw.add_rect_filled((left, y + px(2)), (end, y + row - px(4)), colour, px(2))
-        draw.add_text((end + px(5), y), style.packed(theme.muted), f"{value:.2g}")
+        draw.add_text(
+            (end + px(5), y),
+            style.packed(theme.muted),
+            number(value, 2) if abs(value) >= 1e-3 else "≈ 0",
+        )
     imgui.dummy((width, len(ranked) * row - px(4)))

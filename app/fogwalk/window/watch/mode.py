@@ -111,7 +111,7 @@ class Watch(Mode):
             return
         widgets.divide("below")
         table = importance_table(view.moment) if room.x > px(520) else None
-        bars = round(min(max(room.x * 0.27, px(170)), px(300))) if table else 0
+        bars = round(min(max(room.x * 0.29, px(190)), px(300))) if table else 0
         with widgets.panel("curve", (-bars, 0), padding=(10, 6), scrolls=False):
             self.curve.draw(view)
         if table:

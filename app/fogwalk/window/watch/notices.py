@@ -10,6 +10,7 @@ class Notices:
         self._bench = bench
         self._told: tuple[str, ...] = ()
         self._stuck = False
+        self._problem = ""
 
     def poll(self) -> bool:
         """Returns whether a banner came or went."""
@@ -33,7 +34,11 @@ class Notices:
                     "The agent has not finished its step",
                     ("Abandon it and reset", self._abandon),
                 )
-        self._told, self._stuck = notices, stuck
+        problem = next((line for view in session.views for line in view.moment.problems), "")
+        if problem and problem != self._problem:
+            title = "Part of the agent cannot be shown"
+            banners["fault"] = Message(problem, "warning", title, quotes_file=True)
+        self._told, self._stuck, self._problem = notices, stuck, problem
         return changed
 
     def _abandon(self) -> None:

@@ -112,15 +112,11 @@ class Setup:
                 self._compare(view, agent)
 
     def _compare(self, view: RunView, agent: AgentSpec) -> None:
-        recipe, session = Recipe.of(view), self._session
+        recipe = Recipe.of(view)
         # The same agent starts as a twin, to be retuned; but without any transfer, as its control.
         twin = agent.name == recipe.agent.name
         other = replace(recipe if twin else recipe.with_agent(agent), handover=None)
-
-        def catch_up() -> None:
-            session.act(lambda run, progress: None, label="Catching up", pause=False)
-
-        session.replace(lambda runs: [*runs[:1], other.run()], catch_up)
+        self._session.replace(lambda runs: [*runs[:1], other.run()])
 
     def _close(self, index: int) -> None:
         self._session.replace(

@@ -20,6 +20,8 @@ from fogwalk.window.watch.captions import draw_caption, draw_job, tally
 from fogwalk.window.workbench import Workbench
 
 _LONGEST_GLIDE = 0.3  # seconds
+_FOLLOW = "Follow the agent"
+_FOLLOWING_UNIT = 24  # pixels to a cell, at least
 _LAYERS = {"fill": ("Colour", "No colouring"), "arrows": ("Arrows", "No arrows")}
 
 
@@ -28,14 +30,14 @@ class Stage:
         self._bench, self._session = bench, bench.session
         self._canvases: list[SceneView] = []
         self._world_name = ""
-        self._on = {"Trail": True, "Fog": True, "Follow the agent": False}
+        self._on = {"Trail": True, "Fog": True, _FOLLOW: False}
         self._episode: Query[tuple[Moment, tuple[int, Ints, Ints]]] = Query(bench.session)
         self._switches = [
             Command(title, symbol, keys, partial(self._switch, title), tip)
             for title, symbol, keys, tip in (
                 ("Trail", "shoe-prints", "T", "Show the trail"),
                 ("Fog", "smog", "V", "Dim what the agent cannot see"),
-                ("Follow the agent", "location-crosshairs", "C", ""),
+                (_FOLLOW, "location-crosshairs", "C", ""),
             )
         ]
         self._zooms = (
@@ -122,7 +124,7 @@ class Stage:
         if scene.camera.state != before:
             for other in self._canvases:
                 other.scene.camera.state = scene.camera.state
-        if self._on["Follow the agent"] and not scene.camera.is_fitted:
+        if self._on[_FOLLOW]:
             scene.camera.centre_on(scene.position(moment.state))
         hovered = scene.pick(canvas.mouse) if canvas.mouse else None
         if canvas.clicked:
@@ -171,11 +173,14 @@ class Stage:
 
     def _switch(self, title: str) -> None:
         self._on[title] = not self._on[title]
+        if title == _FOLLOW and self._on[title] and self._canvases:
+            self._zoom(max(1.0, px(_FOLLOWING_UNIT) / self.scene.camera.unit))
 
     def _zoom(self, factor: float) -> None:
         for canvas in self._canvases:
             canvas.scene.camera.zoom_by(factor)
 
     def _fit(self) -> None:
+        self._on[_FOLLOW] = False
         for canvas in self._canvases:
             canvas.scene.camera.fit()

@@ -76,12 +76,13 @@ class Transport:
             self._draw_speed(min(px(140), imgui.get_content_region_avail().x))
             if room >= _ONE_ROW_FROM:
                 imgui.same_line(0, px(10))
-            counters = px(306) if room >= 470 else 0
-            draw_timeline(self._session, view, imgui.get_content_region_avail().x - counters)
+            moment, session = view.moment, self._session
+            wide = 104 if moment.furthest < 10**8 else 128
+            counters = px(2 * wide + 112) if room >= 520 else 0
+            draw_timeline(session, view, imgui.get_content_region_avail().x - counters)
             if counters:
-                moment, seek = view.moment, self._session.seek
-                self._draw_counter("Step", 104, moment.steps, seek)
-                self._draw_counter("Episode", 88, moment.episodes, self._session.seek_episode)
+                self._draw_counter("Steps", wide, moment.steps, session.seek)
+                self._draw_counter("Episodes", wide - 18, moment.episodes, session.seek_episode)
 
     def _draw_buttons(self, *, everything: bool) -> None:
         for command in self._back if everything else self._back[2:]:
@@ -121,7 +122,7 @@ class Transport:
         imgui.same_line()
         imgui.set_next_item_width(px(width))
         flags = imgui.InputTextFlags_.enter_returns_true | imgui.InputTextFlags_.auto_select_all
-        entered, typed = imgui.input_text(f"##{label} count", f"{count:,}", flags)
+        entered, typed = imgui.input_text(f"##{label}", f"{count:,}", flags)
         widgets.tooltip("Type a number to rewind or run to it", "Enter")
         if not entered:
             return

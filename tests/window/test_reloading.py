@@ -1,0 +1,126 @@
+"""Editing a world's or an agent's file while the window watches it."""
+
+import time
+
+import numpy as np
+import pytest
+
+from fogwalk import Run
+from fogwalk.window import driver
+
+MAP = "map = '''\nS...\n.#..\n...G\n'''\n"
+AGENT = """
+from fogwalk.learning import Agent
+
+
+class Mine(Agent):
+    def setup(self, task):
+        self.counts = task.table("observation", "action")
+        self.notes = {{}}  # a dictionary, so that it runs interpreted
+
+    def act(self, seen, rng):
+        self.notes[seen.obs] = 1
+        {act}
+
+    def learn(self, step):
+        self.counts[step.seen.obs, step.action] += 1
+"""
+
+
+@pytest.fixture
+def room(tmp_path):
+    (path := tmp_path / "room.toml").write_text(MAP)
+    return path
+
+
+def write_agent(folder, act):
+    (path := folder / "mine.py").write_text(AGENT.format(act=act))
+    return path
+
+
+def value_at(moment, cell):
+    return moment.tables["q"][moment.world.model.observation_names.index(cell)]
+
+
+def test_an_edited_world_arrives_with_the_tables_carried_over(open_app, room):
+    window = open_app(room, steps=2000)
+    before = value_at(window.moment, "2,2")
+    room.write_text(MAP.replace("S...", "S..#"))
+    window.wait_for(lambda: window.moment.world.model.states == 10)
+    np.testing.assert_array_equal(value_at(window.moment, "2,2"), before)
+
+
+def test_a_broken_or_deleted_world_leaves_the_last_good_one_running(open_app, room):
+    window = open_app(room, steps=10)
+    room.write_text(MAP.replace("S...", "S.?."))
+    window.wait_for(lambda: window.shows("room.toml:2:3"))
+    window.press(".")
+    assert window.moment.steps == 11
+    room.unlink()
+    window.wait_for(lambda: window.shows("no world or file"))
+    window.press("n")
+    window.press(".")
+    room.write_text(MAP)
+    window.wait_for(lambda: "world file" not in window.bench.messages.banners)
+    assert window.moment.steps == 1
+
+
+def test_the_world_of_the_last_run_still_reloads_at_the_next_start(open_app, room):
+    open_app(room, steps=10)
+    window = open_app()
+    window.app.watch.poll()
+    room.write_text(MAP.replace("S...", "S..#"))
+    window.wait_for(lambda: window.moment.world.model.states == 10)
+
+
+def test_an_agent_is_reloaded_and_its_mistakes_pause_the_run(open_app, room, tmp_path):
+    window = open_app(room)
+    window.drop(write_agent(tmp_path, "return 1"))
+    window.wait_for(lambda: window.shows("interpreted"))
+    window.press(".")
+    write_agent(tmp_path, "return (")
+    window.wait_for(lambda: window.shows("mine has a problem"))
+    window.press(".")
+    assert window.moment.steps == 2
+    write_agent(tmp_path, "return 2 if seen.obs == 0 else 7")
+    window.wait_for(lambda: window.moment.steps == 0)
+    assert window.moment.tables["counts"].sum() == 2
+    window.click("Play")
+    window.wait_for(lambda: window.shows("mine.py") and "fault" in window.bench.messages.banners)
+    assert (window.moment.steps, window.session.controls.playing) == (1, False)
+
+    window = open_app()
+    assert (window.moment.agent.name, window.moment.steps) == ("mine", 1)
+
+
+def test_a_save_that_needs_an_agent_asks_for_its_file(open_app, room, tmp_path):
+    Run(room, write_agent(tmp_path, "return 1")).save(tmp_path / "theirs.fogwalk")
+    window = open_app("maze")
+    window.drop(tmp_path / "theirs.fogwalk")
+    assert window.moment.agent.name == "q-learning"
+    window.choose("Choose the agent's file…", "mine.py")
+    window.click("Open")
+    assert window.moment.agent.name == "mine"
+
+
+@pytest.mark.parametrize("way_out", ["mend", "close"])
+def test_an_agent_stuck_in_a_loop(open_app, room, tmp_path, monkeypatch, way_out):
+    monkeypatch.setattr(driver, "STEP_PATIENCE", 0.3)
+    trap = tmp_path / "trap"
+    loop = f"while __import__('os').path.exists({str(trap)!r}): __import__('time').sleep(0.01)"
+    window = open_app(room, write_agent(tmp_path, f"{loop}\n        return 1"))
+    trap.touch()
+    try:
+        window.press(".", settle=False)
+        window.wait_for(lambda: window.shows("has not finished its step"))
+        if way_out == "mend":
+            write_agent(tmp_path, "return 2")
+            window.wait_for(lambda: window.shows("Reloaded"))
+            window.press(".")
+            assert window.moment.recent[-1].action == 2
+        else:
+            began = time.monotonic()
+            window.close()
+            assert trap.exists() and time.monotonic() - began < 20
+    finally:
+        trap.unlink()

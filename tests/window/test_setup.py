@@ -1,0 +1,133 @@
+"""Choosing what runs, interfering with it, comparing and transferring."""
+
+import numpy as np
+
+from fogwalk import Run
+from fogwalk.window.scenes import ready_scenes
+
+
+def test_the_first_start_plays_in_a_store_and_says_what_to_watch(open_app):
+    window = open_app()
+    window.wait_for(lambda: window.moment and window.moment.steps > 2)
+    assert window.moment.world.symbols
+    assert window.shows(ready_scenes()[0].watch_for)
+    window.click("More scenes")
+    window.click("Teach it by hand")
+    assert (window.bench.mode, window.moment.world.name) == ("Watch", "4×3 grid")
+    assert not window.session.controls.playing
+
+
+def test_every_ready_scene_can_be_set_up():
+    from fogwalk.scene.overlays import check_overlays
+
+    for scene in ready_scenes():
+        for run in scene.make_runs():
+            check_overlays(scene.overlays, run.moment())
+
+
+def test_choosing_world_agent_and_seed(open_app):
+    window = open_app("maze", steps=50)
+    window.choose("World", "4×3 grid")
+    window.choose("Agent", "onps")
+    window.fill("Seed", "42")
+    window.fill("Steps", "500")
+    expected = Run("grid-4x3", "onps", seed=42)
+    expected.advance(steps=500)
+    assert window.ask(Run.digest) == expected.digest()
+
+
+def test_an_agent_that_cannot_run_is_greyed_out_or_replaced(open_app):
+    window = open_app("maze")
+    window.choose("Agent", "symbol-transfer")
+    assert window.moment.agent.name == "q-learning"
+    window.press("escape")
+    window.choose("Agent", "onps")
+    window.choose("World", "Cliff walking")
+    assert window.shows("onps cannot run here")
+    assert window.moment.world.name == "Cliff walking"
+
+
+def test_a_new_goal_keeps_the_tables_and_reset_does_not(open_app):
+    window = open_app("store-a", steps=5000)
+    learned = window.moment.tables["q"]
+    window.choose("Goal", "fish")
+    assert (window.moment.world.goal, window.moment.steps) == ("fish", 0)
+    assert window.moment.tables["q"].min() == learned.min() < 1
+    window.click("Reset")
+    assert window.moment.tables["q"].min() == 1
+
+
+def test_steering_replaces_the_future_and_undo_brings_it_back(open_app):
+    window = open_app("maze", steps=100)
+    before = window.ask(Run.digest)
+    window.fill("Steps", "10")
+    window.press("up")
+    window.click("Steer left")
+    assert [move.action for move in window.moment.recent[-2:]] == [0, 3]
+    assert window.moment.furthest == 12
+    window.press("ctrl+z")
+    window.click("Undo")
+    window.press("end")
+    assert window.ask(Run.digest) == before
+
+
+def test_a_parameter_changes_as_an_intervention_or_restarts(open_app):
+    window = open_app("maze", steps=100)
+    window.click("epsilon", across=0.99)
+    assert (window.moment.params["epsilon"], window.moment.steps) == (1, 100)
+    window.click("alpha", across=0.01)
+    assert 0 < window.moment.params["alpha"] < 0.05  # 0 itself is not allowed
+    assert len(window.session.view.interventions) == 2
+    window.drag(window.point("initial", 0.2), window.point("initial", 0.9))
+    assert window.moment.params["initial"] > 1
+    assert window.moment.steps == 0
+
+
+def test_compared_runs_keep_step_and_match_runs_made_alone(open_app):
+    window = open_app("grid-4x3", "onps", steps=300)
+    window.choose("Compare with…", "q-learning")
+    window.press("page down")
+    window.press("right")
+    window.click("Focus 2")
+    window.fill("Steps", "2000")
+    steered_at = window.session.view.interventions[0].step
+    for view in window.session.views:
+        alone = Run("grid-4x3", view.moment.agent)
+        alone.seek(steered_at)
+        alone.steer("right")
+        alone.seek(2000)
+        np.testing.assert_array_equal(view.moment.visits, alone.moment().visits)
+    window.press("ctrl+z")
+    assert [view.interventions for view in window.session.views] == [(), ()]
+    window.click("Close run 1")
+    assert [view.moment.agent.name for view in window.session.views] == ["q-learning"]
+
+
+def test_transfer_takes_two_clicks_and_needs_a_source_that_reached_its_goal(open_app):
+    window = open_app("store-a", "symbol-importance", steps=10)
+    window.choose("Transfer to…", "Store B, with symbol-transfer")
+    assert window.shows("has not reached its goal")
+    assert window.moment.world.name == "Store A"
+    window.fill("Episodes", "500")
+    handover = window.ask(Run.handover)
+    window.choose("Transfer to…", "Store B, with symbol-transfer")
+    assert (window.moment.world.name, window.session.view.handover) == ("Store B", handover)
+    window.press("n")
+    assert window.session.view.handover == handover
+
+
+def test_yardsticks_arrive_and_the_map_zooms_pans_and_selects(open_app):
+    window = open_app("maze")
+    curve, camera = window.app.watch.curve, window.app.watch.stage.scene.camera
+    window.wait_for(lambda: curve.yardsticks)
+    assert curve.yardsticks.shortest_path == window.moment.world.shortest_path
+    fitted = camera.unit
+    window.scroll("Scene 1", 3)
+    centre = camera.state.centre
+    window.drag(window.point("Scene 1"), window.point("Scene 1", 0.6))
+    assert camera.unit > fitted and camera.state.centre[0] < centre[0]
+    assert window.bench.selected is None  # a drag is not a click
+    window.click("Scene 1")
+    assert window.bench.selected is not None
+    window.press("f")
+    assert camera.is_fitted
