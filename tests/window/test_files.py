@@ -21,13 +21,14 @@ def test_the_teach_journey(open_app, tmp_path):
     for _ in range(3):
         window.press("ctrl+=")
     assert window.bench.settings.scale == 1.5
-    window.press("f2")  # at this size there is room for one side panel
     window.choose("World", "4×3 grid")
     for key in ("up", "up", "right"):
         window.press(key)
-    window.wait_for(lambda: window.session.explanation and window.session.explanation.step == 3)
+    window.press("f3")  # at this size there is room for one side panel
+    window.wait_for(lambda: window.shows("Step 3"))
     assert window.session.explanation.manner == "steered"
     window.press(",")
+    window.press("f2")
     window.choose("Compare with…", "sarsa")
     window.press("o")
     overlays = window.bench.overlays

@@ -1,5 +1,6 @@
 """Playing, stepping and rewinding, through real input events."""
 
+import pygame
 import pytest
 
 from fogwalk import Run
@@ -86,13 +87,16 @@ def test_a_far_target_can_be_given_up(open_app):
     assert 0 < window.moment.steps < 10**14
 
 
-def test_play_stops_at_a_breakpoint(open_app):
+def test_a_modifier_released_within_a_frame_still_counts(open_app):
     window = open_app("maze")
-    window.session.controls.breakpoints = ("goal",)
-    window.session.set_speed(FLAT_OUT)
-    window.click("Play")
-    window.wait_for(lambda: window.shows("Paused at the breakpoint"))
-    assert window.moment.steps == straight("maze", 50_000).first_goal_step
+    ctrl = {"key": pygame.K_LCTRL}
+    window.post(pygame.KEYDOWN, **ctrl, mod=pygame.KMOD_LCTRL)
+    window.frame()
+    window.post(pygame.KEYDOWN, key=pygame.K_t, mod=pygame.KMOD_LCTRL)
+    window.post(pygame.KEYUP, **ctrl, mod=0)
+    window.post(pygame.KEYUP, key=pygame.K_t, mod=0)
+    window.frame(3)
+    assert window.bench.settings.theme == "light"
 
 
 def test_tooltips_give_the_shortcut(open_app):

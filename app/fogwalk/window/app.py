@@ -88,11 +88,12 @@ class App:
         bench.wants_frame = False
         self._frames_due = max(0, self._frames_due - 1)
         mode = self._mode
+        bench.session.set_watched(mode is self.watch)
         with self._guarded():
             obey_keys([*mode.commands(), *self._bar.commands()])
         self._begin_root()
         with self._guarded():
-            self._bar.draw()
+            self._bar.draw(mode)
         with self._guarded(), widgets.panel(mode.title, padding=(0, 0), scrolls=False):
             mode.draw()
         with self._guarded():

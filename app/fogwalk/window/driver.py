@@ -26,6 +26,7 @@ class Controls:
     """What the user has asked of playback. The drawing thread sets these."""
 
     playing: bool = False
+    is_watched: bool = True  # out of sight, only a run that is going flat out carries on
     speed: float = 100.0  # steps a second
     breakpoints: tuple[str, ...] = ()
     focus: int = 0  # the run that leads; one compared with it follows to the same step
@@ -139,10 +140,11 @@ class Driver:
                     lead.seek(max(run.steps, lead.earliest))
 
     def _between_jobs(self) -> float | None:
-        if not (self._controls.playing and self.runs) or self.worker.retired:
+        speed, now = self._controls.speed, time.monotonic()
+        is_wanted = self._controls.playing and (self._controls.is_watched or speed == FLAT_OUT)
+        if not (is_wanted and self.runs) or self.worker.retired:
             self._owed, self._paced_at = 1.0, math.inf
             return None
-        speed, now = self._controls.speed, time.monotonic()
         if speed == FLAT_OUT:
             self._owed = self._stride
         else:

@@ -31,8 +31,12 @@ class Files:
             "Open…", "folder-open", "Ctrl+O", self._choose, "Open a save, a world or an agent"
         )
         tip = "Save this moment, with its history, in one file"
-        self.save_command = Command("Save", "floppy-disk", "Ctrl+S", self._save, tip, has_run)
-        self._save_as = Command("Save as…", "", "Ctrl+Shift+S", self._choose_to_save, tip, has_run)
+        self.save_command = Command(
+            "Save the run", "floppy-disk", "Ctrl+S", self._save, tip, has_run
+        )
+        self._save_as = Command(
+            "Save the run as…", "", "Ctrl+Shift+S", self._choose_to_save, tip, has_run
+        )
         self.commands = (self.open_command, self.save_command, self._save_as, self._exports.picture)
 
     @property

@@ -61,7 +61,6 @@ class Gallery(Mode):
                 self._draw_files()
 
     def _arrive(self) -> None:
-        self._bench.session.controls.playing = False
         self._bench.autosave(lambda: setattr(self, "_kept", autosave.kept_runs()))
         if self._worlds is None:
             self._worlds = {}
@@ -113,7 +112,8 @@ class Gallery(Mode):
         self._draw_list("Example saves", examples)
         recent = self._bench.settings.recent
         self._draw_list("Recent files", [(path, path.name, "") for path in recent])
-        self._draw_list("Kept automatically", (_row_of(run) for run in self._kept if run.steps))
+        widgets.heading("Kept automatically")
+        self._draw_list("", (_row_of(run) for run in self._kept if run.steps))
         widgets.note(
             f"Every run is saved as it goes. The {autosave.KEPT} newest and the "
             f"{autosave.KEPT} longest are kept."
@@ -122,7 +122,7 @@ class Gallery(Mode):
 
     def _draw_list(self, title: str, rows: Iterable[tuple[Path, str, str]]) -> None:
         for index, (path, name, detail) in enumerate(rows):
-            if index == 0:
+            if index == 0 and title:
                 widgets.heading(title)
             imgui.push_id(str(path))
             corner, room = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x
@@ -142,7 +142,6 @@ class Gallery(Mode):
 
         def begin() -> None:
             bench.overlays = scene.overlays
-            bench.session.controls.breakpoints = ()
             bench.messages.banners["scene"] = Message(scene.watch_for, offer=offer)
             self._watch.transport.set_speed(scene.speed, scene.quickening_to)
             if not scene.paused:

@@ -9,8 +9,16 @@ from fogwalk.window import style
 from fogwalk.window.style import px
 
 
-def set_axis(axis: int, low: float, high: float, *, logarithmic: bool, margin: float) -> None:
-    implot.setup_axis(axis, None, implot.AxisFlags_.lock | implot.AxisFlags_.no_highlight)
+def set_axis(
+    axis: int,
+    low: float,
+    high: float,
+    *,
+    logarithmic: bool,
+    margin: float,
+    label: str | None = None,
+) -> None:
+    implot.setup_axis(axis, label, implot.AxisFlags_.lock | implot.AxisFlags_.no_highlight)
     if logarithmic:
         low, high = math.log10(low), math.log10(high)
     pad = (high - low) * margin or 0.5

@@ -77,6 +77,11 @@ class Session:
         return self._driver.worker.has_jobs
 
     @property
+    def is_replacing(self) -> bool:
+        """Whether new runs are being made or compiled."""
+        return self._driver.is_replacing
+
+    @property
     def is_stuck(self) -> bool:
         return self._driver.worker.is_stuck
 
@@ -92,6 +97,11 @@ class Session:
     def set_speed(self, steps_a_second: float) -> None:
         self.controls.speed = steps_a_second
         self._driver.worker.nudge()
+
+    def set_watched(self, is_watched: bool) -> None:
+        if is_watched != self.controls.is_watched:
+            self.controls.is_watched = is_watched
+            self._driver.worker.nudge()
 
     def ask(
         self,

@@ -11,7 +11,7 @@ from fogwalk.window.files import Files
 from fogwalk.window.settings import SCALES
 from fogwalk.window.style import px
 from fogwalk.window.watch import Watch
-from fogwalk.window.workbench import Workbench
+from fogwalk.window.workbench import Mode, Workbench
 
 
 class TopBar:
@@ -42,7 +42,7 @@ class TopBar:
         looks = (self._larger, self._smaller, self._normal, self._theme, self._fullscreen)
         return (*self._modes, *self._files.commands, *looks, self._help, self._quit)
 
-    def draw(self) -> None:
+    def draw(self, mode: Mode) -> None:
         room = imgui.get_content_region_avail().x / style.scale
         height = imgui.get_frame_height() + 2 * px(7)
         with widgets.panel("top bar", (0, height), padding=(12, 7), scrolls=False):
@@ -50,7 +50,7 @@ class TopBar:
                 self._draw_name()
             if room >= 420:
                 self._draw_modes(compact=room < 740)
-            self._draw_tools(everything=room >= 520)
+            self._draw_tools(mode, everything=room >= 520)
         widgets.divide("below")
 
     def _draw_name(self) -> None:
@@ -70,10 +70,12 @@ class TopBar:
             command.button("chosen" if chosen else "quiet", compact=compact)
             imgui.same_line(0, px(2))
 
-    def _draw_tools(self, *, everything: bool) -> None:
+    def _draw_tools(self, mode: Mode, *, everything: bool) -> None:
         files, watch = self._files, self._watch
-        panels = watch.panel_switches if self._bench.mode == watch.title else ()
-        shown = (files.open_command, files.save_command, self._theme, self._help)
+        panels = watch.panel_switches if mode is watch else ()
+        save = files.save_command  # unless the mode saves something of its own
+        save = next((own for own in mode.commands() if own.keys == save.keys), save)
+        shown = (files.open_command, save, self._theme, self._help)
         count = len(panels) + 2 + (len(shown) if everything else 0)
         side = imgui.get_frame_height() + px(4) + px(2)
         imgui.dummy((0, 0))

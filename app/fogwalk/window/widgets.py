@@ -164,6 +164,23 @@ def dropdown(name: str, shown: str, tip: str = "", keys: str = "") -> Iterator[b
 
 
 @contextmanager
+def gauge(share: float) -> Iterator[None]:
+    """Makes the slider inside fill up from the left, in place of a grip that covers its text."""
+    low, draw, theme = imgui.get_cursor_screen_pos(), imgui.get_window_draw_list(), style.theme
+    high = low + imgui.ImVec2(imgui.calc_item_width(), imgui.get_frame_height())
+    rounding, clear = imgui.get_style().frame_rounding, style.rgba(theme.text, 0)
+    edge = round(low.x + (high.x - low.x) * min(max(share, 0), 1))
+    draw.add_rect_filled(low, high, style.packed(theme.raised), rounding)
+    draw.push_clip_rect(low, (edge, high.y), True)
+    draw.add_rect_filled(low, high, style.packed(theme.accent, 0.28), rounding)
+    draw.pop_clip_rect()
+    lit = style.rgba(theme.text, 0.06)
+    fills = {"frame_bg": clear, "frame_bg_hovered": lit, "frame_bg_active": lit}
+    with style.colours(**fills, slider_grab=clear, slider_grab_active=clear):
+        yield
+
+
+@contextmanager
 def popup(name: str, opening: bool, width: float = 0, *, leftwards: bool = False) -> Iterator[bool]:
     """A pop-up that hangs from the last item. Yields whether it is open."""
     low, high = imgui.get_item_rect_min(), imgui.get_item_rect_max()

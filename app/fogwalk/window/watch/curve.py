@@ -64,10 +64,12 @@ class CurvePanel:
         self.shows_yardsticks = True
         self.yardsticks: Yardsticks | None = None
         self._world: World | None = None
-        self._measuring = False
+        self._unmeasured = self._measuring = False
 
     def draw(self, view: RunView) -> None:
-        self._meet(view.moment.world)
+        self._meet(world := view.moment.world)
+        if world.model.states <= _MOST_STATES_MEASURED:
+            self._measure(world)
         with style.font(size=style.SMALL):
             imgui.push_style_var(imgui.StyleVar_.frame_padding, (px(8), px(4)))
             self._draw_bar()
@@ -75,7 +77,7 @@ class CurvePanel:
             self._draw_plot(view.moment)
 
     def _meet(self, world: World) -> None:
-        if world is self._world or self._measuring:
+        if world is self._world:
             return
         if self._world is None or self._world.name != world.name:
             # Steps tell the story only where the goal is the one way out.
@@ -83,20 +85,23 @@ class CurvePanel:
             is_maze = grid and grid.goal.any() and not (grid.ends & ~grid.goal).any()
             self.measure = MEASURES[0 if is_maze else 2]
             self.log_y = self.measure is MEASURES[0]
-        self._world, self.yardsticks = world, None
-        if world.model.states <= _MOST_STATES_MEASURED:
-            self._measuring = True
+        self._world, self.yardsticks, self._unmeasured = world, None, True
+
+    def _measure(self, world: World) -> None:
+        # Not while compiling: taking turns with the compiler would delay the first step.
+        if self._unmeasured and not self._measuring and not self._bench.session.is_replacing:
+            self._unmeasured, self._measuring = False, True
             self._bench.mailbox.background(partial(_measured, world), self._receive, self._fail)
 
     def _receive(self, yardsticks: "Yardsticks") -> None:
-        self.yardsticks, self._measuring = yardsticks, False
+        self.yardsticks, self._measuring = None if self._unmeasured else yardsticks, False
 
     def _fail(self, error: Exception) -> None:
         self._measuring = False
         self._bench.report(error)
 
-    def _levels(self, world: World) -> Mapping[str, float]:
-        if not self.shows_yardsticks or world is not self._world:
+    def _levels(self) -> Mapping[str, float]:
+        if not self.shows_yardsticks:
             return {}
         return self.yardsticks.lines(self.measure.score) if self.yardsticks else {}
 
@@ -131,7 +136,7 @@ class CurvePanel:
             for index, view in enumerate(views)
             if len(view.moment.curve.episode)
         }
-        levels = self._levels(focused.world)
+        levels = self._levels()
         heights = np.concatenate([list(levels.values()), *(line[1] for line in lines.values())])
         heights = heights[np.isfinite(heights)]
         if not len(heights):

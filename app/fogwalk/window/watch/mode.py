@@ -20,7 +20,7 @@ from fogwalk.window.watch.transport import Transport
 from fogwalk.window.workbench import WATCH, Mode, Workbench
 
 _SETUP, _DEBUGGER = "setup", "debugger"
-_NARROWEST_STAGE = 440
+_NARROWEST_STAGE = (440, 760)  # for one run, and for two
 
 
 class Watch(Mode):
@@ -37,7 +37,7 @@ class Watch(Mode):
         self.debugger = Debugger(bench)
         self._notices = Notices(bench)
         self._reloader = Reloader(bench)
-        self._wanted = [_SETUP, _DEBUGGER]  # where both do not fit, the last wins
+        self._wanted = [_DEBUGGER, _SETUP]  # where both do not fit, the last wins
         self._shown: list[str] = []
         self._covering = False  # whether a panel may take the whole of a tiny window
         self._switches = {
@@ -80,10 +80,10 @@ class Watch(Mode):
     def _draw_body(self, view: RunView, room: float) -> None:
         widths = {_SETUP: px(240), _DEBUGGER: min(max(px(328), room * 0.24), px(460))}
         self._shown = list(self._wanted)
-        while self._shown and room - sum(map(widths.__getitem__, self._shown)) < px(
-            _NARROWEST_STAGE
-        ):
-            if len(self._shown) == 1 and self._covering:
+        needed = px(_NARROWEST_STAGE[len(self._bench.session.views) - 1])
+        while self._shown and room - sum(widths[name] for name in self._shown) < needed:
+            is_affordable = room - widths[self._shown[-1]] >= px(_NARROWEST_STAGE[0])
+            if len(self._shown) == 1 and (self._covering or is_affordable):
                 break
             self._shown.pop(0)
         stage = room - sum(widths[name] + 1 for name in self._shown)

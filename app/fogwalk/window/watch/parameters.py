@@ -1,5 +1,6 @@
 """Widgets for an agent's parameters, made from their declared types and bounds."""
 
+import math
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
@@ -65,12 +66,15 @@ def _number(label: str, value: float, schema: Mapping[str, Any]) -> tuple[bool, 
         high = _LARGEST_INT if high is None else min(high, _LARGEST_INT) - ("maximum" not in schema)
         whole = min(max(int(value), low), high)
         return imgui.drag_int(label, whole, max(0.1, default / 100), int(low), int(high))
-    if low is not None and high is not None and high - low < _LARGEST_INT:
+    if low is not None and high is not None and 0 < high - low < _LARGEST_INT:
         nudge = min(default, high - low) / 100  # an open bound is itself out of reach
         low += nudge * ("minimum" not in schema)
         high -= nudge * ("maximum" not in schema)
-        flags = imgui.SliderFlags_.logarithmic if 0 < low < default < high / 20 else 0
-        edited, number = imgui.slider_float(label, value, low, high, "%.4g", flags)
+        is_logarithmic = 0 < low < default < high / 20
+        scale = math.log if is_logarithmic else float
+        with widgets.gauge((scale(max(value, low)) - scale(low)) / (scale(high) - scale(low))):
+            flags = imgui.SliderFlags_.logarithmic if is_logarithmic else 0
+            edited, number = imgui.slider_float(label, value, low, high, "%.4g", flags)
     else:
         least = -imgui.FLT_MAX if low is None else low + ("minimum" not in schema) * default / 100
         most = imgui.FLT_MAX if high is None else high

@@ -90,14 +90,17 @@ class Stage:
     def _draw_bar(self, moment: Moment) -> None:
         room, side = imgui.get_content_region_avail().x, imgui.get_frame_height() + px(5)
         buttons = [*self._switches, *self._zooms][0 if room > px(460) else -1 :]
-        width = min(max(px(150), room * 0.2), (room - len(buttons) * side) / 2 - px(8))
+        widest = (room - len(buttons) * side) / 2 - px(8)
         for layer, (name, nothing) in _LAYERS.items():
             offered = [overlay for overlay in list_overlays(moment) if overlay.layer == layer]
             shown = next((one for one in offered if one.key in self._bench.overlays), None)
-            imgui.set_next_item_width(width)
-            tip = f"{shown.help if shown else 'Choose what to draw on the map'}"
+            title = shown.title if shown else nothing
+            imgui.set_next_item_width(
+                min(widest, max(px(132), widgets.button_width(title) + px(20)))
+            )
+            tip = shown.help if shown else "Choose what to draw on the map"
             keys = self._cycles[layer].keys
-            with widgets.dropdown(name, shown.title if shown else nothing, tip, keys) as is_open:
+            with widgets.dropdown(name, title, tip, keys) as is_open:
                 if is_open and widgets.option(nothing, shown is None) and shown:
                     self._toggle(shown.key)
                 for overlay in offered if is_open else ():

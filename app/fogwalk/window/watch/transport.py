@@ -108,7 +108,9 @@ class Transport:
         words = "Flat out" if speed == FLAT_OUT else f"{speed:,.0f} step{'s' * (speed > 1)}/s"
         imgui.set_next_item_width(width)
         flags = imgui.SliderFlags_.no_input
-        moved, notch = imgui.slider_int("##Speed", self._notch, 0, len(SPEEDS) - 1, words, flags)
+        last = len(SPEEDS) - 1
+        with widgets.gauge((self._notch + 1) / len(SPEEDS)):
+            moved, notch = imgui.slider_int("##Speed", self._notch, 0, last, words, flags)
         widgets.tooltip("Speed, from a step a second up to flat out", "[ slower    ] faster")
         if moved:
             self.set_speed(SPEEDS[notch])
