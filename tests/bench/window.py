@@ -7,13 +7,13 @@ measurement is a fresh process with empty user folders and a 1440×900 window. T
 wall clock, so use a quiet machine.
 """
 
-import json
 import os
 import subprocess
 import sys
 import tempfile
 import threading
 import time
+import traceback
 from pathlib import Path
 
 WARM_UP, SPAN = 1.5, 4.0
@@ -38,20 +38,23 @@ class Probe:
         from fogwalk.window import loop, open_window
         from fogwalk.window.display import Display
 
-        self.frames, self.app, self._began = [], None, 0.0
+        self.frames, self.costs, self.app = [], [], None
         begin, end, serve = Display.begin_frame, Display.end_frame, loop._serve
 
         def begin_frame(display, seconds):
-            self._began = time.time()
+            self._began, self._used = time.time(), time.thread_time()
             begin(display, seconds)
 
         def end_frame(display, background):
             end(display, background)
             self.frames.append((self._began, time.time()))
+            self.costs.append(time.thread_time() - self._used)
 
         def direct():
             try:
-                print(json.dumps(script(self)), flush=True)
+                print(script(self), flush=True)
+            except Exception:
+                traceback.print_exc()
             finally:
                 self.app.is_closing = True
 
@@ -84,10 +87,16 @@ class Probe:
         time.sleep(WARM_UP)
 
     def frame_times(self, since):
-        times = sorted(1000 * (end - began) for began, end in self.frames if began > since)
+        times = sorted(1000 * (end - began) for began, end in self.frames if end > since)
+        if not times:
+            return "no frames"
         rate = len(times) / (time.time() - since)
         median, slow = times[len(times) // 2], times[int(len(times) * 0.95)]
-        return f"{rate:.0f} frames/s, median {median:.1f} ms, 95% under {slow:.1f} ms"
+        cost = 1000 * sum(self.costs[-len(times) :]) / len(times)
+        return (
+            f"{rate:.0f} frames/s, median {median:.1f} ms, 95% under {slow:.1f} ms "
+            f"({cost:.1f} ms of the drawing thread's CPU)"
+        )
 
 
 def big_map():
@@ -168,7 +177,7 @@ def main(cases):
                 Path(launch["FOGWALK_HOME"]).mkdir()
                 command = [sys.executable, __file__, "--measure", case]
                 output = subprocess.check_output(command, env=os.environ | extra | launch)
-        print(f"{case:22}{json.loads(output)}", flush=True)
+        print(f"{case:22}{output.decode().strip()}", flush=True)
 
 
 if __name__ == "__main__":

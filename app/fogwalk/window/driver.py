@@ -157,7 +157,8 @@ class Driver:
             self._mailbox.attempt(partial(self._play, count), None, None)
         if speed == FLAT_OUT or self._owed >= self._stride:
             return 0
-        return max(_FRAME - (time.monotonic() - now), (1 - self._owed) / speed)
+        gap = max(_FRAME, 4 * self._look_cost) - (time.monotonic() - now)
+        return max(gap, (1 - self._owed) / speed)
 
     def _play(self, count: int) -> None:
         def beat(_: int) -> bool:

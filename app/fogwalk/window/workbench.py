@@ -151,8 +151,8 @@ class Workbench:
         self.can_autosave = False
 
     def foresee(self, moment: Moment) -> None:
-        # These run the agent's own code, which may be slow; a moment remembers their results.
-        _ = moment.status, moment.views
+        # These may be slow, or run the agent's own code; a moment remembers their results.
+        _ = moment.status, moment.views, moment.curve
         for key in {"policy", "greedy"}.intersection(self.overlays):
             moment.policy(greedy=key == "greedy")
 
