@@ -17,6 +17,7 @@ from fogwalk.window.commands import Command, obey_keys
 from fogwalk.window.display import Screen
 from fogwalk.window.driver import FLAT_OUT
 from fogwalk.window.editor import Editor
+from fogwalk.window.experiments import Experiments
 from fogwalk.window.files import Files
 from fogwalk.window.gallery import Gallery
 from fogwalk.window.help import Help
@@ -39,7 +40,7 @@ class App:
         self.files = Files(bench)
         self.watch = Watch(bench)
         gallery = Gallery(bench, self.watch, self.files)
-        bench.modes = [gallery, self.watch, Editor(bench)]
+        bench.modes = [gallery, self.watch, Editor(bench), Experiments(bench)]
         quit_command = Command("Quit", "power-off", "Ctrl+Q", self.ask_to_close)
         help_command = Command("Help", "circle-question", "F1", self._show_help, "Keys and mouse")
         self._bar = TopBar(bench, self.files, self.watch, help_command, quit_command)
@@ -132,8 +133,9 @@ class App:
             events.feed(event)
 
     def _show_help(self) -> None:
-        groups = {mode.title: mode.commands() for mode in self.bench.modes}
-        self.bench.dialogs.show(Help({**groups, "Everywhere": self._bar.commands()}))
+        mode = self._mode if self._mode.commands() else self.watch
+        groups = {mode.title: mode.commands(), "Everywhere": self._bar.commands()}
+        self.bench.dialogs.show(Help(groups))
 
     def _begin_root(self) -> None:
         imgui.set_next_window_pos((0, 0))

@@ -37,7 +37,7 @@ class FileChooser(Dialog):
 
     def draw(self) -> None:
         self._draw_places()
-        footer = 2 * imgui.get_frame_height_with_spacing() + px(50)
+        footer = 2 * imgui.get_frame_height_with_spacing() + px(30)
         with style.colours(child_bg=style.theme.background), widgets.panel("files", (0, -footer)):
             self._draw_entries()
         widgets.field("Name", "A file in this folder, or a whole path")
@@ -51,7 +51,7 @@ class FileChooser(Dialog):
         if self._problem:
             widgets.text(self._problem, style.theme.warning, size=style.SMALL)
         else:
-            widgets.note("  ".join(self._suffixes))
+            widgets.note(f"Files that end in {', '.join(self._suffixes)}")
         verb = "Replace" if self._to_replace else "Save" if self._saving else "Open"
         if self.buttons(verb, enabled=bool(self._name.strip())):
             self._accept()

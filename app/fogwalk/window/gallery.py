@@ -144,7 +144,9 @@ class Gallery(Mode):
             bench.overlays = scene.overlays
             bench.messages.banners["scene"] = Message(scene.watch_for, offer=offer)
             self._watch.transport.set_speed(scene.speed, scene.quickening_to)
-            if not scene.paused:
+            if scene.paused:
+                self._watch.favour_debugger()
+            else:
                 bench.session.play()
 
         bench.mode = WATCH

@@ -31,7 +31,7 @@ class ReadyScene(BaseModel):
     overlays: tuple[str, ...] = ()
     speed: float = 20
     quickening_to: float = 0
-    paused: bool = False
+    paused: bool = False  # to be stepped through, with the debugger on show
 
     def make_runs(self) -> list[Run]:
         world, runs = load_world(self.world), []

@@ -119,6 +119,10 @@ class Watch(Mode):
             with widgets.panel("importance"), style.font(size=style.SMALL):
                 draw_importance(view.moment, table, self.stage.scene)
 
+    def favour_debugger(self) -> None:
+        """Show the debugger, even where only one side panel fits."""
+        self._wanted = [*(name for name in self._wanted if name != _DEBUGGER), _DEBUGGER]
+
     def _toggle(self, name: str) -> None:
         others = [other for other in self._wanted if other != name]
         self._covering = name not in self._shown
