@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import reduce
 from pathlib import Path
 
 import pygame
@@ -22,6 +23,7 @@ WIDTHS = range(200, 6001)
 MOST_FRAMES = 600
 _NATURAL_WIDTH = 900  # at which lettering has its size on screen
 _DOTS_PER_INCH = 300
+_CLEAR = 255  # the palette entry that lets the frame before show through
 _FRAME_MS, _PAUSE_MS = 50, 1500
 
 
@@ -62,23 +64,17 @@ def export_gif(
     """
     check_overlays(overlays, run.moment())
     scene = _scene(run.world, theme, width)
+
+    def check(share: float) -> None:
+        if progress and progress(share):
+            raise _GivenUp
+
     try:
         with replacing(Path(path)) as file:
             shown: Image.Image | None = None
-            for image, share in _frames(scene, run.copy(), tuple(overlays), width):
-                if progress and progress(share):
-                    raise _GivenUp
-                if shown is None:
-                    file.writelines(GifImagePlugin.getheader(_reduced(image), info={"loop": 0})[0])
-                # Only the part that changed is stored, with a palette of its own.
-                box = ImageChops.difference(shown, image).getbbox() if shown else None
-                box = box or ((0, 0, 1, 1) if shown else (0, 0, *image.size))
-                duration = _PAUSE_MS if share == 1 else _FRAME_MS
-                patch = _reduced(image.crop(box))
-                parts = GifImagePlugin.getdata(
-                    patch, box[:2], duration=duration, disposal=1, include_color_table=True
-                )
-                file.writelines(parts)
+            for image, share in _frames(scene, run.copy(), tuple(overlays), width, check):
+                check(share)
+                file.writelines(_encoded(image, shown, _PAUSE_MS if share == 1 else _FRAME_MS))
                 shown = image
             file.write(b";")
     except _GivenUp:
@@ -98,18 +94,23 @@ class _GivenUp(Exception):
 
 
 def _frames(
-    scene: Scene, run: Run, overlays: tuple[str, ...], width: int
+    scene: Scene, run: Run, overlays: tuple[str, ...], width: int, check: Callable[[float], None]
 ) -> Iterator[tuple[Image.Image, float]]:
     """Each picture, and how far through the episode it is."""
+    share = 0.0
+
+    def keep_asking(_: int) -> None:
+        check(share)
+
     first = max(run.earliest, run.steps - run.moment().episode_steps)
     episode = run.episodes + 1
-    run.seek_episode(episode)
+    run.seek_episode(episode, keep_asking)
     length = run.steps - first
     stride = -(-length // MOST_FRAMES)
     tweens = max(1, min(6, MOST_FRAMES // 3 // length))
     surface = None
     for done in [0, *range(stride, length, stride), length]:
-        run.seek(first + done)
+        run.seek(first + done, keep_asking)
         moment = run.moment()
         caption = f"{run.agent.name} in {run.world.name}: episode {episode:,}, step {done:,}"
         so_far = run.episode_so_far() if "belief" in overlays else None
@@ -119,7 +120,8 @@ def _frames(
             # Just short of 1, the agent stands where its step ended, not at the next start.
             walked = min(tween / tweens, 0.999) if done else 1
             scene.draw(surface, moment, replace(framed, progress=walked, trail=done > 0))
-            yield _image(surface), max(0, (done - 1 + tween / tweens) / length)
+            share = max(0, (done - 1 + tween / tweens) / length)
+            yield _image(surface), share
 
 
 def _scene(world: World, theme: str, width: int) -> Scene:
@@ -133,5 +135,17 @@ def _image(surface: Surface) -> Image.Image:
     return Image.frombytes("RGB", surface.size, pygame.image.tobytes(surface, "RGB"))
 
 
-def _reduced(image: Image.Image) -> Image.Image:
-    return image.quantize(256, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)
+def _encoded(image: Image.Image, shown: Image.Image | None, duration: int) -> list[bytes]:
+    """One frame of a GIF: only the pixels that differ from `shown`, with a palette of their own."""
+    changed = Image.new("L", image.size, 255)
+    if shown:
+        changed = reduce(ImageChops.lighter, ImageChops.difference(shown, image).split())
+    box = changed.getbbox() or (0, 0, 1, 1)
+    patch = image.crop(box).quantize(_CLEAR, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)
+    palette = bytes(patch.getpalette() or ())
+    patch.putpalette(palette.ljust(3 * 256, b"\0"))
+    header = [] if shown else GifImagePlugin.getheader(patch, info={"loop": 0})[0]
+    patch.paste(_CLEAR, mask=changed.crop(box).point(lambda level: 0 if level else 255))
+    return header + GifImagePlugin.getdata(
+        patch, box[:2], duration=duration, disposal=1, transparency=_CLEAR, include_color_table=True
+    )

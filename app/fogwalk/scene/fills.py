@@ -131,11 +131,13 @@ def _traces(moment: Moment) -> Fill:
 
 
 def _visits(moment: Moment) -> Fill:
-    def values(states: Ints) -> Floats:
-        visits = moment.visits[states, None]
-        return np.where(visits > 0, visits, np.nan)
+    is_shown = (moment.visits > 0) & ~moment.world.model.terminal
+    low, high = _range(moment.visits[is_shown].astype(np.float64))
 
-    return Fill("Visits", "log scale", values, 1, max(2, int(moment.visits.max())), "log")
+    def values(states: Ints) -> Floats:
+        return np.where(is_shown[states], moment.visits[states], np.nan)[:, None]
+
+    return Fill("Visits", "log scale", values, max(low, 1), max(high, low + 1, 2), "log")
 
 
 def _lookalikes(world: World) -> Fill:
@@ -191,7 +193,9 @@ def _arrows(moment: Moment, *, greedy: bool) -> Arrows:
 def _range(values: Floats) -> tuple[float, float]:
     if not np.isfinite(values).all():
         values = values[np.isfinite(values)]
-    return (float(values.min()), float(values.max())) if values.size else (0.0, 0.0)
+    low, high = (float(values.min()), float(values.max())) if values.size else (0.0, 0.0)
+    # Differences too small for the legend to state are not coloured either.
+    return (low, low) if math.isclose(low, high, rel_tol=1e-6) else (low, high)
 
 
 @cache

@@ -103,7 +103,7 @@ def fill_keys(fill: Fill, hint: str, theme: Theme, scale: float) -> list[Key]:
 def _colour_bar(fill: Fill, theme: Theme, size: int) -> Surface:
     """The ends' numbers have fixed room, so that the legend keeps still as they change."""
     room, length, height = size * 3, size * 8, round(size * 0.8)
-    digits = next((d for d in range(3, 7) if len({number(end, d) for end in fill.ends}) > 1), 3)
+    digits = next((d for d in range(3, 8) if len({number(end, d) for end in fill.ends}) > 1), 3)
     low, high = (lettering(number(end, digits), size, theme.text) for end in fill.ends)
     room = max(room, low.width, high.width) + size // 2
     bar = clear_surface((length + 2 * room, low.height))

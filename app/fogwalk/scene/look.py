@@ -17,7 +17,7 @@ Cells = Sequence[Cell] | Ints  # (x, y) pairs, or flat cells
 class Look:
     overlays: tuple[str, ...] = ()  # those that do not apply are skipped
     progress: float = 1.0  # how much of the last step has been walked
-    changes: Sequence[Change] = ()  # the largest first
+    changes: Sequence[Change] | None = None  # largest first; None also drops their legend
     selected: Place | None = None
     hovered: Place | None = None
     trail: bool = True

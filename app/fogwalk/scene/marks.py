@@ -100,7 +100,7 @@ def policy_arrow(reach: int, direction: int | None, size: int, colour: Colour) -
     if direction is None:
         canvas.disc(ORIGIN, length * 0.3, colour)
     else:
-        head = min(length * 0.52, 5 + length * 0.2)
+        head = min(length * 0.55, max(6, reach * 0.4))
         canvas.arrow([ORIGIN, towards(direction) * length], max(0.9, head * 0.28), head, colour)
     return canvas.sprite()
 

@@ -5,6 +5,7 @@ import pytest
 
 from fogwalk import Run
 from fogwalk.learning import figure
+from fogwalk.scene.overlays import list_overlays
 from fogwalk.window.debugger.condition_form import KINDS
 from fogwalk.window.debugger.tables import Arrangement, arrange
 from fogwalk.window.debugger.why import told_apart
@@ -202,6 +203,7 @@ def test_a_breakpoint_rests_in_a_run_where_it_makes_no_sense(open_app):
 )
 def test_every_tab_draws_for_every_kind_of_world(open_app, world, agent, place):
     window = open_app(world, agent, steps=60, size=(800, 500))
+    window.press("f3")  # at this width only one side panel shows
     click_on_map(window, place)
     assert window.bench.selected.name == place
     for tab in TABS:
@@ -213,3 +215,53 @@ def test_every_tab_draws_for_every_kind_of_world(open_app, world, agent, place):
 def test_a_tiny_change_is_shown_with_enough_digits():
     assert told_apart(0.98123, 0.981234) == ("0.98123", "0.981234")
     assert told_apart(-1, 0.25) == ("−1", "0.25")
+
+
+ODD_AGENT = '''
+import math
+
+from fogwalk.learning import Agent
+
+
+class Odd(Agent):
+    """Has tables of every shape, holds extreme values, and says nothing about its policy."""
+
+    def setup(self, task):
+        self.q = task.table("observation", "action")
+        self.seen = task.table("observation", dtype=bool)
+        self.pairs = task.table("observation", "observation", "action", dtype=int)
+        self.by_action = task.table("action")
+        self.memory = task.table(3, 2)
+
+    def act(self, seen, rng):
+        return 1
+
+    def learn(self, step):
+        self.q[step.seen.obs, 0] = -math.inf
+        self.q[step.seen.obs, 1] = 1e308
+        self.seen[step.seen.obs] = True
+        self.pairs[step.seen.obs, step.next.obs, step.action] += 1
+        self.by_action[step.action] += 1
+        self.memory[1, 1] -= 1
+'''
+
+
+def test_a_users_agent_with_odd_tables_needs_no_debugger_code(open_app, tmp_path):
+    (path := tmp_path / "odd.py").write_text(ODD_AGENT)
+    window = open_app("grid-4x3", path, steps=3, size=TALL)
+    window.wait_for(lambda: window.shows("Step 3"))
+    window.click("memory(1 1)")
+    assert window.shows("memory(1 1) = −3")
+    window.click("When did this last change?")
+    assert window.moment.steps == 2
+    for table in window.moment.axes:
+        window.click("Tables")
+        window.choose("Table", table)
+        window.wait_for(lambda: not window.shows("0 of"))
+        first = window.moment.labels(window.moment.axes[table][0]) or "0"
+        window.click(first[0], across=0.02)
+        assert window.shows(f"{table}({first[0]}")
+    for overlay in list_overlays(window.moment):
+        window.bench.overlays = (overlay.key,)
+        window.frame()
+    assert not window.bench.messages.banners

@@ -156,7 +156,7 @@ class GraphPlan(Plan):
             keys.append(Key(marks.goal(radius + 1, theme), "goal"))
         if (self.model.terminal & ~self.goals).any():
             keys.append(Key(marks.ending(radius, theme), "ends the episode"))
-        if moment:
+        if look.changes is not None:
             keys.append(Key(marks.halo(radius + 1, size / 7, theme.changed), "just learned"))
         whose = "arrows" if self.labels_all else "from the agent or the node pointed at"
         return [*keys, Key(None, f"{whose}: action, chance, reward")]

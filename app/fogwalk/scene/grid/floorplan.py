@@ -1,6 +1,6 @@
 """The parts of a map that never move: floor, walls, shelves, and the signs on them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -8,7 +8,7 @@ import pygame
 from pygame import Rect, Surface, Vector2
 
 from fogwalk.scene import marks
-from fogwalk.scene.canvas import Canvas, clear_surface, pack, stamp, surface_of, wash
+from fogwalk.scene.canvas import OVER, Canvas, clear_surface, pack, stamp, surface_of, wash
 from fogwalk.scene.grid.plan import GridPlan, Shelf
 from fogwalk.scene.grid.sheet import Sheet
 from fogwalk.scene.look import Stage
@@ -72,6 +72,7 @@ class Floorplan:
                 sprite = mark(max(round(unit * 0.24), least * (len(cells) <= _MOST_PINNED)), theme)
                 for centre in sheet.centres(sheet.on_screen(cells)).tolist():
                     stamp(signs, sprite, centre)
+        self.uncover_labels(signs)
         self._mark_starts(signs, least)
         if unit >= 44 * self._stage.scale:
             self._write_rewards(signs)
@@ -84,12 +85,25 @@ class Floorplan:
             return
         coats = [Coat(colour, 1, max(1, round(unit * 0.07)), unit * 0.2) for colour in colours]
         sheet.paint_regions(surface, sheet.rimmed(self._plan.grid.instance_at), coats)
-        near = surface.get_rect().inflate(400, 400)
-        for shelf in self._plan.shelves if unit >= 4 * self._stage.scale else ():
-            if near.collidepoint(centre := sheet.pixel(shelf.centre)) and (
+        for label, area in self._labels(colours):
+            surface.blit(label, area, special_flags=OVER)
+
+    def uncover_labels(self, layer: Surface) -> None:
+        """Cut holes in a layer where it would hide a name that bulges out of its shelf."""
+        for area in self._label_areas:
+            pygame.draw.rect(layer, (0, 0, 0, 0), area, border_radius=min(area.size) // 2)
+
+    @cached_property
+    def _label_areas(self) -> list[Rect]:
+        return [area for _, area in self._labels(self._plan.shelf_colours(self._theme))]
+
+    def _labels(self, colours: Sequence[Colour]) -> Iterator[tuple[Surface, Rect]]:
+        near = Rect((0, 0), self._stage.size).inflate(400, 400)
+        for shelf in self._plan.shelves if self._unit >= 4 * self._stage.scale else ():
+            if near.collidepoint(centre := self._sheet.pixel(shelf.centre)) and (
                 label := self._label(shelf, colours[shelf.instance])
             ):
-                stamp(surface, label, centre)
+                yield label, label.get_rect(center=centre)
 
     def _label(self, shelf: Shelf, colour: Colour) -> Surface | None:
         """The name along the shelf, or across it if that is as large. It may bulge out sideways."""

@@ -43,6 +43,8 @@ class GridOverlay:
             self._number_groups(layer, fill)
         if arrows and is_roomy:
             self._arrows(layer, arrows, fill)
+        if not (fill and fill.on_symbols):
+            self._floorplan.uncover_labels(layer)
         if not is_roomy and (arrows or (fill and fill.by_action)):
             size = round(12 * self._stage.scale)
             note = chip("Zoom in to see each action", size, self._theme.raised, self._theme.text)
@@ -100,14 +102,18 @@ class GridOverlay:
         sizes = (np.sqrt(arrows.chances(states)) * marks.ARROW_SIZES).round().astype(np.intp)
         reach = round(self._unit * (0.22 if self._grid.has_headings else 0.46))
         headings = np.maximum(self._grid.state_heading[states], 0)
-        on_bright = np.full(len(states), not theme.is_dark)
+        on_bright = np.full(sizes.shape, not theme.is_dark)
         if fill and not fill.on_symbols:
-            under = fill.colours(best_of(fill.values(states), np.fmax), theme)
+            values = fill.values(states)
+            if self._grid.has_headings:  # elsewhere each arrow lies on its own action's wedge
+                values = _mean_of_known(list(values.T))[:, None]
+            under = fill.colours(values, theme)
             on_bright = np.where(under > 0, _is_bright(under), on_bright)
         inks = [theme.floor.ink if theme.is_dark else theme.agent_edge, theme.goal.ink]
         corners = (self._spots(states) - reach - 1).round()
         for action, bearing in enumerate(self._plan.bearings):
-            kinds = (sizes[:, action] * 4 + (headings + (bearing or 0)) % 4) * 2 + on_bright
+            kinds = (sizes[:, action] * 4 + (headings + (bearing or 0)) % 4) * 2
+            kinds += on_bright[:, action]
             for kind in np.unique(kinds[sizes[:, action] * reach > 15]).tolist():
                 direction = None if bearing is None else kind // 2 % 4
                 sprite = marks.policy_arrow(reach, direction, kind // 8, inks[kind % 2])
@@ -139,4 +145,6 @@ def _mean_of_known(columns: list[Floats]) -> Floats:
 
 def _is_bright(colours: Pixels) -> Bools:
     shades, which = np.unique(colours, return_inverse=True)
-    return np.array([unpack(shade).is_bright for shade in shades.tolist()], bool)[which]
+    return np.array([unpack(shade).is_bright for shade in shades.tolist()], bool)[
+        which.reshape(colours.shape)
+    ]

@@ -188,7 +188,7 @@ class GridPlan(Plan):
                 (True, True, "false reading"),
             ]:
                 keys.append(Key(marks.sensor(round(size * 1.5), 0, wall, is_false, theme), text))
-        if moment:
+        if look.changes is not None:
             keys.append(Key(marks.swatch(size, theme.changed, 0, True), "just learned"))
         if len(look.flagged):
             keys.append(Key(marks.swatch(size, theme.warning, 0.3, True), "cannot be reached"))

@@ -97,7 +97,11 @@ class Sheet:
 
     def paint_image(self, surface: Surface, pixels: Pixels, box: Rect) -> None:
         """Stretch a picture of cells over their box."""
-        self.stretch(surface, surface_of(pixels), box)
+        if self.is_detailed:  # pygame's scaling would drift by a pixel or two across the screen
+            image = surface_of(pixels.repeat(int(self.unit), 1).repeat(int(self.unit), 0))
+            surface.blit(image, self.area(box), special_flags=OVER)
+        else:
+            self.stretch(surface, surface_of(pixels), box)
 
     def stretch(self, surface: Surface, image: Surface, box: Rect) -> None:
         area = self.area(box)
