@@ -1,7 +1,8 @@
 """Milliseconds of CPU time to draw one 1400 × 900 frame of the scene.
 
 "walking" redraws one moment as the agent moves, "learning" draws a new moment every frame, and
-"panning" does that while the camera moves too. Taking the moments is not counted.
+"panning" does that while the camera moves too. Taking each moment and its policy, which the
+window does on another thread, is not counted.
 """
 
 import statistics
@@ -40,6 +41,8 @@ def frame_ms(run, overlays, unit, activity):
         if activity != "walking":
             run.advance(steps=100)
             moment = run.moment()
+            if "policy" in overlays:
+                moment.policy()
         if activity == "panning":
             scene.camera.pan_by(3, 2)
         began = time.process_time()

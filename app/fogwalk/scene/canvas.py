@@ -4,7 +4,7 @@ Every see-through surface in the scene holds premultiplied alpha, which shrinks 
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -12,6 +12,7 @@ import pygame
 from numpy.typing import NDArray
 from pygame import Rect, Surface, Vector2
 
+from fogwalk.arrays import Floats, Ints
 from fogwalk.scene.theme import Colour
 
 Point = tuple[float, float] | Vector2
@@ -39,6 +40,12 @@ def unpack(packed: int) -> Colour:
 def surface_of(pixels: Pixels) -> Surface:
     """A picture of packed colours by row and column, in which 0 is clear."""
     return pygame.image.frombuffer(np.ascontiguousarray(pixels).data, pixels.shape[::-1], "BGRA")
+
+
+def each_pixel(pairs: Floats | Ints) -> Iterator[tuple[int, int]]:
+    """Whole pixels one at a time. A list of thousands would set off the garbage collector."""
+    xs, ys = pairs.astype(np.int64).T.tolist()
+    return zip(xs, ys, strict=True)
 
 
 def stamp(surface: Surface, sprite: Surface, centre: Point) -> None:

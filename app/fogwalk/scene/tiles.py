@@ -9,7 +9,7 @@ import pygame
 from pygame import Surface
 
 from fogwalk.arrays import Floats, Ints
-from fogwalk.scene.canvas import OVER, Pixels, pack, surface_of
+from fogwalk.scene.canvas import OVER, Pixels, each_pixel, pack, surface_of
 from fogwalk.scene.theme import Colour
 
 # Each neighbour's bit in a cell's shape, as (dx, dy).
@@ -29,7 +29,7 @@ class Coat:
 
 
 def paint_regions(
-    surface: Surface, regions: Ints, corner: Sequence[float], unit: int, coats: Sequence[Coat]
+    surface: Surface, regions: Ints, corner: tuple[int, int], unit: int, coats: Sequence[Coat]
 ) -> None:
     """Paint a map of indices into `coats` (or -1), joining neighbours with the same index.
 
@@ -43,8 +43,7 @@ def paint_regions(
     for bit, (dx, dy) in enumerate(_NEIGHBOURS):
         kinds |= (regions[rows + 1 + dy, columns + 1 + dx] == own) << bit
     sprites = {kind: _piece(kind & 255, unit, coats[kind >> 8]) for kind in set(kinds.tolist())}
-    xs, ys = columns * unit + int(corner[0]), rows * unit + int(corner[1])
-    places = zip(xs.tolist(), ys.tolist(), strict=True)
+    places = each_pixel(np.column_stack([columns, rows]) * unit + corner)
     surface.fblits(zip(map(sprites.__getitem__, kinds.tolist()), places, strict=True), OVER)
 
 
@@ -92,10 +91,10 @@ class Wedges:
         size = len(self.wedge)
         strip = surface_of(colours[shown].take(self.wedge.ravel(), axis=1).reshape(-1, size))
         tops = range(0, strip.height, size)
-        strip.fblits([(self.cover, (0, top)) for top in tops], pygame.BLEND_RGBA_MULT)
-        corners = np.floor(centres[shown] - size / 2 + 0.5).tolist()
+        strip.fblits(((self.cover, (0, top)) for top in tops), pygame.BLEND_RGBA_MULT)
+        corners = each_pixel(np.floor(centres[shown] - size / 2 + 0.5))
         pieces = zip(corners, tops, strict=True)
-        surface.blits([(strip, at, (0, top, size, size), OVER) for at, top in pieces], False)
+        surface.blits(((strip, at, (0, top, size, size), OVER) for at, top in pieces), False)
 
 
 @lru_cache(maxsize=32)

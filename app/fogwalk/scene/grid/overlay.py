@@ -1,13 +1,14 @@
 """Heat, wedges and arrows on a map, worked out only for the cells on screen."""
 
 import math
+from itertools import repeat
 
 import numpy as np
 from pygame import Surface
 
 from fogwalk.arrays import Bools, Floats, Ints
 from fogwalk.scene import marks
-from fogwalk.scene.canvas import OVER, Pixels, clear_surface, stamp, unpack
+from fogwalk.scene.canvas import OVER, Pixels, clear_surface, each_pixel, stamp, unpack
 from fogwalk.scene.fills import Arrows, Fill, best_of
 from fogwalk.scene.grid.floorplan import Floorplan
 from fogwalk.scene.grid.plan import GridPlan
@@ -117,7 +118,7 @@ class GridOverlay:
             for kind in np.unique(kinds[sizes[:, action] * reach > 15]).tolist():
                 direction = None if bearing is None else kind // 2 % 4
                 sprite = marks.policy_arrow(reach, direction, kind // 8, inks[kind % 2])
-                layer.fblits([(sprite, at) for at in corners[kinds == kind].tolist()], OVER)
+                layer.fblits(zip(repeat(sprite), each_pixel(corners[kinds == kind])), OVER)
 
     def _states(self) -> Ints:
         """The states on screen in which the agent acts."""
