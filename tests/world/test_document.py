@@ -56,6 +56,8 @@ def test_new_keys_and_tiles_land_in_the_right_tables(tmp_path):
     paint(document, 2, 0, "肉")
     world = load_world(document.save())
     assert (world.step_limit, world.goals) == (77, ("肉",))
+    assert "# beside a key\nstep_limit = 77\nmap" in world.source.text
+    assert 'A = { symbol = "salt", colour = "#112233" }\n' in world.source.text
     assert all(comment in world.source.text for comment in ("# beside a table", "# after the map"))
 
 
@@ -135,3 +137,29 @@ def test_tools_cover_the_right_cells():
     assert len(line((5, 5), (5, 5), thickness=3)) == 9
     assert len(rectangle((3, 3), (0, 0), filled=False)) == 12
     assert flood(np.array([[0, 0, 1], [1, 1, 0]]), (0, 0)).tolist() == [[0, 0], [1, 0]]
+
+
+@pytest.mark.parametrize(
+    "tables",
+    [
+        "motion.slip = 0.1\nlegend.X.reward = 1",
+        "motion = { slip = 0.1 }\nlegend = { X = { reward = 1 } }",
+        "[legend.X]\nreward = 1\n[motion]\nslip = 0.1\n[legend.Y]\nends = true",
+    ],
+)
+def test_tables_can_be_edited_however_they_are_written(tmp_path, tables):
+    document = opened(tmp_path, f"map = 'S.XG'\n{tables}")
+    document.set(("motion", "headings"), True)
+    document.set(("legend", "X", "name"), "coin")
+    document.set(("sight", "radius"), 5)
+    document.set(("name",), 'It\'s "mine"')
+    char = document.add_tile(symbol="tea")
+    document.remove_tile("X")
+    paint(document, 1, 0, "S")
+    world = load_world(document.save())
+    assert (world.name, world.grid.sight_radius, world.grid.has_headings) == (
+        'It\'s "mine"',
+        5,
+        True,
+    )
+    assert char in world.grid.chars and rows(document) == ["SS.G"]

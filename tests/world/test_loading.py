@@ -64,8 +64,16 @@ def test_files_that_cannot_be_read_say_why(tmp_path):
     for name, words in cases.items():
         with pytest.raises(FogwalkError, match=words):
             load_world(tmp_path / name)
+    (tmp_path / "wide.mdp").write_text("states: 1", encoding="utf-16")
+    with pytest.raises(FogwalkError, match="as UTF-8"):
+        load_world(tmp_path / "wide.mdp")
     with pytest.raises(FogwalkError, match="Did you mean 'office'"):
         load_world("ofice")
+
+
+def test_an_old_comment_in_another_encoding_does_no_harm(tmp_path):
+    (tmp_path / "old.mdp").write_text("# Hervé\nstates: 2 actions: 1 T: 0 uniform", "latin-1")
+    assert load_world(tmp_path / "old.mdp").model.states == 2
 
 
 def test_the_starter_works_with_its_examples_switched_on():
@@ -84,3 +92,9 @@ def test_the_published_schema_is_current():
 def test_loading_needs_no_compiler():
     code = "import sys, fogwalk.world as w; w.load_world('store-a'); print('numba' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
+def test_the_manuals_examples_are_worlds():
+    manual = (Path(__file__).parents[2] / "docs" / "worlds.md").read_text(encoding="utf-8")
+    examples = re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)
+    assert [world_of(text).shortest_path for text in examples] == [6, 8, 3, 2, 2]

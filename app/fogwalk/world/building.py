@@ -151,6 +151,8 @@ def syntax_problem(text: str, error: Exception) -> Problem:
     if plain != char:
         wanted = plain.strip() or "space"
         remedy = f"Type a plain {wanted} in place of '{char}' (U+{ord(char):04X})."
+    elif line.startswith("```"):
+        remedy = "Delete the ``` lines that were copied with the text."
     elif "overwrite" in match[1] or "twice" in match[1]:
         remedy = "This key is already given above: remove one of them."
     elif not match[2]:

@@ -15,11 +15,12 @@ from fogwalk import folders
 from fogwalk.arrays import Ints
 from fogwalk.errors import FogwalkError
 from fogwalk.world import limits
+from fogwalk.world.building import build_world
 from fogwalk.world.converting import toml_text
 from fogwalk.world.grid import Grid
-from fogwalk.world.loading import is_bundled, list_worlds
-from fogwalk.world.map_text import check_legend, full_legend, lay_out, split_rows
-from fogwalk.world.problems import Findings, KeyPath
+from fogwalk.world.loading import is_bundled, list_worlds, read_source
+from fogwalk.world.map_text import check_legend, full_legend, lay_out, read_tiles, split_rows
+from fogwalk.world.problems import Findings, KeyPath, WorldError
 from fogwalk.world.source import WorldSource
 from fogwalk.world.spec import GridSpec, Tile
 from fogwalk.world.toml_editing import map_literal, swap_map, with_value
@@ -65,11 +66,31 @@ def _checked_spec(settings: str) -> GridSpec:
     return spec
 
 
+def open_document(path: Path) -> "Document":
+    """Also opens a map that was saved unfinished, say with no way to its goal yet."""
+    source = read_source(path)
+    try:
+        build_world(source, str(path))
+    except WorldError:
+        if not _can_be_drawn_on(source):
+            raise
+    return Document(source, path)
+
+
+def _can_be_drawn_on(source: WorldSource) -> bool:
+    findings = Findings()
+    if source.format in ("toml", "text"):
+        with suppress(FogwalkError, ValueError, RecursionError):
+            spec = _checked_spec(toml_text(source))
+            return read_tiles(spec.map, full_legend(spec), findings) is not None and not findings
+    return False
+
+
 class Document:
     """Changes join one undo step until `finish_step`."""
 
     def __init__(self, source: WorldSource, path: Path | None = None) -> None:
-        """`source` must build, and is what `path` held when it was read."""
+        """`source` has well-formed keys and rows, and is what `path` held when it was read."""
         if source.format != "map":  # a .map has nothing else to take its start and goal from
             source = WorldSource(text=source.text, format=source.format, file_name=source.file_name)
         text = "" if source.format == "pomdp" else toml_text(source)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -57,7 +58,9 @@ def read_text(path: Path) -> str:
             raise FogwalkError(
                 f"{path} is {size / 2**20:.0f} MB. A world file may be {most} MB at most."
             )
-        return path.read_text(encoding="utf-8-sig")
+        # Old .pomdp files have comments in all sorts of encodings, and only ASCII outside them.
+        errors = "replace" if FORMATS.get(path.suffix.lower()) == "pomdp" else "strict"
+        return path.read_text(encoding="utf-8-sig", errors=errors)
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise FogwalkError(
@@ -96,20 +99,19 @@ def load_world(
     cells or states that end an episode. Each replaces what the file says.
     """
     path = find_world(name_or_path)
+    ends = (ends,) if isinstance(ends, str) else ends
+    source = read_source(path, goal=goal, start=start, step_limit=step_limit, ends=ends)
+    world = build_world(source, path.name if is_bundled(path) else str(path))
+    return replace(world, path=path.absolute())
+
+
+def read_source(path: Path, **options: Any) -> WorldSource:
     text = read_text(path)
     try:
-        source = WorldSource(
-            text=text,
-            format=format_of(path, text),
-            file_name=tidy(path.name),
-            goal=goal,
-            start=start,
-            step_limit=step_limit,
-            ends=(ends,) if isinstance(ends, str) else tuple(ends),
+        return WorldSource(
+            text=text, format=format_of(path, text), file_name=tidy(path.name), **options
         )
     except ValidationError as invalid:
         option = invalid.errors()[0]["loc"][0]
         wanted = {"step_limit": "a whole number", "ends": "a list of names"}.get(str(option))
         raise FogwalkError(f"Give {option} as {wanted or 'a name or a cell (x, y)'}.") from None
-    world = build_world(source, path.name if is_bundled(path) else str(path))
-    return replace(world, path=path.absolute())

@@ -1,9 +1,11 @@
 """Changing one thing in a world file, and leaving its comments and order alone."""
 
 from collections.abc import Iterable
+from itertools import takewhile
 from typing import Any
 
 import tomlkit
+from tomlkit.items import InlineTable, Item
 
 from fogwalk.world.problems import KeyPath
 from fogwalk.world.toml_places import TomlPlaces
@@ -27,20 +29,40 @@ def swap_map(text: str, literal: str) -> tuple[str, str]:
 def with_value(text: str, path: KeyPath, value: Any) -> str:
     """The text with a key set, or removed if `value` is None."""
     text, drawing = swap_map(text, "''")  # tomlkit would take seconds over a large map
+    return swap_map(_edited(text, path, value), drawing)[0]
+
+
+def _edited(text: str, path: KeyPath, value: Any) -> str:
     document = tomlkit.parse(text)
     table: Any = document
     for key in path[:-1]:
         if isinstance(key, str) and key not in table:
             if value is None:
-                return swap_map(text, drawing)[0]
+                return text
             table[key] = tomlkit.table() if table is document else tomlkit.inline_table()
         table = table[key]
-    if isinstance(value, dict):
-        entries, value = value, tomlkit.inline_table()
-        value.update(entries)
-        value = tomlkit.value(f"{{ {value.as_string()[1:-1]} }}")
-    if value is not None:
-        table[path[-1]] = value
-    elif path[-1] in table:
-        del table[path[-1]]
-    return swap_map(tomlkit.dumps(document), drawing)[0]
+    key = path[-1]
+    if value is None:
+        table.pop(key, None)
+    elif key not in table and table is document:
+        at = _place_for_new_key(text, list(document))
+        return text[:at] + tomlkit.dumps({str(key): value}) + text[at:]
+    elif key not in table and isinstance(table, InlineTable) and len(path) == 3:
+        return _edited(text, path[:-1], {**table.unwrap(), key: value})  # for even spacing
+    else:
+        table[key] = _inline(value) if isinstance(value, dict) else value
+    return tomlkit.dumps(document)
+
+
+def _place_for_new_key(text: str, keys: list[str]) -> int:
+    """With the plain keys at the top. tomlkit would part the first section from its comment."""
+    places = TomlPlaces(text)
+    spans = [places.span((key,)) for key in takewhile(lambda key: key != "map", keys)]
+    if ends := [span.stop for span in spans if span]:
+        return text.find("\n", ends[-1]) + 1
+    return text.rfind("\n", 0, places.offset((keys[0],), on_key=True)) + 1
+
+
+def _inline(entries: dict[str, Any]) -> Item:
+    pairs = (tomlkit.dumps({key: value}).strip() for key, value in entries.items())
+    return tomlkit.value(f"{{ {', '.join(pairs)} }}")

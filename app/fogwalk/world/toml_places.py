@@ -42,7 +42,7 @@ class TomlPlaces:
         return None
 
     def span(self, path: KeyPath) -> slice | None:
-        """Where the string at `path` stands, with its quotes."""
+        """Where the string or number at `path` stands, with any quotes."""
         end = self._scalar_ends.get(path)
         return None if end is None else slice(self._values[path], end)
 

@@ -1,4 +1,4 @@
-"""The map under the mouse, and the line below it that says how the world stands."""
+"""The map under the mouse, and the lines below it that say how the world stands."""
 
 import math
 
@@ -13,7 +13,7 @@ from fogwalk.window.editor.tools import PAN, Tools
 from fogwalk.window.style import px
 from fogwalk.world.drawing import Cell
 
-_MOST_PROBLEMS = 3
+_MOST_PROBLEMS = 5
 
 
 class Board:
@@ -21,11 +21,12 @@ class Board:
         self.canvas = SceneView(screen, sketch.world)
         self.shows_sight = sketch.world.symbols is not None
         self._sketch, self._tools = sketch, tools
+        self._view_from: Cell | None = None
 
     def draw(self) -> None:
         canvas, sketch, tools = self.canvas, self._sketch, self._tools
-        room, corner = imgui.get_content_region_avail(), imgui.get_cursor_screen_pos()
-        height = room.y - imgui.get_frame_height() - px(4)
+        room = imgui.get_content_region_avail()
+        height = room.y - px(54)
         canvas.place("Map", (room.x, height), left_pans=tools.tool == PAN)
         cell = None
         if canvas.mouse:
@@ -44,15 +45,17 @@ class Board:
         widgets.divide("below")
         with widgets.panel("status", padding=(12, 6), scrolls=False), style.font(size=style.SMALL):
             self._draw_status(cell)
-        self._draw_problems(corner, room.x)
+            self._draw_advice()
 
     def _paint(self, cell: Cell | None) -> None:
         grid, survey, tools = self._sketch.grid, self._sketch.survey, self._tools
         outline = tools.outline(cell) if cell and tools.tool != PAN else ()
-        can_see = self.shows_sight and cell and not grid.solid[cell[1], cell[0]]
+        # Over a wall the last view stays, or the fog would flash on and off as the cursor moves.
+        if cell is None or tools.is_drawing or not grid.solid[cell[1], cell[0]]:
+            self._view_from = cell
         look = Look(
-            view_from=cell if can_see else None,
-            path=survey.path if survey else (),
+            view_from=self._view_from if self.shows_sight else None,
+            path=survey.path[1:-1] if survey else (),
             flagged=survey.cut_off if survey else (),
             preview=outline,
             legend=False,  # it would grow and shrink, and move the map under the brush
@@ -67,7 +70,7 @@ class Board:
         elif not grid.start.any():
             parts.append(("shuffle", theme.muted, "Starts on any floor cell"))
         if survey and (count := len(survey.cut_off)):
-            words = f"{count:,} {'cell is' if count == 1 else 'cells are'} cut off (hatched)"
+            words = f"{count:,} {'cell is' if count == 1 else 'cells are'} cut off"
             parts.append(("triangle-exclamation", theme.warning, words))
         for symbol, colour, words in parts:
             imgui.text_colored(style.rgba(colour), widgets.icon(symbol))
@@ -81,24 +84,13 @@ class Board:
         widgets.align_right(imgui.calc_text_size(words).x)
         imgui.text_disabled(words)
 
-    def _draw_problems(self, corner: imgui.ImVec2, width: float) -> None:
-        """Over the map and deaf to the mouse, so that their coming and going disturbs nothing."""
-        if not (problems := self._sketch.problems[:_MOST_PROBLEMS]):
+    def _draw_advice(self) -> None:
+        """One line, always there, so that the map does not move when a problem comes or goes."""
+        problems, room = self._sketch.problems, imgui.get_content_region_avail().x
+        if not problems:
+            imgui.text_disabled(widgets.shortened(self._tools.hint, room))
             return
-        theme, pad = style.theme, px(8)
-        imgui.set_next_window_pos((corner.x + width / 2, corner.y + pad), pivot=(0.5, 0))
-        imgui.set_cursor_screen_pos(corner)
-        flags = (
-            imgui.ChildFlags_.auto_resize_y
-            | imgui.ChildFlags_.always_use_window_padding
-            | imgui.ChildFlags_.borders
-        )
-        with style.colours(child_bg=theme.panel.mix(theme.bad, 0.16), border=theme.bad):
-            imgui.begin_child(
-                "problems", (min(width - 2 * pad, px(620)), 0), flags, imgui.WindowFlags_.no_inputs
-            )
-        for problem in problems:
-            imgui.text_colored(style.rgba(theme.bad), widgets.icon("circle-exclamation"))
-            imgui.same_line()
-            widgets.text(problem)
-        imgui.end_child()
+        more = f"{len(problems)} problems. " * (len(problems) > 1)
+        words = f"{widgets.icon('circle-exclamation')}  {more}{problems[0]}"
+        imgui.text_colored(style.rgba(style.theme.bad), widgets.shortened(words, room))
+        widgets.tooltip("\n\n".join(problems[:_MOST_PROBLEMS]))

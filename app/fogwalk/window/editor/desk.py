@@ -16,21 +16,22 @@ from fogwalk.window.editor.tools import WALL, Tools
 from fogwalk.window.recipes import switch_world
 from fogwalk.window.style import px
 from fogwalk.window.workbench import Workbench
-from fogwalk.world import World, build_world, load_world
+from fogwalk.world import build_world, load_world
+from fogwalk.world.document import Document
 
 _TWO_PANELS_FROM = 960
 
 
 class Desk:
-    def __init__(self, bench: Workbench, world: World) -> None:
+    def __init__(self, bench: Workbench, document: Document) -> None:
         self._bench = bench
-        self.sketch = Sketch(world, bench.mailbox)
-        self.document = document = self.sketch.document
+        self.sketch = Sketch(document, bench.mailbox)
+        self.document = document
         self.tools = Tools()
         self.board = Board(bench.screen, self.sketch, self.tools)
         self._palette = Palette(bench, self.sketch, self.tools)
         self._forms = Forms(bench, self.sketch)
-        self._names_watched = {world.source.file_name}
+        self._names_watched = {document.file_name}
 
         camera = self.board.canvas.scene.camera
         self._history = (

@@ -106,8 +106,8 @@ class Forms:
             if imgui.checkbox(side, side in walls)[0]:
                 chosen = [one for one in walls if one != side] if side in walls else [*walls, side]
                 fields.set(("sensors", "walls"), chosen)
-            if side != sides[-1]:
-                widgets.same_line_if_room(px(110) if side == sides[1] else px(64))
+            if side in sides[::2]:
+                imgui.same_line(px(110))
         for key in ("miss", "false_alarm") if senses_walls else ("wrong_cell",):
             label = key.replace("_", " ").capitalize()
             fields.slider(label, ("sensors", key), getattr(sensors, key), _tip(Sensors, key))

@@ -5,20 +5,21 @@ import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from imgui_bundle import imgui
 
 from fogwalk.errors import FogwalkError
 from fogwalk.window import widgets
 from fogwalk.window.commands import Command
+from fogwalk.window.editor.desk import Desk
+from fogwalk.window.editor.keeping import settle_edits
 from fogwalk.window.style import px
 from fogwalk.window.workbench import Mode, Workbench
-from fogwalk.world import World, WorldSource, build_world, list_worlds, load_world
+from fogwalk.world import WorldSource, list_worlds
+from fogwalk.world.document import Document, open_document
 from fogwalk.world.loading import FORMATS
-
-if TYPE_CHECKING:
-    from fogwalk.window.editor.desk import Desk
+from fogwalk.world.starter import starter_text
+from fogwalk.world.stores import store_source
 
 
 class Editor(Mode):
@@ -60,16 +61,14 @@ class Editor(Mode):
             "toml",
         )
         if is_ours:
-            self._open(partial(load_world, path))
+            self._open(partial(open_document, path))
         return is_ours
 
     def before_closing(self, proceed: Callable[[], None]) -> None:
         if self.desk is None:
             proceed()
-            return
-        from fogwalk.window.editor.keeping import settle_edits
-
-        settle_edits(self._bench, self.desk.document, proceed)
+        else:
+            settle_edits(self._bench, self.desk.document, proceed)
 
     def close(self) -> None:
         """Edits are still here if there was no chance to ask, as after Ctrl-C in the terminal."""
@@ -90,7 +89,7 @@ class Editor(Mode):
         self._followed = world.path, world.source
         if document and (document.has_unsaved_edits or document.has_written(world.source.text)):
             return
-        self._show(world if world.grid else None)
+        self._show(Document(world.source, world.path) if world.grid else None)
 
     def _draw_opener(self) -> None:
         imgui.set_next_item_width(-imgui.FLT_MIN)
@@ -105,38 +104,30 @@ class Editor(Mode):
             if widgets.option("New store", tip="A generated supermarket, different each time"):
                 self._open(_new_store)
             if (moment := self._bench.session.moment) and widgets.option("The world being watched"):
-                self._open(lambda: moment.world)
+                self._open(partial(Document, moment.world.source, moment.world.path))
             imgui.separator()
             for name, path in list_worlds().items():
                 if FORMATS[path.suffix.lower()] != "pomdp" and widgets.option(name):
-                    self._open(partial(load_world, path))
+                    self._open(partial(open_document, path))
 
-    def _open(self, load: Callable[[], World]) -> None:
+    def _open(self, load: Callable[[], Document]) -> None:
         """Load first and ask afterwards, so that a file that will not open costs no edits."""
 
-        def loaded(world: World) -> None:
-            if world.grid is None:
-                raise FogwalkError(f"{world.name} is a state graph. Edit it in a text editor.")
+        def loaded(document: Document) -> None:
             self._bench.messages.banners.pop("file", None)
-            self.before_closing(partial(self._show, world))
+            self.before_closing(partial(self._show, document))
 
         self._bench.mailbox.background(load, loaded, self._bench.report_file_error)
 
-    def _show(self, world: World | None) -> None:
-        from fogwalk.window.editor.desk import Desk
-
-        old, self.desk = self.desk, Desk(self._bench, world) if world else None
+    def _show(self, document: Document | None) -> None:
+        old, self.desk = self.desk, Desk(self._bench, document) if document else None
         if old:
             self._bench.mailbox.post(old.board.canvas.picture.release)  # not in mid-frame
 
 
-def _new_map() -> World:
-    from fogwalk.world.starter import starter_text
-
-    return build_world(WorldSource(text=starter_text(), file_name="world.toml"))
+def _new_map() -> Document:
+    return Document(WorldSource(text=starter_text(), file_name="world.toml"))
 
 
-def _new_store() -> World:
-    from fogwalk.world.stores import store_source
-
-    return build_world(store_source(random.randrange(1, 10_000)))
+def _new_store() -> Document:
+    return Document(store_source(random.randrange(1, 10_000)))

@@ -79,12 +79,15 @@ class Palette:
     def draw(self) -> None:
         grid, tools = self._sketch.grid, self._tools
         widgets.heading("Tiles")
-        for label, kind in (("Department", _DEPARTMENT), ("Reward", _REWARD)):
-            tip = "Add a department" if kind == _DEPARTMENT else "Add a reward, pit, cliff or goal"
-            if widgets.button(label, tip, symbol="plus"):
+        for kind, tip in (
+            (_DEPARTMENT, "Add a department"),
+            (_REWARD, "Add a reward, pit, cliff or goal"),
+        ):
+            if kind == _REWARD:
+                widgets.same_line_if_room(widgets.button_width(kind, "plus"))
+            if widgets.button(kind, tip, symbol="plus"):
                 self._bench.dialogs.show(NewTile(self._sketch.document, kind, tools.take_up))
-            widgets.same_line_if_room(widgets.button_width("Reward", "plus"))
-        imgui.dummy((0, imgui.get_frame_height()))
+        imgui.dummy((0, 0))
         for index in range(len(grid.chars)):
             self._draw_row(index)
         if tools.char in grid.chars and tools.char not in STANDARD_TILES:

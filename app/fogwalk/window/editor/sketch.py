@@ -1,14 +1,17 @@
 """A document as it looks now, and what is known so far about whether it works."""
 
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Generic, TypeVar
 
 from fogwalk.window.mailbox import Mailbox
-from fogwalk.world import Grid, Symbols, World, WorldError, build_world
+from fogwalk.world import Grid, Symbols, World, WorldError, WorldSource, build_world
 from fogwalk.world.document import Document, Draft
 from fogwalk.world.survey import Survey, survey
+
+_CELLS_SURVEYED_A_SECOND = 2e6  # during a stroke, so that a large map leaves time for frames
 
 Subject = TypeVar("Subject")
 Answer = TypeVar("Answer")
@@ -41,11 +44,12 @@ class _Latest(Generic[Subject, Answer]):
 
 
 class Sketch:
-    def __init__(self, world: World, mailbox: Mailbox) -> None:
-        self.document = Document(world.source, world.path)
-        # Only for drawing: a half-drawn map has no model, so this keeps the one it was opened with.
-        self.world = world
+    def __init__(self, document: Document, mailbox: Mailbox) -> None:
+        self.document = document
+        # Only for drawing, which reads the grid. A half-drawn map has no model, so any will do.
+        self.world: World = build_world(WorldSource(text="SG", format="text"))
         self.grid = self.document.grid()
+        self._next_survey = 0.0
         self._drawn: Draft | None = None
         self._survey = _Latest[Grid, Survey](mailbox, survey)
         self._check = _Latest[Draft, Sequence[str]](mailbox, self._find_problems)
@@ -75,7 +79,9 @@ class Sketch:
             symbols = Symbols(self.grid, 0) if self.grid.symbol_names else None
             goal = document.spec.goal if isinstance(document.spec.goal, str) else None
             self.world = replace(self.world, grid=self.grid, symbols=symbols, goal=goal)
-        self._survey.want(self.grid)
+        if is_at_rest or time.monotonic() > self._next_survey:
+            self._next_survey = time.monotonic() + self.grid.solid.size / _CELLS_SURVEYED_A_SECOND
+            self._survey.want(self.grid)
         if is_at_rest:
             self._check.want(document.draft)
 

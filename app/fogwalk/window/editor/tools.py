@@ -50,6 +50,10 @@ class Tools:
     def is_drawing(self) -> bool:
         return self._stroke is not None
 
+    @property
+    def hint(self) -> str:
+        return next(command.tip for command in self.commands if command.title == self.tool) + "."
+
     def take_up(self, char: str) -> None:
         """Draw with this tile from now on."""
         self.char = char

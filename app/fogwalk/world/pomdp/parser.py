@@ -75,6 +75,8 @@ class Parser:
     def _preamble(self) -> tuple[dict[str, Names], int | None]:
         tokens, places = self._tokens, dict[str, int]()
         lists: dict[str, list[str]] = {}
+        if "\0" in tokens.peek():
+            raise MistakeError("This is not UTF-8 text. Save the file as UTF-8.", None)
         if tokens.peek().startswith("<"):
             raise MistakeError("This is XML, such as POMDPX. Convert it to .pomdp first.", 0)
         while tokens.peek() not in (*_ENTRIES, END):

@@ -1,0 +1,222 @@
+import pygame
+import pytest
+
+from fogwalk.window.editor import Editor
+from fogwalk.world import load_world
+
+ROOM = "# Mine\nmap = '''\n.......\n.S...G.\n.......\n.......\n'''\n"
+
+
+class Drawing:
+    """The window in its Edit mode."""
+
+    def __init__(self, window):
+        self.window = window
+        self.editor = next(mode for mode in window.bench.modes if isinstance(mode, Editor))
+        window.click("Edit")
+
+    @property
+    def document(self):
+        return self.editor.desk.document
+
+    @property
+    def rows(self):
+        return ["".join(map(chr, row)) for row in self.document.cells]
+
+    def pixel(self, x, y):
+        left, top = self.window.point("Map", 0, 0)
+        across, down = self.editor.desk.board.canvas.scene.camera.to_pixel((x + 0.5, y + 0.5))
+        return int(left + across), int(top + down)
+
+    def click(self, x, y):
+        self.window.click(self.pixel(x, y))
+
+    def drag(self, start, end):
+        self.window.drag(self.pixel(*start), self.pixel(*end))
+
+    def says(self, words):
+        self.window.wait_for(lambda: self.editor.desk.sketch.is_checked)
+        self.window.frame(2)
+        return self.window.shows(words)
+
+
+@pytest.fixture
+def path(tmp_path):
+    (tmp_path / "room.toml").write_text(ROOM)
+    return tmp_path / "room.toml"
+
+
+@pytest.fixture
+def room(open_app, path):
+    return Drawing(open_app(path))
+
+
+def test_each_tool_draws_and_each_stroke_is_one_undo(room):
+    window = room.window
+    room.drag((0, 3), (6, 3))
+    window.press("l")
+    room.drag((3, 0), (3, 2))
+    window.press("e")
+    room.click(3, 0)
+    assert room.rows == [".......", ".S.#.G.", "...#...", "#######"]
+    for _ in range(3):
+        window.press("ctrl+z")
+    assert room.document.text() == ROOM
+    window.press("ctrl+y")
+    window.click("Rectangle")
+    room.drag((2, 0), (4, 2))
+    window.click("tile 3")
+    window.click("Fill")
+    room.click(3, 1)
+    assert room.rows == ["..###..", ".S#G#G.", "..###..", "#######"]
+
+
+def test_the_brush_moves_a_lone_start_and_harms_nothing_on_the_way(room):
+    room.click(3, 2)
+    room.window.press("3")
+    room.drag((2, 2), (4, 2))
+    assert room.rows[1:3] == [".....G.", "...#S.."]
+
+
+def test_escape_abandons_a_stroke_and_the_right_button_only_pans(room):
+    window = room.window
+    window.post(pygame.MOUSEBUTTONDOWN, pos=window.move(room.pixel(0, 0)), button=1)
+    end = window.move(room.pixel(3, 0))
+    assert room.rows[0] == "####..."
+    window.press("escape")
+    window.post(pygame.MOUSEBUTTONUP, pos=end, button=1)
+    before = room.pixel(0, 0)
+    window.drag(before, end, button=pygame.BUTTON_RIGHT)
+    assert room.document.text() == ROOM and room.pixel(0, 0) != before
+
+
+def test_the_path_and_cut_off_cells_follow_the_drawing(room):
+    assert room.says("Shortest path: 4 moves")
+    room.drag((3, 0), (3, 2))
+    assert room.says("Shortest path: 8 moves")
+    room.click(3, 3)
+    assert room.says("11 cells are cut off") and room.says("cannot be reached from the start")
+
+
+def test_the_field_of_view_is_lit_under_the_cursor(open_app):
+    store = Drawing(open_app("store-a"))
+    canvas = store.editor.desk.board.canvas
+
+    def brightness_beside(cursor):
+        store.window.move(store.pixel(*cursor))
+        at = canvas.scene.camera.to_pixel((10.5, 14.5))
+        return sum(canvas.picture.surface.get_at(tuple(map(int, at)))[:3])
+
+    assert brightness_beside((8, 14)) > brightness_beside((30, 14)) + 40
+
+
+def test_a_new_department_can_be_drawn_made_the_goal_and_saved(room, path):
+    window = room.window
+    window.click("Department")
+    window.type("チーズ")
+    window.press("return")
+    room.click(6, 3)
+    window.choose("Goal", "チーズ")
+    window.fill("Discount", "0.5")
+    window.fill("Columns", "9")
+    window.choose("Observes", "Walls beside it")
+    window.click("down")
+    window.choose("Moves", "With a heading")
+    window.click("Slip")
+    window.press("ctrl+s")
+    world = load_world(path)
+    assert (world.goal, world.model.discount, world.grid.width) == ("チーズ", 0.5, 9)
+    assert world.grid.sensed_walls == ("front", "right", "left")
+    assert room.document.spec.motion.slip == pytest.approx(0.5, abs=0.05)
+    assert world.source.text.startswith("# Mine\n")
+    window.wait_for(lambda: window.moment.world.goal == "チーズ")
+    window.frame(2)
+    assert room.document.can_undo  # the reload of its own save leaves the history alone
+
+
+def test_a_wrong_value_is_explained_and_not_taken(room):
+    room.window.fill("Discount", "7")
+    assert room.window.shows("less than or equal to 1") and room.document.text() == ROOM
+
+
+def test_the_chances_in_a_table_of_actions_can_be_edited(open_app):
+    office = Drawing(open_app("office"))
+    office.window.click("forward")
+    office.window.fill("left, turn left", "0.15")
+    assert office.says("sum to 1.1")
+    assert '{ chance = 0.15, move = "left", turn = "left" },\n' in office.document.text()
+
+
+def test_trying_a_draft_keeps_what_was_learned_and_saves_nothing(open_app, path):
+    room = Drawing(open_app(path, steps=2000))
+    room.click(0, 3)
+    room.window.session.play = lambda: None
+    learned = room.window.moment.tables["q"][0].tolist()
+    room.window.click("Try it")
+    moment = room.window.moment
+    assert moment.world.grid.solid[3, 0] and moment.tables["q"][0].tolist() == learned
+    assert path.read_text() == ROOM and room.window.bench.mode == "Watch"
+
+
+def test_a_bundled_world_is_saved_as_the_users_copy(open_app, home):
+    cliff = Drawing(open_app("cliff"))
+    cliff.click(0, 0)
+    cliff.window.press("ctrl+s")
+    assert load_world("my-cliff").grid.solid[0, 0] and not load_world("cliff").grid.solid[0, 0]
+
+
+def test_closing_or_opening_another_asks_about_edits(room, path):
+    window = room.window
+    room.click(0, 0)
+    window.choose("World to edit", "New map")
+    window.click("Cancel")
+    window.post(pygame.QUIT)
+    window.click("Cancel")
+    assert not window.app.is_closing and room.rows[0] == "#......"
+    window.post(pygame.QUIT)
+    window.click("Save edits")
+    assert window.app.is_closing and "#......" in path.read_text()
+
+
+def test_edits_outlive_a_close_that_could_not_ask(room, path):
+    room.click(0, 0)
+    room.window.close()
+    assert load_world("my-room").grid.solid[0, 0] and path.read_text() == ROOM
+
+
+def test_discarded_edits_leave_no_file(room, home):
+    room.click(0, 0)
+    room.window.post(pygame.QUIT)
+    room.window.click("Discard edits")
+    room.window.close()
+    assert not list(home.glob("worlds/*"))
+
+
+def test_a_change_on_disk_is_followed_unless_there_are_edits_and_is_never_overwritten(room, path):
+    window = room.window
+    path.write_text(ROOM.replace(".S...G.", ".S..G.."))
+    window.wait_for(lambda: room.rows[1] == ".S..G..")
+    room.click(0, 0)
+    path.write_text(theirs := ROOM + "# Theirs\n")
+    window.wait_for(lambda: window.moment.world.source.text == theirs)
+    window.press("ctrl+s")
+    window.click("Save a copy")
+    assert path.read_text() == theirs and load_world("my-room").grid.solid[0, 0]
+
+
+def test_a_graph_has_nothing_to_draw_on_but_a_new_store_can_be_begun(open_app):
+    tiger = Drawing(open_app("tiger"))
+    assert tiger.window.shows("no map to draw on")
+    tiger.window.choose("World to edit", "New store")
+    tiger.window.wait_for(lambda: tiger.editor.desk)
+    assert tiger.says("Shortest path")
+
+
+def test_a_map_saved_unfinished_opens_again_but_a_malformed_one_says_why(room, tmp_path):
+    (tmp_path / "walled.toml").write_text("map = 'S#G'")
+    (tmp_path / "typo.toml").write_text("map = 'S?G'")
+    room.window.drop(tmp_path / "walled.toml")
+    room.window.wait_for(lambda: room.rows == ["S#G"])
+    assert room.says("cannot be reached")
+    room.window.drop(tmp_path / "typo.toml")
+    room.window.wait_for(lambda: room.window.shows("typo.toml:1:9"))
