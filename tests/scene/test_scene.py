@@ -240,3 +240,13 @@ def test_themes_are_legible_and_heat_is_ordered_by_brightness_alone(theme):
         assert contrast(ink, theme.panel) >= 4.5
     assert all(contrast(colour, colour.ink) >= 4.5 for colour in theme.departments)
     assert len(set(np.sign(np.diff([luminance(colour) for colour in theme.heat])))) == 1
+
+
+def test_one_huge_entry_does_not_flatten_the_heat_map():
+    moment = trained("store-a", steps=50_000).moment()
+    look, q = Look(("heat:q",)), moment.learner.q
+    assert resolve(moment.world, moment, look)[0].beyond == (False, False)
+    q[moment.observation] = 1000
+    fill, _ = resolve(moment.world, moment, look)
+    assert fill.beyond == (False, True)
+    assert fill.high <= 1

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, lru_cache, reduce
+from functools import cache, lru_cache, partial, reduce
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from fogwalk.analysis.belief import BeliefFilter
 
 _SHADES = 255
+_SAMPLED, _FEWEST_LEVELS = 20_000, 40
 _FAINTEST_TRACE = 1e-3
 
 
@@ -37,6 +38,7 @@ class Fill:
     on_symbols: bool = False
     by_action: bool = False
     groups: tuple[str, ...] = ()
+    beyond: tuple[bool, bool] = (False, False)  # whether some values lie past `low`, and `high`
 
     @property
     def is_signed(self) -> bool:
@@ -116,8 +118,26 @@ def _table(moment: Moment, name: str, *, by_action: bool) -> Fill:
     seen = appearance(moment.world)
     if seen.chances.nnz > moment.world.model.states:
         note = f"{note}{', ' if note else ''}mean over what is seen"
-    low, high = _range(np.compress(seen.acted_on, shown, axis=0))
-    return Fill(name, note, lambda at: seen.average(shown, at), low, high, by_action=by_action)
+    in_use = np.compress(seen.acted_on, shown, axis=0)
+    whole = _range(in_use)
+    low, high = _without_outliers(in_use, *whole)
+    beyond = low > whole[0], high < whole[1]
+    values = partial(seen.average, shown)
+    return Fill(name, note, values, low, high, by_action=by_action, beyond=beyond)
+
+
+def _without_outliers(values: Floats, low: float, high: float) -> tuple[float, float]:
+    """A narrower range, if a few extreme values would leave all the rest in one colour."""
+    levels = np.unique(values.ravel()[:: values.size // _SAMPLED | 1])
+    levels = levels[np.isfinite(levels)]
+    if len(levels) < _FEWEST_LEVELS:
+        return low, high
+    near_low, near_high = np.quantile(levels, [0.03, 0.97]).tolist()
+    room = 3 * (near_high - near_low)
+    return (
+        near_low if near_low - low > room else low,
+        near_high if high - near_high > room else high,
+    )
 
 
 def _traces(moment: Moment) -> Fill:

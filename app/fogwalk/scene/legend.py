@@ -102,10 +102,15 @@ def fill_keys(fill: Fill, hint: str, theme: Theme, scale: float) -> list[Key]:
 
 def _colour_bar(fill: Fill, theme: Theme, size: int) -> Surface:
     """The ends' numbers have fixed room, so that the legend keeps still as they change."""
-    room, length, height = size * 3, size * 8, round(size * 0.8)
+    room, length, height = size * 3, round(size * 8.3), round(size * 0.8)
     digits = next((d for d in range(3, 8) if len({number(end, d) for end in fill.ends}) > 1), 3)
-    low, high = (lettering(number(end, digits), size, theme.text) for end in fill.ends)
-    room = max(room, low.width, high.width) + size // 2
+    low, high = (
+        lettering(sign * is_passed + number(end, digits), size, theme.text)
+        for sign, is_passed, end in zip(("≤ ", "≥ "), fill.beyond, fill.ends, strict=True)
+    )
+    # Long numbers take their room from the bar, so that it still fits in a column.
+    needed = max(room, low.width, high.width)
+    length, room = max(size * 3, length - 2 * (needed - room)), needed + size // 2
     bar = clear_surface((length + 2 * room, low.height))
     palette = fill.palette(theme)
     shades = palette[np.linspace(0, len(palette) - 1, length).astype(int)]
