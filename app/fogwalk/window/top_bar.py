@@ -46,11 +46,11 @@ class TopBar:
         room = imgui.get_content_region_avail().x / style.scale
         height = imgui.get_frame_height() + 2 * px(7)
         with widgets.panel("top bar", (0, height), padding=(12, 7), scrolls=False):
-            if room >= 860:
+            if room >= 900:
                 self._draw_name()
             if room >= 420:
-                self._draw_modes(compact=room < 740)
-            self._draw_tools(mode, everything=room >= 520)
+                self._draw_modes(compact=room < 780)
+            self._draw_tools(mode, everything=room >= 560)
         widgets.divide("below")
 
     def _draw_name(self) -> None:

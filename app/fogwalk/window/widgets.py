@@ -89,8 +89,11 @@ def button(
     if compact and not width:
         width = imgui.get_frame_height() + px(4)
     imgui.begin_disabled(not enabled)
+    padding = imgui.get_style().frame_padding
+    imgui.push_style_var(imgui.StyleVar_.frame_padding, (0 if compact else padding.x, padding.y))
     with style.colours(**_button_colours(emphasis)):
         pressed = imgui.button(f"{shown}###{label}", (width, 0))
+    imgui.pop_style_var()
     imgui.end_disabled()
     tooltip(tip or (label if compact or keys else ""), keys)
     return pressed

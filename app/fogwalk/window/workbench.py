@@ -152,7 +152,7 @@ class Workbench:
 
     def foresee(self, moment: Moment) -> None:
         # These may be slow, or run the agent's own code; a moment remembers their results.
-        _ = moment.status, moment.views, moment.curve
+        _ = moment.status, moment.views, moment.curve, moment.world.shortest_path
         for key in {"policy", "greedy"}.intersection(self.overlays):
             moment.policy(greedy=key == "greedy")
 

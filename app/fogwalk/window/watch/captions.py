@@ -32,11 +32,9 @@ def run_names(views: Sequence[RunView]) -> list[str]:
 
 def tally(moment: Moment, width: float) -> str:
     """How the run stands, at whatever length fits in `width`."""
-    parts = (
-        f"goal reached {moment.goals:,}×",
-        f"step {moment.episode_steps:,} of episode {moment.episodes + 1:,}",
-    )
-    lines = (_DOT.join(parts[:count][::-1]) for count in (2, 1))
+    progress = f"step {moment.episode_steps:,} of episode {moment.episodes + 1:,}"
+    goals = f"goal reached {moment.goals:,}×"
+    lines = (progress + _DOT + goals, goals) if moment.world.shortest_path else (progress,)
     return next((line for line in lines if imgui.calc_text_size(line).x <= width), "")
 
 

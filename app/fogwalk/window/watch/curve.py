@@ -34,7 +34,7 @@ class Measure:
 
 
 MEASURES = (
-    Measure("Steps per episode", "steps", "mean_steps"),
+    Measure("Steps taken", "steps", "mean_steps"),
     Measure("Return", "returns", "total_reward"),
     Measure("Discounted return", "discounted", "value"),
     Measure("Goal rate", "goal_rate", "goal_rate"),
@@ -115,12 +115,26 @@ class CurvePanel:
             ("log y", "log_y", "A logarithmic vertical axis, where all values are above 0"),
             ("yardsticks", "shows_yardsticks", self._about_yardsticks()),
         )
-        widgets.align_right(sum(widgets.button_width(label) + px(2) for label, _, _ in switches))
+        width = sum(widgets.button_width(label) + px(2) for label, _, _ in switches)
+        self._draw_legend(width)
+        widgets.align_right(width)
         for label, name, tip in switches:
             if widgets.button(label, tip, emphasis="chosen" if getattr(self, name) else "quiet"):
                 setattr(self, name, not getattr(self, name))
             imgui.same_line(0, px(2))
         imgui.new_line()
+
+    def _draw_legend(self, reserved: float) -> None:
+        """What the axis and the colours stand for, as far as there is room."""
+        views, theme = self._bench.session.views, style.theme
+        names = [f"●  {name}" for name in run_names(views)] if len(views) > 1 else []
+        parts = [("by episode", theme.muted), *zip(names, theme.series, strict=False)]
+        spare = imgui.get_content_region_avail().x - imgui.get_item_rect_size().x - reserved
+        widths = [imgui.calc_text_size(words).x + px(14) for words, _ in parts]
+        count = len(parts) if sum(widths) < spare else int(widths[0] < spare)
+        for words, colour in parts[:count]:
+            imgui.same_line(0, px(12))
+            imgui.text_colored(style.rgba(colour), words)
 
     def _about_yardsticks(self) -> str:
         words = "What chance and the best possible policies score here, worked out exactly."
@@ -170,8 +184,9 @@ class CurvePanel:
             draw.add_rect_filled((x, low.y), high, style.packed(theme.panel, 0.55))
             draw.add_line((x, low.y), (x, high.y), style.packed(theme.text), 1)
         if not len(focused.curve.episode):
-            words = "The curve starts when the first episode ends"
-            corner = (low + high - imgui.calc_text_size(words)) * 0.5
+            words = "No episode has ended yet"
+            size = imgui.calc_text_size(words)
+            corner = (high.x - size.x - px(8), (low.y + high.y - size.y) // 2)
             draw.add_text(corner, style.packed(theme.muted), words)
         draw_levels(levels)
 

@@ -19,7 +19,7 @@ from fogwalk.window.watch.stage import Stage
 from fogwalk.window.watch.transport import Transport
 from fogwalk.window.workbench import WATCH, Mode, Workbench
 
-_SETUP, _DEBUGGER = "setup", "debugger"
+_SETUP, _CHARTS, _DEBUGGER = "setup", "charts", "debugger"
 _NARROWEST_STAGE = (440, 760)  # for one run, and for two
 
 
@@ -40,8 +40,10 @@ class Watch(Mode):
         self._wanted = [_DEBUGGER, _SETUP]  # where both do not fit, the last wins
         self._shown: list[str] = []
         self._covering = False  # whether a panel may take the whole of a tiny window
+        self._wants_charts: bool | None = None  # None leaves it to the room there is
         self._switches = {
             _SETUP: Command("Setup panel", "sliders", "F2", partial(self._toggle, _SETUP)),
+            _CHARTS: Command("Curve panel", "chart-line", "F4", self._toggle_charts),
             _DEBUGGER: Command("Debugger panel", "bug", "F3", partial(self._toggle, _DEBUGGER)),
         }
 
@@ -64,7 +66,8 @@ class Watch(Mode):
     def draw(self) -> None:
         view = self._bench.session.view
         # A scene's sentence runs across the window, where it takes the least height from the map.
-        self._bench.messages.draw_banners(px(60), lambda cause: cause == "scene" or view is None)
+        if view is None or imgui.get_content_region_avail().y > px(340):
+            self._bench.messages.draw_banners(px(80), lambda cause: cause == "scene" or not view)
         if view is None:
             widgets.placeholder("hourglass-half", "Getting the run ready")
             return
@@ -104,7 +107,9 @@ class Watch(Mode):
     def _draw_middle(self, view: RunView) -> None:
         self._bench.messages.draw_banners(imgui.get_content_region_avail().y * 0.45, "scene".__ne__)
         room = imgui.get_content_region_avail()
-        charts = min(max(room.y * 0.26, px(140)), px(300)) if room.y > px(330) else 0
+        wanted = room.y > px(330) if self._wants_charts is None else self._wants_charts
+        charts = min(max(room.y * 0.26, px(140)), px(300), room.y * 0.6) if wanted else 0
+        self._shown += [_CHARTS] * wanted
         with widgets.panel("stage", (0, -round(charts)), padding=(0, 0), scrolls=False):
             self.stage.draw(view)
         if not charts:
@@ -122,6 +127,9 @@ class Watch(Mode):
     def favour_debugger(self) -> None:
         """Show the debugger, even where only one side panel fits."""
         self._wanted = [*(name for name in self._wanted if name != _DEBUGGER), _DEBUGGER]
+
+    def _toggle_charts(self) -> None:
+        self._wants_charts = _CHARTS not in self._shown
 
     def _toggle(self, name: str) -> None:
         others = [other for other in self._wanted if other != name]
