@@ -41,7 +41,7 @@ class Situations:
         choose = csr_array(
             (choices.ravel(), self.rows.ravel(), first), shape=(count, len(self.yields))
         )
-        return Chain(self.start, choose @ self.leads_to, choose @ self.yields)
+        return Chain(self.start, choose @ self.leads_to, np.asarray(choose @ self.yields))
 
 
 _laid_out: WeakKeyDictionary[Model, Situations] = WeakKeyDictionary()

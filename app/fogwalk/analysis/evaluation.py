@@ -1,6 +1,7 @@
 """Scoring a memoryless policy exactly."""
 
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -63,7 +64,7 @@ def checked_policy(model: Model, policy: ArrayLike | None) -> Floats:
             f"The policy's row for observation '{model.observation_names[row]}' is "
             f"{table[row].tolist()}. Give probabilities of 0 or more that sum to 1."
         )
-    return table / sums[:, None]
+    return np.asarray(table / sums[:, None])
 
 
 def _score_within(chain: Chain, discount: float, horizon: int) -> Score:
@@ -72,7 +73,7 @@ def _score_within(chain: Chain, discount: float, horizon: int) -> Score:
     stepping_cost = horizon * (chain.moves.nnz + _STEP_OVERHEAD)
     squaring_cost = horizon.bit_length() * nodes**3 / 20  # dense products are that much quicker
     doubles = nodes <= _MOST_NODES_SQUARED and squaring_cost < stepping_cost
-    stride = chain.moves.toarray() if doubles else chain.moves
+    stride: Any = chain.moves.toarray() if doubles else chain.moves
     onward = stride.T
     # What one stride earns from each node, and what it leaves of later earnings' worth.
     earns = np.column_stack([chain.yields[:, [REWARD, REWARD, GOAL]], np.ones(nodes)])

@@ -19,7 +19,7 @@ class _Rows:
     def draw(self, rows: Ints, rng: np.random.Generator) -> Ints:
         point = self.edges[self.first[rows]] + rng.random(len(rows))
         entry = self.edges.searchsorted(point, side="right") - 1
-        return np.minimum(entry, self.first[rows + 1] - 1)
+        return np.asarray(np.minimum(entry, self.first[rows + 1] - 1))
 
 
 def sample_trials(

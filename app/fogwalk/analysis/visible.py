@@ -86,7 +86,7 @@ def _distance_to_go(situations: Situations) -> Floats:
     steps = 1 + steps_from(csr_array(anything.moves.T), anything.yields[:, aim] > 0)
     hopeless = count + 1
     misses = situations.yields[:, ENDS] - situations.yields[:, aim]
-    return situations.leads_to @ np.minimum(steps, hopeless) + hopeless * misses
+    return np.asarray(situations.leads_to @ np.minimum(steps, hopeless) + hopeless * misses)
 
 
 def _plan_backwards(situations: Situations, discount: float, horizon: int) -> Score:

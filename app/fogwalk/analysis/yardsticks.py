@@ -41,7 +41,7 @@ class Yardsticks:
 
     def lines(self, measure: str) -> dict[str, float]:
         """Label → level, for a plot."""
-        return merged_lines(self.levels(measure))
+        return merged_lines(self.levels(measure), measure)
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -50,16 +50,18 @@ class Yardsticks:
         }
 
 
-def merged_lines(levels: dict[str, float]) -> dict[str, float]:
+def merged_lines(levels: dict[str, float], measure: str) -> dict[str, float]:
     """Yardsticks at one level share a line. The shortest path, when among them, says it all."""
     labels: dict[float, list[str]] = {}
     for label, level in levels.items():
         same = next((other for other in labels if math.isclose(other, level, rel_tol=1e-6)), level)
         labels.setdefault(same, []).append(label)
-    return {
-        "shortest path" if "shortest path" in names else " = ".join(names): level
-        for level, names in labels.items()
-    }
+    lines = {}
+    for level, names in labels.items():
+        label = "shortest path" if "shortest path" in names else " = ".join(names)
+        may_be_beaten = label == "best memoryless" and measure != "value"
+        lines[f"{label} (by return)" if may_be_beaten else label] = level
+    return lines
 
 
 _measured: WeakKeyDictionary[World, dict[int | None, Yardsticks]] = WeakKeyDictionary()

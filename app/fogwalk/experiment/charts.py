@@ -22,8 +22,9 @@ from fogwalk.scene.theme import load_theme
 
 PAGE_WIDTH = 7.2  # inches: two columns of a journal
 _MOST_COLUMNS = 3
-_DASHES = ("-", (0, (5, 1.2)), (0, (1.2, 1)), (0, (5, 1, 1.2, 1)))  # for print without colour
-_YARDSTICK: dict[str, Any] = {"color": "#7a7a7a", "linewidth": 0.7, "linestyle": (0, (2, 2))}
+# For print without colour, and so that lines which coincide all show.
+_DASHES = ("-", (0, (5, 1.2)), (0, (1.2, 1)), (0, (5, 1, 1.2, 1)), (0, (2.6, 2.2)))
+_YARDSTICK: dict[str, Any] = {"color": "#606060", "linewidth": 0.7, "linestyle": (0, (2, 2))}
 _LABEL_SIZE = 6.5
 
 
@@ -58,8 +59,8 @@ def draw_sweep(figure: Figure, results: Results, spec: FigureSpec) -> None:
             points = sorted(points, key=lambda point: point[0]) if numeric else points
             final = band(np.column_stack([panel.final(entrant) for _, entrant in points]))
             x = [value if numeric else str(value) for value, _ in points]
-            look = _look(results, points[0][1]) | {"marker": "o", "markersize": 3, "capsize": 2}
-            handles[label] = axes.errorbar(x, final.mean, final.high - final.mean, **look)
+            look, margin = _look(results, points[0][1]), final.high - final.mean
+            handles[label] = axes.errorbar(x, final.mean, margin, fmt="o", ms=3, capsize=2, **look)
         keys = dict.fromkeys(next(iter(points[0][1].swept)) for points in lines.values())
         axes.set_xlabel(" or ".join(keys))
         spans_decades = numeric and 0 < 20 * min(values) <= max(values)
@@ -90,7 +91,7 @@ def draw_bars(figure: Figure, results: Results, spec: FigureSpec) -> None:
         axes.set_xlabel(TITLES[panel.measure])
         lines = sorted(panel.lines().items(), key=lambda line: line[1])
         for rank, (label, level) in enumerate(lines):
-            axes.axvline(level, **_YARDSTICK | {"color": "#333333"})
+            axes.axvline(level, **_YARDSTICK)
             low, high = axes.get_xlim()
             axes.annotate(
                 label,
@@ -115,9 +116,10 @@ def spread_yardstick_labels(figure: Figure) -> None:
         for label in sorted(labels, key=_level):
             assert isinstance(label, Annotation)
             height = axes.transData.transform((1, _level(label)))[1] * 72 / figure.dpi
-            lift = max(0, floor - height)
+            half = 0.6 * _LABEL_SIZE * len(label.get_text().splitlines())
+            lift = max(0, floor + half - height)
             label.xyann = (3, lift)
-            floor = height + lift + 1.15 * _LABEL_SIZE
+            floor = height + lift + half
 
 
 def _level(label: Any) -> float:
@@ -149,7 +151,7 @@ def _lay_out(
 def _look(results: Results, entrant: Entrant) -> dict[str, Any]:
     """The same in every figure of the experiment."""
     number, series = results.plan.entrants.index(entrant), load_theme("light").series
-    dashes = _DASHES[(number + number // len(series)) % len(_DASHES)]
+    dashes = _DASHES[number % len(_DASHES)]
     return {"color": series[number % len(series)].hex, "linestyle": dashes}
 
 
@@ -160,7 +162,7 @@ def _finish_plot(axes: Axes, panel: Panel, log_x: bool, log_y: bool, numeric: bo
         if level > 0 or not log_y:
             axes.axhline(level, zorder=1, **_YARDSTICK)
             axes.annotate(
-                label.replace(" = ", " =\n"),
+                label.replace(" = ", " =\n").replace(" (", "\n("),
                 (1, level),
                 (3, 0),
                 xycoords=("axes fraction", "data"),
@@ -200,8 +202,9 @@ def _tick(number: float, _: object) -> str:
 
 
 def _legend(figure: Figure, handles: dict[str, Any]) -> None:
-    longest = max(map(len, handles))
-    fits = max(1, int(figure.get_figwidth() / (0.65 + 0.065 * longest)))
+    widths = [0.65 + 0.065 * len(label) for label in handles]  # roughly, in inches
+    room = figure.get_figwidth()
+    fits = len(widths) if sum(widths) < room else max(1, int(room / max(widths)))
     rows = math.ceil(len(handles) / fits)
     figure.set_figheight(figure.get_figheight() + 0.17 * (rows - 1))
     figure.legend(

@@ -7,7 +7,6 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
-from matplotlib.patheffects import withStroke
 
 from fogwalk.arrays import Bools
 from fogwalk.errors import FogwalkError
@@ -98,8 +97,11 @@ def _draw_plan(axes: Axes, grid: Grid, coloured: bool, label_size: float) -> Non
     for instance in range(min(int(grid.instance_at.max()) + 1, _MOST_LABELS)):
         y, x = np.nonzero(grid.instance_at == instance)
         name = grid.symbol_names[grid.symbol_at[y[0], x[0]]]
-        upright = np.ptp(y) > np.ptp(x)
-        _write(axes, x.mean(), y.mean(), name, label_size, rotation=90 * upright)
+        # The longest rows or columns, since the middle of an L-shaped shelf is on the floor.
+        by_row, by_column = np.bincount(y), np.bincount(x)
+        upright = by_column.max() > by_row.max()
+        arm = by_column[x] == by_column.max() if upright else by_row[y] == by_row.max()
+        _write(axes, x[arm].mean(), y[arm].mean(), name, label_size, rotation=90 * upright)
     marks = {"S": grid.start} if grid.symbol_names else {"S": grid.start, "G": grid.goal}
     for letter, mask in marks.items():
         for y, x in np.argwhere(mask)[:_MOST_LABELS]:
@@ -128,7 +130,6 @@ def _write(
         va="center_baseline",
         rotation_mode="anchor",
         color="#10161f",
-        path_effects=[withStroke(linewidth=0.9, foreground="#ffffff90")],
     )
 
 

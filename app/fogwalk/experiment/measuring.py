@@ -25,7 +25,7 @@ class Finished:
     outcome: Floats | str  # the row of results, or why there is none
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)  # the Dask backend hashes it
 class Job:
     """Runs with one seed. If there are several, they share a source run."""
 
@@ -98,7 +98,7 @@ def _training_curve(curve: Curve, schedule: Schedule) -> tuple[Floats, Floats, F
 
     def mean(by_bin: Floats) -> Floats:
         so_far = np.interp(episodes, episode, np.append(0, np.cumsum(by_bin * widths)))
-        return np.diff(so_far, prepend=0) / counts
+        return np.asarray(np.diff(so_far, prepend=0) / counts)
 
     means = {
         "value": mean(curve.discounted),

@@ -1,6 +1,7 @@
 """Checking the figures and claims that an experiment file asks for against what it will run."""
 
 from collections.abc import Collection, Iterable
+from itertools import product
 
 from fogwalk.errors import FogwalkError, suggest
 from fogwalk.experiment.expectations import YARDSTICKS, Probe, Term, parse_expectation
@@ -42,9 +43,8 @@ def plan_claims(file: ExperimentFile, plan: Plan) -> tuple[list[Claim], Probes]:
 def _check_term(
     term: Term, spec: ClaimSpec, tasks: list[Task], entrants: dict[str, Entrant]
 ) -> None:
-    _check_policies(filter(None, (term.policy, spec.policy)), tasks[0])
-    if not (spec.measure or term.probe) and len({task.measure for task in tasks}) > 1:
-        raise FogwalkError("These tasks have different measures. Give the claim a `measure`.")
+    _check_policies(filter(None, (term.policy, spec.policy)), tasks)
+    _check_poolable(tasks, bool(spec.measure or term.probe))
     if term.who is None or term.who in YARDSTICKS:
         return
     entrant = entrants[term.who]
@@ -88,9 +88,10 @@ def _check_figure(plan: Plan, figure: FigureSpec) -> None:
         return
     names = [name for entrant in plan.entrants for name in (entrant.family, entrant.name)]
     _check_known("agent", figure.agents, dict.fromkeys(names))
-    _check_policies(figure.policies, tasks[0])
+    _check_policies(figure.policies, tasks)
     sets = [tasks] if figure.pool else list(by_group(tasks).values())
     for together in sets:
+        _check_poolable(together, bool(figure.measures))
         entrants = plan.entrants_on(together, figure.agents)
         if not entrants:
             raise FogwalkError("None of its agents runs on all of its tasks. List the `tasks`.")
@@ -124,7 +125,16 @@ def _check_known(kind: str, names: Iterable[str], known: Collection[str]) -> Non
             raise FogwalkError(f"There is no {kind} '{name}' here. {suggest(name, known)}")
 
 
-def _check_policies(policies: Iterable[Policy], task: Task) -> None:
-    for policy in policies:
+def _check_policies(policies: Iterable[Policy], tasks: list[Task]) -> None:
+    for policy, task in product(policies, tasks):
         if policy not in task.schedule.policies:
-            raise FogwalkError(f"The {policy} policy is not scored. Ask for it under [score].")
+            raise FogwalkError(
+                f"The {policy} policy is not scored on '{task.group}'. Ask for it under [score]."
+            )
+
+
+def _check_poolable(tasks: list[Task], has_measure: bool) -> None:
+    if len({task.schedule.policies for task in tasks}) > 1:
+        raise FogwalkError("Only some of these tasks are scored. List those meant in `tasks`.")
+    if not has_measure and len({task.measure for task in tasks}) > 1:
+        raise FogwalkError("These tasks have different measures. Say which one is meant.")

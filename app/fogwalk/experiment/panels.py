@@ -31,7 +31,7 @@ class Panel:
 
     def lines(self) -> dict[str, float]:
         levels = self.results.pooled_levels(self.tasks, self.measure, self.policy, self.pool)
-        return merged_lines(levels)
+        return merged_lines(levels, self.measure)
 
 
 def curve_measure(task: Task) -> Measure:
@@ -46,7 +46,6 @@ def panel_rows(results: Results, spec: FigureSpec) -> list[list[Panel]]:
     plan, pool = results.plan, spec.pool or "mean"
     selected = plan.select(spec)
     sets = [selected] if spec.pool else list(by_group(selected).values())
-    frozen = selected[0].schedule.policies[1:]
     measures: Iterable[Measure | None] = spec.measures or [None]
     rows = []
     for asked in measures:
@@ -55,6 +54,7 @@ def panel_rows(results: Results, spec: FigureSpec) -> list[list[Panel]]:
             measure = asked or (
                 curve_measure(tasks[0]) if spec.kind == "curves" else tasks[0].measure
             )
+            frozen = tasks[0].schedule.policies[1:]
             by_policy = measure in CURVE_MEASURES and bool(frozen)
             for policy in (
                 (spec.policies or frozen) if by_policy else tasks[0].schedule.policies[:1]

@@ -122,6 +122,7 @@ def _settings(
                 params = agent.checked_params(entry.params | swept)
                 name = " ".join([family, *(f"{key}={value}" for key, value in swept.items())])
                 yield Entrant(name, family, agent.bundle(), params, swept, entry.transfer, chosen)
-            if file.spec.score and Run(world_of(tasks[0].world), agent).moment().policy() is None:
+            scored = [world_of(task.world) for task in tasks if task.schedule.policies[1:]]
+            if scored and Run(scored[0], agent, params=params).moment().policy() is None:
                 message = f"{agent.name} has no policy() to score. Add one, or remove [score]."
                 file.mistake(message, "agents", number, "agent")

@@ -21,7 +21,9 @@ class Results:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         cells = plan.cells.values()
-        self._rows = [np.full((len(plan.seeds), cell.width), np.nan) for cell in cells]
+        self._rows: list[Floats] = [
+            np.full((len(plan.seeds), cell.width), np.nan) for cell in cells
+        ]
         self.measured = np.zeros((len(cells), len(plan.seeds)), dtype=bool)
         self.failures: dict[tuple[int, int], str] = {}  # by cell's index and seed
         self.yardsticks: dict[tuple[int, bool], Yardsticks] = {}  # by task's index, and if frozen
@@ -57,7 +59,7 @@ class Results:
         """By seed: a total, a probe, or a curve's last point."""
         if measure in CURVE_MEASURES:
             return self.curves(cell, measure, policy or cell.task.schedule.main_policy)[:, -1]
-        closing = [*TOTALS, *cell.probes]
+        closing: list[Measure | Probe] = [*TOTALS, *cell.probes]
         return self._rows[cell.index][:, closing.index(measure) - len(closing)]
 
     def pooled_curves(

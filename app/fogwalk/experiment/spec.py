@@ -34,11 +34,12 @@ class TaskSpec(Lasting):
     name: Name | None = None
     world: str | None = None
     map: str | None = None
-    stores: Annotated[list[Seed], Field(max_length=1000)] = Field([])
+    stores: Annotated[list[Seed], Field(max_length=1000)] = Field(default=[])
     source_world: str | None = None
-    source_stores: Annotated[list[Seed], Field(max_length=1000)] = Field([])
-    goals: list[str] | Literal["all"] = Field([])
+    source_stores: Annotated[list[Seed], Field(max_length=1000)] = Field(default=[])
+    goals: list[str] | Literal["all"] = Field(default=[])
     step_limit: Length | None = None
+    scored: bool = True  # by the [score] section, if there is one
     horizon: Length | None = None
     trials: int | None = Field(None, ge=1, le=1_000_000)
     measure: Measure | None = None
@@ -48,16 +49,16 @@ class SourceSpec(Lasting):
     """The agent that learns in each task's source world, and hands over what it found."""
 
     agent: str
-    params: dict[str, Value] = Field({})
+    params: dict[str, Value] = Field(default={})
 
 
 class AgentEntry(Table):
     agent: str
     name: Name | None = None
-    params: dict[str, Value] = Field({})
-    sweep: dict[str, Annotated[list[Value], Field(min_length=1)]] = Field({})
+    params: dict[str, Value] = Field(default={})
+    sweep: dict[str, Annotated[list[Value], Field(min_length=1)]] = Field(default={})
     transfer: Control | None = None
-    tasks: list[str] = Field([])
+    tasks: list[str] = Field(default=[])
 
 
 class ScoreSpec(Table):
@@ -72,22 +73,22 @@ class ScoreSpec(Table):
 class Selection(Table):
     """Narrows a figure or claim to some of the tasks. Empty means all."""
 
-    tasks: list[str] = Field([])
-    goals: list[str] = Field([])
+    tasks: list[str] = Field(default=[])
+    goals: list[str] = Field(default=[])
 
 
 class FigureSpec(Selection):
     name: Annotated[str, AfterValidator(_file_stem)]
     kind: Literal["curves", "bars", "sweep", "table", "maps", "heat"] = "curves"
     caption: str = ""
-    agents: list[str] = Field([])
-    measures: list[Measure] = Field([])
-    policies: list[Policy] = Field([])
+    agents: list[str] = Field(default=[])
+    measures: list[Measure] = Field(default=[])
+    policies: list[Policy] = Field(default=[])
     pool: Literal["mean", "sum"] | None = None
     log_x: bool = False
     log_y: bool = False
     table: str | None = None
-    at_steps: list[Annotated[int, Field(ge=0, le=10**12)]] = Field([], max_length=24)
+    at_steps: list[Annotated[int, Field(ge=0, le=10**12)]] = Field(default=[], max_length=24)
 
 
 class ClaimSpec(Selection):
@@ -112,5 +113,5 @@ class ExperimentSpec(Lasting):
     source: SourceSpec | None = None
     tasks: list[TaskSpec] = Field(min_length=1, max_length=1000)
     agents: list[AgentEntry] = Field(min_length=1, max_length=100)
-    figures: list[FigureSpec] = Field([], max_length=100)
-    claims: list[ClaimSpec] = Field([], max_length=200)
+    figures: list[FigureSpec] = Field(default=[], max_length=100)
+    claims: list[ClaimSpec] = Field(default=[], max_length=200)

@@ -62,11 +62,11 @@ def _variants(file: ExperimentFile, entry: TaskSpec, scoring: str | None) -> Ite
             options["goal"] = world.goal
             yield Task(
                 group,
-                ", ".join(filter(None, (entry.stores and f"store {store}", goal))),
+                ", ".join(filter(None, (f"store {store}" if entry.stores else None, goal))),
                 store,
                 world.goal,
                 world.source,
-                source and _source(file, entry, source.model_copy(update=options)),
+                _source(file, entry, source.model_copy(update=options)) if source else None,
                 _schedule(file, entry, scoring, world.step_limit),
                 entry.measure or file.spec.measure,
             )
@@ -117,7 +117,7 @@ def _source(file: ExperimentFile, entry: TaskSpec, world: WorldSource) -> Source
 def _schedule(
     file: ExperimentFile, entry: TaskSpec, scoring: str | None, step_limit: int
 ) -> Schedule:
-    spec, score = file.spec, file.spec.score
+    spec, score = file.spec, file.spec.score if entry.scored else None
     unit, length = _length(entry, spec)
     if spec.spacing == "log":
         first = 1 if unit == "episodes" else max(1, length // 1000)

@@ -18,6 +18,9 @@ Answer = TypeVar("Answer")
 _CRASH = "The worker process died during this run: it crashed, or ran out of memory."
 _WATCH_SECONDS = 0.1
 
+# Compiling several agents can grow a worker enough for joblib to replace it, which loses nothing.
+warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
+
 
 class Cancelled(Exception):
     """The experiment was stopped on request. What had finished is kept."""
@@ -78,6 +81,10 @@ class Workers:
                 for cell in job.cells:
                     yield from self._finish_alone(Job([cell], job.seed))
 
+    def dismiss(self) -> None:
+        """End this machine's worker processes, which otherwise linger for minutes."""
+        get_reusable_executor(reuse=True).shutdown(kill_workers=True)
+
     def _finish_alone(self, job: Job) -> list[Finished]:
         try:
             (batch,) = self.each([job])
@@ -93,7 +100,7 @@ class Workers:
         """So that cancelling need not wait for a long run, or an agent stuck in a loop."""
         while not over.wait(_WATCH_SECONDS):
             if self._stop() and not over.wait(3 * _WATCH_SECONDS):
-                get_reusable_executor(reuse=True).shutdown(kill_workers=True)
+                self.dismiss()
                 return
 
 

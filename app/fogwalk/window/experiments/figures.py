@@ -1,0 +1,72 @@
+"""The finished experiment's figures."""
+
+from pathlib import Path
+
+import pygame
+from imgui_bundle import imgui
+
+from fogwalk.errors import FogwalkError
+from fogwalk.experiment.plan import Plan
+from fogwalk.window import widgets
+from fogwalk.window.canvas import Picture
+from fogwalk.window.style import px
+from fogwalk.window.workbench import Workbench
+
+
+class Figures:
+    def __init__(self, bench: Workbench, plan: Plan, folder: Path) -> None:
+        self._bench, self._folder = bench, folder
+        self.specs = [figure for figure in plan.figures if figure.kind != "table"]
+        self._chosen = 0
+        self._asked_for: str | None = None
+        self._loaded: tuple[str, pygame.Surface] | None = None
+        self._picture = Picture(bench.screen)
+
+    def release(self) -> None:
+        self._picture.release()
+
+    def draw(self) -> None:
+        with widgets.panel("figures", padding=(14, 10), scrolls=False):
+            for number, figure in enumerate(self.specs):
+                if number:
+                    widgets.same_line_if_room(widgets.button_width(figure.name))
+                chosen = number == self._chosen
+                if widgets.button(
+                    figure.name, figure.caption, emphasis="chosen" if chosen else "quiet"
+                ):
+                    self._chosen = number
+            figure = self.specs[self._chosen]
+            widgets.note(f"{figure.caption} It is in the folder as SVG, PDF and PNG.".strip())
+            if self._asked_for != figure.name:
+                self._asked_for = name = figure.name
+                self._bench.mailbox.background(lambda: (name, self._load(name)), self._receive)
+            if self._loaded and self._loaded[0] == figure.name:
+                self._paint(*self._loaded)
+
+    def _load(self, name: str) -> pygame.Surface:
+        path = self._folder / f"{name}.png"
+        try:
+            return pygame.image.load(path)
+        except (OSError, pygame.error) as error:
+            raise FogwalkError(f"Cannot read {path}. Press Start to draw it again.") from error
+
+    def _receive(self, loaded: tuple[str, pygame.Surface]) -> None:
+        if loaded[0] == self._asked_for:
+            self._loaded = loaded
+
+    def _paint(self, name: str, image: pygame.Surface) -> None:
+        room, margin = imgui.get_content_region_avail(), px(16)
+        zoom = min((room.x - 2 * margin) / image.width, (room.y - 2 * margin) / image.height, 1)
+        if zoom <= 0:
+            return
+        size = imgui.ImVec2(image.width * zoom, image.height * zoom)
+        corner = imgui.get_cursor_screen_pos() + imgui.ImVec2((room.x - size.x) / 2, margin)
+        edge, white = imgui.ImVec2(margin, margin) * 0.7, imgui.get_color_u32((1.0, 1.0, 1.0, 1.0))
+        imgui.get_window_draw_list().add_rect_filled(
+            corner - edge, corner + size + edge, white, px(6)
+        )
+
+        def draw(surface: pygame.Surface) -> None:
+            surface.blit(pygame.transform.smoothscale(image, surface.size))
+
+        self._picture.paint(corner, (size.x, size.y), name, draw)

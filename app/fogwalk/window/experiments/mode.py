@@ -1,0 +1,220 @@
+"""The Experiments mode: choosing a file. What is shown of it is in `desk`."""
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from imgui_bundle import imgui
+
+from fogwalk import folders
+from fogwalk.errors import FogwalkError
+from fogwalk.experiment import list_experiments, starter_text
+from fogwalk.window import style, widgets
+from fogwalk.window.chooser import FileChooser
+from fogwalk.window.commands import Command
+from fogwalk.window.dialogs import Question
+from fogwalk.window.style import px
+from fogwalk.window.workbench import Mode, Workbench
+from fogwalk.world.loading import read_text
+from fogwalk.writing import replacing
+
+if TYPE_CHECKING:
+    from fogwalk.window.experiments.desk import Desk
+
+_LISTS_AGENTS = re.compile(r"^\s*(\[\[\s*(agents|tasks)\s*\]\]|(agents|tasks)\s*=\s*\[)", re.M)
+
+
+class Experiments(Mode):
+    title = "Experiments"
+    symbol = "flask"
+    tip = "Many seeds, with intervals, figures and a report"
+
+    def __init__(self, bench: Workbench) -> None:
+        self._bench = bench
+        self.desk: Desk | None = None
+        self._path: Path | None = None
+        self._saved_at: int | None = None  # when the file was last written, as read
+        self._runs: int | None = None  # in place of the file's
+        self._problem = ""
+        self._reading: object = None
+        self._start = Command(
+            "Start",
+            "play",
+            "Ctrl+Enter",
+            partial(self._read, start=True),
+            "Run the experiment on every core. Runs that finished earlier are reused",
+            lambda: self.desk and not self._is_busy,
+        )
+        self._cancel = Command(
+            "Cancel",
+            "stop",
+            "Escape",
+            lambda: self.desk.attempt.cancel() if self.desk else None,
+            "Stop now. Finished runs are kept, and Start resumes",
+            lambda: self._is_running,
+        )
+        self._open = Command(
+            "Open file",
+            "folder-open",
+            "",
+            self._choose_file,
+            "Open an experiment file",
+            self._is_free,
+        )
+        self._new = Command(
+            "New", "plus", "", self._name_new_file, "Write a starter file to edit", self._is_free
+        )
+
+    @property
+    def _is_running(self) -> bool:
+        return bool(self.desk and self.desk.attempt.is_running)
+
+    @property
+    def _is_busy(self) -> bool:
+        return self._is_running or self._reading is not None
+
+    def _is_free(self) -> bool:
+        return not self._is_running
+
+    def commands(self) -> Sequence[Command]:
+        return self._start, self._cancel
+
+    def open_file(self, path: Path) -> bool:
+        if path.suffix.lower() != ".toml" or not _LISTS_AGENTS.search(read_text(path)):
+            return False
+        self._switch_to(path)
+        return True
+
+    def poll(self) -> bool:
+        if self._path and not self._is_busy and self._saved_at != _written_at(self._path):
+            self._read()
+        return self._is_running and self._bench.mode == self.title
+
+    def before_closing(self, proceed: Callable[[], None]) -> None:
+        if self._is_running:
+            words = "Its finished runs are kept, and starting it again resumes."
+            self._bench.dialogs.show(Question("An experiment is running", words, {"Quit": proceed}))
+        else:
+            proceed()
+
+    def close(self) -> None:
+        self._reading = None
+        if self.desk:
+            self.desk.close()
+
+    def draw(self) -> None:
+        if self._path is None:
+            self._switch_to(list_experiments()["profit-sharing"])
+        width = min(px(320), 0.36 * imgui.get_content_region_avail().x)
+        with widgets.panel("experiment", (width, 0), padding=(14, 12)):
+            self._draw_choice()
+            if self.desk:
+                widgets.note(self.desk.plan.description)
+                self._draw_controls(self.desk)
+                self.desk.draw_outcome()
+        widgets.divide("right")
+        if self.desk:
+            self.desk.draw()
+            return
+        with widgets.panel("nothing", padding=(20, 16)):
+            if self._problem:
+                widgets.text("This file needs mending", style.theme.bad, "bold", style.LARGE)
+                widgets.note("Save it in your editor, and it is read again.")
+                widgets.text(self._problem, face="mono", size=style.SMALL)
+            else:
+                widgets.placeholder("flask", "Reading the experiment…")
+
+    def _draw_choice(self) -> None:
+        widgets.heading("Experiment")
+        imgui.begin_disabled(self._is_running)
+        imgui.set_next_item_width(-imgui.FLT_MIN)
+        chosen = None
+        shown = self._path.stem if self._path else ""
+        with widgets.dropdown("Experiment", shown, str(self._path)) as is_open:
+            for name, path in list_experiments().items() if is_open else ():
+                if widgets.option(name, path == self._path):
+                    chosen = path
+        imgui.end_disabled()
+        if chosen:
+            self._switch_to(chosen)
+        self._open.button("quiet")
+        widgets.same_line_if_room(widgets.button_width("New", "plus"))
+        self._new.button("quiet")
+
+    def _draw_controls(self, desk: "Desk") -> None:
+        imgui.begin_disabled(self._is_running)
+        widgets.field("Runs", "Seeds for each agent on each task")
+        edited, runs = imgui.input_int("##Runs", self._runs or len(desk.plan.seeds), 0)
+        imgui.end_disabled()
+        if edited:
+            self._runs = min(max(runs, 1), desk.most_runs)
+        if imgui.is_item_deactivated_after_edit():
+            self._read()
+        if self._is_running:
+            self._cancel.button(width=-imgui.FLT_MIN)
+        else:
+            self._start.button("primary", width=-imgui.FLT_MIN)
+
+    def _choose_file(self) -> None:
+        self._bench.dialogs.show(FileChooser("Open an experiment", [".toml"], self._switch_to))
+
+    def _name_new_file(self) -> None:
+        def write(path: Path) -> None:
+            with replacing(path) as file:
+                file.write(starter_text().encode())
+            self._switch_to(path)
+            self._bench.messages.toast(f"Edit {path} in any editor. Saving it updates this screen.")
+
+        folder = folders.user("experiments")
+        with suppress(OSError):  # the chooser then says that it cannot be opened
+            folder.mkdir(parents=True, exist_ok=True)
+        name = "my-experiment.toml"
+        chooser = FileChooser("New experiment", [".toml"], write, folder=folder, name=name)
+        self._bench.dialogs.show(chooser)
+
+    def _switch_to(self, path: Path) -> None:
+        if self._is_running:
+            raise FogwalkError("An experiment is running. Cancel it before opening another.")
+        self._bench.mode = self.title
+        self._path, self._runs, self._problem = path, None, ""
+        self._show(None)
+        self._read()
+
+    def _read(self, start: bool = False) -> None:
+        """Afresh before every start, since its worlds and agents may have been edited too."""
+        path, runs = self._path, self._runs
+        assert path
+        self._reading = reading = object()
+        self._saved_at = _written_at(path)
+
+        def load() -> "Desk":
+            # Imported here, off the drawing thread, because scipy and joblib take a while.
+            from fogwalk.window.experiments.desk import Desk
+
+            return Desk(self._bench, path, runs)
+
+        def arrive(desk: "Desk | None", problem: str = "") -> None:
+            if self._reading is reading:
+                self._reading, self._problem = None, problem
+                self._show(desk)
+                if desk and start:
+                    desk.attempt.start()
+
+        self._bench.mailbox.background(load, arrive, lambda error: arrive(None, str(error)))
+
+    def _show(self, desk: "Desk | None") -> None:
+        if self.desk:
+            if desk:
+                desk.take_view_from(self.desk)
+            self.desk.close()
+        self.desk = desk
+
+
+def _written_at(path: Path) -> int | None:
+    try:
+        return path.stat().st_mtime_ns
+    except OSError:
+        return None

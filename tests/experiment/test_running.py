@@ -1,0 +1,195 @@
+import csv
+import html
+import re
+import shlex
+
+import joblib
+import numpy as np
+import pytest
+from pytest import approx
+from typer.testing import CliRunner
+
+from fogwalk import FogwalkError, Run, evaluate, load_world
+from fogwalk.cli.app import app
+from fogwalk.experiment.recipes import controlled
+from fogwalk.learning import Handover
+
+# The dictionary keeps it from being compiled, which these short runs would not repay.
+OWN_AGENT = """
+import os
+from fogwalk.learning import Agent
+
+MOVES = {"usual": 1}
+
+class Mine(Agent):
+    def setup(self, task):
+        self.is_doomed = task.rng.random() < 0.5
+
+    def act(self, seen, rng):
+        if self.is_doomed:
+            TROUBLE
+        return MOVES["usual"]
+"""
+WITH_OWN_AGENT = """
+runs = 4
+steps = 30
+points = 1
+tasks = [{ map = "S..G" }]
+agents = [{ agent = "mine.py" }]
+figures = [{ name = "table", kind = "table" }]
+"""
+TRANSFER = """
+runs = 3
+episodes = 30
+points = 3
+measure = "total_steps"
+source = { agent = "symbol-importance", episodes = 100 }
+tasks = [{ world = "store-b", source_world = "store-a", goals = ["fish"] }]
+agents = [{ agent = "symbol-transfer", transfer = "shuffled" }]
+figures = [{ name = "table", kind = "table" }]
+"""
+
+
+def rows(report, name):
+    with (report.folder / name).open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_the_rows_are_those_of_a_run_made_by_hand(run, small):
+    mine = [r for r in rows(run(small), "results.csv") if (r["agent"], r["seed"]) == ("Q", "3")]
+    by_point = {(row["policy"], int(row["step"])): row for row in mine}
+    world = load_world("grid-4x3")
+    by_hand = Run(world, "q-learning", seed=3, params={"alpha": 0.1})
+    by_hand.advance(steps=2000)
+    score = evaluate(world, by_hand.policy(greedy=True), horizon=50)
+    assert float(by_point["greedy", 2000]["value"]) == approx(score.value)
+    assert int(by_point["greedy", 2000]["episode"]) == by_hand.episodes
+    assert float(by_point["stochastic", 0]["value"]) == approx(evaluate(world, None, 50).value)
+    assert ("training", 0) not in by_point
+
+
+def test_the_training_curve_averages_the_episodes_between_points(run):
+    report = run(TRANSFER.replace(', transfer = "shuffled"', ""))
+    by_hand = Run(load_world("store-b", goal="fish"), "symbol-transfer", seed=0)
+    by_hand.advance(episodes=30)
+    measured = [float(row["mean_steps"]) for row in rows(report, "results.csv")[:3]]
+    assert measured == approx(by_hand.curve.steps.reshape(3, 10).mean(axis=1))
+
+
+def test_sampled_trials_do_not_disturb_training(run, small):
+    exact, sampled = (rows(run(small, s, scoring=s), "results.csv") for s in ("exact", "trials"))
+    for one, other in zip(exact, sampled, strict=True):
+        assert one == other or one["policy"] != "training"
+    assert exact != sampled
+
+
+def test_results_do_not_depend_on_the_workers(run, small):
+    one, two = (run(small, f"with {jobs}", jobs).folder / "results.csv" for jobs in (1, 2))
+    assert one.read_bytes() == two.read_bytes()
+
+
+def test_a_cluster_needs_none_of_the_files(run, write, small):
+    distributed = pytest.importorskip("distributed")
+    text = small.replace("[[figures]]", '[[agents]]\nagent = "mine.py"\n[[figures]]')
+    text = text.replace("[score]\nhorizon = 50", "").replace("2000", "300")
+    agent = write(OWN_AGENT.replace("TROUBLE", "return 0"), "mine.py")
+    here = run(text, "here")
+    options = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "worker_dashboard_address": "127.0.0.1:0",
+    }
+    with (
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        distributed.Client(cluster) as client,
+        joblib.parallel_config(backend="dask"),
+    ):
+        there = run(text, "there", None, progress=lambda *_: agent.unlink(missing_ok=True))
+        executed = client.run(lambda dask_worker: dask_worker.state.executed_count)
+    assert sum(executed.values()) > 0
+    assert rows(there, "results.csv") == rows(here, "results.csv")
+
+
+def test_an_interrupted_experiment_resumes(run, small):
+    def interrupt(stage, done, total):
+        if (stage, done) == ("Runs", 5):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        run(small, progress=interrupt)
+    resumed = run(small)
+    assert resumed.resumed == 5
+    assert rows(resumed, "results.csv") == rows(run(small, "straight"), "results.csv")
+
+
+def test_only_runs_that_a_change_cannot_affect_are_reused(run, small):
+    run(small)
+    assert run(small.replace('"OnPS"', '"Renamed"'), runs=6).resumed == 8
+    assert run(small.replace("alpha = 0.1", "alpha = 0.2")).resumed == 4
+    assert run(small.replace("horizon = 50", "horizon = 51")).resumed == 0
+    assert run(small.replace('"grid-4x3"', '"grid-4x3"\nstep_limit = 50')).resumed == 0
+
+
+def test_an_edited_agent_runs_again(run, write):
+    write(OWN_AGENT.replace("TROUBLE", "pass"), "mine.py")
+    assert {row["goals"] for row in rows(run(WITH_OWN_AGENT), "runs.csv")} == {"10"}
+    write(OWN_AGENT.replace("TROUBLE", "pass").replace(": 1}", ": 3}"), "mine.py")
+    assert {row["goals"] for row in rows(run(WITH_OWN_AGENT), "runs.csv")} == {"0"}
+
+
+@pytest.mark.parametrize(
+    ("trouble", "jobs", "words"), [("1 / 0", 1, "ZeroDivisionError"), ("os._exit(1)", 2, "died")]
+)
+def test_a_failing_run_does_not_lose_the_rest(run, write, trouble, jobs, words):
+    write(OWN_AGENT.replace("TROUBLE", trouble), "mine.py")
+    report = run(WITH_OWN_AGENT, jobs=jobs, runs=3)
+    failed = [row for row in rows(report, "runs.csv") if row["error"]]
+    assert 0 < len(failed) < 3
+    assert all(words in row["error"] for row in failed)
+    assert len(rows(report, "results.csv")) == 3 - len(failed)
+    assert f"{len(failed)} of 3 runs failed" in report.page.read_text(encoding="utf-8")
+
+
+def test_other_peoples_files_are_not_replaced(run, write, small, tmp_path):
+    write("mine", "results.csv")
+    with pytest.raises(FogwalkError, match="not written by this experiment"):
+        run(small, ".")
+    assert (tmp_path / "results.csv").read_text() == "mine"
+    run(small)
+    result = CliRunner().invoke(
+        app, ["experiment", str(write(small, "b.toml")), "--out", str(tmp_path / "out")]
+    )
+    assert "holds the results of the experiment 'trial'" in str(result.exception)
+
+
+def test_a_figure_taken_out_of_the_file_leaves_the_folder(run, small):
+    run(small)
+    folder = run(small.replace('name = "table"', 'name = "other"')).folder
+    assert sorted(path.stem for path in folder.glob("*.csv")) == ["other", "results", "runs"]
+
+
+def test_the_reports_command_opens_exactly_that_run(run, write, tmp_path):
+    report = run(TRANSFER)
+    page = report.page.read_text(encoding="utf-8")
+    command = shlex.split(html.unescape(re.search(r"worst</td>.*?<code>(.*?)</code>", page)[1]))
+    worst = max(rows(report, "runs.csv"), key=lambda row: int(row["total_steps"]))
+    save = ["--save", str(tmp_path / "worst.fogwalk")]
+    assert CliRunner().invoke(app, [*command[1:], *save]).exit_code == 0
+    opened = Run.load(save[1])
+    assert (opened.seed, opened.steps) == (int(worst["seed"]), int(worst["total_steps"]))
+    assert opened.first_goal_step == int(worst["first_goal_steps"])
+
+    write(TRANSFER.replace("shuffled", "reversed"))
+    assert "have changed since" in str(CliRunner().invoke(app, [*command[1:], *save]).exception)
+
+
+def test_the_controls():
+    learned = Handover("meat", {"fish": 0.2, "meat": 0.6, "rice": 0.1, "noise": 0.0})
+    assert controlled(learned, "learned", 0) == learned
+    assert list(controlled(learned, "goal-only", 0).importance.values()) == [0, 0.6, 0, 0]
+    assert list(controlled(learned, "reversed", 0).importance.values()) == [0.1, 0, 0.2, 0.6]
+    shuffles = np.array(
+        [[*controlled(learned, "shuffled", s).importance.values()] for s in range(40)]
+    )
+    assert (shuffles[:, 1] == 0.6).all()
+    assert len(np.unique(shuffles, axis=0)) == 6

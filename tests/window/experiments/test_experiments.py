@@ -1,0 +1,101 @@
+import csv
+import webbrowser
+
+import pytest
+
+from fogwalk import Run, load_world
+
+TRIAL = """
+name = "Trial"
+runs = 3
+episodes = 40
+points = 4
+measure = "total_steps"
+tasks = [{ world = "maze" }]
+agents = [
+    { name = "Bold", agent = "q-learning", params = { alpha = 0.9 } },
+    { name = "Shy", agent = "q-learning", params = { alpha = 0.1 } },
+]
+figures = [{ name = "bars", kind = "bars" }]
+claims = [{ text = "Bold steps learn sooner", expect = ["Bold < Shy"] }]
+"""
+
+
+@pytest.fixture
+def opened(open_app, tmp_path):
+    def opened(text):
+        window = open_app("maze", steps=1)
+        (path := tmp_path / "trial.toml").write_text(text)
+        window.drop(path)
+        mode = window.app.bench.modes[-1]
+        window.wait_for(lambda: mode.desk or window.shows("needs mending"))
+        window.frame(3)
+        return window, mode
+
+    return opened
+
+
+def test_from_start_to_the_worst_seed_in_the_debugger(opened, monkeypatch):
+    window, mode = opened(TRIAL)
+    window.fill("Runs", "4")
+    window.wait_for(lambda: window.shows("8 runs in all"))
+    window.click("Start")
+    window.wait_for(lambda: window.shows("Bold steps learn sooner"))
+    report = mode.desk.attempt.report
+
+    shown = []
+    monkeypatch.setattr(webbrowser, "open", lambda address: shown.append(address) or True)
+    window.click("Report")
+    window.wait_for(lambda: shown)
+    assert shown == [report.page.as_uri()]
+    uploads = window.app.bench.screen.uploads
+    window.click("Figures")
+    window.wait_for(lambda: window.app.bench.screen.uploads > uploads)
+
+    window.click("Curves")
+    window.click("Shy")
+    with (report.folder / "runs.csv").open(encoding="utf-8-sig") as file:
+        shy = [row for row in csv.DictReader(file) if row["agent"] == "Shy"]
+    seeds = [int(row["seed"]) for row in sorted(shy, key=lambda row: -int(row["total_steps"]))]
+    assert sorted(seeds, key=lambda seed: window.point(f"Seed {seed}")[1]) == seeds
+    window.click(f"Seed {seeds[0]}")
+    window.wait_for(lambda: window.app.bench.mode == "Watch")
+    by_hand = Run(load_world("maze"), "q-learning", seeds[0], {"alpha": 0.1})
+    by_hand.advance(episodes=40)
+    assert window.ask(Run.digest) == by_hand.digest()
+
+    # Down the plot at its first point, until the mouse is on a single run.
+    window.press("ctrl+4")
+    for down in range(4, 100, 4):
+        window.move("Bands", 0.01, down / 100)
+        if window.shows("Shy, seed"):
+            break
+    window.click("Bands", 0.01, down / 100)
+    window.wait_for(lambda: window.app.bench.mode == "Watch")
+    assert (window.moment.episodes, window.moment.params["alpha"]) == (10, 0.1)
+    assert window.moment.furthest > window.moment.steps
+
+
+def test_cancelling_does_not_wait_for_a_long_run(opened):
+    window, mode = opened(TRIAL.replace("episodes = 40", "steps = 1_000_000_000_000"))
+    window.press("ctrl+return")
+    window.wait_for(lambda: mode.desk.attempt.stage == "Runs")
+    window.click("Cancel")
+    window.wait_for(lambda: window.shows("Cancelled after 0 of 6 runs"), seconds=20)
+
+
+def test_a_broken_file_is_shown_and_read_again_when_saved(opened, tmp_path):
+    window, _ = opened(TRIAL.replace("runs =", "rums ="))
+    assert window.shows("Did you mean 'runs'")
+    (tmp_path / "trial.toml").write_text(TRIAL)
+    window.wait_for(lambda: window.shows("6 runs in all"))
+
+
+def test_a_new_file_can_be_started_at_once(open_app, home):
+    window = open_app("maze", steps=1)
+    window.click("Experiments")
+    window.wait_for(lambda: window.shows("600 runs in all"))
+    window.click("New")
+    window.click("Save")
+    window.wait_for(lambda: window.shows("120 runs in all"))
+    assert (home / "experiments" / "my-experiment.toml").is_file()
