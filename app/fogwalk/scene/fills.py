@@ -141,7 +141,7 @@ def _without_outliers(values: Floats, low: float, high: float) -> tuple[float, f
 
 
 def _traces(moment: Moment) -> Fill:
-    traces, seen = moment.table(trace_table(moment) or ""), appearance(moment.world)
+    traces, seen = moment.tables[trace_table(moment) or ""], appearance(moment.world)
 
     def values(states: Ints) -> Floats:
         average = seen.average(traces, states)

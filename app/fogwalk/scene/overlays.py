@@ -60,7 +60,7 @@ def axes_of(moment: Moment) -> dict[str, tuple[Axis, ...]]:
 
 
 def table_of(moment: Moment, name: str) -> Floats:
-    return moment.table(name) if name in moment.axes else moment.views[name]
+    return moment.tables[name] if name in moment.axes else moment.views[name]
 
 
 def trace_table(moment: Moment) -> str | None:

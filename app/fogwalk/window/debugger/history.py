@@ -33,9 +33,15 @@ class EntryHistory:
     def __init__(self, bench: Workbench) -> None:
         self._session = bench.session
         self._query: Query[Track] = Query(bench.session, "Replaying for the plot")
+        self._asked_for: tuple[str, int] | None = None
 
     def draw(self, view: RunView, table: str, index: tuple[int, ...], names: Sequence[str]) -> None:
-        track, shape = self._track(view, table, index[0]), view.moment.table(table).shape
+        shape = view.moment.tables[table].shape
+        if math.prod(shape) >= _LARGE and self._asked_for != (table, index[0]):
+            if widgets.button("Plot over the run", "With a table this large it takes a moment"):
+                self._asked_for = table, index[0]
+            return
+        track = self._track(view, table, index[0])
         height = min(max(imgui.get_content_region_avail().y - px(44), px(130)), px(260))
         if track is None or len(track.steps) < 2:
             with widgets.panel("No plot", (0, height), scrolls=False):
@@ -57,7 +63,7 @@ class EntryHistory:
 
     def _track(self, view: RunView, table: str, row: int) -> Track | None:
         subject = view.serial, view.interventions, table, row
-        points = _POINTS if view.moment.table(table).size < _LARGE else _POINTS_IF_LARGE
+        points = _POINTS if view.moment.tables[table].size < _LARGE else _POINTS_IF_LARGE
 
         def replay(run: Run, progress: Progress) -> Track:
             steps, values = run.track(table, (row,), points, progress)

@@ -89,7 +89,7 @@ class Inspector:
         wishes = [self.entry and self.entry[0], moment.main_table, *rows]
         self.entry = None
         if table := next((wish for wish in wishes if wish in rows), None):
-            row = np.asarray(moment.table(table)[rows[table]])
+            row = np.asarray(moment.tables[table][rows[table]])
             self.entry = table, (rows[table], *map(int, np.unravel_index(row.argmax(), row.shape)))
 
     def _draw_place(self, place: Place, moment: Moment) -> None:
@@ -196,7 +196,7 @@ class Inspector:
         moment = view.moment
         name = moment.entry_name(table, index)
         imgui.separator()
-        widgets.text(f"{name} = {figure(moment.table(table)[index])}", face="bold")
+        widgets.text(f"{name} = {figure(moment.tables[table][index])}", face="bold")
         self._draw_search("When did this last change?", f"{name} changes")
         self._history.draw(view, table, index, column_names(moment, table))
         if table == moment.main_table:
