@@ -103,17 +103,18 @@ def test_a_save_that_needs_an_agent_asks_for_its_file(open_app, room, tmp_path):
     assert window.moment.agent.name == "mine"
 
 
-@pytest.mark.parametrize("way_out", ["mend", "close"])
+@pytest.mark.parametrize("way_out", ["mend", "mend at once", "close"])
 def test_an_agent_stuck_in_a_loop(open_app, room, tmp_path, monkeypatch, way_out):
-    monkeypatch.setattr(driver, "STEP_PATIENCE", 0.3)
+    monkeypatch.setattr(driver, "STEP_PATIENCE", 0.6)
     trap = tmp_path / "trap"
     loop = f"while __import__('os').path.exists({str(trap)!r}): __import__('time').sleep(0.01)"
     window = open_app(room, write_agent(tmp_path, f"{loop}\n        return 1"))
     trap.touch()
     try:
         window.press(".", settle=False)
-        window.wait_for(lambda: window.shows("has not finished its step"))
-        if way_out == "mend":
+        if way_out != "mend at once":
+            window.wait_for(lambda: window.shows("has not finished its step"))
+        if way_out != "close":
             write_agent(tmp_path, "return 2")
             window.wait_for(lambda: window.shows("Reloaded"))
             window.press(".")

@@ -68,7 +68,7 @@ class FileChooser(Dialog):
             imgui.same_line()
         imgui.align_text_to_frame_padding()
         backwards = widgets.shortened(
-            _shown(self._folder)[::-1], imgui.get_content_region_avail().x
+            widgets.printable(str(self._folder))[::-1], imgui.get_content_region_avail().x
         )
         imgui.text_disabled(backwards[::-1])
 
@@ -112,7 +112,7 @@ class FileChooser(Dialog):
 
     def _is_listed(self, is_file: bool, name: str) -> bool:
         wanted = not is_file or name.lower().endswith(self._suffixes)
-        return wanted and not name.startswith(".") and name == _shown(name)
+        return wanted and not name.startswith(".") and name == widgets.printable(name)
 
     def _accept(self) -> None:
         try:
@@ -142,8 +142,3 @@ class FileChooser(Dialog):
             self._to_replace = path
             raise FogwalkError(f"{path.name} already exists. Replace it, or type another name.")
         return path
-
-
-def _shown(path: Path | str) -> str:
-    """ImGui takes only valid text, which a file's name need not be."""
-    return str(path).encode(errors="replace").decode()

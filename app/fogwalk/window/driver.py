@@ -27,7 +27,7 @@ class Controls:
 
     playing: bool = False
     is_watched: bool = True  # out of sight, only a run that is going flat out carries on
-    speed: float = 100.0  # steps a second
+    speed: float = 50.0  # steps a second
     breakpoints: tuple[str, ...] = ()
     focus: int = 0  # the run that leads; one compared with it follows to the same step
 

@@ -6,10 +6,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from fogwalk.engine import Run
+from fogwalk.engine import Moment, Run
 from fogwalk.errors import FogwalkError
 from fogwalk.learning import AgentSpec, Handover, find_agent, list_agents
-from fogwalk.window.views import RunView
+from fogwalk.window.views import Moment, RunView
 from fogwalk.window.workbench import WATCH, Workbench
 from fogwalk.world import World
 
@@ -45,7 +45,7 @@ class Recipe:
             return self
         return self.with_agent(able_agent(self.world))
 
-    def run(self, tables_from: Run | None = None) -> Run:
+    def run(self, tables_from: Run | Moment | None = None) -> Run:
         return Run(
             self.world,
             self.agent,
@@ -79,9 +79,10 @@ def restart(
     failed: Callable[[Exception], object] | None = None,
 ) -> None:
     """Start the runs on show again from step 0, altered; with their tables, if `carry`."""
-    recipes = [Recipe.of(view) for view in bench.session.views]
+    views = bench.session.views
+    recipes = [Recipe.of(view) for view in views]
 
-    def carried(recipe: Recipe, earlier: Run) -> Run:
+    def carried(recipe: Recipe, earlier: Run | Moment) -> Run:
         try:
             return recipe.run(earlier)
         except FogwalkError as mismatch:
@@ -92,8 +93,9 @@ def restart(
 
     def make(earlier: Sequence[Run]) -> list[Run]:
         altered = alter(recipes)
-        if carry and earlier:
-            return list(map(carried, altered, earlier))
+        if carry and views:
+            # Runs that were abandoned as stuck are gone, but their last moments are not.
+            return list(map(carried, altered, earlier or [view.moment for view in views]))
         return [recipe.run() for recipe in altered]
 
     bench.session.replace(make, then, failed=failed)

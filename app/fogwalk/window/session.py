@@ -32,6 +32,7 @@ class Session:
         self.stepped_at = 0.0  # when the runs last went a few steps forward; 0 after a jump
         self._mailbox, self._host = mailbox, host
         self._driver = Driver(self.controls, self._mailbox, self._host)
+        self._replace_again: Callable[[], None] | None = None
         self._explanation: Query[Explanation | None] = Query(self)
 
     @property
@@ -157,23 +158,27 @@ class Session:
         self._submit(self._for_these_runs(work), then, None, label=label, slot=slot, stoppable=True)
 
     def seek(self, step: int) -> None:
-        if self.view:
-            now = self.view.moment
-            rebuilding = self.view.needs_replay and step < now.steps
-            self.act(
-                lambda run, progress: run.seek(max(step, run.earliest), progress=progress),
-                label="Rebuilding history" if rebuilding else "Running",
-                slot="seek",
-                target=now.steps if rebuilding else step,
-            )
+        def action(run: Run, progress: Progress) -> None:
+            run.seek(max(step, run.earliest), progress)
+
+        if self.moment and step < self.moment.steps:
+            self.rewind(action, slot="seek")
+        else:
+            self.act(action, slot="seek", target=step)
 
     def seek_episode(self, episodes: int) -> None:
-        self.act(lambda run, progress: run.seek_episode(episodes, progress), slot="seek")
+        go = self.rewind if self.moment and episodes <= self.moment.episodes else self.act
+        go(lambda run, progress: run.seek_episode(episodes, progress), slot="seek")
+
+    def rewind(self, action: Callable[[Run, Progress], object], *, slot: str = "") -> None:
+        """`act`, backwards. That is quick, except the first time after a long run was loaded."""
+        if view := self.view:
+            target = view.moment.steps if view.needs_replay else None
+            self.act(action, label="Rebuilding history", slot=slot, target=target)
 
     def rebuild_history(self) -> None:
         """Replay a loaded run's past, if `view.needs_replay`, so that it can be explained."""
-        if moment := self.moment:
-            self.act(Run.explain, label="Rebuilding history", target=moment.steps)
+        self.rewind(Run.explain)
 
     def intervene(
         self, change: Callable[[Run], object], *, everywhere: bool = True, pause: bool = True
@@ -217,7 +222,19 @@ class Session:
             self._driver = Driver(self.controls, self._mailbox, self._host)
         driver = self._driver
         driver.worker.stop_jobs()
-        self._submit(lambda job: driver.replace(make, job, then), None, failed, label=label)
+
+        def work(job: Job) -> None:
+            if self._replace_again is again:
+                self._replace_again = None
+            driver.replace(make, job, then)
+
+        again = self._replace_again = partial(self.replace, make, then, label=label, failed=failed)
+        self._submit(work, None, failed, label=label)
+
+    def rescue(self) -> None:
+        """Carry out a replacement that is waiting behind a step which has turned out stuck."""
+        if self.is_stuck and (again := self._replace_again):
+            again()
 
     def close(self) -> None:
         """Keep the runs, unless their thread is stuck or has only just kept them, and let go."""

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from fogwalk import folders
 from fogwalk.errors import FogwalkError
+from fogwalk.window import widgets
 from fogwalk.writing import replacing
 
 SCALES = (0.75, 0.9, 1.0, 1.1, 1.25, 1.5, 1.75, 2.0, 2.5, 3.0)
@@ -47,6 +48,8 @@ class Settings(BaseModel):
             file.write(stored.model_dump_json(indent=2).encode())
 
     def put_first(self, name: Literal["recent", "agent_files"], item: Path | str) -> None:
+        if widgets.printable(str(item)) != str(item):  # JSON could not hold it
+            return
         known = (item, *getattr(self, name), *getattr(self.load(), name))
         self.change(**{name: tuple(dict.fromkeys(known))[:_MOST_REMEMBERED]})
 

@@ -25,6 +25,11 @@ def literal(name: str) -> str:
     return name.replace("#", "#\u200b")
 
 
+def printable(words: str) -> str:
+    """ImGui takes only valid text, which a file's name need not be."""
+    return words.encode(errors="replace").decode()
+
+
 def shortened(line: str, width: float) -> str:
     """`line`, cut with an ellipsis if it is wider than `width`."""
     line = line[:400]
@@ -38,7 +43,7 @@ def text(
 ) -> None:
     """Text that wraps at the panel's edge."""
     with style.font(face, size), style.colours(text=colour or style.theme.text):
-        imgui.text_wrapped(words)
+        imgui.text_wrapped(printable(words))
 
 
 def note(words: str) -> None:
@@ -64,7 +69,7 @@ def show_tooltip(words: str, keys: str = "") -> None:
     if imgui.begin_tooltip():
         imgui.push_text_wrap_pos(px(340))
         with style.font(), style.colours(text=style.theme.text):
-            imgui.text_unformatted(words)
+            imgui.text_unformatted(printable(words))
         if keys:
             with style.font("bold", style.SMALL):
                 imgui.text_colored(style.rgba(style.theme.accent), keys)

@@ -12,7 +12,7 @@ from fogwalk.engine import AgentFault, Moment, Run
 from fogwalk.errors import FogwalkError
 from fogwalk.learning import AgentSpec
 from fogwalk.scene.overlays import default_overlays
-from fogwalk.scene.places import Place
+from fogwalk.scene.places import Place, appearance
 from fogwalk.window import autosave
 from fogwalk.window.commands import Command
 from fogwalk.window.dialogs import Dialogs
@@ -151,8 +151,10 @@ class Workbench:
         self.can_autosave = False
 
     def foresee(self, moment: Moment) -> None:
-        # These may be slow, or run the agent's own code; a moment remembers their results.
-        _ = moment.status, moment.views, moment.curve, moment.world.shortest_path
+        # These may be slow, or run the agent's own code; each is remembered once worked out.
+        world = moment.world
+        _ = moment.status, moment.views, moment.curve
+        _ = world.shortest_path, world.graph and world.graph.positions, appearance(world).chances
         for key in {"policy", "greedy"}.intersection(self.overlays):
             moment.policy(greedy=key == "greedy")
 

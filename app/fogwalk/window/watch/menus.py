@@ -83,7 +83,7 @@ class Menus:
         return picked
 
     def _open_world(self, path: Path, goal: str | None, preview: World | None) -> None:
-        shared_goal = goal if preview and goal in preview.goals else None
+        shared_goal = goal if preview and goal != preview.goal and goal in preview.goals else None
         switch_world(self._bench, partial(load_world, path, goal=shared_goal))
 
     def _open_chosen_world(self, path: Path) -> None:

@@ -60,6 +60,7 @@ class Watch(Mode):
         ]
 
     def poll(self) -> bool:
+        self._bench.session.rescue()
         self._reloader.poll()
         return self.transport.poll() | self._notices.poll()
 

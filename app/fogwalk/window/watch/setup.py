@@ -128,7 +128,7 @@ class Setup:
             run.set_params(**changes)
 
         params = moment.agent.checked_params({**moment.params, **changes})
-        if moment.furthest == 0 or any(map(moment.agent.matters_only_at_start, changes)):
+        if any(map(moment.agent.matters_only_at_start, changes)):
             alter_focused(self._bench, partial(replace, params=params))
         else:
             self._session.intervene(retune, everywhere=False, pause=False)

@@ -20,6 +20,7 @@ SPEEDS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1e3, 2e3, 5e3, 1e4, 1e5, 1e6, FLAT
 _POLLS_A_NOTCH = 8
 _ONE_ROW_FROM = 980
 _LARGEST_TYPED = 10**15
+_held = partial(Command, repeats=True)
 
 
 class Transport:
@@ -28,14 +29,15 @@ class Transport:
         self._quickening_to = 0.0
         self._polls = 0
         self._play = Command("Play or pause", "play", "Space", self._play_or_pause)
+        act, rewind = self._session.act, self._session.rewind
         self._back = (
             Command("Rewind to the start", "backward-fast", "Home", partial(self._session.seek, 0)),
-            self._mover("Back an episode", "backward", "PgUp", _back_an_episode),
-            self._mover("Step back", "backward-step", ",", _step_back),
+            _held("Back an episode", "backward", "PgUp", partial(rewind, _back_an_episode)),
+            _held("Step back", "backward-step", ",", partial(rewind, _step_back)),
         )
         self._forward = (
-            self._mover("Step", "forward-step", ".", _step),
-            self._mover("Finish the episode", "forward", "PgDn", _finish_the_episode),
+            _held("Step", "forward-step", ".", partial(act, _step)),
+            _held("Finish the episode", "forward", "PgDn", partial(act, _finish_the_episode)),
             Command("To the furthest step", "forward-fast", "End", self._to_the_end),
         )
         tip = "Reset: start again with fresh tables. This run is kept in the Gallery"
@@ -45,8 +47,8 @@ class Transport:
             *self._forward,
             *self._back[::-1],
             self._reset,
-            Command("Faster", "", "]", partial(self._shift_speed, 1), repeats=True),
-            Command("Slower", "", "[", partial(self._shift_speed, -1), repeats=True),
+            _held("Faster", "", "]", partial(self._shift_speed, 1)),
+            _held("Slower", "", "[", partial(self._shift_speed, -1)),
             Command("Stop", "", "Esc", self._session.pause),
         )
 
@@ -148,17 +150,6 @@ class Transport:
         else:
             self._bench.messages.banners.pop("fault", None)
             self._session.play()
-
-    def _mover(
-        self, title: str, symbol: str, keys: str, move: Callable[[Run, Progress], None]
-    ) -> Command:
-        def act() -> None:
-            view = self._session.view
-            if view and view.needs_replay and "back" in symbol:
-                self._session.rebuild_history()
-            self._session.act(move)
-
-        return Command(title, symbol, keys, act, repeats=True)
 
     def _to_the_end(self) -> None:
         if moment := self._session.moment:
