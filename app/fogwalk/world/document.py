@@ -43,12 +43,20 @@ class Draft:
     packed: bytes
 
     def with_cells(self, cells: Ints) -> "Draft":
-        packed = zlib.compress(cells.astype(np.uint32, copy=False).tobytes(), 1)
-        return replace(self, shape=cells.shape, packed=packed)
+        # With the rows as UTF-8, most maps take a byte a cell.
+        text = cells.astype("<u4", copy=False).tobytes().decode("utf-32-le")
+        return replace(self, shape=cells.shape, packed=zlib.compress(text.encode(), 1))
 
     def cells(self) -> Ints:
         """A new map of the characters' code points."""
-        return np.frombuffer(zlib.decompress(self.packed), np.uint32).reshape(self.shape).copy()
+        return np.array([self._characters()]).view(np.uint32).reshape(self.shape)
+
+    def rows(self) -> list[str]:
+        text, width = self._characters(), self.shape[1]
+        return [text[at : at + width] for at in range(0, len(text), width)]
+
+    def _characters(self) -> str:
+        return zlib.decompress(self.packed).decode()
 
     @cached_property
     def spec(self) -> GridSpec:
@@ -131,7 +139,7 @@ class Document:
         """The world file for a draft, by default the present one. Safe on any thread."""
         draft = draft or self.draft
         is_redrawn = (draft.shape, draft.packed) != (self._first.shape, self._first.packed)
-        literal = map_literal(_rows(draft), self._indent) if is_redrawn else self._first_literal
+        literal = map_literal(draft.rows(), self._indent) if is_redrawn else self._first_literal
         return swap_map(draft.settings, literal)[0]
 
     def source(self, draft: Draft | None = None) -> WorldSource:
@@ -277,13 +285,9 @@ class Document:
             cause = "has changed on disk since it was opened" if is_own else "already exists"
             raise ChangedOnDiskError(f"{path} {cause}, so it is left alone.")
         is_bare = is_own and self._format == "text"
-        text = "\n".join(_rows(self.draft)) + "\n" if is_bare else self.text()
+        text = "\n".join(self.draft.rows()) + "\n" if is_bare else self.text()
         with replacing(path) as file:
             file.write(text.replace("\n", "\r\n" if "\r\n" in found else "\n").encode())
         self._path, self.file_name, self._text_on_disk = path, path.name, text
         self._format, self._saved = "text" if is_bare else "toml", self.draft
         return path
-
-
-def _rows(draft: Draft) -> list[str]:
-    return [str(row) for row in draft.cells().view(f"U{draft.shape[1]}").ravel()]

@@ -220,3 +220,16 @@ def test_a_map_saved_unfinished_opens_again_but_a_malformed_one_says_why(room, t
     assert room.says("cannot be reached")
     room.window.drop(tmp_path / "typo.toml")
     room.window.wait_for(lambda: room.window.shows("typo.toml:1:9"))
+
+
+def test_among_hundreds_of_shelves_a_stroke_is_outlined_until_it_ends(open_app, tmp_path):
+    rows = "\n".join(["S" + "." * 42 + "G", *["M." * 22, "." * 44] * 20])
+    (tmp_path / "huge.toml").write_text(f"map = '''{rows}'''\nlegend.M.symbol = 'meat'")
+    huge = Drawing(open_app(tmp_path / "huge.toml"))
+    sketch, at = huge.editor.desk.sketch, huge.window.move(huge.pixel(5, 2))
+    huge.window.post(pygame.MOUSEBUTTONDOWN, pos=at, button=1)
+    huge.window.frame(2)
+    assert sketch.undrawn_cells().tolist() == [[5, 2]]
+    huge.window.post(pygame.MOUSEBUTTONUP, pos=at, button=1)
+    huge.window.frame(2)
+    assert sketch.grid.solid[2, 5] and not len(sketch.undrawn_cells())

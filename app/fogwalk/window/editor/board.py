@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 from imgui_bundle import imgui
 
 from fogwalk.scene.scene import Look
@@ -49,7 +50,9 @@ class Board:
 
     def _paint(self, cell: Cell | None) -> None:
         grid, survey, tools = self._sketch.grid, self._sketch.survey, self._tools
-        outline = tools.outline(cell) if cell and tools.tool != PAN else ()
+        outline = self._sketch.undrawn_cells()
+        if cell and tools.tool != PAN:
+            outline = np.vstack([outline, tools.outline(cell)])
         # Over a wall the last view stays, or the fog would flash on and off as the cursor moves.
         if cell is None or tools.is_drawing or not grid.solid[cell[1], cell[0]]:
             self._view_from = cell

@@ -58,7 +58,8 @@ class Fields:
     def slider(self, label: str, path: KeyPath, value: float, tip: str, most: float = 1) -> None:
         self.label(label, tip)
         form, flags = "%.2f" if most == 1 else "%.1f", imgui.SliderFlags_.always_clamp
-        edited, chosen = imgui.slider_float(f"##{label}", value, 0, most, form, flags)
+        with widgets.gauge(value / most):
+            edited, chosen = imgui.slider_float(f"##{label}", value, 0, most, form, flags)
         widgets.tooltip(f"{tip}. Ctrl+click to type it")
         if edited:
             self.set(path, round(chosen, 6))  # ImGui's floats are 32 bits wide

@@ -6,12 +6,16 @@ from dataclasses import replace
 from functools import partial
 from typing import Generic, TypeVar
 
+import numpy as np
+
+from fogwalk.arrays import Ints
 from fogwalk.window.mailbox import Mailbox
 from fogwalk.world import Grid, Symbols, World, WorldError, WorldSource, build_world
 from fogwalk.world.document import Document, Draft
 from fogwalk.world.survey import Survey, survey
 
 _CELLS_SURVEYED_A_SECOND = 2e6  # during a stroke, so that a large map leaves time for frames
+_MOST_REDRAWN_LIVE = 400  # instances of symbols
 
 Subject = TypeVar("Subject")
 Answer = TypeVar("Answer")
@@ -50,6 +54,7 @@ class Sketch:
         self.world: World = build_world(WorldSource(text="SG", format="text"))
         self.grid = self.document.grid()
         self._next_survey = 0.0
+        self._drawn_cells = document.cells
         self._drawn: Draft | None = None
         self._survey = _Latest[Grid, Survey](mailbox, survey)
         self._check = _Latest[Draft, Sequence[str]](mailbox, self._find_problems)
@@ -71,11 +76,21 @@ class Sketch:
     def is_checked(self) -> bool:
         return self._check.subject == self.document.draft and self._survey.subject is self.grid
 
+    def undrawn_cells(self) -> Ints:
+        """The (x, y) cells of a stroke that `world` will show only when the stroke ends."""
+        cells = self.document.cells
+        if self.document.draft == self._drawn or cells.shape != self._drawn_cells.shape:
+            return np.empty((0, 2), int)
+        return np.argwhere(cells != self._drawn_cells)[:, ::-1]
+
     def refresh(self, *, is_at_rest: bool) -> None:
         """Follow the document. The full check is slow, so it waits for the end of a stroke."""
         document = self.document
-        if document.draft != self._drawn:
+        shown = self.world.symbols
+        is_slow_to_draw = shown is not None and len(shown.instance_symbol) > _MOST_REDRAWN_LIVE
+        if document.draft != self._drawn and (is_at_rest or not is_slow_to_draw):
             self._drawn, self.grid = document.draft, document.grid()
+            self._drawn_cells = document.cells.copy()
             symbols = Symbols(self.grid, 0) if self.grid.symbol_names else None
             goal = document.spec.goal if isinstance(document.spec.goal, str) else None
             self.world = replace(self.world, grid=self.grid, symbols=symbols, goal=goal)

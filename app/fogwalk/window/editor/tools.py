@@ -1,5 +1,6 @@
 """The drawing tools, and the stroke that one of them is making."""
 
+import math
 from functools import partial
 
 import numpy as np
@@ -68,9 +69,10 @@ class Tools:
         if self.tool in (BRUSH, LINE, ERASE):
             imgui.set_next_item_width(px(96))
             flags = imgui.SliderFlags_.always_clamp | imgui.SliderFlags_.logarithmic
-            _, self._thickness = imgui.slider_int(
-                "##Width", self._thickness, 1, _THICKEST, "%d wide", flags
-            )
+            with widgets.gauge(math.log(self._thickness, _THICKEST)):
+                _, self._thickness = imgui.slider_int(
+                    "##Width", self._thickness, 1, _THICKEST, "%d wide", flags
+                )
             widgets.tooltip("The width of the stroke, in cells")
         elif self.tool == RECTANGLE:
             _, self._is_filled = imgui.checkbox("Filled", self._is_filled)
