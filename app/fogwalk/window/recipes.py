@@ -9,7 +9,7 @@ from typing import Any
 from fogwalk.engine import Moment, Run
 from fogwalk.errors import FogwalkError
 from fogwalk.learning import AgentSpec, Handover, find_agent, list_agents
-from fogwalk.window.views import Moment, RunView
+from fogwalk.window.views import RunView
 from fogwalk.window.workbench import WATCH, Workbench
 from fogwalk.world import World
 
@@ -95,7 +95,8 @@ def restart(
         altered = alter(recipes)
         if carry and views:
             # Runs that were abandoned as stuck are gone, but their last moments are not.
-            return list(map(carried, altered, earlier or [view.moment for view in views]))
+            sources: Sequence[Run | Moment] = [view.moment for view in views]
+            return list(map(carried, altered, earlier or sources))
         return [recipe.run() for recipe in altered]
 
     bench.session.replace(make, then, failed=failed)
