@@ -133,10 +133,9 @@ class Canvas:
         self.line([*shaft, tip + back * 0.8], width, colour, alpha)
         self.polygon([tip, tip + back + side, tip + back * 0.85, tip + back - side], colour, alpha)
 
-    def star(self, centre: Point, radius: float, colour: Colour, points: int = 5) -> None:
+    def star(self, centre: Point, radius: float, colour: Colour) -> None:
         spokes = (
-            Vector2(0, -radius * (0.46 if turn % 2 else 1)).rotate(turn * 180 / points)
-            for turn in range(2 * points)
+            Vector2(0, -radius * (0.46 if turn % 2 else 1)).rotate(turn * 36) for turn in range(10)
         )
         self.polygon([spoke + centre for spoke in spokes], colour)
 

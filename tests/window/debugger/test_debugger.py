@@ -203,7 +203,7 @@ def test_a_breakpoint_rests_in_a_run_where_it_makes_no_sense(open_app):
 )
 def test_every_tab_draws_for_every_kind_of_world(open_app, world, agent, place):
     window = open_app(world, agent, steps=60, size=(800, 500))
-    window.press("f3")  # at this width only one side panel shows
+    window.press("alt+1")  # at this width the debugger is hidden until asked for
     click_on_map(window, place)
     assert window.bench.selected.name == place
     for tab in TABS:

@@ -42,12 +42,12 @@ class EntryHistory:
                 self._asked_for = table, index[0]
             return
         track = self._track(view, table, index[0])
-        height = min(max(imgui.get_content_region_avail().y - px(44), px(130)), px(260))
+        height = min(max(imgui.get_content_region_avail().y, px(130)), px(260))
         if track is None or len(track.steps) < 2:
             with widgets.panel("No plot", (0, height), scrolls=False):
                 if self._session.is_racing and not self._query.is_pending:
                     widgets.note("Pause to plot this over the run.")
-                elif view.needs_replay and widgets.button("Rebuild history to plot this"):
+                elif self._lacks_past(view) and widgets.button("Rebuild history to plot this"):
                     self._session.rebuild_history()
             return
         chosen = int(np.ravel_multi_index(index[1:], shape[1:])) if index[1:] else 0
@@ -61,6 +61,10 @@ class EntryHistory:
                 height,
             )
 
+    def _lacks_past(self, view: RunView) -> bool:
+        # A short run's past is rebuilt unasked, to explain its last step.
+        return view.needs_replay and self._session.explanation is None
+
     def _track(self, view: RunView, table: str, row: int) -> Track | None:
         subject = view.serial, view.interventions, table, row
         points = _POINTS if view.moment.tables[table].size < _LARGE else _POINTS_IF_LARGE
@@ -71,7 +75,7 @@ class EntryHistory:
                 subject, steps.astype(float), values.reshape(len(steps), -1 if len(steps) else 0)
             )
 
-        if not (self._session.is_racing or view.needs_replay):
+        if not (self._session.is_racing or self._lacks_past(view)):
             self._query.get((subject, int(math.log(view.moment.furthest + 1, _GROWTH))), replay)
         track = self._query.answer
         return track if track and track.subject == subject else None

@@ -19,6 +19,7 @@ from fogwalk.window.style import px
 from fogwalk.window.views import RunView
 from fogwalk.window.workbench import Workbench
 
+_LIVE_POLICY = 20_000  # observations; a larger policy is worked out only while paused
 _MOST_ENTRIES = 64
 _MOST_OBSERVATIONS = 200
 
@@ -178,7 +179,8 @@ class Inspector:
 
     def _draw_policy(self, moment: Moment) -> None:
         row = self._rows.get("observation")
-        if row is None or self._bench.session.is_racing or (policy := moment.policy()) is None:
+        is_costly = self._bench.session.is_racing and moment.world.model.observations > _LIVE_POLICY
+        if row is None or is_costly or (policy := moment.policy()) is None:
             return
         parts.subheading(
             "policy, frozen as it stands" if moment.policy_is_frozen_view else "policy"
@@ -198,10 +200,10 @@ class Inspector:
         imgui.separator()
         widgets.text(f"{name} = {figure(moment.tables[table][index])}", face="bold")
         self._draw_search("When did this last change?", f"{name} changes")
-        self._history.draw(view, table, index, column_names(moment, table))
         if table == moment.main_table:
             seen = moment.labels("observation")[index[0]]
             self._draw_search("When did the best action change?", f"greedy {seen} changes")
+        self._history.draw(view, table, index, column_names(moment, table))
 
     def _draw_search(self, question: str, condition: str) -> None:
         side = imgui.get_frame_height() + px(4)

@@ -1,6 +1,6 @@
 """The debugger's tabs, and what they hand to each other."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from imgui_bundle import imgui
@@ -27,8 +27,9 @@ _TABS = (
 
 
 class Debugger:
-    def __init__(self, bench: Workbench) -> None:
-        self._bench = bench
+    def __init__(self, bench: Workbench, reveal: Callable[[], None]) -> None:
+        """`reveal` brings the panel on screen if it is hidden."""
+        self._bench, self._reveal = bench, reveal
         self.tab = "Why"
         self.breakpoints = Breakpoints(bench)
         self.inspector = Inspector(bench, self.breakpoints)
@@ -37,7 +38,7 @@ class Debugger:
         self._why = Why(bench, self._inspect)
         self._serial: object = None
         self._tabs = [
-            Command(title, symbol, f"Alt+{number}", partial(setattr, self, "tab", title), tip)
+            Command(title, symbol, f"Alt+{number}", partial(self._show, title), tip)
             for number, (title, symbol, tip) in enumerate(_TABS, 1)
         ]
         self._break_here = Command(
@@ -107,6 +108,10 @@ class Debugger:
                 dot = (at.x + width / 2 + px(12), at.y + px(9))
                 draw.add_circle_filled(dot, px(3), style.packed(theme.warning))
             imgui.same_line(0, 0)
+
+    def _show(self, tab: str) -> None:
+        self.tab = tab
+        self._reveal()
 
     def _break_at_selection(self) -> None:
         if place := self._bench.selected:

@@ -1,6 +1,7 @@
 """The last step as a story: what the agent saw, chose, met and learned."""
 
 import math
+from collections import Counter
 from collections.abc import Callable
 
 import numpy as np
@@ -12,6 +13,7 @@ from fogwalk.scene.grid.plan import symbol_colour
 from fogwalk.window import style, widgets
 from fogwalk.window.debugger import parts
 from fogwalk.window.workbench import Workbench
+from fogwalk.world import World
 
 _FIRST_CHANGES = 8
 _ENDINGS = {
@@ -47,13 +49,8 @@ class Why:
         if widgets.button("Pause to see why", symbol="pause", keys="Space", width=-imgui.FLT_MIN):
             self._bench.session.pause()
         widgets.heading("So far")
-        visited, states = (
-            np.count_nonzero(moment.visits),
-            np.count_nonzero(~moment.world.model.terminal),
-        )
-        shares: list[tuple[str, int, int]] = [
-            ("States visited", int(min(visited, states)), int(states))
-        ]
+        visits = moment.visits[~moment.world.model.terminal]
+        shares = [("States visited", int(np.count_nonzero(visits)), len(visits))]
         if moment.goals or moment.world.grid:
             shares.append(("Episodes won", moment.goals, moment.episodes))
         shares.append(("Step limit used", moment.episode_steps, moment.world.step_limit))
@@ -79,11 +76,7 @@ class Why:
         else:
             widgets.text(f"“{story.observation}”, while it was really at {story.state}.")
         if moment.world.symbols:
-            imgui.text_disabled("In view:" if story.symbols else "No symbol was in view.")
-            for name in dict.fromkeys(story.symbols):
-                count = story.symbols.count(name)
-                colour = symbol_colour(moment.world, name, theme)
-                parts.pill(name + (f" × {count}" if count > 1 else ""), colour)
+            _draw_symbols("In view", story.symbols, moment.world)
 
         widgets.heading("It chose")
         widgets.text(reason(story))
@@ -92,6 +85,12 @@ class Why:
         widgets.heading("Then")
         surprise = None if story.outcome == "as meant" else theme.warning
         widgets.text(result(story), surprise)
+        symbols = moment.world.symbols
+        # The map shows the view after the step, unless the agent has since been put elsewhere.
+        if symbols and moment.episode_steps and story.step == moment.steps:
+            now = [symbols.names[kind] for kind in symbols.instance_symbol[moment.in_view]]
+            if now != story.symbols:
+                _draw_symbols("Now in view", now, moment.world)
         if story.ending:
             widgets.text(
                 _ENDINGS[story.ending], theme.good if story.ending == "goal" else theme.bad
@@ -135,7 +134,7 @@ def reason(story: Explanation) -> str:
     top = max(rank for rank in ranks if rank is not None)
     best = [one.action for one, rank in zip(story.options, ranks, strict=True) if rank == top]
     if story.manner == "explored":
-        favourite = f"the best looked to be {' or '.join(best[:4])}" if best else "nothing ranked"
+        favourite = f"{' and '.join(best[:4])} looked best" if best else "nothing ranked"
         return f"It explored: it took {story.action}, though {favourite}."
     if len(best) == len(story.options):
         return f"It took {story.action}. Every action looked equally good."
@@ -158,6 +157,13 @@ def told_apart(before: float, after: float) -> tuple[str, str]:
         if pair[0] == pair[1] and before != after:
             pair = f"{before:.{digits}g}".replace("-", "−"), f"{after:.{digits}g}".replace("-", "−")
     return pair
+
+
+def _draw_symbols(caption: str, names: list[str], world: World) -> None:
+    imgui.text_disabled(f"{caption}:" if names else f"{caption}: no symbol")
+    for name, count in Counter(names).items():
+        colour = symbol_colour(world, name, style.theme)
+        parts.pill(name + (f" × {count}" if count > 1 else ""), colour)
 
 
 def _draw_options(story: Explanation) -> None:

@@ -34,7 +34,7 @@ class Watch(Mode):
         self.stage = Stage(bench)
         self.transport = Transport(bench)
         self.curve = CurvePanel(bench)
-        self.debugger = Debugger(bench)
+        self.debugger = Debugger(bench, self._reveal_debugger)
         self._notices = Notices(bench)
         self._reloader = Reloader(bench)
         self._wanted = [_DEBUGGER, _SETUP]  # where both do not fit, the last wins
@@ -62,7 +62,8 @@ class Watch(Mode):
     def poll(self) -> bool:
         self._bench.session.rescue()
         self._reloader.poll()
-        return self.transport.poll() | self._notices.poll()
+        self.transport.poll()
+        return self._notices.poll()
 
     def draw(self) -> None:
         view = self._bench.session.view
@@ -131,6 +132,10 @@ class Watch(Mode):
 
     def _toggle_charts(self) -> None:
         self._wants_charts = _CHARTS not in self._shown
+
+    def _reveal_debugger(self) -> None:
+        if _DEBUGGER not in self._shown:
+            self._toggle(_DEBUGGER)
 
     def _toggle(self, name: str) -> None:
         others = [other for other in self._wanted if other != name]
