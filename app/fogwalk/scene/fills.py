@@ -211,9 +211,9 @@ def _arrows(moment: Moment, *, greedy: bool) -> Arrows:
 
 
 def _range(values: Floats) -> tuple[float, float]:
-    if not np.isfinite(values).all():
-        values = values[np.isfinite(values)]
     low, high = (float(values.min()), float(values.max())) if values.size else (0.0, 0.0)
+    if not (math.isfinite(low) and math.isfinite(high)):
+        return _range(values[np.isfinite(values)])
     # Differences too small for the legend to state are not coloured either.
     return (low, low) if math.isclose(low, high, rel_tol=1e-6) else (low, high)
 

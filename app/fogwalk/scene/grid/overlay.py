@@ -18,7 +18,7 @@ from fogwalk.scene.text import chip, lettering
 from fogwalk.scene.tiles import wedges
 from fogwalk.world.grid import STEPS
 
-_MOST_SAMPLED = 140_000  # cells coloured in one frame, however many are on screen
+_MOST_SAMPLED = 140_000  # entries coloured in one frame, however many cells are on screen
 _SMALLEST_ARROWS = 9
 _SMALLEST_WITH_HEADINGS = 30
 
@@ -60,7 +60,8 @@ class GridOverlay:
     def _heat(self, layer: Surface, fill: Fill) -> None:
         sheet, grid = self._sheet, self._grid
         box = sheet.visible
-        stride = math.ceil(math.sqrt(box.width * box.height / _MOST_SAMPLED))
+        entries = box.width * box.height * (self._plan.world.model.actions if fill.by_action else 1)
+        stride = math.ceil(math.sqrt(entries / _MOST_SAMPLED))
         first = crop(grid.first_state, box)[::stride, ::stride]
         counts = crop(grid.state_count, box)[::stride, ::stride]
         is_floor = counts > 0
