@@ -6,7 +6,7 @@ import pygame
 import pytest
 from PIL import Image
 
-from fogwalk import Run
+from fogwalk import Run, folders
 from fogwalk.window import autosave
 from fogwalk.window.settings import Settings
 
@@ -170,3 +170,22 @@ def test_two_copies_keep_each_others_settings_and_runs(tmp_path):
         run.advance(steps=5)
         autosave.Autosaver(settings, lambda: view).keep([run], "closing")
     assert len(autosave.kept_runs()) == 2
+
+
+def test_an_example_opens_from_the_gallery_and_is_never_saved_over(open_app, tmp_path, monkeypatch):
+    (examples := tmp_path / "examples").mkdir()
+    run = Run("maze", "q-learning")
+    run.advance(steps=300_000)
+    run.save(examples / "a-long-walk.fogwalk")
+    bundled = folders.bundled
+    monkeypatch.setattr(
+        folders, "bundled", lambda kind: examples if kind == "saves" else bundled(kind)
+    )
+    window = open_app("four-rooms")
+    window.choose("Gallery", "A long walk")
+    assert window.session.view.needs_replay  # opening did not replay it
+    window.press(",")
+    run.seek(299_999)
+    assert window.ask(Run.digest) == run.digest()
+    window.press("ctrl+s")
+    assert window.bench.dialogs.top.title == "Save the run"

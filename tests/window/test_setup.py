@@ -11,6 +11,10 @@ def test_the_first_start_plays_in_a_store_and_says_what_to_watch(open_app):
     window.wait_for(lambda: window.moment and window.moment.steps > 2)
     assert window.moment.world.symbols
     assert window.shows(ready_scenes()[0].watch_for)
+    (_, opening), (step, quicker) = ready_scenes()[0].pace[:2]
+    assert window.session.controls.speed == opening
+    window.session.act(lambda run, _: run.seek(step), pause=False)
+    window.wait_for(lambda: window.session.controls.speed == quicker)
     window.click("More scenes")
     window.click("Teach it by hand")
     assert (window.bench.mode, window.moment.world.name) == ("Watch", "4×3 grid")

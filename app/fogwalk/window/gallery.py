@@ -143,7 +143,7 @@ class Gallery(Mode):
         def begin() -> None:
             bench.overlays = scene.overlays
             bench.messages.banners["scene"] = Message(scene.watch_for, offer=offer)
-            self._watch.transport.set_speed(scene.speed, scene.quickening_to)
+            self._watch.transport.follow_pace(scene.pace)
             if scene.paused:
                 self._watch.favour_debugger()
             else:
@@ -157,7 +157,7 @@ class Gallery(Mode):
 
 
 def _thumbnail(world: World, surface: pygame.Surface) -> None:
-    Scene(world, style.theme, surface.width / 420).draw(surface, None, Look(legend=False))
+    Scene(world, style.theme, surface.width / 520).draw(surface, None, Look(legend=False))
 
 
 def _row_of(kept: autosave.KeptRun) -> tuple[Path, str, str]:

@@ -32,8 +32,11 @@ def set_axis(
     implot.setup_axis_limits(axis, low, high, implot.Cond_.always)
 
 
-def draw_levels(levels: Mapping[str, float]) -> None:
-    """Dashed lines across the present plot, with labels that keep out of each other's way."""
+def draw_levels(levels: Mapping[str, float], ends: tuple[float, float] | None = None) -> None:
+    """Dashed lines across the present plot, with labels that keep out of each other's way.
+
+    Given a curve's first and last values, each label goes to the end where the curve is farther.
+    """
     draw, line, low = implot.get_plot_draw_list(), imgui.get_font_size(), implot.get_plot_pos()
     high = low + implot.get_plot_size()
     muted, veil = style.packed(style.theme.muted), style.packed(style.theme.panel, 0.85)
@@ -41,14 +44,17 @@ def draw_levels(levels: Mapping[str, float]) -> None:
     for y in heights.values():
         for x in range(int(low.x), int(high.x), int(px(10))):
             draw.add_rect_filled((x, y), (x + px(5), y + 1), muted)
-    taken: list[tuple[float, float]] = []  # each label's top and right
+    first, last = (implot.plot_to_pixels(1, end).y for end in ends) if ends else (0, 0)
+    taken: list[tuple[bool, float, float]] = []  # each label's side, top and reach from that side
     for label, y in sorted(heights.items(), key=lambda item: item[1]):
-        top = min(max(low.y, y - line / 2), high.y - line)
+        top, on_right = min(max(low.y, y - line / 2), high.y - line), abs(last - y) > abs(first - y)
         width = imgui.calc_text_size(label).x
-        # A curve starts at one yardstick and ends near the others: labels go in between.
-        start = low.x + (high.x - low.x) * 0.2
-        left = max([start, *(right for other, right in taken if abs(other - top) < line)]) + px(14)
-        taken.append((top, left + width))
+        near = (
+            reach for side, other, reach in taken if side == on_right and abs(other - top) < line
+        )
+        inset = max(near, default=0) + px(14)
+        taken.append((on_right, top, inset + width))
+        left = high.x - inset - width if on_right else low.x + inset
         draw.add_rect_filled((left - px(3), top), (left + width + px(3), top + line), veil)
         draw.add_text((left, top), muted, label)
 

@@ -29,8 +29,7 @@ class ReadyScene(BaseModel):
     runs: list[Player]
     seed: int = 0
     overlays: tuple[str, ...] = ()
-    speed: float = 20
-    quickening_to: float = 0
+    pace: list[tuple[int, float]]  # from this step on, this many steps a second
     paused: bool = False  # to be stepped through, with the debugger on show
 
     def make_runs(self) -> list[Run]:

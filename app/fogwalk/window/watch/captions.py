@@ -76,10 +76,10 @@ def draw_caption(session: Session, index: int) -> None:
     column = (right - left) // across
     for number, (label, words) in enumerate(moment.status):
         x, top = left + number % across * column, y + number // across * px(_FACT_HEIGHT)
-        with style.font(size=12):
+        with style.font(size=13):
             draw.add_text((x, top), muted, widgets.shortened(label, column - px(6)))
         with style.font(size=style.SMALL):
-            draw.add_text((x, top + px(13)), plain, widgets.shortened(words, column - px(6)))
+            draw.add_text((x, top + px(14)), plain, widgets.shortened(words, column - px(6)))
 
 
 def draw_job(session: Session, corner: imgui.ImVec2, width: float) -> None:

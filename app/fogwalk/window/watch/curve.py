@@ -169,13 +169,15 @@ class CurvePanel:
                     spec.marker, spec.marker_size = implot.Marker_.circle, px(2)
                 implot.plot_line(f"##{index} {alpha}", episodes, values, spec)
         implot.push_plot_clip_rect()
-        self._draw_marks(focused, levels)
+        self._draw_marks(focused)
+        lead = lines.get(self._bench.session.controls.focus)
+        draw_levels(levels, (lead[2][0], lead[2][-1]) if lead else None)
         implot.pop_plot_clip_rect()
         if implot.is_plot_hovered() and lines:
             self._point(lines, focused)
         implot.end_plot()
 
-    def _draw_marks(self, focused: Moment, levels: Mapping[str, float]) -> None:
+    def _draw_marks(self, focused: Moment) -> None:
         draw, theme = implot.get_plot_draw_list(), style.theme
         low = implot.get_plot_pos()
         high = low + implot.get_plot_size()
@@ -188,7 +190,6 @@ class CurvePanel:
             size = imgui.calc_text_size(words)
             corner = (high.x - size.x - px(8), (low.y + high.y - size.y) // 2)
             draw.add_text(corner, style.packed(theme.muted), words)
-        draw_levels(levels)
 
     def _point(self, lines: Mapping[int, tuple[Floats, Floats, Floats]], focused: Moment) -> None:
         session = self._bench.session

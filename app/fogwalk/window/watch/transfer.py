@@ -52,9 +52,13 @@ class Transfer:
             if listed.path.name != world.source.file_name
         ]
         for store in stores:
+            imgui.push_id(str(store.path))
             for agent in takers:
-                if widgets.option(f"{store.title}, with {agent.name}", tip=agent.summary):
+                label = f"{store.title}, with {agent.name}"
+                if widgets.button(label, agent.summary, symbol="arrow-right", width=-imgui.FLT_MIN):
+                    imgui.close_current_popup()
                     self._transfer(view, store.path, agent)
+            imgui.pop_id()
         if takers and not stores:
             widgets.text(f"No other world that you have opened has “{world.goal}” in it.")
         imgui.separator()

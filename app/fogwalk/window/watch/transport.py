@@ -1,7 +1,7 @@
 """The bar along the bottom: play, step, rewind, speed and the timeline."""
 
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from imgui_bundle import imgui
@@ -17,7 +17,6 @@ from fogwalk.window.watch.timeline import draw_timeline
 from fogwalk.window.workbench import Workbench
 
 SPEEDS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1e3, 2e3, 5e3, 1e4, 1e5, 1e6, FLAT_OUT)
-_POLLS_A_NOTCH = 8
 _ONE_ROW_FROM = 980
 _LARGEST_TYPED = 10**15
 _held = partial(Command, repeats=True)
@@ -26,8 +25,8 @@ _held = partial(Command, repeats=True)
 class Transport:
     def __init__(self, bench: Workbench) -> None:
         self._bench, self._session = bench, bench.session
-        self._quickening_to = 0.0
-        self._polls = 0
+        self._pace: list[tuple[int, float]] = []
+        self._paced: object = None  # the run that the pace is for
         self._play = Command("Play or pause", "play", "Space", self._play_or_pause)
         act, rewind = self._session.act, self._session.rewind
         self._back = (
@@ -52,19 +51,19 @@ class Transport:
             Command("Stop", "", "Esc", self._session.pause),
         )
 
-    def set_speed(self, speed: float, quickening_to: float = 0) -> None:
-        """Play at `speed`, and until the user takes over, gradually faster."""
+    def set_speed(self, speed: float) -> None:
+        self._pace = []
         self._session.set_speed(speed)
-        self._quickening_to, self._polls = quickening_to, 0
 
-    def poll(self) -> bool:
-        controls = self._session.controls
-        if not controls.playing or self._session.slow_job or controls.speed >= self._quickening_to:
-            return False
-        self._polls += 1
-        if self._polls == _POLLS_A_NOTCH:
-            self.set_speed(SPEEDS[self._notch + 1], self._quickening_to)
-        return True
+    def follow_pace(self, pace: Sequence[tuple[int, float]]) -> None:
+        """Change to each (step, speed) as the run gets there, until the user takes over."""
+        self.set_speed(pace[0][1])
+        self._pace, self._paced = list(pace[1:]), self._session.views[0].serial
+
+    def poll(self) -> None:
+        view = self._session.views[0] if self._pace else None
+        if view and view.serial is self._paced and view.moment.steps >= self._pace[0][0]:
+            self._session.set_speed(self._pace.pop(0)[1])
 
     def height(self, width: float) -> float:
         rows = 1 if width >= px(_ONE_ROW_FROM) else 2
@@ -144,8 +143,8 @@ class Transport:
         self.set_speed(SPEEDS[min(max(self._notch + notches, 0), len(SPEEDS) - 1)])
 
     def _play_or_pause(self) -> None:
-        self._quickening_to = 0
         if self._session.controls.playing or self._session.is_stoppable:
+            self._pace = []
             self._session.pause()
         else:
             self._bench.messages.banners.pop("fault", None)
