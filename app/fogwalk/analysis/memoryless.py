@@ -4,7 +4,8 @@ The problem is NP-hard and has local optima, so the result is the best found: a 
 """
 
 import numpy as np
-from scipy.linalg import lu_factor, lu_solve
+from scipy.sparse import eye_array
+from scipy.sparse.linalg import splu
 from scipy.special import softmax
 
 from fogwalk.analysis.chain import REWARD, Situations
@@ -52,9 +53,9 @@ def _value_and_advantage(
 ) -> tuple[float, Floats]:
     """A policy's return, and how much better each action is where each observation is seen."""
     chain = situations.chain(situations.sees @ policy)
-    factors = lu_factor(np.eye(len(chain.start)) - discount * chain.moves.toarray())
-    values = lu_solve(factors, chain.yields[:, REWARD])
-    visits = np.maximum(lu_solve(factors, chain.start, trans=1), 0)
+    factors = splu((eye_array(len(chain.start)) - discount * chain.moves).tocsc())
+    values = factors.solve(chain.yields[:, REWARD])
+    visits = np.maximum(factors.solve(chain.start, trans="T"), 0)
     by_row = situations.yields[:, REWARD] + discount * (situations.leads_to @ values)
     seen_in = situations.sees.T
     worth = seen_in @ (visits[:, None] * by_row[situations.rows])

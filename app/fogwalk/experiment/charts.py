@@ -10,6 +10,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.text import Annotation
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+from scipy.optimize import isotonic_regression
 
 from fogwalk.arrays import Floats
 from fogwalk.experiment.measures import TITLES, worded
@@ -22,6 +23,7 @@ from fogwalk.scene.theme import load_theme
 
 PAGE_WIDTH = 7.2  # inches: two columns of a journal
 _MOST_COLUMNS = 3
+_MOST_VALUES_TICKED = 5
 # For print without colour, and so that lines which coincide all show.
 _DASHES = ("-", (0, (5, 1.2)), (0, (1.2, 1)), (0, (5, 1, 1.2, 1)), (0, (2.6, 2.2)))
 _YARDSTICK: dict[str, Any] = {"color": "#606060", "linewidth": 0.7, "linestyle": (0, (2, 2))}
@@ -65,10 +67,13 @@ def draw_sweep(figure: Figure, results: Results, spec: FigureSpec) -> None:
         axes.set_xlabel(" or ".join(keys))
         spans_decades = numeric and 0 < 20 * min(values) <= max(values)
         _finish_plot(axes, panel, numeric and (spec.log_x or spans_decades), spec.log_y, numeric)
+        if numeric and len(set(values)) <= _MOST_VALUES_TICKED:
+            axes.set_xticks(sorted(set(values)))
     _legend(figure, handles)
 
 
 def draw_bars(figure: Figure, results: Results, spec: FigureSpec) -> None:
+    figure.set_layout_engine("constrained", wspace=0.08)
     most = max(len(panel.entrants) for row in panel_rows(results, spec) for panel in row)
     for axes, panel in _lay_out(figure, results, spec, height=min(0.95 + 0.24 * most, 30)):
         for place, entrant in enumerate(panel.entrants):
@@ -90,16 +95,18 @@ def draw_bars(figure: Figure, results: Results, spec: FigureSpec) -> None:
         axes.tick_params(axis="y", length=0)
         axes.set_xlabel(TITLES[panel.measure])
         lines = sorted(panel.lines().items(), key=lambda line: line[1])
+        for rank, (_, level) in enumerate(lines):
+            axes.plot([level, level], [len(panel.entrants), -0.95 - 0.5 * rank], **_YARDSTICK)
+        low, high = axes.get_xlim()
         for rank, (label, level) in enumerate(lines):
-            axes.axvline(level, **_YARDSTICK)
-            low, high = axes.get_xlim()
             axes.annotate(
                 label,
                 (level, -0.5 - 0.5 * rank),
-                (-2 if (on_right := level > (low + high) / 2) else 2, 0),
+                (-2 if (on_right := level > low + 0.3 * (high - low)) else 2, 0),
                 textcoords="offset points",
                 ha="right" if on_right else "left",
                 va="bottom",
+                bbox={"color": "white", "pad": 0},
                 fontsize=_LABEL_SIZE,
                 color="#555555",
             )
@@ -111,15 +118,20 @@ def draw_bars(figure: Figure, results: Results, spec: FigureSpec) -> None:
 def spread_yardstick_labels(figure: Figure) -> None:
     """Once the panels have their sizes, move apart the labels of lines that lie close together."""
     for axes in figure.axes:
-        labels = [text for text in axes.texts if text.get_gid() == "yardstick"]
-        floor = -math.inf
-        for label in sorted(labels, key=_level):
+        labels = sorted((text for text in axes.texts if text.get_gid() == "yardstick"), key=_level)
+        if not labels:
+            continue
+        places = axes.transData.transform([(1, _level(label)) for label in labels])
+        wanted = places[:, 1] * 72 / figure.dpi
+        heights = np.array(
+            [1.2 * _LABEL_SIZE * len(label.get_text().splitlines()) for label in labels]
+        )
+        stacked = heights.cumsum() - heights / 2
+        # The least movement that keeps them in order and clear of each other.
+        lifts = isotonic_regression(wanted - stacked).x + stacked - wanted
+        for label, lift in zip(labels, lifts, strict=True):
             assert isinstance(label, Annotation)
-            height = axes.transData.transform((1, _level(label)))[1] * 72 / figure.dpi
-            half = 0.6 * _LABEL_SIZE * len(label.get_text().splitlines())
-            lift = max(0, floor + half - height)
             label.xyann = (3, lift)
-            floor = height + lift + half
 
 
 def _level(label: Any) -> float:

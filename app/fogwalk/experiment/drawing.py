@@ -2,6 +2,7 @@
 
 import io
 import logging
+import threading
 import warnings
 from functools import cache
 from typing import Any
@@ -12,6 +13,7 @@ from fogwalk.experiment.tables import Files
 from fogwalk.scene.fonts import font_file
 
 FORMATS = ("svg", "pdf", "png")
+_ONE_AT_A_TIME = threading.Lock()  # matplotlib has one style for all of a worker's threads
 # Without dates, the same results give the same bytes.
 _METADATA: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
@@ -30,7 +32,11 @@ def draw_figure(results: Results, spec: FigureSpec) -> Files:
         "heat": floorplans.draw_heat,
     }
     files = {}
-    with style.context(["default", _style()]), warnings.catch_warnings(action="ignore"):
+    with (
+        _ONE_AT_A_TIME,
+        style.context(["default", _style()]),
+        warnings.catch_warnings(action="ignore"),
+    ):
         figure = Figure(layout="constrained")
         painters[spec.kind](figure, results, spec)
         figure.draw_without_rendering()

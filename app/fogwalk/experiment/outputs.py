@@ -16,6 +16,11 @@ Probes = dict[tuple[Task, str], list[Probe]]
 
 _RESERVED = ("results", "runs")
 _MOST_PANELS = 48
+_USUAL = (
+    FigureSpec(name="learning", caption="Learning curves."),
+    FigureSpec(name="final", kind="bars", caption="Results at the end of training."),
+    FigureSpec(name="sweep", kind="sweep", caption="Final results by the swept parameter."),
+)
 
 
 def plan_claims(file: ExperimentFile, plan: Plan) -> tuple[list[Claim], Probes]:
@@ -73,10 +78,12 @@ def _usual_figures(plan: Plan) -> list[FigureSpec]:
     figures = []
     for number, (group, tasks) in enumerate(groups.items(), 1):
         suffix = f"-{number}" if len(groups) > 1 else ""
-        figures.append(FigureSpec(name=f"learning{suffix}", tasks=[group]))
-        figures.append(FigureSpec(name=f"final{suffix}", kind="bars", tasks=[group]))
-        if any(entrant.swept for entrant in plan.entrants_on(tasks)):
-            figures.append(FigureSpec(name=f"sweep{suffix}", kind="sweep", tasks=[group]))
+        is_swept = any(entrant.swept for entrant in plan.entrants_on(tasks))
+        figures += [
+            usual.model_copy(update={"name": usual.name + suffix, "tasks": [group]})
+            for usual in _USUAL
+            if is_swept or usual.kind != "sweep"
+        ]
     return figures
 
 

@@ -1,5 +1,7 @@
 """An experiment file, checked and spelt out: which agent runs on which task, and how."""
 
+import math
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -19,6 +21,7 @@ from fogwalk.learning import AgentBundle
 from fogwalk.world import WorldSource
 
 _VERSION = version("fogwalk")
+_PLAY_ON_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -104,10 +107,13 @@ class Cell:
         return marks * (2 + policies * measures) + len(TOTALS) + len(self.probes)
 
     def replay(self, seed: int, step: int | None = None) -> Run:
-        """One of its runs, played to the end so that the timeline has it all, then rewound."""
+        """One of its runs, at `step` or else its end."""
         run, schedule = self.recipe.start(seed), self.task.schedule
+        run.prepare()
+        # Playing on past the step puts the rest on the timeline, which is worth a short wait.
+        deadline = math.inf if step is None else time.monotonic() + _PLAY_ON_SECONDS
         with suppress(AgentFault):  # a run that failed opens at the step before its fault
-            advance(run, schedule.unit, schedule.marks[-1])
+            advance(run, schedule.unit, schedule.marks[-1], lambda _: time.monotonic() > deadline)
         if step is not None:
             run.seek(step)
         return run

@@ -1,6 +1,7 @@
 """Everything that makes a run, as plain data that can travel to another machine."""
 
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from hashlib import sha256
@@ -24,11 +25,11 @@ def world_of(source: WorldSource) -> World:
     return build_world(source)
 
 
-def advance(run: Run, unit: Unit, until: int) -> None:
+def advance(run: Run, unit: Unit, until: int, stop: Callable[[int], bool] | None = None) -> None:
     if unit == "steps":
-        run.advance(steps=until - run.steps)
+        run.advance(steps=until - run.steps, progress=stop)
     else:
-        run.advance(episodes=until - run.episodes)
+        run.advance(episodes=until - run.episodes, progress=stop)
 
 
 @dataclass(frozen=True, eq=False)

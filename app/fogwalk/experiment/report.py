@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 
 import jinja2
+import numpy as np
 
 from fogwalk import folders
 from fogwalk.experiment.measures import CURVE_MEASURES, TITLES, Measure, measure_title, worded
@@ -63,6 +64,14 @@ def report_html(results: Results, claims: list[Judgement], drawings: dict[str, b
             for (index, seed), why in failures[:_MOST_FAILURES_SHOWN]
         ],
         never_reached=sum(int((results.final(cell, "goals") == 0).sum()) for cell in cells),
+        unfinished=sum(
+            int(
+                np.isnan(
+                    results.final(cell, "value", "training")[results.measured[cell.index]]
+                ).sum()
+            )
+            for cell in cells
+        ),
         total_steps=sum(
             results.final(cell, "total_steps")[results.measured[cell.index]].sum() for cell in cells
         ),

@@ -116,7 +116,10 @@ class _Judge:
             verdict = _beyond(effect, relation, 0)
         seen = f"{worded(shown[0])} against {worded(shown[1])}"
         if kind == "difference" and min(shown) > 0:
-            seen += f" ({shown[0] / shown[1] - 1:+.1%})".replace("-", "−")
+            times = shown[0] / shown[1]
+            seen += (
+                f" (×{worded(times)})" if times > 2 else f" ({times - 1:+.1%})".replace("-", "−")
+            )
         return Finding(self._wording(comparison), verdict, kind, effect, seen, int(both.sum()))
 
     def _wording(self, comparison: Comparison) -> str:

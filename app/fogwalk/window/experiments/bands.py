@@ -39,6 +39,7 @@ class Bands:
     def __init__(self, panel: Panel, agent: str) -> None:
         self.panel, self._plan = panel, panel.results.plan
         self.cell = self._plan.cells[panel.tasks[0], agent] if len(panel.tasks) == 1 else None
+        self._chosen = self.cell.entrant if self.cell else None
         self._schedule = panel.tasks[0].schedule
         self._marks = np.array(self._schedule.marks, dtype=np.float64)
         self._means = {entrant: band(panel.curves(entrant)) for entrant in panel.entrants}
@@ -65,6 +66,10 @@ class Bands:
             implot.plot_shaded(
                 f"##band {number}", self._marks[known], mean.low[known], mean.high[known], fill
             )
+        for number, entrant in enumerate(
+            sorted(self._means, key=lambda each: each is self._chosen)
+        ):
+            colour, mean = colour_of(self._plan, entrant), self._means[entrant]
             line = implot.Spec(line_color=style.rgba(colour), line_weight=px(2))
             if len(x) < 3:
                 line.marker, line.marker_size = implot.Marker_.circle, px(3)
@@ -98,8 +103,7 @@ class Bands:
 
     def _under_mouse(self, log_x: bool) -> Pick | None:
         mouse = implot.get_plot_mouse_pos()
-        chosen = self.cell.entrant if self.cell else None
-        others = [entrant for entrant in self._means if entrant is not chosen]
+        others = [entrant for entrant in self._means if entrant is not self._chosen]
         lines = np.vstack([self._runs, *(self._means[entrant].mean for entrant in others)])
         scale = np.log if log_x else np.positive
         place = np.interp(

@@ -135,10 +135,13 @@ class Explorer:
         widgets.heading("Agents")
         ranking = replace(panel, measure=self._ranked_by())
         widgets.note(measure_title(ranking.measure, ranking.policy) + ", at the end")
+        is_narrow = imgui.get_content_region_avail().x < px(200)
         for entrant in panel.entrants:
             final = mean_of(ranking.final(entrant))
             margin = final.high - final.mean
-            shown = worded(final.mean) + ("" if math.isnan(margin) else f" ± {worded(margin, 2)}")
+            shown = worded(final.mean) + (
+                "" if math.isnan(margin) or is_narrow else f" ± {worded(margin, 2)}"
+            )
             tip = f"{entrant.name}: the mean and its 95% interval. Click to see its runs."
             colour = colour_of(self._plan, entrant)
             if _row(entrant.name, shown, tip, entrant.name == self.view.agent, colour):
