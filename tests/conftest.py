@@ -1,5 +1,6 @@
 import os
 from pathlib import Path
+from textwrap import dedent
 
 import pytest
 
@@ -24,3 +25,16 @@ def public_data():
     if not folder.is_dir():
         pytest.skip("the public test files are absent")
     return folder
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Writes dedented text to a file in a scratch folder, and gives its path."""
+
+    def write(name, text):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(dedent(text).lstrip("\n"), "utf-8")
+        return path
+
+    return write

@@ -7,6 +7,7 @@ from fogwalk.engine.sampler import Sampler
 from fogwalk.learning import Percept, Rng
 from fogwalk.learning.component import Component, Constant
 from fogwalk.world import World
+from fogwalk.world.model import Sensor
 
 ENDS, REACHES_GOAL = 1, 2
 
@@ -21,14 +22,18 @@ class Dynamics(Component):
         self.step_limit = world.step_limit
         starts = np.flatnonzero(model.start)
         self.starts = Sampler(np.array([0, len(starts)]), model.start[starts], starts)
-        self.start_sensor_row = model.start_sensor_row.astype(np.uint32)
         self.outcomes = Sampler(
             outcomes.first, outcomes.probability, np.arange(len(outcomes.probability))
         )
         self.next_state = outcomes.next_state.astype(np.uint32)
         self.reward = outcomes.reward.astype(float)
         self.flags = (ENDS * outcomes.ends + REACHES_GOAL * outcomes.reaches_goal).astype(np.uint8)
-        self.sensor_row = outcomes.sensor_row.astype(np.uint32)
+        rows: Ints = np.arange(len(sensor.first) - 1)
+        if len(sensor.observation) == len(rows):  # no noise, so a row can be its observation
+            rows, each = sensor.observation, np.arange(model.observations + 1)
+            sensor = Sensor(each, each[:-1], np.ones(model.observations))
+        self.start_sensor_row = rows[model.start_sensor_row].astype(np.uint32)
+        self.sensor_row = rows[outcomes.sensor_row].astype(np.uint32)
         self.sensor = Sampler(sensor.first, sensor.probability, sensor.observation)
 
 

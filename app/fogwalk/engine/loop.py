@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from fogwalk.arrays import Floats
 from fogwalk.engine.dynamics import ENDS, REACHES_GOAL, Dynamics, Sightings
+from fogwalk.engine.sampler import index
 from fogwalk.engine.walk import State
 from fogwalk.engine.watch import Watch
 from fogwalk.learning import Step
@@ -30,11 +31,11 @@ def take_steps(
 ) -> None:
     walk, agent, rng = state.walk, state.agent, state.walk.rng
     watching = watch.arm(memory)
-    here, observation = walk.state, walk.observation
+    here, observation = index(walk.state), index(walk.observation)
     while walk.steps < orders.until_step and walk.episodes < orders.until_episode:
         seen = sightings.percept(here, observation)
         walk.chosen = action = agent.act(seen, rng)
-        if not 0 <= action < world.actions:
+        if not 0 <= action & -1 < world.actions:  # `&` refuses anything but a whole number
             raise ValueError("`act` returned an action that does not exist")
         if orders.steered != UNSTEERED:
             action = orders.steered
@@ -59,7 +60,7 @@ def take_steps(
             if orders.linger:
                 return
             begin_episode(state, world, sightings, world.starts.draw(0, rng))
-            here, observation = walk.state, walk.observation
+            here, observation = index(walk.state), index(walk.observation)
         if watching and watch.stops_at(step, origin, there, walk, memory):
             return
 

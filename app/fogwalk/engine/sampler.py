@@ -23,29 +23,36 @@ class Sampler(Component):
         widths = np.full(rows, longest) if is_even else lengths
         starts = np.concatenate([[0], np.cumsum(widths)])
         self.first = starts[: 0 if is_even else None].astype(np.uint32)
+        self.is_identity = int(np.array_equal(values, np.arange(rows)))  # saves a look-up
         if longest == 1:
-            self.buckets = values.astype(np.uint32)
+            self.values, self.threshold = values.astype(np.int64), np.zeros(0, np.uint32)
             return
 
         bucket = np.arange(len(values)) + np.repeat(starts[:-1] - first[:-1], lengths)
-        own = np.zeros(starts[-1], np.uint32)
+        own = np.zeros(starts[-1], np.int64)
         own[bucket] = values
         weight = np.zeros(starts[-1], np.int64)
         weight[bucket] = _whole_weights(first, probability, widths * _FULL)
         threshold, alias = _alias_table(weight)
-        self.buckets = np.stack([threshold.astype(np.uint32), own, own[alias]], axis=1).ravel()
+        # A bucket's two values share a word, so that one load fetches whichever is needed.
+        self.values, self.threshold = own | own[alias] << 32, threshold.astype(np.uint32)
 
     def draw(self, row: int, rng: Rng) -> int:
         if self.width == 1:
-            return int(self.buckets[row])
+            return index(row if self.is_identity else self.values[index(row)])
         start, width = row * self.width, self.width
         if width == 0:
             start = int(self.first[row])
             width = int(self.first[row + 1]) - start
         bits = rng.bits()
-        bucket = 3 * (start + ((int(bits >> 32) * width) >> 32))
-        own, alias = int(self.buckets[bucket + 1]), int(self.buckets[bucket + 2])
-        return own if int(bits & 0x7FFFFFFF) < self.buckets[bucket] else alias
+        bucket = index(start + ((int(bits >> 32) * width) >> 32))
+        is_alias = int(bits & 0x7FFFFFFF) >= self.threshold[bucket]
+        return index(int(self.values[bucket]) >> (32 * int(is_alias)))
+
+
+def index(number: int) -> int:
+    """The same number, in a form that the compiler can see is not a negative index."""
+    return int(number) & 0xFFFFFFFF
 
 
 def _whole_weights(first: Ints, probability: Floats, totals: Ints) -> Ints:

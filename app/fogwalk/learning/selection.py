@@ -4,12 +4,17 @@ Each comes as a sampler for `act`, and as the whole table of probabilities for `
 samplers count instead of branching, because a processor cannot predict a random choice.
 """
 
-import math
+from functools import reduce
 
 import numpy as np
 
 from fogwalk.arrays import Floats
 from fogwalk.learning.randomness import Rng
+
+_FINENESS, _MASK = 64, 4095
+_NEGLIGIBLE = float(_MASK)  # e⁻⁶⁴ is far below what a random number can resolve
+_EXPONENTIALS = np.append(np.exp(-np.arange(_MASK) / _FINENESS), 0.0)
+_FIRST, _SECOND, _THIRD = -1 / _FINENESS, 1 / (2 * _FINENESS**2), -1 / (6 * _FINENESS**3)
 
 
 def best(values: Floats) -> float:
@@ -24,11 +29,12 @@ def epsilon_greedy(values: Floats, epsilon: float, rng: Rng) -> int:
     """Any action with probability ε, and otherwise one of the best, with ties drawn evenly."""
     if rng.random() < epsilon:
         return rng.below(len(values))
+    pick = rng.below(2**31)
     top = best(values)
     ties = 0
     for action in range(len(values)):
         ties += int(values[action] >= top)
-    pick = rng.below(ties)
+    pick = (pick * ties) >> 31
     choice = passed = 0
     for action in range(len(values) - 1):
         passed += int(values[action] >= top)
@@ -45,17 +51,18 @@ def epsilon_greedy_mean(values: Floats, epsilon: float) -> float:
 
 
 def epsilon_greedy_policy(table: Floats, epsilon: float) -> Floats:
-    ties = table == table.max(axis=-1, keepdims=True)
+    ties = table == _by_row(np.maximum, table)
     return (1 - epsilon) * roulette_policy(ties.astype(float)) + epsilon / int(table.shape[-1])
 
 
 def roulette(weights: Floats, rng: Rng) -> int:
     """Each action in proportion to its weight."""
-    total = 0.0
-    for action in range(len(weights)):
+    pick = rng.random()
+    total = weights[0]
+    for action in range(1, len(weights)):
         total += weights[action]
-    pick = rng.random() * total
-    choice, passed = 0, 0.0
+    pick *= total
+    choice, passed = 0, -0.0
     for action in range(len(weights) - 1):
         passed += weights[action]
         choice += int(passed <= pick)
@@ -63,18 +70,19 @@ def roulette(weights: Floats, rng: Rng) -> int:
 
 
 def roulette_policy(table: Floats) -> Floats:
-    shares: Floats = table / table.sum(axis=-1, keepdims=True)
+    shares: Floats = table / _by_row(np.add, table)
     return shares
 
 
 def softmax(values: Floats, temperature: float, rng: Rng) -> int:
     """Each action in proportion to exp(value / temperature)."""
+    pick = rng.random()
     top = best(values)
-    total = 0.0
-    for action in range(len(values)):
+    total = _weight(top - values[0], temperature)
+    for action in range(1, len(values)):
         total += _weight(top - values[action], temperature)
-    pick = rng.random() * total
-    choice, passed = 0, 0.0
+    pick *= total
+    choice, passed = 0, -0.0
     for action in range(len(values) - 1):
         passed += _weight(top - values[action], temperature)  # the compiler reuses those above
         choice += int(passed <= pick)
@@ -104,8 +112,21 @@ def softmax_mean(values: Floats, temperature: float) -> float:
 
 
 def softmax_policy(table: Floats, temperature: float) -> Floats:
-    return roulette_policy(np.exp((table - table.max(axis=-1, keepdims=True)) / temperature))
+    return roulette_policy(np.exp((table - _by_row(np.maximum, table)) / temperature))
+
+
+def _by_row(combine: np.ufunc, table: Floats) -> Floats:
+    """Column by column, which for short rows is ten times quicker than `axis=-1`."""
+    return np.asarray(reduce(combine, table.T))[..., None]
 
 
 def _weight(shortfall: float, temperature: float) -> float:
-    return math.exp(-shortfall * (1 / temperature))
+    """exp(−shortfall / temperature) to eight digits: a table, corrected by a short series.
+
+    A call to the maths library for each action would take longer than all the rest of a step.
+    """
+    position = shortfall * (_FINENESS / temperature)
+    position = position if position < _NEGLIGIBLE else _NEGLIGIBLE
+    rest = position - np.floor(position)
+    series = (1 + _FIRST * rest) + rest * rest * (_SECOND + _THIRD * rest)
+    return float(_EXPONENTIALS[int(position) & _MASK] * series)

@@ -28,7 +28,7 @@ class Traced(Component):
         self.since = task.table("observation")  # `total` when the row was last settled
         self.total = 0.0
         self.fade = 1.0
-        self.live = task.table("observation", dtype=np.uint32)  # the rows that have a trace
+        self.live = task.table(task.observations + 1, dtype=np.uint32)  # rows with a trace
         self.live_count = 0
         self.is_live = task.table("observation", dtype=bool)
 
@@ -59,28 +59,31 @@ class Traced(Component):
     def clear_traces(self) -> None:
         self.decay(0.0)
 
+    def _read_row(self, obs: int, into: Floats) -> None:
+        settled, weight, gain = self.settled[obs], self.weight[obs], self.total - self.since[obs]
+        for action in range(len(into)):
+            into[action] = settled[action] + weight[action] * gain
+
     def _settle(self, obs: int) -> None:
-        for action in range(self.settled.shape[1]):
-            self.settled[obs, action] = self.entry(obs, action)
+        self._read_row(obs, self.settled[obs])
         self.since[obs] = self.total
 
     def _wake(self, obs: int) -> None:
         self._settle(obs)
-        if not self.is_live[obs]:
-            self.is_live[obs] = True
-            self.live[self.live_count] = obs
-            self.live_count += 1
+        self.live[self.live_count] = obs  # counted only if new, which needs no branch
+        self.live_count += int(not self.is_live[obs])
+        self.is_live[obs] = True
 
     def _fold(self) -> None:
         """Bring every live row up to date, so that `total` and `fade` can start afresh."""
-        kept = 0
+        kept, fade = 0, self.fade
         for place in range(self.live_count):
             obs = int(self.live[place])
             self._settle(obs)
             self.since[obs] = 0.0
             lives = False
             for action in range(self.weight.shape[1]):
-                trace = self.weight[obs, action] * self.fade
+                trace = self.weight[obs, action] * fade
                 matters = abs(trace) >= _FORGET_BELOW
                 self.weight[obs, action] = trace if matters else 0.0
                 lives |= matters
@@ -130,8 +133,7 @@ class TracedTable(Traced):
 
     def row(self, obs: int) -> Floats:
         row: Floats = self.rows[obs]
-        for action in range(len(row)):
-            row[action] = self.entry(obs, action)
+        self._read_row(obs, row)
         return row
 
     def trace(self, obs: int, action: int) -> float:

@@ -9,6 +9,7 @@ from typing import Any
 import numba
 import numpy as np
 
+from fogwalk.engine.compiler.fragments import FragmentCompiler
 from fogwalk.engine.references import (
     fingerprint,
     is_component,
@@ -34,7 +35,13 @@ def compiled(function: FunctionType, owner: type | None = None) -> Any:
         twin.__qualname__, twin.__module__ = name, __name__
         twin.__kwdefaults__ = function.__kwdefaults__
         _dispatchers[name] = numba.njit(
-            twin, forceinline=True, boundscheck=True, no_cpython_wrapper=True, no_cfunc_wrapper=True
+            twin,
+            pipeline_class=FragmentCompiler,
+            forceinline=True,
+            # The engine's own indices come from a checked model and a checked action.
+            boundscheck=not function.__module__.startswith("fogwalk.engine."),
+            no_cpython_wrapper=True,
+            no_cfunc_wrapper=True,
         )
         # Filled in afterwards, since a function may call itself.
         for reference in references(function.__code__):
@@ -65,9 +72,10 @@ class _Namespace(ModuleType):
         if name.startswith("__"):
             raise AttributeError(name)
         value = getattr(self._original, name)
-        if self._owner and (function := own_function(value)):
-            return compiled(function, self._owner)
-        return _translate(value)
+        function = own_function(value)
+        # Remembered, because numba asks several times and needs the same answer.
+        vars(self)[name] = compiled(function, self._owner) if function else _translate(value)
+        return vars(self)[name]
 
 
 def _without_super(function: FunctionType, owner: type, namespace: dict[str, Any]) -> CodeType:

@@ -16,6 +16,7 @@ from numba.core import caching, errors
 from fogwalk import folders
 from fogwalk.engine import layout, loop, references
 from fogwalk.engine.compiler.assignments import TooNarrow
+from fogwalk.engine.compiler.fragments import connect_environments
 from fogwalk.engine.compiler.functions import compiled
 from fogwalk.engine.compiler.objects import Object, viewer
 from fogwalk.engine.compiler.obstacles import Uncompilable
@@ -40,6 +41,8 @@ def build_kernel(shapes: tuple[Shape, ...]) -> Kernel:
             kernel = _dispatcher(key, [Object(shape, widened) for shape in shapes])
             try:
                 kernel.compile(_SIGNATURE)
+                if not kernel.stats.cache_hits:
+                    connect_environments(kernel.overloads[_SIGNATURE])
                 return cast(Kernel, kernel.overloads[_SIGNATURE].entry_point)
             except TooNarrow as attribute:
                 widened[attribute.path] = attribute.kind

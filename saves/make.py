@@ -1,0 +1,30 @@
+"""Makes the example saves in this folder: python saves/make.py"""
+
+from pathlib import Path
+
+from fogwalk.engine import Run
+
+HERE = Path(__file__).parent
+
+
+def main() -> None:
+    source = Run("store-a", "symbol-importance", seed=1)
+    source.advance(episodes=2000)
+    source.save(HERE / "store-a-learned.fogwalk")
+
+    target = Run("store-b", "symbol-transfer", seed=2, transfer_from=source)
+    target.until("bonus > 0.05")
+    target.save(HERE / "store-b-first-big-bonus.fogwalk")
+
+    office = Run("office", "onps", seed=1)
+    office.advance(steps=500_000)
+    office.save(HERE / "office-profit-sharing.fogwalk")
+
+    aliased = Run("parr-russell", "sarsa", seed=1)
+    aliased.advance(steps=100_000)
+    aliased.until("greedy A changes")
+    aliased.save(HERE / "sarsa-changes-its-mind.fogwalk")
+
+
+if __name__ == "__main__":
+    main()

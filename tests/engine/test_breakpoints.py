@@ -1,0 +1,125 @@
+"""Each kind of breakpoint against a step-by-step search."""
+
+from functools import cache
+from itertools import pairwise
+
+import pytest
+
+import fogwalk as fw
+from fogwalk.engine import player
+from tests.runs import shop_run
+
+STEPS = 700
+
+
+@cache
+def moments(agent):
+    run, found = shop_run(agent), []
+    for step in range(STEPS + 1):
+        run.seek(step)
+        found.append(run.moment())
+    return found
+
+
+def cell(moment, name):
+    return moment.world.model.state_names.index(name)
+
+
+def entered(zone):
+    def happened(before, after):
+        move = after.last(1)[0]
+        began_there = after.episode_steps == 0 and zone(after, after.state)
+        return began_there or (zone(after, move.next_state) and not zone(after, move.state))
+
+    return happened
+
+
+def sees_fish(moment, state):
+    symbols = moment._blueprint.sightings.root.percept(state, 0).symbols
+    return moment.labels("symbol").index("fish") in symbols
+
+
+def changes(value):
+    return lambda before, after: value(before) != value(after)
+
+
+def becomes(holds):
+    return lambda before, after: holds(after) and not holds(before)
+
+
+def entry(table):
+    return lambda moment: moment.table(table)[cell(moment, "1,4"), 0]
+
+
+def greedy(moment):
+    return (moment.policy(greedy=True)[cell(moment, "1,3")] > 0).tolist()
+
+
+CASES = [
+    ("q-learning", "goal", lambda a, b: b.goals > a.goals),
+    ("random", "timeout", lambda a, b: b.episodes > a.episodes and b.goals == a.goals),
+    ("q-learning", "reward", lambda a, b: b.last(1)[0].reward != 0),
+    ("q-learning", "reward >= 1", lambda a, b: b.last(1)[0].reward >= 1),
+    ("q-learning", "episode 7", becomes(lambda m: m.episodes == 7)),
+    ("random", "enter 3,4", entered(lambda m, state: state == cell(m, "3,4"))),
+    ("q-learning", "enter 1,4", entered(lambda m, state: state == cell(m, "1,4"))),
+    ("random", "observe 2,4", lambda a, b: b.observation == cell(b, "2,4")),
+    ("random", "sight fish", entered(sees_fish)),
+    ("q-learning", "td_error > 0.02", becomes(lambda m: m.numbers["td_error"] > 0.02)),
+    ("sarsa", "td_error<−0.001", becomes(lambda m: m.numbers["td_error"] < -0.001)),
+    ("symbol-transfer", "k == 3", becomes(lambda m: m.numbers["k"] == 3)),
+    ("symbol-transfer", "searching_symbols changes", changes(lambda m: m.status[0])),
+    ("q-learning", "q(1,4 up) changes", changes(entry("q"))),
+    ("q-learning", "q[1,4 ↑] < 0.9", becomes(lambda m: entry("q")(m) < 0.9)),
+    ("sarsa", "q(1,4 up) changes", changes(entry("q"))),
+    ("sarsa", "q_trace(1,4 up) > 0.5", becomes(lambda m: entry("q_trace")(m) > 0.5)),
+    ("actor-critic", "value(1,3) changes", changes(lambda m: m.table("value")[cell(m, "1,3")])),
+    ("symbol-importance", "importance(meat) changes", changes(lambda m: m.table("importance")[0])),
+    ("q-learning", "greedy 1,3 changes", changes(greedy)),
+    ("sarsa", "greedy 1,3 changes", changes(greedy)),
+]
+
+
+@pytest.mark.parametrize("interpreted", [False, True], ids=["compiled", "interpreted"])
+@pytest.mark.parametrize(("agent", "condition", "happened"), CASES, ids=[c[1] for c in CASES])
+def test_it_stops_where_a_naive_search_does(agent, condition, happened, interpreted, monkeypatch):
+    monkeypatch.setattr(player, "_CHUNK_SECONDS", 1e-6)
+    monkeypatch.setattr(player, "_MOST_OVERHEAD", 50)
+    expected = [b.steps for a, b in pairwise(moments(agent)) if happened(a, b)]
+    assert expected
+    run, found, most = shop_run(agent).copy(interpreted), [], 3 if interpreted else 40
+    while len(found) < most and run.until(condition, limit=STEPS - run.steps):
+        found.append(run.steps)
+    assert found == expected[:most]
+
+    run.seek(found[-1] + 1)
+    found_backwards = []
+    while run.until(condition, backwards=True):
+        found_backwards.append(run.steps)
+    assert found_backwards == found[::-1]
+    assert run.steps == found[0]
+
+
+def test_it_says_which_condition_was_met():
+    run = shop_run("q-learning")
+    assert run.until("episode 900", "goal") == "goal"
+    assert run.until("episode 900", limit=10) is None
+    assert run.steps == run.first_goal_step + 10
+
+
+@pytest.mark.parametrize(
+    ("condition", "message"),
+    [
+        ("td_eror > 1", "Did you mean 'td_error'"),
+        ("td_error > much", "not a number"),
+        ("sight fsh", "Did you mean 'fish'"),
+        ("q(1,4 north) changes", "no action 'north'"),
+        ("q(1,4) changes", "observation and action"),
+        ("v(1,4 up) changes", "no table 'v'"),
+        ("enter 99,99", "99,99"),
+        ("when it is tired", "looks like one of these"),
+    ],
+)
+def test_a_wrong_condition_is_explained(condition, message):
+    with pytest.raises(fw.FogwalkError, match=message):
+        shop_run("q-learning").until(condition)

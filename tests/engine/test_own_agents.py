@@ -1,0 +1,301 @@
+"""Agents as users write them, mistakes included."""
+
+import re
+import subprocess
+import sys
+from textwrap import dedent, indent
+
+import numpy as np
+import pytest
+
+import fogwalk as fw
+from fogwalk import folders
+from fogwalk.engine import AgentFault
+from fogwalk.learning import agent_problems, find_agent, list_agents
+from fogwalk.learning.starter import starter_agent
+from tests.runs import SHOP, shop_run, world_from
+
+TEMPLATE = """\
+import numpy as np
+from fogwalk.learning import *
+{top}
+class Mine(Agent):
+    def setup(self, task):
+        self.q = task.table("observation", "action")
+        self.n = 0
+{setup}
+    def act(self, seen, rng):
+{act}
+    def learn(self, step):
+        self.n += 1
+{learn}
+"""
+
+
+@pytest.fixture
+def mine(write):
+    def start(top="", setup="", act="return rng.below(4)", learn=""):
+        parts = {"setup": setup, "act": act, "learn": learn}
+        bodies = {name: indent(dedent(text).strip("\n"), " " * 8) for name, text in parts.items()}
+        path = write("mine.py", TEMPLATE.format(top=dedent(top), **bodies))
+        return fw.Run(world_from(SHOP), path)
+
+    return start
+
+
+def rewinds_and_resumes(run):
+    run.seek(400)
+    digest = run.digest()
+    run.seek(133)
+    resumed = fw.Run.from_bytes(run.to_bytes(), run.agent)
+    for each in (run, resumed):
+        each.seek(400)
+        assert each.digest() == digest
+    resumed.seek(1)
+    return True
+
+
+def test_the_starter_learns_compiled_from_the_users_folder(write):
+    write(folders.user("agents") / "my_agent.py", starter_agent("my_agent"))
+    write(folders.user("agents") / "broken.py", "def (")
+    assert list_agents()[-1].name == "my-agent"
+    assert "broken.py, line 1: SyntaxError" in agent_problems()[0]
+    run = fw.Run("cliff", "my-agent")
+    run.advance(episodes=1000)
+    assert run.interpreted_because is None
+    assert fw.evaluate(run.world, run.policy(greedy=True)).value >= -17
+    assert run.explain().rule[0].startswith("Q(")
+
+
+@pytest.mark.parametrize("stem", ["sarsa", "agent", "2nd try", "none", "日本"])
+def test_any_file_name_gives_a_working_starter(write, stem):
+    agent = find_agent(write(f"{stem}.py", starter_agent(stem)))
+    assert agent.name != "sarsa"
+
+
+def test_subclasses_keep_the_speed(write):
+    path = write(
+        "careful.py",
+        """
+        from fogwalk.agents.q_learning import QLearning
+
+        class Middle(QLearning):
+            BONUS = 2
+
+            def setup(self, task):
+                super().setup(task)
+                self.calls = 0
+
+            @property
+            def bonus(self):
+                return self.half(self.BONUS)
+
+            @staticmethod
+            def half(number):
+                return number // 2
+
+            def count(self, times=1):
+                self.calls += times * self.bonus
+
+            def learn(self, step):
+                QLearning.learn(self, step)
+                self.count()
+
+        class Careful(Middle):
+            def learn(self, step):
+                super().learn(step)
+                self.count(times=2)
+        """,
+    )
+    run, parent = fw.Run(world_from(SHOP), path, 1), shop_run("q-learning")
+    for each in (run, parent):
+        each.advance(steps=500)
+    assert (run.agent.name, run.interpreted_because) == ("careful", None)
+    assert run.moment().numbers["calls"] == 1500
+    np.testing.assert_array_equal(run.tables["q"], parent.tables["q"])
+
+
+def test_numpy_style_code_compiles(mine, capfd, monkeypatch, tmp_path):
+    monkeypatch.setenv("FOGWALK_CACHE", str(tmp_path))  # `print` must work when freshly compiled
+    run = mine(
+        setup="self.e = np.zeros((task.observations, task.actions)); self.hits = np.zeros(3, int)",
+        act="odds = np.exp(self.q[seen.obs])\nreturn roulette(odds / odds.sum(), rng)",
+        learn="""
+        self.e *= 0.5
+        self.e[step.seen.obs, step.action] = 1
+        self.q += step.reward * self.e
+        self.hits[1] += step.reached_goal
+        if self.n == 7:
+            print("seven", step.reward)
+        """,
+    )
+    assert run.until("hits(1) changes", limit=10_000)
+    assert (run.interpreted_because, run.goals) == (None, 1)
+    assert run.moment().axes["e"] == ("observation", "action")
+    assert "seven 0.0" in capfd.readouterr().out
+
+
+def test_a_whole_number_that_becomes_a_fraction_is_not_truncated(mine):
+    run = mine(setup="self.x = 0\nself.flag = False", learn="self.x += 0.5\nself.flag = self.n")
+    for each in (run.copy(interpreted=True), run):
+        each.advance(steps=3)
+        assert each.moment().numbers == {"n": 3, "x": 1.5, "flag": 3}
+    assert run.interpreted_because is None
+
+
+def test_no_edit_is_masked_by_a_cache(write):
+    write("tools/pay.py", "def pay():\n    return AMOUNT\nAMOUNT = 1")
+    write("tools/__init__.py", "")
+    base = """
+        from fogwalk.learning import Agent
+        import tools.pay
+
+        class Base(Agent):
+            def setup(self, task):
+                self.total = 0
+            def act(self, seen, rng):
+                return 0
+            def learn(self, step):
+                self.total += 1 * tools.pay.pay()
+        """
+    write("base.py", base)
+    path = write("child.py", "from base import Base\nclass Child(Base): pass")
+
+    def total():
+        run = fw.Run(world_from(SHOP), path)
+        run.advance(steps=1)
+        assert run.interpreted_because is None
+        return run.moment().numbers["total"]
+
+    first = find_agent(path)
+    assert total() == 1
+    write("tools/pay.py", "def pay():\n    return AMOUNT\nAMOUNT = 2")
+    assert first.is_stale()
+    assert total() == 2
+    write("base.py", base.replace("+= 1", "+= 3"))
+    script = f"""
+import fogwalk
+run = fogwalk.Run("store-a", {str(path)!r})
+run.advance(steps=1)
+print(run.moment().numbers["total"])"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "6\n"
+
+    carried = fw.Run(world_from(SHOP), first.bundle().open())  # as it was when first read
+    carried.advance(steps=1)
+    assert carried.moment().numbers["total"] == 1
+
+
+@pytest.mark.parametrize(
+    ("code", "reason"),
+    [
+        (
+            {
+                "top": "from collections import defaultdict",
+                "setup": "self.counts = defaultdict(lambda: [0.0, {1, 2}])",
+                "learn": "self.counts[step.seen.obs, step.action][0] += 1",
+            },
+            r"self.counts is a defaultdict.*mine.py, line 13",
+        ),
+        ({"top": "import statistics", "learn": "self.n = statistics.mean([1, 5])"}, "`mean`"),
+        ({"learn": "self.last = step.action"}, "self.last is given no first value"),
+        ({"setup": "self.last = None", "learn": "self.last = step.action"}, "self.last"),
+        (
+            {"setup": "self.p = self.q + 1", "learn": "self.p, self.q = self.q, self.p * 0.5"},
+            r"write self.p\[:\]",
+        ),
+    ],
+)
+def test_what_cannot_compile_runs_interpreted_and_says_why(mine, code, reason):
+    run = mine(**code)
+    assert rewinds_and_resumes(run)
+    assert "\n" not in run.interpreted_because
+    assert run.notices == [run.interpreted_because]
+    assert re.search(reason, run.interpreted_because)
+
+
+def test_what_cannot_be_saved_is_named(mine, tmp_path):
+    run = mine("from fractions import Fraction", "self.odds = Fraction(1)", learn="self.odds /= 2")
+    run.seek(9)
+    run.seek(2)
+    assert run.moment().learner.odds == 0.25
+    with pytest.raises(fw.FogwalkError, match=r"self.odds \(it holds a Fraction\)"):
+        run.save(tmp_path / "run.fogwalk")
+    assert not (tmp_path / "run.fogwalk").exists()
+
+
+@pytest.mark.parametrize("interpreted", [False, True], ids=["compiled", "interpreted"])
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [
+        ({"learn": "if self.n == 700: raise KeyError('lost')"}, "line 13: KeyError: 'lost'"),
+        (
+            {"learn": "self.q[0, self.n // 175] = 1"},
+            "line 13: IndexError: index 4 is out of bounds",
+        ),
+        ({"learn": "self.q[0, 0] = 1 / (700 - self.n)"}, "line 13: ZeroDivisionError"),
+        ({"learn": "self.q[1] = np.sqrt(699.0 - self.n)"}, "line 13: self.q now holds NaN"),
+        ({"act": "return 4 * (self.n // 699)"}, "line 10: `act` returned 4"),
+    ],
+)
+def test_a_mistake_pauses_just_before_its_step(mine, code, message, interpreted):
+    run = mine(**code).copy(interpreted)
+    for _ in range(2):
+        with pytest.raises(AgentFault, match=rf"failed at step 700\. .*mine.py, {message}"):
+            run.advance(steps=5000)
+        assert (run.steps, run.furthest, run.interpreted_because) == (699, 699, None)
+    with pytest.raises(AgentFault):
+        run.steer(0)
+    assert (run.steps, run.interventions) == (699, ())
+    direct = run.restarted().copy(interpreted)
+    direct.seek(699)
+    assert direct.digest() == run.digest()
+
+
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [
+        ({"top": "import random", "act": "return random.randrange(4)"}, "line 10: `random.randr"),
+        ({"act": "return np.random.randint(4)"}, "line 10: `np.random.randint`"),
+        ({"top": "from random import choice as pick", "act": "return pick([0, 1])"}, "`pick`"),
+        ({"top": "import time", "act": "return time.perf_counter_ns() // 100 % 4"}, "the clock"),
+        (
+            {"top": "seen_all = []", "act": "seen_all.append(0); return len(seen_all) % 7 % 4"},
+            "global",
+        ),
+        ({"act": "return 1.5"}, "`act` returned 1.5"),
+        ({"act": "pass"}, "`act` returned None"),
+        ({"setup": "self.p = self.q"}, "one array"),
+        ({"setup": "self.v = task.table('state')"}, "line 8: ValueError: a table has no axis"),
+        ({"setup": "self.rows = (n for n in [1])"}, "self.rows cannot be copied"),
+        (
+            {"setup": "self.t = TracedTable(task)", "learn": "self.t[0][0] = 1"},
+            "line 13.*read-only",
+        ),
+        ({"top": "import nowhere"}, "line 3: ModuleNotFoundError"),
+    ],
+)
+def test_other_mistakes_are_explained(mine, code, message):
+    with pytest.raises(fw.FogwalkError, match=message):
+        mine(**code).advance(steps=10)
+
+
+def test_mistakes_in_display_methods_stop_nobody(write):
+    text = starter_agent("mine").replace("epsilon_greedy_policy(self.q, self.epsilon)", "self.q")
+    run = fw.Run("cliff", write("mine.py", text.replace("before.q[pair]", "before.p")))
+    run.advance(steps=5)
+    assert "AttributeError" in run.explain().rule[0]
+    with pytest.raises(fw.FogwalkError, match="sum to 1"):
+        run.policy()
+
+
+def test_breakpoint_works_only_in_the_interpreted_copy(mine, monkeypatch):
+    stops = []
+    monkeypatch.setattr(
+        sys, "breakpointhook", lambda: stops.append(sys._getframe(1).f_locals["self"].n)
+    )
+    run = mine(learn="breakpoint()")
+    run.advance(steps=1000)
+    twin = run.copy(interpreted=True)
+    twin.advance(steps=2)
+    assert twin.explain()
+    assert (stops, run.steps, run.interpreted_because) == ([1001, 1002], 1000, None)

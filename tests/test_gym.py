@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+
+import fogwalk as fw
+from fogwalk import folders
+from fogwalk.analysis import yardsticks
+
+gymnasium = pytest.importorskip("gymnasium")
+WORLDS = sorted(path.stem for path in folders.bundled("worlds").glob("*.toml"))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", WORLDS)
+def test_every_world_passes_the_checker_and_renders(name):
+    from gymnasium.utils.env_checker import check_env
+
+    env = gymnasium.make(f"fogwalk.gym:fogwalk/{name}-v0", render_mode="rgb_array")
+    check_env(env.unwrapped)
+    env.reset(seed=0)
+    assert len(np.unique(env.render().reshape(-1, 3)[::7], axis=0)) > 10
+
+
+def test_endings_and_time_outs_are_told_apart():
+    env = gymnasium.make("fogwalk.gym:fogwalk/world-v0", world="cliff", step_limit=14)
+    for actions, ending in (
+        ([0] + [1] * 11 + [2], (-1, True, False)),
+        ([1] * 14, (-100, False, True)),
+    ):
+        env.reset()
+        assert [env.step(action) for action in actions][-1][1:4] == ending
+        with pytest.raises(gymnasium.error.ResetNeeded):
+            env.step(0)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"), [("frozen-lake", "FrozenLake-v1"), ("cliff", "CliffWalking-v1")]
+)
+def test_optimal_values_equal_those_of_gymnasiums_own_tables(ours, theirs):
+    world, env = fw.load_world(ours), gymnasium.make(theirs).unwrapped
+    values, gamma = np.zeros(len(env.P)), world.model.discount
+    for _ in range(1500 if gamma < 1 else 50):
+        values = np.array([
+            max(
+                sum(p * (reward + gamma * values[to] * (not ends)) for p, to, reward, ends in row)
+                for row in env.P[state].values()
+            )
+            for state in range(len(values))
+        ])  # fmt: skip
+    for state in np.flatnonzero(~world.model.terminal):
+        x, y = map(int, world.model.state_names[state].split(","))
+        if ours == "cliff" and (x, y) != (0, 3):
+            continue  # moving its start would also move where a fall leads
+        best = yardsticks(fw.load_world(ours, start=(x, y))).state_visible.value
+        assert best == pytest.approx(values[y * (12 if ours == "cliff" else 4) + x], abs=1e-6)
