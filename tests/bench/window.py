@@ -42,13 +42,13 @@ class Probe:
         begin, end, serve = Display.begin_frame, Display.end_frame, loop._serve
 
         def begin_frame(display, seconds):
-            self._began, self._used = time.time(), time.thread_time()
+            self._began, self._used = time.time(), time.process_time()
             begin(display, seconds)
 
         def end_frame(display, background):
             end(display, background)
             self.frames.append((self._began, time.time()))
-            self.costs.append(time.thread_time() - self._used)
+            self.costs.append(time.process_time() - self._used)
 
         def direct():
             try:
@@ -95,7 +95,7 @@ class Probe:
         cost = 1000 * sum(self.costs[-len(times) :]) / len(times)
         return (
             f"{rate:.0f} frames/s, median {median:.1f} ms, 95% under {slow:.1f} ms "
-            f"({cost:.1f} ms of the drawing thread's CPU)"
+            f"({cost:.1f} ms of CPU, all threads)"
         )
 
 

@@ -145,7 +145,7 @@ class Gallery(Mode):
             bench.messages.banners["scene"] = Message(scene.watch_for, offer=offer)
             self._watch.transport.follow_pace(scene.pace)
             if scene.paused:
-                self._watch.favour_debugger()
+                self._watch.reveal_debugger(covering=False)
             else:
                 bench.session.play()
 

@@ -80,7 +80,7 @@ class Messages:
         )
         for number, toast in enumerate(self.toasts[::-1]):
             width = min(px(420), screen.x - px(24))
-            imgui.set_next_window_pos((screen.x - px(12), bottom), pivot=(1, 1))
+            imgui.set_next_window_pos((screen.x / 2, bottom), pivot=(0.5, 1))
             imgui.set_next_window_size_constraints((width, 0), (width, screen.y / 2))
             with style.colours(window_bg=style.theme.raised, border=_colour(toast.tone)):
                 imgui.begin(f"toast {number}", flags=flags)

@@ -143,7 +143,8 @@ class Workbench:
             self.mailbox.post(partial(self.warn_of_no_autosave, error, list(runs) * is_lost))
 
     def warn_of_no_autosave(self, error: Exception, lost: Sequence[Run] = ()) -> None:
-        warning = Message(str(error), "warning", "Runs are not being kept automatically")
+        words = str(error).replace("Choose another place.", "Save by hand, or set FOGWALK_HOME.")
+        warning = Message(words, "warning", "Runs are not being kept automatically")
         if lost:
             warning.offer = "Bring back the last run", partial(self.session.replace, lambda _: lost)
         if self.can_autosave or lost:

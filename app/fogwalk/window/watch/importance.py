@@ -27,7 +27,7 @@ def draw_importance(moment: Moment, table: str, scene: Scene) -> None:
     draw, theme, largest = imgui.get_window_draw_list(), style.theme, np.abs(values).max()
     corner, width, row = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x, px(16)
     ranked = np.argsort(-values, kind="stable")[:_MOST_BARS]
-    left, longest = corner.x + px(70), width - px(70) - px(36)
+    left, longest = corner.x + px(70), width - px(70) - px(48)
     for rank, symbol in enumerate(ranked):
         y, name, value = corner.y + rank * row, names[symbol], values[symbol]
         draw.add_text((corner.x, y), style.packed(theme.text), widgets.shortened(name, px(66)))
@@ -37,6 +37,6 @@ def draw_importance(moment: Moment, table: str, scene: Scene) -> None:
         draw.add_text(
             (end + px(5), y),
             style.packed(theme.muted),
-            number(value, 2) if abs(value) >= 1e-3 else "≈ 0",
+            number(value, 2) if abs(value) >= largest / 1000 else "≈ 0",
         )
     imgui.dummy((width, len(ranked) * row - px(4)))

@@ -34,7 +34,7 @@ class Watch(Mode):
         self.stage = Stage(bench)
         self.transport = Transport(bench)
         self.curve = CurvePanel(bench)
-        self.debugger = Debugger(bench, self._reveal_debugger)
+        self.debugger = Debugger(bench, self.reveal_debugger)
         self._notices = Notices(bench)
         self._reloader = Reloader(bench)
         self._wanted = [_DEBUGGER, _SETUP]  # where both do not fit, the last wins
@@ -126,16 +126,13 @@ class Watch(Mode):
             with widgets.panel("importance"), style.font(size=style.SMALL):
                 draw_importance(view.moment, table, self.stage.scene)
 
-    def favour_debugger(self) -> None:
-        """Show the debugger, even where only one side panel fits."""
+    def reveal_debugger(self, *, covering: bool = True) -> None:
+        """Show it where only one side panel fits, and if `covering`, even where none does."""
         self._wanted = [*(name for name in self._wanted if name != _DEBUGGER), _DEBUGGER]
+        self._covering = covering
 
     def _toggle_charts(self) -> None:
         self._wants_charts = _CHARTS not in self._shown
-
-    def _reveal_debugger(self) -> None:
-        if _DEBUGGER not in self._shown:
-            self._toggle(_DEBUGGER)
 
     def _toggle(self, name: str) -> None:
         others = [other for other in self._wanted if other != name]
