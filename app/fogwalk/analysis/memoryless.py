@@ -3,6 +3,8 @@
 The problem is NP-hard and has local optima, so the result is the best found: a lower bound.
 """
 
+from typing import Any
+
 import numpy as np
 from scipy.sparse import eye_array
 from scipy.sparse.linalg import splu
@@ -53,7 +55,8 @@ def _value_and_advantage(
 ) -> tuple[float, Floats]:
     """A policy's return, and how much better each action is where each observation is seen."""
     chain = situations.chain(situations.sees @ policy)
-    factors = splu((eye_array(len(chain.start)) - discount * chain.moves).tocsc())
+    # Untyped, because the stubs leave out the `trans` argument of `solve`.
+    factors: Any = splu((eye_array(len(chain.start)) - discount * chain.moves).tocsc())
     values = factors.solve(chain.yields[:, REWARD])
     visits = np.maximum(factors.solve(chain.start, trans="T"), 0)
     by_row = situations.yields[:, REWARD] + discount * (situations.leads_to @ values)
