@@ -59,7 +59,7 @@ class WorldEnv(gymnasium.Env[int, int]):
         observation, info = self._sensed(self._puppet)
         return observation, reward, terminated, truncated, info
 
-    def render(self) -> NDArray[np.uint8] | None:  # type: ignore[override]
+    def render(self) -> NDArray[np.uint8] | None:
         if self.render_mode is None:
             return None
         import pygame

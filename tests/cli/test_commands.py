@@ -178,4 +178,4 @@ def test_ctrl_c_saves(tmp_path):
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a signal")
 def test_ctrl_c_ends_an_agent_stuck_in_a_loop(tmp_path):
     stuck = "if self.n == 1000: print('here')\n        while self.n == 1000: self.q[0, 0] += 1"
-    assert "stuck in step 1,000" in interrupted(tmp_path, stuck)
+    assert "near step 1,000.\nStopped at step 999, and saved" in interrupted(tmp_path, stuck)

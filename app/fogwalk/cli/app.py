@@ -1,5 +1,6 @@
 """The commands, in the order that `--help` lists them."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -32,7 +33,7 @@ def window(
         open_window()
 
 
-for name, command in {
+_COMMANDS: dict[str, Callable[..., None]] = {
     "open": running.open_run,
     "list": looking.list_all,
     "check": looking.check,
@@ -44,5 +45,6 @@ for name, command in {
     "convert": files.convert,
     "experiment": experiment,
     "new": files.new,
-}.items():
+}
+for name, command in _COMMANDS.items():
     app.command(name)(command)

@@ -78,7 +78,7 @@ def evaluate(
     greedy: Annotated[bool, Option("--greedy", help="Score the greedy policy.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Score a run's policy exactly, or for a world alone the uniform policy."""
+    """Score a run's policy exactly. For a world alone, the uniform policy."""
     from fogwalk import analysis
 
     if options.names_a_run:

@@ -84,12 +84,13 @@ def train(
     try:
         wait_for(work, status)
     except Interrupted as interruption:
-        if run.steps > first_step and interruption.is_at_rest:
+        if run.steps > first_step:
+            if not interruption.is_at_rest:
+                tell([f"{run.agent.name} is stuck, probably in a loop, near step {run.steps:,}."])
+                run = run.rescued()
             name = time.strftime(f"{run.agent.name}-interrupted-%Y%m%d-%H%M%S.fogwalk")
             run.save(save := save or folders.user("saves") / name)
             tell([f"Stopped at step {run.steps:,}, and saved to {save}"])
-        elif run.steps > first_step:
-            tell([f"{run.agent.name} is stuck in step {run.steps + 1:,}. Nothing was saved."])
         raise Exit(_INTERRUPTED) from None
     except AgentFault:
         if save and run.steps > first_step:

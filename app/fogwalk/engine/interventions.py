@@ -1,12 +1,13 @@
 """What a user can do to a run. Each is recorded, and done again in every replay."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from fogwalk.arrays import Floats
-from fogwalk.engine.loop import begin_episode
 from fogwalk.engine.machine import Machine
+from fogwalk.errors import FogwalkError, suggest
+from fogwalk.learning import AgentSpec
 from fogwalk.world import World
 
 
@@ -21,6 +22,15 @@ class Steer(_Intervention):
     kind: Literal["steer"] = "steer"
     action: int = Field(ge=0)
 
+    @classmethod
+    def checked(cls, step: int, world: World, action: int | str) -> Self:
+        names = world.model.action_names
+        if action not in names and action not in range(len(names)):
+            raise FogwalkError(f"There is no action '{action}'. {suggest(str(action), names)}")
+        return cls(
+            step=step, action=names.index(action) if isinstance(action, str) else int(action)
+        )
+
     def describe(self, world: World) -> str:
         return f"Steered {world.model.action_names[self.action]}"
 
@@ -31,17 +41,27 @@ class Move(_Intervention):
     kind: Literal["move"] = "move"
     state: int = Field(ge=0)
 
+    @classmethod
+    def checked(cls, step: int, world: World, place: int | str | tuple[int, int]) -> Self:
+        model = world.model
+        state = int(world.states_at(place)[0] if isinstance(place, str | tuple) else place)
+        if not 0 <= state < model.states:
+            raise FogwalkError(f"There is no state {state}: they run from 0 to {model.states - 1}.")
+        if model.terminal[state]:
+            name = model.state_names[state]
+            raise FogwalkError(f"Episodes end at {name}, so none can start there. Pick another.")
+        return cls(step=step, state=state)
+
     def describe(self, world: World) -> str:
         return f"Moved the agent to {world.model.state_names[self.state]}"
 
     def apply(self, machine: Machine, log: Floats) -> None:
-        world, sightings = machine.blueprint.dynamics.root, machine.blueprint.sightings.root
         with machine.editing() as state:
-            walk = state.walk
+            walk, sightings = state.walk, machine.blueprint.sightings.root
             if walk.episode_steps:
                 state.agent.cut_short(sightings.percept(walk.state, walk.observation))
                 walk.end_episode(False, log)
-            begin_episode(state, world, sightings, self.state)
+        machine.begin_episode(self.state)
 
 
 class Retune(_Intervention):
@@ -49,6 +69,15 @@ class Retune(_Intervention):
 
     kind: Literal["retune"] = "retune"
     params: dict[str, Any]
+
+    @classmethod
+    def checked(
+        cls, step: int, agent: AgentSpec, present: dict[str, Any], changes: dict[str, Any]
+    ) -> Self:
+        checked = agent.checked_params(present | changes)
+        if fixed := next(filter(agent.matters_only_at_start, changes), None):
+            raise FogwalkError(f"'{fixed}' only matters at step 0. Start a new run to change it.")
+        return cls(step=step, params={name: checked[name] for name in changes})
 
     def describe(self, world: World) -> str:
         return "Set " + ", ".join(f"{name} = {value}" for name, value in self.params.items())

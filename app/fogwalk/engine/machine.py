@@ -16,7 +16,7 @@ from fogwalk.engine import extras
 from fogwalk.engine.blueprint import Block, Blueprint, idle_watch
 from fogwalk.engine.faults import AgentFault, Detective, NotANumber, blaming
 from fogwalk.engine.layout import Memory, read_number
-from fogwalk.engine.loop import Orders, take_steps
+from fogwalk.engine.loop import Orders, begin_episode, take_steps
 from fogwalk.engine.walk import State
 from fogwalk.engine.watch import Watch
 
@@ -82,6 +82,13 @@ class Machine:
             yield state
             self.extras = self.layout.store(state, self.memory)
             self._check_numbers()
+
+    def begin_episode(self, start: int | None = None) -> None:
+        """In the state `start`, or else in one drawn as the world says."""
+        world, sightings = self.blueprint.dynamics.root, self.blueprint.sightings.root
+        with self.editing() as state:
+            start = world.starts.draw(0, state.walk.rng) if start is None else start
+            begin_episode(state, world, sightings, start)
 
     def take_steps(
         self, orders: Orders, log: Floats, watch: Block[Watch] | None, kernel: Any

@@ -122,6 +122,24 @@ class Player:
                 return machine.steps >= step or machine.episodes >= episode
         return True
 
+    def intervene(self, intervention: Intervention) -> None:
+        """Do it now, in place of whatever future there was."""
+        step, timeline = self.machine.steps, self.history.timeline
+        last = timeline.interventions[-1] if timeline.interventions else None
+        # Dragging a slider is one change, not one for each value on the way.
+        amend = (
+            isinstance(last, Retune)
+            and isinstance(intervention, Retune)
+            and last.params.keys() == intervention.params.keys()
+            and (step, self.applied) == (timeline.furthest, len(timeline.interventions))
+            and self.history.just_forked_at(step, self.applied - 1)
+        )
+        self.applied -= amend
+        present = self.present()
+        present = present.with_interventions((*present.interventions, intervention))
+        self.history.branch(step, self.applied, present, amend)
+        self.play(step + isinstance(intervention, Steer), NEVER, None, None)
+
     def next_orders(self, step: int, episode: int = NEVER) -> Orders:
         """Orders that stop short of the next intervention, or carry out a steered step."""
         due = self._next_intervention()
@@ -153,12 +171,12 @@ class Player:
             if isinstance(error, NotANumber):
                 orders = orders._replace(until_step=self.machine.steps)
             with rehearsal():
-                self._return_to(start)
+                self.return_to(start)
                 if isinstance(error, KeyboardInterrupt | BdbQuit | MemoryError):
                     raise
                 raise self._pinpoint(orders, error) from error
 
-    def _return_to(self, step: int) -> None:
+    def return_to(self, step: int) -> None:
         """Rebuild a spoilt state by replaying to it."""
         if self._is_returning:
             raise AgentFault(

@@ -2,7 +2,7 @@
 
 from fogwalk.engine.blueprint import Blueprint
 from fogwalk.engine.dynamics import ENDS
-from fogwalk.engine.loop import NEVER, Orders, begin_episode
+from fogwalk.engine.loop import NEVER, Orders
 from fogwalk.engine.machine import Machine
 from fogwalk.engine.moment import Moment
 from fogwalk.engine.player import begin
@@ -27,9 +27,7 @@ class Puppet:
         self._recent = machine.view().walk.recent
 
     def begin_episode(self) -> None:
-        with self._machine.editing() as state:
-            start = self._world.starts.draw(0, state.walk.rng)
-            begin_episode(state, self._world, self._sightings, start)
+        self._machine.begin_episode()
 
     def step(self, action: int) -> tuple[float, bool, bool]:
         """The reward, and whether the episode terminated or was truncated."""

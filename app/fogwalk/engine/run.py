@@ -11,17 +11,17 @@ from numpy.typing import NDArray
 
 from fogwalk.arrays import Floats, Ints
 from fogwalk.engine import carrying, replay_checks, scouting
-from fogwalk.engine.blueprint import Block, Blueprint
+from fogwalk.engine.blueprint import Block
 from fogwalk.engine.conditions import Conditions
 from fogwalk.engine.curve import Curve
 from fogwalk.engine.explanation import Explanation
 from fogwalk.engine.faults import rehearsal
 from fogwalk.engine.interventions import Intervention, Move, Retune, Steer
-from fogwalk.engine.loop import NEVER, begin_episode
-from fogwalk.engine.machine import Machine
+from fogwalk.engine.loop import NEVER
 from fogwalk.engine.moment import Moment
-from fogwalk.engine.player import Pace, Player, Progress, begin, latest_hit
+from fogwalk.engine.player import Pace, Player, Progress, latest_hit
 from fogwalk.engine.saves import Saved, read_save, write_save
+from fogwalk.engine.starting import start
 from fogwalk.engine.walk import RECENT
 from fogwalk.engine.watch import Watch
 from fogwalk.errors import FogwalkError, suggest
@@ -51,24 +51,10 @@ class Run:
         tables_from: "Run | Moment | str | Path | None" = None,
     ) -> None:
         world = world if isinstance(world, World) else load_world(world)
-        spec, earlier = find_agent(agent), _as_moment(tables_from)
-        if refusal := spec.refusal(world):
-            raise FogwalkError(refusal)
-        handover = _as_handover(transfer_from)
-        if handover:
-            carrying.check_handover(handover, world, spec)
-        elif earlier and earlier.world.goal == world.goal:
-            handover = earlier.learner.task.handover
-        settings = spec.checked_params(params or {})
-        machine = Machine(Blueprint(world, spec, _whole("seed", seed), settings, handover))
-        notices = []
-        blank = begin(machine).moment() if earlier else None
-        dynamics, sightings = machine.blueprint.dynamics.root, machine.blueprint.sightings.root
-        with machine.editing() as state:
-            if earlier and blank:
-                notices = carrying.carry_tables(earlier, blank, state.agent)
-            begin_episode(state, dynamics, sightings, dynamics.starts.draw(0, state.walk.rng))
-        self._adopt(Saved(begin(machine), earlier is not None, notices, {}))
+        spec, seed = find_agent(agent), _whole("seed", seed)
+        handover, earlier = _as_handover(transfer_from), _as_moment(tables_from)
+        player, notices = start(world, spec, seed, params or {}, handover, earlier)
+        self._adopt(Saved(player, earlier is not None, notices, {}))
 
     def _adopt(self, saved: Saved) -> "Run":
         self._player, self._began_with_tables = saved.player, saved.began_with_tables
@@ -190,9 +176,9 @@ class Run:
 
     def seek_episode(self, episodes: int, progress: Progress | None = None) -> None:
         """Go to the step at which this many episodes have finished."""
-        start = self._history.unchecked or self._history.origin
-        is_earlier = _whole("episode", episodes) <= start.episodes
-        if self._reach_back(0 if is_earlier else start.step, progress):
+        known = self._history.unchecked or self._history.origin
+        is_earlier = _whole("episode", episodes) <= known.episodes
+        if self._reach_back(0 if is_earlier else known.step, progress):
             self._player.go(NEVER, episodes, progress)
 
     def check_condition(self, condition: str) -> None:
@@ -242,10 +228,10 @@ class Run:
         now = self.moment()
         moves = now.last(now.episode_steps)
         if now.episode_steps > RECENT:
-            start = now.steps - now.episode_steps
-            self._reach_back(start + RECENT, None)
+            first = now.steps - now.episode_steps
+            self._reach_back(first + RECENT, None)
             with rehearsal():
-                moves = scouting.transitions(self._scouting(), start, now.steps)
+                moves = scouting.transitions(self._scouting(), first, now.steps)
         actions = np.array([move.action for move in moves], np.int64)
         observations = np.array([move.next_observation for move in moves], np.int64)
         return moves[0].observation if moves else now.observation, actions, observations
@@ -267,56 +253,24 @@ class Run:
 
     def steer(self, action: int | str) -> None:
         """Take one step with this action. The agent learns from it as from its own."""
-        names = self.world.model.action_names
-        if action not in names and action not in range(len(names)):
-            raise FogwalkError(f"There is no action '{action}'. {suggest(str(action), names)}")
-        index = names.index(action) if isinstance(action, str) else int(action)
         self.prepare()
-        self._intervene(Steer(step=self.steps, action=index))
+        self._intervene(Steer.checked(self.steps, self.world, action))
 
     def move(self, place: int | str | tuple[int, int]) -> None:
         """Cut the episode short, and start the next at a cell, a state's name or its index."""
-        model = self.world.model
-        state = int(self.world.states_at(place)[0] if isinstance(place, str | tuple) else place)
-        if not 0 <= state < model.states:
-            raise FogwalkError(f"There is no state {state}: they run from 0 to {model.states - 1}.")
-        if model.terminal[state]:
-            name = model.state_names[state]
-            raise FogwalkError(
-                f"Episodes end at {name}, so none can start there. Pick a neighbour."
-            )
-        self._intervene(Move(step=self.steps, state=state))
+        self._intervene(Move.checked(self.steps, self.world, place))
 
     def set_params(self, **changes: Any) -> None:
         """Change parameters from this step on."""
-        checked = self.agent.checked_params(self.params | changes)
-        for name in changes:
-            if self.agent.matters_only_at_start(name):
-                raise FogwalkError(
-                    f"'{name}' only matters at step 0. Start a new run to change it."
-                )
-        retune = Retune(step=self.steps, params={name: checked[name] for name in changes})
-        applied = self._player.applied
-        last = self.interventions[applied - 1] if applied else None
-        # Dragging a slider is one change, not one for each value on the way.
-        amend = (
-            isinstance(last, Retune)
-            and (last.step, last.params.keys()) == (self.furthest, changes.keys())
-            and self._history.just_forked_at(self.steps, applied - 1)
-            and applied == len(self.interventions)
-        )
-        self._intervene(retune, amend)
+        self._intervene(Retune.checked(self.steps, self.agent, self.params, changes))
 
     def undo(self) -> bool:
         """Take back the last intervention, and bring back the future that it replaced."""
         if not self.can_undo:
             return False
         step, self._scout = self._history.undo(), None
-        start = self._history.nearest(step, NEVER)
-        if start.step < step:
-            self.prepare()
-        self._player.restore(start)
-        self._player.go(step)
+        self.prepare()
+        self._player.return_to(step)
         return True
 
     def restarted(self, seed: int | None = None, params: Mapping[str, Any] | None = None) -> "Run":
@@ -340,6 +294,12 @@ class Run:
         twin = object.__new__(Run)._adopt(Saved(player, self._began_with_tables, [], {}))
         twin._is_prepared = self._is_prepared or interpreted
         twin.interpreted_because = self.interpreted_because
+        return twin
+
+    def rescued(self) -> "Run":
+        """A twin just before the present step, for when another thread is stuck inside that."""
+        twin = self.copy()
+        twin._player.return_to(max(self.steps - 1, self.earliest))
         return twin
 
     def save(self, path: str | Path, attachments: Mapping[str, bytes] | None = None) -> None:
@@ -366,14 +326,10 @@ class Run:
         self._player.settle()
         return Saved(self._player, self._began_with_tables, [], dict(attachments or {}))
 
-    def _intervene(self, intervention: Intervention, amend: bool = False) -> None:
-        player, self._scout = self._player, None
-        player.applied -= amend
-        present = player.present()
-        timeline = present.with_interventions((*present.interventions, intervention))
-        self._history.branch(self.steps, player.applied, timeline, amend)
+    def _intervene(self, intervention: Intervention) -> None:
+        self._scout = None
         try:
-            player.play(self.steps + isinstance(intervention, Steer), NEVER, None, None)
+            self._player.intervene(intervention)
         except FogwalkError:
             self.undo()
             raise
