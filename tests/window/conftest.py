@@ -1,7 +1,7 @@
 import pytest
-from tests.window.harness import Window
 
 from fogwalk import Run
+from tests.window.harness import Window
 
 
 @pytest.fixture

@@ -145,6 +145,8 @@ class Driver:
         if not (is_wanted and self.runs) or self.worker.retired:
             self._owed, self._paced_at = 1.0, math.inf
             return None
+        if speed != FLAT_OUT and self._mailbox.arrived.is_set():
+            return _FRAME / 4  # the last look has not been drawn yet, so another would be wasted
         if speed == FLAT_OUT:
             self._owed = self._stride
         else:
