@@ -10,7 +10,6 @@ import time
 
 import numpy as np
 import pygame
-from tests.bench.world_loading import scattered_map
 
 from fogwalk import Run
 from fogwalk.scene.theme import load_theme
@@ -20,6 +19,7 @@ from fogwalk.window.display import Display
 from fogwalk.window.editor import Editor
 from fogwalk.window.settings import Settings
 from fogwalk.world import WorldSource, build_world, load_world
+from tests.bench.world_loading import scattered_map
 
 FRAMES = 90
 

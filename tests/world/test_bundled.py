@@ -1,5 +1,9 @@
 import numpy as np
 import pytest
+
+from fogwalk import folders
+from fogwalk.analysis import evaluate
+from fogwalk.world import WorldSource, build_world, load_world
 from tests.world.helpers import (
     assert_sound,
     dense_sensor,
@@ -7,10 +11,6 @@ from tests.world.helpers import (
     iterated_value,
     outcomes_of,
 )
-
-from fogwalk import folders
-from fogwalk.analysis import evaluate
-from fogwalk.world import WorldSource, build_world, load_world
 
 NAMES = sorted(path.stem for path in folders.bundled("worlds").glob("*.toml"))
 

@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
-from tests.world.helpers import dense_sensor, dense_transitions, world_of
-from tests.world.test_bundled import NAMES
-from tests.world.test_graphs import GRAPH
-from tests.world.test_moving_ai import map_text
 
 from fogwalk.analysis import evaluate
 from fogwalk.errors import FogwalkError
 from fogwalk.world import load_world
 from fogwalk.world.converting import convert_world
+from tests.world.helpers import dense_sensor, dense_transitions, world_of
+from tests.world.test_bundled import NAMES
+from tests.world.test_graphs import GRAPH
+from tests.world.test_moving_ai import map_text
 
 
 def converted(world, path):

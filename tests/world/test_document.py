@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-from tests.world.test_moving_ai import map_text
 
 from fogwalk.errors import FogwalkError
 from fogwalk.world import build_world, load_world
 from fogwalk.world.document import ChangedOnDiskError, Document
 from fogwalk.world.drawing import flood, line, rectangle
+from tests.world.test_moving_ai import map_text
 
 TEXT = """\
 # Above everything

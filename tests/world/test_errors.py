@@ -1,4 +1,5 @@
 import pytest
+
 from tests.world.helpers import error_of, grid_text
 
 MANY = """\

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
-from tests.world.helpers import assert_sound, dense_sensor, error_of, outcomes_of, world_of
 
 from fogwalk.world import load_world
+from tests.world.helpers import assert_sound, dense_sensor, error_of, outcomes_of, world_of
 
 GRAPH = """
 actions = ["go", "bet"]

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from tests.world.helpers import assert_sound, dense_sensor, grid_text, outcomes_of, world_of
 
 from fogwalk.errors import FogwalkError
 from fogwalk.world import load_world
+from tests.world.helpers import assert_sound, dense_sensor, grid_text, outcomes_of, world_of
 
 
 def test_the_smallest_world_is_a_map():

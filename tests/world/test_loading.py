@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from tests.world.helpers import grid_text, world_of
 
 from fogwalk.errors import FogwalkError
 from fogwalk.world import limits, list_worlds, load_world
 from fogwalk.world.schema import schema_text
 from fogwalk.world.starter import starter_text
+from tests.world.helpers import grid_text, world_of
 
 AS_PEOPLE_SAVE = {
     "crlf": lambda text: text.replace("\n", "\r\n"),

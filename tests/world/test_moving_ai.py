@@ -1,9 +1,9 @@
 import csv
 
 import pytest
-from tests.world.helpers import error_of, outcomes_of, world_of
 
 from fogwalk.world import load_world
+from tests.world.helpers import error_of, outcomes_of, world_of
 
 
 def map_text(*rows):

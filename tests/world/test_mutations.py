@@ -5,14 +5,14 @@ import random
 import re
 
 import pytest
-from tests.world.helpers import assert_sound, grid_text, world_of
-from tests.world.test_graphs import GRAPH
-from tests.world.test_moving_ai import map_text
-from tests.world.test_pomdp import HEAD
 
 from fogwalk.world import WorldError, load_world
 from fogwalk.world.pomdp.exporting import pomdp_text
 from fogwalk.world.starter import starter_text
+from tests.world.helpers import assert_sound, grid_text, world_of
+from tests.world.test_graphs import GRAPH
+from tests.world.test_moving_ai import map_text
+from tests.world.test_pomdp import HEAD
 
 ROUNDS = int(os.environ.get("FOGWALK_MUTATIONS", "250"))
 SHOP = grid_text(

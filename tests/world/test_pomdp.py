@@ -4,6 +4,10 @@ import sys
 
 import numpy as np
 import pytest
+
+from fogwalk.analysis import evaluate
+from fogwalk.errors import FogwalkError
+from fogwalk.world import load_world
 from tests.world.helpers import (
     assert_sound,
     dense_sensor,
@@ -14,10 +18,6 @@ from tests.world.helpers import (
     rows_of,
     world_of,
 )
-
-from fogwalk.analysis import evaluate
-from fogwalk.errors import FogwalkError
-from fogwalk.world import load_world
 
 HEAD = "discount: 0.5\nvalues: reward\nstates: a b\nactions: go\nobservations: x y\n"
 BODY = "T: go uniform\nO: go uniform\n"

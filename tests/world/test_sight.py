@@ -2,10 +2,10 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from tests.world.helpers import grid_text, world_of
 
 from fogwalk.world import load_world
 from fogwalk.world.sight import Sight
+from tests.world.helpers import grid_text, world_of
 
 
 def crossed_cells(near, far):

@@ -12,7 +12,7 @@ from fogwalk.engine.curve import Curve, new_log
 from fogwalk.engine.interventions import Intervention
 from fogwalk.engine.machine import Snapshot
 
-BUDGET_BYTES = 192 << 20
+BUDGET_BYTES = 320 << 20
 _MOST_KEPT = 4096
 _MOST_UNDOS = 200
 _by_step = attrgetter("step")
@@ -138,7 +138,7 @@ class History:
 
     def _thin(self) -> None:
         span = self._kept[-1].step - self.origin.step
-        self._spacing = max(int(1.5 * self._spacing), 3 * span // (2 * len(self._kept)), 1)
+        self._spacing = max(int(1.2 * self._spacing), 6 * span // (5 * len(self._kept)), 1)
         kept, last = [], self.origin.step
         for checkpoint in self._kept:
             if checkpoint.step - last >= self._spacing:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from hashlib import sha256
+from time import perf_counter
 from typing import Any
 
 import cloudpickle
@@ -38,6 +39,7 @@ class Machine:
         self.blueprint, self.layout = blueprint, blueprint.layout
         self.memory: Memory = np.zeros(self.layout.words, np.uint64)
         self.extras: dict[str, Any] = {}
+        self.seconds_checking = 0.0  # how long the last search for NaN took
         self._counts = self.memory.view(np.int64)
         self._floats = self.memory.view(np.float64)
         self._steps_word = self.layout.numbers["walk.steps"].word
@@ -101,7 +103,9 @@ class Machine:
         else:
             with np.errstate(all="ignore"):  # as when compiled; NaN is looked for below
                 self._interpret(self.view(), orders, log, watch or idle_watch())
+        began = perf_counter()
         self._check_numbers()
+        self.seconds_checking = perf_counter() - began
 
     def diagnose(self, orders: Orders, log: Floats, symptom: BaseException) -> str:
         """Say what is wrong with the next step. This spoils the state, so use a copy."""

@@ -22,6 +22,7 @@ from fogwalk.engine.watch import Watch
 Progress = Callable[[int], bool | None]  # told the step between chunks; returns True to stop
 
 _CHUNK_SECONDS = 0.005
+_LONG_CHUNK_SECONDS = 0.02  # a step back replays about one chunk
 _MOST_OVERHEAD = 0.08  # the share of time that checkpoints may take
 
 
@@ -44,7 +45,9 @@ class Pace:
 
     def learn(self, steps: int, working: float, overhead: float) -> None:
         self._overhead += (overhead - self._overhead) / 4
-        seconds = min(max(_CHUNK_SECONDS, self._overhead / _MOST_OVERHEAD), 0.1)
+        # A large state is slow to check and copy, so its chunks are longer.
+        longer = min(self._overhead / _MOST_OVERHEAD, max(_LONG_CHUNK_SECONDS, 3 * self._overhead))
+        seconds = max(_CHUNK_SECONDS, longer)
         if steps >= self.steps or working > seconds:
             self.steps = max(1, min(32 * steps, int(steps * seconds / max(working, 1e-6))))
 
@@ -100,6 +103,12 @@ class Player:
         start, machine = self.history.nearest(step, episode), self.machine
         if not start.step <= machine.steps <= step or machine.episodes >= episode:
             self.restore(start)
+        margin = self.pace.steps // 16
+        if step != NEVER and step - machine.steps > 2 * margin > 0:
+            # A checkpoint just short of the target, since a look one step back often follows.
+            if not self.play(step - margin, episode, None, progress):
+                return False
+            self.history.offer(machine.steps, margin, self.checkpoint)
         return self.play(step, episode, None, progress)
 
     def play(
@@ -112,7 +121,7 @@ class Player:
             began, start = perf_counter(), machine.steps
             orders = self.next_orders(min(step, start + self.pace.steps), episode)
             self._take(orders, watch)
-            worked = perf_counter()
+            worked = perf_counter() - machine.seconds_checking
             self.settle()
             self.history.offer(machine.steps, max(self.pace.steps // 2, 64), self.checkpoint)
             self.pace.learn(machine.steps - start, worked - began, perf_counter() - worked)

@@ -18,7 +18,7 @@ from fogwalk.engine import layout, loop, references
 from fogwalk.engine.compiler.assignments import TooNarrow
 from fogwalk.engine.compiler.fragments import connect_environments
 from fogwalk.engine.compiler.functions import compiled
-from fogwalk.engine.compiler.objects import Object, viewer
+from fogwalk.engine.compiler.objects import Object, uncounted, viewer
 from fogwalk.engine.compiler.obstacles import Uncompilable
 from fogwalk.engine.layout import Kind, Shape
 
@@ -58,7 +58,7 @@ def _dispatcher(key: str, kinds: list[Object]) -> Any:
         state: Any, world: Any, sightings: Any, watch: Any, order: Any, log: Any, floats: Any
     ) -> None:
         parts = as_state(state), as_world(world), as_sightings(sightings), as_watch(watch)
-        take_steps(*parts, orders(*order), log, floats)
+        take_steps(*parts, orders(*order), uncounted(log), uncounted(floats))
 
     entry.__qualname__ = f"kernel_{key}"
     dispatcher = numba.njit(entry, nogil=True, no_cfunc_wrapper=True)

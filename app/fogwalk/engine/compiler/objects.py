@@ -218,7 +218,18 @@ def _read_only(typing_context: Any, array: Any) -> Any:
     return array.copy(readonly=True)(array), generate
 
 
-index_of, read_only = intrinsic(_index_of), intrinsic(_read_only)
+def _uncounted(typing_context: Any, array: Any) -> Any:
+    """The array without its reference count, for one that outlives the call anyway."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        view = context.make_array(array)(context, builder, args[0])
+        view.meminfo = view.meminfo.type(None)
+        return view._getvalue()
+
+    return array(array), generate
+
+
+index_of, read_only, uncounted = map(intrinsic, (_index_of, _read_only, _uncounted))
 _Implementation = Callable[..., Any] | None
 
 
