@@ -1,6 +1,8 @@
 """A run is a pure function of its inputs, however it is played."""
 
 import random
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -190,3 +192,17 @@ def test_mistakes_change_nothing(mistake, message):
     with pytest.raises(fw.FogwalkError, match=message):
         mistake(run)
     assert (run.digest(), run.interventions) == (before, ())
+
+
+def test_runs_on_separate_threads_do_not_disturb_each_other():
+    def work(seed):
+        run = shop_run("sarsa", seed)
+        for _ in range(30):
+            run.advance(steps=500)
+            run.explain()
+        return run.digest()
+
+    stdout = sys.stdout
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(work, range(4))) == list(map(work, range(4)))
+    assert sys.stdout is stdout

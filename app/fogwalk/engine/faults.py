@@ -1,9 +1,8 @@
 """Finding the line of an agent's code that went wrong."""
 
-import io
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager
 from types import FrameType
 from typing import Any
 
@@ -34,17 +33,6 @@ def blaming(agent: AgentSpec) -> Iterator[None]:
         raise
     except (Exception, SystemExit) as error:
         raise AgentFault(describe_mistake(error, agent.path)) from error
-
-
-@contextmanager
-def rehearsal() -> Iterator[None]:
-    """For steps that the user did not ask for: the agent's prints and breakpoints stay quiet."""
-    hook, sys.breakpointhook = sys.breakpointhook, lambda *_, **__: None
-    try:
-        with redirect_stdout(io.StringIO()):
-            yield
-    finally:
-        sys.breakpointhook = hook
 
 
 class Detective:

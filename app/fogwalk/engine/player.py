@@ -10,13 +10,14 @@ import numpy as np
 
 from fogwalk.engine.blueprint import Block
 from fogwalk.engine.curve import BIN_FIELDS, new_log
-from fogwalk.engine.faults import AgentFault, NotANumber, rehearsal
+from fogwalk.engine.faults import AgentFault, NotANumber
 from fogwalk.engine.history import Checkpoint, History, Timeline
 from fogwalk.engine.interventions import Intervention, Retune, Steer
 from fogwalk.engine.layout import read_number
 from fogwalk.engine.loop import NEVER, UNSTEERED, Orders
 from fogwalk.engine.machine import Machine
 from fogwalk.engine.moment import Moment
+from fogwalk.engine.rehearsing import rehearsal
 from fogwalk.engine.watch import Watch
 
 Progress = Callable[[int], bool | None]  # told the step between chunks; returns True to stop

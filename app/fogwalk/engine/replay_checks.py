@@ -4,9 +4,10 @@ from contextlib import suppress
 from time import perf_counter
 
 from fogwalk.engine.blueprint import USE_THE_RUNS_STREAM
-from fogwalk.engine.faults import AgentFault, rehearsal
+from fogwalk.engine.faults import AgentFault
 from fogwalk.engine.machine import Machine
 from fogwalk.engine.player import Player, Progress
+from fogwalk.engine.rehearsing import rehearsal
 
 _TRIAL_STEPS = 300
 _TRIAL_SECONDS = 0.2

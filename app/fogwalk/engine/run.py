@@ -15,11 +15,11 @@ from fogwalk.engine.blueprint import Block
 from fogwalk.engine.conditions import Conditions
 from fogwalk.engine.curve import Curve
 from fogwalk.engine.explanation import Explanation
-from fogwalk.engine.faults import rehearsal
 from fogwalk.engine.interventions import Intervention, Move, Retune, Steer
 from fogwalk.engine.loop import NEVER
 from fogwalk.engine.moment import Moment
 from fogwalk.engine.player import Pace, Player, Progress, latest_hit
+from fogwalk.engine.rehearsing import rehearsal
 from fogwalk.engine.saves import Saved, read_save, write_save
 from fogwalk.engine.starting import start
 from fogwalk.engine.walk import RECENT
@@ -204,7 +204,9 @@ class Run:
                 return None
             floor = 0 if limit is None else self.steps - _whole("limit", limit) - 1
             floor = max(floor, self.earliest)
-            hit = scouting.last_hit_before(self._scouting(), self.steps, floor, probes, progress)
+            with rehearsal():
+                scout = self._scouting()
+                hit = scouting.last_hit_before(scout, self.steps, floor, probes, progress)
             if hit:
                 self._player.go(hit[1])
             return conditions[hit[0]] if hit else None
