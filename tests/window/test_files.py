@@ -182,7 +182,7 @@ def test_an_example_opens_from_the_gallery_and_is_never_saved_over(open_app, tmp
         folders, "bundled", lambda kind: examples if kind == "saves" else bundled(kind)
     )
     window = open_app("four-rooms")
-    window.choose("Gallery", "A long walk")
+    window.choose("Gallery", "a-long-walk")
     assert window.session.view.needs_replay  # opening did not replay it
     window.press(",")
     run.seek(299_999)

@@ -1,10 +1,13 @@
 """Playing, stepping and rewinding, through real input events."""
 
+import numpy as np
 import pygame
 import pytest
 
 from fogwalk import Run
+from fogwalk.engine import Curve
 from fogwalk.window.driver import FLAT_OUT
+from fogwalk.window.watch.curve import thinned
 
 
 def straight(world, steps):
@@ -104,3 +107,13 @@ def test_tooltips_give_the_shortcut(open_app):
     window.move("Step back")
     window.frame(4, seconds=0.3)
     assert "," in window.texts
+
+
+def test_thinning_the_curve_weights_bins_by_their_episodes():
+    # Ten episodes of 8 steps, then a bin of ninety with a mean of 2.
+    episode, steps = np.array([*range(1, 11), 100]), np.array([8.0] * 10 + [2.0])
+    curve = Curve(episode, episode, steps, steps, steps, steps)
+    episodes, means, smoothed = thinned(curve, "steps", logarithmic=False)
+    assert episodes.tolist() == list(range(1, 101))
+    assert means == pytest.approx([8] * 10 + [2] * 90)
+    assert smoothed[[0, 14, 99]] == pytest.approx([8, (5 * 8 + 5 * 2) / 10, 2])

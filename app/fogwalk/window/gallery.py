@@ -108,7 +108,7 @@ class Gallery(Mode):
             draw.add_text(*font, (x, y + px(23)), muted, scene.watch_for, wrap)
 
     def _draw_files(self) -> None:
-        examples = [(path, path.stem.replace("-", " ").capitalize(), "") for path in self._examples]
+        examples = [(path, path.stem, "") for path in self._examples]
         self._draw_list("Example saves", examples)
         recent = self._bench.settings.recent
         self._draw_list("Recent files", [(path, path.name, "") for path in recent])

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _POINTS = 240
 _SMOOTHING = 0.2  # the bold line is the mean of this last share of the episodes so far
+_FEWEST_SMOOTHED = 10
 _MOST_STATES_MEASURED = 30_000  # beyond this, exact yardsticks would hog a core for minutes
 
 
@@ -53,7 +54,8 @@ def thinned(curve: Curve, column: str, *, logarithmic: bool) -> tuple[Floats, Fl
         return np.asarray(gained / (episodes - starts))
 
     previous = np.concatenate([[0.0], episodes[:-1]])
-    return episodes, mean_since(previous), mean_since(np.floor(episodes * (1 - _SMOOTHING)))
+    span = np.maximum(np.ceil(episodes * _SMOOTHING), _FEWEST_SMOOTHED)
+    return episodes, mean_since(previous), mean_since(np.maximum(episodes - span, 0))
 
 
 class CurvePanel:
