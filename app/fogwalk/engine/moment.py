@@ -172,7 +172,7 @@ class Moment:
         if policy is None:
             return None
         policy = self._by_pair(policy, "policy")
-        if not (policy.min() >= 0 and np.abs(policy @ np.ones(policy.shape[1]) - 1).max() < 1e-6):
+        if not (policy.min() >= 0 and np.abs(np.einsum("oa->o", policy) - 1).max() < 1e-6):
             raise ValueError("each row of `policy` must be probabilities that sum to 1")
         return epsilon_greedy_policy(policy, 0.0) if greedy else policy
 
