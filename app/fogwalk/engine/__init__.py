@@ -6,12 +6,14 @@ from fogwalk.engine.faults import AgentFault
 from fogwalk.engine.moment import Moment, Transition
 from fogwalk.engine.player import Progress
 from fogwalk.engine.run import Run
+from fogwalk.engine.saves import MissingAgent
 
 __all__ = [
     "AgentFault",
     "Change",
     "Curve",
     "Explanation",
+    "MissingAgent",
     "Moment",
     "Option",
     "Progress",

@@ -28,6 +28,10 @@ from fogwalk.world import build_world
 _MALFORMED = (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError)
 
 
+class MissingAgent(FogwalkError):
+    """A save would open, given the file of the agent that made it."""
+
+
 def read_save(file: Path | BinaryIO, name: str, agent: AgentSpec | None) -> Saved:
     try:
         members = read_members(file)
@@ -40,7 +44,8 @@ def read_save(file: Path | BinaryIO, name: str, agent: AgentSpec | None) -> Save
     except Damaged as cause:
         raise FogwalkError(f"{name} cannot be opened: {cause}. Use another copy.") from cause
     except FogwalkError as error:
-        raise FogwalkError(f"{name} cannot be opened. {error}") from None
+        kind = MissingAgent if isinstance(error, MissingAgent) else FogwalkError
+        raise kind(f"{name} cannot be opened. {error}") from None
 
 
 def _manifest(members: dict[str, bytes]) -> Manifest:
@@ -91,7 +96,7 @@ def _agent(saved: SavedAgent, supplied: AgentSpec | None) -> AgentSpec:
     agent = supplied or installed_agent(saved.name)  # by name alone: a path would run its code
     if agent is None or (not supplied and agent.is_bundled != saved.is_bundled):
         source = f" (from {saved.file_name})" if saved.file_name else ""
-        raise FogwalkError(
+        raise MissingAgent(
             f"It needs the agent '{saved.name}'{source}, which is not installed. Put that file in "
             f"{folders.user('agents')}, or name it with --agent FILE.py."
         )
@@ -127,8 +132,8 @@ def _machine(
     return machine
 
 
-def _unfit(blueprint: Blueprint, path: str) -> FogwalkError:
-    return FogwalkError(
+def _unfit(blueprint: Blueprint, path: str) -> MissingAgent:
+    return MissingAgent(
         f"Its '{path.removeprefix('agent.')}' has no place in {blueprint.agent.name} as the code "
         "now stands. Open it with the version of the agent that saved it (--agent FILE.py)."
     )
