@@ -228,3 +228,9 @@ def test_exports_are_labelled_and_names_stay_text(tmp_path):
     with np.load(tmp_path / "all.npz", allow_pickle=False) as arrays:
         np.testing.assert_array_equal(arrays["table_q"], run.tables["q"])
         assert arrays["labels_observation"][start] == "1,4"
+
+
+def test_what_the_window_attached_survives_more_training(tmp_path):
+    shop_run("random").save(path := tmp_path / "run.fogwalk", {"beside": b"another run"})
+    fw.Run.load(path).save(path)
+    assert fw.Run.load(path).attachments == {"beside": b"another run"}

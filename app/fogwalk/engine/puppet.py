@@ -23,7 +23,8 @@ class Puppet:
         blueprint = Blueprint(world, AgentSpec(Outsider), seed, {}, None)
         self._machine = machine = Machine(blueprint)
         self._world, self._sightings = blueprint.dynamics.root, blueprint.sightings.root
-        self._player, self._kernel = begin(machine), blueprint.kernel()
+        self._player, kernel = begin(machine), blueprint.kernel()
+        self._kernel = None if isinstance(kernel, str) else kernel
         self._recent = machine.view().walk.recent
 
     def begin_episode(self) -> None:

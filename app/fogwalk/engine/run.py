@@ -305,12 +305,13 @@ class Run:
         return twin
 
     def save(self, path: str | Path, attachments: Mapping[str, bytes] | None = None) -> None:
+        """Unless given others, it keeps the attachments that it was loaded with."""
         with replacing(Path(path)) as file:
-            write_save(file, self._saved(attachments))
+            write_save(file, self._saved(self.attachments if attachments is None else attachments))
 
     def to_bytes(self) -> bytes:
         """The contents of a save."""
-        write_save(file := io.BytesIO(), self._saved(None))
+        write_save(file := io.BytesIO(), self._saved({}))
         return file.getvalue()
 
     @classmethod
@@ -324,9 +325,9 @@ class Run:
         spec = None if agent is None else find_agent(agent)
         return object.__new__(cls)._adopt(read_save(io.BytesIO(data), "The save", spec))
 
-    def _saved(self, attachments: Mapping[str, bytes] | None) -> Saved:
+    def _saved(self, attachments: Mapping[str, bytes]) -> Saved:
         self._player.settle()
-        return Saved(self._player, self._began_with_tables, [], dict(attachments or {}))
+        return Saved(self._player, self._began_with_tables, [], dict(attachments))
 
     def _intervene(self, intervention: Intervention) -> None:
         self._scout = None
