@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from fogwalk import Run
-from fogwalk.window import driver
+from fogwalk.window import autosave, driver
 
 MAP = "map = '''\nS...\n.#..\n...G\n'''\n"
 AGENT = """
@@ -93,6 +93,13 @@ def test_an_agent_is_reloaded_and_its_mistakes_pause_the_run(open_app, room, tmp
     assert (window.moment.agent.name, window.moment.steps) == ("mine", 1)
 
 
+def test_an_export_names_what_it_left_out(open_app, room, tmp_path):
+    window = open_app(room, write_agent(tmp_path, "return 1"), steps=5)
+    window.choose("Menu", "Export the tables (CSV, NPZ)…")
+    window.click("Save")
+    window.wait_for(lambda: window.shows("lacks self.notes"), seconds=10)
+
+
 def test_a_save_that_needs_an_agent_asks_for_its_file(open_app, room, tmp_path):
     Run(room, write_agent(tmp_path, "return 1")).save(tmp_path / "theirs.fogwalk")
     window = open_app("maze")
@@ -123,5 +130,34 @@ def test_an_agent_stuck_in_a_loop(open_app, room, tmp_path, monkeypatch, way_out
             began = time.monotonic()
             window.close()
             assert trap.exists() and time.monotonic() - began < 20
+    finally:
+        trap.unlink()
+
+
+@pytest.mark.parametrize("way_out", ["abandon", "replace", "close"])
+def test_a_stuck_run_is_kept_up_to_its_stuck_step(open_app, room, tmp_path, monkeypatch, way_out):
+    monkeypatch.setattr(driver, "STEP_PATIENCE", 0.6)
+    trap = tmp_path / "trap"
+    is_due = f"self.counts.sum() == 50 and __import__('os').path.exists({str(trap)!r})"
+    loop = f"while {is_due}: __import__('time').sleep(0.01)"
+    agent = write_agent(tmp_path, f"{loop}\n        return 1")
+    window = open_app(room, agent, steps=40)
+    trap.touch()
+    try:
+        window.session.seek(80)
+        window.wait_for(lambda: window.shows("has not finished its step"))
+        if way_out == "abandon":
+            window.click("Abandon the step")
+            window.frame()
+            assert 39 <= window.moment.steps <= 50 and not window.shows("has not finished")
+        elif way_out == "replace":
+            (tmp_path / "sound").mkdir()
+            window.drop(write_agent(tmp_path / "sound", "return 2"))
+            assert window.moment.steps == 0
+        else:
+            window.close()
+        (kept,) = autosave.kept_runs()
+        run = Run.load(kept.path, agent)
+        assert 39 <= run.steps <= 50 and run.moment().tables["counts"].sum() == run.steps
     finally:
         trap.unlink()

@@ -48,7 +48,16 @@ def test_an_agent_that_cannot_run_is_greyed_out_or_replaced(open_app):
     window.choose("Agent", "onps")
     window.choose("World", "Cliff walking")
     assert window.shows("onps cannot run here")
-    assert window.moment.world.name == "Cliff walking"
+    assert (window.moment.world.name, window.moment.agent.name) == ("Cliff walking", "q-learning")
+
+
+def test_the_panel_in_use_stays_when_a_second_run_needs_the_room(open_app):
+    window = open_app("maze", steps=5)
+    window.click("Log")
+    window.choose("Compare with…", "sarsa")
+    assert "Second agent" in window.items and "Log" not in window.items
+    window.press("f3")
+    assert "Second agent" not in window.items and "Log" in window.items
 
 
 def test_a_new_goal_keeps_the_tables_and_reset_does_not(open_app):

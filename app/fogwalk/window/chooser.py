@@ -67,10 +67,8 @@ class FileChooser(Dialog):
                 self._visit(folder)
             imgui.same_line()
         imgui.align_text_to_frame_padding()
-        backwards = widgets.shortened(
-            widgets.printable(str(self._folder))[::-1], imgui.get_content_region_avail().x
-        )
-        imgui.text_disabled(backwards[::-1])
+        place = widgets.printable(str(self._folder))
+        imgui.text_disabled(widgets.shortened_in_front(place, imgui.get_content_region_avail().x))
 
     def _draw_entries(self) -> None:
         entries = self._entries

@@ -86,6 +86,16 @@ class Driver:
         job.label, job.stoppable, job.target = "Catching up", True, self.lead.steps
         self.change(lambda run, progress: None, job)
 
+    def take_over(self, stuck: "Driver") -> None:
+        """Carry on with twins of another driver's runs, from before the step that is stuck."""
+        with self.worker.watched(STEP_PATIENCE):  # the replay may hang as well
+            twins = [run.rescued() for run in stuck.runs]
+            for twin in twins:
+                twin.seek(max(min(other.steps for other in twins), twin.earliest))
+        self.runs, self._serials = twins, stuck._serials
+        if twins:
+            self.publish()
+
     def change(self, action: Callable[[Run, Progress], T], job: Job) -> T:
         """Apply `action` to the leading run, bring any other to the same step, and show both."""
         lead = self.lead

@@ -36,6 +36,7 @@ class Exports:
             def done(outcome: bool | None) -> None:
                 if outcome is not False:
                     bench.messages.toast(f"Exported {path}", "good")
+                bench.session.refresh()  # for the run's notice of anything that was left out
 
             bench.session.ask(partial(write, path), done, label=f"Exporting {what}")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from imgui_bundle import imgui
 
 from fogwalk import folders
-from fogwalk.engine import Run
+from fogwalk.engine import MissingAgent, Run
 from fogwalk.engine.saves import SUFFIX
 from fogwalk.window import autosave, saving, widgets
 from fogwalk.window.chooser import FileChooser
@@ -132,7 +132,7 @@ class Files:
 
         def fail(error: Exception) -> None:
             offer = None
-            if saving.needs_agent_file(error):
+            if isinstance(error, MissingAgent):
                 retry = partial(self._open_save, path)
                 chooser = FileChooser("The agent's file", [".py"], retry, folder=path.parent)
                 offer = "Choose the agent's file…", partial(bench.dialogs.show, chooser)

@@ -8,7 +8,7 @@ from typing import Any
 
 from fogwalk.engine import Moment, Run
 from fogwalk.errors import FogwalkError
-from fogwalk.learning import AgentSpec, Handover, find_agent, list_agents
+from fogwalk.learning import AgentSpec, Handover, find_agent, list_agents, suggested_agent
 from fogwalk.window.views import RunView
 from fogwalk.window.workbench import WATCH, Workbench
 from fogwalk.world import World
@@ -40,11 +40,6 @@ class Recipe:
         handover = self.handover if agent.takes_importance else None
         return replace(self, agent=agent, params={}, handover=handover)
 
-    def or_able_agent(self) -> "Recipe":
-        if not self.agent.refusal(self.world):
-            return self
-        return self.with_agent(able_agent(self.world))
-
     def run(self, tables_from: Run | Moment | None = None) -> Run:
         return Run(
             self.world,
@@ -54,12 +49,6 @@ class Recipe:
             transfer_from=self.handover,
             tables_from=tables_from,
         )
-
-
-def able_agent(world: World) -> AgentSpec:
-    """The first agent that can run in `world` and has something to tune, so presumably learns."""
-    able = (agent for agent in list_agents() if not agent.refusal(world))
-    return max(able, key=lambda agent: bool(agent.cls.Params.model_fields))
 
 
 def learned_handover(world: World, seed: int) -> Handover:
@@ -94,7 +83,7 @@ def restart(
     def make(earlier: Sequence[Run]) -> list[Run]:
         altered = alter(recipes)
         if carry and views:
-            # Runs that were abandoned as stuck are gone, but their last moments are not.
+            # Stuck runs that could not be rescued are gone, but their last moments are not.
             sources: Sequence[Run | Moment] = [view.moment for view in views]
             return list(map(carried, altered, earlier or sources))
         return [recipe.run() for recipe in altered]
@@ -134,15 +123,17 @@ def switch_world(
 ) -> None:
     """Watch the present agents in another world, or others in place of any that cannot run."""
 
+    def moved(recipe: Recipe, world: World) -> Recipe:
+        if recipe.agent.refusal(world):
+            stand_in = suggested_agent(world)
+            words = f"{recipe.agent.name} cannot run here, so this is {stand_in.name}."
+            bench.mailbox.post(partial(bench.messages.toast, words))
+            recipe = recipe.with_agent(stand_in)
+        return recipe.in_world(world)
+
     def alter(recipes: list[Recipe]) -> list[Recipe]:
         world = load()
-        moved = [recipe.in_world(world) for recipe in recipes] or [Recipe(world, able_agent(world))]
-        able = [recipe.or_able_agent() for recipe in moved]
-        for before, after in zip(moved, able, strict=True):
-            if after is not before:
-                words = f"{before.agent.name} cannot run here, so this is {after.agent.name}."
-                bench.mailbox.post(partial(bench.messages.toast, words))
-        return able
+        return [moved(one, world) for one in recipes] or [Recipe(world, suggested_agent(world))]
 
     def begin() -> None:
         bench.mode = WATCH

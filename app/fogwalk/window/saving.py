@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
 
-from fogwalk.engine import Run
+from fogwalk.engine import MissingAgent, Run
 from fogwalk.errors import FogwalkError
 
 _VIEW, _BESIDE = "view.json", "beside.fogwalk"
@@ -49,15 +49,11 @@ def view_saved_with(run: Run) -> SavedView | None:
         return None
 
 
-def needs_agent_file(error: Exception) -> bool:
-    return isinstance(error, FogwalkError) and "--agent" in str(error)
-
-
 def _with_some_agent(load: Callable[[str | None], Run], agent_files: Iterable[str]) -> Run:
     try:
         return load(None)
-    except FogwalkError as error:
-        for file in agent_files if needs_agent_file(error) else ():
+    except MissingAgent:
+        for file in agent_files:
             with suppress(FogwalkError):
                 return load(file)
         raise

@@ -157,6 +157,9 @@ class Session:
 
         self._submit(self._for_these_runs(work), then, None, label=label, slot=slot, stoppable=True)
 
+    def refresh(self) -> None:
+        self.act(lambda run, progress: None, pause=False)
+
     def seek(self, step: int) -> None:
         def action(run: Run, progress: Progress) -> None:
             run.seek(max(step, run.earliest), progress)
@@ -218,8 +221,7 @@ class Session:
     ) -> None:
         """Show `make(the present runs)` instead. If it fails, the present ones carry on."""
         if self.is_stuck:
-            self._driver.worker.retire()
-            self._driver = Driver(self.controls, self._mailbox, self._host)
+            self.abandon_step()
         driver = self._driver
         driver.worker.stop_jobs()
 
@@ -231,14 +233,28 @@ class Session:
         again = self._replace_again = partial(self.replace, make, then, label=label, failed=failed)
         self._submit(work, None, failed, label=label)
 
-    def rescue(self) -> None:
+    def retry_replacing(self) -> None:
         """Carry out a replacement that is waiting behind a step which has turned out stuck."""
         if self.is_stuck and (again := self._replace_again):
             again()
 
     def close(self) -> None:
-        """Keep the runs, unless their thread is stuck or has only just kept them, and let go."""
+        """Keep the runs, unless a replacement has only just kept them, and let go."""
         self.pause()
+        self._keep_unless_stuck()
+        if self.is_stuck and not self.is_replacing:
+            self.abandon_step()
+            self._keep_unless_stuck()
+        self._driver.worker.retire()
+
+    def abandon_step(self) -> None:
+        """Leave a stuck thread to itself, and pause on another just before the step."""
+        stuck, self.controls.playing = self._driver, False
+        stuck.worker.retire()
+        driver = self._driver = Driver(self.controls, self._mailbox, self._host)
+        self._submit(lambda _: driver.take_over(stuck), None, None, label="Rescuing the run")
+
+    def _keep_unless_stuck(self) -> None:
         driver, kept = self._driver, threading.Event()
 
         def keep(runs: Sequence[Run]) -> None:
@@ -250,7 +266,6 @@ class Session:
         self.ask_all(keep)
         while not (kept.wait(0.02) or driver.is_replacing or self.is_stuck):
             driver.worker.stop_jobs()
-        driver.worker.retire()
 
     def _for_these_runs(self, work: Callable[[Job], T]) -> Callable[[Job], T]:
         driver, views = self._driver, self.views

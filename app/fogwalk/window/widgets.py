@@ -38,6 +38,11 @@ def shortened(line: str, width: float) -> str:
     return line
 
 
+def shortened_in_front(line: str, width: float) -> str:
+    """`shortened`, for a line whose end matters most."""
+    return shortened(line[::-1], width)[::-1]
+
+
 def text(
     words: str, colour: Colour | None = None, face: style.Face = "regular", size: float = style.BODY
 ) -> None:

@@ -77,7 +77,7 @@ class Workbench:
         if agent.path and not agent.is_bundled and agent.path.parent != folders.user("agents"):
             self.settings.put_first("agent_files", f"{agent.path}:{agent.name}")
 
-    def autosave(self, then: Callable[[], object]) -> None:
+    def autosave(self, then: Callable[[], object] = lambda: None) -> None:
         """Save now, whether it is due or not."""
         self.autosaver.due_at = 0
         self.session.ask_all(partial(self.keep, occasion="routine"), lambda _: then())

@@ -1,5 +1,7 @@
 """The debugger's tabs, driven by mouse and keyboard."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -8,7 +10,7 @@ from fogwalk.learning import figure
 from fogwalk.scene.overlays import list_overlays
 from fogwalk.window.debugger.condition_form import KINDS
 from fogwalk.window.debugger.tables import Arrangement, arrange
-from fogwalk.window.debugger.why import told_apart
+from fogwalk.window.debugger.why import reason, told_apart
 
 TALL = (1280, 1000)
 TABS = ("Why", "Inspect", "Tables", "Log", "Breaks", "Nudges")
@@ -210,6 +212,16 @@ def test_every_tab_draws_for_every_kind_of_world(open_app, world, agent, place):
         window.click(tab)
         assert window.app.watch.debugger.tab == tab
     assert not [toast for toast in window.bench.messages.toasts if toast.tone == "bad"]
+
+
+def test_a_lead_too_small_to_show_in_the_table_is_put_in_words():
+    run = Run("maze", "q-learning", params={"epsilon": 0})
+    run.advance(steps=1)
+    story = run.explain()
+    options = [
+        one._replace(value=0.25 + 3e-7 * (one.action == story.action)) for one in story.options
+    ]
+    assert reason(replace(story, options=options)).endswith(f"by only {figure(3e-7)}.")
 
 
 def test_a_tiny_change_is_shown_with_enough_digits():

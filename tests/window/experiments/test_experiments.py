@@ -35,7 +35,7 @@ def opened(open_app, tmp_path):
     return opened
 
 
-def test_from_start_to_the_worst_seed_in_the_debugger(opened, monkeypatch):
+def test_from_start_to_the_worst_seed_in_the_debugger(opened, monkeypatch, tmp_path):
     window, mode = opened(TRIAL)
     window.fill("Runs", "4")
     window.wait_for(lambda: window.shows("8 runs in all"))
@@ -51,6 +51,9 @@ def test_from_start_to_the_worst_seed_in_the_debugger(opened, monkeypatch):
     uploads = window.app.bench.screen.uploads
     window.click("Figures")
     window.wait_for(lambda: window.app.bench.screen.uploads > uploads)
+    window.click("Export…")
+    window.fill("File name", "mine.svg")
+    assert (tmp_path / "mine.svg").read_bytes() == (report.folder / "bars.svg").read_bytes()
 
     window.click("Curves")
     window.click("Shy")
@@ -74,6 +77,12 @@ def test_from_start_to_the_worst_seed_in_the_debugger(opened, monkeypatch):
     window.wait_for(lambda: window.app.bench.mode == "Watch")
     assert (window.moment.episodes, window.moment.params["alpha"]) == (10, 0.1)
     assert window.moment.furthest > window.moment.steps
+
+    # Another day, with no Start.
+    window, mode = opened(TRIAL.replace("runs = 3", "runs = 5"))
+    assert window.shows("8 of 10 runs finished earlier")
+    window.click("Shy")
+    assert sorted(seeds, key=lambda seed: window.point(f"Seed {seed}")[1]) == seeds
 
 
 def test_cancelling_does_not_wait_for_a_long_run(opened):

@@ -153,7 +153,7 @@ class Inspector:
         elif model.observation_names[shown] != model.state_names[self._state]:
             showing = appearance(moment.world).states_showing(shown).tolist()
             others = [model.state_names[state] for state in showing[:6] if state != self._state]
-            shared = f", like {', '.join(others)}{' …' * (len(showing) > 6)}" if others else ""
+            shared = f", like {'; '.join(others)}{' …' * (len(showing) > 6)}" if others else ""
             widgets.text(f"Seen as “{model.observation_names[shown]}”{shared}.")
 
     def _draw_entries(self, table: str, row: int, moment: Moment) -> None:

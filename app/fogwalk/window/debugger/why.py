@@ -9,7 +9,7 @@ from imgui_bundle import imgui
 
 from fogwalk.engine import Explanation, Moment
 from fogwalk.learning import figure
-from fogwalk.scene.grid.plan import symbol_colour
+from fogwalk.scene.theme import symbol_colour
 from fogwalk.window import style, widgets
 from fogwalk.window.debugger import parts
 from fogwalk.window.workbench import Workbench
@@ -139,8 +139,11 @@ def reason(story: Explanation) -> str:
     if len(best) == len(story.options):
         return f"It took {story.action}. Every action looked equally good."
     ties = [action for action in best if action != story.action]
-    tied = f", tied with {' and '.join(ties[:4])}" if ties else ""
-    return f"It was greedy: {story.action} looked best{tied}."
+    rivals = f", tied with {' and '.join(ties[:4])}" if ties else ""
+    second = max((rank for rank in ranks if rank is not None and rank < top), default=None)
+    if not ties and second is not None and figure(second) == figure(top):
+        rivals = f", by only {figure(top - second)}"  # the table below would seem to show a tie
+    return f"It was greedy: {story.action} looked best{rivals}."
 
 
 def result(story: Explanation) -> str:

@@ -7,9 +7,9 @@ from typing import Any
 from imgui_bundle import imgui
 
 from fogwalk.errors import FogwalkError
-from fogwalk.scene.grid.plan import GridPlan, symbol_colour
+from fogwalk.scene.grid.plan import GridPlan
 from fogwalk.scene.text import number
-from fogwalk.scene.theme import Colour
+from fogwalk.scene.theme import Colour, symbol_colour
 from fogwalk.window import style, widgets
 from fogwalk.window.dialogs import Dialog
 from fogwalk.window.editor.fields import Fields, parse_number

@@ -2,15 +2,18 @@
 
 import threading
 import time
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
 from joblib import cpu_count
 
 from fogwalk import folders
+from fogwalk.errors import FogwalkError
 from fogwalk.experiment.plan import Plan
 from fogwalk.experiment.results import Results
 from fogwalk.experiment.running import Report, carry_out
+from fogwalk.experiment.store import opened_store
 from fogwalk.experiment.workers import Cancelled, Workers
 from fogwalk.window.workbench import Workbench
 
@@ -28,6 +31,7 @@ class Attempt:
         self._pace_from: tuple[float, int] | None = None
         self._stop = threading.Event()
         self._over = threading.Event()
+        self._recall()
 
     @property
     def was_cancelled(self) -> bool:
@@ -51,6 +55,13 @@ class Attempt:
         if self.is_running:
             self.cancel()
             self._over.wait(_PATIENCE)
+
+    def _recall(self) -> None:
+        """Runs that finished another day are on show at once. Any trouble can wait for Start."""
+        if self.folder.is_dir():
+            with suppress(FogwalkError), opened_store(self.results.plan, self.folder) as store:
+                for finished in store.recall():
+                    self.results.add(finished)
 
     def _work(self) -> Report:
         # Always other processes, even on one core: they can be killed, and leave us the GIL.

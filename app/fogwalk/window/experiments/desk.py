@@ -65,6 +65,9 @@ class Desk:
             widgets.note(f"Cancelled after {counts}. Start resumes.")
         elif attempt.report:
             self._draw_report(attempt.report)
+        elif results.done:
+            rest = "the others, and " * (results.done < self.plan.run_count)
+            widgets.note(f"{counts} finished earlier. Start adds {rest}the figures and report.")
         else:
             widgets.note(f"{self.plan.run_count:,} runs in all.")
         if results.failures:

@@ -57,7 +57,7 @@ class Explorer:
             self.view = earlier.view
 
     def draw(self, has_begun: bool) -> None:
-        side = min(px(270), 0.36 * imgui.get_content_region_avail().x)
+        side = min(px(290), 0.36 * imgui.get_content_region_avail().x)
         with widgets.panel("plot", (-side, 0), scrolls=False):
             self._draw_bar()
             bands = self._current_bands()
@@ -122,7 +122,7 @@ class Explorer:
                 TITLES.__getitem__,
             ),
         )
-        emphasis: widgets.Emphasis = "chosen" if view.log_x else "quiet"
+        emphasis: widgets.Emphasis = "chosen" if view.log_x else "plain"
         if widgets.button("log x", "A logarithmic axis of training", emphasis=emphasis):
             self.view = replace(view, log_x=not view.log_x)
 
@@ -135,21 +135,24 @@ class Explorer:
         widgets.heading("Agents")
         ranking = replace(panel, measure=self._ranked_by())
         widgets.note(measure_title(ranking.measure, ranking.policy) + ", at the end")
-        is_narrow = imgui.get_content_region_avail().x < px(200)
+        longest = max(imgui.calc_text_size(entrant.name).x for entrant in panel.entrants)
+        is_narrow = imgui.get_content_region_avail().x < longest + px(130)
         for entrant in panel.entrants:
             final = mean_of(ranking.final(entrant))
             margin = final.high - final.mean
-            shown = worded(final.mean) + (
-                "" if math.isnan(margin) or is_narrow else f" ± {worded(margin, 2)}"
-            )
-            tip = f"{entrant.name}: the mean and its 95% interval. Click to see its runs."
+            mean = worded(final.mean)
+            both = mean if math.isnan(margin) else f"{mean} ± {worded(margin, 2)}"
+            shown = mean if is_narrow else both
+            tip = f"{entrant.name}: {both}, the mean and its 95% interval. Click to see its runs."
             colour = colour_of(self._plan, entrant)
             if _row(entrant.name, shown, tip, entrant.name == self.view.agent, colour):
                 self.view = replace(self.view, agent=entrant.name)
 
     def _draw_runs(self, bands: Bands) -> None:
-        widgets.heading("Runs, worst first")
         self._listed_seed = None
+        if not self._results.done:
+            return
+        widgets.heading("Runs, worst first")
         if (cell := bands.cell) is None:
             widgets.note("Choose one goal above to see its runs.")
             return
@@ -200,6 +203,7 @@ def _row(
         draw.add_text(
             (at.x + width - value_width, at.y + px(1)), style.packed(style.theme.muted), value
         )
-    name = widgets.shortened(label, width - indent - value_width - px(8))
+    # The names of a sweep differ only at their ends.
+    name = widgets.shortened_in_front(label, width - indent - value_width - px(8))
     draw.add_text((at.x + indent, at.y), style.packed(style.theme.text), name)
     return clicked

@@ -1,6 +1,9 @@
 """The finished experiment's figures."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 import pygame
 from imgui_bundle import imgui
@@ -9,8 +12,13 @@ from fogwalk.errors import FogwalkError
 from fogwalk.experiment.plan import Plan
 from fogwalk.window import widgets
 from fogwalk.window.canvas import Picture
+from fogwalk.window.chooser import FileChooser
 from fogwalk.window.style import px
 from fogwalk.window.workbench import Workbench
+from fogwalk.writing import replacing
+
+T = TypeVar("T")
+_SUFFIXES = (".pdf", ".svg", ".png")
 
 
 class Figures:
@@ -27,26 +35,46 @@ class Figures:
 
     def draw(self) -> None:
         with widgets.panel("figures", padding=(14, 10), scrolls=False):
+            export = widgets.button_width("Export…", "file-export")
             for number, figure in enumerate(self.specs):
                 if number:
-                    widgets.same_line_if_room(widgets.button_width(figure.name))
+                    widgets.same_line_if_room(widgets.button_width(figure.name) + export)
                 chosen = number == self._chosen
                 if widgets.button(
                     figure.name, figure.caption, emphasis="chosen" if chosen else "quiet"
                 ):
                     self._chosen = number
             figure = self.specs[self._chosen]
-            widgets.note(f"{figure.caption} It is in the folder as SVG, PDF and PNG.".strip())
+            widgets.align_right(export)
+            if widgets.button("Export…", "This figure as PDF, SVG or PNG", symbol="file-export"):
+                self._choose_to_export(figure.name)
+            if figure.caption:
+                widgets.note(figure.caption)
             if self._asked_for != figure.name:
                 self._asked_for = name = figure.name
                 self._bench.mailbox.background(lambda: (name, self._load(name)), self._receive)
             if self._loaded and self._loaded[0] == figure.name:
                 self._paint(*self._loaded)
 
+    def _choose_to_export(self, name: str) -> None:
+        export, folder = partial(self._export, name), self._bench.settings.last_folder
+        self._bench.dialogs.show(
+            FileChooser("Export the figure", _SUFFIXES, export, folder=folder, name=f"{name}.pdf")
+        )
+
+    def _export(self, name: str, path: Path) -> None:
+        content = self._read(name + path.suffix.lower(), Path.read_bytes)
+        with replacing(path) as file:
+            file.write(content)
+        self._bench.messages.toast(f"Exported {path}", "good")
+
     def _load(self, name: str) -> pygame.Surface:
-        path = self._folder / f"{name}.png"
+        return self._read(f"{name}.png", pygame.image.load)
+
+    def _read(self, file_name: str, read: Callable[[Path], T]) -> T:
+        path = self._folder / file_name
         try:
-            return pygame.image.load(path)
+            return read(path)
         except (OSError, pygame.error) as error:
             raise FogwalkError(f"Cannot read {path}. Press Start to draw it again.") from error
 

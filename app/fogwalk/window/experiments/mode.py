@@ -112,7 +112,8 @@ class Experiments(Mode):
         with widgets.panel("experiment", (width, 0), padding=(14, 12)):
             self._draw_choice()
             if self.desk:
-                widgets.note(self.desk.plan.description)
+                if self.desk.plan.description:
+                    widgets.note(self.desk.plan.description)
                 self._draw_controls(self.desk)
                 self.desk.draw_outcome()
         widgets.divide("right")

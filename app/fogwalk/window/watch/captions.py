@@ -32,9 +32,10 @@ def run_names(views: Sequence[RunView]) -> list[str]:
 
 def tally(moment: Moment, width: float) -> str:
     """How the run stands, at whatever length fits in `width`."""
-    progress = f"step {moment.episode_steps:,} of episode {moment.episodes + 1:,}"
-    goals = f"goal reached {moment.goals:,}×"
-    lines = (progress + _DOT + goals, goals) if moment.world.shortest_path else (progress,)
+    step = f"step {moment.episode_steps:,}" if moment.episode_steps else "start"
+    progress = f"{step} of episode {moment.episodes + 1:,}"
+    goals = f"{moment.goals:,} won" if moment.goals else "none won"
+    lines = (progress + _DOT + goals, progress) if moment.world.shortest_path else (progress,)
     return next((line for line in lines if imgui.calc_text_size(line).x <= width), "")
 
 

@@ -121,7 +121,7 @@ class CurvePanel:
         self._draw_legend(width)
         widgets.align_right(width)
         for label, name, tip in switches:
-            if widgets.button(label, tip, emphasis="chosen" if getattr(self, name) else "quiet"):
+            if widgets.button(label, tip, emphasis="chosen" if getattr(self, name) else "plain"):
                 setattr(self, name, not getattr(self, name))
             imgui.same_line(0, px(2))
         imgui.new_line()

@@ -21,6 +21,7 @@ from fogwalk.window.workbench import WATCH, Mode, Workbench
 
 _SETUP, _CHARTS, _DEBUGGER = "setup", "charts", "debugger"
 _NARROWEST_STAGE = (440, 760)  # for one run, and for two
+_LOWEST_WITH_CHARTS = 400
 
 
 class Watch(Mode):
@@ -60,7 +61,7 @@ class Watch(Mode):
         ]
 
     def poll(self) -> bool:
-        self._bench.session.rescue()
+        self._bench.session.retry_replacing()
         self._reloader.poll()
         self.transport.poll()
         return self._notices.poll()
@@ -97,6 +98,7 @@ class Watch(Mode):
         if _SETUP in self._shown:
             with widgets.panel(_SETUP, (widths[_SETUP], 0)):
                 self.setup.draw(view)
+                self._prefer_if_clicked(_SETUP)
             widgets.divide("right")
         if stage:
             with widgets.panel("middle", (stage, 0), padding=(0, 0), scrolls=False):
@@ -105,11 +107,14 @@ class Watch(Mode):
         if _DEBUGGER in self._shown:
             with widgets.panel(_DEBUGGER, padding=(0, 0), scrolls=False):
                 self.debugger.draw(view)
+                self._prefer_if_clicked(_DEBUGGER)
 
     def _draw_middle(self, view: RunView) -> None:
         self._bench.messages.draw_banners(imgui.get_content_region_avail().y * 0.45, "scene".__ne__)
         room = imgui.get_content_region_avail()
-        wanted = room.y > px(330) if self._wants_charts is None else self._wants_charts
+        wanted = (
+            room.y > px(_LOWEST_WITH_CHARTS) if self._wants_charts is None else self._wants_charts
+        )
         charts = min(max(room.y * 0.26, px(140)), px(300), room.y * 0.6) if wanted else 0
         self._shown += [_CHARTS] * wanted
         with widgets.panel("stage", (0, -round(charts)), padding=(0, 0), scrolls=False):
@@ -128,13 +133,24 @@ class Watch(Mode):
 
     def reveal_debugger(self, *, covering: bool = True) -> None:
         """Show it where only one side panel fits, and if `covering`, even where none does."""
-        self._wanted = [*(name for name in self._wanted if name != _DEBUGGER), _DEBUGGER]
+        self._prefer(_DEBUGGER)
         self._covering = covering
+
+    def _prefer(self, name: str) -> None:
+        self._wanted = [*(other for other in self._wanted if other != name), name]
+
+    def _prefer_if_clicked(self, name: str) -> None:
+        """So that the panel in use is not the one to go when a second run needs the room."""
+        flags = imgui.HoveredFlags_
+        anywhere = flags.child_windows | flags.allow_when_blocked_by_active_item
+        if imgui.is_mouse_clicked(0) and imgui.is_window_hovered(anywhere):
+            self._prefer(name)
 
     def _toggle_charts(self) -> None:
         self._wants_charts = _CHARTS not in self._shown
 
     def _toggle(self, name: str) -> None:
-        others = [other for other in self._wanted if other != name]
         self._covering = name not in self._shown
-        self._wanted = [*others, name] if self._covering else others
+        self._prefer(name)
+        if not self._covering:
+            self._wanted.pop()

@@ -1,7 +1,6 @@
 """Banners about the runs on show: what they have to say, and an agent that does not return."""
 
 from fogwalk.window.messages import Message
-from fogwalk.window.recipes import restart
 from fogwalk.window.workbench import Workbench
 
 
@@ -28,11 +27,11 @@ class Notices:
             banners.pop("stuck", None)
             if stuck:
                 banners["stuck"] = Message(
-                    "It may be in an endless loop. Mend its file and save it, or choose another "
-                    "agent. Closing the window still works.",
+                    "It may be in an endless loop. Mend its file and save it, choose another "
+                    "agent, or close the window: the run is kept as it was just before.",
                     "warning",
                     "The agent has not finished its step",
-                    ("Abandon it and reset", self._abandon),
+                    ("Abandon the step", self._abandon),
                 )
         problem = next((line for view in session.views for line in view.moment.problems), "")
         if problem and problem != self._problem:
@@ -42,5 +41,5 @@ class Notices:
         return changed
 
     def _abandon(self) -> None:
-        self._bench.session.pause()
-        restart(self._bench)
+        self._bench.session.abandon_step()
+        self._bench.autosave()
