@@ -174,3 +174,14 @@ def test_public_files_match_other_solvers(public_data, file):
     assert found.uniform.value == approx(float(expected["random_value_renormalised"]), rel=1e-6)
     assert found.state_visible.value == approx(float(expected["mdp_optimal_value"]), rel=1e-4)
     assert found.uniform.value <= found.best_memoryless.value <= found.state_visible.value + 1e-9
+
+
+@pytest.mark.parametrize(("horizon", "goal_rate"), [(2, 0), (3, 1 / 64)])
+def test_a_large_map_is_cut_down_to_what_the_horizon_can_reach(world_from, horizon, goal_rate):
+    world = world_from("\n".join(["S..G" + "." * 60] + ["." * 64] * 63), "text")
+    score = evaluate(world, horizon=horizon)
+    assert (score.goal_rate, score.mean_steps) == approx((goal_rate, horizon))
+
+
+def test_a_world_may_be_given_by_name():
+    assert evaluate("parr-russell").value == approx(0.893032, abs=5e-7)

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from pytest import approx
 
@@ -55,3 +57,20 @@ def test_a_large_aliased_world_skips_the_search(world_from):
     assert found.best_memoryless is None
     assert "not searched for" in found.notes[0]
     assert found.state_visible.mean_steps == approx(88)
+
+
+def test_undiscounted_the_optimum_does_not_dawdle_on_its_way_to_a_prize(world_from):
+    text = 'discount = 1\nmap = "X.S..G"\nlegend.X = { ends = true, reward = 3 }'
+    best = yardsticks(world_from(text)).state_visible
+    assert (best.value, best.mean_steps) == approx((3, 2))
+
+
+def test_undiscounted_frozen_lake_is_won_14_times_in_17(world_from):
+    text = re.sub("discount = .*", "discount = 1", load_world("frozen-lake").source.text)
+    assert yardsticks(world_from(text)).state_visible.goal_rate == approx(14 / 17)
+
+
+def test_with_a_short_horizon_the_best_memoryless_is_no_worse_than_chance(world_from):
+    text = 'map = "XS.G"\ngoal_reward = 9\nlegend.X = { ends = true, reward = 1 }\n'
+    found = yardsticks(world_from(text), horizon=1)
+    assert found.best_memoryless.value >= found.uniform.value == approx(0.25)

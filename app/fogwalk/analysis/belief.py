@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from fogwalk.analysis.chain import sensor_matrix
 from fogwalk.arrays import Floats, Ints
 from fogwalk.world import World
-from fogwalk.world.sparse import spread
+from fogwalk.world.sparse import entries_of
 
 Belief = tuple[Ints, Floats]  # the states that are possible, ascending, and their probabilities
 
@@ -19,7 +18,7 @@ class BeliefFilter:
 
     def __init__(self, world: World) -> None:
         self._model = world.model
-        self._seen_from = sensor_matrix(world.model).tocsc()
+        self._seen_from = world.model.sensor_matrix().tocsc()
         self._seen_from.sum_duplicates()
         self._history: Ints = np.zeros(0, dtype=np.int64)
         self._belief: Belief = (self._history, np.zeros(0))
@@ -48,9 +47,7 @@ class BeliefFilter:
         outcomes = self._model.outcomes
         for action, observation in history.reshape(-1, 2).tolist():
             states, probabilities = belief
-            rows = states * self._model.actions + action
-            first = outcomes.first[rows]
-            origin, each = spread(first, outcomes.first[rows + 1] - first)
+            origin, each = entries_of(outcomes.first, states * self._model.actions + action)
             weights = probabilities[origin] * outcomes.probability[each]
             weights[outcomes.ends[each]] = 0
             belief = self._weigh(

@@ -4,14 +4,17 @@ What the agent observes can depend on how it got to a state, so the chain's node
 but *situations*: a state together with the sensor row that the observation is drawn from.
 """
 
+import math
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
 
-from fogwalk.arrays import Floats, Ints
+from fogwalk.arrays import Bools, Floats, Ints
 from fogwalk.world.model import Model
+from fogwalk.world.sparse import owners
 
 REWARD, GOAL, ENDS = range(3)  # the columns of `yields`
 
@@ -21,6 +24,21 @@ class Chain:
     start: Floats
     moves: csr_array  # node → node; a row falls short of 1 by the chance that the episode ends
     yields: Floats  # [node, REWARD | GOAL | ENDS], expected of the next step
+
+    def reachable(self, within: float = math.inf) -> "Chain":
+        """Only the nodes that an episode can be at after this many moves or fewer."""
+        steps = steps_from(self.moves, self.start > 0)
+        kept = np.isfinite(steps) & (steps <= within)
+        return Chain(self.start[kept], among(self.moves, kept), self.yields[kept])
+
+
+def steps_from(moves: csr_array, sources: Bools) -> Floats:
+    """The fewest moves from any source to each node; infinite where there is no way."""
+    return dijkstra(moves > 0, indices=np.flatnonzero(sources), unweighted=True, min_only=True)
+
+
+def among(moves: csr_array, nodes: Bools) -> csr_array:
+    return moves if nodes.all() else moves[nodes][:, nodes]
 
 
 @dataclass(frozen=True)
@@ -53,17 +71,10 @@ def situations_of(model: Model) -> Situations:
     return _laid_out[model]
 
 
-def sensor_matrix(model: Model) -> csr_array:
-    """Sensor row → observation."""
-    sensor = model.sensor
-    shape = (len(sensor.first) - 1, model.observations)
-    return csr_array((sensor.probability, sensor.observation, sensor.first), shape, copy=True)
-
-
 def _lay_out(model: Model) -> Situations:
-    outcomes, sensor = model.outcomes, sensor_matrix(model)
+    outcomes, sensor = model.outcomes, model.sensor_matrix()
     row_count, sensor_rows = model.states * model.actions, sensor.shape[0]
-    row = np.repeat(np.arange(row_count), np.diff(outcomes.first))
+    row = owners(outcomes.first)
     goes_on, starts = ~outcomes.ends, np.flatnonzero(model.start)
 
     state = np.concatenate([starts, outcomes.next_state[goes_on]]).astype(np.int64)

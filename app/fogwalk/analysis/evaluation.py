@@ -1,6 +1,7 @@
 """Scoring a memoryless policy exactly."""
 
 from numbers import Integral
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -11,23 +12,28 @@ from fogwalk.analysis.score import Score, score_of
 from fogwalk.analysis.unending import score_unending
 from fogwalk.arrays import Floats
 from fogwalk.errors import FogwalkError
-from fogwalk.world import Model, World
+from fogwalk.world import Model, World, load_world
 
 _NEGLIGIBLE = 1e-18  # a chance of still going that no longer shows in a float
+_VANISHING = 1e-200  # a chance on its way to the denormal floats, which are many times slower
+_CHECK_EVERY = 8  # steps
 _MOST_NODES_SQUARED = 3000
 _MOST_WORK = 2e10  # multiplications; about a minute
 _STEP_OVERHEAD = 10_000  # what a turn of the loop costs, in multiplications
 
 
-def evaluate(world: World, policy: ArrayLike | None = None, horizon: int | None = None) -> Score:
+def evaluate(
+    world: World | str | PathLike[str], policy: ArrayLike | None = None, horizon: int | None = None
+) -> Score:
     """Score `policy`, given as probabilities by observation and action, on the world's model.
 
     Without a policy, every action is equally likely. Episodes are cut after `horizon` steps;
     without one they are never cut, whatever the world's step limit.
     """
-    situations = situations_of(world.model)
-    chain = situations.chain(situations.sees @ checked_policy(world.model, policy))
-    return score_chain(chain, world.model.discount, horizon)
+    model = (world if isinstance(world, World) else load_world(world)).model
+    situations = situations_of(model)
+    chain = situations.chain(situations.sees @ checked_policy(model, policy))
+    return score_chain(chain, model.discount, horizon)
 
 
 def score_chain(chain: Chain, discount: float, horizon: int | None) -> Score:
@@ -69,12 +75,14 @@ def checked_policy(model: Model, policy: ArrayLike | None) -> Floats:
 
 def _score_within(chain: Chain, discount: float, horizon: int) -> Score:
     """Carry the start distribution forward in strides, which double where that is cheaper."""
+    if len(chain.start) > _MOST_NODES_SQUARED:
+        chain = chain.reachable(horizon)
     nodes = len(chain.start)
     stepping_cost = horizon * (chain.moves.nnz + _STEP_OVERHEAD)
     squaring_cost = horizon.bit_length() * nodes**3 / 20  # dense products are that much quicker
     doubles = nodes <= _MOST_NODES_SQUARED and squaring_cost < stepping_cost
     stride: Any = chain.moves.toarray() if doubles else chain.moves
-    onward = stride.T
+    onward = stride.T if doubles else stride.T.tocsr()
     # What one stride earns from each node, and what it leaves of later earnings' worth.
     earns = np.column_stack([chain.yields[:, [REWARD, REWARD, GOAL]], np.ones(nodes)])
     fades = np.array([discount, 1, 1, 1])
@@ -89,10 +97,12 @@ def _score_within(chain: Chain, discount: float, horizon: int) -> Score:
             continue
         totals += worth * (where @ earns)
         where, worth, strides_left = onward @ where, worth * fades, strides_left - 1
-        if where.sum() < _NEGLIGIBLE:
-            break
+        if doubles or strides_left % _CHECK_EVERY == 0:
+            where[where < _VANISHING] = 0
+            if where.sum() < _NEGLIGIBLE:
+                break
         work += chain.moves.nnz + _STEP_OVERHEAD
-        if work > _MOST_WORK or (work > _MOST_WORK / 20 and stepping_cost > 20 * _MOST_WORK):
+        if stepping_cost > _MOST_WORK and work > _MOST_WORK / 10:  # the episodes did not die out
             raise FogwalkError(
                 f"A horizon of {horizon:,} steps is too long to work through on a world this "
                 "large. Give a shorter one, or none: uncut episodes are solved directly."

@@ -1,25 +1,15 @@
 """Scoring a policy by playing it, as papers usually do."""
 
+from collections.abc import Callable
+from functools import cache
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fogwalk.analysis.evaluation import check_horizon, checked_policy
 from fogwalk.analysis.score import Score, score_of
-from fogwalk.arrays import Floats, Ints
+from fogwalk.arrays import Bools, Floats, Ints
 from fogwalk.world import World
-
-
-class _Rows:
-    """Many distributions laid end to end, to draw from all at once."""
-
-    def __init__(self, first: ArrayLike, probability: Floats) -> None:
-        self.first = np.asarray(first)
-        self.edges = np.concatenate([[0], np.cumsum(probability)])
-
-    def draw(self, rows: Ints, rng: np.random.Generator) -> Ints:
-        point = self.edges[self.first[rows]] + rng.random(len(rows))
-        entry = self.edges.searchsorted(point, side="right") - 1
-        return np.asarray(np.minimum(entry, self.first[rows + 1] - 1))
 
 
 def sample_trials(
@@ -28,22 +18,65 @@ def sample_trials(
     """The means of `trials` episodes, each cut after `horizon` steps."""
     check_horizon(horizon)
     model, outcomes = world.model, world.model.outcomes
-    table = checked_policy(model, policy)
-    choose = _Rows(np.arange(0, table.size + 1, model.actions), table.ravel())
-    sense = _Rows(model.sensor.first, model.sensor.probability)
-    move = _Rows(outcomes.first, outcomes.probability)
+    starts = rng.choice(model.states, trials, p=model.start)
+    totals = _compiled_play()(
+        starts,
+        model.start_sensor_row[starts],
+        # The observation only serves to pick the action, so one draw does for both.
+        model.sensor_matrix() @ checked_policy(model, policy),
+        (outcomes.first, outcomes.probability, outcomes.next_state, outcomes.sensor_row),
+        (outcomes.reward, outcomes.reaches_goal, outcomes.ends),
+        float(model.discount),
+        int(horizon),
+        rng,
+    )
+    return score_of(*(total / trials for total in totals))
 
-    state: Ints = rng.choice(model.states, trials, p=model.start)
-    sensor_row = model.start_sensor_row[state]
-    totals = np.zeros(4)
-    for step in range(horizon):
-        observation = model.sensor.observation[sense.draw(sensor_row, rng)]
-        action = choose.draw(observation, rng) % model.actions
-        outcome = move.draw(state * model.actions + action, rng)
-        reward, goals = outcomes.reward[outcome].sum(), outcomes.reaches_goal[outcome].sum()
-        totals += (model.discount**step * reward, reward, goals, len(outcome))
-        outcome = outcome[~outcomes.ends[outcome]]
-        if not len(outcome):
-            break
-        state, sensor_row = outcomes.next_state[outcome], outcomes.sensor_row[outcome]
-    return score_of(*(totals / trials))
+
+@cache
+def _compiled_play() -> Callable[..., tuple[float, float, int, int]]:
+    import numba
+
+    compiled: Callable[..., tuple[float, float, int, int]] = numba.njit(_play, nogil=True)
+    return compiled
+
+
+def _play(
+    starts: Ints,
+    first_sensor_rows: Ints,
+    choices: Floats,
+    moves: tuple[Ints, Floats, Ints, Ints],
+    yields: tuple[Floats, Bools, Bools],
+    discount: float,
+    horizon: int,
+    rng: np.random.Generator,
+) -> tuple[float, float, int, int]:
+    """The sums of the discounted return, the reward, the goals and the steps."""
+    first, probability, next_state, next_sensor_row = moves
+    reward, reaches_goal, ends = yields
+    chances, actions = choices.ravel(), choices.shape[1]
+
+    def draw(among: Floats, begin: int, end: int) -> int:
+        left = rng.random()
+        for entry in range(begin, end - 1):
+            left -= among[entry]
+            if left < 0:
+                return entry
+        return end - 1
+
+    value, total, goals, steps = 0.0, 0.0, 0, 0
+    for trial in range(len(starts)):
+        state, sensor_row, worth = starts[trial], first_sensor_rows[trial], 1.0
+        for _ in range(horizon):
+            begin = sensor_row * actions
+            row = state * actions + draw(chances, begin, begin + actions) - begin
+            outcome = draw(probability, first[row], first[row + 1])
+            value += worth * reward[outcome]
+            total += reward[outcome]
+            goals += reaches_goal[outcome]
+            steps += 1
+            if ends[outcome]:
+                break
+            state, sensor_row = next_state[outcome], next_sensor_row[outcome]
+            worth *= discount
+    return value, total, goals, steps

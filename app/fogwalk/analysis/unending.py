@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array, eye_array
-from scipy.sparse.csgraph import connected_components, dijkstra
+from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import splu
 
-from fogwalk.analysis.chain import ENDS, GOAL, REWARD, Chain
+from fogwalk.analysis.chain import ENDS, GOAL, REWARD, Chain, among
 from fogwalk.analysis.score import Score
 from fogwalk.arrays import Bools, Floats, Ints
 
@@ -18,18 +18,17 @@ _MOST_NODES_SOLVED = 1_200_000
 
 
 def score_unending(chain: Chain, discount: float) -> Score:
-    reached = np.isfinite(steps_from(chain.moves, chain.start > 0))
-    chain = Chain(chain.start[reached], _among(chain.moves, reached), chain.yields[reached])
+    chain = chain.reachable()
     reward = chain.yields[:, REWARD]
     _, group = connected_components(chain.moves, connection="strong")
     trapped = _trapped(chain, group)
-    trap_rate = _long_run_rates(_among(chain.moves, trapped), reward[trapped], group[trapped])
+    trap_rate = _long_run_rates(among(chain.moves, trapped), reward[trapped], group[trapped])
 
     # The visits to each passing node give everything that happens before an ending or a trap.
     passing = ~trapped
     out_of_passing = chain.moves[passing][:, trapped]
     leaves = chain.yields[passing, ENDS] + out_of_passing.sum(axis=1)
-    visits = _visits(_among(chain.moves, passing), leaves, chain.start[passing])
+    visits = _visits(among(chain.moves, passing), leaves, chain.start[passing])
     enters_trap = chain.start[trapped] + visits @ out_of_passing
     total, goal_rate = (float(visits @ chain.yields[passing, kind]) for kind in (REWARD, GOAL))
 
@@ -72,15 +71,6 @@ def discounted_values(moves: csr_array, reward: Floats, discount: float) -> Floa
     for _ in range(math.ceil(sweeps)):
         values = reward + discount * (moves @ values)
     return values
-
-
-def steps_from(moves: csr_array, sources: Bools) -> Floats:
-    """The fewest moves from any source to each node; infinite where there is no way."""
-    return dijkstra(moves > 0, indices=np.flatnonzero(sources), unweighted=True, min_only=True)
-
-
-def _among(moves: csr_array, nodes: Bools) -> csr_array:
-    return moves if nodes.all() else moves[nodes][:, nodes]
 
 
 def _trapped(chain: Chain, group: Ints) -> Bools:

@@ -1,27 +1,29 @@
 """The best that an agent could do if it saw the state."""
 
+import math
+
 import numpy as np
 from scipy.sparse import csr_array
 
-from fogwalk.analysis.chain import ENDS, GOAL, REWARD, Situations
+from fogwalk.analysis.chain import ENDS, GOAL, REWARD, Chain, Situations, steps_from
 from fogwalk.analysis.evaluation import score_chain
 from fogwalk.analysis.score import Score, score_of
-from fogwalk.analysis.unending import TOLERANCE, discounted_values, steps_from
-from fogwalk.arrays import Floats, Ints
+from fogwalk.analysis.unending import TOLERANCE, discounted_values
+from fogwalk.arrays import Bools, Floats, Ints
+from fogwalk.world.sparse import owners
 
 _MOST_SWEEPS = 5000
 _MOST_WORK = 2e9  # multiplications in sweeps; a few seconds
 _MOST_IMPROVEMENTS = 50
 
 
-def best_with_state_visible(
+def best_against_clock(
     situations: Situations, discount: float, horizon: int | None
 ) -> Score | None:
-    """The score of the policy with the highest discounted return; None if it cannot be found."""
-    cut_matters = horizon is not None and discount**horizon > TOLERANCE
-    if horizon and cut_matters and horizon <= _affordable_sweeps(situations):
+    """The optimum for cut episodes; None if the cut makes no difference, or is too far off."""
+    if horizon and discount**horizon > TOLERANCE and horizon <= _affordable_sweeps(situations):
         return _plan_backwards(situations, discount, horizon)
-    return best_stationary(situations, discount, horizon)
+    return None
 
 
 def best_stationary(situations: Situations, discount: float, horizon: int | None) -> Score | None:
@@ -29,8 +31,18 @@ def best_stationary(situations: Situations, discount: float, horizon: int | None
     actions = _optimal_actions(situations, discount)
     if actions is None:
         return None
-    choices = np.eye(situations.rows.shape[1])[actions]
-    return score_chain(situations.chain(choices), discount, horizon)
+    return score_chain(_following(situations, actions), discount, horizon)
+
+
+def _following(situations: Situations, actions: Ints) -> Chain:
+    return situations.chain(np.eye(situations.rows.shape[1])[actions])
+
+
+def _attains(situations: Situations, actions: Ints, values: Floats) -> bool:
+    """Undiscounted, value iteration can count a reward and put off its price for ever."""
+    earned = score_chain(_following(situations, actions), 1, None).value
+    slack = 1e-6 * np.abs(values).max()
+    return math.isclose(earned, situations.start @ values, abs_tol=slack)
 
 
 def _optimal_actions(situations: Situations, discount: float) -> Ints | None:
@@ -46,22 +58,21 @@ def _optimal_actions(situations: Situations, discount: float) -> Ints | None:
     def greedy(values: Floats) -> Ints:
         worth = action_values(values)
         is_best = worth >= worth.max(axis=0) - 100 * close - 1e-14 * np.abs(worth)
-        result: Ints = np.where(is_best, distance, np.inf).argmin(axis=0)
-        return result
+        return _most_direct(situations, is_best.T)
 
-    distance = _distance_to_go(situations)[by_action]
     values = np.zeros(len(situations.start))
     for _ in range(_affordable_sweeps(situations)):
         values, before = action_values(values).max(axis=0), values
         if np.abs(values - before).max() <= close:
-            return greedy(values)
+            actions = greedy(values)
+            return actions if discount < 1 or _attains(situations, actions, values) else None
     if discount == 1:
         return None
 
     # Value iteration crawls at a discount near 1; policy iteration finishes from where it got to.
     for _ in range(_MOST_IMPROVEMENTS):
         actions = greedy(values)
-        chain = situations.chain(np.eye(len(by_action))[actions])
+        chain = _following(situations, actions)
         values = discounted_values(chain.moves, chain.yields[:, REWARD], discount)
         gain = (action_values(values).max(axis=0) - values).max()
         if not np.isfinite(gain):
@@ -76,17 +87,28 @@ def _affordable_sweeps(situations: Situations) -> int:
     return min(_MOST_SWEEPS, int(_MOST_WORK / sweep))
 
 
-def _distance_to_go(situations: Situations) -> Floats:
-    """By row: how far from the goal, or failing that any ending, the action is expected to lead."""
-    count, actions = situations.rows.shape
-    anything = situations.chain(np.full((count, actions), 1 / actions))
-    aim = GOAL if anything.yields[:, GOAL].any() else ENDS
-    if not anything.yields[:, aim].any():
-        return np.zeros(len(situations.yields))
-    steps = 1 + steps_from(csr_array(anything.moves.T), anything.yields[:, aim] > 0)
-    hopeless = count + 1
-    misses = situations.yields[:, ENDS] - situations.yields[:, aim]
-    return np.asarray(situations.leads_to @ np.minimum(steps, hopeless) + hopeless * misses)
+def _most_direct(situations: Situations, allowed: Bools) -> Ints:
+    """Of the [situation, action] allowed, those that near the goal, or failing that an ending."""
+    yields, rows, leads_to = situations.yields, situations.rows, situations.leads_to
+    wandering = situations.chain(allowed / np.maximum(allowed.sum(axis=1, keepdims=True), 1))
+    backwards = csr_array(wandering.moves.T)
+
+    def steps_to(aim: int) -> Floats:
+        arrives = wandering.yields[:, aim] > 0
+        return 1 + steps_from(backwards, arrives) if arrives.any() else np.full(len(rows), np.inf)
+
+    # An ending short of the goal counts as farther off than any goal, and no ending farther still.
+    astray = len(rows) + 1
+    steps = steps_to(GOAL)
+    if np.isinf(steps).any():
+        steps = np.minimum(steps, astray + np.minimum(steps_to(ENDS), astray))
+    expected = leads_to @ steps + astray * (yields[:, ENDS] - yields[:, GOAL])
+    nearest = np.where(yields[:, GOAL] > 0, 0.0, np.where(yields[:, ENDS] > 0, astray, np.inf))
+    np.minimum.at(nearest, owners(leads_to.indptr), steps[leads_to.indices])
+    # Waiting can look better on average than a risky step, but it never arrives.
+    waits = nearest[rows] >= steps[:, None]
+    cost = np.where(allowed, expected[rows] + 3 * astray * waits, np.inf)
+    return np.asarray(cost.argmin(axis=1))
 
 
 def _plan_backwards(situations: Situations, discount: float, horizon: int) -> Score:

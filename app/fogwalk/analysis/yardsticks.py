@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -11,7 +12,7 @@ from fogwalk.analysis.chain import Situations, situations_of
 from fogwalk.analysis.evaluation import evaluate
 from fogwalk.analysis.memoryless import MOST_SITUATIONS, best_memoryless_policy
 from fogwalk.analysis.score import Score
-from fogwalk.analysis.visible import best_stationary, best_with_state_visible
+from fogwalk.analysis.visible import best_against_clock, best_stationary
 from fogwalk.world import World
 
 _SEARCH_DISCOUNT = 0.999  # stands in for 1, at which a policy's return may not exist
@@ -79,24 +80,26 @@ def _measure(world: World, horizon: int | None) -> Yardsticks:
     uniform = evaluate(world, horizon=horizon)
     situations, discount = situations_of(world.model), world.model.discount
     notes = []
-    visible = best_with_state_visible(situations, discount, horizon)
+    stationary = cache(partial(best_stationary, situations, discount, horizon))
+    visible = best_against_clock(situations, discount, horizon) or stationary()
     if visible is None:
         notes.append(
-            "No optimum with the state visible: its values did not settle in the work allowed. "
-            "Give a short horizon."
+            "No optimum with the state visible: its values did not settle on a policy's in the "
+            "work allowed. Give a short horizon."
         )
     memoryless = None
     if _observation_gives_state(situations):
-        memoryless = best_stationary(situations, discount, horizon) if horizon else visible
+        memoryless = stationary()
     elif len(situations.start) <= MOST_SITUATIONS:
         policy = best_memoryless_policy(situations, min(discount, _SEARCH_DISCOUNT))
-        found = evaluate(world, policy, horizon)
-        memoryless = uniform if uniform.value > found.value else found
+        memoryless = evaluate(world, policy, horizon)
     else:
         notes.append(
             f"The best memoryless policy was not searched for: the world has over "
             f"{MOST_SITUATIONS:,} combinations of state and sensor reading."
         )
+    if memoryless and uniform.value > memoryless.value:  # the search knows nothing of the horizon
+        memoryless = uniform
     return Yardsticks(uniform, world.shortest_path, visible, memoryless, tuple(notes))
 
 

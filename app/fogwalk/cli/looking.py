@@ -80,6 +80,7 @@ def evaluate(
 ) -> None:
     """Score a run's policy exactly. For a world alone, the uniform policy."""
     from fogwalk import analysis
+    from fogwalk.cli.waiting import wait_for
 
     if options.names_a_run:
         run = arrived(options)
@@ -91,8 +92,12 @@ def evaluate(
         raise FogwalkError("--greedy needs a run. Name a save, or add --agent and --at.")
     else:
         world, policy, label = options.world(), None, "uniform policy"
-    yardsticks = analysis.yardsticks(world, horizon)
-    score = yardsticks.uniform if policy is None else analysis.evaluate(world, policy, horizon)
+
+    def solve(_: object) -> tuple[analysis.Score, analysis.Yardsticks]:
+        known = analysis.yardsticks(world, horizon)
+        return known.uniform if policy is None else analysis.evaluate(world, policy, horizon), known
+
+    score, yardsticks = wait_for(solve, lambda: ("Solving the model", None))
     tell(dict.fromkeys([*world.notes, *score.notes, *yardsticks.notes]))
     if as_json:
         print_json(score.as_json() | {"yardsticks": yardsticks.as_json()})

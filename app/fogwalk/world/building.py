@@ -1,7 +1,5 @@
 """From a file's text to a world, or to a report of all that is wrong with it."""
 
-import re
-import tomllib
 import unicodedata
 from collections.abc import Callable
 from functools import cached_property
@@ -18,10 +16,9 @@ from fogwalk.world.problems import MOST_PLACED, Finding, Findings, Problem, Worl
 from fogwalk.world.source import WorldSource
 from fogwalk.world.spec import GraphSpec, GridSpec
 from fogwalk.world.toml_places import TomlPlaces
+from fogwalk.world.toml_syntax import parse_toml
 from fogwalk.world.validation import validate
 from fogwalk.world.world import World
-
-_TOML_PLACE = re.compile(r"(.*) \(at (?:line (\d+), column (\d+)|end of document)\)", re.DOTALL)
 
 
 def build_world(source: WorldSource, shown_as: str | None = None) -> World:
@@ -71,10 +68,9 @@ class _Reading:
         return world
 
     def _toml(self) -> World | None:
-        try:
-            data = tomllib.loads(self.text)
-        except (ValueError, RecursionError) as error:
-            self.problems.append(syntax_problem(self.text, error))
+        data = parse_toml(self.text)
+        if isinstance(data, Problem):
+            self.problems.append(data)
             return None
         return self._native(data)
 
@@ -122,8 +118,6 @@ class _Reading:
             offset = 0
         if finding.cell:
             offset = self._cell_offset(offset or 0, *finding.cell)
-        if offset is None:
-            return Problem(finding.message)
         return Problem.at_offset(finding.message, self.text, offset)
 
     def _cell_offset(self, value_offset: int, x: int, y: int) -> int:
@@ -135,32 +129,3 @@ class _Reading:
         lines = drawing.split("\n")
         indent = lines[y].find(split_rows(drawing)[y])
         return begin + sum(len(line) + 1 for line in lines[:y]) + indent + x
-
-
-def syntax_problem(text: str, error: Exception) -> Problem:
-    match = _TOML_PLACE.fullmatch(str(error))
-    if match is None:
-        return Problem("A number is too long or brackets are nested too deeply. Simplify them.")
-    lines = text.rstrip().split("\n")
-    number, column = (int(match[2]), int(match[3])) if match[2] else (len(lines), 1)
-    line = lines[min(number, len(lines)) - 1]
-    char = line[column - 1 : column]
-    plain = {"“": '"', "”": '"', "‘": "'", "’": "'", "−": "-"}.get(
-        char, unicodedata.normalize("NFKC", char)
-    )
-    if plain != char:
-        wanted = plain.strip() or "space"
-        remedy = f"Type a plain {wanted} in place of '{char}' (U+{ord(char):04X})."
-    elif line.startswith("```"):
-        remedy = "Delete the ``` lines that were copied with the text."
-    elif "overwrite" in match[1] or "twice" in match[1]:
-        remedy = "This key is already given above: remove one of them."
-    elif not match[2]:
-        remedy = "Close the quotes or bracket that were left open above."
-    elif re.search(r"=\s*(True|False|TRUE|FALSE)\b", line):
-        remedy = "Write true and false in lower case."
-    elif re.search(r"=\s*-?(\d+,\d|\.\d)", line):
-        remedy = "Write numbers like 0.5, with a leading digit and a point."
-    else:
-        remedy = "Write key = value, with text in \"quotes\" and a map between lines of '''."
-    return Problem(f"This is not valid TOML: {match[1]}. {remedy}", number, column)

@@ -11,7 +11,7 @@ from fogwalk.world.graph import Graph
 from fogwalk.world.model import Model, Outcomes, Sensor
 from fogwalk.world.problems import MOST_SHOWN, Findings
 from fogwalk.world.source import WorldSource
-from fogwalk.world.sparse import firsts, spread
+from fogwalk.world.sparse import entries_of, firsts
 from fogwalk.world.spec import EVERY_ACTION, GraphSpec, Outcome, State
 from fogwalk.world.world import World, assemble
 
@@ -50,7 +50,7 @@ def graph_world(spec: GraphSpec, source: WorldSource, findings: Findings) -> Wor
         findings.add(f"Keep the graph to {limits.OUTCOMES:,} outcomes of actions.", "states")
         return None
     written = np.array([entry for listed in reader.lists for entry in listed], _ENTRY)
-    entries = written[spread(firsts(lengths)[rows], lengths[rows])[1]]
+    entries = written[entries_of(firsts(lengths), np.array(rows))[1]]
     columns = {field: np.ascontiguousarray(entries[field]) for field in _ENTRY.names or ()}
     start_chance = np.array([start.get(name, 0.0) for name in spec.states])
     seen = [pair for row in reader.sensor_rows for pair in row]

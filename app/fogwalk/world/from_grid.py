@@ -83,8 +83,7 @@ def check_ends(spec: GridSpec, grid: Grid, findings: Findings, *, misread: bool 
         findings.add("There is nowhere to start. Add some floor (.) or a start (S).", "map")
         return False
     if not grid.goal.any():
-        used = np.flatnonzero(np.bincount(grid.tile_at.ravel()))
-        has_point = grid.ends.any() or any(grid.tiles[index].reward for index in used)
+        has_point = grid.ends.any() or any(grid.tiles[index].reward for index in grid.tiles_used)
         if not has_point and not misread:
             example = f', or add goal = "{grid.symbol_names[0]}"' if grid.symbol_names else ""
             findings.add(f"The map has no goal. Mark one with G{example}.", "map")

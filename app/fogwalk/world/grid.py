@@ -70,10 +70,14 @@ class Grid:
         return np.where(self.state_count.ravel()[cell] > 1, heading, NO_HEADING)
 
     @cached_property
+    def tiles_used(self) -> list[int]:
+        """The indices of the tiles that are on the map."""
+        return [int(index) for index in np.flatnonzero(np.bincount(self.tile_at.ravel()))]
+
+    @cached_property
     def symbol_names(self) -> tuple[str, ...]:
         """The symbols on the map, in the legend's order."""
-        used = np.bincount(self.tile_at.ravel(), minlength=len(self.tiles))
-        symbols = (tile.symbol for tile, count in zip(self.tiles, used, strict=True) if count)
+        symbols = (self.tiles[index].symbol for index in self.tiles_used)
         return tuple(dict.fromkeys(symbol for symbol in symbols if symbol))
 
     @cached_property

@@ -56,7 +56,7 @@ def read_text(path: Path) -> str:
         if (size := path.stat().st_size) > limits.FILE_BYTES:
             most = limits.FILE_BYTES // 2**20
             raise FogwalkError(
-                f"{path} is {size / 2**20:.0f} MB. A world file may be {most} MB at most."
+                f"{path} is {size / 2**20:.0f} MB. The most that can be read is {most} MB."
             )
         # Old .pomdp files have comments in all sorts of encodings, and only ASCII outside them.
         errors = "replace" if FORMATS.get(path.suffix.lower()) == "pomdp" else "strict"

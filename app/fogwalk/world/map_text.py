@@ -142,7 +142,7 @@ def _cell_mask(grid: Grid, place: str | list[int], findings: Findings, *path: st
     mask = np.zeros_like(grid.solid)
     cell = parse_cell(place) if isinstance(place, str) else place
     if cell is None:
-        findings.add(f"'{place}' is not a cell. Write its column and row, such as 3,4.", *path)
+        findings.add(f"'{place}' is not a place. Write a cell's column and row, as in 3,4.", *path)
     elif fault := grid.cell_fault(*cell):
         findings.add(fault, *path)
     else:

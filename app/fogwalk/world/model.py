@@ -2,8 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from fogwalk.arrays import Bools, Floats, Ints
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,3 +68,11 @@ class Model:
     @property
     def observations(self) -> int:
         return len(self.observation_names)
+
+    def sensor_matrix(self) -> "csr_array":
+        """Sensor row → observation."""
+        from scipy.sparse import csr_array
+
+        sensor = self.sensor
+        shape = (len(sensor.first) - 1, self.observations)
+        return csr_array((sensor.probability, sensor.observation, sensor.first), shape, copy=True)

@@ -90,8 +90,7 @@ def with_default_ends(spec: GridSpec) -> GridSpec:
         regions, _ = ndimage.label(ground)
         start = place(np.argmax(regions == np.bincount(regions[ground]).argmax()))
     if goal is None:
-        origin = np.zeros_like(ground)
-        origin[start[1], start[0]] = True
+        origin = lay_out(spec.model_copy(update={"start": start}), legend, tile_at, ignored).start
         distances = cell_distances(grid, origin)
         farthest = np.argwhere(np.transpose(distances) == distances.max())
         goal = farthest[-1].tolist()  # the rightmost of a tie

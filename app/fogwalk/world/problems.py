@@ -22,7 +22,9 @@ class Problem:
     column: int = 1
 
     @classmethod
-    def at_offset(cls, message: str, text: str, offset: int) -> "Problem":
+    def at_offset(cls, message: str, text: str, offset: int | None) -> "Problem":
+        if offset is None:
+            return cls(message)
         return cls(message, text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset))
 
 

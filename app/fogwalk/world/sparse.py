@@ -24,6 +24,11 @@ def spread(begins: Ints, counts: Ints) -> tuple[Ints, Ints]:
     return which, np.arange(first[-1]) + (begins - first[:-1])[which]
 
 
+def entries_of(first: Ints, rows: Ints) -> tuple[Ints, Ints]:
+    """The entries of some rows end to end, as (index into `rows`, entry)."""
+    return spread(first[rows], first[rows + 1] - first[rows])
+
+
 def distinct(values: Ints) -> Ints:
     """Sorted and without repeats. Sorting beats the hashing in `np.unique` on big arrays."""
     ordered = np.sort(values)

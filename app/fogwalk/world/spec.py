@@ -156,7 +156,7 @@ class GridSpec(Common):
 
     map: str = Field(description="Rows of characters: # wall, . floor, S start, G goal")
     legend: dict[str, Tile] = Field(default={}, description="What other characters stand for")
-    start: Cell | None = Field(
+    start: str | Cell | None = Field(
         default=None, description="A cell [x, y], in place of the start tiles"
     )
     goal: str | Cell | None = Field(

@@ -92,7 +92,9 @@ def _mend_key(
     table_kind = _table_kind(kind, path[:-1]) or kind
     advice, home = suggest(key, table_kind.model_fields), table
     right = next((known for known in table_kind.model_fields if f"'{known}'?" in advice), None)
-    if key in kind.model_fields and len(path) == 2:
+    if right is None and "params" in table_kind.model_fields:
+        advice = f"If it is a parameter, write params = {{ {key} = … }}. {advice}"
+    if key in kind.model_fields and len(path) == 2 + isinstance(path[-2:][0], int):
         advice, home, right = "Move it above the first [section].", data, key
     for section in kind.model_fields if len(path) <= 2 and key not in kind.model_fields else ():
         if (section_kind := _table_kind(kind, (section,))) and key in section_kind.model_fields:
@@ -114,6 +116,13 @@ def _explain(error: ErrorDetails, path: KeyPath) -> str:
     if error["type"] == "literal_error":
         choices = re.findall("'(.*?)'", error["msg"])
         return f"'{key}' cannot be {error['input']!r}. {suggest(str(error['input']), choices)}"
+    given = error["input"]
+    if error["type"] == "int_type" and isinstance(given, float) and given.is_integer():
+        return f"'{key}' is a whole number. Write it as {int(given):_}."
+    if len(path) == 1 and error["type"] == "list_type" and isinstance(given, dict):
+        return f"'{key}' is a list. Begin each of its sections with [[{key}]], in double brackets."
+    if len(path) == 1 and error["type"] == "model_type" and isinstance(given, list):
+        return f"'{key}' is one section. Begin it with [{key}], in single brackets."
     if wanted := _WANTED.get(error["type"]):
         return f"'{key}' is the wrong kind of value. Write {wanted}."
     cause = error["msg"].removeprefix("Value error, ").replace("Input should", "It must")

@@ -8,7 +8,7 @@ import numpy as np
 from fogwalk.world.model import Model, Sensor
 from fogwalk.world.pomdp.rules import ANY
 from fogwalk.world.pomdp.tables import Tables, read_tables
-from fogwalk.world.sparse import firsts, owners, spread
+from fogwalk.world.sparse import entries_of, firsts, owners
 from fogwalk.world.world import World
 
 _KEYWORDS = frozenset(
@@ -135,7 +135,7 @@ def _tables_from(model: Model) -> Tables:
     looks = np.hstack([looks, np.tile(copies[:, 1], (actions, 1))])
     names += [names[original] for original in copies[:, 0]]
     acts_as = np.append(np.arange(originals), copies[:, 0])
-    before, entry = spread(first[acts_as * actions], np.diff(first[::actions])[acts_as])
+    before, entry = entries_of(first[::actions], acts_as)
 
     # Outcomes that share a next state become one, with their mean reward.
     size = (len(names), actions, len(names))
@@ -146,7 +146,7 @@ def _tables_from(model: Model) -> Tables:
     mean = usual + np.bincount(cell, probability[entry] * (reward[entry] - usual[cell])) / total
     from_state, by_action, to_state = np.unravel_index(cells, size)
     counts = np.diff(model.sensor.first)[looks.ravel()]
-    _, shown = spread(model.sensor.first[looks.ravel()], counts)
+    _, shown = entries_of(model.sensor.first, looks.ravel())
     return Tables(
         states=names,
         actions=model.action_names,

@@ -12,7 +12,7 @@ from fogwalk.world.pomdp.parser import Parser, too_many
 from fogwalk.world.pomdp.rules import ANY, Rules
 from fogwalk.world.pomdp.tokens import MistakeError, Tokens
 from fogwalk.world.problems import MOST_SHOWN, SUM_TOLERANCE, Problem
-from fogwalk.world.sparse import firsts, spread
+from fogwalk.world.sparse import entries_of, firsts
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +75,7 @@ def _resolve(parser: Parser, mistakes: list[MistakeError]) -> Tables | None:
         counts = np.diff(sensor.first)[row]
         if counts.sum() > limits.IMPORTED_ENTRIES:
             raise too_many(counts.sum(), None)
-        cell, entry = spread(sensor.first[row], counts)
+        cell, entry = entries_of(sensor.first, row)
         observation, chance = sensor.observation[entry], sensor.probability[entry]
     reward, _ = parser.rewards.look_up(action[cell], before[cell], after[cell], observation)
 

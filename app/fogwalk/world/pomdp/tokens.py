@@ -94,13 +94,8 @@ class Tokens:
         ]
         wanted = {place for place, _ in places if place is not None}
         matches = zip(range(max(wanted, default=-1) + 1), _TOKEN.finditer(self._text), strict=False)
-        offsets = {place: match.start() for place, match in matches if place in wanted}
-        return [
-            Problem.at_offset(message, self._text, offsets[place])
-            if place in offsets
-            else Problem(message)
-            for place, message in places
-        ]
+        offsets: dict[int | None, int] = {at: word.start() for at, word in matches if at in wanted}
+        return [Problem.at_offset(message, self._text, offsets.get(at)) for at, message in places]
 
 
 def describe(word: str) -> str:
