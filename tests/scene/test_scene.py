@@ -10,7 +10,7 @@ from fogwalk.scene.fills import Fill, resolve
 from fogwalk.scene.overlays import list_overlays, toggle_overlay
 from fogwalk.scene.places import appearance, place_of
 from fogwalk.scene.scene import Look, Scene
-from fogwalk.scene.text import lettering
+from fogwalk.scene.text import elide, lettering
 from fogwalk.scene.theme import THEME_NAMES, load_theme
 from fogwalk.world import list_worlds
 
@@ -250,3 +250,19 @@ def test_one_huge_entry_does_not_flatten_the_heat_map():
     fill, _ = resolve(moment.world, moment, look)
     assert fill.beyond == (False, True)
     assert fill.high <= 1
+
+
+def test_names_that_begin_alike_stay_apart_when_cut_short():
+    assert [elide(name, 6) for name in ("tiger-left", "tiger-right", "pit")] == [
+        "ti…eft",
+        "ti…ght",
+        "pit",
+    ]
+
+
+def test_in_a_short_wide_view_the_legend_leaves_the_map_its_height():
+    run = Run(load_world("grid-4x3"), "q-learning")
+    run.advance(steps=100)
+    scene = Scene(run.world, DARK, scale=2)
+    scene.draw(pygame.Surface((1700, 460), 0, 32), run.moment(), Look(("heat", "policy")))
+    assert scene.camera.frame.height > 400

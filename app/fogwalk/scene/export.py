@@ -15,7 +15,7 @@ from fogwalk.errors import FogwalkError
 from fogwalk.scene.look import Look
 from fogwalk.scene.overlays import check_overlays
 from fogwalk.scene.scene import Scene
-from fogwalk.scene.theme import Theme, load_theme
+from fogwalk.scene.theme import load_theme
 from fogwalk.world import World
 from fogwalk.writing import replacing
 
@@ -80,13 +80,6 @@ def export_gif(
     except _GivenUp:
         return False
     return True
-
-
-def thumbnail(world: World, theme: Theme | str, size: tuple[int, int]) -> Surface:
-    surface = Surface(size, 0, 32)
-    theme = load_theme(theme) if isinstance(theme, str) else theme
-    Scene(world, theme, scale=0.6).draw(surface, None, Look(legend=False))
-    return surface
 
 
 class _GivenUp(Exception):

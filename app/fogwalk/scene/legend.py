@@ -7,8 +7,9 @@ import numpy as np
 import pygame
 from pygame import Surface
 
-from fogwalk.scene.canvas import OVER, clear_surface, surface_of
+from fogwalk.scene.canvas import OVER, clear_surface, surface_of, unpack
 from fogwalk.scene.fills import Fill
+from fogwalk.scene.marks import swatch
 from fogwalk.scene.text import chip, lettering, number, shorten, wrapped
 from fogwalk.scene.theme import Theme
 
@@ -91,6 +92,9 @@ def fill_keys(fill: Fill, hint: str, theme: Theme, scale: float) -> list[Key]:
     size = text_size(scale)
     if fill.scale != "groups":
         notes = [Key(None, note) for note in (fill.note, hint) if note]
+        if fill.low == fill.high:
+            colour = unpack(int(fill.colours(np.array([fill.low]), theme)[0]))
+            return [title, Key(swatch(size, colour), f"{number(fill.low)} everywhere"), *notes]
         return [title, Key(_colour_bar(fill, theme, size)), *notes]
     groups = [
         Key(chip(str(index + 1), round(size * 0.85), theme.department(index)), shorten(name, 28))

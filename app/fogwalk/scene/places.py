@@ -48,9 +48,7 @@ class Appearance:
         from scipy.sparse import csr_array
 
         model = self._world.model
-        sensor, outcomes = model.sensor, model.outcomes
-        shape = len(sensor.first) - 1, model.observations
-        by_row = csr_array((sensor.probability, sensor.observation, sensor.first), shape=shape)
+        by_row, outcomes = model.sensor_matrix(), model.outcomes
         if self._world.grid:
             return csr_array(by_row[model.start_sensor_row])
         # In a graph, what is seen may depend on the way in, so average over the ways in.
@@ -61,7 +59,7 @@ class Appearance:
         weight /= np.bincount(state, weight)[state]
         weight[weight < 1e-12] = 0
         mixed = csr_array(
-            csr_array((weight, (state, row)), shape=(model.states, shape[0])) @ by_row
+            csr_array((weight, (state, row)), shape=(model.states, by_row.shape[0])) @ by_row
         )
         mixed.eliminate_zeros()
         return mixed

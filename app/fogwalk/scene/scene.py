@@ -10,20 +10,20 @@ from fogwalk.scene.fills import Arrows, Fill, resolve
 from fogwalk.scene.graph.painter import GraphPainter
 from fogwalk.scene.graph.plan import GraphPlan
 from fogwalk.scene.grid.painter import GridPainter
-from fogwalk.scene.grid.plan import GridPlan, symbol_colour
+from fogwalk.scene.grid.plan import GridPlan
 from fogwalk.scene.legend import Key, Legend, fill_keys, text_size
 from fogwalk.scene.look import Look, Stage
 from fogwalk.scene.painter import Painter
 from fogwalk.scene.places import Place, appearance
 from fogwalk.scene.text import number
-from fogwalk.scene.theme import Colour, Theme
+from fogwalk.scene.theme import Colour, Theme, symbol_colour
 from fogwalk.world import World
 
 __all__ = ["Look", "Scene"]
 
 _PLAIN = Look()
 _MARGIN = 14
-_COLUMN = 215  # the width of a legend beside the map
+_COLUMNS = (215, 290, 380)  # widths for a legend beside the map: the first that is not too tall
 
 
 class Scene:
@@ -107,9 +107,12 @@ class Scene:
     def _arrange(self, whole: Rect, keys: list[list[Key]]) -> tuple[Rect, Legend, Rect]:
         """The map's area, the legend and its area: below or beside, whichever suits the map."""
         width, height = whole.size
-        side = min(round(_COLUMN * self.scale), width)
         below = Legend(keys, width, self.theme, self.scale)
-        beside = Legend(keys, side, self.theme, self.scale, is_column=True)
+        for column in _COLUMNS:
+            side = min(round(column * self.scale), width)
+            beside = Legend(keys, side, self.theme, self.scale, is_column=True)
+            if beside.height <= height:
+                break
         across, down = self._plan.extent
         unit_below = min(width / across, (height - below.height) / down, self._largest_unit)
         unit_beside = min((width - side) / across, height / down, self._largest_unit)

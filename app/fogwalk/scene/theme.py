@@ -3,10 +3,13 @@
 import tomllib
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fogwalk import folders
 from fogwalk.errors import FogwalkError, suggest
+
+if TYPE_CHECKING:
+    from fogwalk.world import World
 
 THEME_NAMES = ("dark", "light")
 
@@ -79,6 +82,16 @@ class Theme:
         if colour:
             return Colour.from_hex(colour)
         return self.departments[index % len(self.departments)]
+
+
+def symbol_colour(world: "World", name: str, theme: Theme) -> Colour:
+    """A department's colour goes by its place in the legend, so painting does not shuffle it."""
+    tiles = [tile for tile in world.grid.tiles if tile.symbol] if world.grid else []
+    names = list(dict.fromkeys(tile.symbol for tile in tiles))
+    if name not in names:
+        return theme.noise
+    given = next((tile.colour for tile in tiles if tile.symbol == name and tile.colour), None)
+    return theme.department(names.index(name), given)
 
 
 @cache

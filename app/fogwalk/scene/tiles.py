@@ -98,17 +98,22 @@ class Wedges:
 
 
 @lru_cache(maxsize=32)
-def wedges(size: int, count: int, *, round_: bool, gap: float, hole: float = 0) -> Wedges:
+def wedges(
+    size: int, count: int, *, round_: bool, gap: float, hole: float = 0, hub: float = 0
+) -> Wedges:
+    """A `hub` of this radius is one more piece, the last."""
     along = np.arange(size) + 0.5 - size / 2
     x, y = along[None, :], along[:, None]
     radius = np.hypot(x, y)
     turns = np.arctan2(x, -y) / (2 * np.pi) * count + 0.5
-    cover = np.clip(size / 2 - (radius if round_ else np.maximum(abs(x), abs(y))) + 0.5, 0, 1)
+    out = radius if round_ else np.maximum(abs(x), abs(y))
+    cover = np.clip(size / 2 - out + 0.5, 0, 1)
     if not round_:
         cover[:1] = cover[:, :1] = 0.4  # lets the line between cells show
     if hole:
-        cover *= np.clip(radius - hole + 0.5, 0, 1)
+        cover *= np.clip(out - hole + 0.5, 0, 1)
     if gap and count > 1:
         to_cut = radius * np.sin(abs(turns - turns.round()) * 2 * np.pi / count)
-        cover *= np.clip(to_cut - gap / 2 + 0.5, 0.25, 1)
-    return Wedges(np.floor(turns).astype(np.intp) % count, _tinted(cover, Colour(255, 255, 255)))
+        cover *= np.where(out < hub, 1, np.clip(to_cut - gap / 2 + 0.5, 0.25, 1))
+    piece = np.where(out < hub, count, np.floor(turns).astype(np.intp) % count)
+    return Wedges(piece, _tinted(cover, Colour(255, 255, 255)))

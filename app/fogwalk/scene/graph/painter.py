@@ -19,7 +19,7 @@ from fogwalk.scene.graph.plan import GraphPlan, Link
 from fogwalk.scene.look import Look, Stage
 from fogwalk.scene.painter import Painter, eased, step_under_way, trail_steps
 from fogwalk.scene.places import appearance
-from fogwalk.scene.text import chip, fitted, shorten
+from fogwalk.scene.text import chip, elide, fitted, shorten
 from fogwalk.scene.theme import Colour
 from fogwalk.scene.tiles import wedges
 
@@ -202,7 +202,7 @@ class GraphPainter(Painter):
         for state, ink in zip(states.tolist(), inks, strict=False) if room >= 7 else ():
             name, at = model.state_names[state], self._at(state)
             words = fitted(name, (room * 1.7, room), max(room * 0.62, 9), ink)
-            words = words or fitted(shorten(name, int(room / 3)), (room * 1.8, room), 9, ink)
+            words = words or fitted(elide(name, int(room / 3)), (room * 1.8, room), 9, ink)
             look = self._look_of(state) if room >= 22 * self._scale else ""
             if look and (note := fitted(look, (room * 1.6, room), room * 0.34, ink, bold=False)):
                 stamp(surface, note, at + Vector2(0, room * 0.4))

@@ -174,7 +174,7 @@ class Floorplan:
     def _write_rewards(self, signs: Surface) -> None:
         grid, sheet = self._plan.grid, self._sheet
         size = round(min(self._unit * 0.17, 18 * self._stage.scale))
-        for index in self._plan.tiles_used:
+        for index in grid.tiles_used:
             if (tile := grid.tiles[index]).reward and not tile.restart:
                 text = "+" * (tile.reward > 0) + number(tile.reward)
                 words = lettering(text, size, self._theme.text, True)

@@ -79,15 +79,20 @@ class GridOverlay:
 
     def _wedges(self, layer: Surface, fill: Fill) -> None:
         states, unit = self._states(), int(self._unit)
-        colours = fill.colours(fill.values(states), self._theme)
+        values = fill.values(states)
+        colours = fill.colours(values, self._theme)
         gap = 0.8 if unit < 40 else 1.2 * self._stage.scale
         if fill.by_action and self._grid.has_headings:
             shape = wedges(round(unit * 0.38), colours.shape[1], round_=True, gap=gap)
             shape.paint(layer, colours, self._spots(states))
+        elif self._grid.has_headings:
+            centres = self._sheet.centres(self._grid.state_cell[states[::4]])
+            wedges(unit, 4, round_=False, gap=gap).paint(layer, colours.reshape(-1, 4), centres)
         else:
-            cells = self._grid.state_cell[states][:: 4 if self._grid.has_headings else 1]
-            shape = wedges(unit, 4, round_=False, gap=gap)
-            shape.paint(layer, colours.reshape(-1, 4), self._sheet.centres(cells))
+            # Whole triangles would read as arrows that point the opposite way.
+            hubs = fill.colours(values.mean(axis=1, keepdims=True), self._theme)
+            shape = wedges(unit, 4, round_=False, gap=gap, hub=unit * 0.22)
+            shape.paint(layer, np.hstack([colours, hubs]), self._spots(states))
 
     def _number_groups(self, layer: Surface, fill: Fill) -> None:
         states = self._states()

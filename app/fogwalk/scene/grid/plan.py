@@ -17,9 +17,10 @@ from fogwalk.scene.painter import Plan, clockwise
 from fogwalk.scene.places import Place, place_at
 from fogwalk.scene.text import number, shorten
 from fogwalk.scene.theme import Colour, Theme
+from fogwalk.scene.theme import symbol_colour as symbol_colour
 from fogwalk.world import World
 from fogwalk.world.grid import STEPS, Grid
-from fogwalk.world.sparse import firsts, spread
+from fogwalk.world.sparse import entries_of, firsts
 
 
 @dataclass(frozen=True)
@@ -47,11 +48,6 @@ class GridPlan(Plan):
 
     def place(self, point: Point) -> Place | None:
         return place_at(self.world, math.floor(point[0]), math.floor(point[1]))
-
-    @cached_property
-    def tiles_used(self) -> list[int]:
-        counts = np.bincount(self.grid.tile_at.ravel())
-        return [int(index) for index in np.flatnonzero(counts)]
 
     def tile_colour(self, index: int, theme: Theme) -> Colour | None:
         """None for bare floor, and for symbols, which are drawn as shelves."""
@@ -124,9 +120,7 @@ class GridPlan(Plan):
         states = np.flatnonzero(grid.state_heading >= 0)[:2000]
         bearings: list[int | None] = []
         for action in range(model.actions):
-            rows = states * model.actions + action
-            first = model.outcomes.first[rows]
-            which, each = spread(first, model.outcomes.first[rows + 1] - first)
+            which, each = entries_of(model.outcomes.first, states * model.actions + action)
             meant = model.outcomes.kind[each] == 0
             before, after = states[which][meant], model.outcomes.next_state[each][meant]
             shift = grid.state_cell[after] - grid.state_cell[before]
@@ -138,8 +132,10 @@ class GridPlan(Plan):
         return bearings
 
     def fill_hint(self, fill: Fill) -> str:
-        if not self.grid.has_headings or fill.on_symbols:
+        if fill.on_symbols:
             return ""
+        if not self.grid.has_headings:
+            return "their mean in the middle" if fill.by_action else ""
         if fill.by_action:
             return f"a disc a heading, {clockwise(self.world.model.action_names)}"
         return "a triangle for each heading"
@@ -170,7 +166,7 @@ class GridPlan(Plan):
             keys.append(Key(marks.goal(radius + 1, theme), f"goal{named}"))
         if len(self.dead_ends):
             keys.append(Key(marks.ending(radius, theme), "ends the episode"))
-        for index in self.tiles_used:
+        for index in grid.tiles_used:
             tile, colour = grid.tiles[index], self.tile_colour(index, theme)
             if colour and colour != theme.wall:
                 notes = [number(tile.reward)] if tile.reward else []
@@ -193,16 +189,6 @@ class GridPlan(Plan):
         if len(look.flagged):
             keys.append(Key(marks.swatch(size, theme.warning, 0.3, True), "cannot be reached"))
         return keys
-
-
-def symbol_colour(world: World, name: str, theme: Theme) -> Colour:
-    """A department's colour goes by its place in the legend, so painting does not shuffle it."""
-    tiles = [tile for tile in world.grid.tiles if tile.symbol] if world.grid else []
-    names = list(dict.fromkeys(tile.symbol for tile in tiles))
-    if name not in names:
-        return theme.noise
-    given = next((tile.colour for tile in tiles if tile.symbol == name and tile.colour), None)
-    return theme.department(names.index(name), given)
 
 
 def _largest_stretch(own: Bools) -> tuple[int, int, int, int]:
