@@ -1,7 +1,14 @@
 import io
 import re
 
+import numpy as np
+from matplotlib.figure import Figure
 from PIL import Image
+
+from fogwalk.experiment.charts import draw_curves
+from fogwalk.experiment.floorplans import draw_heat
+from fogwalk.experiment.measuring import Finished
+from fogwalk.experiment.results import Results
 
 AWKWARD = """
 name = "<script>alert(1)</script>"
@@ -39,3 +46,31 @@ def test_every_kind_is_drawn_and_names_stay_text(run):
     assert all(link.startswith(("#", "data:")) for link in re.findall('(?:src|href)="(.*?)"', page))
     assert page.count("<img") == 5
     assert "\n'=精肉" in (report.folder / "results.csv").read_text(encoding="utf-8-sig")
+
+
+def test_a_log_axis_gives_way_rather_than_hide_negative_results(plan):
+    text = """
+    runs = 2
+    steps = 10
+    tasks = [{ world = "cliff" }]
+    agents = [{ agent = "random" }]
+    figures = [{ name = "f", log_y = true }]
+    """
+    results = Results(plan(text))
+    (cell,) = results.plan.cells.values()
+    for level, scale in [(np.nan, "linear"), (-5.0, "linear"), (5.0, "log")]:
+        results.add(Finished(0, 0, np.full(cell.width, level)))
+        draw_curves(figure := Figure(), results, results.plan.figures[0])
+        assert figure.axes[0].get_yscale() == scale
+
+
+def test_a_heat_map_gives_its_true_range_and_stops_at_the_runs_end(plan):
+    text = """
+    steps = 5000
+    tasks = [{ world = "cliff" }]
+    agents = [{ agent = "sarsa" }]
+    figures = [{ name = "f", kind = "heat", table = "q", at_steps = [1_000_000_000_000] }]
+    """
+    results = Results(plan(text))
+    draw_heat(figure := Figure(), results, results.plan.figures[0])
+    assert re.fullmatch(r"Step 5,000, episode \d+\n−\S+ to \S+", figure.axes[0].get_title())

@@ -3,6 +3,7 @@ import pytest
 from fogwalk import FogwalkError
 from fogwalk.experiment import list_experiments, starter_text
 from fogwalk.experiment.planning import plan_experiment
+from fogwalk.world import build_world
 
 STORES = """
 episodes = 10
@@ -63,6 +64,16 @@ def test_a_file_saved_on_windows_makes_the_same_runs(plan, write, small):
         ("runs = 4", "rums = 4", 2, "Did you mean 'runs'"),
         ("runs = 4", "runs = 0", 2, "greater than or equal to 1"),
         ("runs = 4", "runs = four", 2, "not valid TOML"),
+        ("steps = 2000", "steps = 2,000", 3, "like 100_000"),
+        ("steps = 2000", "steps = 2e3", 3, "Write it as 2_000"),
+        ("[[tasks]]", "[tasks]", 7, "double brackets"),
+        ("[score]", "[[score]]", 5, "single brackets"),
+        ('"grid-4x3"', '"~nobody-here/a.toml"', 8, "no world or file"),
+        ('"grid-4x3"', r'"C:\Users\a.toml"', 8, "single quotes"),
+        ("params = { alpha = 0.1 }", "alpha = 0.1", 15, "If it is a parameter"),
+        ("params = { alpha = 0.1 }", "runs = 5", 15, "above the first"),
+        ("params = { alpha = 0.1 }", "sweep.alpha = [0.1, 0.1]", 15, "listed twice"),
+        ("alpha = 0.1", "alpha = [0.1, 0.2]", 15, "use `sweep`"),
         ("steps = 2000", "", 8, "how long a run lasts"),
         ('"grid-4x3"', '"grid-4x4"', 8, "Did you mean 'grid-4x3'"),
         ('"grid-4x3"', '"cliff"', 11, "rewards of 0 or more"),
@@ -88,6 +99,10 @@ def test_a_mistake_is_reported_at_its_line(plan, small, right, wrong, line, word
     [
         ("OnPS beats Q", "must compare"),
         ("OnPS >= Q", "must compare"),
+        ("1 > 2", "two numbers"),
+        ("OnPS ~ 0", "not about 0"),
+        ("OnPS > 50%", "plain number"),
+        ("OnPS > shortest path", "no level of value"),
         ("OnPS > ", "on each side"),
         ("OnPs > Q", "Did you mean 'OnPS'"),
         ("Q.qq[a, b] > 0", "has no table 'qq'"),
@@ -103,3 +118,9 @@ def test_a_vast_experiment_is_refused(plan, small):
     values = [n / 200 for n in range(1, 200)]
     with pytest.raises(FogwalkError, match="the most is 1,000,000"):
         plan(small.replace("params = { alpha = 0.1 }", f"sweep.alpha = {values}"), runs=10_000)
+
+
+def test_a_task_may_choose_its_start_and_endings(plan, small):
+    task = 'map = "S...G"\nstart = "2,0"\nends = ["1,0"]'
+    world = build_world(plan(small.replace('world = "grid-4x3"', task)).tasks[0].world)
+    assert (world.shortest_path, world.model.terminal.sum()) == (2, 2)

@@ -23,7 +23,7 @@ MOVES = {"usual": 1}
 
 class Mine(Agent):
     def setup(self, task):
-        self.is_doomed = task.rng.random() < 0.5
+        self.is_doomed = self.rng.random() < 0.5
 
     def act(self, seen, rng):
         if self.is_doomed:
@@ -193,3 +193,17 @@ def test_the_controls():
     )
     assert (shuffles[:, 1] == 0.6).all()
     assert len(np.unique(shuffles, axis=0)) == 6
+
+
+def test_yardsticks_that_are_too_much_work_do_not_stop_the_runs(run, monkeypatch):
+    monkeypatch.setattr("fogwalk.analysis.evaluation._MOST_WORK", 1e5)
+    rows = "\\n".join(["S" + "." * 63] + ["." * 64] * 62 + ["." * 63 + "G"])
+    report = run(f"""
+        runs = 1
+        steps = 10
+        tasks = [{{ map = "{rows}" }}]
+        agents = [{{ agent = "q-learning" }}]
+        figures = [{{ name = "table", kind = "table" }}]
+    """)
+    assert report.results.measured.all()
+    assert "Some are missing" in report.page.read_text(encoding="utf-8")

@@ -98,3 +98,15 @@ def test_a_ratios_interval_covers_the_truth_95_times_in_100():
         statistics.ratio_of(rng.normal(30, 6, 30), rng.normal(10, 2, 30)) for _ in range(1000)
     ]
     assert np.mean([ratio.low < 3 < ratio.high for ratio in ratios]) == approx(0.95, abs=0.02)
+
+
+def test_a_rounding_error_is_not_a_difference(plan):
+    claims = (
+        'expect = ["A > B"]\n[[claims]]\ntext = "most"\nexpect = ["A > B"]\nshare_of_tasks = 0.5'
+    )
+    results = Results(plan(FILE + claims))
+    for cell in results.plan.cells.values():
+        level = 0.1 + 0.2 if cell.entrant.name == "A" else 0.3
+        for seed in results.plan.seeds:
+            results.add(Finished(cell.index, seed, np.full(cell.width, level)))
+    assert [claim.verdict for claim in judge_claims(results)] == ["does not hold"] * 2

@@ -1,5 +1,6 @@
 """Finding experiment files."""
 
+import os
 from pathlib import Path
 
 from fogwalk import folders
@@ -16,16 +17,16 @@ def list_experiments() -> dict[str, Path]:
 
 
 def find_experiment(name_or_path: str | Path) -> Path:
-    known = list_experiments()
-    path = Path(name_or_path).expanduser()
-    if isinstance(name_or_path, str) and name_or_path in known and not path.suffix:
-        return known[name_or_path]
-    if path.is_file():
+    known, text = list_experiments(), str(name_or_path)
+    # Path's own methods raise on an unknown ~user or a name that is too long.
+    path = Path(os.path.expanduser(text))  # noqa: PTH111
+    is_plain_name = isinstance(name_or_path, str) and text in known and not path.suffix
+    if os.path.isfile(path) and not is_plain_name:  # noqa: PTH113
         return path.resolve()
-    if str(name_or_path) in known:
-        return known[str(name_or_path)]
+    if text in known:
+        return known[text]
     raise FogwalkError(
-        f"There is no experiment or file '{name_or_path}'. {suggest(str(name_or_path), known)} "
+        f"There is no experiment or file '{text}'. {suggest(text, known)} "
         "`fogwalk new experiment FILE` writes one to start from."
     )
 

@@ -1,6 +1,7 @@
 """Learning curves, bars and sweeps, with 95% intervals and the yardsticks."""
 
 import math
+import textwrap
 from collections.abc import Iterator
 from typing import Any
 
@@ -28,27 +29,32 @@ _MOST_VALUES_TICKED = 5
 _DASHES = ("-", (0, (5, 1.2)), (0, (1.2, 1)), (0, (5, 1, 1.2, 1)), (0, (2.6, 2.2)))
 _YARDSTICK: dict[str, Any] = {"color": "#606060", "linewidth": 0.7, "linestyle": (0, (2, 2))}
 _LABEL_SIZE = 6.5
+_TITLE_LETTERS = 42
 
 
 def draw_curves(figure: Figure, results: Results, spec: FigureSpec) -> None:
-    handles = {}
+    handles, log_y = {}, spec.log_y and _suits_log(results, spec)
     for axes, panel in _lay_out(figure, results, spec, height=2.3):
         schedule = panel.tasks[0].schedule
+        shown = slice(int(spec.log_x and schedule.marks[0] == 0), None)
+        marks = schedule.marks[shown]
         for entrant in panel.entrants:
-            look, curve = _look(results, entrant), band(panel.curves(entrant))
-            (handles[entrant.name],) = axes.plot(schedule.marks, curve.mean, **look)
+            look, curve = _look(results, entrant), band(panel.curves(entrant)[:, shown])
+            (handles[entrant.name],) = axes.plot(marks, curve.mean, marker=_dot(curve.mean), **look)
             axes.fill_between(
-                schedule.marks, curve.low, curve.high, color=look["color"], alpha=0.2, linewidth=0
+                marks, curve.low, curve.high, color=look["color"], alpha=0.2, linewidth=0
             )
         axes.set_xlabel(f"Training {schedule.unit}")
-        axes.margins(x=0)
-        _finish_plot(axes, panel, spec.log_x, spec.log_y)
+        if len(marks) > 1:
+            axes.set_xlim(marks[0], marks[-1])
+        _scale(axes, "x", spec.log_x and len(marks) > 1)
+        _finish_plot(axes, panel, log_y)
     _legend(figure, handles)
 
 
 def draw_sweep(figure: Figure, results: Results, spec: FigureSpec) -> None:
     """The final result against the first swept parameter; the others make separate lines."""
-    handles = {}
+    handles, log_y = {}, spec.log_y and _suits_log(results, spec)
     for axes, panel in _lay_out(figure, results, spec, height=2.3):
         lines: dict[str, list[tuple[Any, Entrant]]] = {}
         for entrant in filter(lambda entrant: entrant.swept, panel.entrants):
@@ -65,8 +71,10 @@ def draw_sweep(figure: Figure, results: Results, spec: FigureSpec) -> None:
             handles[label] = axes.errorbar(x, final.mean, margin, fmt="o", ms=3, capsize=2, **look)
         keys = dict.fromkeys(next(iter(points[0][1].swept)) for points in lines.values())
         axes.set_xlabel(" or ".join(keys))
-        spans_decades = numeric and 0 < 20 * min(values) <= max(values)
-        _finish_plot(axes, panel, numeric and (spec.log_x or spans_decades), spec.log_y, numeric)
+        if numeric and values:
+            is_log = min(values) > 0 and (spec.log_x or 20 * min(values) <= max(values))
+            _scale(axes, "x", is_log)
+        _finish_plot(axes, panel, log_y)
         if numeric and len(set(values)) <= _MOST_VALUES_TICKED:
             axes.set_xticks(sorted(set(values)))
     _legend(figure, handles)
@@ -74,6 +82,7 @@ def draw_sweep(figure: Figure, results: Results, spec: FigureSpec) -> None:
 
 def draw_bars(figure: Figure, results: Results, spec: FigureSpec) -> None:
     figure.set_layout_engine("constrained", wspace=0.08)
+    log_x = spec.log_x and _suits_log(results, spec)
     most = max(len(panel.entrants) for row in panel_rows(results, spec) for panel in row)
     for axes, panel in _lay_out(figure, results, spec, height=min(0.95 + 0.24 * most, 30)):
         for place, entrant in enumerate(panel.entrants):
@@ -95,6 +104,7 @@ def draw_bars(figure: Figure, results: Results, spec: FigureSpec) -> None:
         axes.tick_params(axis="y", length=0)
         axes.set_xlabel(TITLES[panel.measure])
         lines = sorted(panel.lines().items(), key=lambda line: line[1])
+        lines = [line for line in lines if line[1] > 0 or not log_x]
         for rank, (_, level) in enumerate(lines):
             axes.plot([level, level], [len(panel.entrants), -0.95 - 0.5 * rank], **_YARDSTICK)
         low, high = axes.get_xlim()
@@ -112,7 +122,7 @@ def draw_bars(figure: Figure, results: Results, spec: FigureSpec) -> None:
             )
         axes.set_ylim(top=-0.5 - 0.5 * len(lines))
         axes.grid(axis="x")
-        _scale(axes, "x", spec.log_x, percent=panel.measure == "goal_rate")
+        _scale(axes, "x", log_x, percent=panel.measure == "goal_rate")
 
 
 def spread_yardstick_labels(figure: Figure) -> None:
@@ -156,7 +166,7 @@ def _lay_out(
         shared = {"sharex" if spec.kind == "bars" else "sharey": twin}
         axes = figure.add_subplot(rows, columns, number, **shared)
         first_of.setdefault(key, axes)
-        axes.set_title(panel.title)
+        axes.set_title(textwrap.fill(panel.title, _TITLE_LETTERS))
         yield axes, panel
 
 
@@ -167,7 +177,7 @@ def _look(results: Results, entrant: Entrant) -> dict[str, Any]:
     return {"color": series[number % len(series)].hex, "linestyle": dashes}
 
 
-def _finish_plot(axes: Axes, panel: Panel, log_x: bool, log_y: bool, numeric: bool = True) -> None:
+def _finish_plot(axes: Axes, panel: Panel, log_y: bool) -> None:
     axes.set_ylabel(TITLES[panel.measure])
     axes.grid(axis="y")
     for label, level in panel.lines().items():
@@ -184,9 +194,23 @@ def _finish_plot(axes: Axes, panel: Panel, log_x: bool, log_y: bool, numeric: bo
                 color="#555555",
                 gid="yardstick",
             )
-    if numeric:
-        _scale(axes, "x", log_x)
     _scale(axes, "y", log_y, percent=panel.measure == "goal_rate")
+
+
+def _dot(means: Floats) -> str:
+    """A line through one point would show nothing."""
+    return "o" if np.count_nonzero(~np.isnan(means)) == 1 else ""
+
+
+def _suits_log(results: Results, spec: FigureSpec) -> bool:
+    """A log axis would silently leave out negative means, and cannot be drawn with none above 0."""
+    read = Panel.curves if spec.kind == "curves" else Panel.final
+    means = [
+        np.hstack([band(read(panel, entrant)).mean for entrant in panel.entrants])
+        for row in panel_rows(results, spec)
+        for panel in row
+    ]
+    return all((each > 0).any() and not (each < 0).any() for each in means)
 
 
 def _scale(axes: Axes, which: str, log: bool, percent: bool = False) -> None:

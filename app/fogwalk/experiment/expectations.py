@@ -55,7 +55,13 @@ def parse_expectation(text: str, agents: Collection[str]) -> list[Comparison]:
         raise FogwalkError(f"'{text}' must compare things with <, > or ~ (alike), as in A > B.")
     terms = [_parse_term(part.strip(), agents) for part in parts[::2]]
     links = zip(pairwise(terms), parts[1::2], strict=True)
-    return [Comparison(left, relation, right) for (left, right), relation in links]
+    comparisons = [Comparison(left, relation, right) for (left, right), relation in links]
+    for each in comparisons:
+        if not (each.left.who or each.right.who):
+            raise FogwalkError(f"'{each}' compares two numbers. Name an agent on one side.")
+        if each.relation == "~" and 0 in (each.left.factor, each.right.factor):
+            raise FogwalkError("~ is about a ratio, so not about 0. Write -0.1 < A < 0.1 instead.")
+    return comparisons
 
 
 def _parse_term(text: str, agents: Collection[str]) -> Term:
@@ -63,6 +69,8 @@ def _parse_term(text: str, agents: Collection[str]) -> Term:
         return Term(text, 1, text)
     if re.fullmatch(_NUMBER, text):
         return Term(text, float(text))
+    if re.fullmatch(r"[-+\d.,_\s]+%?", text):
+        raise FogwalkError(f"Write '{text}' as a plain number, such as 0.5 or 1000.")
     if not (match := _TERM.fullmatch(text)):
         raise FogwalkError("A comparison needs an agent or a number on each side.")
     who, policy, probe = match["who"], None, None

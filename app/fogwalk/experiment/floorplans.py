@@ -7,16 +7,19 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch, Rectangle
 
 from fogwalk.arrays import Bools
 from fogwalk.errors import FogwalkError
 from fogwalk.experiment.charts import PAGE_WIDTH
+from fogwalk.experiment.measures import worded
 from fogwalk.experiment.probes import table_by_cell
-from fogwalk.experiment.recipes import world_of
+from fogwalk.experiment.recipes import advance, world_of
 from fogwalk.experiment.results import Results
 from fogwalk.experiment.spec import FigureSpec
-from fogwalk.scene.theme import load_theme
-from fogwalk.world import Grid
+from fogwalk.scene.theme import load_theme, symbol_colour
+from fogwalk.world import Grid, World
+from fogwalk.world.spec import STANDARD_TILES
 
 _MOST_MAPS = 12
 _MOST_LABELS = 80
@@ -29,11 +32,17 @@ def draw_maps(figure: Figure, results: Results, spec: FigureSpec) -> None:
         sources += [task.source.recipe.world, task.world] if task.source else [task.world]
     distinct = dict.fromkeys(source.model_copy(update={"goal": None}) for source in sources)
     worlds = [world_of(source) for source in list(distinct)[:_MOST_MAPS]]
-    grids = [(world.name, world.grid) for world in worlds if world.grid]
-    panels = _panels(figure, len(grids), min(len(grids), 2), grids[0][1])
-    for axes, (name, grid) in zip(panels, grids, strict=True):
-        axes.set_title(name)
-        _draw_plan(axes, grid, coloured=True, label_size=6)
+    grids = {world: world.grid for world in worlds if world.grid}
+    panels = _panels(figure, len(grids), min(len(grids), 2), next(iter(grids.values())))
+    keys: dict[str, str] = {}
+    for axes, (world, grid) in zip(panels, grids.items(), strict=True):
+        axes.set_title(world.name)
+        keys |= _colour_tiles(axes, world, grid)
+        _draw_plan(axes, grid, label_size=6)
+    if keys:
+        patches = [Patch(color=colour) for colour in keys.values()]
+        figure.legend(patches, keys, loc="outside lower center", ncols=min(len(keys), 3))
+        figure.set_figheight(figure.get_figheight() + 0.1 + 0.17 * math.ceil(len(keys) / 3))
 
 
 def draw_heat(figure: Figure, results: Results, spec: FigureSpec) -> None:
@@ -43,10 +52,12 @@ def draw_heat(figure: Figure, results: Results, spec: FigureSpec) -> None:
     (entrant,) = plan.entrants_on([task], spec.agents)
     grid = world_of(task.world).grid
     assert grid and spec.table
+    last = max(spec.at_steps)
     try:
         run = plan.cells[task, entrant.name].recipe.start(plan.seeds[0])
+        advance(run, task.schedule.unit, task.schedule.marks[-1], lambda _: run.steps > last)
         frames = []
-        for step in spec.at_steps:
+        for step in dict.fromkeys([min(step, run.steps) for step in spec.at_steps]):
             run.seek(step)
             title = f"Step {step:,}, episode {run.episodes + 1:,}"
             frames.append((title, table_by_cell(run.moment(), spec.table)))
@@ -57,9 +68,9 @@ def draw_heat(figure: Figure, results: Results, spec: FigureSpec) -> None:
     panels = _panels(figure, len(frames), min(len(frames), 3), grid)
     for axes, (title, heat) in zip(panels, frames, strict=True):
         # Values grow a hundredfold along a run, so one scale would leave the early maps blank.
-        top = max(float(np.nanmax(heat)), 1e-12)
-        low = min(float(np.nanmin(heat)), 0)
-        scaled = (heat - low) / (top - low)
+        known = heat[np.isfinite(heat)]
+        low, top = (known.min(), known.max()) if len(known) else (math.nan, math.nan)
+        scaled = (heat - low) / (top - low or 1)
         image = axes.imshow(
             scaled,
             cmap="YlOrRd",
@@ -67,12 +78,13 @@ def draw_heat(figure: Figure, results: Results, spec: FigureSpec) -> None:
             extent=(0, grid.width, grid.height, 0),
             interpolation="none",
         )
-        axes.set_title(f"{title}; top {top:.2g}", fontsize=7)
-        _draw_plan(axes, grid, coloured=False, label_size=4.6)
+        axes.set_title(f"{title}\n{worded(low, 2)} to {worded(top, 2)}", fontsize=7)
+        _fill(axes, grid.solid & (grid.symbol_at >= 0), load_theme("light").raised.hex)
+        _draw_plan(axes, grid, label_size=4.6)
     bar = figure.colorbar(image, ax=panels, location="bottom", shrink=0.45, aspect=45, pad=0.02)
-    bar.set_ticks([0, 1], labels=["0 or less", "the map's top"])
+    bar.set_ticks([0, 1], labels=["the map's lowest", "its highest"])
     bar.set_label(f"Highest {spec.table} value at each cell: {entrant.name}, seed {plan.seeds[0]}")
-    figure.set_figheight(figure.get_figheight() + 0.6)
+    figure.set_figheight(figure.get_figheight() + 0.6 + 0.12 * math.ceil(len(frames) / 3))
 
 
 def _panels(figure: Figure, count: int, columns: int, grid: Grid) -> list[Axes]:
@@ -83,17 +95,30 @@ def _panels(figure: Figure, count: int, columns: int, grid: Grid) -> list[Axes]:
     return [figure.add_subplot(rows, columns, number + 1) for number in range(count)]
 
 
-def _draw_plan(axes: Axes, grid: Grid, coloured: bool, label_size: float) -> None:
-    theme = load_theme("light")
-    if coloured:
-        _fill(axes, ~grid.solid, theme.floor.hex)
-        _fill(axes, grid.ends | grid.restart, theme.bad.mix(theme.floor, 0.6).hex)
-        _fill(axes, grid.ends & grid.goal, theme.floor.hex if grid.symbol_names else theme.goal.hex)
-    _fill(axes, grid.solid & (grid.symbol_at < 0), theme.wall.hex)
-    colours = {tile.symbol: tile.colour for tile in grid.tiles}
+def _colour_tiles(axes: Axes, world: World, grid: Grid) -> dict[str, str]:
+    """Returns the colours that need a legend, by what they stand for."""
+    theme, keys = load_theme("light"), {}
+    _fill(axes, ~grid.solid, theme.floor.hex)
+    for index in grid.tiles_used:
+        tile, cells = grid.tiles[index], (grid.tile_at == index) & ~grid.goal & ~grid.solid
+        if (tile.reward or tile.ends or tile.restart or tile.water) and cells.any():
+            effects = [f"pays {tile.reward:g}".replace("-", "−")] if tile.reward else []
+            effects += ["ends"] * tile.ends + ["back to the start"] * tile.restart
+            label = grid.tile_name(index) + f" ({', '.join(effects)})" * bool(effects)
+            keys[label] = theme.department(index - len(STANDARD_TILES), tile.colour).hex
+            _fill(axes, cells, keys[label])
+    if not grid.symbol_names:
+        _fill(axes, grid.goal, theme.goal.hex)
     for number, name in enumerate(grid.symbol_names):
-        colour = theme.department(number, colours[name]) if coloured else theme.raised
-        _fill(axes, grid.symbol_at == number, colour.hex)
+        _fill(axes, grid.symbol_at == number, symbol_colour(world, name, theme).hex)
+    return keys
+
+
+def _draw_plan(axes: Axes, grid: Grid, label_size: float) -> None:
+    wall = load_theme("light").wall.hex
+    _fill(axes, grid.solid & (grid.symbol_at < 0), wall)
+    edge = Rectangle((0, 0), grid.width, grid.height, fill=False, color=wall, clip_on=False)
+    axes.add_patch(edge)
     for instance in range(min(int(grid.instance_at.max()) + 1, _MOST_LABELS)):
         y, x = np.nonzero(grid.instance_at == instance)
         name = grid.symbol_names[grid.symbol_at[y[0], x[0]]]

@@ -39,4 +39,4 @@ def worded(number: float, digits: int = 3) -> str:
     if number != number:
         return "–"
     text = f"{number:,.0f}" if abs(number) >= 10 ** (digits - 1) else f"{number:#.{digits}g}"
-    return "0" if number == 0 else text.replace("-", "−")
+    return "0" if number == 0 else text.removesuffix(".").replace("-", "−")

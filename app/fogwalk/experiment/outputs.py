@@ -50,7 +50,13 @@ def _check_term(
 ) -> None:
     _check_policies(filter(None, (term.policy, spec.policy)), tasks)
     _check_poolable(tasks, bool(spec.measure or term.probe))
-    if term.who is None or term.who in YARDSTICKS:
+    if term.who is None:
+        return
+    if term.who in YARDSTICKS:
+        for task in tasks:
+            measure = spec.measure or task.measure
+            if not task.schedule.has_level(term.who, measure):
+                raise FogwalkError(f"'{term.who}' sets no level of {measure}. Change `measure`.")
         return
     entrant = entrants[term.who]
     for task in tasks:

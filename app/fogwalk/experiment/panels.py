@@ -31,6 +31,8 @@ class Panel:
 
     def lines(self) -> dict[str, float]:
         levels = self.results.pooled_levels(self.tasks, self.measure, self.policy, self.pool)
+        if self.measure == "total_steps":
+            levels.pop("uniform policy", None)  # it would dwarf every bar beside it
         return merged_lines(levels, self.measure)
 
 

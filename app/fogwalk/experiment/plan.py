@@ -38,6 +38,11 @@ class Schedule:
     def main_policy(self) -> Policy:
         return self.policies[min(1, len(self.policies) - 1)]
 
+    def has_level(self, yardstick: str, measure: Measure) -> bool:
+        if measure == "total_steps":
+            return self.unit == "episodes"
+        return measure in (("mean_steps",) if yardstick == "shortest path" else CURVE_MEASURES)
+
 
 @dataclass(frozen=True, eq=False)
 class Task:

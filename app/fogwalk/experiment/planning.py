@@ -112,6 +112,10 @@ def _settings(
 
     for key in entry.sweep.keys() & entry.params.keys():
         file.mistake(f"'{key}' is swept: take it out of `params`.", "agents", number, "params", key)
+    for key, listed in entry.sweep.items():
+        if len(set(listed)) < len(listed):
+            file.mistake("A value is listed twice. Remove one.", "agents", number, "sweep", key)
+            return
     if math.prod(map(len, entry.sweep.values())) > _MOST_SETTINGS:
         raise FogwalkError(f"A sweep may have {_MOST_SETTINGS:,} settings at most. Use fewer.")
     with file.checking("agents", number, "params"):

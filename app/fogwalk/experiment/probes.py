@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fogwalk.analysis.chain import sensor_matrix
 from fogwalk.arrays import Floats
 from fogwalk.engine import Moment, Run
 from fogwalk.errors import FogwalkError, suggest
@@ -47,7 +46,7 @@ def table_by_cell(moment: Moment, name: str) -> Floats:
     table = _table(moment, name)
     if grid is None or moment.axes[name][0] != "observation":
         raise FogwalkError(f"'{name}' can be mapped only on a grid, and if it is by observation.")
-    by_row = sensor_matrix(model) @ table.reshape(model.observations, -1).max(axis=1)
+    by_row = model.sensor_matrix() @ table.reshape(model.observations, -1).max(axis=1)
     cells = np.full(grid.width * grid.height, np.nan)
     acted_in = ~model.terminal
     np.fmax.at(cells, grid.state_cell[acted_in], by_row[model.start_sensor_row[acted_in]])

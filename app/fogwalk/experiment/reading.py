@@ -1,17 +1,18 @@
 """Parsing an experiment file, and reporting its mistakes by line."""
 
+import os
 import re
-import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from fogwalk.errors import FogwalkError
 from fogwalk.experiment.spec import ExperimentSpec
-from fogwalk.world.building import syntax_problem, tidy
+from fogwalk.world.building import tidy
 from fogwalk.world.loading import read_text
-from fogwalk.world.problems import Findings, Problem, WorldError
+from fogwalk.world.problems import MOST_PLACED, Findings, Problem, WorldError
 from fogwalk.world.toml_places import TomlPlaces
+from fogwalk.world.toml_syntax import parse_toml
 from fogwalk.world.validation import validate
 
 
@@ -22,11 +23,9 @@ class ExperimentFile:
         self.path = path
         self.text = tidy(read_text(path))
         self._findings = Findings()
-        try:
-            data = tomllib.loads(self.text)
-        except (ValueError, RecursionError) as error:
-            problems = [syntax_problem(self.text, error)]
-            raise WorldError.about(str(path), self.text, problems) from None
+        data = parse_toml(self.text)
+        if isinstance(data, Problem):
+            raise WorldError.about(str(path), self.text, [data])
         spec = validate(ExperimentSpec, data, self._findings)
         self.stop_at_mistakes()
         assert spec
@@ -49,13 +48,11 @@ class ExperimentFile:
             return
         places = TomlPlaces(self.text)
         problems = [
-            Problem(found.message)
-            if (offset := places.offset(found.path, found.on_key)) is None
-            else Problem.at_offset(found.message, self.text, offset)
-            for found in self._findings[:100]
+            Problem.at_offset(found.message, self.text, places.offset(found.path, found.on_key))
+            for found in self._findings[:MOST_PLACED]
         ]
         raise WorldError.about(str(self.path), self.text, problems)
 
     def beside(self, name: str) -> Path:
         """Paths in the file are relative to the file, wherever the command is run."""
-        return self.path.parent / Path(name).expanduser()
+        return self.path.parent / os.path.expanduser(name)  # noqa: PTH111  Path's can raise

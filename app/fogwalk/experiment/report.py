@@ -14,6 +14,7 @@ import jinja2
 import numpy as np
 
 from fogwalk import folders
+from fogwalk.arrays import Floats
 from fogwalk.experiment.measures import CURVE_MEASURES, TITLES, Measure, measure_title, worded
 from fogwalk.experiment.plan import Cell, Plan, Task, by_group
 from fogwalk.experiment.recipes import SOURCE_SEED_OFFSET
@@ -63,25 +64,22 @@ def report_html(results: Results, claims: list[Judgement], drawings: dict[str, b
             (cells[index], seed, why, open_command(plan, cells[index], seed))
             for (index, seed), why in failures[:_MOST_FAILURES_SHOWN]
         ],
-        never_reached=sum(int((results.final(cell, "goals") == 0).sum()) for cell in cells),
-        unfinished=sum(
-            int(
-                np.isnan(
-                    results.final(cell, "value", "training")[results.measured[cell.index]]
-                ).sum()
-            )
-            for cell in cells
-        ),
-        total_steps=sum(
-            results.final(cell, "total_steps")[results.measured[cell.index]].sum() for cell in cells
-        ),
+        never_reached=int((_of_every_run(results, "goals") == 0).sum()),
+        unfinished=int(np.isnan(_of_every_run(results, "value")).sum()),
+        total_steps=_of_every_run(results, "total_steps").sum(),
         notes=dict.fromkeys(note for each in results.yardsticks.values() for note in each.notes),
+        lacks_yardsticks=len(results.yardsticks) < 2 * len(plan.tasks),
         measure_title=measure_title,
         source_seed_offset=SOURCE_SEED_OFFSET,
         versions={"Python": platform.python_version()} | {n: version(n) for n in _LIBRARIES},
         machine=f"{platform.system()} {platform.machine()}",
         written=datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC"),
     )
+
+
+def _of_every_run(results: Results, measure: Measure) -> Floats:
+    cells = results.plan.cells.values()
+    return np.array([results.final(cell, measure, "training") for cell in cells])[results.measured]
 
 
 def _summaries(results: Results, tasks: list[Task]) -> list[Summary]:

@@ -93,9 +93,7 @@ class Results:
             return known.levels(measure)
         if known and measure == "total_steps" and task.schedule.unit == "episodes":
             episodes = task.schedule.marks[-1]
-            steps = known.levels("mean_steps")
-            # The uniform policy's total would dwarf every bar beside it.
-            return {name: episodes * steps[name] for name in steps if name != "uniform policy"}
+            return {name: episodes * steps for name, steps in known.levels("mean_steps").items()}
         return {}
 
     def pooled_levels(

@@ -1,11 +1,13 @@
 """Running an experiment from start to report."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from fogwalk.analysis import Yardsticks, yardsticks
+from fogwalk.errors import FogwalkError
 from fogwalk.experiment import tables
 from fogwalk.experiment.drawing import FORMATS, draw_figure
 from fogwalk.experiment.measuring import Job
@@ -93,7 +95,11 @@ def _measure_yardsticks(results: Results, workers: Workers, progress: Progress) 
 def _yardsticks_of(index: int, task: Task) -> dict[tuple[int, bool], Yardsticks]:
     world = world_of(task.world)
     horizons = {False: world.step_limit, True: task.schedule.horizon}
-    return {(index, frozen): yardsticks(world, horizon) for frozen, horizon in horizons.items()}
+    found = {}
+    for frozen, horizon in horizons.items():
+        with suppress(FogwalkError):  # too much work on a vast world; the report says so
+            found[index, frozen] = yardsticks(world, horizon)
+    return found
 
 
 def _finish_runs(results: Results, store: Store, workers: Workers, progress: Progress) -> None:

@@ -1,7 +1,7 @@
 """What an experiment file may say."""
 
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
@@ -10,7 +10,6 @@ from fogwalk.world.spec import Name, Table
 
 MOST_RUNS = 10_000
 
-Value = bool | int | float | str
 Length = Annotated[int, Field(ge=1, le=10**12)]
 Seed = Annotated[int, Field(ge=0, le=2**31)]
 Control = Literal["learned", "goal-only", "shuffled", "reversed"]
@@ -21,6 +20,15 @@ def _file_stem(name: str) -> str:
     if not re.fullmatch(r"\w[\w-]{0,60}", name):
         raise ValueError("It names a file, so keep to 60 letters, digits and hyphens")
     return name
+
+
+def _single_value(value: Any) -> Any:
+    if not isinstance(value, bool | int | float | str):
+        raise ValueError("Give one number, text, true or false. To try several, use `sweep`")
+    return value
+
+
+Value = Annotated[Any, AfterValidator(_single_value)]
 
 
 class Lasting(Table):
@@ -38,6 +46,8 @@ class TaskSpec(Lasting):
     source_world: str | None = None
     source_stores: Annotated[list[Seed], Field(max_length=1000)] = Field(default=[])
     goals: list[str] | Literal["all"] = Field(default=[])
+    start: str | None = None
+    ends: list[str] = Field(default=[])
     step_limit: Length | None = None
     scored: bool = True  # by the [score] section, if there is one
     horizon: Length | None = None

@@ -1,5 +1,6 @@
 """Spelling out the [[tasks]] of an experiment file."""
 
+import os
 from collections.abc import Iterator
 
 import numpy as np
@@ -55,8 +56,9 @@ def _variants(file: ExperimentFile, entry: TaskSpec, scoring: str | None) -> Ite
         if len(goals) * len(targets) > _MOST_TASKS:
             raise FogwalkError(f"This is over {_MOST_TASKS:,} tasks. Use fewer stores or goals.")
         for goal in goals:
-            options = {"goal": goal, "step_limit": entry.step_limit}
-            world = world_of(target.model_copy(update=options))
+            options: dict[str, object] = {"goal": goal, "step_limit": entry.step_limit}
+            places = {"start": entry.start, "ends": tuple(entry.ends)}
+            world = world_of(target.model_copy(update=options | places))
             store = entry.stores[pair] if entry.stores else None
             # The source task looks for the same goal, even if that is just the target's default.
             options["goal"] = world.goal
@@ -75,7 +77,7 @@ def _variants(file: ExperimentFile, entry: TaskSpec, scoring: str | None) -> Ite
 def _worlds(file: ExperimentFile, name: str | None, stores: list[int]) -> list[WorldSource]:
     if name:
         path, known = file.beside(name), list_worlds()
-        is_name = not path.is_file() and (name in known or not path.suffix)
+        is_name = not os.path.isfile(path) and (name in known or not path.suffix)  # noqa: PTH113
         return [load_world(known.get(name, name) if is_name else path).source]
     return [store_source(seed) for seed in stores]
 

@@ -19,6 +19,7 @@ from fogwalk.experiment.results import Results
 from fogwalk.experiment.statistics import Estimate
 
 Verdict = Literal["holds", "does not hold", "undecided"]
+_ROUNDING = 1e-9
 _FEWEST_RESAMPLED = 5  # with fewer runs a bootstrap interval is far too narrow
 
 
@@ -42,6 +43,11 @@ class Judgement:
 
 def judge_claims(results: Results) -> list[Judgement]:
     return [_Judge(results, claim).judgement() for claim in results.plan.claims]
+
+
+def _gap(left: Floats, right: Floats) -> Floats:
+    """The same rounding error in every run would otherwise pass for a sure difference."""
+    return np.where(np.isclose(left, right, rtol=_ROUNDING, atol=0), 0.0, left - right)
 
 
 def _between(effect: Estimate[float], least: float, most: float) -> Verdict:
@@ -110,13 +116,15 @@ class _Judge:
             verdict = _between(effect, 1 - self.spec.within, 1 + self.spec.within)
         elif left.who and right.who and left.factor != right.factor and min(means) > 0:
             kind, effect = "ratio", statistics.ratio_of(above, below)
-            verdict = _beyond(effect, relation, right.factor / left.factor)
+            is_level = not _gap(*scaled).any() and len(above) > 1
+            level = right.factor / left.factor
+            verdict = "does not hold" if is_level else _beyond(effect, relation, level)
         else:
-            kind, effect = "difference", statistics.mean_of(scaled[0] - scaled[1])
+            kind, effect = "difference", statistics.mean_of(_gap(*scaled))
             verdict = _beyond(effect, relation, 0)
         seen = f"{worded(shown[0])} against {worded(shown[1])}"
         if kind == "difference" and min(shown) > 0:
-            times = shown[0] / shown[1]
+            times = round(shown[0] / shown[1], 9)
             seen += (
                 f" (×{worded(times)})" if times > 2 else f" ({times - 1:+.1%})".replace("-", "−")
             )
@@ -131,7 +139,8 @@ class _Judge:
         for comparison in self.claim.comparisons:
             left, right = (t.factor * values[t] for t in (comparison.left, comparison.right))
             alike = np.abs(left - right) < self.spec.within * np.abs(right)
-            truths.append({"<": left < right, ">": left > right, "~": alike}[comparison.relation])
+            gap = _gap(left, right)
+            truths.append({"<": gap < 0, ">": gap > 0, "~": alike}[comparison.relation])
         return np.asarray(np.all(truths, axis=0))
 
     def _share_of_tasks(self, share: float) -> Finding:
