@@ -1,3 +1,6 @@
+import copy
+import pickle
+
 import numpy as np
 import pytest
 
@@ -52,3 +55,13 @@ def test_optimal_values_equal_those_of_gymnasiums_own_tables(ours, theirs):
             continue  # moving its start would also move where a fall leads
         best = yardsticks(fw.load_world(ours, start=(x, y))).state_visible.value
         assert best == pytest.approx(values[y * (12 if ours == "cliff" else 4) + x], abs=1e-6)
+
+
+def test_a_copy_in_mid_episode_goes_on_alike():
+    env = gymnasium.make("fogwalk.gym:fogwalk/office-v0", render_mode="rgb_array")
+    env.reset(seed=3)
+    env.step(1)
+    env.render()
+    twins = [env, copy.deepcopy(env), pickle.loads(pickle.dumps(env))]
+    futures = [[twin.step(2) for _ in range(20)] for twin in twins]
+    assert futures[0] == futures[1] == futures[2]

@@ -38,6 +38,9 @@ class WorldEnv(gymnasium.Env[int, int]):
         self._scene: Scene | None = None
         self._is_over = True
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_scene": None}  # surfaces cannot be copied, and are only a cache
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[int, dict[str, Any]]:
@@ -52,7 +55,7 @@ class WorldEnv(gymnasium.Env[int, int]):
     def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
         if self._puppet is None or self._is_over:
             raise gymnasium.error.ResetNeeded("No episode is under way. Call `reset` first.")
-        if not 0 <= action < self.world.model.actions:
+        if action not in range(self.world.model.actions):
             raise FogwalkError(f"There is no action {action} in {self.world.name}.")
         reward, terminated, truncated = self._puppet.step(int(action))
         self._is_over = terminated or truncated

@@ -146,7 +146,17 @@ def test_a_mistake_is_one_message(fogwalk, line, message):
     assert message in fogwalk(line, fails=True)
 
 
-def interrupted(tmp_path, learn):
+def test_what_cannot_be_saved_is_found_early_or_leaves_its_tables(fogwalk, tmp_path):
+    for step, leaves_tables in ((5, False), (900, True)):
+        text = starter_agent("mine").replace("self.target = 0.0", "self.target, self.n = 0.0, 0")
+        learn = f"self.n += 1; self.odd = range(3) if self.n > {step} else 0; self.target = 0.0"
+        (tmp_path / "mine.py").write_text(text.replace("self.target = step.reward", learn), "utf-8")
+        line = "train cliff --agent mine.py --steps 1000 --save a.fogwalk"
+        assert "self.odd" in fogwalk(line, fails=True)
+        assert (tmp_path / "a.fogwalk.npz").exists() == leaves_tables
+
+
+def interrupted(tmp_path, learn, how=signal.SIGINT):
     """Trains an agent that reports in from its 1000th step, and then presses Ctrl-C."""
     text = starter_agent("mine").replace("self.target = 0.0", "self.target, self.n = 0.0, 0")
     text = text.replace("self.target = step.reward", f"self.n += 1\n        {learn}")
@@ -158,18 +168,19 @@ def interrupted(tmp_path, learn):
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+        preexec_fn=lambda: signal.signal(how, signal.SIG_DFL),
     ) as process:
         assert process.stdout.readline() == "here\n"
         time.sleep(0.05)
-        process.send_signal(signal.SIGINT)
+        process.send_signal(how)
         assert process.wait(30) == 130
         return process.stderr.read()
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a signal")
-def test_ctrl_c_saves(tmp_path):
-    message = interrupted(tmp_path, "if self.n == 1000: print('here')")
+@pytest.mark.parametrize("name", ["SIGINT", "SIGHUP"])
+def test_ctrl_c_or_a_closed_terminal_saves(tmp_path, name):
+    message = interrupted(tmp_path, "if self.n == 1000: print('here')", getattr(signal, name))
     (save,) = folders.user("saves").iterdir()
     assert str(save) in message
     assert fw.Run.load(save, tmp_path / "mine.py").steps >= 1000

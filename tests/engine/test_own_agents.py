@@ -1,5 +1,6 @@
 """Agents as users write them, mistakes included."""
 
+import pickle
 import re
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import pytest
 import fogwalk as fw
 from fogwalk import folders
 from fogwalk.engine import AgentFault
+from fogwalk.engine.export import export_tables
 from fogwalk.learning import agent_problems, find_agent, list_agents
 from fogwalk.learning.starter import starter_agent
 from tests.runs import SHOP, shop_run, world_from
@@ -198,6 +200,31 @@ print(run.moment().numbers["total"])"""
         ),
         ({"top": "import statistics", "learn": "self.n = statistics.mean([1, 5])"}, "`mean`"),
         ({"learn": "self.last = step.action"}, "self.last is given no first value"),
+        ({"learn": "self.q[0, 0] = self.n ** -1"}, "negative power"),
+        ({"setup": "self.steps = []", "learn": "self.steps[-2:] = [step]"}, "is a list"),
+        (
+            {
+                "top": """
+                import enum, dataclasses
+                Mood = enum.Enum("Mood", "CALM WILD")
+                @dataclasses.dataclass
+                class Diary:
+                    mood: Mood
+                    days: int = 0
+                """,
+                "setup": "self.diary = Diary(Mood.CALM)",
+                "learn": "self.diary = Diary(Mood.WILD, self.diary.days + 1)",
+            },
+            "subclass Component",
+        ),
+        (
+            {
+                "top": "class Notes(Component):\n    def __init__(self): self.seen = {}",
+                "setup": "self.notes = Notes()",
+                "learn": "self.notes.seen[step.action] = self.n",
+            },
+            "self.notes is a Notes",
+        ),
         ({"setup": "self.last = None", "learn": "self.last = step.action"}, "self.last"),
         (
             {"setup": "self.p = self.q + 1", "learn": "self.p, self.q = self.q, self.p * 0.5"},
@@ -265,6 +292,23 @@ def test_a_mistake_pauses_just_before_its_step(mine, code, message, interpreted)
         ({"act": "return 1.5"}, "`act` returned 1.5"),
         ({"act": "pass"}, "`act` returned None"),
         ({"setup": "self.p = self.q"}, "one array"),
+        (
+            {"setup": "self.p = self.q + 1", "learn": "self.p = self.q"},
+            "line 13: self.p and self.q",
+        ),
+        ({"setup": "self.rows = []", "learn": "self.rows.append(self.q[0])"}, "one array"),
+        ({"act": "self.dice = rng; return 0"}, "Use self.rng"),
+        (
+            {"setup": "self.t = np.full(3, 0)", "learn": "self.t[0] += 0.5"},
+            "line 13: this stores a",
+        ),
+        (
+            {
+                "setup": "self.s = set(range(64))",
+                "act": "self.s.add(a := self.s.pop()); return a % 4",
+            },
+            "set",
+        ),
         ({"setup": "self.v = task.table('state')"}, "line 8: ValueError: a table has no axis"),
         ({"setup": "self.rows = (n for n in [1])"}, "self.rows cannot be copied"),
         (
@@ -299,3 +343,74 @@ def test_breakpoint_works_only_in_the_interpreted_copy(mine, monkeypatch):
     twin.advance(steps=2)
     assert twin.explain()
     assert (stops, run.steps, run.interpreted_because) == ([1001, 1002], 1000, None)
+
+
+def test_everyday_python_compiles_and_means_the_same(mine):
+    run = mine(
+        top="""
+        class Settings:
+            RATE = 0.25
+        class Tally(Component):
+            def __init__(self):
+                self.total = 0
+        """,
+        setup="self.tally = Tally(); self.q[0] = self.rng.random()",
+        act="self.rng = rng\nreturn rng.below(4)",
+        learn="""
+        for back in reversed(range(1, 8, 3)):
+            self.tally.total = self.tally.total * Settings.RATE + back + self.rng.below(3)
+        self.q[1, 1] = self.tally.total + self.n**2
+        """,
+    )
+    twin = run.copy(interpreted=True)
+    assert rewinds_and_resumes(run)
+    twin.seek(400)
+    assert (run.interpreted_because, run.digest()) == (None, twin.digest())
+
+
+def test_a_dict_is_carried_within_a_world_and_named_when_it_cannot_be(mine, tmp_path):
+    run = mine(setup="self.counts = {}", learn="self.counts[step.seen.obs] = self.n")
+    run.advance(steps=50)
+    run.save(path := tmp_path / "run.fogwalk")
+    same = fw.Run(run.world, run.agent.path, tables_from=path)
+    assert same.moment().collections == run.moment().collections != {}
+    assert (
+        "self.counts was not carried" in fw.Run("store-a", run.agent, tables_from=run).notices[-1]
+    )
+    export_tables(run, tmp_path / "tables.csv")
+    assert "lacks self.counts" in run.notices[-1]
+    assert pickle.loads(pickle.dumps(run)).digest() == run.digest()
+
+
+def test_importances_transfer_without_the_source_agents_file(write, tmp_path):
+    text = "from fogwalk.agents.symbol_transfer import *\nclass Rater(SymbolImportance): pass"
+    source = fw.Run(world_from(SHOP), write("rater.py", text))
+    source.advance(episodes=20)
+    source.save(path := tmp_path / "source.fogwalk")
+    target = fw.Run("store-b", "symbol-transfer", transfer_from=path)
+    assert target.handover_received == source.handover()
+
+
+def test_a_constant_read_from_a_data_file_is_part_of_the_agents_identity(write):
+    digests = set()
+    for folder, size in (("a", 1), ("b", 1), ("c", 2)):
+        write(f"{folder}/size.txt", str(size))
+        write(f"{folder}/lib/io.py", "def read(path): return int(open(path).read())")
+        top = "from lib.io import read\nSIZE = read(__file__.replace('mine.py', 'size.txt'))\n"
+        agent = find_agent(write(f"{folder}/mine.py", top + starter_agent("mine")))
+        digests.add(agent.bundle().digest)
+        assert agent.bundle().open().name == "mine"
+    assert len(digests) == 2
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("Params(AgentParams)", "Params", "needs a parent"),
+        ("Field(0.2, ", "Field(", "'alpha' no default"),
+        ("epsilon: float", "gamma: float", "'gamma', which every agent has"),
+    ],
+)
+def test_mistakes_in_params_are_explained(write, old, new, message):
+    with pytest.raises(fw.FogwalkError, match=message):
+        find_agent(write("mine.py", starter_agent("mine").replace(old, new)))

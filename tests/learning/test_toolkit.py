@@ -44,7 +44,7 @@ def test_softmax_weights_are_exponentials(gap, temperature):
 @pytest.mark.parametrize("decay", [0, 0.3, 0.855, 1])
 def test_lazy_traces_equal_dense_ones(decay):
     dice = np.random.default_rng(0)
-    table = TracedTable(Task(world_from("S....G"), Rng(0), None), fill=0.5)
+    table = TracedTable(Task(world_from("S....G"), None), fill=0.5)
     values, traces = table.values(), np.zeros((6, 4))
     for _ in range(1500):
         obs, action, kind = dice.integers(6), dice.integers(4), dice.integers(40)

@@ -75,8 +75,8 @@ def export(
     from fogwalk.engine.export import export_tables
 
     run = Run.load(save, agent)
-    report_notices(run)
     export_tables(run, out, "curve" if curve else "tables")
+    report_notices(run)
 
 
 @with_options

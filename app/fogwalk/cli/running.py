@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 Steps = Annotated[int | None, Option(min=0, help="How many more steps.")]
 Episodes = Annotated[int | None, Option(min=0, help="How many more episodes.")]
 _TRACED_BY_DEFAULT = 20
+_TRIED_BEFORE_SAVING = 300
 _INTERRUPTED = 130
 
 
@@ -65,21 +67,28 @@ def train(
     if save:
         check_may_replace(save)
         check_writable(save)
-    run = arrived(options)
-    first_step, first_episode = run.steps, run.episodes
+    run = options.run()
+    first_step = run.steps
+    began: list[int] = []  # the steps or episodes at which training proper began
+
+    def count() -> int:
+        return run.episodes if steps is None else run.steps
 
     def work(stop: Callable[[int], bool]) -> None:
         run.prepare()
         report_notices(run)
         if save and run.interpreted_because:
-            run.to_bytes()  # an attribute that cannot be saved is better found now
-        run.advance(steps, episodes, stop)
+            _check_saveable(run)
+        options.arrive(run, stop)
+        began.append(count())
+        if not stop(run.steps):
+            run.advance(steps, episodes, stop)
 
     def status() -> tuple[str, float | None]:
         if run.steps == first_step:
             return f"Compiling {run.agent.name}", None
-        done = run.steps - first_step if steps else run.episodes - first_episode
-        return f"{run.steps:,} steps, {run.episodes:,} episodes", done / (steps or episodes or 1)
+        share = (count() - began[0]) / (steps or episodes or 1) if began else None
+        return f"{run.steps:,} steps, {run.episodes:,} episodes", share
 
     try:
         wait_for(work, status)
@@ -89,19 +98,43 @@ def train(
                 tell([f"{run.agent.name} is stuck, probably in a loop, near step {run.steps:,}."])
                 run = run.rescued()
             name = time.strftime(f"{run.agent.name}-interrupted-%Y%m%d-%H%M%S.fogwalk")
-            run.save(save := save or folders.user("saves") / name)
+            _keep(run, save := save or folders.user("saves") / name)
             tell([f"Stopped at step {run.steps:,}, and saved to {save}"])
         raise Exit(_INTERRUPTED) from None
     except AgentFault:
         if save and run.steps > first_step:
-            run.save(save)
+            _keep(run, save)
             tell([f"Saved the run to {save}, as it was just before the failure."])
         raise
     if save:
-        run.save(save)
+        _keep(run, save)
+    report_notices(run)
     counts = {"steps": run.steps, "episodes": run.episodes, "goals": run.goals}
     names = {"world": run.world.name, "agent": run.agent.name, "seed": run.seed}
     print_result(names | counts | {"digest": run.digest()}, as_json)
+
+
+def _check_saveable(run: "Run") -> None:
+    """An attribute that cannot be saved is better found before the training than after."""
+    from fogwalk.engine import AgentFault
+    from fogwalk.engine.rehearsing import rehearsal
+
+    twin = run.copy()
+    with rehearsal(), suppress(AgentFault):
+        twin.advance(steps=_TRIED_BEFORE_SAVING)
+    twin.to_bytes()
+
+
+def _keep(run: "Run", path: Path) -> None:
+    """Save the run, or failing that its tables."""
+    from fogwalk.engine.export import export_tables
+    from fogwalk.engine.saves import CannotSave
+
+    try:
+        run.save(path)
+    except CannotSave as refusal:
+        export_tables(run, tables := path.with_name(f"{path.name}.npz"))
+        raise FogwalkError(f"{refusal} Its tables and curve are in {tables}") from None
 
 
 def check_may_replace(save: Path) -> None:

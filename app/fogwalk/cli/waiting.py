@@ -35,7 +35,9 @@ def wait_for(
             outcome.set_exception(error)
 
     if threading.current_thread() is threading.main_thread():
-        signal.signal(signal.SIGTERM, signal.default_int_handler)  # a job scheduler's Ctrl-C
+        for name in ("SIGTERM", "SIGHUP"):  # a job scheduler's Ctrl-C, and a closed terminal
+            if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+                signal.signal(getattr(signal, name), signal.default_int_handler)
     threading.Thread(target=carry_out, daemon=True).start()
     try:
         with ExitStack() as stack:

@@ -5,12 +5,11 @@ from functools import cache
 from typing import Any, Generic
 from weakref import WeakKeyDictionary
 
-import numpy as np
-
 from fogwalk.engine import references
 from fogwalk.engine.dynamics import Dynamics, Sightings, scatter_noise
 from fogwalk.engine.faults import AgentFault, blaming
-from fogwalk.engine.layout import Layout, Root, Shape
+from fogwalk.engine.layout import Layout, Root, Shape, is_table
+from fogwalk.engine.sharing import check_unshared
 from fogwalk.engine.walk import State, Walk
 from fogwalk.engine.watch import Watch
 from fogwalk.learning import Agent, AgentSpec, Handover, Rng, Task
@@ -18,10 +17,7 @@ from fogwalk.learning.component import Constant, Table
 from fogwalk.learning.loading import point_to
 from fogwalk.world import World
 
-USE_THE_RUNS_STREAM = (
-    "so the run could not be rewound or repeated. Draw from the `rng` that `act` is given "
-    "(`task.rng` in `setup`)."
-)
+USE_THE_RUNS_STREAM = "so the run could not be rewound or repeated. Draw from `self.rng`."
 
 
 class Block(Generic[Root]):
@@ -54,8 +50,10 @@ class Blueprint:
         rng = Rng(seed)
         noise_cells = scatter_noise(world, rng)
         self.sightings = Block(Sightings(world, noise_cells))
-        self.task = Task(world, rng, handover)
-        state = State(Walk(rng, world.model.states, noise_cells), self._set_up())
+        self.task = Task(world, handover)
+        state = State(Walk(rng, world.model.states, noise_cells), self._set_up(rng))
+        with blaming(agent):
+            check_unshared(state)
         self.layout = Layout(state)
         self.first_state = self.layout.pack(state)
 
@@ -79,9 +77,11 @@ class Blueprint:
         try:
             return build_kernel(shapes)
         except Uncompilable as obstacle:
+            if mistake := obstacle.mistake(self.agent):
+                raise AgentFault(mistake) from None
             return obstacle.describe(self.agent, self.first_state[1])
 
-    def _set_up(self) -> Agent:
+    def _set_up(self, rng: Rng) -> Agent:
         cls, task = self.agent.cls, self.task
         if chance := self._inspect_code()[1]:
             cause = f"`{chance.name}` differs from one replay to the next, {USE_THE_RUNS_STREAM}"
@@ -90,27 +90,18 @@ class Blueprint:
             raise self._fault("an agent has no `__init__`. Rename it `setup(self, task)`.")
         with blaming(self.agent):
             agent = cls()
-            vars(agent).update(self.params, task=task, gamma=float(task.discount))
+            vars(agent).update(self.params, task=task, rng=rng, gamma=float(task.discount))
             agent.actions = Constant(task.actions)
             agent.setup(task)
-        self._check_tables(agent)
+        self._recognise_tables(agent)
         return agent
 
-    def _check_tables(self, agent: Agent) -> None:
-        arrays = {name: each for name, each in vars(agent).items() if isinstance(each, np.ndarray)}
-        for name, array in arrays.items():
-            for other in arrays:
-                if other < name and np.may_share_memory(array, arrays[other]):
-                    raise self._fault(f"self.{name} and self.{other} are one array. Use `.copy()`.")
-            is_declared = len(getattr(array, "axes", ())) == array.ndim
-            if not is_declared and array.shape == (self.task.observations, self.task.actions):
+    def _recognise_tables(self, agent: Agent) -> None:
+        """A plain array of the right shape is taken to be by observation and action."""
+        for name, array in vars(agent).items():
+            if is_table(array) and array.shape == (self.task.observations, self.task.actions):
                 vars(agent)[name] = table = array.view(Table)
-                table.axes = ("observation", "action")
-        for name, value in vars(agent).items():
-            if isinstance(value, Rng):
-                raise self._fault(
-                    f"self.{name} would be a second random stream, and `act` has one."
-                )
+                table.axes = getattr(array, "axes", ()) or ("observation", "action")
 
     def _fault(self, cause: str) -> AgentFault:
         return AgentFault(point_to(self.agent.path, None, None, cause))

@@ -1,6 +1,7 @@
 """Taking what one run learned into another: whole tables, or symbol importances."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -61,8 +62,23 @@ def carry_tables(old: Moment, new: Moment, agent: Agent) -> list[str]:
         values = target.shaped(target.settled) if isinstance(target, Traced) else target
         if values is None or new.axes.get(name) != axes or not _copy(old, new, name, values):
             notices.append(f"The table '{name}' was not carried over: its entries no longer match.")
+    for name, learned in old.collections.items():
+        fresh = getattr(agent, name, None)
+        if isinstance(learned, list) and not fresh:
+            continue  # a list that starts empty is a record of steps, not a table
+        if _is_same_world(old, new) and type(fresh) is type(learned):
+            setattr(agent, name, deepcopy(learned))
+        else:
+            notices.append(
+                f"self.{name} was not carried over: only a table has names to match by. "
+                "Make it with `task.table`."
+            )
     agent.inherit(old.learner)
     return notices
+
+
+def _is_same_world(old: Moment, new: Moment) -> bool:
+    return old.world is new.world or old.world.source == new.world.source
 
 
 def _check_match(old: Moment, new: Moment) -> None:
@@ -96,7 +112,7 @@ def _copy(old: Moment, new: Moment, name: str, target: NDArray[Any]) -> bool:
 
 def _matches(old: Moment, new: Moment, axis: Axis, lengths: Sequence[int]) -> tuple[Ints, Ints]:
     """Positions along one axis that mean the same thing in both runs."""
-    is_same_world = old.world is new.world or old.world.source == new.world.source
+    is_same_world = _is_same_world(old, new)
     if is_same_world or axis in ("index", "instance"):
         # Bare positions have no names to match by, so they hold only where nothing has moved.
         stays = is_same_world and lengths[0] == lengths[1]

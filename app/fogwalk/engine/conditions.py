@@ -78,9 +78,7 @@ class Conditions:
 
     def _value(self, subject: str, test: int, level: float) -> Probe:
         if entry := re.fullmatch(r"(\w+) ?[(\[](.*)[)\]]", subject):
-            table, axes = entry[1], self._moment.axes
-            if table not in axes:
-                raise FogwalkError(f"The agent has no table '{table}'. {suggest(table, axes)}")
+            self._moment.check_entry(table := entry[1])
             probe = self._entry(table, self._index(table, entry[2].strip()))
             if probe.source == watch.PACKED and test != CHANGES:
                 raise FogwalkError(

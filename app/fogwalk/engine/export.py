@@ -33,6 +33,9 @@ def export_tables(run: Run, path: str | Path, part: Part = "tables") -> None:
             text.detach()
     else:
         raise FogwalkError(f"Cannot export to {path}. End the name with .csv or .npz.")
+    if part == "tables" and (left_out := run.moment().collections):
+        names = ", ".join(f"self.{name}" for name in left_out)
+        run.notices.append(f"Only tables are exported, so {path.name} lacks {names}.")
 
 
 def _arrays(run: Run) -> dict[str, Any]:

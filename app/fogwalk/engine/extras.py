@@ -2,11 +2,14 @@
 
 import math
 from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from enum import Enum
 from types import ModuleType
 from typing import Any
 
 import numpy as np
+
+from fogwalk.learning.component import Component
 
 _SEQUENCES: dict[str, Any] = {kind.__name__: kind for kind in (list, tuple, set, frozenset)}
 _MAPPINGS: dict[str, Any] = {kind.__name__: kind for kind in (dict, OrderedDict, Counter)}
@@ -22,47 +25,71 @@ def is_code(value: Any) -> bool:
     return isinstance(value, ModuleType) or (callable(value) and hasattr(value, "__name__"))
 
 
-def encode(value: Any, depth: int = 0) -> Any:
+def encode(value: Any, classes: Mapping[str, type], is_attribute: bool = True) -> Any:
+    """`classes` are the agent's own, whose instances are saved as their fields."""
+
+    def each(items: Iterable[Any]) -> list[Any]:
+        return [encode(item, classes, False) for item in items]
+
     kind, name = type(value), type(value).__name__
+    if classes.get(name) is kind:
+        if isinstance(value, Enum):
+            return ["member", name, value.name]
+        if isinstance(value, tuple):
+            return ["record", name, each(value)]
+        if kind.__base__ in (object, Component, *classes.values()) and hasattr(value, "__dict__"):
+            return ["object", name, *each([vars(value)])]
     if isinstance(value, np.generic):
-        return encode(value.item())
+        return encode(value.item(), classes)
     if isinstance(value, float) and not math.isfinite(value):
         return ["float", repr(value)]
     if isinstance(value, bool | int | float | str | None):
         return value
     if isinstance(value, np.ndarray) and value.dtype.kind in "fiub":
-        return ["array", value.dtype.name, list(value.shape), encode(value.ravel().tolist())]
-    if kind in _SEQUENCES.values() or kind is deque:
-        items = [encode(item, depth + 1) for item in value]
-        items = sorted(items, key=repr) if isinstance(value, set | frozenset) else items
-        return [name, items, value.maxlen] if kind is deque else [name, items]
-    if kind in _MAPPINGS.values() or kind is defaultdict:
-        pairs = [[encode(key, depth + 1), encode(item, depth + 1)] for key, item in value.items()]
-        if kind is not defaultdict:
-            return [name, pairs]
-        if value.default_factory in _FACTORIES.values():
-            return [name, pairs, value.default_factory.__name__]
-        if depth == 0:  # its factory is code, which `setup` makes again
-            return [name, pairs, None]
+        return ["array", value.dtype.name, list(value.shape), *each([value.ravel().tolist()])]
+    if kind is deque:
+        return [name, each(value), value.maxlen]
+    if kind in _SEQUENCES.values():
+        is_set = isinstance(value, set | frozenset)
+        return [name, sorted(each(value), key=repr) if is_set else each(value)]
+    if kind in _MAPPINGS.values():
+        return [name, list(map(each, value.items()))]
+    if kind is defaultdict:
+        is_builtin = value.default_factory in _FACTORIES.values()
+        if is_builtin or is_attribute:  # an attribute's factory is code that `setup` makes again
+            factory = value.default_factory.__name__ if is_builtin else None
+            return [name, list(map(each, value.items())), factory]
     raise Unsaveable(name)
 
 
-def decode(data: Any, fresh: Any = None) -> Any:
-    """`fresh` is the attribute as `setup` leaves it."""
+def decode(data: Any, classes: Mapping[str, Any], fresh: Any = None) -> Any:
+    """`fresh` is the attribute as `setup` leaves it. No constructor is called."""
+
+    def each(items: Iterable[Any]) -> list[Any]:
+        return [decode(item, classes) for item in items]
+
     match data:
         case ["float", str(text)]:
             return float(text)
         case ["array", str(dtype), list(shape), items] if np.dtype(dtype).kind in "fiub":
-            return np.array(decode(items), dtype).reshape(shape)
+            return np.array(decode(items, classes), dtype).reshape(shape)
         case ["deque", list(items), longest]:
-            return deque(map(decode, items), longest)
+            return deque(each(items), longest)
         case ["defaultdict", pairs, factory]:
             make = _FACTORIES[factory] if factory else fresh.default_factory
-            return defaultdict(make, decode(["dict", pairs]))
+            return defaultdict(make, decode(["dict", pairs], classes))
+        case ["member", str(name), str(member)]:
+            return classes[name].__members__[member]
+        case ["record", str(name), list(items)]:
+            return tuple.__new__(classes[name], each(items))
+        case ["object", str(name), fields]:
+            instance = object.__new__(classes[name])
+            vars(instance).update(decode(fields, classes))
+            return instance
         case [str(name), list(items)] if name in _SEQUENCES:
-            return _SEQUENCES[name](map(decode, items))
+            return _SEQUENCES[name](each(items))
         case [str(name), list(pairs)] if name in _MAPPINGS:
-            return _MAPPINGS[name]({decode(key): decode(item) for key, item in pairs})
+            return _MAPPINGS[name](dict(map(tuple, map(each, pairs))))
         case bool() | int() | float() | str() | None:
             return data
     raise ValueError("an attribute has an unknown form")

@@ -19,7 +19,11 @@ class AgentFault(FogwalkError):
     """A mistake in an agent's code. The run stays at the last step that went well."""
 
 
-class NotANumber(ArithmeticError):
+class Flaw(Exception):
+    """A state that the agent must not be left in. The message needs no exception's name."""
+
+
+class NotANumber(Flaw):
     def __init__(self, attribute: str) -> None:
         super().__init__(f"self.{attribute} now holds NaN. Look for 0/0, inf − inf or an overflow.")
 
@@ -31,6 +35,8 @@ def blaming(agent: AgentSpec) -> Iterator[None]:
         yield
     except FogwalkError:
         raise
+    except Flaw as flaw:
+        raise AgentFault(point_to(agent.path, None, None, str(flaw))) from None
     except (Exception, SystemExit) as error:
         raise AgentFault(describe_mistake(error, agent.path)) from error
 
@@ -38,8 +44,8 @@ def blaming(agent: AgentSpec) -> Iterator[None]:
 class Detective:
     """Takes a failing step again, interpreted and line by line."""
 
-    def __init__(self, agent: AgentSpec, actions: int, find_nan: Callable[[], str | None]) -> None:
-        self._agent, self._actions, self._find_nan = agent, actions, find_nan
+    def __init__(self, agent: AgentSpec, actions: int, check: Callable[[], None]) -> None:
+        self._agent, self._actions, self._check = agent, actions, check
         self._place: tuple[FrameType, int] | None = None
         self._lines = 0
 
@@ -69,8 +75,10 @@ class Detective:
         if event == "exception":
             self._lines = _MOST_LINES_TRACED  # its traceback will tell the rest
             return None
-        if self._place and (attribute := self._find_nan()):
-            self._accuse(str(NotANumber(attribute)))
+        try:
+            self._check()
+        except Flaw as flaw:
+            self._accuse(str(flaw))
         if event != "call":
             self._place = frame, frame.f_lineno
         returns_action = event == "return" and frame.f_code.co_name == "act"

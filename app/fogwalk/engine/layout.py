@@ -19,10 +19,11 @@ Memory = NDArray[np.uint64]
 Root = TypeVar("Root", bound=Component)
 Kind = Literal["float", "int", "bits", "count", "flag", "choice"]
 LARGEST_COUNT = 2**53
+_DEEPEST = 8
 
 
 class Number(NamedTuple):
-    """An agent's ints ("count") and bools ("flag") are stored as floats, so 0 can become 0.5."""
+    """A user's ints ("count") and bools ("flag") are stored as floats, so 0 can become 0.5."""
 
     kind: Kind
     word: int
@@ -68,6 +69,7 @@ class Layout(Generic[Root]):
         self.arrays: dict[str, Extent] = {}
         self._writeable = writeable
         self._header = 0
+        self._surveyed: dict[int, Shape] = {}  # a component that is held twice is laid out once
         found: list[tuple[str, Array, NDArray[Any]]] = []
         self.shape = self._survey(root, "", found)
 
@@ -93,7 +95,7 @@ class Layout(Generic[Root]):
 
     def bind(self, memory: Memory) -> Root:
         """Objects whose numbers are read from `memory`, and whose arrays are views of it."""
-        root: Root = self._bind(self.shape, memory)
+        root: Root = self._bind(self.shape, memory, {})
         return root
 
     def store(self, root: Root, memory: Memory) -> dict[str, Any]:
@@ -111,11 +113,16 @@ class Layout(Generic[Root]):
                     fits = _is_like(value, place)
                     if fits and value.ctypes.data != place.ctypes.data:
                         # Copied first, in case the agent swapped two of its tables.
-                        replaced.append((place, value.copy() if value.base is memory else value))
+                        replaced.append((place, value.copy()))
                 else:
                     fits = isinstance(slot, Constant) or bool(slot and type(value) is slot.cls)
                 if not fits and isinstance(owner, Agent) and name != "task":
                     extras[name] = value
+                elif not fits and not isinstance(owner, Agent):
+                    raise TypeError(
+                        f"self.{shape.path.partition('.')[2]}{name} is new or of a new kind, which "
+                        "a Component cannot hold. Give it a first value like the later ones."
+                    )
         for place, value in replaced:
             place[...] = value
         return extras
@@ -133,9 +140,11 @@ class Layout(Generic[Root]):
         for name, value in vars(owner).items():
             if isinstance(value, Constant):
                 fields.append((name, value))
-            elif isinstance(value, Component):
-                fields.append((name, self._survey(value, f"{path}{name}.", found)))
-            elif isinstance(value, np.ndarray) and value.ndim and value.dtype.kind in "fiub":
+            elif _is_compact(value):
+                if id(value) not in self._surveyed:
+                    self._surveyed[id(value)] = self._survey(value, f"{path}{name}.", found)
+                fields.append((name, self._surveyed[id(value)]))
+            elif is_table(value):
                 axes = getattr(value, "axes", ()) or (None,) * value.ndim
                 pairs = zip(value.shape, axes, strict=True)
                 fixed = tuple(length if axis == "action" else None for length, axis in pairs)
@@ -149,8 +158,8 @@ class Layout(Generic[Root]):
                 self.numbers[path + name] = number
         return Shape(type(owner), tuple(fields), path)
 
-    def _bind(self, shape: Shape, memory: Memory) -> Any:
-        owner = object.__new__(shape.cls)
+    def _bind(self, shape: Shape, memory: Memory, made: dict[str, Any]) -> Any:
+        owner = made[shape.path] = object.__new__(shape.cls)
         attributes = vars(owner)
         for name, slot in shape.fields:
             if isinstance(slot, Number):
@@ -159,7 +168,7 @@ class Layout(Generic[Root]):
                 attributes[name] = array = self.arrays[shape.path + name].view(memory)
                 array.flags.writeable = slot.writeable
             elif isinstance(slot, Shape):
-                attributes[name] = self._bind(slot, memory)
+                attributes[name] = made.get(slot.path) or self._bind(slot, memory, made)
             else:
                 attributes[name] = int(slot)
         return owner
@@ -193,6 +202,24 @@ def write_number(memory: Memory, slot: Number, value: Any) -> bool:
     return True
 
 
+def is_table(value: Any) -> bool:
+    return isinstance(value, np.ndarray) and value.ndim > 0 and value.dtype.kind in "fiub"
+
+
+def _is_compact(value: Any, depth: int = 0) -> bool:
+    """Whether it is a component that memory can hold whole."""
+    if not isinstance(value, Component) or depth > _DEEPEST:
+        return False
+    if _is_ours(value) or (isinstance(value, Agent) and "task" in vars(value)):
+        return True
+    parts = vars(value).values()
+    return all(_is_number(part) or is_table(part) or _is_compact(part, depth + 1) for part in parts)
+
+
+def _is_ours(component: Component) -> bool:
+    return type(component).__module__.startswith(("fogwalk.engine", "fogwalk.learning"))
+
+
 def _is_number(value: Any) -> bool:
     if isinstance(value, int | np.integer):
         return abs(int(value)) <= LARGEST_COUNT
@@ -218,7 +245,7 @@ def _number_slot(owner: Component, name: str, value: Any, word: int) -> Number |
         return Number("float", word)
     if isinstance(value, bool | np.bool_):
         return Number("flag", word)
-    return Number("count" if isinstance(owner, Agent) else "int", word)
+    return Number("int" if _is_ours(owner) else "count", word)
 
 
 def _choices(fields: Mapping[str, Any], name: str) -> tuple[str, ...]:

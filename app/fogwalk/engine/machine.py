@@ -18,6 +18,7 @@ from fogwalk.engine.blueprint import Block, Blueprint, idle_watch
 from fogwalk.engine.faults import AgentFault, Detective, NotANumber, blaming
 from fogwalk.engine.layout import Memory, read_number
 from fogwalk.engine.loop import Orders, begin_episode, take_steps
+from fogwalk.engine.sharing import Shared, check_unshared
 from fogwalk.engine.walk import State
 from fogwalk.engine.watch import Watch
 
@@ -82,6 +83,7 @@ class Machine:
         state = self.view()
         with blaming(self.blueprint.agent):
             yield state
+            check_unshared(state)
             self.extras = self.layout.store(state, self.memory)
             self._check_numbers()
 
@@ -111,11 +113,14 @@ class Machine:
         """Say what is wrong with the next step. This spoils the state, so use a copy."""
         state = self.view()
 
-        def find_nan() -> str | None:
-            self.extras = self.layout.store(state, self.memory)
-            return self._attribute_with_nan()
+        def check() -> None:
+            if isinstance(symptom, Shared):
+                check_unshared(state)
+            elif isinstance(symptom, NotANumber):
+                self.extras = self.layout.store(state, self.memory)
+                self._check_numbers()
 
-        detective = Detective(self.blueprint.agent, self.blueprint.task.actions, find_nan)
+        detective = Detective(self.blueprint.agent, self.blueprint.task.actions, check)
         return detective.investigate(
             lambda: self._interpret(state, orders, log, idle_watch()), symptom
         )
@@ -124,9 +129,11 @@ class Machine:
         digest = sha256(self.memory[: self.layout.state_words].data)
         for name, value in sorted(self.extras.items()):
             try:
-                digest.update(json.dumps([name, extras.encode(value)]).encode())
-            except extras.Unsaveable:
-                digest.update(b"" if extras.is_code(value) else self._pickled({name: value}))
+                form = extras.encode(value, self.blueprint.agent.classes)
+            except extras.Unsaveable:  # a pickle of it would differ from one copy to the next
+                text = repr(value)
+                form = None if " at 0x" in text else text
+            digest.update(json.dumps([name, form]).encode())
         return digest.hexdigest()
 
     def _interpret(self, state: State, orders: Orders, log: Floats, watch: Block[Watch]) -> None:
@@ -134,7 +141,9 @@ class Machine:
         probes = watch.layout.bind(watch.memory)
         vars(probes)["refresh"] = lambda: self.layout.store(state, self.memory)
         take_steps(state, world, sightings, probes, orders, log, self._floats)
+        check_unshared(state)
         self.extras = self.layout.store(state, self.memory)
+        del vars(probes)["refresh"]
         if probes.count:
             watch.layout.store(probes, watch.memory)
 

@@ -11,8 +11,10 @@ from fogwalk.arrays import Floats, Ints
 from fogwalk.engine.curve import Curve
 from fogwalk.engine.faults import AgentFault, blaming
 from fogwalk.engine.history import Timeline
+from fogwalk.engine.layout import is_table
 from fogwalk.engine.machine import Machine
 from fogwalk.engine.walk import RECENT
+from fogwalk.errors import FogwalkError, suggest
 from fogwalk.learning import Agent, epsilon_greedy_policy
 from fogwalk.learning.component import BARE, Axis
 from fogwalk.learning.traces import Traced
@@ -93,7 +95,7 @@ class Moment:
         for name, value in self._public.items():
             if isinstance(value, Traced):
                 axes[name] = axes[name + TRACE_SUFFIX] = value.axes
-            elif isinstance(value, np.ndarray) and value.ndim and value.dtype.kind in "fiub":
+            elif is_table(value):
                 extent = self._blueprint.layout.arrays.get(f"agent.{name}")
                 is_declared = extent is not None and extent.shape == value.shape
                 axes[name] = extent.axes if extent and is_declared else BARE * value.ndim
@@ -110,6 +112,15 @@ class Moment:
             traced: Traced = self._public[name.removesuffix(TRACE_SUFFIX)]
             return traced.traces()
         return value.values() if isinstance(value, Traced) else np.asarray(value)
+
+    def check_entry(self, table: str, index: tuple[int, ...] = ()) -> None:
+        if table not in self.axes:
+            raise FogwalkError(f"The agent has no table '{table}'. {suggest(table, self.axes)}")
+        try:
+            self.table(table)[index]
+        except IndexError:
+            shape = self.table(table).shape
+            raise FogwalkError(f"'{table}' has shape {shape}, so no entry {index}.") from None
 
     def labels(self, axis: Axis) -> Sequence[str]:
         return axis_labels(self.world, axis)
@@ -128,6 +139,15 @@ class Moment:
             for name, value in self._public.items()
             if isinstance(value, int | float) and name not in fixed
             if self.params.get(name) != value  # a parameter shows only if the agent changes it
+        }
+
+    @cached_property
+    def collections(self) -> dict[str, Any]:
+        """The agent's dicts and lists. They may hold what it learned, but they are not tables."""
+        return {
+            name: value
+            for name, value in self._public.items()
+            if isinstance(value, dict | list) and value and name not in self.params
         }
 
     @cached_property

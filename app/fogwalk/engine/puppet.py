@@ -3,7 +3,7 @@
 from fogwalk.engine.blueprint import Blueprint
 from fogwalk.engine.dynamics import ENDS
 from fogwalk.engine.loop import NEVER, Orders
-from fogwalk.engine.machine import Machine
+from fogwalk.engine.machine import Machine, Snapshot
 from fogwalk.engine.moment import Moment
 from fogwalk.engine.player import begin
 from fogwalk.engine.walk import RECENT
@@ -26,6 +26,13 @@ class Puppet:
         self._player, kernel = begin(machine), blueprint.kernel()
         self._kernel = None if isinstance(kernel, str) else kernel
         self._recent = machine.view().walk.recent
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        blueprint = self._machine.blueprint
+        return Puppet, (blueprint.world, blueprint.seed), self._machine.snapshot()
+
+    def __setstate__(self, snapshot: Snapshot) -> None:
+        self._machine.restore(snapshot)
 
     def begin_episode(self) -> None:
         self._machine.begin_episode()

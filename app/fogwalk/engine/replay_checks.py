@@ -11,6 +11,7 @@ from fogwalk.engine.rehearsing import rehearsal
 
 _TRIAL_STEPS = 300
 _TRIAL_SECONDS = 0.2
+_ROUND_TRIP_EVERY = 25
 
 
 def check_repeatable(player: Player) -> None:
@@ -20,13 +21,16 @@ def check_repeatable(player: Player) -> None:
     differs = False
     with rehearsal(), suppress(AgentFault):  # the run itself will report any fault, at its step
         first.go(here.step + _TRIAL_STEPS, progress=lambda _: perf_counter() > deadline)
+        for step in range(here.step, first.machine.steps, _ROUND_TRIP_EVERY):
+            second.go(step)
+            second.restore(second.checkpoint())
         second.go(first.machine.steps)
         differs = first.machine.digest() != second.machine.digest()
     if differs:
         raise AgentFault(
             f"{player.machine.blueprint.agent.name} took the same steps twice and ended up "
-            "different. It uses outside randomness, the clock or a global variable, "
-            + USE_THE_RUNS_STREAM
+            "different. It relies on outside randomness, the clock, a global variable or the order "
+            "of a set, " + USE_THE_RUNS_STREAM
         )
 
 

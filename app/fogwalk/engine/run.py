@@ -20,12 +20,12 @@ from fogwalk.engine.loop import NEVER
 from fogwalk.engine.moment import Moment
 from fogwalk.engine.player import Pace, Player, Progress, latest_hit
 from fogwalk.engine.rehearsing import rehearsal
-from fogwalk.engine.saves import Saved, read_save, write_save
+from fogwalk.engine.saves import MissingAgent, Saved, read_handover, read_save, write_save
 from fogwalk.engine.starting import start
 from fogwalk.engine.walk import RECENT
 from fogwalk.engine.watch import Watch
-from fogwalk.errors import FogwalkError, suggest
-from fogwalk.learning import Agent, AgentSpec, Handover, find_agent
+from fogwalk.errors import FogwalkError
+from fogwalk.learning import Agent, AgentBundle, AgentSpec, Handover, find_agent
 from fogwalk.world import World, load_world
 from fogwalk.writing import replacing
 
@@ -52,7 +52,7 @@ class Run:
     ) -> None:
         world = world if isinstance(world, World) else load_world(world)
         spec, seed = find_agent(agent), _whole("seed", seed)
-        handover, earlier = _as_handover(transfer_from), _as_moment(tables_from)
+        handover, earlier = _as_handover(transfer_from), _as_moment(tables_from, spec)
         player, notices = start(world, spec, seed, params or {}, handover, earlier)
         self._adopt(Saved(player, earlier is not None, notices, {}))
 
@@ -71,6 +71,10 @@ class Run:
 
     def __repr__(self) -> str:
         return f"<Run of {self.agent.name} in {self.world.name}, at step {self.steps:,}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickled as its save, so that a run can come back from another process."""
+        return _unpickle, (self.to_bytes(), self.agent.bundle() if self.agent.path else self.agent)
 
     @property
     def steps(self) -> int:
@@ -195,8 +199,8 @@ class Run:
 
         If none is met within `limit` steps, it has gone that far forwards, or nowhere backwards.
         """
-        if not conditions:
-            raise FogwalkError("Give `until` a condition, such as 'goal'.")
+        if not conditions or not all(isinstance(each, str) for each in conditions):
+            raise FogwalkError("Give `until` one or more conditions as text, such as 'goal'.")
         probes = list(map(Conditions(self._machine.blueprint, self.moment()).probe, conditions))
         self.prepare()
         if backwards:
@@ -246,8 +250,7 @@ class Run:
         progress: Progress | None = None,
     ) -> tuple[Ints, Floats]:
         """One entry over the whole run: some steps, and its value at each."""
-        if table not in (axes := self.moment().axes):
-            raise FogwalkError(f"{self.agent.name} has no table '{table}'. {suggest(table, axes)}")
+        self.moment().check_entry(table, index)
         if not self._reach_back(self.earliest, progress, or_later=True):
             return np.zeros(0, np.int64), np.zeros(0)
         with rehearsal():
@@ -370,11 +373,25 @@ def _whole(name: str, value: Any) -> int:
     return int(value)
 
 
-def _as_moment(source: "Run | Moment | str | Path | None") -> Moment | None:
-    source = Run.load(source) if isinstance(source, str | Path) else source
+def _as_moment(source: "Run | Moment | str | Path | None", agent: AgentSpec) -> Moment | None:
+    if isinstance(source, str | Path):
+        try:
+            source = Run.load(source)
+        except MissingAgent:
+            source = Run.load(str(source), agent)
     return source.moment() if isinstance(source, Run) else source
 
 
 def _as_handover(source: "Run | Handover | str | Path | None") -> Handover | None:
-    source = Run.load(source) if isinstance(source, str | Path) else source
+    if isinstance(source, str | Path):
+        try:
+            return Run.load(source).handover()
+        except MissingAgent:
+            if handover := read_handover(Path(source)):
+                return handover
+            raise FogwalkError(f"{source} holds no symbol importances to transfer.") from None
     return source.handover() if isinstance(source, Run) else source
+
+
+def _unpickle(data: bytes, agent: AgentBundle | AgentSpec) -> Run:
+    return Run.from_bytes(data, agent.open() if isinstance(agent, AgentBundle) else agent)

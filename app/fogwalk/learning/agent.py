@@ -60,6 +60,7 @@ class Agent(Component):
     takes_importance: ClassVar[bool] = False  # through `task.handover`
 
     task: Task  # for the plain-Python methods
+    rng: Rng  # the stream that `act` is given, for use anywhere else
     gamma: float  # the world's discount
     actions: int  # how many there are
 

@@ -2,9 +2,10 @@
 
 import inspect
 import re
+import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from hashlib import sha256
 from importlib.resources import files
 from pathlib import Path
@@ -14,7 +15,7 @@ from pydantic import ValidationError
 
 from fogwalk import folders
 from fogwalk.errors import FogwalkError, suggest
-from fogwalk.learning.agent import Agent
+from fogwalk.learning.agent import Agent, AgentParams, Percept, Step
 from fogwalk.learning.loading import Folder
 from fogwalk.world import World
 
@@ -27,6 +28,30 @@ class AgentSpec:
     path: Path | None = None
     folder: Folder | None = None
     is_bundled: bool = False
+
+    def __post_init__(self) -> None:
+        if not issubclass(self.cls, Agent):
+            raise FogwalkError(f"{self.cls.__name__} is no subclass of fogwalk.learning.Agent.")
+        where, params = f"{self.path or self.name}: `Params`", self.cls.Params
+        if not (isinstance(params, type) and issubclass(params, AgentParams)):
+            raise FogwalkError(f"{where} needs a parent. Write `class Params(AgentParams):`.")
+        for name, field in params.model_fields.items():
+            if field.is_required():
+                raise FogwalkError(f"{where} gives '{name}' no default. Write `{name}: … = 0.1`.")
+            if hasattr(Agent, name) or name in Agent.__annotations__:
+                raise FogwalkError(
+                    f"{where} has '{name}', which every agent has already. Rename it."
+                )
+
+    @cached_property
+    def classes(self) -> dict[str, type]:
+        """By name, the classes whose instances a save of this agent may hold."""
+        modules = {parent.__module__ for parent in self.cls.__mro__[:-1]}
+        modules.update(module.__name__ for module in (self.folder.modules if self.folder else ()))
+        found = [each for name in modules for each in vars(sys.modules.get(name, sys)).values()]
+        own = [each for each in found if isinstance(each, type) and each.__module__ in modules]
+        usable = [each for each in own if not issubclass(each, Agent)]
+        return {each.__name__: each for each in (*usable, Step, Percept)}
 
     @property
     def name(self) -> str:
@@ -83,7 +108,7 @@ class AgentSpec:
         if not (self.folder and self.path):
             raise FogwalkError(f"{self.name} is not in a file. Put its class in a .py file.")
         sources = tuple(sorted(self.folder.sources.items()))
-        return AgentBundle(self.name, self.path, sources, self.is_bundled)
+        return AgentBundle(self.name, self.path, sources, self.is_bundled, self.folder.constants)
 
     def _unmet_need(self, world: World) -> str | None:
         if self.cls.needs_symbols and not world.symbols:
@@ -101,10 +126,11 @@ class AgentBundle:
     path: Path
     sources: tuple[tuple[str, bytes], ...]
     is_bundled: bool
+    constants: str  # they may have been read from files that are not source
 
     @property
     def digest(self) -> str:
-        return _digest(self.sources)
+        return _digest([*self.sources, ("", b"" if self.is_bundled else self.constants.encode())])
 
     def open(self) -> AgentSpec:
         return _unpack(self)

@@ -10,12 +10,15 @@ import itertools
 import sys
 import traceback
 from collections.abc import Mapping, Sequence
+from hashlib import sha256
 from importlib.abc import Loader, MetaPathFinder
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import decode_source, module_from_spec
 from pathlib import Path
 from types import ModuleType
 from typing import Any
+
+import numpy as np
 
 from fogwalk.errors import FogwalkError
 
@@ -29,6 +32,8 @@ class Folder(MetaPathFinder, Loader):
     def __init__(self, path: Path, carried: Mapping[str, bytes] | None = None) -> None:
         self.path = path
         self.sources = dict(carried or {})
+        self.modules: list[ModuleType] = []
+        self.constants = ""  # a digest of the modules' plain data, as it was just after loading
         self._on_disk = carried is None
         self._package = f"{_PREFIX}{next(_serials)}"
         sys.modules[self._package] = module_from_spec(
@@ -48,6 +53,8 @@ class Folder(MetaPathFinder, Loader):
         except (Exception, SystemExit) as error:
             del sys.modules[name]
             raise FogwalkError(describe_mistake(error, self.path / file_name)) from error
+        data = [{k: v for k, v in vars(each).items() if k[:2] != "__"} for each in self.modules]
+        self.constants = sha256(repr(_plain(data)).encode()).hexdigest()
         return module
 
     def has_changed(self) -> bool:
@@ -60,6 +67,13 @@ class Folder(MetaPathFinder, Loader):
         for file_name in (f"{stem}.py", f"{stem}/__init__.py"):
             if self._has(file_name):
                 return ModuleSpec(name, self, origin=file_name, is_package=file_name[:-3] != stem)
+        is_carried = any(file_name.startswith(f"{stem}/") for file_name in self.sources)
+        if is_carried or (self._on_disk and any((self.path / stem).glob("*.py"))):
+            # A folder with no __init__.py, which as in Python gives way to an installed package.
+            installed = None if "/" in stem else PathFinder.find_spec(stem)
+            return (
+                None if installed and installed.origin else ModuleSpec(name, None, is_package=True)
+            )
         return None
 
     def exec_module(self, module: ModuleType) -> None:
@@ -71,6 +85,7 @@ class Folder(MetaPathFinder, Loader):
             __source__=decode_source(self.sources[file_name]),
             __builtins__={**vars(builtins), "__import__": self._import},
         )
+        self.modules.append(module)
         exec(code, vars(module))
 
     def _import(
@@ -130,6 +145,17 @@ def source_line(namespace: Mapping[str, Any], line: int) -> str | None:
 def point_to(file: Path | str | None, line: int | None, text: str | None, cause: str) -> str:
     place = f"{file}, line {line}: " if line else f"{file}: " if file else ""
     return f"{place}{cause}" + (f"\n    {text.strip()}" if text and text.strip() else "")
+
+
+def _plain(value: Any, depth: int = 0) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist() if value.dtype.kind in "fiubU" else None
+    if isinstance(value, dict | list | tuple) and depth < 8:
+        return [
+            _plain(item, depth + 1)
+            for item in (value.items() if isinstance(value, dict) else value)
+        ]
+    return value if isinstance(value, int | float | str) else None
 
 
 def _read(path: Path) -> bytes | None:

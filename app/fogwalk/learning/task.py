@@ -9,7 +9,6 @@ from numpy.typing import DTypeLike, NDArray
 
 from fogwalk.errors import suggest
 from fogwalk.learning.component import Axis, Table
-from fogwalk.learning.randomness import Rng
 from fogwalk.world import World
 
 
@@ -24,7 +23,7 @@ class Handover:
 class Task:
     """The sizes and names of things, but nothing of the hidden state or of what moves do."""
 
-    def __init__(self, world: World, rng: Rng, handover: Handover | None) -> None:
+    def __init__(self, world: World, handover: Handover | None) -> None:
         model, symbols = world.model, world.symbols
         self.observations = model.observations
         self.actions = model.actions
@@ -35,7 +34,6 @@ class Task:
         self.step_limit = world.step_limit
         self.goal = world.goal
         self.handover = handover
-        self.rng = rng  # the run's own stream, for random starting values in `setup`
         self.observation_names = model.observation_names
         self.action_names = model.action_names
         self._action_marks = model.action_marks
@@ -58,4 +56,5 @@ class Task:
 
     def pair(self, obs: int, action: int) -> str:
         """An observation and an action as a formula shows them: `12,7 →`."""
-        return f"{self.observation_names[obs]} {self._action_marks[action]}"
+        mark = self._action_marks[action]
+        return f"{self.observation_names[obs]}{' ' if len(mark) == 1 else ' · '}{mark}"

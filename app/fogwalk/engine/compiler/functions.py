@@ -27,7 +27,7 @@ def compiled(function: FunctionType, owner: type | None = None) -> Any:
     # Machine code is linked by name, so the name must differ whenever the code does.
     name = f"{function.__name__}_{fingerprint(function, parent)}"
     if name not in _dispatchers:
-        namespace: dict[str, Any] = {"int": np.int64, "breakpoint": _ignore_breakpoint}
+        namespace: dict[str, Any] = dict(_BUILTINS)
         code = _without_super(function, parent, namespace) if parent else function.__code__
         cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
         closure = tuple(CellType() for _ in code.co_freevars)
@@ -58,7 +58,9 @@ def _translate(value: Any) -> Any:
     is_own_module = isinstance(value, ModuleType) and not is_library(value.__name__)
     if is_component(value):
         return _Namespace(value, value)
-    return _Namespace(value) if is_own_module else value
+    is_own_class = type(value) is type and not is_library(value.__module__)
+    holds_constants = is_own_class and not issubclass(value, tuple | BaseException)
+    return _Namespace(value) if is_own_module or holds_constants else value
 
 
 class _Namespace(ModuleType):
@@ -109,3 +111,19 @@ def _without_super(function: FunctionType, owner: type, namespace: dict[str, Any
 @numba.njit(forceinline=True)  # type: ignore[untyped-decorator]
 def _ignore_breakpoint() -> None:
     """Lets a run go at full speed to the step where an interpreted copy takes over."""
+
+
+def _backwards(items: Any) -> Callable[..., Any]:
+    if isinstance(items, numba.types.RangeType):
+        return lambda items: range(
+            items.start + (len(items) - 1) * items.step, items.start - items.step, -items.step
+        )
+    return lambda items: items[::-1]
+
+
+def _reversed(items: Any) -> Any:
+    """numba lacks `reversed`."""
+
+
+numba.extending.overload(_reversed, strict=False)(_backwards)
+_BUILTINS = {"int": np.int64, "breakpoint": _ignore_breakpoint, "reversed": _reversed}

@@ -15,9 +15,9 @@ from numba.core import caching, errors
 
 from fogwalk import folders
 from fogwalk.engine import layout, loop, references
-from fogwalk.engine.compiler.assignments import TooNarrow
 from fogwalk.engine.compiler.fragments import connect_environments
 from fogwalk.engine.compiler.functions import compiled
+from fogwalk.engine.compiler.guards import TooNarrow
 from fogwalk.engine.compiler.objects import Object, uncounted, viewer
 from fogwalk.engine.compiler.obstacles import Uncompilable
 from fogwalk.engine.layout import Kind, Shape

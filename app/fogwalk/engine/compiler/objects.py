@@ -149,8 +149,8 @@ def _get(context: Any, builder: Any, owner: Object, memory: Any, name: str) -> A
 
 def _set(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
     slot, (memory, value) = signature.args[0].slots[name], args
-    if isinstance(slot, Array):
-        return  # `self.q *= x` has already worked in place; other assignments are refused
+    if isinstance(slot, Array | Object):
+        return  # `guards` lets through only those that have nothing left to do, as `self.q *= x`
     if slot.kind == "count":
         shifted = builder.add(value, _WORD(LARGEST_COUNT))
         with cgutils.if_unlikely(builder, builder.icmp_unsigned(">", shifted, _WORD(2**54))):

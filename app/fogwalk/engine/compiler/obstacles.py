@@ -6,18 +6,39 @@ from pathlib import Path
 from typing import Any
 
 from fogwalk.learning import AgentSpec
+from fogwalk.learning.loading import point_to
 
 _LONGEST_CAUSE = 140
+_REMEDIES = {
+    "NoneType": "start it at a number such as -1",
+    "str": "use a whole number, or for a parameter a Literal",
+    "tuple": "use one attribute for each part",
+    **dict.fromkeys(("dict", "defaultdict", "Counter", "set"), "try `task.table`"),
+    **dict.fromkeys(("list", "deque"), "try `task.table(task.step_limit)` and a count"),
+}
 
 
 class Uncompilable(Exception):
     def describe(self, agent: AgentSpec, extras: Mapping[str, Any]) -> str:
-        text = re.sub(r"\x1b\[[0-9;]*m", "", str(self))
+        file, line = self._place(agent)
+        where = f" ({file}, line {line})" if line else ""
+        return f"{agent.name} runs interpreted, which is slow: {_cause(self._text, extras)}{where}."
+
+    def mistake(self, agent: AgentSpec) -> str | None:
+        """The message, if the code would be wrong when interpreted too."""
+        found = re.search(r"MISTAKE (.*)", self._text)
+        return found and point_to(*self._place(agent), None, found[1])
+
+    @property
+    def _text(self) -> str:
+        return re.sub(r"\x1b\[[0-9;]*m", "", str(self))
+
+    def _place(self, agent: AgentSpec) -> tuple[str | None, int | None]:
+        """The innermost line of the agent's own files on the way to the obstacle."""
         names = {Path(name).name for name in agent.folder.sources} if agent.folder else set()
-        found = re.findall(r'File "(.+?)", line (\d+)|During: .* at (.+?) \((\d+)\)', text)
-        places = [(Path(a or b).name, line or other) for a, line, b, other in found]
-        where = next((f" ({file}, line {line})" for file, line in places if file in names), "")
-        return f"{agent.name} runs interpreted, which is slow: {_cause(text, extras)}{where}."
+        found = re.findall(r'File "(.+?)", line (\d+)|During: .* at (.+?) \((\d+)\)', self._text)
+        places = [(Path(a or b).name, int(line or other)) for a, line, b, other in found]
+        return next((place for place in places if place[0] in names), (None, None))
 
 
 def _cause(text: str, extras: Mapping[str, Any]) -> str:
@@ -26,7 +47,9 @@ def _cause(text: str, extras: Mapping[str, Any]) -> str:
         if name == "task":
             return "self.task is for plain-Python methods; copy what you need from it in `setup`"
         if name in extras:
-            return f"self.{name} is a {type(extras[name]).__name__}, not a number or an array"
+            kind = type(extras[name]).__name__
+            remedy = _REMEDIES.get(kind, "a helper class can subclass Component")
+            return f"self.{name} is a {kind}, not a number or an array; {remedy}"
         return f"self.{name} is given no first value in `setup`"
     if unknown := re.search(
         r"Untyped global name '(\w+)'|Unknown attribute '(\w+)'"

@@ -1,8 +1,16 @@
 """The `.fogwalk` file: a zip of a JSON manifest and plain arrays. Opening one runs no code."""
 
-from fogwalk.engine.saves.reading import MissingAgent, read_save
-from fogwalk.engine.saves.writing import Saved, write_save
+from fogwalk.engine.saves.reading import MissingAgent, read_handover, read_save
+from fogwalk.engine.saves.writing import CannotSave, Saved, write_save
 
 SUFFIX = ".fogwalk"
 
-__all__ = ["SUFFIX", "MissingAgent", "Saved", "read_save", "write_save"]
+__all__ = [
+    "SUFFIX",
+    "CannotSave",
+    "MissingAgent",
+    "Saved",
+    "read_handover",
+    "read_save",
+    "write_save",
+]

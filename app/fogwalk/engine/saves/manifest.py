@@ -40,6 +40,7 @@ class Manifest(_Part):
     seed: int = Field(ge=0)
     params: dict[str, JsonValue]
     handover: SavedHandover | None
+    hands_over: SavedHandover | None = None  # so that transferring needs none of the agent's code
     began_with_tables: bool
     interventions: list[Intervention]
     furthest: int = Field(ge=0)

@@ -19,7 +19,7 @@ from fogwalk.engine.layout import write_number
 from fogwalk.engine.machine import Machine
 from fogwalk.engine.player import Player, checkpoint_of
 from fogwalk.engine.saves.archive import Damaged, read_members, verify
-from fogwalk.engine.saves.manifest import FORMAT, Manifest, SavedAgent, SavedState
+from fogwalk.engine.saves.manifest import FORMAT, Manifest, SavedAgent, SavedHandover, SavedState
 from fogwalk.engine.saves.writing import ATTACHMENTS, CURVE, MANIFEST, Saved
 from fogwalk.errors import FogwalkError
 from fogwalk.learning import AgentSpec, Handover, installed_agent
@@ -48,6 +48,15 @@ def read_save(file: Path | BinaryIO, name: str, agent: AgentSpec | None) -> Save
         raise kind(f"{name} cannot be opened. {error}") from None
 
 
+def read_handover(path: Path) -> Handover | None:
+    """What a save has to hand over. Call it only on one that `read_save` has found sound."""
+    return _handover(_manifest(read_members(path)).hands_over)
+
+
+def _handover(saved: SavedHandover | None) -> Handover | None:
+    return Handover(saved.goal, saved.importance) if saved else None
+
+
 def _manifest(members: dict[str, bytes]) -> Manifest:
     fields = json.loads(members[MANIFEST])
     if fields["format"] > FORMAT:
@@ -63,9 +72,7 @@ def _rebuild(manifest: Manifest, members: dict[str, bytes], agent: AgentSpec | N
     agent, world = _agent(manifest.agent, agent), build_world(manifest.world)
     known = agent.cls.Params.model_fields
     params = agent.checked_params({k: v for k, v in manifest.params.items() if k in known})
-    given = manifest.handover
-    handover = Handover(given.goal, given.importance) if given else None
-    blueprint = Blueprint(world, agent, manifest.seed, params, handover)
+    blueprint = Blueprint(world, agent, manifest.seed, params, _handover(manifest.handover))
     first = _machine(blueprint, manifest.first, members, "first")
     present = _machine(blueprint, manifest.present, members, "present")
     rows = _array(members[CURVE])
@@ -92,7 +99,7 @@ def _rebuild(manifest: Manifest, members: dict[str, bytes], agent: AgentSpec | N
     return Saved(player, manifest.began_with_tables, notices, attachments)
 
 
-def _agent(saved: SavedAgent, supplied: AgentSpec | None) -> AgentSpec:
+def _agent(saved: SavedAgent, SavedHandover, supplied: AgentSpec | None) -> AgentSpec:
     agent = supplied or installed_agent(saved.name)  # by name alone: a path would run its code
     if agent is None or (not supplied and agent.is_bundled != saved.is_bundled):
         source = f" (from {saved.file_name})" if saved.file_name else ""
@@ -127,7 +134,9 @@ def _machine(
     for name, encoded in state.extras.items():
         if name.startswith("__") or callable(getattr(blueprint.agent.cls, name, None)):
             raise _unfit(blueprint, name)
-        machine.extras[name] = extras.decode(encoded, machine.extras.get(name))
+        machine.extras[name] = extras.decode(
+            encoded, blueprint.agent.classes, machine.extras.get(name)
+        )
     _check_walk(machine)
     return machine
 

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from contextlib import suppress
 from importlib.metadata import version
 from typing import Any, BinaryIO, NamedTuple
 
@@ -10,14 +11,20 @@ from numpy.typing import NDArray
 from pydantic_core import to_jsonable_python
 
 from fogwalk.engine import extras
+from fogwalk.engine.carrying import handover_of
 from fogwalk.engine.layout import read_number
 from fogwalk.engine.machine import Machine
 from fogwalk.engine.player import Player
 from fogwalk.engine.saves.archive import write_members
 from fogwalk.engine.saves.manifest import FORMAT, Manifest, SavedAgent, SavedHandover, SavedState
 from fogwalk.errors import FogwalkError
+from fogwalk.learning import Handover
 
 MANIFEST, CURVE, ATTACHMENTS = "manifest.json", "curve.npy", "attachments/"
+
+
+class CannotSave(FogwalkError):
+    """The agent holds something that has no safe form on disk."""
 
 
 class Saved(NamedTuple):
@@ -48,9 +55,8 @@ def _members(saved: Saved) -> Iterator[tuple[str, bytes]]:
         ),
         seed=blueprint.seed,
         params=to_jsonable_python(blueprint.params),
-        handover=SavedHandover(goal=handover.goal, importance=dict(handover.importance))
-        if handover
-        else None,
+        handover=_saved_handover(handover),
+        hands_over=_hands_over(saved.player),
         began_with_tables=saved.began_with_tables,
         interventions=list(timeline.interventions),
         furthest=timeline.furthest,
@@ -68,19 +74,32 @@ def _members(saved: Saved) -> Iterator[tuple[str, bytes]]:
         yield ATTACHMENTS + name, data
 
 
+def _hands_over(player: Player) -> SavedHandover | None:
+    with suppress(FogwalkError):
+        if player.machine.blueprint.agent.gives_importance:
+            return _saved_handover(handover_of(player.moment()))
+    return None
+
+
+def _saved_handover(handover: Handover | None) -> SavedHandover | None:
+    if handover is None:
+        return None
+    return SavedHandover(goal=handover.goal, importance=dict(handover.importance))
+
+
 def _state(machine: Machine, applied: int) -> SavedState:
     encoded, unsaveable = {}, []
     for name, value in machine.extras.items():
         try:
             if not extras.is_code(value):
-                encoded[name] = extras.encode(value)
+                encoded[name] = extras.encode(value, machine.blueprint.agent.classes)
         except extras.Unsaveable as kind:
             unsaveable.append(f"self.{name} (it holds a {kind})")
     if unsaveable:
-        raise FogwalkError(
+        raise CannotSave(
             f"Nothing was saved, because a save cannot hold {', '.join(unsaveable)}. Keep "
             f"{machine.blueprint.agent.name}'s state in numbers, strings, arrays, lists, tuples, "
-            "sets and dicts. Its tables can still be exported."
+            "sets, dicts and classes of your own."
         )
     numbers = machine.layout.numbers.items()
     return SavedState(
