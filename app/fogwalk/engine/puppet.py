@@ -1,5 +1,7 @@
 """The step loop with its actions supplied from outside, for other libraries' learners."""
 
+from typing import Any
+
 from fogwalk.engine.blueprint import Blueprint
 from fogwalk.engine.dynamics import ENDS
 from fogwalk.engine.loop import NEVER, Orders

@@ -99,7 +99,7 @@ def _rebuild(manifest: Manifest, members: dict[str, bytes], agent: AgentSpec | N
     return Saved(player, manifest.began_with_tables, notices, attachments)
 
 
-def _agent(saved: SavedAgent, SavedHandover, supplied: AgentSpec | None) -> AgentSpec:
+def _agent(saved: SavedAgent, supplied: AgentSpec | None) -> AgentSpec:
     agent = supplied or installed_agent(saved.name)  # by name alone: a path would run its code
     if agent is None or (not supplied and agent.is_bundled != saved.is_bundled):
         source = f" (from {saved.file_name})" if saved.file_name else ""
