@@ -197,6 +197,8 @@ def test_the_frozen_files_of_format_1_still_open():
     for name, table in run.tables.items():
         np.testing.assert_array_equal(table, expected["tables"][name])
     assert run.world.source.text == fw.load_world(FIXTURES / "format-1.toml").source.text
+    trail = run.moment().last(run.moment().episode_steps)  # stored as places in the world's model
+    assert [move.state for move in trail[1:]] == [move.next_state for move in trail[:-1]] != []
     run.advance(episodes=100)
     assert (run.notices, len(run.curve)) == ([], expected["counts"][1] + 100)
 
