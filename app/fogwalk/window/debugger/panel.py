@@ -42,7 +42,7 @@ class Debugger:
             for number, (title, symbol, tip) in enumerate(_TABS, 1)
         ]
         self._break_here = Command(
-            "Break on entering the selected place",
+            "Break on this place",
             "circle-stop",
             "F9",
             self._break_at_selection,

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 from imgui_bundle import imgui
@@ -108,7 +108,8 @@ class Why:
             widgets.note("No table entry changed.")
             return
         shown = story.changes if self._lists_all else story.changes[:_FIRST_CHANGES]
-        with parts.table("Changes", [("entry", 5), ("before", 2), ("after", 2)]) as is_shown:
+        first = [told_apart(one.before, one.after) for one in shown[:_FIRST_CHANGES]]
+        with parts.table("Changes", _columns(("entry", "before", "after"), first)) as is_shown:
             for change in parts.rows(shown, is_shown):
                 tip = f"{change.label} changed by {figure(change.after - change.before)}."
                 if parts.row_link(change.label, f"{tip} Click to inspect it."):
@@ -203,19 +204,33 @@ def _draw_rule(lines: list[str]) -> None:
         if index:
             imgui.separator()
         with style.font(size=style.SMALL + 1):
-            is_long = imgui.calc_text_size(line[:2000]).x > imgui.get_content_region_avail().x
-        # A formula that must wrap reads best broken after the entry that it is about.
-        shown = line.replace(") = ", ")\n= ", 1) if is_long else line
-        widgets.text(shown[:2000], size=style.SMALL + 1)
+            imgui.text_wrapped(widgets.printable(_broken_to_fit(line[:2000])))
     imgui.end_child()
 
 
+def _broken_to_fit(formula: str) -> str:
+    """One that must wrap reads best broken after its entry, and then before its result."""
+    entry_apart = formula.replace(") = ", ")\n= ", 1)
+    room = imgui.get_content_region_avail().x
+    fitting = (one for one in (formula, entry_apart) if imgui.calc_text_size(one).x <= room)
+    return next(fitting, "\n= ".join(entry_apart.rsplit(" = ", 1)))
+
+
+def _columns(titles: Sequence[str], pairs: Iterable[Sequence[str]]) -> list[tuple[str, float]]:
+    """A name gives way to its two numbers, which are of no use when cut short."""
+    room = imgui.get_content_region_avail().x
+    widest = max((imgui.calc_text_size(text).x for pair in pairs for text in pair), default=0)
+    share = min(max((widest + style.px(8)) / max(room, 1), 0.22), 0.36)
+    return list(zip(titles, (1 - 2 * share, share, share), strict=True))
+
+
 def _draw_numbers(numbers: dict[str, tuple[float, float]]) -> None:
-    with parts.table("Numbers", [("", 5), ("", 2), ("", 2)]) as is_shown:
-        for name, (before, after) in parts.rows(list(numbers.items()), is_shown):
+    worded = {
+        name: (str(before), str(after)) if isinstance(after, bool) else told_apart(before, after)
+        for name, (before, after) in numbers.items()
+    }
+    with parts.table("Numbers", _columns(("", "", ""), worded.values())) as is_shown:
+        for name, (was, now) in parts.rows(list(worded.items()), is_shown):
             parts.cell(name)
-            was, now = (
-                (str(before), str(after)) if isinstance(after, bool) else told_apart(before, after)
-            )
-            parts.cells(was if before != after else "", colour=style.theme.muted)
+            parts.cells(was if was != now else "", colour=style.theme.muted)
             parts.cells(now)

@@ -99,7 +99,8 @@ class Palette:
         at, width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x
         if imgui.selectable(f"##tile {index}", char == tools.char)[0]:
             tools.take_up(char)
-        widgets.tooltip(f"{_describe(tile)} In the file it is {char}", str(index + 1) * (index < 9))
+        tip = f"{_describe(tile)} Written “{char}” in the file."
+        widgets.tooltip(tip, str(index + 1) * (index < 9))
         draw, side, colour = (
             imgui.get_window_draw_list(),
             imgui.get_text_line_height(),

@@ -89,11 +89,9 @@ class Desk:
             ):
                 self._shows_figures = figures
             imgui.same_line(0, px(2))
-        imgui.same_line(0, px(14))
-        imgui.align_text_to_frame_padding()
-        imgui.text_unformatted(
-            widgets.shortened(self.plan.name, imgui.get_content_region_avail().x)
-        )
+        name = widgets.shortened(self.plan.name, imgui.get_content_region_avail().x - px(14))
+        widgets.align_right(imgui.calc_text_size(name).x)
+        imgui.text_disabled(name)
 
     def _draw_report(self, report: Report) -> None:
         places = (

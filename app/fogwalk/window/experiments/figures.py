@@ -13,12 +13,12 @@ from fogwalk.experiment.plan import Plan
 from fogwalk.window import widgets
 from fogwalk.window.canvas import Picture
 from fogwalk.window.chooser import FileChooser
-from fogwalk.window.style import px
 from fogwalk.window.workbench import Workbench
 from fogwalk.writing import replacing
 
 T = TypeVar("T")
 _SUFFIXES = (".pdf", ".svg", ".png")
+_MARGIN = 24  # of the picture's own pixels
 
 
 class Figures:
@@ -69,7 +69,11 @@ class Figures:
         self._bench.messages.toast(f"Exported {path}", "good")
 
     def _load(self, name: str) -> pygame.Surface:
-        return self._read(f"{name}.png", pygame.image.load)
+        image = self._read(f"{name}.png", pygame.image.load)
+        paper = pygame.Surface(image.get_rect().inflate(2 * _MARGIN, 2 * _MARGIN).size, depth=32)
+        paper.fill("white")
+        paper.blit(image, (_MARGIN, _MARGIN))
+        return paper
 
     def _read(self, file_name: str, read: Callable[[Path], T]) -> T:
         path = self._folder / file_name
@@ -83,16 +87,12 @@ class Figures:
             self._loaded = loaded
 
     def _paint(self, name: str, image: pygame.Surface) -> None:
-        room, margin = imgui.get_content_region_avail(), px(16)
-        zoom = min((room.x - 2 * margin) / image.width, (room.y - 2 * margin) / image.height, 1)
+        room = imgui.get_content_region_avail()
+        zoom = min(room.x / image.width, room.y / image.height, 1)
         if zoom <= 0:
             return
         size = imgui.ImVec2(image.width * zoom, image.height * zoom)
-        corner = imgui.get_cursor_screen_pos() + imgui.ImVec2((room.x - size.x) / 2, margin)
-        edge, white = imgui.ImVec2(margin, margin) * 0.7, imgui.get_color_u32((1.0, 1.0, 1.0, 1.0))
-        imgui.get_window_draw_list().add_rect_filled(
-            corner - edge, corner + size + edge, white, px(6)
-        )
+        corner = imgui.get_cursor_screen_pos() + imgui.ImVec2((room.x - size.x) / 2, 0)
 
         def draw(surface: pygame.Surface) -> None:
             surface.blit(pygame.transform.smoothscale(image, surface.size))

@@ -10,6 +10,7 @@ from fogwalk.window import style, widgets
 from fogwalk.window.style import px
 
 _MOST_BARS = 60
+_LEAST_SHARE = 0.005  # of the longest bar; any less would not fill a pixel
 
 
 def importance_table(moment: Moment) -> str | None:
@@ -26,7 +27,8 @@ def draw_importance(moment: Moment, table: str, scene: Scene) -> None:
         return
     draw, theme, largest = imgui.get_window_draw_list(), style.theme, np.abs(values).max()
     corner, width, row = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x, px(16)
-    ranked = np.argsort(-values, kind="stable")[:_MOST_BARS]
+    ranked = np.argsort(-values, kind="stable")
+    ranked = ranked[np.abs(values[ranked]) >= largest * _LEAST_SHARE][:_MOST_BARS]
     left, longest = corner.x + px(70), width - px(70) - px(48)
     for rank, symbol in enumerate(ranked):
         y, name, value = corner.y + rank * row, names[symbol], values[symbol]
@@ -34,9 +36,7 @@ def draw_importance(moment: Moment, table: str, scene: Scene) -> None:
         end = left + max(1, longest * abs(value) / largest)
         colour = style.packed(scene.symbol_colour(name))
         draw.add_rect_filled((left, y + px(2)), (end, y + row - px(4)), colour, px(2))
-        draw.add_text(
-            (end + px(5), y),
-            style.packed(theme.muted),
-            number(value, 2) if abs(value) >= largest / 1000 else "≈ 0",
-        )
+        draw.add_text((end + px(5), y), style.packed(theme.muted), number(value, 2))
     imgui.dummy((width, len(ranked) * row - px(4)))
+    if rest := len(values) - len(ranked):
+        widgets.note(f"and {rest:,} more{' near 0' * (len(ranked) < _MOST_BARS)}")

@@ -170,6 +170,7 @@ class Stage:
     def _cycle(self, layer: str) -> None:
         if moment := self._session.moment:
             keys = [overlay.key for overlay in list_overlays(moment) if overlay.layer == layer]
+            keys = [key for key in keys if not key.endswith(f":{moment.main_table}")]  # repeats
             at = next((i for i, key in enumerate(keys) if key in self._bench.overlays), -1)
             if keys:
                 self._toggle(keys[min(at + 1, len(keys) - 1)])  # the last again turns it off

@@ -8,7 +8,7 @@ from pathlib import Path
 from imgui_bundle import imgui
 
 from fogwalk.engine import Run
-from fogwalk.learning import AgentSpec
+from fogwalk.learning import AgentSpec, suggested_agent
 from fogwalk.window import widgets
 from fogwalk.window.recipes import SOURCE_EPISODES, Recipe, learned_handover
 from fogwalk.window.style import px
@@ -43,8 +43,11 @@ class Transfer:
             widgets.note(f"Hands over the importances learned in {moment.episodes:,} episodes.")
         else:
             widgets.note("This run has not reached its goal yet, so it has nothing to hand over.")
+        _, self._with_control = imgui.checkbox("Beside a twin without transfer", self._with_control)
         self._menus.refresh_on_opening()
         takers = [agent for agent in self._menus.agents if agent.takes_importance]
+        usual = suggested_agent(world, transferring=True)
+        takers.sort(key=lambda agent: agent.name != usual.name)
         stores = [
             listed
             for listed in self._menus.worlds
@@ -61,8 +64,6 @@ class Transfer:
             imgui.pop_id()
         if takers and not stores:
             widgets.text(f"No other world that you have opened has “{world.goal}” in it.")
-        imgui.separator()
-        _, self._with_control = imgui.checkbox("Beside a twin without transfer", self._with_control)
 
     def _transfer(self, view: RunView, path: Path, agent: AgentSpec) -> None:
         session, moment, with_control = self._bench.session, view.moment, self._with_control
