@@ -16,8 +16,7 @@ from fogwalk.scene.look import Look
 from fogwalk.scene.painter import Plan, clockwise
 from fogwalk.scene.places import Place, place_at
 from fogwalk.scene.text import number, shorten
-from fogwalk.scene.theme import Colour, Theme
-from fogwalk.scene.theme import symbol_colour as symbol_colour
+from fogwalk.scene.theme import Colour, Theme, symbol_colour
 from fogwalk.world import World
 from fogwalk.world.grid import STEPS, Grid
 from fogwalk.world.sparse import entries_of, firsts
