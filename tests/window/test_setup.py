@@ -3,7 +3,9 @@
 import numpy as np
 
 from fogwalk import Run
+from fogwalk.errors import FogwalkError
 from fogwalk.window.scenes import ready_scenes
+from fogwalk.window.watch import curve
 
 
 def test_the_first_start_plays_in_a_store_and_says_what_to_watch(open_app):
@@ -127,6 +129,30 @@ def test_transfer_takes_two_clicks_and_needs_a_source_that_reached_its_goal(open
     assert (window.moment.world.name, window.session.view.handover) == ("Store B", handover)
     window.press("n")
     assert window.session.view.handover == handover
+
+
+def test_the_belief_follows_an_episode_longer_than_the_log(open_app, tmp_path):
+    (path := tmp_path / "hall.toml").write_text(f"map = 'S{'.' * 200}G'")
+    window = open_app(path, "random", steps=600)
+    window.choose("Colour", "Belief")
+    for steps in (610, 620):
+        window.session.seek(steps)
+        window.settle()
+        scene, moment = window.app.watch.stage.scene, window.moment
+        assert moment.episode_steps == steps
+        believed = scene._resolved[1].values(np.array([moment.state]))
+        assert believed == 1
+
+
+def test_yardsticks_that_cannot_be_had_are_explained_in_their_tooltip(open_app, monkeypatch):
+    def refuse(world):
+        raise FogwalkError("Too vast to score.")
+
+    monkeypatch.setattr(curve, "_measured", refuse)
+    window = open_app("maze")
+    window.move("yardsticks")
+    window.wait_for(lambda: window.shows("Too vast to score."))
+    assert not window.bench.messages.toasts
 
 
 def test_yardsticks_arrive_and_the_map_zooms_pans_and_selects(open_app):

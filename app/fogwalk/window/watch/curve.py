@@ -10,6 +10,7 @@ from imgui_bundle import imgui, implot
 
 from fogwalk.arrays import Floats
 from fogwalk.engine import Curve, Moment
+from fogwalk.errors import FogwalkError
 from fogwalk.window import style, widgets
 from fogwalk.window.plots import draw_levels, set_axis
 from fogwalk.window.style import px
@@ -25,6 +26,7 @@ _POINTS = 240
 _SMOOTHING = 0.2  # the bold line is the mean of this last share of the episodes so far
 _FEWEST_SMOOTHED = 10
 _MOST_STATES_MEASURED = 30_000  # beyond this, exact yardsticks would hog a core for minutes
+_TOO_LARGE = f"Not for worlds of over {_MOST_STATES_MEASURED:,} states: use `fogwalk evaluate`."
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,7 @@ class CurvePanel:
         self.yardsticks: Yardsticks | None = None
         self._world: World | None = None
         self._unmeasured = self._measuring = False
+        self._excuse = _TOO_LARGE  # for having no yardsticks
 
     def draw(self, view: RunView) -> None:
         self._meet(world := view.moment.world)
@@ -88,6 +91,7 @@ class CurvePanel:
             self.measure = MEASURES[0 if is_maze else 2]
             self.log_y = self.measure is MEASURES[0]
         self._world, self.yardsticks, self._unmeasured = world, None, True
+        self._excuse = _TOO_LARGE
 
     def _measure(self, world: World) -> None:
         # Not while compiling: taking turns with the compiler would delay the first step.
@@ -100,7 +104,10 @@ class CurvePanel:
 
     def _fail(self, error: Exception) -> None:
         self._measuring = False
-        self._bench.report(error)
+        if isinstance(error, FogwalkError):
+            self._excuse = str(error)
+        else:
+            self._bench.report(error)
 
     def _levels(self) -> Mapping[str, float]:
         if not self.shows_yardsticks:
@@ -142,8 +149,7 @@ class CurvePanel:
         words = "What chance and the best possible policies score here, worked out exactly."
         if self.yardsticks:
             return "\n".join([words, *self.yardsticks.notes])
-        large = f"Not for worlds of over {_MOST_STATES_MEASURED:,} states: use `fogwalk evaluate`."
-        return f"{words}\n{'They are being worked out.' if self._measuring else large}"
+        return f"{words}\n{'They are being worked out.' if self._measuring else self._excuse}"
 
     def _draw_plot(self, focused: Moment) -> None:
         views = self._bench.session.views

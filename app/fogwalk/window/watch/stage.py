@@ -1,6 +1,7 @@
 """The scene, or two side by side, under a bar that chooses what is drawn on them."""
 
 import time
+from dataclasses import replace
 from functools import partial
 
 from imgui_bundle import imgui
@@ -137,7 +138,8 @@ class Stage:
         look = self._look(moment, hovered, is_focused=is_focused)
         if hovered and imgui.is_item_hovered(imgui.HoveredFlags_.for_tooltip):
             widgets.show_tooltip(scene.describe(hovered, moment, look))
-        canvas.paint(moment, look)
+        episode_of = self._episode.answer and self._episode.answer[0]
+        canvas.paint(moment, look, look_key=(replace(look, episode=None), episode_of))
 
     def _look(self, moment: Moment, hovered: Place | None, *, is_focused: bool) -> Look:
         bench, session = self._bench, self._session
