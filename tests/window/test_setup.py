@@ -62,6 +62,15 @@ def test_the_panel_in_use_stays_when_a_second_run_needs_the_room(open_app):
     assert "Second agent" not in window.items and "Log" in window.items
 
 
+def test_a_second_run_arrives_with_the_zoom_of_the_first(open_app):
+    window = open_app("maze")
+    window.click("Zoom in")
+    zoomed = window.app.watch.stage.scene.camera.state
+    window.choose("Compare with…", "sarsa")
+    states = [canvas.scene.camera.state for canvas in window.app.watch.stage._canvases]
+    assert states == [zoomed, zoomed]
+
+
 def test_a_new_goal_keeps_the_tables_and_reset_does_not(open_app):
     window = open_app("store-a", steps=5000)
     learned = window.moment.tables["q"]

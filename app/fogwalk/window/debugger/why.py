@@ -112,7 +112,8 @@ class Why:
         with parts.table("Changes", _columns(("entry", "before", "after"), first)) as is_shown:
             for change in parts.rows(shown, is_shown):
                 tip = f"{change.label} changed by {figure(change.after - change.before)}."
-                if parts.row_link(change.label, f"{tip} Click to inspect it."):
+                label = widgets.shortened_in_front(change.label, imgui.get_content_region_avail().x)
+                if parts.row_link(label, f"{tip} Click to inspect it.", name=change.label):
                     self._inspect(change.table, change.index)
                 before, after = told_apart(change.before, change.after)
                 parts.cells(before, colour=style.theme.muted)
@@ -150,6 +151,7 @@ def reason(story: Explanation) -> str:
 def result(story: Explanation) -> str:
     place = f"{'Stayed at' if story.next_state == story.state else 'Went to'} {story.next_state}"
     how = "" if story.outcome == "as meant" else f" ({story.outcome})"
+    how = how.replace("stayed put", "the action failed")  # the place says that it stayed
     seen = "" if story.next_observation == story.next_state else f", saw “{story.next_observation}”"
     return f"{place}{how}{seen}. Reward {figure(story.reward)}."
 

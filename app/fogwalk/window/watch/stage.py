@@ -85,6 +85,7 @@ class Stage:
             self._fit()
         while len(self._canvases) < len(views):
             self._canvases.append(SceneView(self._bench.screen, world))
+            self._canvases[-1].scene.camera.state = self.scene.camera.state
         for canvas, view in zip(self._canvases, views, strict=False):
             canvas.set_world(view.moment.world)
 
