@@ -207,7 +207,7 @@ class SymbolTransfer(Agent):
         return {
             "Phase": "symbol search" if self.searching_symbols else "goal search",
             "Table in use": self.acted_on().replace("_", " "),
-            "Counter": f"k = {self.k}; symbol search from {self.max_explore_steps}",
+            "Counter k": str(self.k),
             "Optimism p": f"{self.p:.2f}",
         }
 
