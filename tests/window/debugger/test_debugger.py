@@ -48,6 +48,7 @@ def test_why_tells_the_step_and_links_to_what_changed(open_app):
 def test_why_offers_a_pause_while_racing(open_app):
     window = open_app("four-rooms")
     window.press("space")
+    window.wait_for(lambda: window.moment.steps > 0)
     window.click("Pause to see why")
     window.wait_for(lambda: window.shows(f"Step {window.moment.steps:,}"))
     assert not window.session.controls.playing
