@@ -28,7 +28,7 @@ from fogwalk.window.workbench import Mode, Workbench
 
 _POLL_EVERY = 0.25
 _LINGER = 0.7  # seconds of frames after the last input, in which a tooltip can appear
-_SETTLING_FRAMES = 3  # ImGui takes this many to fit a layout to new content
+_SETTLING_FRAMES = 6  # ImGui takes three to fit a layout to new content, and a tooltip follows that
 
 
 class App:

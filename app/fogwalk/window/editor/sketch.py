@@ -11,7 +11,8 @@ import numpy as np
 from fogwalk.arrays import Ints
 from fogwalk.window.mailbox import Mailbox
 from fogwalk.world import Grid, Symbols, World, WorldError, WorldSource, build_world
-from fogwalk.world.document import Document, Draft
+from fogwalk.world.document import Document
+from fogwalk.world.editing import Draft
 from fogwalk.world.survey import Survey, survey
 
 _CELLS_SURVEYED_A_SECOND = 2e6  # during a stroke, so that a large map leaves time for frames
