@@ -61,7 +61,7 @@ def test_wall_sensors_err_independently():
     world = world_of(grid_text("S.G", tables=sensors))
     seen = dict(zip(world.model.observation_names, dense_sensor(world.model)[0], strict=True))
     assert seen == pytest.approx(
-        {"open": 0.08, "right": 0.02, "left": 0.72, "left+right": 0.18, "goal": 0}
+        {"no wall": 0.08, "wall right": 0.02, "wall left": 0.72, "wall left+right": 0.18, "goal": 0}
     )
     assert world.grid.readings(2) == (True, False) and world.grid.readings(4) is None
 

@@ -1,6 +1,7 @@
 """What the agent observes on a grid. Sensor row s belongs to state s."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -61,15 +62,9 @@ def grid_sensor(
         return _packed(*_own_cell(sensors.wrong_cell, grid)), CellNames(grid)
 
     seen, chance = _wall_readings(sensors, grid)
-    names = [
-        "+".join(
-            side
-            for side, wall in zip(sensors.walls, grid.readings(code) or (), strict=True)
-            if wall
-        )
-        or "open"
-        for code in range(2 ** len(sensors.walls))
-    ]
+    codes = range(2 ** len(sensors.walls))
+    sides = ("+".join(compress(sensors.walls, grid.readings(code) or ())) for code in codes)
+    names = [f"wall {walls}" if walls else "no wall" for walls in sides]
     ending = np.flatnonzero(grid.ends.ravel()[grid.state_cell])
     cells = grid.state_cell[ending]
     endings, which = np.unique(
