@@ -25,7 +25,6 @@ def test_tables_follow_cells_not_indices(agent, table):
     for cell in ("1,3", "4,3", "2,4"):
         assert row(new, table, cell) == row(old, table, cell) != [1] * 4
     assert row(new, table, "2,3") == [1] * 4  # newly floor
-    assert row(new.restarted(seed=9), table, "1,3") == row(old, table, "1,3")
 
 
 def test_importances_keep_their_scale_and_belong_to_their_goal():

@@ -54,10 +54,10 @@ class Run:
         spec, seed = find_agent(agent), _whole("seed", seed)
         handover, earlier = _as_handover(transfer_from), _as_moment(tables_from, spec)
         player, notices = start(world, spec, seed, params or {}, handover, earlier)
-        self._adopt(Saved(player, earlier is not None, notices, {}))
+        self._adopt(Saved(player, notices, {}))
 
     def _adopt(self, saved: Saved) -> "Run":
-        self._player, self._began_with_tables = saved.player, saved.began_with_tables
+        self._player = saved.player
         self._machine, self._history = saved.player.machine, saved.player.history
         self._scout: Player | None = None
         self._is_prepared = False
@@ -278,25 +278,13 @@ class Run:
         self._player.return_to(step)
         return True
 
-    def restarted(self, seed: int | None = None, params: Mapping[str, Any] | None = None) -> "Run":
-        """A new run that starts from the same tables and importances as this one did."""
-        first = self._player.alone(self._history.origin).moment()
-        return Run(
-            self.world,
-            self.agent,
-            self.seed if seed is None else seed,
-            self.params if params is None else params,
-            self.handover_received,
-            first if self._began_with_tables else None,
-        )
-
     def copy(self, interpreted: bool = False) -> "Run":
         """An independent twin. In an interpreted one, `breakpoint()` in the agent's code works."""
         player = self._player.fork(self._history.copy())
         if interpreted:
             player.kernel, player.pace = None, Pace()
             player.history.offer(self.steps, 1, player.checkpoint)
-        twin = object.__new__(Run)._adopt(Saved(player, self._began_with_tables, [], {}))
+        twin = object.__new__(Run)._adopt(Saved(player, [], {}))
         twin._is_prepared = self._is_prepared or interpreted
         twin.interpreted_because = self.interpreted_because
         return twin
@@ -330,7 +318,7 @@ class Run:
 
     def _saved(self, attachments: Mapping[str, bytes]) -> Saved:
         self._player.settle()
-        return Saved(self._player, self._began_with_tables, [], dict(attachments))
+        return Saved(self._player, [], dict(attachments))
 
     def _intervene(self, intervention: Intervention) -> None:
         self._scout = None

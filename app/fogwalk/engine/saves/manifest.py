@@ -40,8 +40,7 @@ class Manifest(_Part):
     seed: int = Field(ge=0)
     params: dict[str, JsonValue]
     handover: SavedHandover | None
-    hands_over: SavedHandover | None = None  # so that transferring needs none of the agent's code
-    began_with_tables: bool
+    hands_over: SavedHandover | None  # so that transferring needs none of the agent's code
     interventions: list[Intervention]
     furthest: int = Field(ge=0)
     open_bin: list[float] = Field(min_length=5, max_length=5)

@@ -96,7 +96,7 @@ def _rebuild(manifest: Manifest, members: dict[str, bytes], agent: AgentSpec | N
         for name, data in members.items()
         if name.startswith(ATTACHMENTS)
     }
-    return Saved(player, manifest.began_with_tables, notices, attachments)
+    return Saved(player, notices, attachments)
 
 
 def _agent(saved: SavedAgent, supplied: AgentSpec | None) -> AgentSpec:

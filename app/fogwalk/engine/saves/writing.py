@@ -29,7 +29,6 @@ class CannotSave(FogwalkError):
 
 class Saved(NamedTuple):
     player: Player
-    began_with_tables: bool
     notices: list[str]
     attachments: dict[str, bytes]  # the window's own additions
 
@@ -57,7 +56,6 @@ def _members(saved: Saved) -> Iterator[tuple[str, bytes]]:
         params=to_jsonable_python(blueprint.params),
         handover=_saved_handover(handover),
         hands_over=_hands_over(saved.player),
-        began_with_tables=saved.began_with_tables,
         interventions=list(timeline.interventions),
         furthest=timeline.furthest,
         open_bin=timeline.open_bin.tolist(),
