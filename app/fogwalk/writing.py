@@ -2,8 +2,10 @@
 
 import os
 import secrets
+import shlex
 import shutil
-from collections.abc import Iterator
+import subprocess
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -33,6 +35,11 @@ def check_writable(path: Path) -> None:
 def spreadsheet_text(text: str) -> str:
     """Keep a spreadsheet from reading a user's name for something as a formula."""
     return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
+
+
+def command_text(words: Sequence[str]) -> str:
+    """A command that the user can paste into this system's shell."""
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
 @contextmanager

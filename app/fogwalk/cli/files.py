@@ -98,7 +98,7 @@ def new(
     seed: Annotated[int, Option(min=0, help="For a store: which layout.")] = 0,
 ) -> None:
     """Write a commented file to start from."""
-    from fogwalk.writing import replacing
+    from fogwalk.writing import command_text, replacing
 
     suffix = ".py" if kind is Starter.AGENT else ".toml"
     path = path if path.suffix == suffix else path.with_name(path.name + suffix)
@@ -110,14 +110,7 @@ def new(
         Starter.AGENT: "open cliff --agent",
         Starter.EXPERIMENT: "experiment --out results",
     }
-    tell([f"Wrote {path}. Try: fogwalk {next_step.get(kind, 'open')} {_quoted(path)}"])
-
-
-def _quoted(path: Path) -> str:
-    import shlex
-    import subprocess
-
-    return subprocess.list2cmdline([path]) if os.name == "nt" else shlex.quote(str(path))
+    tell([f"Wrote {path}. Try: fogwalk {next_step.get(kind, 'open')} {command_text([str(path)])}"])
 
 
 def _starter_text(kind: Starter, path: Path, seed: int) -> str:

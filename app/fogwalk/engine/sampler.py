@@ -5,6 +5,7 @@ import numpy as np
 from fogwalk.arrays import Floats, Ints
 from fogwalk.learning import Rng
 from fogwalk.learning.component import Component
+from fogwalk.world.sparse import firsts, spread
 
 _FULL = 1 << 31  # the weight that fills one bucket
 _MOST_PADDING = 4
@@ -21,14 +22,14 @@ class Sampler(Component):
         is_even = rows * longest <= max(_MOST_PADDING * len(values), _SMALL)
         self.width = longest if is_even else 0
         widths = np.full(rows, longest) if is_even else lengths
-        starts = np.concatenate([[0], np.cumsum(widths)])
+        starts = firsts(widths)
         self.first = starts[: 0 if is_even else None].astype(np.uint32)
         self.is_identity = int(np.array_equal(values, np.arange(rows)))  # saves a look-up
         if longest == 1:
             self.values, self.threshold = values.astype(np.int64), np.zeros(0, np.uint32)
             return
 
-        bucket = np.arange(len(values)) + np.repeat(starts[:-1] - first[:-1], lengths)
+        _, bucket = spread(starts[:-1], lengths)
         own = np.zeros(starts[-1], np.int64)
         own[bucket] = values
         weight = np.zeros(starts[-1], np.int64)

@@ -1,10 +1,7 @@
 """The self-contained report of an experiment."""
 
 import base64
-import os
 import platform
-import shlex
-import subprocess
 from collections import Counter
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -22,6 +19,7 @@ from fogwalk.experiment.results import Results
 from fogwalk.experiment.statistics import Estimate, mean_of
 from fogwalk.experiment.tables import task_tables
 from fogwalk.experiment.verdicts import Judgement
+from fogwalk.writing import command_text
 
 _LIBRARIES = ("fogwalk", "numpy", "numba", "scipy", "matplotlib", "joblib")
 _MOST_FAILURES_SHOWN = 20
@@ -40,7 +38,7 @@ class Summary:
 def open_command(plan: Plan, cell: Cell, seed: int, step: int | None = None) -> str:
     words = ["fogwalk", "experiment", plan.called, "--open", cell.recipe.run_id(seed)]
     words += [] if step is None else ["--at", str(step)]
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+    return command_text(words)
 
 
 def report_html(results: Results, claims: list[Judgement], drawings: dict[str, bytes]) -> str:
