@@ -25,7 +25,13 @@ class Log:
             widgets.placeholder("list", "No steps yet", "Each step will be a link to its moment.")
             return
         widgets.note("Newest first. Click a step to go to it.")
-        columns = [("step", 2.7), ("at", 1.9), ("took", 2.0), ("to", 1.9), ("", 2.6)]
+        columns = [
+            parts.fitted("step", [f"{self.steps[0].step:,}"]),
+            parts.fitted("at", model.state_names),
+            parts.fitted("took", model.action_names),
+            parts.fitted("to", model.state_names),
+            parts.fitted("", list({_remark(step, model)[0] for step in self.steps})),
+        ]
         with parts.table("Log", columns, scrolls=True) as is_shown:
             for step in parts.rows(self.steps, is_shown):
                 colour = style.theme.muted if step.step > moment.steps else style.theme.text

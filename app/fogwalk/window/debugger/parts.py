@@ -11,6 +11,8 @@ from fogwalk.window import style, widgets
 from fogwalk.window.style import px
 
 T = TypeVar("T")
+_TABLE_FONT = style.SMALL + 1
+_SAMPLED = 32
 
 
 def cell(words: str, colour: Colour | None = None, *, right: bool = False) -> None:
@@ -60,6 +62,16 @@ def pill(words: str, colour: Colour, tip: str = "") -> None:
     widgets.tooltip(tip)
 
 
+def fitted(title: str, texts: Sequence[str], *, sorted_by: bool = False) -> tuple[str, float]:
+    """A column wide enough for its title and its texts, of which both ends are sampled."""
+    count = len(texts)
+    ends = {*range(min(count, _SAMPLED)), *range(max(count - _SAMPLED, 0), count)}
+    with style.font(size=_TABLE_FONT):
+        heading = imgui.calc_text_size(title).x + px(14) * sorted_by  # room for the arrow
+        widest = max([heading, *(imgui.calc_text_size(texts[at]).x for at in ends)])
+    return title, min(widest + px(4), px(180))
+
+
 @contextmanager
 def table(
     name: str,
@@ -67,18 +79,22 @@ def table(
     *,
     scrolls: bool = False,
     flags: int = 0,
-    least_width: float = 0,
 ) -> Iterator[bool]:
-    """Columns are (title, share of the width). Yields whether the table is on screen."""
+    """Columns are (title, share of the width). `fitted` ones scroll sideways if they must.
+
+    Yields whether the table is on screen.
+    """
     flags |= imgui.TableFlags_.sizing_stretch_prop
     if scrolls:
         flags |= (
             imgui.TableFlags_.scroll_y | imgui.TableFlags_.row_bg | imgui.TableFlags_.pad_outer_x
         )
-    wide = least_width if least_width > imgui.get_content_region_avail().x else 0
+    least_width = sum(width + px(8) for _, width in columns) if scrolls else 0
+    room = imgui.get_content_region_avail().x - imgui.get_style().scrollbar_size
+    wide = least_width if least_width > room else 0
     flags |= imgui.TableFlags_.scroll_x if wide else 0
     imgui.push_style_var(imgui.StyleVar_.cell_padding, (px(4), px(4)))
-    with style.font(size=style.SMALL + 1):
+    with style.font(size=_TABLE_FONT):
         if is_shown := imgui.begin_table(name, len(columns), flags, inner_width=wide):
             for index, (title, share) in enumerate(columns):
                 label = f"{widgets.literal(title)}##{index}"

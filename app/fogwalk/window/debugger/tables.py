@@ -18,7 +18,6 @@ from fogwalk.scene.overlays import axes_of, table_of
 from fogwalk.window import style, widgets
 from fogwalk.window.debugger import parts
 from fogwalk.window.debugger.inspector import column_names
-from fogwalk.window.style import px
 from fogwalk.window.workbench import Workbench
 
 _TESTS = {
@@ -32,6 +31,7 @@ _TESTS = {
 _COMPARISON = re.compile(r"([<>!]=|[<>=])\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)")
 _ROW_TITLES = {"observation": "seen", "index": "row"}
 _MOST_COLUMNS = 63
+_MEASURED = 64  # entries, evenly spread, that set the width of the columns
 _LIVE_ROWS = 20_000  # longer tables are put in order again only while the run stands still
 
 
@@ -96,13 +96,15 @@ class TableBrowser:
         )
         widgets.note(f"{len(rows):,} of {len(table):,} rows. Click a heading to sort.")
         titles = [name or "value" for name in column_names(moment, self.table)][:_MOST_COLUMNS]
-        columns = [(_ROW_TITLES.get(axis, axis), 1.3), *((title, 1.0) for title in titles)]
+        columns = [parts.fitted(_ROW_TITLES.get(axis, axis), names, sorted_by=True)]
+        sample = values.flat[:: -(-values.size // _MEASURED)].tolist()
+        widest = [max(map(figure, sample), key=len)]
+        columns += [parts.fitted(title, widest) for title in titles]
         with parts.table(
             f"{self.table} {len(titles)}",
             columns,
             scrolls=True,
             flags=imgui.TableFlags_.sortable,
-            least_width=px(56) * len(columns),
         ) as is_shown:
             if not is_shown:
                 return
