@@ -7,6 +7,7 @@ import sys
 
 import pygame
 import pytest
+from imgui_bundle import imgui
 
 from fogwalk.window.chooser import FileChooser
 
@@ -19,6 +20,7 @@ KEYS = [
 ]
 TEXTS = ["7", "-1", "1e400", "0,0", "%s%n##", "goal", "肉", " ", "9" * 40]
 SIZES = [(1280, 720), (1000, 640), (640, 480), (320, 240)]
+PATIENCE = 6  # inputs in one pop-up; they swallow shortcuts, and chance is slow to leave them
 # These cost seconds of compiling or computing each, and have tests of their own.
 SLOW = ("Agent", "Second agent", "Compare with…", "Transfer to…", "Gallery", "Experiments")
 
@@ -54,13 +56,17 @@ def test_a_thousand_random_clicks_and_keys(open_app, tmp_path, monkeypatch):
     monkeypatch.setattr(
         FileChooser, "_checked", lambda self, path: checked(self, tmp_path / path.name)
     )
-    window, dice = open_app("grid-4x3", steps=500), random.Random(8)
-    modes = set()
+    window = open_app("grid-4x3", steps=500)
+    modes, in_popup = set(), 0
     for count in range(1000):
         if window.bench.mode in SLOW or count % 200 == 0:
             window.bench.mode = "Watch"
-        blunder(window, dice)
+        # Dice of its own, so that what is on show at one input cannot shift all the later ones.
+        blunder(window, random.Random(count))
         modes.add(window.bench.mode)
+        in_popup = (in_popup + 1) * imgui.is_popup_open("", imgui.PopupFlags_.any_popup)
+        if in_popup > PATIENCE:
+            window.press("escape", settle=False)
     window.session.pause()
     window.settle()
     window.session.pause()
