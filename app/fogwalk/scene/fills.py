@@ -63,6 +63,9 @@ class Fill:
             shade = values % len(palette)
         else:
             with np.errstate(all="ignore"):  # an agent that diverges must still be drawn
+                # In units of a power of two, no difference overflows or underflows.
+                power = -math.frexp(max(-low, high))[1]
+                values, (low, high) = np.ldexp(values, power), np.ldexp([low, high], power)
                 shade = np.clip((values - low) * (_SHADES / (high - low or 1)), 0, _SHADES - 1)
         shade[np.isnan(shade)] = len(palette)
         return np.append(palette, np.uint32(0))[shade.astype(np.intp)]
@@ -132,7 +135,7 @@ def _without_outliers(values: Floats, low: float, high: float) -> tuple[float, f
     levels = levels[np.isfinite(levels)]
     if len(levels) < _FEWEST_LEVELS:
         return low, high
-    near_low, near_high = np.quantile(levels, [0.03, 0.97]).tolist()
+    near_low, near_high = (2 * np.quantile(levels / 2, [0.03, 0.97])).tolist()  # no overflow
     room = 3 * (near_high - near_low)
     return (
         near_low if near_low - low > room else low,

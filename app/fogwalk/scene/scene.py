@@ -43,6 +43,7 @@ class Scene:
         self._resolved: tuple[object, Fill | None, Arrows | None] | None = None
         self._overlay: Surface | None = None
 
+    @np.errstate(all="ignore")  # an agent that diverges must still be drawn
     def draw(self, surface: Surface, moment: Moment | None = None, look: Look = _PLAIN) -> None:
         """Fill a 32-bit surface. Without a moment, draw the bare world."""
         area, legend, legend_area = self._arrange(surface.get_rect(), self._keys(moment, look))

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from imgui_bundle import imgui, implot
+from imgui_bundle import imgui
 
 from fogwalk.arrays import Floats
 from fogwalk.engine import Progress, Run
 from fogwalk.learning import figure
 from fogwalk.window import style, widgets
-from fogwalk.window.plots import brief, set_axis
+from fogwalk.window.axes import Axis
+from fogwalk.window.plots import plot
 from fogwalk.window.session import Query
 from fogwalk.window.style import px
 from fogwalk.window.views import RunView
@@ -87,32 +88,24 @@ class EntryHistory:
         if not np.isfinite(shown).any():
             widgets.note("These entries are not finite.")
             return
-        flags = implot.Flags_.canvas_only & ~implot.Flags_.no_legend
-        if not implot.begin_plot("##History", (-1, height), flags):
-            return
-        finite, last = shown[np.isfinite(shown)], max(track.steps[-1], view.moment.furthest)
-        set_axis(implot.ImAxis_.x1, track.steps[0], last, logarithmic=False, margin=0.03)
-        ticks = np.arange(0, last + 1, max(1, float(f"{last / 4:.1g}"))).tolist()
-        implot.setup_axis_ticks(implot.ImAxis_.x1, ticks, [brief(tick) for tick in ticks])
-        set_axis(implot.ImAxis_.y1, finite.min(), finite.max(), logarithmic=False, margin=0.07)
-        beneath = implot.LegendFlags_.outside | implot.LegendFlags_.horizontal
-        implot.setup_legend(implot.Location_.south, beneath | implot.LegendFlags_.no_buttons)
-        for column, name in lines.items():
-            colour = style.rgba(theme.series[column % len(theme.series)])
-            spec = implot.Spec(
-                line_color=colour, line_weight=style.scale * (2.2 if column == chosen else 1.2)
-            )
-            label = widgets.literal(widgets.shortened(name, px(240) / len(lines)))
-            values = np.ascontiguousarray(track.values[:, column])
-            implot.plot_line(f"{label}##{column}", track.steps, values, spec)
-        x, top = implot.plot_to_pixels(view.moment.steps, 0).x, implot.get_plot_pos().y
-        bottom = top + implot.get_plot_size().y
-        implot.get_plot_draw_list().add_line((x, top), (x, bottom), style.packed(theme.text, 0.7))
-        if implot.is_plot_hovered():
-            nearest = int(abs(track.steps - implot.get_plot_mouse_pos().x).argmin())
-            step = int(track.steps[nearest])
-            readings = [f"{name} {figure(track.values[nearest, at])}" for at, name in lines.items()]
-            widgets.show_tooltip("\n".join([f"Step {step:,}", *readings]), "Click to go there")
-            if imgui.is_mouse_clicked(0):
-                self._session.seek(step)
-        implot.end_plot()
+        x = Axis([*track.steps, view.moment.furthest], margin=0.03, counts=True)
+        with plot("History", x, Axis(shown, margin=0.07), height=height, has_legend=True) as chart:
+            if chart is None:
+                return
+            for column, name in lines.items():
+                label = widgets.literal(widgets.shortened(name, px(240) / len(lines)))
+                colour = theme.series[column % len(theme.series)]
+                weight = style.scale * (2.2 if column == chosen else 1.2)
+                values = track.values[:, column]
+                chart.line(f"{label}##{column}", track.steps, values, colour, weight=weight)
+            now = chart.pixel(x=view.moment.steps)
+            chart.draw.add_line((now.x, chart.top_left.y), now, style.packed(theme.text, 0.7))
+            if mouse := chart.mouse:
+                self._point(track, lines, int(abs(track.steps - mouse[0]).argmin()))
+
+    def _point(self, track: Track, lines: dict[int, str], nearest: int) -> None:
+        step = int(track.steps[nearest])
+        readings = [f"{name} {figure(track.values[nearest, at])}" for at, name in lines.items()]
+        widgets.show_tooltip("\n".join([f"Step {step:,}", *readings]), "Click to go there")
+        if imgui.is_mouse_clicked(0):
+            self._session.seek(step)

@@ -1,6 +1,5 @@
 """The last step as a story: what the agent saw, chose, met and learned."""
 
-import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
@@ -11,6 +10,7 @@ from fogwalk.engine import Explanation, Moment
 from fogwalk.learning import figure
 from fogwalk.scene.theme import symbol_colour
 from fogwalk.window import style, widgets
+from fogwalk.window.axes import Axis
 from fogwalk.window.debugger import parts
 from fogwalk.window.workbench import Workbench
 from fogwalk.world import World
@@ -173,8 +173,7 @@ def _draw_symbols(caption: str, names: list[str], world: World) -> None:
 
 
 def _draw_options(story: Explanation) -> None:
-    values = [one.value for one in story.options if one.value and math.isfinite(one.value)]
-    low, high = min([0.0, *values]), max([0.0, *values])
+    axis = Axis([0, *(one.value or 0 for one in story.options)], margin=0)
     columns = [("action", 3.0), (story.table or "value", 4.0), ("probability", 3.0)]
     with parts.table("Options", columns) as is_shown:
         for action, value, chance in parts.rows(story.options, is_shown):
@@ -185,8 +184,7 @@ def _draw_options(story: Explanation) -> None:
                 parts.cell(action + tick, colour if is_taken else None)
             imgui.table_next_column()
             if value is not None:
-                reach = value if math.isfinite(value) else 0.0
-                begin, end = ((end - low) / (high - low or 1) for end in sorted([0.0, reach]))
+                begin, end = np.sort(axis.shares([0, value]))
                 parts.bar(begin, end, figure(value), colour)
             imgui.table_next_column()
             if chance is not None:

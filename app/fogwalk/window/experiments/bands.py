@@ -3,16 +3,17 @@
 from dataclasses import dataclass
 
 import numpy as np
-from imgui_bundle import imgui, implot
+from imgui_bundle import imgui
 
-from fogwalk.arrays import Floats
+from fogwalk.arrays import Bools
 from fogwalk.experiment.measures import TITLES, worded
 from fogwalk.experiment.panels import Panel
 from fogwalk.experiment.plan import Entrant, Plan
 from fogwalk.experiment.statistics import band
 from fogwalk.scene.theme import Colour
 from fogwalk.window import style, widgets
-from fogwalk.window.plots import brief, draw_levels, set_axis
+from fogwalk.window.axes import Axis
+from fogwalk.window.plots import Plot, plot
 from fogwalk.window.style import px
 
 _MOST_POINTS_DRAWN = 6000  # of single runs; any run can still be pointed at
@@ -51,87 +52,68 @@ class Bands:
     def draw(self, lit_seed: int | None, *, log_x: bool) -> Pick | None:
         """Returns what was clicked."""
         shown = self._marks > 0 if log_x else self._marks >= 0
-        if not implot.begin_plot("##Bands", (-1, -1), implot.Flags_.canvas_only):
-            return None
-        x = self._marks[shown]
-        self._set_axes(x, log_x)
-        if self.cell:
-            faint = style.rgba(colour_of(self._plan, self.cell.entrant), 0.25)
-            for run, values in enumerate(self._runs[: _MOST_POINTS_DRAWN // len(x)]):
-                implot.plot_line(f"##run {run}", x, values[shown], implot.Spec(line_color=faint))
-        for number, (entrant, mean) in enumerate(self._means.items()):
-            colour = colour_of(self._plan, entrant)
-            known = shown & np.isfinite(mean.low)
-            fill = implot.Spec(fill_color=style.rgba(colour, 0.2))
-            implot.plot_shaded(
-                f"##band {number}", self._marks[known], mean.low[known], mean.high[known], fill
-            )
-        for number, entrant in enumerate(
-            sorted(self._means, key=lambda each: each is self._chosen)
-        ):
-            colour, mean = colour_of(self._plan, entrant), self._means[entrant]
-            line = implot.Spec(line_color=style.rgba(colour), line_weight=px(2))
-            if len(x) < 3:
-                line.marker, line.marker_size = implot.Marker_.circle, px(3)
-            implot.plot_line(f"##mean {number}", x, mean.mean[shown], line)
-        implot.push_plot_clip_rect()
-        draw_levels(self._levels)
-        implot.pop_plot_clip_rect()
-
-        pick = self._under_mouse(log_x) if implot.is_plot_hovered() else None
-        lit_seed = pick.seed if pick else lit_seed
-        if lit_seed is not None and self.cell:
-            bright = implot.Spec(line_color=style.rgba(style.theme.text), line_weight=px(1.8))
-            implot.plot_line(
-                "##lit", x, self._runs[self._plan.seeds.index(lit_seed)][shown], bright
-            )
-        implot.end_plot()
-        return pick if imgui.is_mouse_clicked(0) else None
-
-    def _set_axes(self, x: Floats, log_x: bool) -> None:
         means = [mean.mean for mean in self._means.values()]
         heights = np.concatenate([self._runs.ravel(), *means, list(self._levels.values())])
-        heights = heights[np.isfinite(heights)]
-        low, high = (heights.min(), heights.max()) if len(heights) else (0, 1)
         training = f"Training {self._schedule.unit}"
-        set_axis(implot.ImAxis_.x1, x[0], x[-1], logarithmic=log_x, margin=0.005, label=training)
-        title = TITLES[self.panel.measure]
-        set_axis(implot.ImAxis_.y1, low, high, logarithmic=False, margin=0.06, label=title)
-        if not log_x:
-            ticks = np.linspace(0, x[-1], 6).tolist()
-            implot.setup_axis_ticks(implot.ImAxis_.x1, ticks, [brief(tick) for tick in ticks])
+        x = Axis(self._marks[shown], margin=0.005, logarithmic=log_x, counts=True, label=training)
+        y = Axis(heights, margin=0.06, label=TITLES[self.panel.measure])
+        with plot("Bands", x, y) as chart:
+            if chart is None:
+                return None
+            self._draw_lines(chart, shown)
+            pick = self._under_mouse(chart, y, log_x)
+            lit_seed = pick.seed if pick else lit_seed
+            if lit_seed is not None and self.cell:
+                lit = self._runs[self._plan.seeds.index(lit_seed)][shown]
+                chart.line("##lit", self._marks[shown], lit, style.theme.text, weight=px(1.8))
+        return pick if imgui.is_mouse_clicked(0) else None
 
-    def _under_mouse(self, log_x: bool) -> Pick | None:
-        mouse = implot.get_plot_mouse_pos()
+    def _draw_lines(self, chart: Plot, shown: Bools) -> None:
+        x = self._marks[shown]
+        if self.cell:
+            colour = colour_of(self._plan, self.cell.entrant)
+            for run, values in enumerate(self._runs[: _MOST_POINTS_DRAWN // len(x)]):
+                chart.line(f"##run {run}", x, values[shown], colour, alpha=0.25)
+        for number, (entrant, mean) in enumerate(self._means.items()):
+            colour = colour_of(self._plan, entrant)
+            chart.band(f"##band {number}", x, mean.low[shown], mean.high[shown], colour)
+        chosen_last = sorted(self._means, key=lambda each: each is self._chosen)
+        for number, entrant in enumerate(chosen_last):
+            colour, mean = colour_of(self._plan, entrant), self._means[entrant]
+            chart.line(f"##mean {number}", x, mean.mean[shown], colour, weight=px(2))
+        chart.levels(self._levels)
+
+    def _under_mouse(self, chart: Plot, y: Axis, log_x: bool) -> Pick | None:
+        if (mouse := chart.mouse) is None:
+            return None
         others = [entrant for entrant in self._means if entrant is not self._chosen]
         lines = np.vstack([self._runs, *(self._means[entrant].mean for entrant in others)])
         scale = np.log if log_x else np.positive
         place = np.interp(
-            scale(max(mouse.x, 1e-9)),
+            scale(max(mouse[0], 1e-9)),
             scale(np.maximum(self._marks, 0.5 * log_x)),
             np.arange(len(self._marks)),
         )
         left, right = int(np.floor(place)), int(np.ceil(place))
-        heights = lines[:, left] + (place - left) * (lines[:, right] - lines[:, left])
-        if np.isnan(heights).all():
+        before, after = y.shares(lines[:, [left, right]]).T
+        shares = before + (place - left) * (after - before)
+        if np.isnan(shares).all():
             return None
-        nearest = int(np.nanargmin(np.abs(heights - mouse.y)))
-        pixel = implot.plot_to_pixels(mouse.x, heights[nearest])
-        if abs(pixel.y - imgui.get_mouse_pos().y) > px(_REACH):
+        nearest = int(np.nanargmin(np.abs(shares - y.shares(mouse[1]))))
+        height = y.value_at(shares[nearest])
+        if abs(chart.pixel(y=height).y - imgui.get_mouse_pos().y) > px(_REACH):
             return None
         if nearest >= len(self._runs) or self.cell is None:
             name = others[nearest - len(self._runs)].name
-            widgets.show_tooltip(
-                f"{name}: mean {worded(heights[nearest])}", "Click to see its runs"
-            )
+            widgets.show_tooltip(f"{name}: mean {worded(height)}", "Click to see its runs")
             return Pick(name)
 
         # The nearest point at which it was measured, so that the run opens with the value shown.
         mark = round(place)
         seed, value = self._plan.seeds[nearest], lines[nearest, mark]
         step, episode = self.panel.results.counts(self.cell)[nearest, :, mark].astype(int).tolist()
-        dot = implot.plot_to_pixels(self._marks[mark], value)
-        implot.get_plot_draw_list().add_circle_filled(dot, px(4.5), style.packed(style.theme.text))
+        dot = chart.pixel(self._marks[mark], value)
+        chart.draw.add_circle_filled(dot, px(4.5), style.packed(style.theme.text))
         words = (
             f"{self.cell.entrant.name}, seed {seed}: {worded(value)}\n"
             f"at step {step:,}, after {episode:,} episodes"

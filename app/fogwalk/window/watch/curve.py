@@ -6,13 +6,14 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
-from imgui_bundle import imgui, implot
+from imgui_bundle import imgui
 
 from fogwalk.arrays import Floats
 from fogwalk.engine import Curve, Moment
 from fogwalk.errors import FogwalkError
 from fogwalk.window import style, widgets
-from fogwalk.window.plots import draw_levels, set_axis
+from fogwalk.window.axes import Axis
+from fogwalk.window.plots import Plot, plot
 from fogwalk.window.style import px
 from fogwalk.window.views import RunView
 from fogwalk.window.watch.captions import run_names
@@ -44,6 +45,7 @@ MEASURES = (
 )
 
 
+@np.errstate(all="ignore")  # a total that overflows leaves a gap
 def thinned(curve: Curve, column: str, *, logarithmic: bool) -> tuple[Floats, Floats, Floats]:
     """At a few hundred episodes: the episode, the mean since the last, and the smoothed mean."""
     ends = np.concatenate([[0.0], curve.episode])
@@ -160,37 +162,27 @@ class CurvePanel:
         }
         levels = self._levels()
         heights = np.concatenate([list(levels.values()), *(line[1] for line in lines.values())])
-        heights = heights[np.isfinite(heights)]
-        if not len(heights):
+        if not np.isfinite(heights).any():
             heights = np.array([1.0, focused.world.step_limit if self.log_y else 0])
-        last = max([10.0, *(line[0][-1] for line in lines.values())])
-        if not implot.begin_plot("##Curve", (-1, -1), implot.Flags_.canvas_only):
-            return
-        set_axis(implot.ImAxis_.x1, 1, last, logarithmic=self.log_x, margin=0.005)
-        log_y = self.log_y and heights.min() > 0
-        set_axis(implot.ImAxis_.y1, heights.min(), heights.max(), logarithmic=log_y, margin=0.07)
-        for index, (episodes, means, smoothed) in lines.items():
-            for values, alpha, weight in ((means, 0.3, 1), (smoothed, 1.0, px(2))):
-                colour = style.rgba(style.theme.series[index], alpha)
-                spec = implot.Spec(line_color=colour, line_weight=weight)
-                if len(episodes) < 3:
-                    spec.marker, spec.marker_size = implot.Marker_.circle, px(2)
-                implot.plot_line(f"##{index} {alpha}", episodes, values, spec)
-        implot.push_plot_clip_rect()
-        self._draw_marks(focused)
-        lead = lines.get(self._bench.session.controls.focus)
-        draw_levels(levels, (lead[2][0], lead[2][-1]) if lead else None)
-        implot.pop_plot_clip_rect()
-        if implot.is_plot_hovered() and lines:
-            self._point(lines, focused)
-        implot.end_plot()
+        span = [1, 10, *(line[0][-1] for line in lines.values())]
+        x = Axis(span, margin=0.005, logarithmic=self.log_x, counts=True)
+        with plot("Curve", x, Axis(heights, margin=0.07, logarithmic=self.log_y)) as chart:
+            if chart is None:
+                return
+            for index, (episodes, means, smoothed) in lines.items():
+                colour = style.theme.series[index]
+                chart.line(f"##means {index}", episodes, means, colour, alpha=0.3)
+                chart.line(f"##smoothed {index}", episodes, smoothed, colour, weight=px(2))
+            self._draw_marks(chart, focused)
+            lead = lines.get(self._bench.session.controls.focus)
+            chart.levels(levels, (lead[2][0], lead[2][-1]) if lead else None)
+            if lines and (mouse := chart.mouse):
+                self._point(lines, focused, max(1, round(mouse[0])))
 
-    def _draw_marks(self, focused: Moment) -> None:
-        draw, theme = implot.get_plot_draw_list(), style.theme
-        low = implot.get_plot_pos()
-        high = low + implot.get_plot_size()
+    def _draw_marks(self, chart: Plot, focused: Moment) -> None:
+        draw, theme, low, high = chart.draw, style.theme, chart.top_left, chart.bottom_right
         if focused.steps < focused.furthest:  # the future is veiled
-            x = implot.plot_to_pixels(max(focused.episodes, 1), 1).x
+            x = chart.pixel(x=max(focused.episodes, 1)).x
             draw.add_rect_filled((x, low.y), high, style.packed(theme.panel, 0.55))
             draw.add_line((x, low.y), (x, high.y), style.packed(theme.text), 1)
         if not len(focused.curve.episode):
@@ -199,9 +191,10 @@ class CurvePanel:
             corner = (high.x - size.x - px(8), (low.y + high.y - size.y) // 2)
             draw.add_text(corner, style.packed(theme.muted), words)
 
-    def _point(self, lines: Mapping[int, tuple[Floats, Floats, Floats]], focused: Moment) -> None:
+    def _point(
+        self, lines: Mapping[int, tuple[Floats, Floats, Floats]], focused: Moment, episode: int
+    ) -> None:
         session = self._bench.session
-        episode = max(1, round(implot.get_plot_mouse_pos().x))
         names = run_names(session.views)
         readings = [
             f"{names[index]}: {np.interp(episode, episodes, smoothed):.4g}"

@@ -19,21 +19,23 @@ def importance_table(moment: Moment) -> str | None:
 
 
 def draw_importance(moment: Moment, table: str, scene: Scene) -> None:
-    values, names = np.nan_to_num(moment.tables[table].astype(float)), moment.labels("symbol")
+    values, names = moment.tables[table].astype(float), moment.labels("symbol")
     widgets.heading(table.replace("_", " "))
     widgets.tooltip("The agent's rating of each symbol, highest first")
     if not values.any():
         widgets.note("All zero so far. The bars grow once the agent has reached its goal.")
         return
-    draw, theme, largest = imgui.get_window_draw_list(), style.theme, np.abs(values).max()
+    draw, theme, is_finite = imgui.get_window_draw_list(), style.theme, np.isfinite(values)
+    shares = np.ones(len(values))  # what is not finite has a full bar
+    shares[is_finite] = abs(values[is_finite]) / (abs(values[is_finite]).max(initial=0) or 1)
     corner, width, row = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x, px(16)
     ranked = np.argsort(-values, kind="stable")
-    ranked = ranked[np.abs(values[ranked]) >= largest * _LEAST_SHARE][:_MOST_BARS]
+    ranked = ranked[shares[ranked] >= _LEAST_SHARE][:_MOST_BARS]
     left, longest = corner.x + px(70), width - px(70) - px(48)
     for rank, symbol in enumerate(ranked):
         y, name, value = corner.y + rank * row, names[symbol], values[symbol]
         draw.add_text((corner.x, y), style.packed(theme.text), widgets.shortened(name, px(66)))
-        end = left + max(1, longest * abs(value) / largest)
+        end = left + max(1, longest * shares[symbol])
         colour = style.packed(scene.symbol_colour(name))
         draw.add_rect_filled((left, y + px(2)), (end, y + row - px(4)), colour, px(2))
         draw.add_text((end + px(5), y), style.packed(theme.muted), number(value, 2))

@@ -11,6 +11,7 @@ from fogwalk.learning import AgentSpec
 from fogwalk.window import style, widgets
 
 _LARGEST_INT = 2**30  # ImGui's sliders hold half the range of a 32-bit integer
+_SMALLEST, _LARGEST = 1e-30, 1e30  # well within its 32-bit floats
 
 
 class Parameters:
@@ -42,8 +43,9 @@ class Parameters:
             imgui.text(widgets.shortened(str(value), imgui.get_content_region_avail().x))
             return value
         draft = self._draft[1] if self._draft and self._draft[0] == name else value
-        edited, number = _number(f"##{name}", draft, schema)
-        widgets.tooltip(tip, "Drag, or Ctrl+click to type")
+        fits = _fits_a_slider(value, schema)
+        edited, number = (_dragged if fits else _typed)(f"##{name}", draft, schema)
+        widgets.tooltip(tip, "Drag, or Ctrl+click to type" if fits else "Type a value")
         if edited:
             self._draft, draft = (name, number), number
         if not imgui.is_item_active() and self._draft and self._draft[0] == name:
@@ -57,15 +59,30 @@ def _schemas(agent: AgentSpec) -> dict[str, Mapping[str, Any]]:
     return dict(agent.cls.Params.model_json_schema(by_alias=False)["properties"])
 
 
-def _number(label: str, value: float, schema: Mapping[str, Any]) -> tuple[bool, float]:
+def _fits_a_slider(value: float, schema: Mapping[str, Any]) -> bool:
+    keys = ("default", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
+    if schema["type"] == "integer":
+        return abs(value) < _LARGEST_INT and abs(schema.get("default") or 0) < _LARGEST_INT
+    numbers = (value, *map(schema.get, keys))
+    return all(_SMALLEST < abs(number) < _LARGEST for number in numbers if number)
+
+
+def _typed(label: str, value: float, schema: Mapping[str, Any]) -> tuple[bool, float]:
+    edited, text = imgui.input_text(label, str(value), imgui.InputTextFlags_.auto_select_all)
+    try:
+        return edited, (int if schema["type"] == "integer" else float)(text)
+    except ValueError:  # still being typed
+        return False, value
+
+
+def _dragged(label: str, value: float, schema: Mapping[str, Any]) -> tuple[bool, float]:
     low = schema.get("minimum", schema.get("exclusiveMinimum"))
     high = schema.get("maximum", schema.get("exclusiveMaximum"))
     default = abs(schema.get("default") or 1)
     if schema["type"] == "integer":
         low = -_LARGEST_INT if low is None else max(low, -_LARGEST_INT) + ("minimum" not in schema)
         high = _LARGEST_INT if high is None else min(high, _LARGEST_INT) - ("maximum" not in schema)
-        whole = min(max(int(value), low), high)
-        return imgui.drag_int(label, whole, max(0.1, default / 100), int(low), int(high))
+        return imgui.drag_int(label, int(value), max(0.1, default / 100), int(low), int(high))
     if low is not None and high is not None and 0 < high - low < _LARGEST_INT:
         nudge = min(default, high - low) / 100  # an open bound is itself out of reach
         low += nudge * ("minimum" not in schema)
