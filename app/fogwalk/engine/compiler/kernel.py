@@ -25,7 +25,7 @@ from fogwalk.engine.layout import Kind, Shape
 Kernel = Callable[..., None]
 _MOST_KEPT = 400  # files; a kernel has two
 _MEMORY, _FLOATS = types.uint64[::1], types.float64
-_ORDERS = types.Tuple([types.int64, types.int64, types.int64, types.boolean])
+_ORDERS = numba.typeof(tuple(loop.Orders(0)))
 _SIGNATURE = (_MEMORY, _MEMORY, _MEMORY, _MEMORY, _ORDERS, _FLOATS[:, ::1], _FLOATS[::1])
 _lock = threading.Lock()
 
