@@ -1,7 +1,9 @@
 """How well a policy does."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+from fogwalk.arrays import Floats
 
 
 @dataclass(frozen=True)
@@ -14,15 +16,39 @@ class Score:
     reward_per_step: float  # expected reward over expected steps, both undiscounted
     total_reward: float  # the undiscounted return
     notes: tuple[str, ...] = ()
+    error: float = 0.0  # the standard error of `value`; 0 when exact, and NaN from one trial
+    trials: int = 0  # the episodes played; 0 when exact
+    cut_at: int | None = None  # the step at which trials had to be stopped, with no horizon given
 
-    def as_json(self) -> dict[str, float | list[str] | None]:
+    @property
+    def is_exact(self) -> bool:
+        return not self.trials
+
+    @property
+    def method(self) -> str:
+        """How it was found, for a label: "exact" or "1,000 trials"."""
+        return "exact" if self.is_exact else f"{self.trials:,} trial{'s' * (self.trials > 1)}"
+
+    def as_json(self) -> dict[str, float | str | list[str] | None]:
         """JSON has no infinity or NaN, so those become null."""
         numbers = {name: number for name, number in vars(self).items() if name != "notes"}
-        finite = {name: n if math.isfinite(n) else None for name, n in numbers.items()}
-        return {**finite, "notes": list(self.notes)}
+        finite = {name: n if n is None or math.isfinite(n) else None for name, n in numbers.items()}
+        return {
+            **finite,
+            "method": "exact" if self.is_exact else "trials",
+            "notes": list(self.notes),
+        }
 
 
 def score_of(value: float, reward: float, goal: float, steps: float) -> Score:
     """A score from an episode's finite expected totals."""
     goal_rate = min(max(float(goal), 0.0), 1.0)
     return Score(float(value), goal_rate, float(steps), float(reward / steps), float(reward))
+
+
+def score_of_trials(values: Floats, rewards: Floats, goals: Floats, steps: Floats) -> Score:
+    """A score from each episode's totals."""
+    trials = len(values)
+    error = float(values.std(ddof=1)) / math.sqrt(trials) if trials > 1 else math.nan
+    means = score_of(values.mean(), rewards.mean(), goals.mean(), steps.mean())
+    return replace(means, error=error, trials=trials)

@@ -86,7 +86,7 @@ def evaluate(
         run = arrived(options)
         world, policy = run.world, run.policy(greedy)
         label = f"{run.agent.name}, {'greedy' if greedy else 'as it acts'}"
-        if run.moment().policy_is_frozen_view:
+        if not run.moment().can_be_scored_exactly:
             tell([f"{run.agent.name} has memory or phases: this scores a frozen view of it."])
     elif greedy:
         raise FogwalkError("--greedy needs a run. Name a save, or add --agent and --at.")

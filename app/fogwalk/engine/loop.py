@@ -18,6 +18,9 @@ class Orders(NamedTuple):
     until_episode: int = NEVER
     steered: int = UNSTEERED  # the action to take, whatever the agent chooses
     linger: bool = False  # stay in an episode that has ended, for a look at how it ended
+    begins: bool = False  # start with a new episode
+    learns: bool = True  # call `learn` and `cut_short`
+    horizon: int = 0  # in place of the world's step limit
 
 
 def take_steps(
@@ -30,6 +33,9 @@ def take_steps(
     memory: Floats,
 ) -> None:
     walk, agent, rng = state.walk, state.agent, state.walk.rng
+    if orders.begins:
+        begin_episode(state, world, sightings, world.starts.draw(0, rng))
+    step_limit = orders.horizon if orders.horizon else world.step_limit
     watching = watch.arm(memory)
     here, observation = index(walk.state), index(walk.observation)
     while walk.steps < orders.until_step and walk.episodes < orders.until_episode:
@@ -47,14 +53,15 @@ def take_steps(
 
         flags = int(world.flags[outcome])
         terminated, reached_goal = flags & ENDS != 0, flags & REACHES_GOAL != 0
-        truncated = not terminated and walk.episode_steps >= world.step_limit
+        truncated = not terminated and walk.episode_steps >= step_limit
         after = sightings.percept(there, observation)
         step = Step(seen, action, reward, after, terminated, truncated, reached_goal)
-        agent.learn(step)
+        if orders.learns:
+            agent.learn(step)
 
         origin, here = here, there
         if terminated or truncated:
-            if truncated:
+            if truncated and orders.learns:
                 agent.cut_short(after)
             walk.end_episode(reached_goal, log)
             if orders.linger:

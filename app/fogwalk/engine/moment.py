@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fogwalk.arrays import Floats, Ints
+from fogwalk.engine.behaviour import Behaviour, behaviour_of
 from fogwalk.engine.curve import Curve
 from fogwalk.engine.faults import AgentFault, blaming
 from fogwalk.engine.history import Timeline
@@ -175,9 +176,37 @@ class Moment:
 
         return self._shown(checked, {})
 
+    @cached_property
+    def behaviour(self) -> Behaviour:
+        return behaviour_of(self.learner, self._blueprint)
+
+    @property
+    def policy_is_behaviour(self) -> bool:
+        """Whether `policy()` is known to give the chances of the agent's next action. Cheap."""
+        return self.behaviour.follows_policy
+
+    @property
+    def can_be_scored_exactly(self) -> bool:
+        return self.behaviour.follows_policy and self.behaviour.is_memoryless
+
     @property
     def policy_is_frozen_view(self) -> bool:
-        return self.learner.has_memory
+        """Whether `policy()` may change within an episode for other reasons than learning."""
+        return not self.behaviour.is_memoryless
+
+    @property
+    def greedy_refusal(self) -> str | None:
+        """Why `run.score(greedy=True)` would be refused, if it would."""
+        if self.main_table in self.behaviour.acts_on:
+            return None
+        if self.can_be_scored_exactly and not self.main_table:
+            return None
+        table = f"its table '{self.main_table}'" if self.main_table else "a table"
+        return (
+            f"{self.agent.name} has no greedy policy to score: it may have memory, or act on more "
+            f"than the observation's row of {table}. Score it as it acts, with its exploration "
+            "turned off if you wish."
+        )
 
     def policy(self, greedy: bool = False) -> Floats | None:
         """Probabilities by observation and action. Greedy splits exact ties evenly."""

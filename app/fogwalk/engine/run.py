@@ -2,9 +2,9 @@
 
 import io
 from collections.abc import Mapping
-from numbers import Integral
+from numbers import Integral, Real
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,7 @@ from fogwalk.arrays import Floats, Ints
 from fogwalk.engine import carrying, replay_checks, scouting
 from fogwalk.engine.blueprint import Block
 from fogwalk.engine.conditions import Conditions
+from fogwalk.engine.copies import luck_for
 from fogwalk.engine.curve import Curve
 from fogwalk.engine.explanation import Explanation
 from fogwalk.engine.interventions import Intervention, Move, Retune, Steer
@@ -29,9 +30,13 @@ from fogwalk.learning import Agent, AgentBundle, AgentSpec, Handover, find_agent
 from fogwalk.world import World, load_world
 from fogwalk.writing import replacing
 
+if TYPE_CHECKING:
+    from fogwalk.analysis import Score
+
 AgentLike = str | Path | AgentSpec | type[Agent]
 SEARCH_LIMIT = 100_000_000
 _INTERPRETED_SEARCH_LIMIT = 1_000_000
+_MOST_TRIALS = 10_000_000
 
 
 class Run:
@@ -136,6 +141,63 @@ class Run:
             missing = f"{self.agent.name} does not say what its policy is. Give it `policy(self)`."
             raise FogwalkError("\n".join(moment.problems) or missing)
         return policy
+
+    @overload
+    def score(
+        self,
+        trials: int = ...,
+        horizon: int | None = ...,
+        greedy: bool = ...,
+        progress: None = ...,
+        *,
+        sampled: bool = ...,
+        stream: int = ...,
+    ) -> "Score": ...
+    @overload
+    def score(
+        self,
+        trials: int = ...,
+        horizon: int | None = ...,
+        greedy: bool = ...,
+        progress: Progress | None = ...,
+        *,
+        sampled: bool = ...,
+        stream: int = ...,
+    ) -> "Score | None": ...
+    def score(
+        self,
+        trials: int = 1000,
+        horizon: int | None = None,
+        greedy: bool = False,
+        progress: Progress | None = None,
+        *,
+        sampled: bool = False,
+        stream: int = 0,
+    ) -> "Score | None":
+        """What the agent does now: exact where that is known, or else from `trials` episodes.
+
+        `sampled` plays them in any case, and each `stream` gives them different luck. `progress`
+        is told how many have finished; if it stops them, the result is None. `greedy` is refused
+        for an agent with memory, which `moment().greedy_refusal` tells beforehand.
+        """
+        from fogwalk.analysis import evaluate  # here, since scipy takes a while
+        from fogwalk.engine import scoring
+
+        if not (isinstance(trials, Real) and 1 <= trials <= _MOST_TRIALS and trials % 1 == 0):
+            raise FogwalkError(
+                f"trials must be a whole number from 1 to {_MOST_TRIALS:,}, not {trials!r}."
+            )
+        stream, moment = _whole("stream", stream), self.moment()
+        policy = scoring.known_policy(moment, greedy)
+        if policy is not None and not sampled:
+            return evaluate(self.world, policy, horizon)
+        if policy is not None and greedy:
+            player = scoring.fixed(self.world, policy)
+        else:
+            self.prepare()
+            player = self._machine, self._player.kernel, moment.behaviour
+        luck = luck_for(self._machine, 2 * stream + bool(greedy))
+        return scoring.played_score(*player, luck, int(trials), horizon, progress)
 
     def handover(self) -> Handover:
         """The symbol importances that `transfer_from` would take from this run."""
