@@ -85,7 +85,7 @@ def _definitions(source: str) -> dict[CodeType, ast.FunctionDef]:
     except (SyntaxError, ValueError):
         return {}
     by_place = {
-        (node.name, (node.decorator_list or [node])[0].lineno): node
+        (node.name, min(each.lineno for each in (node, *node.decorator_list))): node
         for node in ast.walk(tree)
         if isinstance(node, ast.FunctionDef)
     }
