@@ -40,8 +40,8 @@ def test_names_match_however_their_accents_are_stored():
     assert world_of(text, goal=unicodedata.normalize("NFD", "パン café")).shortest_path == 2
 
 
-@pytest.mark.parametrize("name", ["maze.txt", "maze", "maze.map", "maze.toml"])
-def test_a_bare_map_opens_under_any_ending(tmp_path, name):
+@pytest.mark.parametrize("name", ["maze.txt", "maze", "maze.dat"])
+def test_a_bare_map_opens_under_any_ending_that_names_no_other_format(tmp_path, name):
     (tmp_path / name).write_text("\n#####\n#S.G#\n#####\n\n")
     world = load_world(tmp_path / name)
     assert (world.name, world.shortest_path) == ("maze", 2)
@@ -49,8 +49,8 @@ def test_a_bare_map_opens_under_any_ending(tmp_path, name):
 
 def test_the_users_worlds_are_listed_but_hide_no_bundled_one(home):
     (home / "worlds").mkdir()
-    for name in ("mine.txt", "cliff.toml"):
-        (home / "worlds" / name).write_text("S.G")
+    (home / "worlds" / "mine.txt").write_text("S.G")
+    (home / "worlds" / "cliff.toml").write_text("map = 'S.G'")
     assert {"mine", "cliff", "cliff.toml"} <= list_worlds().keys()
     assert (load_world("mine").shortest_path, load_world("cliff").shortest_path) == (2, 13)
 

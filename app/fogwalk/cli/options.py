@@ -30,6 +30,9 @@ class WorldOptions:
         list[str] | None, Option(help="A cell or state that ends an episode. Repeatable.")
     ] = None
     step_limit: Annotated[int | None, Option(help="Steps after which an episode is cut.")] = None
+    observe_start: Annotated[
+        bool, Option("--observe-start", help="Draw a .pomdp's first observation from O.")
+    ] = False
 
     @property
     def is_save(self) -> bool:
@@ -49,6 +52,7 @@ class WorldOptions:
             start=self.start,
             step_limit=self.step_limit,
             ends=self.ends or (),
+            observe_start=self.observe_start,
         )
 
 
@@ -114,8 +118,9 @@ class RunOptions(WorldOptions):
     def _resumed(self) -> "Run":
         from fogwalk.engine import Run
 
-        for name in ("goal", "start", "ends", "step_limit", "seed", "transfer_from", "tables_from"):
-            if getattr(self, name) not in (None, []):
+        of_world = [field.name for field in fields(WorldOptions)[1:]]
+        for name in (*of_world, "seed", "transfer_from", "tables_from"):
+            if (given := getattr(self, name)) not in (None, []) and given is not False:
                 raise FogwalkError(
                     f"A save resumes as it was, so --{name.replace('_', '-')} cannot apply. For a "
                     f"new run with its tables, name a world and add --tables-from {self.source}"

@@ -2,13 +2,15 @@
 
 import unicodedata
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from fogwalk.world.formats import wrong_ending
 from fogwalk.world.from_graph import graph_world
 from fogwalk.world.from_grid import grid_world
-from fogwalk.world.map_text import split_rows
-from fogwalk.world.moving_ai import read_map, with_default_ends
+from fogwalk.world.map_text import check_spaces, split_rows
+from fogwalk.world.moving_ai import notes_on, read_map, with_default_ends
 from fogwalk.world.names import parse_cell
 from fogwalk.world.pomdp.importing import imported_world
 from fogwalk.world.pomdp.tables import Tables, read_tables
@@ -21,9 +23,13 @@ from fogwalk.world.validation import validate
 from fogwalk.world.world import World
 
 
-def build_world(source: WorldSource, shown_as: str | None = None) -> World:
-    """Touches no file. Errors call the file `shown_as`, or else by the source's name for it."""
-    reading = _Reading(source)
+def build_world(source: WorldSource, shown_as: str | None = None, *, saved: bool = False) -> World:
+    """Touches no file. Errors call the file `shown_as`, or else by the source's name for it.
+
+    A text that can be read in two ways is refused, unless a run was `saved` in it: that run
+    needs the world that it had.
+    """
+    reading = _Reading(source, refuses_doubt=not saved)
     world = reading.build()
     if world is None or reading.problems:
         raise WorldError.about(shown_as or source.file_name, reading.text, reading.problems)
@@ -48,8 +54,8 @@ def options_of(source: WorldSource, *, on_grid: bool) -> dict[str, Any]:
 
 
 class _Reading:
-    def __init__(self, source: WorldSource) -> None:
-        self._source = source
+    def __init__(self, source: WorldSource, *, refuses_doubt: bool) -> None:
+        self._source, self._refuses_doubt = source, refuses_doubt
         self.text = tidy(source.text)
         self.problems: list[Problem] = []
         self._findings = Findings()
@@ -65,6 +71,8 @@ class _Reading:
         }
         world = readers[self._source.format]()
         self.problems += map(self._place, self._findings[:MOST_PLACED])
+        if self.problems and (cause := wrong_ending(self.text, self._source.format)):
+            self.problems = [Problem(cause)]
         return world
 
     def _toml(self) -> World | None:
@@ -87,17 +95,20 @@ class _Reading:
         if self._source.format == "map":
             grid = with_default_ends(grid)
         self._map = grid.map
+        if self._refuses_doubt and not check_spaces(grid.map, self._findings):
+            return None
         return grid_world(grid, self._source, self._findings)
 
     def _moving_ai(self) -> World | None:
         data = read_map(self.text)
-        if isinstance(data, dict):
-            return self._native(data)
-        self.problems += data
-        return None
+        if not isinstance(data, dict):
+            self.problems += data
+            return None
+        world = self._native(data)
+        return world and replace(world, notes=[*notes_on(world), *world.notes])
 
     def _pomdp(self) -> World | None:
-        tables = read_tables(self.text)
+        tables = read_tables(self.text, refuses_doubt=self._refuses_doubt)
         if isinstance(tables, Tables):
             return imported_world(tables, self._source, self._findings)
         self.problems += tables

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from fogwalk import folders
 from fogwalk.errors import FogwalkError
-from fogwalk.world.building import build_world
+from fogwalk.world.building import build_world, tidy
 from fogwalk.world.converting import toml_text
 from fogwalk.world.editing import Draft, Editing, checked_spec
 from fogwalk.world.loading import is_bundled, list_worlds, read_source
-from fogwalk.world.map_text import full_legend, read_tiles
+from fogwalk.world.map_text import check_spaces, full_legend, read_tiles
 from fogwalk.world.problems import Findings, WorldError
 from fogwalk.world.source import WorldSource
 from fogwalk.writing import replacing
@@ -35,6 +35,7 @@ def _can_be_drawn_on(source: WorldSource) -> bool:
     if source.format in ("toml", "text"):
         with suppress(FogwalkError, ValueError, RecursionError):
             spec = checked_spec(toml_text(source))
+            check_spaces(tidy(source.text) if source.format == "text" else spec.map, findings)
             return read_tiles(spec.map, full_legend(spec), findings) is not None and not findings
     return False
 

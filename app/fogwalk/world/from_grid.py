@@ -65,7 +65,22 @@ def grid_world(spec: GridSpec, source: WorldSource, findings: Findings) -> World
     noise = spec.sight.noise_symbols
     goal = ",".join(map(str, spec.goal)) if isinstance(spec.goal, list) else spec.goal
     symbols = Symbols(grid, noise) if grid.symbol_names or noise else None
-    return assemble(spec, source, model, findings, goal=goal, grid=grid, symbols=symbols)
+    notes = _shut_in(grid)
+    return assemble(
+        spec, source, model, findings, goal=goal, grid=grid, symbols=symbols, notes=notes
+    )
+
+
+def _shut_in(grid: Grid) -> list[str]:
+    """A note on any floor that is a start only by default, and has no way to the goal."""
+    if grid.start.any() or not grid.goal.any():
+        return []
+    cells = np.argwhere(start_cells(grid) & (cell_distances(grid, grid.goal, towards=True) < 0))
+    return [
+        f"The map has no start, so episodes also begin on floor that has no way to the goal, "
+        f"such as {x},{y}. Mark a start with S, or fill that floor with walls."
+        for y, x in cells[:1]
+    ]
 
 
 def start_cells(grid: Grid) -> Bools:

@@ -12,17 +12,11 @@ from fogwalk import folders
 from fogwalk.errors import FogwalkError, suggest
 from fogwalk.world import limits
 from fogwalk.world.building import build_world, tidy
-from fogwalk.world.source import Format, Place, WorldSource
+from fogwalk.world.formats import FORMATS, format_of
+from fogwalk.world.source import Place, WorldSource
 from fogwalk.world.world import World
 
-FORMATS: dict[str, Format] = {
-    ".toml": "toml",
-    ".txt": "text",
-    ".pomdp": "pomdp",
-    ".mdp": "pomdp",
-    ".map": "map",
-}
-_OTHER_FORMATS = {".pomdpx": "POMDPX (XML)", ".dpomdp": "multi-agent Dec-POMDP"}
+_WANTED = {"step_limit": "a whole number", "ends": "a list of names", "observe_start": "a bool"}
 
 
 def list_worlds() -> dict[str, Path]:
@@ -70,21 +64,6 @@ def read_text(path: Path) -> str:
         raise FogwalkError(f"Cannot read {path}: {error.strerror}.") from error
 
 
-def format_of(path: Path, text: str) -> Format:
-    """By the file's ending. Under any other ending, such as .txt, a text with keys is TOML."""
-    suffix = path.suffix.lower()
-    if suffix in _OTHER_FORMATS:
-        raise FogwalkError(
-            f"{path}: {_OTHER_FORMATS[suffix]} files cannot be read. Convert it to .pomdp."
-        )
-    by_ending = FORMATS.get(suffix, "text")
-    if by_ending == "map" and not any(word in text[:200].lower() for word in ("type", "height")):
-        return "text"
-    if by_ending in ("toml", "text"):
-        return "toml" if "=" in text else "text"
-    return by_ending
-
-
 def load_world(
     name_or_path: str | os.PathLike[str],
     *,
@@ -92,26 +71,28 @@ def load_world(
     start: Place | None = None,
     step_limit: int | None = None,
     ends: Sequence[str] = (),
+    observe_start: bool = False,
 ) -> World:
     """A bundled or user world by name, or a .toml, .txt, .pomdp, .mdp or .map file.
 
     `goal` is a symbol, a cell (x, y) or a state; `start` is a cell or a state; `ends` names more
-    cells or states that end an episode. Each replaces what the file says.
+    cells or states that end an episode. Each replaces what the file says. With `observe_start`, a
+    .pomdp file's episodes begin with an observation drawn from O.
     """
     path = find_world(name_or_path)
     ends = (ends,) if isinstance(ends, str) else ends
-    source = read_source(path, goal=goal, start=start, step_limit=step_limit, ends=ends)
+    source = read_source(
+        path, goal=goal, start=start, step_limit=step_limit, ends=ends, observe_start=observe_start
+    )
     world = build_world(source, path.name if is_bundled(path) else str(path))
     return replace(world, path=path.absolute())
 
 
 def read_source(path: Path, **options: Any) -> WorldSource:
-    text = read_text(path)
+    kind, text = format_of(path), read_text(path)
     try:
-        return WorldSource(
-            text=text, format=format_of(path, text), file_name=tidy(path.name), **options
-        )
+        return WorldSource(text=text, format=kind, file_name=tidy(path.name), **options)
     except ValidationError as invalid:
         option = invalid.errors()[0]["loc"][0]
-        wanted = {"step_limit": "a whole number", "ends": "a list of names"}.get(str(option))
-        raise FogwalkError(f"Give {option} as {wanted or 'a name or a cell (x, y)'}.") from None
+        wanted = _WANTED.get(str(option), "a name or a cell (x, y)")
+        raise FogwalkError(f"Give {option} as {wanted}.") from None

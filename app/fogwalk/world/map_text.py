@@ -15,10 +15,39 @@ from fogwalk.world.problems import MOST_SHOWN, Findings
 from fogwalk.world.spec import STANDARD_TILES, GridSpec, Tile
 from fogwalk.world.symbols import NOISE
 
+_NO_SPACES = "A space is not a cell: use . for floor, and indent every row alike."
+_ROWS = "Draw rows of # for walls and . for floor."
+_MOST_STRANGERS = 8  # kinds of unknown character, in a text with uneven rows that is still a map
+
 
 def split_rows(text: str) -> list[str]:
     """The rows, without the indentation, trailing spaces and blank lines around them."""
     return [row.strip() for row in text.strip().split("\n")]
+
+
+def check_spaces(text: str, findings: Findings) -> bool:
+    """Whether all the spaces are plainly around the map, so that none can be meant as a cell."""
+    lines, rows = [line for line in text.split("\n") if line], split_rows(text)
+    drawn = [line for line in lines if line.strip()]
+    if drawn and len(drawn) < len(lines) and len(set(map(len, lines))) == 1:
+        findings.add(f"A row of the map is all spaces. {_NO_SPACES}", "map")
+        return False
+    if not all(rows):
+        return True  # an empty map, or a blank row, has its own message
+    indents = [line.removesuffix(line.lstrip()) for line in drawn]
+    if len(drawn) > 1 and not indents[0] and len(drawn[0]) + 1 < len(drawn[1].rstrip()):
+        indents[0] = indents[1]  # the first row follows the opening quotes
+    least, width = min(indents, key=len), max(map(len, rows))
+    has_tabs = "\t" in "".join(indents)
+    for y, (line, row, indent) in enumerate(zip(drawn, rows, indents, strict=True)):
+        is_shifted = indent != least and not has_tabs
+        is_padded = len(row) < width and line.lstrip().startswith(row.ljust(width))
+        if is_shifted or is_padded:
+            cause = f"This row {'begins' if is_shifted else 'ends'} with a space"
+            x = -1 if is_shifted else len(row)
+            findings.add_at(f"{cause} where others have a cell. {_NO_SPACES}", x, y)
+            return False
+    return True
 
 
 def full_legend(spec: GridSpec) -> dict[str, Tile]:
@@ -39,13 +68,16 @@ def read_tiles(text: str, legend: Mapping[str, Tile], findings: Findings) -> Int
     rows = split_rows(text)
     width = Counter(len(row) for row in rows if row).most_common(1)[0][0] if rows[0] else 0
     if width == 0:
-        findings.add("The map is empty. Draw rows of # for walls and . for floor.", "map")
+        findings.add(f"The map is empty. {_ROWS}", "map")
         return None
     if max(width, len(rows)) > limits.MAP_SIDE:
         most = f"{limits.MAP_SIDE}×{limits.MAP_SIDE}"
         findings.add(f"The map is {width}×{len(rows)}. Cut it down to {most} at most.", "map")
         return None
     uneven = [y for y, row in enumerate(rows) if len(row) != width]
+    if uneven and len(set("".join(rows)) - legend.keys()) > _MOST_STRANGERS:
+        findings.add(f"This does not look like a map. {_ROWS}", "map")
+        return None
     for y in uneven[: MOST_SHOWN + 1]:
         length = len(rows[y])
         remedy = f"{'Add' if length < width else 'Remove'} {abs(width - length)}."

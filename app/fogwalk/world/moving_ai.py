@@ -10,9 +10,10 @@ from fogwalk.world.map_text import full_legend, lay_out, read_tiles
 from fogwalk.world.paths import cell_distances
 from fogwalk.world.problems import MOST_SHOWN, Findings, Problem
 from fogwalk.world.spec import GridSpec
+from fogwalk.world.world import World
 
-# There, G is ground and S is swamp: neither is a goal or a start.
-_OUR_CHARACTERS = str.maketrans("G@OSW", ".##~W")
+# There, G is ground and S is swamp: neither is a goal or a start. Warehouse maps add E, an emitter.
+_OUR_CHARACTERS = str.maketrans("GE@OSW", "..##~W")
 _LEGEND: dict[str, dict[str, Any]] = {
     "T": {"name": "trees", "wall": True, "colour": "#4f7d52"},
     "~": {"name": "swamp", "colour": "#8a8a52"},
@@ -54,8 +55,8 @@ def read_map(text: str) -> dict[str, Any] | list[Problem]:
         if len(problems) > MOST_SHOWN:
             break
         row = line.strip()
-        if stranger := re.search("[^.G@OTSW]", row):
-            message = f"'{stranger[0]}' is not a .map character. Use one of . G @ O T S W."
+        if stranger := re.search("[^.G@OTSWE]", row):
+            message = f"'{stranger[0]}' is not a .map character. Use one of . G @ O T S W E."
             problems.append(Problem(message, number, line.find(row) + stranger.end()))
         elif len(row) != width:
             message = (
@@ -65,6 +66,23 @@ def read_map(text: str) -> dict[str, Any] | list[Problem]:
     drawing = "\n".join(line.strip() for line in rows.values()).translate(_OUR_CHARACTERS)
     legend = {char: tile for char, tile in _LEGEND.items() if char in drawing}
     return problems or {"map": drawing, "legend": legend}
+
+
+def notes_on(world: World) -> list[str]:
+    """What a reader of the file could not tell from it."""
+    source = world.source
+    start = world.model.state_names[int(world.model.start.argmax())]
+    chosen = {"start": start} if source.start is None else {}
+    chosen |= {"goal": str(world.goal)} if source.goal is None else {}
+    if not chosen:
+        return []
+    has_marks = re.search(r"^[ \t]*[.@OTWE]*[SG][.G@OTSWE]*[ \t\r]*$", source.text, re.MULTILINE)
+    marks = " S and G are terrain here, swamp and ground." if has_marks else ""
+    places = " and ".join(f"the {key} at {cell}" for key, cell in chosen.items())
+    options = " and ".join(f"--{key}" for key in chosen)
+    return [
+        f"A .map file has no start or goal.{marks} Fogwalk put {places}. Choose with {options}."
+    ]
 
 
 def with_default_ends(spec: GridSpec) -> GridSpec:

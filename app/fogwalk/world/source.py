@@ -1,8 +1,8 @@
 """Everything needed to build a world again, on any machine."""
 
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, SerializerFunctionWrapHandler, model_serializer
 
 Format = Literal["toml", "text", "pomdp", "map"]
 Place = str | tuple[int, int]
@@ -20,3 +20,9 @@ class WorldSource(BaseModel):
     start: Place | None = None
     step_limit: int | None = None
     ends: tuple[str, ...] = ()
+    observe_start: bool = False
+
+    @model_serializer(mode="wrap")
+    def _written(self, write: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """Format 1 has no `observe_start`, so it is written only where it is used."""
+        return {k: v for k, v in write(self).items() if k != "observe_start" or v}

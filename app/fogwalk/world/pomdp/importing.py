@@ -18,6 +18,8 @@ from fogwalk.world.spec import Common
 from fogwalk.world.validation import validate
 from fogwalk.world.world import World, assemble
 
+_MOST_NAMED = 8
+
 
 def imported_world(tables: Tables, source: WorldSource, findings: Findings) -> World | None:
     """None if `findings` has been told why there is no world."""
@@ -42,10 +44,19 @@ def imported_world(tables: Tables, source: WorldSource, findings: Findings) -> W
     start = (starts if starts.any() else tables.start) * ~(named & ~on_leaving)
     if not start.any():
         findings.add("Every start would end the episode at once. Name other states.", "ends")
+    shows = np.zeros(len(start), bool)
+    if source.observe_start and tables.observations:
+        shows = _looks_the_same_after_any_action(tables)
+        for state in np.flatnonzero((start > 0) & ~shows)[:1]:
+            findings.add(
+                f"What O shows in the start '{tables.states[state]}' depends on the action, and "
+                "none has been taken yet. Make those rows equal, or leave out --observe-start."
+            )
     if findings or spec is None:
         return None
 
-    model = _model(tables, start / start.sum(), goals, named, on_leaving)
+    model = _model(tables, start / start.sum(), goals, named, on_leaving, shows)
+    notes += _paying_for_ever(tables, ~named & ~model.terminal)
     goal = ",".join(tables.states[state] for state in np.flatnonzero(goals).tolist()) or None
     return assemble(spec, source, model, findings, goal=goal, graph=Graph(model), notes=notes)
 
@@ -60,7 +71,36 @@ def _pays_on_leaving(tables: Tables, named: Bools) -> Bools:
     return named & leaving & ~entering
 
 
-def _model(tables: Tables, start: Floats, goals: Bools, named: Bools, on_leaving: Bools) -> Model:
+def _paying_for_ever(tables: Tables, unended: Bools) -> list[str]:
+    """A note on absorbing states with rewards, where many simulators would end the episode."""
+    stuck = unended.copy()
+    stuck[tables.before[tables.before != tables.after]] = False
+    if not stuck.any() or stuck.all():
+        return []
+    names = [tables.states[state] for state in np.flatnonzero(stuck).tolist()]
+    listed = ",".join(names[:_MOST_NAMED]) + (",…" if len(names) > _MOST_NAMED else "")
+    pays = (tables.reward[stuck[tables.before[tables.reward_cell]]] >= 0).all()
+    return [
+        f"Nothing leads out of '{listed}', and its rewards go on until the step limit. If the "
+        f"episode should end there, add --{'goal' if pays else 'ends'} {listed}"
+    ]
+
+
+def _looks_the_same_after_any_action(tables: Tables) -> Bools:
+    """By state."""
+    from scipy.sparse import csr_array
+
+    sensor, states = tables.sensor, len(tables.states)
+    rows = csr_array((sensor.probability, sensor.observation, sensor.first))
+    gaps = abs(rows - rows[np.arange(len(sensor.first) - 1) % states]).sum(axis=1)
+    same: Bools = gaps.reshape(-1, states).max(axis=0) < 1e-12
+    return same
+
+
+def _model(
+    tables: Tables, start: Floats, goals: Bools, named: Bools, on_leaving: Bools, shows: Bools
+) -> Model:
+    """`shows` marks the states in which an episode's first observation is drawn from O."""
     states, actions, cell = len(tables.states), len(tables.actions), tables.reward_cell
     action, before, after = tables.action[cell], tables.before[cell], tables.after[cell]
     lively = np.zeros(states, bool)
@@ -99,7 +139,7 @@ def _model(tables: Tables, start: Floats, goals: Bools, named: Bools, on_leaving
         observation_names=observations,
         discount=tables.discount,
         start=start,
-        start_sensor_row=(sure + first_seen).astype(np.int32),
+        start_sensor_row=np.where(shows, np.arange(states), sure + first_seen).astype(np.int32),
         terminal=terminal,
         outcomes=Outcomes(
             first=firsts(np.bincount(row)),

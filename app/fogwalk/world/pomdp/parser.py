@@ -26,16 +26,18 @@ _DIALECTS = {
 
 
 class Names:
-    """The states, the actions or the observations."""
+    """The states, the actions or the observations, as declared at `place`."""
 
-    def __init__(self, kind: str, names: list[str]) -> None:
-        self.kind, self.names = kind, names
+    def __init__(self, kind: str, names: list[str], place: int) -> None:
+        self.kind, self.names, self._place = kind, names, place
         self.index = {"*": ANY} | {name: index for index, name in enumerate(names)}
+        self._used: dict[str, int] = {}  # each word that was looked up, and where it first was
 
     def __len__(self) -> int:
         return len(self.names)
 
     def find(self, word: str, place: int) -> int:
+        self._used.setdefault(word, place)
         if (index := self.index.get(word)) is not None:
             return index
         if not _is_count(word):
@@ -48,6 +50,29 @@ class Names:
             )
         return int(word)
 
+    def doubt(self) -> MistakeError | None:
+        """Why the file's numbers might mean other things than `find` took them for."""
+        first, *others = self.names
+        if _is_count(first) and others and not any(word[0].isdigit() for word in others):
+            return MistakeError(
+                f"{describe(others[0])} follows the number of {self.kind}s. Give a count or "
+                "names, not both, and begin a comment with #.",
+                self._place + 1,
+            )
+        numbers = [word for word in self._used if _is_count(word)]
+        misplaced = [word for word in numbers if self.index.get(word, int(word)) != int(word)]
+        only_indices = [word for word in numbers if word not in self.index]
+        only_names = [word for word in misplaced if int(word) >= len(self)]
+        if not misplaced or (only_names and not only_indices):
+            return None
+        word = (only_indices or misplaced)[0]
+        return MistakeError(
+            f"Some {self.kind}s have numbers for names, so {word} could be a name or an index "
+            f"from 0. If the entries use indices, write '{self.kind}s: {len(self)}'. If they "
+            "use names, begin each name with a letter.",
+            self._used[word],
+        )
+
 
 class Parser:
     """Reads the preamble when made, raising its first mistake; `read_entries` does the rest."""
@@ -55,6 +80,7 @@ class Parser:
     def __init__(self, tokens: Tokens) -> None:
         self._tokens = tokens
         self.notes: list[str] = []
+        self._doubts: list[MistakeError] = []
         self.discount = 1.0
         self.reward_sign = 1
         declared, start_place = self._preamble()
@@ -72,6 +98,11 @@ class Parser:
         elif self.observations is None:
             self.notes.append("The file gives no start, so every state is taken as equally likely.")
 
+    def doubts(self) -> list[MistakeError]:
+        """What was read in one way, and could as well be read in another."""
+        declared = filter(None, (self.states, self.actions, self.observations))
+        return self._doubts + [doubt for names in declared if (doubt := names.doubt())]
+
     def _preamble(self) -> tuple[dict[str, Names], int | None]:
         tokens, places = self._tokens, dict[str, int]()
         lists: dict[str, list[str]] = {}
@@ -80,6 +111,10 @@ class Parser:
         if tokens.peek().startswith("<"):
             raise MistakeError("This is XML, such as POMDPX. Convert it to .pomdp first.", 0)
         while tokens.peek() not in (*_ENTRIES, END):
+            if lists and tokens.peek() not in (*_PREAMBLE, "start"):
+                # A list of names runs on into an unknown line, as far as that line's colon.
+                line = tokens.first_on_line(tokens.at)
+                tokens.at = line if line > max(places.values()) + 1 else tokens.at
             key = self._keyword((*_PREAMBLE, "start"))
             if key in places:
                 raise MistakeError(f"'{key}' is given twice. Remove one.", tokens.at - 1)
@@ -121,8 +156,7 @@ class Parser:
             raise MistakeError(
                 f"'{word}' comes too late. Move it above the T, O and R entries.", place
             )
-        with suppress(ValueError):
-            float(word)
+        if _is_number(word):
             raise MistakeError(
                 "There are more numbers here than the entry has room for. Remove some.", place
             )
@@ -141,10 +175,17 @@ class Parser:
         tokens.take()
         place, words = tokens.at, tokens.until_keyword()
         if words == ["uniform"]:
+            if "uniform" in self.states.index:
+                message = "A state is also called 'uniform'. Rename it, or write 'start include:'."
+                self._doubts.append(MistakeError(message, place))
             return self.start
         is_named = all(word in self.states.index and not _is_count(word) for word in words)
-        is_index = len(words) == 1 and _is_count(words[0]) and int(words[0]) < states
-        if not (manner or is_named or is_index or words[0][0].isalpha()):
+        is_one = len(words) == 1 and _is_count(words[0])
+        is_one = is_one and (int(words[0]) < states or words[0] in self.states.index)
+        if is_named and not manner and len(words) == states > 1 and all(map(_is_number, words)):
+            message = "These could be chances or names of states. Begin each name with a letter."
+            self._doubts.append(MistakeError(message, place))
+        if not (manner or is_named or is_one or words[0][0].isalpha() or words[0][0] == "_"):
             if len(words) != states:
                 raise MistakeError(
                     f"The start has {len(words)} numbers. Give {states}, one for each state.",
@@ -243,6 +284,13 @@ def too_many(entries: int, place: int | None) -> MistakeError:
     )
 
 
+def _is_number(word: str) -> bool:
+    with suppress(ValueError):
+        float(word)
+        return True
+    return False
+
+
 def _is_count(word: str) -> bool:
     return word.isascii() and word.isdigit() and len(word) < 40
 
@@ -253,11 +301,12 @@ def _declare(key: str, words: list[str], place: int) -> Names:
     most = limits.ACTIONS if key == "actions" else limits.NAMED_THINGS
     if not 1 <= count <= most:
         raise MistakeError(f"There are {count:,} {key}. Declare between 1 and {most:,}.", place)
-    names = Names(key.removesuffix("s"), [str(i) for i in range(count)] if is_counted else words)
+    listed = [str(i) for i in range(count)] if is_counted else words
+    names = Names(key.removesuffix("s"), listed, place)
     for index, word in enumerate(() if is_counted else words):
         if names.index[word] != index:
             raise MistakeError(f"{describe(word)} is listed twice. Rename one.", place + index)
-        if not word[0].isalnum() or not word.isprintable() or "," in word:
+        if not (word[0].isalnum() or word[0] == "_") or not word.isprintable() or "," in word:
             remedy = (
                 "Give a count, or names that begin with a letter, with only spaces between them."
             )

@@ -37,12 +37,14 @@ class Tables:
     notes: Sequence[str] = ()
 
 
-def read_tables(text: str) -> Tables | list[Problem]:
+def read_tables(text: str, *, refuses_doubt: bool = False) -> Tables | list[Problem]:
     """Rows that are within the tolerance are scaled to sum to exactly 1."""
     tokens = Tokens(text)
     try:
         parser = Parser(tokens)
         mistakes = parser.read_entries()
+        if refuses_doubt:
+            mistakes = parser.doubts() or mistakes
         tables = None if mistakes else _resolve(parser, mistakes)
     except MistakeError as mistake:
         tables, mistakes = None, [mistake]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import islice
 
 import numpy as np
 
@@ -53,6 +54,12 @@ class Tokens:
                 break
             self.at += 1
         return words[begin : self.at]
+
+    def first_on_line(self, place: int) -> int:
+        """The place of the word that begins this word's line."""
+        word = next(islice(_TOKEN.finditer(self._text), place, None))
+        line = self._text[self._text.rfind("\n", 0, word.start()) + 1 : word.start()]
+        return place - len(_TOKEN.findall(line))
 
     def number(self, low: float, high: float, what: str) -> float:
         word = self.words[self.at]
