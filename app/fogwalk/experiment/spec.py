@@ -49,6 +49,7 @@ class TaskSpec(Lasting):
     start: str | None = None
     ends: list[str] = Field(default=[])
     step_limit: Length | None = None
+    observe_start: bool = False
     scored: bool = True  # by the [score] section, if there is one
     horizon: Length | None = None
     trials: int | None = Field(None, ge=1, le=1_000_000)

@@ -57,6 +57,7 @@ def _variants(file: ExperimentFile, entry: TaskSpec, scoring: str | None) -> Ite
             raise FogwalkError(f"This is over {_MOST_TASKS:,} tasks. Use fewer stores or goals.")
         for goal in goals:
             options: dict[str, object] = {"goal": goal, "step_limit": entry.step_limit}
+            options["observe_start"] = entry.observe_start
             places = {"start": entry.start, "ends": tuple(entry.ends)}
             world = world_of(target.model_copy(update=options | places))
             store = entry.stores[pair] if entry.stores else None

@@ -18,7 +18,8 @@ from fogwalk.window.messages import Message
 from fogwalk.window.recipes import open_agent, switch_world
 from fogwalk.window.workbench import LONG_RUN, WATCH, Workbench
 from fogwalk.world import load_world
-from fogwalk.world.loading import FORMATS, is_bundled
+from fogwalk.world.formats import FORMATS
+from fogwalk.world.loading import is_bundled
 
 
 class Files:

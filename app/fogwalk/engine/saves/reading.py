@@ -69,7 +69,7 @@ def _manifest(members: dict[str, bytes]) -> Manifest:
 
 
 def _rebuild(manifest: Manifest, members: dict[str, bytes], agent: AgentSpec | None) -> Saved:
-    agent, world = _agent(manifest.agent, agent), build_world(manifest.world)
+    agent, world = _agent(manifest.agent, agent), build_world(manifest.world, saved=True)
     known = agent.cls.Params.model_fields
     params = agent.checked_params({k: v for k, v in manifest.params.items() if k in known})
     blueprint = Blueprint(world, agent, manifest.seed, params, _handover(manifest.handover))

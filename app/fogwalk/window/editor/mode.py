@@ -17,7 +17,7 @@ from fogwalk.window.style import px
 from fogwalk.window.workbench import Mode, Workbench
 from fogwalk.world import WorldSource, list_worlds
 from fogwalk.world.document import Document, open_document
-from fogwalk.world.loading import FORMATS
+from fogwalk.world.formats import FORMATS
 from fogwalk.world.starter import starter_text
 from fogwalk.world.stores import store_source
 

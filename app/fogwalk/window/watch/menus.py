@@ -15,7 +15,7 @@ from fogwalk.window.chooser import FileChooser
 from fogwalk.window.recipes import open_agent, switch_world
 from fogwalk.window.workbench import Workbench
 from fogwalk.world import World, list_worlds, load_world
-from fogwalk.world.loading import FORMATS
+from fogwalk.world.formats import FORMATS
 
 _LARGEST_PREVIEWED = 40_000  # bytes; a bigger world is built only when it is chosen
 

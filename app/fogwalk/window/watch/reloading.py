@@ -114,9 +114,7 @@ def reloaded(world: World, path: Path) -> World:
     source = world.source
     if path.is_file() and read_text(path) == source.text:
         return world
-    return load_world(
-        path, goal=source.goal, start=source.start, step_limit=source.step_limit, ends=source.ends
-    )
+    return load_world(path, **source.model_dump(exclude={"text", "format", "file_name"}))
 
 
 def _renewed(recipe: Recipe) -> Recipe:
