@@ -2,66 +2,110 @@
 
 import numpy as np
 
-from fogwalk.arrays import Floats, Ints
+from fogwalk.arrays import Bools, Floats, Ints
+from fogwalk.engine.episode import Episode
 from fogwalk.world import World
 from fogwalk.world.sparse import entries_of
 
 Belief = tuple[Ints, Floats]  # the states that are possible, ascending, and their probabilities
+_KEPT_EVERY = 128  # steps, so that going back does not start the episode again
 
 
 class BeliefFilter:
-    """Bayes's rule over an episode's actions and observations.
+    """Bayes's rule over an episode's actions, observations, rewards and symbols in view.
 
-    It keeps its last answer, so following an episode costs only the new steps, and those only
-    in proportion to the states still possible.
+    The observer knows the world, this run's noise symbols included, and that the episode has not
+    ended. It knows when the agent was put down by hand, but not where.
+
+    It keeps earlier answers, so following an episode costs only the new steps, and those only in
+    proportion to the states still possible.
     """
 
     def __init__(self, world: World) -> None:
-        self._model = world.model
+        self._model, self._symbols = world.model, world.symbols
         self._seen_from = world.model.sensor_matrix().tocsc()
         self._seen_from.sum_duplicates()
-        self._history: Ints = np.zeros(0, dtype=np.int64)
-        self._belief: Belief = (self._history, np.zeros(0))
+        self._sightings: tuple[Ints, Ints] | None = None
+        self._setting: tuple[bool, bytes] | None = None
+        self._history: Floats = np.zeros((0, 4))
+        self._kept: dict[int, Belief] = {}  # by step
+        self.needs_whole_episode = not _shows_its_state(world)
 
-    def after(self, first_observation: int, actions: Ints, observations: Ints) -> Belief:
-        """The belief after an unfinished episode, as `Run.episode_so_far` gives it."""
-        history = np.append(first_observation, np.column_stack([actions, observations]))
-        history = history.astype(np.int64)
-        known = len(self._history)
-        if known and np.array_equal(history[:known], self._history):
-            belief = self._follow(self._belief, history[known:])
-        else:
-            belief = self._replay(self._model.start, history)
-        if not len(belief[0]):
-            # No start explains what was seen, so the agent was put somewhere by hand.
-            belief = self._replay((~self._model.terminal).astype(np.float64), history)
-        self._history, self._belief = history, belief
+    def after(self, episode: Episode) -> Belief | None:
+        """None if the belief depends on steps that `episode` lacks."""
+        if not self.needs_whole_episode:
+            return episode.observations[-1:], np.ones(1)
+        if not episode.is_whole:
+            return None
+        step = self._resume(episode)
+        belief = self._kept.pop(step) if step % _KEPT_EVERY else self._kept[step]
+        for action, reward, observation, state in self._history[step + 1 :].tolist():
+            belief = self._follow(belief, int(action), reward, int(observation), int(state))
+            if (step := step + 1) % _KEPT_EVERY == 0:
+                self._kept[step] = belief
+        self._kept[step] = belief
         return belief
 
-    def _replay(self, prior: Floats, history: Ints) -> Belief:
-        states = np.flatnonzero(prior)
-        rows = self._model.start_sensor_row[states]
-        return self._follow(self._weigh(states, prior[states], rows, history[0]), history[1:])
+    def _resume(self, episode: Episode) -> int:
+        """Take up an episode. Returns the latest of its steps whose belief is known."""
+        moves = np.append(0, episode.actions), np.append(0, episode.rewards)
+        history = np.column_stack([*moves, episode.observations, episode.states])
+        setting = episode.began_by_hand, episode.noise_cells.tobytes()
+        if setting != self._setting:
+            self._setting, self._kept = setting, {}
+            self._sightings = self._symbols and self._symbols.sightings(episode.noise_cells)
+        shared = min(len(history), len(self._history))
+        differs = (history[:shared] != self._history[:shared]).any(axis=1)
+        shared = int(differs.argmax()) if differs.any() else shared
+        self._history = history
+        self._kept = {step: belief for step, belief in self._kept.items() if step < shared}
+        if not self._kept:
+            model = self._model
+            prior = 1.0 * ~model.terminal if episode.began_by_hand else model.start
+            states = np.flatnonzero(prior)
+            sensed = int(episode.observations[0]), int(episode.states[0])
+            rows = model.start_sensor_row[states]
+            self._kept[0] = self._weigh(states, prior[states], rows, *sensed)
+        return max(self._kept)
 
-    def _follow(self, belief: Belief, history: Ints) -> Belief:
-        outcomes = self._model.outcomes
-        for action, observation in history.reshape(-1, 2).tolist():
-            states, probabilities = belief
-            origin, each = entries_of(outcomes.first, states * self._model.actions + action)
-            weights = probabilities[origin] * outcomes.probability[each]
-            weights[outcomes.ends[each]] = 0
-            belief = self._weigh(
-                outcomes.next_state[each], weights, outcomes.sensor_row[each], observation
-            )
-        return belief
+    def _follow(
+        self, belief: Belief, action: int, reward: float, observation: int, seen_from: int
+    ) -> Belief:
+        outcomes, (states, probabilities) = self._model.outcomes, belief
+        origin, each = entries_of(outcomes.first, states * self._model.actions + action)
+        weights = probabilities[origin] * outcomes.probability[each]
+        weights[outcomes.ends[each] | (outcomes.reward[each] != reward)] = 0
+        rows = outcomes.sensor_row[each]
+        return self._weigh(outcomes.next_state[each], weights, rows, observation, seen_from)
 
-    def _weigh(self, states: Ints, weights: Floats, sensor_rows: Ints, observation: int) -> Belief:
+    def _weigh(
+        self, states: Ints, weights: Floats, sensor_rows: Ints, observation: int, seen_from: int
+    ) -> Belief:
         column = slice(*self._seen_from.indptr[observation : observation + 2])
         shown_by, chance = self._seen_from.indices[column], self._seen_from.data[column]
-        if not len(shown_by):
-            return states[:0], weights[:0]
         at = np.minimum(shown_by.searchsorted(sensor_rows), len(shown_by) - 1)
         weights = weights * chance[at] * (shown_by[at] == sensor_rows)
-        possible, which = np.unique(states[weights > 0], return_inverse=True)
-        summed = np.bincount(which, weights[weights > 0])
+        fits = weights > 0
+        if self._sightings:
+            fits &= _has_same_view(states, seen_from, *self._sightings)
+        possible, which = np.unique(states[fits], return_inverse=True)
+        summed = np.bincount(which, weights[fits])
         return possible.astype(np.int64), summed / summed.sum()
+
+
+def _has_same_view(states: Ints, other: int, first: Ints, instances: Ints) -> Bools:
+    view, begins = instances[first[other] : first[other + 1]], first[states]
+    same: Bools = first[states + 1] - begins == len(view)
+    if len(view):
+        same[same] = (instances[begins[same, None] + np.arange(len(view))] == view).all(axis=1)
+    return same
+
+
+def _shows_its_state(world: World) -> bool:
+    """Whether the observation is always the number of the state."""
+    model, shown = world.model, world.model.sensor.observation
+    return (
+        len(shown) == len(model.sensor.first) - 1
+        and np.array_equal(shown[model.start_sensor_row], np.arange(model.states))
+        and np.array_equal(shown[model.outcomes.sensor_row], model.outcomes.next_state)
+    )

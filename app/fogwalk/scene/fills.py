@@ -10,6 +10,7 @@ import numpy as np
 
 from fogwalk.arrays import Floats, Ints
 from fogwalk.engine import Moment
+from fogwalk.engine.walk import RECENT
 from fogwalk.scene.canvas import Pixels, pack
 from fogwalk.scene.look import Look
 from fogwalk.scene.overlays import axes_of, layer_of, list_overlays, table_of, trace_table
@@ -174,21 +175,16 @@ def _lookalikes(world: World) -> Fill:
 def _belief(moment: Moment, look: Look) -> Fill:
     belief = np.full(moment.world.model.states, np.nan)
     note = "the start of this episode is not at hand"
-    if episode := look.episode or _recent_episode(moment):
-        states, chances = _belief_filter(moment.world).after(*episode)
+    if believed := _belief_filter(moment.world).after(look.episode or moment.episode()):
+        states, chances = believed
         belief[states] = np.where(chances > 1e-3 * chances.max(initial=0), chances, np.nan)
         note = "an ideal observer's chance that the agent is there"
     return Fill("Belief", note, lambda at: belief[at, None], 0, _range(belief)[1] or 1)
 
 
-def _recent_episode(moment: Moment) -> tuple[int, Ints, Ints] | None:
-    if len(steps := moment.last(moment.episode_steps)) < moment.episode_steps:
-        return None
-    return (
-        steps[0].observation if steps else moment.observation,
-        np.array([step.action for step in steps], np.int64),
-        np.array([step.next_observation for step in steps], np.int64),
-    )
+def belief_needs_replay(moment: Moment) -> bool:
+    """Whether the belief overlay needs `Look.episode`, as the moment remembers too little."""
+    return moment.episode_steps > RECENT and _belief_filter(moment.world).needs_whole_episode
 
 
 @lru_cache(maxsize=2)

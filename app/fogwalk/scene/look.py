@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fogwalk.arrays import Ints
-from fogwalk.engine import Change
+from fogwalk.engine import Change, Episode
 from fogwalk.scene.camera import Camera
 from fogwalk.scene.places import Place
 from fogwalk.scene.theme import Theme
@@ -24,7 +24,7 @@ class Look:
     fog: bool = True
     legend: bool = True
     caption: str = ""
-    episode: tuple[int, Ints, Ints] | None = None  # for the belief; see Run.episode_so_far
+    episode: Episode | None = None  # for the belief; see Run.episode_so_far
 
     # For the editor
     view_from: Cell | None = None

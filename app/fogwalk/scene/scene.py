@@ -138,7 +138,7 @@ class Scene:
         return self._staged[1]
 
     def _resolve(self, moment: Moment | None, look: Look) -> tuple[Fill | None, Arrows | None]:
-        subject = moment, look.overlays, look.episode and len(look.episode[1])
+        subject = moment, look.overlays, look.episode and len(look.episode.actions)
         if self._resolved is None or self._resolved[0] != subject:
             self._resolved = subject, *resolve(self.world, moment, look)
             self._overlay = None
