@@ -148,8 +148,8 @@ def test_a_long_episode_is_recalled_whole():
     for _ in range(3):
         run.advance(steps=200)
         taken += [move.action for move in run.moment().last(200)]
-    first, actions, observations = run.episode_so_far()
-    assert run.world.model.observation_names[first] == "40,28"
+    actions, _, observations, *_ = run.episode_so_far()
+    assert run.world.model.observation_names[observations[0]] == "40,28"
     assert (actions.tolist(), observations[-1]) == (taken, run.moment().observation)
 
 

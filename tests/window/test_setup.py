@@ -141,7 +141,7 @@ def test_transfer_takes_two_clicks_and_needs_a_source_that_reached_its_goal(open
 
 
 def test_the_belief_follows_an_episode_longer_than_the_log(open_app, tmp_path):
-    (path := tmp_path / "hall.toml").write_text(f"map = 'S{'.' * 200}G'")
+    (path := tmp_path / "hall.toml").write_text(f"map = 'S{'.' * 200}G'\n[sensors]\nwalls = ['up']")
     window = open_app(path, "random", steps=600)
     window.choose("Colour", "Belief")
     for steps in (610, 620):

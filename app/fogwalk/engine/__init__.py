@@ -1,6 +1,7 @@
 """Running agents: the step loop, history, breakpoints and saves."""
 
 from fogwalk.engine.curve import Curve
+from fogwalk.engine.episode import Episode
 from fogwalk.engine.explanation import Change, Explanation, Option
 from fogwalk.engine.faults import AgentFault
 from fogwalk.engine.moment import Moment, Transition
@@ -12,6 +13,7 @@ __all__ = [
     "AgentFault",
     "Change",
     "Curve",
+    "Episode",
     "Explanation",
     "MissingAgent",
     "Moment",

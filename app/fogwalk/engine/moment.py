@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 from fogwalk.arrays import Floats, Ints
 from fogwalk.engine.behaviour import Behaviour, behaviour_of
 from fogwalk.engine.curve import Curve
+from fogwalk.engine.episode import Episode
 from fogwalk.engine.faults import AgentFault, blaming
 from fogwalk.engine.history import Timeline
+from fogwalk.engine.interventions import Move
 from fogwalk.engine.layout import is_table
 from fogwalk.engine.machine import Machine
 from fogwalk.engine.walk import RECENT
@@ -83,6 +85,21 @@ class Moment:
             *(~ends & (age >= self.world.step_limit), outcomes.reaches_goal[outcome]),
         )
         return list(map(Transition._make, zip(*(each.tolist() for each in columns), strict=True)))
+
+    def episode(self, moves: Sequence[Transition] | None = None) -> Episode:
+        """The episode under way, from these last moves of it, or else from those at hand."""
+        moves = self.last(self.episode_steps) if moves is None else moves
+        began = self.steps - self.episode_steps
+        by_hand = (each for each in self._timeline.interventions if isinstance(each, Move))
+        return Episode(
+            actions=np.array([move.action for move in moves], np.int64),
+            rewards=np.array([move.reward for move in moves], float),
+            observations=np.array([*(move.observation for move in moves), self.observation]),
+            states=np.array([*(move.state for move in moves), self.state]),
+            noise_cells=self.noise_cells,
+            began_by_hand=any(move.step == began for move in by_hand),
+            is_whole=len(moves) == self.episode_steps,
+        )
 
     @cached_property
     def curve(self) -> Curve:

@@ -15,6 +15,7 @@ from fogwalk.engine.blueprint import Block
 from fogwalk.engine.conditions import Conditions
 from fogwalk.engine.copies import luck_for
 from fogwalk.engine.curve import Curve
+from fogwalk.engine.episode import Episode
 from fogwalk.engine.explanation import Explanation
 from fogwalk.engine.interventions import Intervention, Move, Retune, Steer
 from fogwalk.engine.loop import NEVER
@@ -291,18 +292,15 @@ class Run:
         with rehearsal():
             return scouting.explain_step(self._scouting(), self.steps)
 
-    def episode_so_far(self) -> tuple[int, Ints, Ints]:
-        """The first observation, then each action and the observation that followed it."""
+    def episode_so_far(self) -> Episode:
+        """The episode under way, replayed if it is longer than a moment remembers."""
         now = self.moment()
-        moves = now.last(now.episode_steps)
-        if now.episode_steps > RECENT:
-            first = now.steps - now.episode_steps
-            self._reach_back(first + RECENT, None)
-            with rehearsal():
-                moves = scouting.transitions(self._scouting(), first, now.steps)
-        actions = np.array([move.action for move in moves], np.int64)
-        observations = np.array([move.next_observation for move in moves], np.int64)
-        return moves[0].observation if moves else now.observation, actions, observations
+        if now.episode_steps <= RECENT:
+            return now.episode()
+        first = now.steps - now.episode_steps
+        self._reach_back(first + RECENT, None)
+        with rehearsal():
+            return now.episode(scouting.transitions(self._scouting(), first, now.steps))
 
     def track(
         self,

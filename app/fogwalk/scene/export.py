@@ -9,8 +9,7 @@ import pygame
 from PIL import GifImagePlugin, Image, ImageChops
 from pygame import Surface
 
-from fogwalk.arrays import Ints
-from fogwalk.engine import Moment, Run
+from fogwalk.engine import Episode, Moment, Run
 from fogwalk.errors import FogwalkError
 from fogwalk.scene.look import Look
 from fogwalk.scene.overlays import check_overlays
@@ -35,7 +34,7 @@ def export_png(
     overlays: Sequence[str] = (),
     theme: str = "light",
     width: int = 3000,
-    episode: tuple[int, Ints, Ints] | None = None,
+    episode: Episode | None = None,
 ) -> None:
     """Write a picture. The belief overlay of a long episode needs `run.episode_so_far()`."""
     check_overlays(overlays, moment)

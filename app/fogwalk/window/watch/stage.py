@@ -8,6 +8,7 @@ from imgui_bundle import imgui
 
 from fogwalk.arrays import Ints
 from fogwalk.engine import Moment
+from fogwalk.scene.fills import belief_needs_replay
 from fogwalk.scene.overlays import list_overlays, toggle_overlay
 from fogwalk.scene.places import Place
 from fogwalk.scene.scene import Look, Scene
@@ -153,7 +154,7 @@ class Stage:
         bench.wants_frame |= progress < 1
         explanation = session.explanation if is_focused else None
         episode = None
-        if "belief" in bench.overlays and is_focused and moment.episode_steps > len(moment.recent):
+        if "belief" in bench.overlays and is_focused and belief_needs_replay(moment):
             answer = self._episode.get(moment, lambda run, _: (moment, run.episode_so_far()))
             episode = answer[1] if answer and answer[0].world is moment.world else None
         return Look(
