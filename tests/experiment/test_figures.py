@@ -1,14 +1,19 @@
 import io
 import re
+import warnings
 
 import numpy as np
+import pytest
 from matplotlib.figure import Figure
 from PIL import Image
 
-from fogwalk.experiment.charts import draw_curves
+from fogwalk import load_world
+from fogwalk.analysis import yardsticks
+from fogwalk.experiment.charts import draw_bars, draw_curves, draw_sweep
 from fogwalk.experiment.floorplans import draw_heat
 from fogwalk.experiment.measuring import Finished
 from fogwalk.experiment.results import Results
+from fogwalk.experiment.spec import FigureSpec
 
 AWKWARD = """
 name = "<script>alert(1)</script>"
@@ -74,3 +79,54 @@ def test_a_heat_map_gives_its_true_range_and_stops_at_the_runs_end(plan):
     results = Results(plan(text))
     draw_heat(figure := Figure(), results, results.plan.figures[0])
     assert re.fullmatch(r"Step 5,000, episode \d+\n−\S+ to \S+", figure.axes[0].get_title())
+
+
+CLIFF = """
+runs = 10
+episodes = 300
+points = 60
+measure = "total_reward"
+tasks = [{ world = "cliff" }]
+agents = [{ agent = "q-learning", params = { alpha = 0.5, initial = 0.0 } }]
+figures = [{ name = "table", kind = "table" }]
+"""
+
+
+def test_axes_follow_the_results_and_far_things_are_noted(run):
+    results = run(CLIFF).results
+    draw_curves(figure := Figure(), results, FigureSpec(name="f"))
+    low, high = figure.axes[0].get_ylim()
+    assert -250 < low < -60 < -13 < high < 0  # the best policy's −13 is near enough to show
+    notes = " ".join(text.get_text() for text in figure.axes[0].texts)
+    assert re.search(r"the start reaches −\d\d\d.*uniform policy\n↓ −9,5\d\d", notes, re.DOTALL)
+
+    draw_bars(figure := Figure(), results, FigureSpec(name="f", kind="bars"))
+    assert -100 < figure.axes[0].get_xlim()[0] < -40
+    assert any(text.get_text().startswith("← uniform policy") for text in figure.axes[0].texts)
+
+
+@pytest.mark.parametrize(
+    "levels",
+    [(1.7e308, -1.7e308), (1e308, 1e-320), (np.inf, 1), (np.nan, np.nan), (0, 0), (1e-30, 2e-30)],
+)
+def test_charts_survive_any_numbers(plan, levels):
+    text = """
+    runs = 2
+    steps = 10
+    points = 2
+    tasks = [{ world = "cliff" }]
+    agents = [{ agent = "q-learning", sweep = { alpha = [1e-320, 1] } }]
+    """
+    results = Results(plan(text))
+    results.yardsticks[0, False] = yardsticks(load_world("cliff"), 20)
+    for cell, level in zip(results.plan.cells.values(), levels, strict=True):
+        for seed in results.plan.seeds:
+            results.add(Finished(cell.index, seed, np.full(cell.width, level / (1 + 0.1 * seed))))
+    for draw, kind in [(draw_curves, "curves"), (draw_bars, "bars"), (draw_sweep, "sweep")]:
+        with warnings.catch_warnings(action="ignore"):
+            draw(figure := Figure(), results, FigureSpec(name="f", kind=kind, log_y=True))
+            figure.draw_without_rendering()
+        axis = figure.axes[0].xaxis if kind == "bars" else figure.axes[0].yaxis
+        ticks = [label.get_text() for label in axis.get_ticklabels()]
+        assert len(set(ticks)) == len(ticks) > 1
+        assert max(len(text.get_text()) for text in figure.axes[0].texts) < 60

@@ -77,7 +77,7 @@ def test_a_share_of_tasks(judge, a, verdict):
 
 
 @pytest.mark.parametrize(
-    ("a", "verdict"), [(80, "holds"), (120, "does not hold"), (np.nan, "does not hold")]
+    ("a", "verdict"), [(80, "holds"), (120, "does not hold"), (np.nan, "undecided")]
 )
 def test_a_share_of_runs(judge, a, verdict):
     assert judge('expect = ["A < B"]\ngoals = ["meat"]\nshare_of_runs = 0.5', a).verdict == verdict
@@ -95,7 +95,8 @@ def test_intervals_agree_with_scipy():
 def test_a_ratios_interval_covers_the_truth_95_times_in_100():
     rng = np.random.default_rng(0)
     ratios = [
-        statistics.ratio_of(rng.normal(30, 6, 30), rng.normal(10, 2, 30)) for _ in range(1000)
+        statistics.careful_mean(statistics.ratio_samples(*rng.normal([30, 10], [6, 2], (30, 2)).T))
+        for _ in range(1000)
     ]
     assert np.mean([ratio.low < 3 < ratio.high for ratio in ratios]) == approx(0.95, abs=0.02)
 

@@ -70,7 +70,8 @@ def draw_heat(figure: Figure, results: Results, spec: FigureSpec) -> None:
         # Values grow a hundredfold along a run, so one scale would leave the early maps blank.
         known = heat[np.isfinite(heat)]
         low, top = (known.min(), known.max()) if len(known) else (math.nan, math.nan)
-        scaled = (heat - low) / (top - low or 1)
+        size = max(abs(low), abs(top)) or 1  # divided out first, or the differences could overflow
+        scaled = (heat / size - low / size) / (top / size - low / size or 1)
         image = axes.imshow(
             scaled,
             cmap="YlOrRd",

@@ -10,6 +10,9 @@ Measure = Literal[CurveMeasure, Total]
 Policy = Literal["training", "stochastic", "greedy"]
 
 CURVE_MEASURES: tuple[CurveMeasure, ...] = get_args(CurveMeasure)
+# What is recorded at a point: the measures, how many episodes were sampled (0 for an exact
+# score), and the run's weight in a mean of `reward_per_step`.
+COLUMNS = (*CURVE_MEASURES, "sampled", "weight")
 TOTALS: tuple[Total, ...] = get_args(Total)
 POLICIES: tuple[Policy, ...] = get_args(Policy)
 LOWER_IS_BETTER = ("mean_steps", "total_steps", "first_goal_steps")
@@ -35,8 +38,9 @@ def measure_title(measure: Measure, policy: Policy) -> str:
 
 
 def worded(number: float, digits: int = 3) -> str:
-    """A number for a table: a few significant digits, and never an exponent when large."""
+    """A number for a table: a few significant digits, or all its whole ones up to fifteen."""
     if number != number:
         return "–"
-    text = f"{number:,.0f}" if abs(number) >= 10 ** (digits - 1) else f"{number:#.{digits}g}"
+    is_whole = 10 ** (digits - 1) <= abs(number) < 1e15
+    text = f"{number:,.0f}" if is_whole else f"{number:#.{digits}g}".replace("inf", "∞")
     return "0" if number == 0 else text.removesuffix(".").replace("-", "−")

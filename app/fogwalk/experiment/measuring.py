@@ -1,6 +1,5 @@
 """Making and measuring runs. This is the part that runs in the workers."""
 
-import math
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,12 +8,13 @@ import numpy as np
 
 from fogwalk.analysis import evaluate, sample_trials
 from fogwalk.arrays import Floats
-from fogwalk.engine import Curve, Run
+from fogwalk.engine import Run
 from fogwalk.errors import FogwalkError
-from fogwalk.experiment.measures import CURVE_MEASURES
+from fogwalk.experiment.measures import COLUMNS, CURVE_MEASURES
 from fogwalk.experiment.plan import Cell, Schedule
 from fogwalk.experiment.probes import read_probes
 from fogwalk.experiment.recipes import advance
+from fogwalk.experiment.stretches import counts_at, play_on, stretch_results
 from fogwalk.learning import Handover
 
 
@@ -57,20 +57,32 @@ def _describe(error: Exception) -> str:
 def measure(run: Run, cell: Cell) -> Floats:
     """Take a new run to its end. `Cell` describes the row that comes back."""
     schedule = cell.task.schedule
-    curves = np.empty(cell.curves_shape)
+    points = np.empty(cell.points_shape)
     if len(schedule.policies) > 1:
-        curves[1:] = _score_along_the_way(run, schedule)
+        points[1:, :-1] = _score_along_the_way(run, schedule)
+        points[1:, -1] = points[1:, -2]
     else:
         advance(run, schedule.unit, schedule.marks[-1])
-    steps, episodes, curves[0] = _training_curve(run.curve, schedule)
-    # A run that never reaches its goal counts all its steps: the least it could have needed.
-    totals = [run.steps, run.first_goal_step or run.steps, run.episodes, run.goals]
-    return np.concatenate([steps, episodes, curves.ravel(), totals, read_probes(run, cell.probes)])
+    counts = counts_at(run.curve, schedule.unit, schedule.marks)
+    # Never reaching the goal counts the longest that a run can be, or dying early would look quick.
+    longest = run.steps if schedule.unit == "steps" else run.episodes * run.world.step_limit
+    totals = [run.steps, run.first_goal_step or float(longest), run.episodes, run.goals]
+    probes = read_probes(run, cell.probes)
+    # The final result comes first, so that it cannot depend on how far the plot has to play on.
+    points[0, -1:] = _while_learning(run, schedule, (schedule.final_from, schedule.marks[-1]))
+    points[0, :-1] = _while_learning(run, schedule, (0, *schedule.marks))
+    return np.concatenate([*counts, points.ravel(), totals, probes])
+
+
+def _while_learning(run: Run, schedule: Schedule, edges: tuple[int, ...]) -> Floats:
+    if schedule.unit == "steps":
+        play_on(run, *edges[-2:])
+    return stretch_results(run.curve, schedule.unit, edges)
 
 
 def _score_along_the_way(run: Run, schedule: Schedule) -> Floats:
     world, frozen = run.world, schedule.policies[1:]
-    scores = np.empty((len(frozen), len(schedule.marks), len(CURVE_MEASURES)))
+    scores = np.empty((len(frozen), len(schedule.marks), len(COLUMNS)))
     for point, mark in enumerate(schedule.marks):
         advance(run, schedule.unit, mark)
         for which, name in enumerate(frozen):
@@ -80,31 +92,6 @@ def _score_along_the_way(run: Run, schedule: Schedule) -> Floats:
                 score = sample_trials(world, policy, schedule.trials, schedule.horizon, rng)
             else:
                 score = evaluate(world, policy, schedule.horizon)
-            scores[which, point] = [getattr(score, measure) for measure in CURVE_MEASURES]
+            measures = [getattr(score, measure) for measure in CURVE_MEASURES]
+            scores[which, point] = [*measures, schedule.trials or 0, 1]
     return scores
-
-
-def _training_curve(curve: Curve, schedule: Schedule) -> tuple[Floats, Floats, Floats]:
-    """The step and episode at each mark, and the means of the episodes since the mark before."""
-    marks = np.array(schedule.marks, dtype=np.float64)
-    episode, step = np.append(0, curve.episode), np.append(0, curve.step)
-    if schedule.unit == "steps":
-        steps, episodes = marks, np.interp(marks, step, episode)
-    else:
-        steps, episodes = np.interp(marks, episode, step).round(), marks
-    counts = np.diff(episodes, prepend=0)
-    counts[counts == 0] = math.nan
-    widths = np.diff(episode)
-
-    def mean(by_bin: Floats) -> Floats:
-        so_far = np.interp(episodes, episode, np.append(0, np.cumsum(by_bin * widths)))
-        return np.asarray(np.diff(so_far, prepend=0) / counts)
-
-    means = {
-        "value": mean(curve.discounted),
-        "goal_rate": mean(curve.goal_rate),
-        "mean_steps": mean(curve.steps),
-        "total_reward": mean(curve.returns),
-    }
-    means["reward_per_step"] = means["total_reward"] / means["mean_steps"]
-    return steps, np.floor(episodes), np.column_stack([means[name] for name in CURVE_MEASURES])

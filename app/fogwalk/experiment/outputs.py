@@ -1,10 +1,11 @@
 """Checking the figures and claims that an experiment file asks for against what it will run."""
 
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from itertools import product
 
 from fogwalk.errors import FogwalkError, suggest
-from fogwalk.experiment.expectations import YARDSTICKS, Probe, Term, parse_expectation
+from fogwalk.experiment.expectations import YARDSTICKS, Comparison, Probe, Term, parse_expectation
 from fogwalk.experiment.measures import CURVE_MEASURES, Policy
 from fogwalk.experiment.plan import Claim, Entrant, Plan, Task, by_group
 from fogwalk.experiment.probes import check_probe, table_by_cell
@@ -41,8 +42,17 @@ def plan_claims(file: ExperimentFile, plan: Plan) -> tuple[list[Claim], Probes]:
                 for task in tasks:
                     if term.who and term.probe:
                         probes.setdefault((task, term.who), []).append(term.probe)
-            claims.append(Claim(spec, tuple(links)))
+            claims.append(Claim(spec, tuple(map(_like_with_like, links))))
     return claims, probes
+
+
+def _like_with_like(link: Comparison) -> Comparison:
+    """A yardstick takes the other side's policy, whose episodes may be cut at another step."""
+
+    def matched(term: Term, other: Term) -> Term:
+        return replace(term, policy=term.policy or other.policy) if term.who in YARDSTICKS else term
+
+    return replace(link, left=matched(link.left, link.right), right=matched(link.right, link.left))
 
 
 def _check_term(

@@ -9,6 +9,7 @@ from fogwalk.experiment.measures import CURVE_MEASURES, TITLES, Measure, Policy
 from fogwalk.experiment.plan import Entrant, Task, by_group
 from fogwalk.experiment.results import Pool, Results
 from fogwalk.experiment.spec import FigureSpec
+from fogwalk.experiment.statistics import Estimate
 
 
 @dataclass(frozen=True)
@@ -25,9 +26,21 @@ class Panel:
         pooled = self.results.pooled_curves
         return pooled(self.tasks, entrant.name, self.measure, self.policy, self.pool)
 
+    def band(self, entrant: Entrant) -> Estimate[Floats]:
+        pooled = self.results.pooled_band
+        return pooled(self.tasks, entrant.name, self.measure, self.policy, self.pool)
+
     def final(self, entrant: Entrant) -> Floats:
         pooled = self.results.pooled_final
         return pooled(self.tasks, entrant.name, self.measure, self.policy, self.pool)
+
+    def label(self, entrant: Entrant, name: str = "") -> str:
+        """Its name, and how its frozen policy was scored unless that was exactly."""
+        name = name or entrant.name
+        if self.policy == "training" or self.measure not in CURVE_MEASURES:
+            return name
+        scoring = self.results.scoring(self.tasks, entrant.name, self.policy)
+        return name if scoring == "exact" else f"{name} ({scoring})"
 
     def lines(self) -> dict[str, float]:
         levels = self.results.pooled_levels(self.tasks, self.measure, self.policy, self.pool)

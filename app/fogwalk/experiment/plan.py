@@ -14,13 +14,14 @@ from typing import Any
 from fogwalk.engine import AgentFault, Moment, Run
 from fogwalk.errors import FogwalkError
 from fogwalk.experiment.expectations import Comparison, Probe
-from fogwalk.experiment.measures import CURVE_MEASURES, TOTALS, Measure, Policy
-from fogwalk.experiment.recipes import Recipe, Source, Unit, advance
+from fogwalk.experiment.measures import COLUMNS, CURVE_MEASURES, TOTALS, Measure, Policy
+from fogwalk.experiment.recipes import Recipe, Source, Unit, advance, world_of
 from fogwalk.experiment.spec import ClaimSpec, Control, FigureSpec, Selection
 from fogwalk.learning import AgentBundle
 from fogwalk.world import WorldSource
 
 _VERSION = version("fogwalk")
+_ROW_FORMAT = 2  # raised whenever the numbers in a row change their meaning
 _PLAY_ON_SECONDS = 1.0
 
 
@@ -29,7 +30,8 @@ class Schedule:
     """When and how a run is measured."""
 
     unit: Unit
-    marks: tuple[int, ...]
+    marks: tuple[int, ...]  # the points to plot; the last is the run's length
+    final_from: int  # where the stretch begins that final results while learning come from
     policies: tuple[Policy, ...]  # "training", then the frozen ones
     horizon: int
     trials: int | None  # None for exact scores
@@ -59,6 +61,10 @@ class Task:
     def label(self) -> str:
         return f"{self.group}, {self.variant}" if self.variant else self.group
 
+    def horizon(self, policy: Policy) -> int:
+        """The step at which this policy's episodes are cut."""
+        return world_of(self.world).step_limit if policy == "training" else self.schedule.horizon
+
 
 @dataclass(frozen=True, eq=False)
 class Entrant:
@@ -85,8 +91,9 @@ class Entrant:
 class Cell:
     """One entrant on one task: a run for each seed.
 
-    A run's results are one row of numbers: the step and episode at each mark, then the curves by
-    policy, mark and measure, then the totals, then the probes.
+    A run's results are one row of numbers: the step and episode at each mark, then the points by
+    policy, mark and column, then the totals, then the probes. After each policy's marks comes one
+    more point, its final result.
     """
 
     index: int
@@ -98,18 +105,18 @@ class Cell:
     @cached_property
     def key(self) -> str:
         """Results may be reused only under the same key."""
-        parts = (_VERSION, self.recipe.digest, self.task.schedule, self.probes)
+        parts = (_VERSION, _ROW_FORMAT, self.recipe.digest, self.task.schedule, self.probes)
         return sha256(repr(parts).encode()).hexdigest()[:32]
 
     @property
-    def curves_shape(self) -> tuple[int, int, int]:
+    def points_shape(self) -> tuple[int, int, int]:
         schedule = self.task.schedule
-        return len(schedule.policies), len(schedule.marks), len(CURVE_MEASURES)
+        return len(schedule.policies), len(schedule.marks) + 1, len(COLUMNS)
 
     @property
     def width(self) -> int:
-        policies, marks, measures = self.curves_shape
-        return marks * (2 + policies * measures) + len(TOTALS) + len(self.probes)
+        counts = 2 * len(self.task.schedule.marks)
+        return counts + math.prod(self.points_shape) + len(TOTALS) + len(self.probes)
 
     def replay(self, seed: int, step: int | None = None) -> Run:
         """One of its runs, at `step` or else its end."""

@@ -20,7 +20,7 @@ from fogwalk.experiment.tasks import agent_named, plan_tasks
 
 _MOST_SETTINGS = 1000  # of one sweep
 _MOST_RUNS_IN_ALL = 1_000_000
-_MOST_NUMBERS = 100_000_000
+_MOST_NUMBERS = 150_000_000
 
 
 def plan_experiment(

@@ -14,12 +14,13 @@ _HOT_SPOT_LOOKS = 120  # spread evenly over the logarithm of the step
 
 
 def read_probes(run: Run, probes: Sequence[Probe]) -> list[float]:
-    """For a run at its end, which this may rewind."""
+    """For a run at its end, where it is left."""
     if not probes:
         return []
     end = run.moment()
     tables = {probe.labels[0] for probe in probes if probe.table == HOT_SPOT}
     firsts = {table: _first_hot_spots(run, table, end.steps) for table in tables}
+    run.seek(end.steps)
     return [
         firsts[probe.labels[0]].get(probe.labels[1], math.nan)
         if probe.table == HOT_SPOT

@@ -32,6 +32,7 @@ class Summary:
     title: str
     columns: list[str]
     agents: dict[str, list[Estimate[float]]]
+    scorings: dict[str, str]  # by agent
     yardsticks: dict[str, list[float | None]]
 
 
@@ -63,7 +64,7 @@ def report_html(results: Results, claims: list[Judgement], drawings: dict[str, b
             for (index, seed), why in failures[:_MOST_FAILURES_SHOWN]
         ],
         never_reached=int((_of_every_run(results, "goals") == 0).sum()),
-        unfinished=int(np.isnan(_of_every_run(results, "value")).sum()),
+        unfinished=int(np.isnan(_of_every_run(results, "reward_per_step")).sum()),
         total_steps=_of_every_run(results, "total_steps").sum(),
         notes=dict.fromkeys(note for each in results.yardsticks.values() for note in each.notes),
         lacks_yardsticks=len(results.yardsticks) < 2 * len(plan.tasks),
@@ -100,7 +101,9 @@ def _summaries(results: Results, tasks: list[Task]) -> list[Summary]:
         names = dict.fromkeys(name for each in levels for name in each)
         yardsticks = {name: [each.get(name) for each in levels] for name in names}
         title = f"{tasks[0].group}{over}: {TITLES[policy]}"
-        summaries.append(Summary(title, [TITLES[each] for each in measures], agents, yardsticks))
+        scorings = {agent: results.scoring(tasks, agent, policy) for agent in agents}
+        columns = [TITLES[each] for each in measures]
+        summaries.append(Summary(title, columns, agents, scorings, yardsticks))
     return summaries
 
 

@@ -119,6 +119,7 @@ class ExperimentSpec(Lasting):
     first_seed: Seed = 0
     points: int = Field(20, ge=1, le=1000)
     spacing: Literal["even", "log"] = "even"
+    final_share: float = Field(0.25, gt=0, le=1)  # of a run, for final results while learning
     measure: Measure = "value"
     score: ScoreSpec | None = None
     source: SourceSpec | None = None

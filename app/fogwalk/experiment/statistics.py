@@ -6,9 +6,9 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from scipy.special import betaincinv, stdtrit
 
-from fogwalk.arrays import Floats
+from fogwalk.arrays import Bools, Floats
 
-_TAIL = 0.025
+TAIL = 0.025
 Level = TypeVar("Level", float, Floats)
 
 
@@ -28,7 +28,7 @@ def band(samples: Floats) -> Estimate[Floats]:
     with np.errstate(invalid="ignore", divide="ignore"):
         mean: Any = np.sum(samples, axis=0, where=present) / count
         variance = np.sum((samples - mean) ** 2, axis=0, where=present) / (count - 1)
-        margin = stdtrit(count - 1, 1 - _TAIL) * np.sqrt(variance / count)
+        margin = stdtrit(count - 1, 1 - TAIL) * np.sqrt(variance / count)
     return Estimate(mean, mean - margin, mean + margin)
 
 
@@ -37,14 +37,38 @@ def mean_of(samples: Floats) -> Estimate[float]:
     return Estimate(float(estimate.mean), float(estimate.low), float(estimate.high))
 
 
-def ratio_of(above: Floats, below: Floats) -> Estimate[float]:
-    """The ratio of two paired samples' means, by the delta method."""
-    both = ~np.isnan(above + below)
-    scale = mean_of(below[both]).mean
-    if not scale:
-        return Estimate(np.nan, np.nan, np.nan)
-    ratio = mean_of(above[both]).mean / scale
-    return mean_of(ratio + (above[both] - ratio * below[both]) / scale)
+def weighted(values: Floats, weights: Floats, present: Bools) -> Floats:
+    """Samples whose plain mean and its error are those of the weighted mean: the delta method."""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        shares = weights / weights[present].mean(axis=0)
+    mean = (values * shares)[present].mean(axis=0)
+    return np.asarray(values + (shares - 1) * (values - mean))
+
+
+def careful_mean(
+    samples: Floats, tail: float = TAIL, unseen: Floats | tuple[float, float] = (0, 0)
+) -> Estimate[float]:
+    """Student's interval, lengthened on the side of any skew, and by `unseen` below and above."""
+    samples = samples[~np.isnan(samples)]
+    count, mean = len(samples), mean_of(samples).mean
+    if count < 2 or not np.isfinite(samples).all():
+        return Estimate(mean, np.nan, np.nan)
+    deviation, reach = samples.std(ddof=1), np.full(2, stdtrit(count - 1, 1 - tail))
+    if count > 2 and deviation:
+        skew = count / (count - 1) / (count - 2) * np.sum(((samples - mean) / deviation) ** 3)
+        if (bend := abs(skew) / (3 * np.sqrt(count))) > 1e-9:
+            # The inverse of Hall's cubic, which takes the skew out of the t statistic.
+            longer = (1 - np.cbrt(1 - 3 * bend * (reach[0] + bend / 2))) / bend
+            reach[int(skew > 0)] = max(longer, reach[0])
+    below, above = np.hypot(reach * deviation / np.sqrt(count), unseen).tolist()
+    return Estimate(mean, mean - below, mean + above)
+
+
+def ratio_samples(above: Floats, below: Floats) -> Floats:
+    """Samples whose mean and its error are those of the ratio of two means: the delta method."""
+    scale = mean_of(below).mean or np.nan
+    ratio = mean_of(above).mean / scale
+    return ratio + (above - ratio * below) / scale
 
 
 def share_of(successes: int, count: int) -> Estimate[float]:
@@ -52,16 +76,6 @@ def share_of(successes: int, count: int) -> Estimate[float]:
     if not count:
         return Estimate(np.nan, np.nan, np.nan)
     failures = count - successes
-    low = betaincinv(successes, failures + 1, _TAIL) if successes else 0
-    high = betaincinv(successes + 1, failures, 1 - _TAIL) if failures else 1
+    low = betaincinv(successes, failures + 1, TAIL) if successes else 0
+    high = betaincinv(successes + 1, failures, 1 - TAIL) if failures else 1
     return Estimate(successes / count, float(low), float(high))
-
-
-def resampling_weights(runs: int) -> Floats:
-    """[resample, run]: bootstrap weights that sum to 1. The same every time."""
-    return np.random.default_rng(0).multinomial(runs, np.full(runs, 1 / runs), 1000) / runs
-
-
-def percentile_interval(estimate: float, resampled: Floats) -> Estimate[float]:
-    low, high = np.quantile(resampled, [_TAIL, 1 - _TAIL], method="inverted_cdf")
-    return Estimate(estimate, float(low), float(high))

@@ -30,6 +30,7 @@ class Table:
 
     title: str
     columns: list[str]
+    scorings: list[str]  # by column
     rows: dict[str, list[Estimate[float]]]
     best: dict[str, int]
 
@@ -62,17 +63,20 @@ def _task_table(
         for label, row in rows.items()
         if not np.isnan(means := [sign * estimate.mean for estimate in row]).all()
     }
-    return Table(f"{tasks[0].group}: {measure_title(measure, policy)}", agents, rows, best)
+    scored = policy if measure in CURVE_MEASURES else "training"
+    scorings = [results.scoring(tasks, agent, scored) for agent in agents]
+    title = f"{tasks[0].group}: {measure_title(measure, policy)}"
+    return Table(title, agents, scorings, rows, best)
 
 
 def table_csv(results: Results, figure: FigureSpec) -> Files:
     rows = [
-        [table.title, label, agent, estimate.mean, estimate.low, estimate.high]
+        [table.title, label, agent, estimate.mean, estimate.low, estimate.high, scoring]
         for table in task_tables(results, figure)
         for label, row in table.rows.items()
-        for agent, estimate in zip(table.columns, row, strict=True)
+        for agent, scoring, estimate in zip(table.columns, table.scorings, row, strict=True)
     ]
-    header = ["table", "task", "agent", "mean", "low_95", "high_95"]
+    header = ["table", "task", "agent", "mean", "low_95", "high_95", "scoring"]
     return {f"{figure.name}.csv": _encoded([_lines([header, *rows])])}
 
 
@@ -80,11 +84,12 @@ def results_csv(results: Results) -> Files:
     """A row for each run, policy and point along the run."""
     plan = results.plan
     swept = _swept(plan)
-    parts = [_lines([[*_heading(swept), "seed", "policy", "step", "episode", *CURVE_MEASURES]])]
+    places = ["seed", "policy", "step", "episode"]
+    parts = [_lines([[*_heading(swept), *places, *CURVE_MEASURES, "sampled_episodes"]])]
     for cell in plan.cells.values():
         names = _lines([_names(cell, swept)]).removesuffix("\n")
         counts, curves = results.counts(cell), results.all_curves(cell)
-        pattern = "%d,%s,%d,%d" + ",%.8g" * len(CURVE_MEASURES) + "\n"
+        pattern = "%d,%s,%d,%d" + ",%.8g" * len(CURVE_MEASURES) + ",%d\n"
         numbers = [
             pattern % (plan.seeds[run], policy, step, episode, *measures)
             for run in np.flatnonzero(results.measured[cell.index]).tolist()
@@ -92,7 +97,7 @@ def results_csv(results: Results) -> Files:
                 cell.task.schedule.policies, curves[run].tolist(), strict=True
             )
             for step, episode, measures in zip(*counts[run].tolist(), points, strict=True)
-            if measures[0] == measures[0]  # no episode ended since the last point
+            if measures[0] == measures[0]  # else there was nothing to measure
         ]
         parts.append("".join(f"{names},{line}" for line in numbers))
     return {"results.csv": _encoded(parts)}
@@ -102,14 +107,16 @@ def runs_csv(results: Results) -> Files:
     """A row for each run."""
     plan = results.plan
     swept = _swept(plan)
-    rows: list[list[object]] = [[*_heading(swept), "seed", "run", *TOTALS, "error"]]
+    finals = [f"final_training_{measure}" for measure in CURVE_MEASURES]
+    rows: list[list[object]] = [[*_heading(swept), "seed", "run", *TOTALS, "error", *finals]]
     for cell in plan.cells.values():
         names = _names(cell, swept)
         totals = np.column_stack([results.final(cell, total) for total in TOTALS]).tolist()
-        for seed, counts in zip(plan.seeds, totals, strict=True):
+        ends = np.column_stack([results.final(cell, name, "training") for name in CURVE_MEASURES])
+        for seed, counts, end in zip(plan.seeds, totals, ends.tolist(), strict=True):
             error = results.failures.get((cell.index, seed), "")
             shown = [""] * len(counts) if error else map(int, counts)
-            rows.append([*names, seed, cell.recipe.run_id(seed), *shown, error])
+            rows.append([*names, seed, cell.recipe.run_id(seed), *shown, error, *end])
     return {"runs.csv": _encoded([_lines(rows)])}
 
 

@@ -128,10 +128,12 @@ def _schedule(
     else:
         marks = np.linspace(0, length, spec.points + 1)  # at 0 there is a policy, but no episode
     whole = tuple(mark for mark in np.unique(marks.round().astype(int)).tolist() if mark or score)
+    final_from = length - max(1, round(spec.final_share * length))
     if score is None:
         if entry.horizon or entry.trials:
             raise FogwalkError("`horizon` and `trials` are for scoring. Add a [score] section.")
-        return Schedule(unit, whole, ("training",), step_limit, None)
+        return Schedule(unit, whole, final_from, ("training",), step_limit, None)
     trials = (entry.trials or score.trials) if (scoring or score.method) == "trials" else None
     horizon = entry.horizon or score.horizon or step_limit
-    return Schedule(unit, whole, ("training", *dict.fromkeys(score.policies)), horizon, trials)
+    frozen = dict.fromkeys(score.policies)
+    return Schedule(unit, whole, final_from, ("training", *frozen), horizon, trials)

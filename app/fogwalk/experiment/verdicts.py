@@ -13,14 +13,14 @@ import numpy as np
 from fogwalk.arrays import Bools, Floats
 from fogwalk.experiment import statistics
 from fogwalk.experiment.expectations import YARDSTICKS, Comparison, Term
-from fogwalk.experiment.measures import Measure, measure_title, worded
-from fogwalk.experiment.plan import Claim
+from fogwalk.experiment.measures import CURVE_MEASURES, Measure, measure_title, worded
+from fogwalk.experiment.plan import Claim, Task
 from fogwalk.experiment.results import Results
-from fogwalk.experiment.statistics import Estimate
+from fogwalk.experiment.statistics import TAIL, Estimate
+from fogwalk.experiment.unseen import unseen_shifts
 
 Verdict = Literal["holds", "does not hold", "undecided"]
 _ROUNDING = 1e-9
-_FEWEST_RESAMPLED = 5  # with fewer runs a bootstrap interval is far too narrow
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,11 @@ def _beyond(effect: Estimate[float], relation: str, level: float) -> Verdict:
     return _between(effect, *((level, math.inf) if relation == ">" else (-math.inf, level)))
 
 
+def _weakest(findings: list[Finding]) -> Verdict:
+    order: tuple[Verdict, ...] = ("does not hold", "undecided", "holds")
+    return min((finding.verdict for finding in findings), key=order.index)
+
+
 class _Judge:
     def __init__(self, results: Results, claim: Claim) -> None:
         self.results, self.claim, self.spec = results, claim, claim.spec
@@ -74,10 +79,8 @@ class _Judge:
         elif self.spec.share_of_runs:
             findings = [self._share_of_runs(self.spec.share_of_runs)]
         else:
-            findings = [self._compare(comparison) for comparison in self.claim.comparisons]
-        verdicts = {finding.verdict for finding in findings}
-        order: tuple[Verdict, ...] = ("does not hold", "undecided", "holds")
-        verdict = next(verdict for verdict in order if verdict in verdicts)
+            findings = [self._compare(each, self.tasks) for each in self.claim.comparisons]
+        verdict = _weakest(findings)
         return Judgement(self.spec.text, verdict, self._basis(), tuple(findings))
 
     def _basis(self) -> str:
@@ -85,23 +88,43 @@ class _Judge:
         if any(term.probe for term in self.terms):
             return f"The agent's tables; {where}"
         unless = " unless named" if any(term.policy for term in self.terms) else ""
-        return f"{measure_title(self.measure, self.policy)}{unless}; {where}"
+        return "; ".join(
+            [measure_title(self.measure, self.policy) + unless, where, *self._played()]
+        )
 
-    def _samples(self, term: Term) -> Floats:
-        """[task, seed], before the term's factor."""
-        plan, policy = self.results.plan, term.policy or self.policy
-        samples = np.ones((len(self.tasks), len(plan.seeds)))
-        for row, task in zip(samples, self.tasks, strict=True):
+    def _played(self) -> list[str]:
+        """The frozen policies whose scores are not exact."""
+        scorings = {
+            term.who: self.results.scoring(self.tasks, term.who, term.policy or self.policy)
+            for term in self.terms
+            if term.who and term.who not in YARDSTICKS and self.measure in CURVE_MEASURES
+        }
+        plain = ("exact", "while learning")
+        return [f"{who}: {how}" for who, how in scorings.items() if how not in plain]
+
+    def _samples(self, term: Term, tasks: list[Task], *, singly: bool = False) -> Floats:
+        """[task, seed], before the term's factor: to average, or else to look at `singly`."""
+        results, policy = self.results, term.policy or self.policy
+        samples = np.ones((len(tasks), len(results.plan.seeds)))
+        for row, task in zip(samples, tasks, strict=True):
             if term.who in YARDSTICKS:
-                row[:] = self.results.levels(task, self.measure, policy).get(term.who, math.nan)
+                row[:] = results.levels(task, self.measure, policy).get(term.who, math.nan)
             elif term.who:
-                cell = plan.cells[task, term.who]
-                row[:] = self.results.final(cell, term.probe or self.measure, policy)
+                asked = results.plan.cells[task, term.who], term.probe or self.measure, policy
+                row[:] = results.final(*asked) if singly else results.samples(*asked)[:, -1]
         return samples
 
-    def _compare(self, comparison: Comparison) -> Finding:
+    def _unseen(self, term: Term, tasks: list[Task], slope: float, tail: float) -> Floats:
+        """How far down and up rare episodes could move an effect with this slope in the term."""
+        if not term.who or term.who in YARDSTICKS or term.probe:
+            return np.zeros(2)
+        cells = [self.results.plan.cells[task, term.who] for task in tasks]
+        shifts = unseen_shifts(self.results, cells, self.measure, term.policy or self.policy, tail)
+        return abs(slope) * (shifts if slope > 0 else shifts[::-1])
+
+    def _compare(self, comparison: Comparison, tasks: list[Task], tail: float = TAIL) -> Finding:
         left, right, relation = comparison.left, comparison.right, comparison.relation
-        above, below = (self._samples(term).mean(axis=0) for term in (left, right))
+        above, below = (self._samples(term, tasks).mean(axis=0) for term in (left, right))
         both = ~np.isnan(above + below)
         above, below = above[both], below[both]
         scaled = left.factor * above, right.factor * below
@@ -111,16 +134,27 @@ class _Judge:
             for term, mean in zip((left, right), means, strict=True)
         ]
 
+        def estimate(samples: Floats, left_slope: float, right_slope: float) -> Estimate[float]:
+            unseen = np.hypot(
+                self._unseen(left, tasks, left_slope, tail),
+                self._unseen(right, tasks, right_slope, tail),
+            )
+            return statistics.careful_mean(samples, tail, unseen)
+
+        def ratio(times: float) -> Estimate[float]:
+            scale = means[1] or math.nan
+            samples = times * statistics.ratio_samples(above, below)
+            return estimate(samples, times / scale, -times * means[0] / scale / scale)
+
         if relation == "~":
-            kind, effect = "ratio", statistics.ratio_of(*scaled)
+            kind, effect = "ratio", ratio(left.factor / right.factor)
             verdict = _between(effect, 1 - self.spec.within, 1 + self.spec.within)
         elif left.who and right.who and left.factor != right.factor and min(means) > 0:
-            kind, effect = "ratio", statistics.ratio_of(above, below)
-            is_level = not _gap(*scaled).any() and len(above) > 1
-            level = right.factor / left.factor
+            kind, effect, level = "ratio", ratio(1), right.factor / left.factor
+            is_level = not _gap(*scaled).any() and math.isclose(effect.low, effect.high)
             verdict = "does not hold" if is_level else _beyond(effect, relation, level)
         else:
-            kind, effect = "difference", statistics.mean_of(_gap(*scaled))
+            kind, effect = "difference", estimate(_gap(*scaled), left.factor, -right.factor)
             verdict = _beyond(effect, relation, 0)
         seen = f"{worded(shown[0])} against {worded(shown[1])}"
         if kind == "difference" and min(shown) > 0:
@@ -144,30 +178,45 @@ class _Judge:
         return np.asarray(np.all(truths, axis=0))
 
     def _share_of_tasks(self, share: float) -> Finding:
-        samples = {term: self._samples(term) for term in self.terms}
+        samples = {term: self._samples(term, self.tasks) for term in self.terms}
         whole = ~np.isnan(np.sum(list(samples.values()), axis=(0, 1)))
-        runs = int(whole.sum())
+        runs, count = int(whole.sum()), len(self.tasks)
         effect, wins = Estimate(math.nan, math.nan, math.nan), 0
         if runs:
-            samples = {term: each[:, whole] for term, each in samples.items()}
-            wins = int(self._all_true({t: each.mean(axis=1) for t, each in samples.items()}).sum())
-            effect = Estimate(wins / len(self.tasks), math.nan, math.nan)
-        if runs >= _FEWEST_RESAMPLED:
-            weights = statistics.resampling_weights(runs)
-            resampled = self._all_true({term: weights @ each.T for term, each in samples.items()})
-            effect = statistics.percentile_interval(effect.mean, resampled.mean(axis=1))
-        return self._share(share, "tasks", effect, f"{wins} of {len(self.tasks)} tasks", runs)
+            means = {term: each[:, whole].mean(axis=1) for term, each in samples.items()}
+            wins = int(self._all_true(means).sum())
+            won, lost = self._surely("holds"), self._surely("does not hold")
+            effect = Estimate(wins / count, won / count, 1 - lost / count)
+        return self._share(share, "tasks", effect, f"{wins} of {count} tasks", runs)
+
+    def _surely(self, verdict: Verdict) -> int:
+        """How many tasks have this verdict, by Holm's method: a lucky win is not counted."""
+        comparisons, rest = self.claim.comparisons, self.tasks
+        while rest:
+            tail = TAIL / len(rest)
+            unsure = [
+                task
+                for task in rest
+                if _weakest([self._compare(each, [task], tail) for each in comparisons]) != verdict
+            ]
+            if len(unsure) == len(rest):
+                break
+            rest = unsure
+        return len(self.tasks) - len(rest)
 
     def _share_of_runs(self, share: float) -> Finding:
-        """A run in which something never happened (NaN) counts against the claim."""
+        """A run whose table never showed something counts against the claim."""
         plan = self.results.plan
         agents = {term.who for term in self.terms if term.who and term.who not in YARDSTICKS}
         cells = [plan.cells[task, agent].index for task in self.tasks for agent in agents]
         measured = self.results.measured[cells].all(axis=0)
-        truths = self._all_true({term: self._samples(term) for term in self.terms})[:, measured]
+        values = {t: self._samples(t, self.tasks, singly=True)[:, measured] for t in self.terms}
+        if any(np.isnan(each).any() for term, each in values.items() if not term.probe):
+            values = {term: each[:, :0] for term, each in values.items()}
+        truths = self._all_true(values)
         wins = int(truths.sum())
         effect = statistics.share_of(wins, truths.size)
-        return self._share(share, "runs", effect, f"{wins} of {truths.size} runs", truths.shape[1])
+        return self._share(share, "runs", effect, f"{wins} of {truths.size} runs", truths.size)
 
     def _share(
         self, share: float, of: str, effect: Estimate[float], seen: str, runs: int
