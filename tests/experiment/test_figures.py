@@ -82,7 +82,7 @@ def test_a_heat_map_gives_its_true_range_and_stops_at_the_runs_end(plan):
 
 
 CLIFF = """
-runs = 10
+runs = 50
 episodes = 300
 points = 60
 measure = "total_reward"

@@ -1,12 +1,11 @@
 """Making and measuring runs. This is the part that runs in the workers."""
 
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from fogwalk.analysis import evaluate, sample_trials
 from fogwalk.arrays import Floats
 from fogwalk.engine import Run
 from fogwalk.errors import FogwalkError
@@ -81,17 +80,28 @@ def _while_learning(run: Run, schedule: Schedule, edges: tuple[int, ...]) -> Flo
 
 
 def _score_along_the_way(run: Run, schedule: Schedule) -> Floats:
-    world, frozen = run.world, schedule.policies[1:]
-    scores = np.empty((len(frozen), len(schedule.marks), len(COLUMNS)))
+    frozen = schedule.policies[1:]
+    scores = np.full((len(frozen), len(schedule.marks), len(COLUMNS)), np.nan)
+    lacks_greedy = run.moment().greedy_refusal
     for point, mark in enumerate(schedule.marks):
         advance(run, schedule.unit, mark)
         for which, name in enumerate(frozen):
-            policy = run.policy(greedy=name == "greedy")
-            if schedule.trials:
-                rng = np.random.default_rng([run.seed, mark, zlib.crc32(name.encode())])
-                score = sample_trials(world, policy, schedule.trials, schedule.horizon, rng)
-            else:
-                score = evaluate(world, policy, schedule.horizon)
-            measures = [getattr(score, measure) for measure in CURVE_MEASURES]
-            scores[which, point] = [*measures, schedule.trials or 0, 1]
+            if name != "greedy" or not lacks_greedy:
+                score = _score(run, schedule, greedy=name == "greedy") | {"weight": 1}
+                scores[which, point] = [score[column] for column in COLUMNS]
     return scores
+
+
+def _score(run: Run, schedule: Schedule, greedy: bool) -> dict[str, float]:
+    """Trials are played in two halves, so that the jackknife can take the bias out of a ratio."""
+    score = partial(run.score, horizon=schedule.horizon, greedy=greedy, sampled=schedule.sampled)
+    halves = [score((schedule.trials + 1) // 2)]
+    if not halves[0].trials or schedule.trials == 1:
+        return vars(halves[0]) | {"sampled": halves[0].trials}
+    halves.append(score(schedule.trials // 2, stream=1))
+    means = {
+        name: sum(getattr(half, name) * half.trials for half in halves) / schedule.trials
+        for name in CURVE_MEASURES
+    }
+    ratio = 2 * means["total_reward"] / means["mean_steps"] - means["reward_per_step"]
+    return means | {"reward_per_step": ratio, "sampled": schedule.trials}

@@ -74,6 +74,10 @@ def _check_term(
             raise FogwalkError(f"{term.who} does not run on '{task.group}'. List the `tasks`.")
         if term.probe:
             check_probe(entrant.preview(task), term.probe)
+        elif (term.policy or spec.policy or task.schedule.main_policy) == "greedy":
+            is_frozen = (spec.measure or task.measure) in CURVE_MEASURES
+            if is_frozen and (refusal := entrant.preview(task).greedy_refusal):
+                raise FogwalkError(refusal)
 
 
 def plan_figures(file: ExperimentFile, plan: Plan) -> list[FigureSpec]:

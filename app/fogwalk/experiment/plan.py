@@ -34,7 +34,8 @@ class Schedule:
     final_from: int  # where the stretch begins that final results while learning come from
     policies: tuple[Policy, ...]  # "training", then the frozen ones
     horizon: int
-    trials: int | None  # None for exact scores
+    trials: int  # for a score that is not exact
+    sampled: bool  # play trials even where an exact score is known
 
     @property
     def main_policy(self) -> Policy:

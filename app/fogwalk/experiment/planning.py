@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from fogwalk.engine import Run
 from fogwalk.errors import FogwalkError, suggest
 from fogwalk.experiment.catalogue import find_experiment, list_experiments
 from fogwalk.experiment.expectations import RELATIONS, YARDSTICKS, Probe
@@ -81,11 +80,19 @@ def _plan_entrants(file: ExperimentFile, tasks: list[Task]) -> list[Entrant]:
                 if entrant.name in entrants or entrant.name in YARDSTICKS:
                     raise FogwalkError(f"The name '{entrant.name}' is taken. Give this a `name`.")
                 entrants[entrant.name] = entrant
+                _check_main_policy(entrant, groups)
     file.stop_at_mistakes()
     for number, group in enumerate(groups):
         if not any(group in entrant.groups for entrant in entrants.values()):
             file.mistake(f"No agent runs on '{group}'. Add it to one's `tasks`.", "tasks", number)
     return list(entrants.values())
+
+
+def _check_main_policy(entrant: Entrant, groups: dict[str, list[Task]]) -> None:
+    for task in (groups[group][0] for group in entrant.groups):
+        is_needed = task.schedule.policies[1:] == ("greedy",)
+        if is_needed and (refusal := entrant.preview(task).greedy_refusal):
+            raise FogwalkError(f'{refusal} Add "stochastic" to `policies` under [score].')
 
 
 def _settings(
@@ -126,7 +133,3 @@ def _settings(
                 params = agent.checked_params(entry.params | swept)
                 name = " ".join([family, *(f"{key}={value}" for key, value in swept.items())])
                 yield Entrant(name, family, agent.bundle(), params, swept, entry.transfer, chosen)
-            scored = [world_of(task.world) for task in tasks if task.schedule.policies[1:]]
-            if scored and Run(scored[0], agent, params=params).moment().policy() is None:
-                message = f"{agent.name} has no policy() to score. Add one, or remove [score]."
-                file.mistake(message, "agents", number, "agent")

@@ -132,8 +132,9 @@ def _schedule(
     if score is None:
         if entry.horizon or entry.trials:
             raise FogwalkError("`horizon` and `trials` are for scoring. Add a [score] section.")
-        return Schedule(unit, whole, final_from, ("training",), step_limit, None)
-    trials = (entry.trials or score.trials) if (scoring or score.method) == "trials" else None
+        return Schedule(unit, whole, final_from, ("training",), step_limit, 0, sampled=False)
+    trials = entry.trials or score.trials
+    sampled = (scoring or score.method) == "trials"
     horizon = entry.horizon or score.horizon or step_limit
     frozen = dict.fromkeys(score.policies)
-    return Schedule(unit, whole, final_from, ("training", *frozen), horizon, trials)
+    return Schedule(unit, whole, final_from, ("training", *frozen), horizon, trials, sampled)
