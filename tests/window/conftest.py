@@ -1,14 +1,18 @@
+import random
+
 import pytest
 
 from fogwalk import Run
 from tests.window.harness import Window
+from tests.window.turns import Turns
 
 
 @pytest.fixture
 def open_app(monkeypatch, tmp_path):
     """Opens the window: paused on a new run, or with no arguments as `fogwalk` alone would."""
     monkeypatch.chdir(tmp_path)
-    windows = []
+    random.seed(0)  # for the editor's new stores
+    windows, turns = [], Turns(monkeypatch)
 
     def open_app(world=None, agent="q-learning", *, steps=0, size=(1280, 720), **options):
         def make_run():
@@ -18,7 +22,7 @@ def open_app(monkeypatch, tmp_path):
 
         for earlier in windows:
             earlier.close()
-        window = Window(monkeypatch, make_run if world else None, size)
+        window = Window(monkeypatch, turns, make_run if world else None, size)
         windows.append(window)
         if world is not None:
             window.session.play = lambda: None  # a new run would start by itself

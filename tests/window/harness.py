@@ -1,11 +1,10 @@
 """Drives the whole window with real pygame events, and no OpenGL.
 
 Widgets are found by their labels: for a moment, ImGui's widget functions are wrapped to note
-where each was drawn.
+where each was drawn. Time and the other threads move only with the frames: see `turns`.
 """
 
 import itertools
-import time
 
 import pygame
 from imgui_bundle import imgui, implot
@@ -47,7 +46,8 @@ class NoScreen:
 class Window:
     """`items` maps the label of each visible widget to its rectangle; `texts` lists the words."""
 
-    def __init__(self, monkeypatch, make_run=None, size=(1280, 720)):
+    def __init__(self, monkeypatch, turns, make_run=None, size=(1280, 720)):
+        self.turns = turns
         self.size, self.items, self.texts, self.bugs = size, {}, [], []
         pygame.display.init()
         pygame.event.clear()
@@ -70,11 +70,13 @@ class Window:
         if self.is_open:
             self.is_open = False
             self.app.close()
+            self.turns.pass_time(0)  # in which its threads end
             self._patches.__exit__(None, None, None)
             style.destroy_context()
 
     def frame(self, count=1, seconds=1 / 60):
         for _ in range(count):
+            self.turns.pass_time(seconds)
             self.app.update()
             io = imgui.get_io()
             io.display_size, io.delta_time = imgui.ImVec2(*self.size), seconds
@@ -92,18 +94,17 @@ class Window:
             if self.bugs:
                 raise self.bugs[0]
 
-    def wait_for(self, condition, seconds=45):
-        deadline = time.monotonic() + seconds
-        self.frame()
-        while not condition():
-            assert time.monotonic() < deadline, f"gave up waiting; on show: {self.texts}"
-            time.sleep(0.005)
+    def wait_for(self, condition, frames=600):
+        for _ in range(frames):
             self.frame()
+            if condition():
+                return
+        raise AssertionError(f"gave up waiting; on show: {self.texts}")
 
     def settle(self):
         """Wait until no job is left and its results are drawn. The run may still be playing."""
         for _ in range(2):
-            self.wait_for(lambda: not self.session.has_jobs)
+            self.wait_for(lambda: self.turns.have_all_begun and not self.session.has_jobs)
             self.frame()
 
     def post(self, kind, **fields):
@@ -113,7 +114,7 @@ class Window:
         """The pixel of a label's widget, once it is on show; or `target` itself, if a pixel."""
         if not isinstance(target, str):
             return target
-        self.wait_for(lambda: target in self.items, 20)
+        self.wait_for(lambda: target in self.items)
         self.frame(2)  # a pop-up takes this long to find its place
         left, top, right, bottom = self.items[target]
         return int(left + (right - left) * across), int(top + (bottom - top) * down)

@@ -2,13 +2,16 @@
 
 import os
 import random
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pygame
 import pytest
 from imgui_bundle import imgui
 
+import fogwalk.window
 from fogwalk.window.chooser import FileChooser
 
 KEYS = [
@@ -50,27 +53,50 @@ def blunder(window, dice, slow=SLOW):
     window.frame()
 
 
-def test_a_thousand_random_clicks_and_keys(open_app, tmp_path, monkeypatch):
-    # The file dialog may wander, but it chooses only in the test's own folder.
-    checked = FileChooser._checked
+@pytest.fixture
+def blundered(open_app, tmp_path, monkeypatch):
+    """Opens a window and gives it random input, while its other threads are late at random."""
+    # The file dialog stays in the test's own folder, whatever else is on this machine.
+    checked, visit = FileChooser._checked, FileChooser._visit
+    monkeypatch.setattr(FileChooser, "_visit", lambda self, _: visit(self, tmp_path))
     monkeypatch.setattr(
         FileChooser, "_checked", lambda self, path: checked(self, tmp_path / path.name)
     )
-    window = open_app("grid-4x3", steps=500)
-    modes, in_popup = set(), 0
-    for count in range(1000):
-        if window.bench.mode in SLOW or count % 200 == 0:
-            window.bench.mode = "Watch"
-        # Dice of its own, so that what is on show at one input cannot shift all the later ones.
-        blunder(window, random.Random(count))
-        modes.add(window.bench.mode)
-        in_popup = (in_popup + 1) * imgui.is_popup_open("", imgui.PopupFlags_.any_popup)
-        if in_popup > PATIENCE:
-            window.press("escape", settle=False)
+
+    def blundered(inputs):
+        window, lateness = open_app("grid-4x3", steps=500), random.Random(0)
+        window.turns.is_late = lambda: lateness.random() < 0.5
+        story, in_popup = [], 0
+        for count in range(inputs):
+            if window.bench.mode in SLOW or count % 200 == 0:
+                window.bench.mode = "Watch"
+            # Dice of its own, so that a new widget cannot shift all the later inputs.
+            blunder(window, random.Random(count))
+            story.append((window.bench.mode, window.moment.steps, sorted(window.items)))
+            in_popup = (in_popup + 1) * imgui.is_popup_open("", imgui.PopupFlags_.any_popup)
+            if in_popup > PATIENCE:
+                window.press("escape", settle=False)
+        window.turns.is_late = lambda: False
+        return window, story
+
+    return blundered
+
+
+def test_only_the_clock_and_the_main_loop_tell_the_time_or_start_threads():
+    files = Path(fogwalk.window.__file__).parent.rglob("*.py")
+    uses = re.compile(
+        r"time\.(mono|perf|thread|sleep|time\b)|from time |Thread\(|(?<!clock)\.wait\("
+    )
+    users = {file.name for file in files if uses.search(file.read_text("utf-8"))}
+    assert users == {"clock.py", "loop.py"}
+
+
+def test_a_thousand_random_clicks_and_keys(blundered):
+    window, story = blundered(1000)
     window.session.pause()
     window.settle()
     window.session.pause()
-    assert len(modes) > 1
+    assert len({mode for mode, _, _ in story}) > 1
 
     def replays_exactly(run):
         twin = run.copy()
@@ -117,6 +143,6 @@ def test_without_a_display_or_opengl_it_names_the_commands_that_need_neither(dri
     environment = {key: value for key, value in os.environ.items() if key not in hidden}
     environment |= {"SDL_VIDEODRIVER": driver} if driver else {}
     command = [sys.executable, "-c", "from fogwalk.cli import main; main()"]
-    done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=60)
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert done.returncode and "Traceback" not in done.stderr
     assert "needs a display" in done.stderr and "train" in done.stderr

@@ -62,6 +62,35 @@ def test_save_goes_to_the_same_file_until_the_run_is_another(open_app, tmp_path)
     assert window.moment.steps == 11
 
 
+@pytest.mark.parametrize("was_opened", [False, True])
+def test_save_asks_before_replacing_what_another_program_wrote(open_app, tmp_path, was_opened):
+    window, path = open_app("maze", steps=10), tmp_path / "shared.fogwalk"
+    window.press("ctrl+s")
+    name_file(window, path.name)
+    if was_opened:
+        window = open_app("maze")
+        window.drop(path)
+        window.press("ctrl+s")
+        assert not window.bench.dialogs.top
+    Run("cliff", "q-learning").save(theirs := tmp_path / "theirs.fogwalk")
+    theirs.replace(path)
+    window.press("ctrl+s")
+    assert window.shows("has changed on disk") and Run.load(path).steps == 0
+    window.click("Replace")
+    assert Run.load(path).steps == 10
+
+
+def test_an_export_asks_before_replacing_a_file(open_app, tmp_path):
+    window = open_app("maze", steps=500)
+    for item, name in (("the picture (PNG)", "a.png"), ("the curve (CSV, NPZ)", "a.csv")):
+        (tmp_path / name).write_text("mine")
+        window.choose("Menu", f"Export {item}…")
+        name_file(window, "a")  # the ending is added for it
+        assert window.shows("already exists") and (tmp_path / name).read_text() == "mine"
+        window.click("Replace")
+        assert (tmp_path / name).read_bytes() != b"mine"
+
+
 def test_the_last_run_is_back_and_a_replaced_one_is_in_the_gallery(open_app):
     window = open_app("maze", steps=200_000)
     digest = window.ask(Run.digest)

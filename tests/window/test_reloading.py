@@ -1,7 +1,5 @@
 """Editing a world's or an agent's file while the window watches it."""
 
-import time
-
 import numpy as np
 import pytest
 
@@ -10,7 +8,11 @@ from fogwalk.window import autosave, driver
 
 MAP = "map = '''\nS...\n.#..\n...G\n'''\n"
 AGENT = """
+from pathlib import Path
+from threading import Event
+
 from fogwalk.learning import Agent
+from fogwalk.window import clock
 
 
 class Mine(Agent):
@@ -97,7 +99,7 @@ def test_an_export_names_what_it_left_out(open_app, room, tmp_path):
     window = open_app(room, write_agent(tmp_path, "return 1"), steps=5)
     window.choose("Menu", "Export the tables (CSV, NPZ)…")
     window.click("Save")
-    window.wait_for(lambda: window.shows("lacks self.notes"), seconds=10)
+    window.wait_for(lambda: window.shows("lacks self.notes"))
 
 
 def test_a_save_that_needs_an_agent_asks_for_its_file(open_app, room, tmp_path):
@@ -114,7 +116,7 @@ def test_a_save_that_needs_an_agent_asks_for_its_file(open_app, room, tmp_path):
 def test_an_agent_stuck_in_a_loop(open_app, room, tmp_path, monkeypatch, way_out):
     monkeypatch.setattr(driver, "STEP_PATIENCE", 0.6)
     trap = tmp_path / "trap"
-    loop = f"while __import__('os').path.exists({str(trap)!r}): __import__('time').sleep(0.01)"
+    loop = f"while Path({str(trap)!r}).exists(): clock.wait(Event(), 0.01)"
     window = open_app(room, write_agent(tmp_path, f"{loop}\n        return 1"))
     trap.touch()
     try:
@@ -127,9 +129,9 @@ def test_an_agent_stuck_in_a_loop(open_app, room, tmp_path, monkeypatch, way_out
             window.press(".")
             assert window.moment.recent[-1].action == 2
         else:
-            began = time.monotonic()
+            began = window.turns.now
             window.close()
-            assert trap.exists() and time.monotonic() - began < 20
+            assert trap.exists() and window.turns.now - began < 2
     finally:
         trap.unlink()
 
@@ -138,8 +140,8 @@ def test_an_agent_stuck_in_a_loop(open_app, room, tmp_path, monkeypatch, way_out
 def test_a_stuck_run_is_kept_up_to_its_stuck_step(open_app, room, tmp_path, monkeypatch, way_out):
     monkeypatch.setattr(driver, "STEP_PATIENCE", 0.6)
     trap = tmp_path / "trap"
-    is_due = f"self.counts.sum() == 50 and __import__('os').path.exists({str(trap)!r})"
-    loop = f"while {is_due}: __import__('time').sleep(0.01)"
+    is_due = f"self.counts.sum() == 50 and Path({str(trap)!r}).exists()"
+    loop = f"while {is_due}: clock.wait(Event(), 0.01)"
     agent = write_agent(tmp_path, f"{loop}\n        return 1")
     window = open_app(room, agent, steps=40)
     trap.touch()

@@ -1,6 +1,5 @@
 """The whole window: the top bar, the mode on show, and what floats above them."""
 
-import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,7 +11,7 @@ from imgui_bundle import imgui
 
 from fogwalk.engine import Run
 from fogwalk.scene.theme import load_theme
-from fogwalk.window import autosave, events, style, widgets
+from fogwalk.window import autosave, clock, events, style, widgets
 from fogwalk.window.commands import Command, obey_keys
 from fogwalk.window.display import Screen
 from fogwalk.window.driver import FLAT_OUT
@@ -58,12 +57,12 @@ class App:
         """The shortest time between frames. Long computations get the cores that frames would."""
         session = self.bench.session
         flat_out = session.controls.playing and session.controls.speed == FLAT_OUT
-        in_use = time.monotonic() - self._input_at < _LINGER
+        in_use = clock.now() - self._input_at < _LINGER
         return 1 / 15 if (flat_out or session.slow_job) and not in_use else 1 / 60
 
     def update(self) -> bool:
         """Take in events and results. Returns whether there is anything new to draw."""
-        bench, now = self.bench, time.monotonic()
+        bench, now = self.bench, clock.now()
         self._events.extend(pygame.event.get())
         while self._events:
             self._input_at = now

@@ -2,7 +2,6 @@
 
 import re
 import secrets
-import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from fogwalk import folders
 from fogwalk.engine import Run
+from fogwalk.window import clock
 from fogwalk.window.driver import Occasion
 from fogwalk.window.saving import SavedView, save_runs
 from fogwalk.window.settings import Settings
@@ -56,7 +56,7 @@ class Autosaver:
     """Used on the thread that owns the runs."""
 
     def __init__(self, settings: Settings, view: Callable[[], SavedView]) -> None:
-        self.due_at = time.monotonic() + EVERY
+        self.due_at = clock.now() + EVERY
         self._settings, self._view = settings, view
         self._runs: list[Run] = []
         self._state: object = None
@@ -69,7 +69,7 @@ class Autosaver:
 
     def keep(self, runs: Sequence[Run], occasion: Occasion) -> bool:
         """Save the runs if there is cause to. Returns whether there was."""
-        began = time.monotonic()
+        began = clock.now()
         if occasion == "routine" and began < self.due_at:
             return False
         self.due_at = began + EVERY
@@ -86,7 +86,7 @@ class Autosaver:
         self._settings.change(last_run=path)
         _prune(earlier, steps)
         # Saving a huge run should take no more than a fiftieth of the time.
-        self.due_at = began + max(EVERY, 50 * (time.monotonic() - began))
+        self.due_at = began + max(EVERY, 50 * (clock.now() - began))
         return True
 
 

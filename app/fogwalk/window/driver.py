@@ -1,13 +1,13 @@
 """The owner of the runs. Everything here happens on the worker's thread."""
 
 import math
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal, Protocol, TypeVar
 
 from fogwalk.engine import Moment, Progress, Run
+from fogwalk.window import clock
 from fogwalk.window.mailbox import Mailbox
 from fogwalk.window.views import RunView
 from fogwalk.window.worker import STEP_PATIENCE, Job, Worker
@@ -114,19 +114,19 @@ class Driver:
         job.step = step
         if job.target:
             job.share = min(1.0, step / job.target)
-        now = time.monotonic()
+        now = clock.now()
         if shown and now - job.began > _SHOW_PROGRESS_AFTER and now > self._next_look:
             self.publish()
             self._host.keep(self.runs, "routine")
         return job.stopped
 
     def publish(self) -> None:
-        began = time.thread_time()
+        began = clock.cpu_time()
         views = tuple(map(RunView.of, self.runs, self._serials))
         for view in views:
             self._host.foresee(view.moment)
-        self._look_cost = time.thread_time() - began
-        self._next_look = time.monotonic() + self._stretch
+        self._look_cost = clock.cpu_time() - began
+        self._next_look = clock.now() + self._stretch
         if not self.worker.retired:
             self._mailbox.post(partial(self._host.show, views))
 
@@ -150,7 +150,7 @@ class Driver:
                     lead.seek(max(run.steps, lead.earliest))
 
     def _between_jobs(self) -> float | None:
-        speed, now = self._controls.speed, time.monotonic()
+        speed, now = self._controls.speed, clock.now()
         is_wanted = self._controls.playing and (self._controls.is_watched or speed == FLAT_OUT)
         if not (is_wanted and self.runs) or self.worker.retired:
             self._owed, self._paced_at = 1.0, math.inf
@@ -169,7 +169,7 @@ class Driver:
             self._mailbox.attempt(partial(self._play, count), None, None)
         if speed == FLAT_OUT or self._owed >= self._stride:
             return 0
-        gap = max(_FRAME, 4 * self._look_cost) - (time.monotonic() - now)
+        gap = max(_FRAME, 4 * self._look_cost) - (clock.now() - now)
         return max(gap, (1 - self._owed) / speed)
 
     def _play(self, count: int) -> None:
@@ -180,7 +180,7 @@ class Driver:
         def interrupted(step: int) -> bool:
             return beat(step) or not self._controls.playing
 
-        lead, began, hit = self.lead, time.monotonic(), None
+        lead, began, hit = self.lead, clock.now(), None
         try:
             with self.worker.watched(STEP_PATIENCE):
                 if breakpoints := self._controls.breakpoints:
@@ -192,7 +192,7 @@ class Driver:
             self._controls.playing = False
             raise
         finally:
-            affordable = count * self._stretch / max(time.monotonic() - began, 1e-6)
+            affordable = count * self._stretch / max(clock.now() - began, 1e-6)
             self._stride = max(1, int(min(affordable, 4 * self._stride)))
             self.publish()
         if hit:

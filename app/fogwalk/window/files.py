@@ -16,6 +16,7 @@ from fogwalk.window.dialogs import Question
 from fogwalk.window.exports import Exports
 from fogwalk.window.messages import Message
 from fogwalk.window.recipes import open_agent, switch_world
+from fogwalk.window.stamps import Stamp, stamp_of
 from fogwalk.window.workbench import LONG_RUN, WATCH, Workbench
 from fogwalk.world import load_world
 from fogwalk.world.formats import FORMATS
@@ -26,6 +27,7 @@ class Files:
     def __init__(self, bench: Workbench) -> None:
         self._bench, self._session = bench, bench.session
         self._home: tuple[list[object], Path] | None = None  # runs, and the file they are saved in
+        self._stamps: dict[Path, Stamp] = {}  # as last read or written, on the worker's thread
         self._exports = Exports(bench)
         has_run = partial(getattr, bench.session, "views")
         self.open_command = Command(
@@ -152,9 +154,12 @@ class Files:
         agents = [str(agent_file)] * bool(agent_file) + list(bench.settings.agent_files)
 
         def make(_: Sequence[Run]) -> list[Run]:
+            if isinstance(source, Path):
+                stamp = stamp_of(source)
             first = saving.load_run(source, agents) if isinstance(source, Path) else source()
             runs = saving.runs_saved_with(first, agents)
             if isinstance(source, Path):
+                self._stamps[source] = stamp
                 bench.autosaver.adopt(runs, source)
             found.append(saving.view_saved_with(runs[0]))
             return runs
@@ -176,7 +181,7 @@ class Files:
 
     def _save(self) -> None:
         if self._path:
-            self._save_to(self._path)
+            self._save_to(self._path, replace=False)
         else:
             self._choose_to_save()
 
@@ -187,10 +192,26 @@ class Files:
         chooser = FileChooser("Save the run", [SUFFIX], self._save_to, folder=folder, name=name)
         self._bench.dialogs.show(chooser)
 
-    def _save_to(self, path: Path) -> None:
+    def _save_to(self, path: Path, *, replace: bool = True) -> None:
+        """Only `replace`, which the user has agreed to, overwrites what came from elsewhere."""
         view, serials = self._bench.saved_view(), self._serials
 
-        def saved(_: None) -> None:
+        def save(runs: Sequence[Run]) -> bool:
+            if not replace and stamp_of(path) not in (None, self._stamps.get(path)):
+                return False
+            saving.save_runs(path, runs, view)
+            self._stamps[path] = stamp_of(path)
+            return True
+
+        def saved(was_written: bool) -> None:
+            if not was_written:
+                words = f"{path} has changed on disk since you opened or saved it."
+                answers: dict[str, Callable[[], None]] = {
+                    "Save as…": self._choose_to_save,
+                    "Replace": partial(self._save_to, path),
+                }
+                self._bench.dialogs.show(Question("The file was changed elsewhere", words, answers))
+                return
             self._home = serials, path
             self._remember(path)
             self._bench.messages.banners.pop("save", None)
@@ -199,7 +220,6 @@ class Files:
         def fail(error: Exception) -> None:
             self._bench.messages.banners["save"] = Message(str(error), "bad", "Not saved")
 
-        save = partial(saving.save_runs, path, view=view)
         self._session.ask_all(save, saved, label="Saving", failed=fail)
 
     def _remember(self, path: Path) -> None:

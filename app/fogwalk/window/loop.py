@@ -1,9 +1,11 @@
 """The main loop, which draws only when something has changed."""
 
+import signal
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -35,16 +37,32 @@ def run_window(make_run: "Callable[[], Run] | None") -> None:
             from fogwalk.window.app import App
 
             app = App(display, settings, make_run)
-            try:
-                _serve(app, display)
-            finally:
-                display.hide()  # a big run takes a moment to save
-                app.close()
-                settings.change(size=tuple(map(max, display.size, SMALLEST)))
+            with _closing_on_signals(app):
+                try:
+                    _serve(app, display)
+                finally:
+                    display.hide()  # a big run takes a moment to save
+                    app.close()
+                    settings.change(size=tuple(map(max, display.size, SMALLEST)))
     finally:
         sys.setswitchinterval(interval)
         display.close()
         style.destroy_context()
+
+
+@contextmanager
+def _closing_on_signals(app: "App") -> Iterator[None]:
+    """After a logout or a hang-up nobody is there to answer a question, so keep all and close."""
+    earlier = {}
+    if threading.current_thread() is threading.main_thread():
+        for number in (signal.SIGTERM, getattr(signal, "SIGHUP", None)):
+            if number and signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+                earlier[number] = signal.signal(number, lambda *_: setattr(app, "is_closing", True))
+    try:
+        yield
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
 
 
 def _splash_while_importing(display: Display) -> bool:

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
+from fogwalk.window import clock
+
 T = TypeVar("T")
 Failed = Callable[[Exception], object]
 
@@ -51,4 +53,4 @@ class Mailbox:
         failed: Failed | None = None,
     ) -> None:
         """`attempt` on a thread of its own, which never holds up closing. It must touch no Run."""
-        threading.Thread(target=self.attempt, args=(work, then, failed), daemon=True).start()
+        clock.start(partial(self.attempt, work, then, failed))

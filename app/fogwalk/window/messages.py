@@ -1,6 +1,5 @@
 """Telling the user things: toasts that fade, and banners that stay until their cause is gone."""
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
@@ -8,7 +7,7 @@ from typing import Literal
 from imgui_bundle import imgui
 
 from fogwalk.scene.theme import Colour
-from fogwalk.window import style, widgets
+from fogwalk.window import clock, style, widgets
 from fogwalk.window.style import px
 
 Tone = Literal["info", "good", "warning", "bad"]
@@ -41,12 +40,12 @@ class Messages:
     def toast(self, words: str, tone: Tone = "info") -> None:
         seconds = (10 if tone == "bad" else 3) + min(len(words), 400) / 20
         others = [toast for toast in self.toasts if toast.words != words]
-        message = Message(words, tone, expires=time.monotonic() + seconds)
+        message = Message(words, tone, expires=clock.now() + seconds)
         self.toasts = [*others, message][-_MOST_TOASTS:]
 
     def expire(self) -> bool:
         """Returns whether anything went."""
-        count, now = len(self.toasts), time.monotonic()
+        count, now = len(self.toasts), clock.now()
         self.toasts = [toast for toast in self.toasts if toast.expires > now]
         return len(self.toasts) < count
 
@@ -87,7 +86,7 @@ class Messages:
             if _draw(toast):
                 self.toasts.remove(toast)
             elif imgui.is_window_hovered():
-                toast.expires = max(toast.expires, time.monotonic() + 3)
+                toast.expires = max(toast.expires, clock.now() + 3)
             bottom -= imgui.get_window_height() + px(8)
             imgui.end()
 

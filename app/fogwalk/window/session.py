@@ -5,12 +5,12 @@ result comes back to `then`, or its error to `failed`, before a later frame.
 """
 
 import threading
-import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Generic, TypeVar
 
 from fogwalk.engine import Explanation, Moment, Progress, Run
+from fogwalk.window import clock
 from fogwalk.window.driver import Controls, Driver, Host, Make
 from fogwalk.window.mailbox import Failed, Mailbox
 from fogwalk.window.views import RunView
@@ -65,7 +65,7 @@ class Session:
     def slow_job(self) -> Job | None:
         """The job in hand, if it has gone on long enough to deserve a word."""
         job = self._driver.worker.job
-        slow = job and job.label and job.began and time.monotonic() - job.began > 0.25
+        slow = job and job.label and job.began and clock.now() - job.began > 0.25
         return job if slow else None
 
     @property
@@ -264,7 +264,7 @@ class Session:
                 kept.set()
 
         self.ask_all(keep)
-        while not (kept.wait(0.02) or driver.is_replacing or self.is_stuck):
+        while not (clock.wait(kept, 0.02) or driver.is_replacing or self.is_stuck):
             driver.worker.stop_jobs()
 
     def _for_these_runs(self, work: Callable[[Job], T]) -> Callable[[Job], T]:
@@ -302,7 +302,7 @@ class Session:
         if are_new:
             self.stepped_at, self._explanation = 0.0, Query(self)
         elif before and before.steps != now.steps:
-            self.stepped_at = time.monotonic() if 0 < now.steps - before.steps < 4 else 0.0
+            self.stepped_at = clock.now() if 0 < now.steps - before.steps < 4 else 0.0
         return are_new
 
 

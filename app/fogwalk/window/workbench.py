@@ -1,6 +1,5 @@
 """What every mode and panel of the window shares."""
 
-import time
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,7 +12,7 @@ from fogwalk.errors import FogwalkError
 from fogwalk.learning import AgentSpec
 from fogwalk.scene.overlays import default_overlays
 from fogwalk.scene.places import Place, appearance
-from fogwalk.window import autosave
+from fogwalk.window import autosave, clock
 from fogwalk.window.commands import Command
 from fogwalk.window.dialogs import Dialogs
 from fogwalk.window.display import Screen
@@ -83,7 +82,7 @@ class Workbench:
         self.session.ask_all(partial(self.keep, occasion="routine"), lambda _: then())
 
     def autosave_if_due(self) -> None:
-        if time.monotonic() > self.autosaver.due_at and not self.session.has_jobs:
+        if clock.now() > self.autosaver.due_at and not self.session.has_jobs:
             self.session.ask_all(partial(self.keep, occasion="routine"))
 
     @contextmanager

@@ -2,11 +2,12 @@
 
 import math
 import threading
-import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+
+from fogwalk.window import clock
 
 # Seconds without a sign of life, after which the thread counts as stuck.
 STEP_PATIENCE = 4.0
@@ -35,36 +36,34 @@ class Worker:
         self.retired = False
         self._between_jobs = between_jobs
         self._waiting: deque[Job] = deque()
-        self._changed = threading.Condition()
-        self._nudged = False
+        self._lock = threading.Lock()
+        self._woken = threading.Event()
         self._heard_at = 0.0
         self._patience = math.inf
-        threading.Thread(target=self._serve, name="runs", daemon=True).start()
+        clock.start(self._serve, "worker")
 
     @property
     def has_jobs(self) -> bool:
-        with self._changed:
+        with self._lock:
             return bool(self.job or self._waiting)
 
     @property
     def is_stuck(self) -> bool:
-        return time.monotonic() - self._heard_at > self._patience
+        return clock.now() - self._heard_at > self._patience
 
     def submit(self, job: Job) -> None:
-        with self._changed:
+        with self._lock:
             if job.slot:
                 self._waiting = deque(other for other in self._waiting if other.slot != job.slot)
             self._waiting.append(job)
-            self._changed.notify()
+            self._woken.set()
 
     def nudge(self) -> None:
         """Have `between_jobs` called soon."""
-        with self._changed:
-            self._nudged = True
-            self._changed.notify()
+        self._woken.set()
 
     def stop_jobs(self) -> None:
-        with self._changed:
+        with self._lock:
             for job in (self.job, *self._waiting):
                 if job and job.stoppable:
                     job.stopped = True
@@ -75,7 +74,7 @@ class Worker:
 
     def beat(self) -> None:
         """A sign of life."""
-        self._heard_at = time.monotonic()
+        self._heard_at = clock.now()
 
     @contextmanager
     def watched(self, patience: float) -> Iterator[None]:
@@ -90,12 +89,13 @@ class Worker:
     def _serve(self) -> None:
         rest: float | None = None
         while not self.retired:
-            with self._changed:
-                self._changed.wait_for(lambda: self._waiting or self._nudged, rest)
-                self._nudged = False
+            clock.wait(self._woken, rest)
+            with self._lock:
                 job = self.job = self._waiting.popleft() if self._waiting else None
+                if not self._waiting:
+                    self._woken.clear()
             if job:
-                job.began = time.monotonic()
+                job.began = clock.now()
                 with self.watched(_JOB_PATIENCE):
                     job.work(job)
                 self.job = None

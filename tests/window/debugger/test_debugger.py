@@ -156,6 +156,7 @@ def test_breakpoints_run_both_ways_and_stop_playback(open_app):
     add_breakpoint(window, "goal")
     window.click("Run on")
     assert window.moment.steps == goals[0]
+    window.session.set_speed(1000)
     window.press("space")
     window.wait_for(lambda: not window.session.controls.playing)
     window.settle()
@@ -169,7 +170,7 @@ def test_breakpoints_run_both_ways_and_stop_playback(open_app):
 def test_the_form_writes_a_valid_condition_of_every_kind(open_app):
     window = open_app("store-a", steps=10, size=TALL)
     window.click("Breaks")
-    for kind in KINDS.keys() - {"typed"}:
+    for kind in sorted(KINDS.keys() - {"typed"}):
         add_breakpoint(window, kind)
     add_breakpoint(window, "typed", When="td_error > 0.5")
     assert len(window.session.controls.breakpoints) == len(KINDS)

@@ -1,10 +1,23 @@
+import signal
+import subprocess
+import sys
+
 import pygame
 import pytest
 
-from fogwalk.window.editor import Editor
+from fogwalk.window import loop
+from fogwalk.window.editor import Editor, locker
 from fogwalk.world import load_world
 
 ROOM = "# Mine\nmap = '''\n.......\n.S...G.\n.......\n.......\n'''\n"
+COUNT_ABANDONED = "from fogwalk.window.editor.locker import abandoned; print(len(abandoned()))"
+HOLD_EDITS = """
+from fogwalk.window.editor.locker import Edits, Locker
+mine = Locker()
+mine.write(Edits("a.toml", None, "before", "after"))
+print("written", flush=True)
+input()
+"""
 
 
 class Drawing:
@@ -178,10 +191,91 @@ def test_closing_or_opening_another_asks_about_edits(room, path):
     assert window.app.is_closing and "#......" in path.read_text()
 
 
-def test_edits_outlive_a_close_that_could_not_ask(room, path):
+def test_edits_outlive_a_close_that_could_not_ask(room, path, open_app):
+    room.click(0, 0)
+    room.window.fill("Discount", "0.5")
+    edited = room.document.text()
+    window = open_app()
+    assert path.read_text() == ROOM and window.shows(str(path))
+    window.click("Restore edits")
+    assert window.bench.mode == "Edit" and Drawing(window).document.text() == edited
+    window = open_app()  # restored but still unsaved, so they are offered again
+    window.click("Restore edits")
+    window.press("ctrl+s")
+    assert path.read_text() == edited and not list(locker.folder().iterdir())
+
+
+def test_edits_are_on_disk_before_any_closing_and_are_their_own_windows_alone(room):
+    room.click(0, 0)
+    assert not locker.abandoned()
+    command = [sys.executable, "-c", COUNT_ABANDONED]
+    assert subprocess.check_output(command, text=True).split()[-1] == "0"
+    room.editor._recovery._locker.release()  # as a kill does
+    ((found, edits),) = locker.abandoned().items()
+    assert edits.text == room.document.text() and edits.saved_text == ROOM
+    found.release()
+
+
+def test_a_killed_process_gives_up_its_edits_to_one_window():
+    command = [sys.executable, "-c", HOLD_EDITS]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as other:
+        assert any(b"written" in line for line in other.stdout)
+        assert not locker.abandoned()
+        other.kill()
+    ((found, edits),) = locker.abandoned().items()
+    assert edits.text == "after" and not locker.abandoned()
+    found.discard()
+    assert not list(locker.folder().iterdir())
+
+
+def test_edits_wait_until_they_are_restored_or_deleted(room, open_app):
+    room.click(0, 0)
+    open_app().press("escape")
+    (locker.folder() / "damaged.sqlite").write_text("no database at all")
+    window = open_app()
+    window.press("escape")
+    Drawing(window).window.choose("World to edit", "Unsaved: room.toml")
+    window.click("Delete edits")
+    assert [file.name for file in locker.folder().iterdir()] == ["damaged.sqlite"]
+
+
+def test_restored_edits_never_replace_a_file_that_has_changed_since(room, path, open_app):
     room.click(0, 0)
     room.window.close()
-    assert load_world("my-room").grid.solid[0, 0] and path.read_text() == ROOM
+    path.write_text(theirs := ROOM + "# Theirs\n")
+    window = open_app()
+    window.click("Restore edits")
+    window.press("ctrl+s")
+    assert path.read_text() == theirs and load_world("my-room").grid.solid[0, 0]
+
+
+def test_a_restored_bare_map_stays_bare(open_app, write):
+    path = write("bare.txt", "S..\n..G\n")
+    Drawing(open_app(path)).click(2, 0)
+    window = open_app()
+    window.click("Restore edits")
+    window.press("ctrl+s")
+    assert path.read_text() == "S.#\n..G\n"
+
+
+def test_edits_that_cannot_be_kept_are_warned_of_and_printed(room, capsys):
+    locker.folder().parent.mkdir(exist_ok=True)
+    locker.folder().write_text("a file in a folder's place stops even root")
+    room.click(0, 0)
+    assert room.says("Edits are not being kept")
+    room.window.close()
+    assert "#......" in capsys.readouterr().err
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no such signals")
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_logout_or_hang_up_closes_without_a_question(room, name):
+    room.click(0, 0)
+    earlier = signal.signal(signal.Signals[name], signal.SIG_DFL)
+    with loop._closing_on_signals(room.window.app):
+        signal.raise_signal(signal.Signals[name])
+    assert signal.signal(signal.Signals[name], earlier) == signal.SIG_DFL
+    assert room.window.app.is_closing and not room.window.bench.dialogs.top
 
 
 def test_discarded_edits_leave_no_file(room, home):
@@ -189,7 +283,7 @@ def test_discarded_edits_leave_no_file(room, home):
     room.window.post(pygame.QUIT)
     room.window.click("Discard edits")
     room.window.close()
-    assert not list(home.glob("worlds/*"))
+    assert not [*home.glob("worlds/*"), *locker.folder().iterdir()]
 
 
 def test_a_change_on_disk_is_followed_unless_there_are_edits_and_is_never_overwritten(room, path):

@@ -1,9 +1,13 @@
 import csv
 import webbrowser
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
 
 import pytest
 
 from fogwalk import Run, load_world
+from fogwalk.window import clock
+from fogwalk.window.experiments import attempt
 
 TRIAL = """
 name = "Trial"
@@ -85,12 +89,29 @@ def test_from_start_to_the_worst_seed_in_the_debugger(opened, monkeypatch, tmp_p
     assert sorted(seeds, key=lambda seed: window.point(f"Seed {seed}")[1]) == seeds
 
 
-def test_cancelling_does_not_wait_for_a_long_run(opened):
+def test_cancelling_does_not_wait_for_a_long_run(opened, monkeypatch):
+    def carry_out_aside(results, folder, workers, progress, carry_out=attempt.carry_out):
+        """It would never end its turn, so it goes on by itself while Cancel is pressed."""
+
+        def tell(stage, *counts):
+            progress(stage, *counts)
+            if stage == "Runs":
+                begun.set()
+
+        begun = Event()
+        with ThreadPoolExecutor(1) as pool:
+            outcome = pool.submit(carry_out, results, folder, workers, tell)
+            outcome.add_done_callback(lambda _: begun.set())
+            begun.wait()
+            clock.wait(mode.desk.attempt._stop, None)
+            return outcome.result()
+
+    monkeypatch.setattr(attempt, "carry_out", carry_out_aside)
     window, mode = opened(TRIAL.replace("episodes = 40", "steps = 1_000_000_000_000"))
     window.press("ctrl+return")
     window.wait_for(lambda: mode.desk.attempt.stage == "Runs")
     window.click("Cancel")
-    window.wait_for(lambda: window.shows("Cancelled after 0 of 6 runs"), seconds=20)
+    window.wait_for(lambda: window.shows("Cancelled after 0 of 6 runs"))
 
 
 def test_a_broken_file_is_shown_and_read_again_when_saved(opened, tmp_path):

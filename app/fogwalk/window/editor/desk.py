@@ -124,7 +124,7 @@ class Desk:
             self._draw_bar()
             self._bench.messages.draw_banners(
                 imgui.get_content_region_avail().y * 0.4,
-                lambda cause: cause in ("file", "world file"),
+                lambda cause: cause in ("file", "world file", "edits"),
             )
             self.board.draw()
         if is_wide:

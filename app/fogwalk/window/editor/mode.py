@@ -1,22 +1,24 @@
 """Which world is being edited: the one being watched, unless that would lose edits."""
 
 import random
-import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 from imgui_bundle import imgui
 
-from fogwalk.errors import FogwalkError
 from fogwalk.window import widgets
 from fogwalk.window.commands import Command
+from fogwalk.window.dialogs import Question
 from fogwalk.window.editor.desk import Desk
-from fogwalk.window.editor.keeping import settle_edits
+from fogwalk.window.editor.keeping import Then, settle_edits
+from fogwalk.window.editor.locker import Locker
+from fogwalk.window.editor.recovery import Recovery, reopened
 from fogwalk.window.style import px
 from fogwalk.window.workbench import Mode, Workbench
 from fogwalk.world import WorldSource, list_worlds
 from fogwalk.world.document import Document, open_document
+from fogwalk.world.editing import Draft
 from fogwalk.world.formats import FORMATS
 from fogwalk.world.starter import starter_text
 from fogwalk.world.stores import store_source
@@ -31,6 +33,11 @@ class Editor(Mode):
         self._bench = bench
         self.desk: Desk | None = None
         self._followed: object = None
+        self._recovery = Recovery(bench, self._offer_newest)
+
+    @property
+    def _document(self) -> Document | None:
+        return self.desk.document if self.desk else None
 
     def commands(self) -> Sequence[Command]:
         return self.desk.commands if self.desk else ()
@@ -39,6 +46,8 @@ class Editor(Mode):
         self._follow_watched_world()
         if self.desk:
             self.desk.draw(self._draw_opener)
+            if not imgui.is_any_item_active():
+                self._recovery.follow(self._document)
             return
         with widgets.panel("tiles", (px(248), 0)):
             self._draw_opener()
@@ -53,6 +62,10 @@ class Editor(Mode):
                 "Choose a map on the left, or begin a new one. A state graph is edited in a text "
                 "editor, and the window follows each save.",
             )
+
+    def poll(self) -> bool:
+        self._recovery.follow(self._document)  # during a long stroke too
+        return False
 
     def open_file(self, path: Path) -> bool:
         is_ours = self._bench.mode == self.title and FORMATS.get(path.suffix.lower()) in (
@@ -71,19 +84,46 @@ class Editor(Mode):
             settle_edits(self._bench, self.desk.document, proceed)
 
     def close(self) -> None:
-        """Edits are still here if there was no chance to ask, as after Ctrl-C in the terminal."""
-        if self.desk and self.desk.document.has_unsaved_edits:
-            document = self.desk.document
-            try:
-                words = f"Your unsaved edits are in {document.save(document.free_path())}"
-            except FogwalkError as error:
-                words = f"{error}\nYour unsaved world follows.\n{document.text()}"
-            print(words, file=sys.stderr)
+        self._recovery.close(self._document)
+
+    def _offer_newest(self) -> None:
+        if self._recovery.found:
+            self._offer(next(iter(self._recovery.found)))
+
+    def _offer(self, locker: Locker) -> None:
+        edits = self._recovery.found[locker]
+
+        def discard() -> None:
+            self._recovery.discard(locker)
+            self._offer_newest()
+
+        words = (
+            f"Fogwalk closed before your edits to {edits.path or edits.file_name} were saved. "
+            "If you cancel, they wait in the editor's list of worlds."
+        )
+        answers: dict[str, Then] = {
+            "Restore edits": partial(self._restore, locker),
+            "Delete edits": discard,
+        }
+        self._bench.dialogs.show(Question("Bring back your unsaved world?", words, answers))
+
+    def _restore(self, locker: Locker) -> None:
+        def show(document: Document, edited: Draft) -> None:
+            if locker in self._recovery.found:
+                self._show(document)
+                self._recovery.restore(locker, document, edited)
+                self._bench.mode = self.title
+
+        self._bench.mailbox.background(
+            partial(reopened, self._recovery.found[locker]),
+            lambda both: self.before_closing(partial(show, *both)),
+            self._bench.report_file_error,
+        )
 
     def _follow_watched_world(self) -> None:
         if (moment := self._bench.session.moment) is None:
             return
-        world, document = moment.world, self.desk.document if self.desk else None
+        world, document = moment.world, self._document
         if (world.path, world.source) == self._followed:
             return
         self._followed = world.path, world.source
@@ -99,6 +139,11 @@ class Editor(Mode):
         ) as is_open:
             if not is_open:
                 return
+            for number, (locker, edits) in enumerate(self._recovery.found.items()):
+                imgui.push_id(number)
+                if widgets.option(f"Unsaved: {edits.file_name}", tip="Left by an earlier window"):
+                    self._offer(locker)
+                imgui.pop_id()
             if widgets.option("New map", tip="A small commented world to build on"):
                 self._open(_new_map)
             if widgets.option("New store", tip="A generated supermarket, different each time"):
@@ -121,6 +166,7 @@ class Editor(Mode):
 
     def _show(self, document: Document | None) -> None:
         old, self.desk = self.desk, Desk(self._bench, document) if document else None
+        self._recovery.follow(document)
         if old:
             self._bench.mailbox.post(old.board.canvas.picture.release)  # not in mid-frame
 

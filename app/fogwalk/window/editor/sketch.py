@@ -1,6 +1,5 @@
 """A document as it looks now, and what is known so far about whether it works."""
 
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,6 +8,7 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from fogwalk.arrays import Ints
+from fogwalk.window import clock
 from fogwalk.window.mailbox import Mailbox
 from fogwalk.world import Grid, Symbols, World, WorldError, WorldSource, build_world
 from fogwalk.world.document import Document
@@ -95,8 +95,8 @@ class Sketch:
             symbols = Symbols(self.grid, 0) if self.grid.symbol_names else None
             goal = document.spec.goal if isinstance(document.spec.goal, str) else None
             self.world = replace(self.world, grid=self.grid, symbols=symbols, goal=goal)
-        if is_at_rest or time.monotonic() > self._next_survey:
-            self._next_survey = time.monotonic() + self.grid.solid.size / _CELLS_SURVEYED_A_SECOND
+        if is_at_rest or clock.now() > self._next_survey:
+            self._next_survey = clock.now() + self.grid.solid.size / _CELLS_SURVEYED_A_SECOND
             self._survey.want(self.grid)
         if is_at_rest:
             self._check.want(document.draft)

@@ -1,7 +1,6 @@
 """An experiment running behind the window."""
 
 import threading
-import time
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -15,6 +14,7 @@ from fogwalk.experiment.results import Results
 from fogwalk.experiment.running import Report, carry_out
 from fogwalk.experiment.store import opened_store
 from fogwalk.experiment.workers import Cancelled, Workers
+from fogwalk.window import clock
 from fogwalk.window.workbench import Workbench
 
 _PATIENCE = 3.0  # seconds that closing waits for finished runs to be stored
@@ -42,7 +42,7 @@ class Attempt:
         if self.stage != "Runs" or self._pace_from is None or self.done <= self._pace_from[1]:
             return None
         since, done_then = self._pace_from
-        return (time.monotonic() - since) * (self.total - self.done) / (self.done - done_then)
+        return (clock.now() - since) * (self.total - self.done) / (self.done - done_then)
 
     def start(self) -> None:
         self.is_running, self.stage = True, "Starting"
@@ -54,7 +54,7 @@ class Attempt:
     def close(self) -> None:
         if self.is_running:
             self.cancel()
-            self._over.wait(_PATIENCE)
+            clock.wait(self._over, _PATIENCE)
 
     def _recall(self) -> None:
         """Runs that finished another day are on show at once. Any trouble can wait for Start."""
@@ -74,7 +74,7 @@ class Attempt:
 
     def _progress(self, stage: str, done: int, total: int) -> None:
         if stage == self.stage == "Runs" and self._pace_from is None:
-            self._pace_from = time.monotonic(), done  # from the first run, after any compiling
+            self._pace_from = clock.now(), done  # from the first run, after any compiling
         self.stage, self.done, self.total = stage, done, total
 
     def _finish(self, report: Report) -> None:

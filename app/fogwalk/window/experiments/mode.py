@@ -12,10 +12,14 @@ from imgui_bundle import imgui
 from fogwalk import folders
 from fogwalk.errors import FogwalkError
 from fogwalk.experiment import list_experiments, starter_text
+from fogwalk.experiment.catalogue import find_experiment
+from fogwalk.experiment.reading import ExperimentFile
 from fogwalk.window import style, widgets
 from fogwalk.window.chooser import FileChooser
 from fogwalk.window.commands import Command
 from fogwalk.window.dialogs import Question
+from fogwalk.window.experiments.consent import NeedsConsent, check_consent
+from fogwalk.window.stamps import Stamp, stamp_of
 from fogwalk.window.style import px
 from fogwalk.window.workbench import Mode, Workbench
 from fogwalk.world.loading import read_text
@@ -36,9 +40,10 @@ class Experiments(Mode):
         self._bench = bench
         self.desk: Desk | None = None
         self._path: Path | None = None
-        self._saved_at: int | None = None  # when the file was last written, as read
+        self._stamp: Stamp = None  # of the file, as read
         self._runs: int | None = None  # in place of the file's
-        self._problem = ""
+        self._problem: Exception | None = None
+        self._allowed: set[Path] = set()  # Python files that the user has agreed to run
         self._reading: object = None
         self._start = Command(
             "Start",
@@ -89,7 +94,7 @@ class Experiments(Mode):
         return True
 
     def poll(self) -> bool:
-        if self._path and not self._is_busy and self._saved_at != _written_at(self._path):
+        if self._path and not self._is_busy and self._stamp != stamp_of(self._path):
             self._read()
         return self._is_running and self._bench.mode == self.title
 
@@ -121,12 +126,28 @@ class Experiments(Mode):
             self.desk.draw()
             return
         with widgets.panel("nothing", padding=(20, 16)):
-            if self._problem:
+            if isinstance(self._problem, NeedsConsent):
+                self._ask_consent(self._problem.files)
+            elif self._problem:
                 widgets.text("This file needs mending", style.theme.bad, "bold", style.LARGE)
                 widgets.note("Save it in your editor, and it is read again.")
-                widgets.text(self._problem, face="mono", size=style.SMALL)
+                widgets.text(str(self._problem), face="mono", size=style.SMALL)
             else:
                 widgets.placeholder("flask", "Reading the experiment…")
+
+    def _ask_consent(self, files: list[Path]) -> None:
+        """Not a dialog, which a stray Enter would answer."""
+        widgets.text("This experiment runs Python code", style.theme.warning, "bold", style.LARGE)
+        widgets.text(
+            "These files, and whatever they import, can do anything that you can do on this "
+            "computer. Nothing has run yet. Go on only if you trust them."
+        )
+        for file in files:
+            widgets.text(str(file), face="mono", size=style.SMALL)
+        tip = "You are not asked about these files again until the window closes"
+        if widgets.button("Run this code", tip, emphasis="primary", enabled=not self._is_busy):
+            self._allowed.update(files)
+            self._read()
 
     def _draw_choice(self) -> None:
         widgets.heading("Experiment")
@@ -180,7 +201,7 @@ class Experiments(Mode):
         if self._is_running:
             raise FogwalkError("An experiment is running. Cancel it before opening another.")
         self._bench.mode = self.title
-        self._path, self._runs, self._problem = path, None, ""
+        self._path, self._runs, self._problem = path, None, None
         self._show(None)
         self._read()
 
@@ -189,22 +210,23 @@ class Experiments(Mode):
         path, runs = self._path, self._runs
         assert path
         self._reading = reading = object()
-        self._saved_at = _written_at(path)
+        self._stamp = stamp_of(path)
 
         def load() -> "Desk":
             # Imported here, off the drawing thread, because scipy and joblib take a while.
             from fogwalk.window.experiments.desk import Desk
 
+            check_consent(ExperimentFile(find_experiment(path)), self._allowed)
             return Desk(self._bench, path, runs)
 
-        def arrive(desk: "Desk | None", problem: str = "") -> None:
+        def arrive(desk: "Desk | None", problem: Exception | None = None) -> None:
             if self._reading is reading:
                 self._reading, self._problem = None, problem
                 self._show(desk)
                 if desk and start:
                     desk.attempt.start()
 
-        self._bench.mailbox.background(load, arrive, lambda error: arrive(None, str(error)))
+        self._bench.mailbox.background(load, arrive, partial(arrive, None))
 
     def _show(self, desk: "Desk | None") -> None:
         if self.desk:
@@ -212,10 +234,3 @@ class Experiments(Mode):
                 desk.take_view_from(self.desk)
             self.desk.close()
         self.desk = desk
-
-
-def _written_at(path: Path) -> int | None:
-    try:
-        return path.stat().st_mtime_ns
-    except OSError:
-        return None

@@ -8,19 +8,10 @@ from fogwalk.errors import FogwalkError
 from fogwalk.learning import AgentSpec, find_agent
 from fogwalk.window.messages import Message
 from fogwalk.window.recipes import Recipe, restart
+from fogwalk.window.stamps import Stamp, stamp_of
 from fogwalk.window.workbench import Workbench
 from fogwalk.world import World, list_worlds, load_world
 from fogwalk.world.loading import read_text
-
-Stamp = tuple[int, int] | None
-
-
-def _stamp(path: Path) -> Stamp:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_mtime_ns, status.st_size
 
 
 class Reloader:
@@ -43,7 +34,7 @@ class Reloader:
             self._file = world, world.path or self._find_file(world)
         if (path := self._file[1]) is None:
             return
-        before, self._world_seen = self._world_seen, (world, _stamp(path))
+        before, self._world_seen = self._world_seen, (world, stamp_of(path))
         if before == self._world_seen:
             return
         # A new world is read again too, since its file may have changed while it was loading.
@@ -81,7 +72,7 @@ class Reloader:
     def _poll_agents(self, agents: list[AgentSpec]) -> None:
         stale = [agent for agent in agents if not agent.is_bundled and agent.is_stale()]
         folders = {agent.path.parent for agent in stale if agent.path}
-        stamps = {path: _stamp(path) for folder in folders for path in folder.glob("*.py")}
+        stamps = {path: stamp_of(path) for folder in folders for path in folder.glob("*.py")}
         before, self._agents_seen = self._agents_seen, (stale, stamps)
         if not stale:
             self._bench.messages.banners.pop("agent file", None)

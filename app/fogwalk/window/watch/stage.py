@@ -1,6 +1,5 @@
 """The scene, or two side by side, under a bar that chooses what is drawn on them."""
 
-import time
 from dataclasses import replace
 from functools import partial
 
@@ -12,7 +11,7 @@ from fogwalk.scene.fills import belief_needs_replay
 from fogwalk.scene.overlays import list_overlays, toggle_overlay
 from fogwalk.scene.places import Place
 from fogwalk.scene.scene import Look, Scene
-from fogwalk.window import style, widgets
+from fogwalk.window import clock, style, widgets
 from fogwalk.window.canvas import SceneView
 from fogwalk.window.commands import Command
 from fogwalk.window.session import Query
@@ -150,7 +149,7 @@ class Stage:
             glide = min(1 / session.controls.speed, _LONGEST_GLIDE)
         progress = 1.0
         if session.stepped_at and glide > 0.02:
-            progress = min(1.0, (time.monotonic() - session.stepped_at) / glide)
+            progress = min(1.0, (clock.now() - session.stepped_at) / glide)
         bench.wants_frame |= progress < 1
         explanation = session.explanation if is_focused else None
         episode = None

@@ -1,0 +1,123 @@
+"""Keeping unsaved edits on disk as they are made, and bringing back those that were left."""
+
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from fogwalk.errors import FogwalkError
+from fogwalk.window import clock
+from fogwalk.window.editor.locker import Edits, Locker, abandoned
+from fogwalk.window.messages import Message
+from fogwalk.window.workbench import Workbench
+from fogwalk.window.worker import Job, Worker
+from fogwalk.world import WorldSource
+from fogwalk.world.document import Document, open_document
+from fogwalk.world.editing import Draft
+
+_PATIENCE = 10.0  # seconds that closing waits for the disk
+
+
+class Recovery:
+    """Lockers are touched only on its worker's thread, so that no frame waits for the disk."""
+
+    def __init__(self, bench: Workbench, on_found: Callable[[], object]) -> None:
+        self.found: dict[Locker, Edits] = {}  # left by earlier windows
+        self._bench = bench
+        self._worker = Worker(lambda: None)
+        self._locker = Locker()
+        self._claimed: dict[Locker, Edits] = {}
+        self._saved: Draft | None = None
+        self._wanted: Draft | None = None  # what the locker should hold
+        self._kept: Draft | None = None  # and what it does
+
+        def claim() -> None:
+            self._claimed = abandoned()
+            bench.mailbox.post(partial(self.found.update, self._claimed))
+            bench.mailbox.post(on_found)
+
+        self._do(claim)
+
+    def follow(self, document: Document | None) -> None:
+        """Have the locker hold the document's edits, or nothing if it has none."""
+        if document and document.has_unsaved_edits:
+            if document.draft != self._wanted:
+                self._wanted = document.draft
+                self._do(partial(self._write, document, self._saved, document.draft), "write")
+            return
+        self._saved = document.draft if document else None
+        if self._wanted:
+            self._wanted = None
+            self._do(self._empty)
+
+    def restore(self, locker: Locker, document: Document, edited: Draft) -> None:
+        """Make the edits again in the document that is being followed, as one step to undo."""
+        document.draft, document.cells = edited, edited.cells()
+        document.finish_step()
+        del self.found[locker]
+        self._wanted = edited
+        self._do(partial(setattr, self, "_locker", locker))  # so they are never off the disk
+        self.follow(document)
+
+    def discard(self, locker: Locker) -> None:
+        del self.found[locker]
+        self._do(locker.discard)
+
+    def close(self, document: Document | None) -> None:
+        if document and document.has_unsaved_edits:
+            self._wanted = None  # so that it is written again, in case the last write failed
+        self.follow(document)
+        done = threading.Event()
+
+        def release() -> None:
+            for locker in (self._locker, *self._claimed):
+                locker.release()
+            done.set()
+
+        self._do(release)
+        clock.wait(done, _PATIENCE)
+        self._worker.retire()
+        if document and document.has_unsaved_edits:
+            words = f"Your unsaved edits to {document.file_name} will be offered at the next start."
+            if self._kept != document.draft:
+                words = f"Your unsaved world could not be kept, so here it is.\n{document.text()}"
+            with suppress(OSError):  # after a hang-up there is no terminal
+                print(words, file=sys.stderr)
+
+    def _write(self, document: Document, saved: Draft | None, draft: Draft) -> None:
+        path = str(document.path.absolute()) if document.path else None
+        edits = Edits(document.file_name, path, document.text(saved), document.text(draft))
+        try:
+            self._locker.write(edits)
+        except FogwalkError as error:
+            self._bench.mailbox.post(partial(self._warn, error))
+        else:
+            self._kept = draft
+
+    def _empty(self) -> None:
+        self._locker.discard()
+        self._locker, self._kept = Locker(), None
+
+    def _warn(self, error: Exception) -> None:
+        words, title = f"{error} Save often, or set FOGWALK_HOME.", "Edits are not being kept"
+        self._bench.messages.banners["edits"] = Message(words, "warning", title)
+
+    def _do(self, work: Callable[[], object], slot: str = "") -> None:
+        self._worker.submit(Job(lambda _: self._bench.mailbox.attempt(work, None, None), slot=slot))
+
+
+def reopened(edits: Edits) -> tuple[Document, Draft]:
+    """The document as it was last saved, and the draft that it had become.
+
+    If its file has changed since, the document has no file, so saving it makes a new one.
+    """
+    saved, edited = (
+        Document(WorldSource(text=text, file_name=edits.file_name))
+        for text in (edits.saved_text, edits.text)
+    )
+    with suppress(FogwalkError):
+        if edits.path and (on_disk := open_document(Path(edits.path))).text() == edits.saved_text:
+            saved = on_disk
+    return saved, edited.draft
