@@ -1,11 +1,14 @@
 """Why the agent did what it did, for one step."""
 
 import re
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from fogwalk.arrays import Ints
+from fogwalk.engine.behaviour import has_outgrown_explain
 from fogwalk.engine.faults import AgentFault, blaming
 from fogwalk.engine.moment import TRACE_SUFFIX, Moment, Transition
 from fogwalk.learning import Step, figure
@@ -50,6 +53,7 @@ class Explanation:
     change_count: int
     numbers: dict[str, tuple[float, float]]
     rule: list[str]
+    estimated_from: int = 0  # the times that `act` was asked for the probabilities; 0 if exact
 
     def as_json(self) -> dict[str, Any]:
         options = [option._asdict() for option in self.options]
@@ -67,14 +71,18 @@ class Explanation:
         )
 
     def __str__(self) -> str:
+        form = "about {:.0%}" if self.estimated_from else "{:.1%}"
         options = [
             option.action
             + ("" if option.value is None else f" {figure(option.value)}")
-            + ("" if option.probability is None else f" ({option.probability:.1%})")
+            + ("" if option.probability is None else f" ({form.format(option.probability)})")
             for option in self.options
         ]
         lines = [f"in view: {', '.join(self.symbols)}"] if self.symbols else []
-        lines += [f"options: {', '.join(options)}", *self.rule]
+        lines.append(f"options: {', '.join(options)}")
+        if self.estimated_from:
+            lines.append(f"probabilities estimated by asking `act` {self.estimated_from:,} times")
+        lines += self.rule
         lines += [
             f"{change.label}: {figure(change.before)} to {figure(change.after)}"
             for change in self.changes[:_CHANGES_IN_TEXT]
@@ -84,13 +92,21 @@ class Explanation:
         return "\n  ".join([self.headline(), *lines])
 
 
-def explain(before: Moment, after: Moment, step: Step, chosen: int, steered: bool) -> Explanation:
-    """`after` is the state once the agent has learnt, before any new episode has begun."""
+def explain(
+    before: Moment, after: Moment, step: Step, chosen: int, steered: bool, ask: Callable[[], Ints]
+) -> Explanation:
+    """`after` is the state once the agent has learnt, before any new episode has begun.
+
+    `ask` counts how often copies of the agent choose each action.
+    """
     model, move = after.world.model, after.last(1)[0]
-    table, policy = after.acted_on, before.policy()
+    table, policy = after.acted_on, before.policy() if before.policy_is_behaviour else None
     values = before.table(table)[move.observation] if table else None
     shares = None if policy is None else policy[move.observation]
     ranking = shares if values is None else values
+    asked = 0
+    if shares is None and (asked := int((counts := ask()).sum())):
+        shares = counts / asked
     manner: Any = "chosen" if ranking is None else "explored"
     if ranking is not None and ranking[move.action] == ranking.max():
         manner = "greedy"
@@ -122,6 +138,7 @@ def explain(before: Moment, after: Moment, step: Step, chosen: int, steered: boo
         change_count=change_count,
         numbers={name: (before.numbers.get(name, new), new) for name, new in after.numbers.items()},
         rule=_rule(before, after, step),
+        estimated_from=asked,
     )
 
 
@@ -132,6 +149,8 @@ def _ending(move: Transition) -> Literal["goal", "ended", "timeout"] | None:
 
 
 def _rule(before: Moment, after: Moment, step: Step) -> list[str]:
+    if has_outgrown_explain(after.learner):
+        return []
     try:
         with blaming(after.agent):
             lines: Any = after.learner.explain(step, before.learner)

@@ -179,7 +179,8 @@ class Moment:
     def acted_on(self) -> str | None:
         """The table that the last action was read from."""
         name = self._shown(self.learner.acted_on, None)
-        return name if name and self.axes.get(name) == _BY_PAIR else self.main_table
+        name = name if name and self.axes.get(name) == _BY_PAIR else self.main_table
+        return None if name in self.behaviour.ignores else name
 
     @cached_property
     def status(self) -> list[tuple[str, str]]:
@@ -234,13 +235,19 @@ class Moment:
     def _policy(self, greedy: bool) -> Floats | None:
         if greedy and self.main_table:
             return epsilon_greedy_policy(self.table(self.main_table), 0.0)
-        policy = self.learner.policy()
+        policy = None if self._has_outgrown_policy() else self.learner.policy()
         if policy is None:
             return None
         policy = self._by_pair(policy, "policy")
         if not (policy.min() >= 0 and np.abs(np.einsum("oa->o", policy) - 1).max() < 1e-6):
             raise ValueError("each row of `policy` must be probabilities that sum to 1")
         return epsilon_greedy_policy(policy, 0.0) if greedy else policy
+
+    def _has_outgrown_policy(self) -> bool:
+        """Whether `policy` was written for a parent's `act`, and is not known to fit this one."""
+        family = map(vars, type(self.learner).__mro__)
+        nearest = next(members for members in family if "act" in members or "policy" in members)
+        return "policy" not in nearest and not self.policy_is_behaviour
 
     def _by_pair(self, table: Any, method: str) -> Floats:
         shape = self.world.model.observations, self.world.model.actions

@@ -1,18 +1,24 @@
 """Questions about the past, answered by a second player so that the run itself stays put."""
 
 from collections.abc import Sequence
+from time import thread_time
 
 import numpy as np
 
 from fogwalk.arrays import Floats, Ints
 from fogwalk.engine.blueprint import Block
+from fogwalk.engine.copies import copy_of, luck_for
+from fogwalk.engine.curve import new_log
 from fogwalk.engine.explanation import Explanation, explain
-from fogwalk.engine.loop import NEVER, UNSTEERED
+from fogwalk.engine.loop import NEVER, UNSTEERED, Orders
 from fogwalk.engine.moment import Transition
 from fogwalk.engine.player import Player, Progress, latest_hit
 from fogwalk.engine.walk import RECENT
 from fogwalk.engine.watch import Probe, Watch
 from fogwalk.learning import Step
+
+_ASKS, _ASKS_INTERPRETED = 1000, 200
+_MOST_SECONDS_ASKING = 1.0
 
 
 def explain_step(scout: Player, step: int) -> Explanation:
@@ -31,7 +37,29 @@ def explain_step(scout: Player, step: int) -> Explanation:
         truncated=move.truncated,
         reached_goal=move.reached_goal,
     )
-    return explain(before, after, taken, machine.number("chosen"), orders.steered != UNSTEERED)
+    chosen, steered = machine.number("chosen"), orders.steered != UNSTEERED
+    return explain(before, after, taken, chosen, steered, lambda: _count_choices(scout))
+
+
+def _count_choices(scout: Player) -> Ints:
+    """How often copies of the agent choose each action now. None at all, if that is too slow."""
+    machine, log = scout.machine, new_log()
+    counts = np.zeros(machine.blueprint.task.actions, np.int64)
+    asks = _ASKS if scout.kernel else _ASKS_INTERPRETED
+    orders = Orders(machine.steps + 1, linger=True, learns=False)
+    with copy_of(machine, luck_for(machine)) as copy:
+        copy.mark()
+        began = thread_time()
+        try:
+            for asked in range(asks):
+                copy.rewind()
+                copy.take_steps(orders, log, None, scout.kernel)
+                counts[copy.number("chosen")] += 1
+                if thread_time() - began > _MOST_SECONDS_ASKING * (0.1 + asked / asks):
+                    return 0 * counts
+        except (Exception, SystemExit):  # a choice that the run did not make can still fail
+            return 0 * counts
+    return counts
 
 
 def last_hit_before(

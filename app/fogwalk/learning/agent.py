@@ -53,7 +53,7 @@ class Agent(Component):
     Params: ClassVar[type[AgentParams]] = AgentParams
     name: ClassVar[str]  # by default the class's name, as `my-agent`
     main_table: ClassVar[str | None] = None  # greedy means greedy in this; by default the first
-    has_memory: ClassVar[bool] = False  # its `policy` is then only a frozen view
+    has_memory: ClassVar[bool] = False  # never freeze it for a score, whatever its code shows
     suggested: ClassVar[bool] = False  # a candidate for when the user names no agent
     needs_symbols: ClassVar[bool] = False
     needs_rewards_of_zero_or_more: ClassVar[bool] = False
@@ -85,7 +85,10 @@ class Agent(Component):
         """The step limit, or a user who moved the agent, stopped the episode at `seen`."""
 
     def policy(self) -> Floats | None:
-        """The probability of each action under each observation."""
+        """The probability of each action under each observation.
+
+        Scores and explanations use it only where it can be shown to be what `act` does.
+        """
         return None
 
     def explain(self, step: Step, before: Self) -> list[str]:

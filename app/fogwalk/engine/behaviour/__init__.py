@@ -8,8 +8,8 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from fogwalk.engine.behaviour.effects import Effects, Given, Write
-from fogwalk.engine.behaviour.formulas import policy_matches_act
-from fogwalk.engine.behaviour.syntax import Unreadable
+from fogwalk.engine.behaviour.formulas import shared_by_act_and_policy
+from fogwalk.engine.behaviour.syntax import Unreadable, method_of
 from fogwalk.engine.blueprint import Blueprint
 from fogwalk.learning import Agent
 
@@ -22,25 +22,36 @@ class Behaviour:
     can_be_frozen: bool = False  # `learn` only learns: acting loses no memory if it is left out
     is_memoryless: bool = False  # and then nothing that `act` reads ever changes
     acts_on: frozenset[str] = frozenset()  # tables read by observation, with no memory beside them
+    ignores: frozenset[str] = frozenset()  # the attributes that `act` never reads
 
 
-_known: WeakKeyDictionary[Blueprint, dict[Any, Behaviour]] = WeakKeyDictionary()
-_known_by_class: WeakKeyDictionary[type, dict[Any, Behaviour]] = WeakKeyDictionary()
+_by_run: WeakKeyDictionary[Blueprint, dict[Any, Behaviour]] = WeakKeyDictionary()
+_by_class: WeakKeyDictionary[type, dict[Any, Behaviour]] = WeakKeyDictionary()
 
 
 def behaviour_of(agent: Agent, blueprint: Blueprint) -> Behaviour:
-    # A class that was not loaded by us may be patched between runs.
-    is_fixed = blueprint.agent.folder is not None
-    known = (
-        _known_by_class.setdefault(type(agent), {})
-        if is_fixed
-        else _known.setdefault(blueprint, {})
-    )
+    if blueprint.agent.folder:
+        known = _by_class.setdefault(type(agent), {})
+    else:  # a class that was not loaded by us may be patched between runs
+        known = _by_run.setdefault(blueprint, {})
     kinds = [(name, _kind(value)) for name, value in vars(agent).items()]
     key = agent.task.observations, agent.task.actions, *kinds
     if key not in known:
         known[key] = _establish(agent)
     return known[key]
+
+
+def has_outgrown_explain(agent: Agent) -> bool:
+    """Whether `explain` was written for a parent's `learn`, whose work this one may not do."""
+    home = next(cls for cls in type(agent).__mro__ if "explain" in vars(cls))
+    explained, learn = getattr(home, "learn", None), method_of(agent, "learn")
+    if explained in (learn, Agent.learn, None):
+        return False
+    try:
+        theirs, ours = (_written(Effects(agent, each, Given.STEP)) for each in (explained, learn))
+    except Unreadable:
+        return "super" not in getattr(getattr(learn, "__code__", None), "co_names", ())
+    return not theirs <= ours
 
 
 def _kind(value: Any) -> Any:
@@ -53,15 +64,18 @@ def _establish(agent: Agent) -> Behaviour:
     special = ("__getattr__", "__getattribute__", "__setattr__")
     if any(name in vars(cls) for cls in type(agent).__mro__[:-1] for name in special):
         return Behaviour()
-    follows_policy = policy_matches_act(agent)
+    in_formula = shared_by_act_and_policy(agent)
+    follows_policy = in_formula is not None
     try:
-        act = Effects(agent, "act", Given.SEEN, None)
-        begin = Effects(agent, "begin", None)
-        learning = Effects(agent, "learn", Given.STEP), Effects(agent, "cut_short", None)
+        act = Effects(agent, method_of(agent, "act"), Given.SEEN, None)
+        begin = Effects(agent, method_of(agent, "begin"), None)
+        learn = Effects(agent, method_of(agent, "learn"), Given.STEP)
+        learning = learn, Effects(agent, method_of(agent, "cut_short"), None)
     except Unreadable:
         return Behaviour(follows_policy)
+    ignores = frozenset(vars(agent).keys() - act.reads)
     if agent.has_memory:
-        return Behaviour(follows_policy)
+        return Behaviour(follows_policy, ignores=ignores)
 
     def worst(name: str, *methods: Effects) -> Write:
         return max(method.writes.get(name, Write.NONE) for method in methods)
@@ -74,8 +88,7 @@ def _establish(agent: Agent) -> Behaviour:
         is_consulted_here = name not in act.reads_elsewhere and worst(name, begin) is Write.NONE
         return write is Write.ANY or not (write is Write.NONE or is_consulted_here)
 
-    # What `act` writes before it reads is part of its formula, and carries nothing forward.
-    consulted = {name for name in act.reads if not (follows_policy and name in _written(act))}
+    consulted = act.reads if in_formula is None else in_formula
     feeds_act = consulted | (begin.reads if consulted & _written(begin) else set())
     can_be_frozen = all(
         worst(name, *learning) is Write.NONE
@@ -84,9 +97,8 @@ def _establish(agent: Agent) -> Behaviour:
     )
     changes = consulted & (_written(act) | _written(begin))
     acts_on = () if any(map(is_memory, consulted)) else consulted - act.reads_elsewhere
-    return Behaviour(
-        follows_policy, can_be_frozen, can_be_frozen and not changes, frozenset(acts_on)
-    )
+    is_memoryless = can_be_frozen and not changes
+    return Behaviour(follows_policy, can_be_frozen, is_memoryless, frozenset(acts_on), ignores)
 
 
 def _written(method: Effects) -> set[str]:

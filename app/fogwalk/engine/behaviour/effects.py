@@ -13,13 +13,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fogwalk import learning
-from fogwalk.engine.behaviour.syntax import Function, Unreadable, member
+from fogwalk.engine.behaviour.syntax import Function, Unreadable, member, method_of
 from fogwalk.learning import Agent, TracedTable, TracedValues
 
 _DEEPEST = 12  # calls
 _READERS = (
     *(len, max, min, sum, abs, float, int, list, sorted, print),
     *(np.max, np.min, np.argmax, np.argmin, np.mean, np.sum, np.exp, np.sqrt, np.log, np.abs),
+    *(np.dot, np.amax, np.argsort, np.copy, np.flatnonzero),
     *(learning.best, learning.epsilon_greedy, learning.epsilon_greedy_mean, learning.roulette),
     *(learning.softmax, learning.softmax_mean),
 )
@@ -32,7 +33,7 @@ class Write(IntEnum):
 
     NONE = auto()
     LEARNING = auto()  # `table[obs, a] += size * error` for the move just made, or along its trace
-    UPDATE = auto()  # any other change to that entry, or an amount added to any one entry
+    UPDATE = auto()  # any other change to that entry, or an amount added anywhere
     SCHEDULE = auto()  # a number that moves on whatever is seen, as a decaying ε does
     ANY = auto()
 
@@ -53,7 +54,7 @@ class View(NamedTuple):
 
 
 class Effects:
-    def __init__(self, agent: Agent, method: str, *arguments: Given | None) -> None:
+    def __init__(self, agent: Agent, method: Any, *arguments: Given | None) -> None:
         self.agent = agent
         self.reads: set[str] = set()
         self.reads_elsewhere: set[str] = set()  # tables, outside the present observation's row
@@ -61,7 +62,7 @@ class Effects:
         self.sources: dict[str, set[str]] = defaultdict(set)  # what each schedule is made from
         self.conditions: list[set[str] | None] = []  # as `_Frame._made_from` gives them
         self.depth = 0
-        self.follow(member(agent, method), [Given.AGENT, *arguments], {})
+        self.follow(method, [Given.AGENT, *arguments], {})
 
     def follow(self, function: Any, arguments: list[Any], keywords: dict[str, Any]) -> None:
         if self.depth > _DEEPEST:
@@ -120,8 +121,10 @@ class _Frame:
                     self._store(target, self._value(value), statement)
             case ast.AugAssign(target, _, value):
                 effects.read(self._value(value))
-                effects.lose(self._value(target))  # an array is changed in place
-                self._store(target, None, statement)
+                if isinstance(part := self._value(target), View):  # changed in place
+                    effects.write(part.name, _kind_of_update(part, statement))
+                else:
+                    self._store(target, None, statement)
             case ast.If(test, body, orelse) | ast.While(test, body, orelse):
                 effects.read(self._value(test))
                 self._run_if(test, body + orelse)
@@ -277,20 +280,21 @@ class _Frame:
         given = [*arguments, *keywords.values()]
         if any(isinstance(argument, ast.Starred) for argument in call.args):
             raise Unreadable
-        if function := self._code.method(call.func, self._agent):
+        if function := self._code.parents_method(call.func, self._agent):
             effects.follow(function, [Given.AGENT, *arguments], keywords)
         elif function := self._code.outer(call.func):
             self._call_function(function, arguments, keywords)
         elif not isinstance(call.func, ast.Attribute):
             effects.lose([self._value(call.func), *given])
         elif (owner := self._value(call.func.value)) is Given.AGENT:
-            method = member(self._agent, call.func.attr)
+            method = method_of(self._agent, call.func.attr)
             if isinstance(method, staticmethod):
                 self._call_function(method.__func__, arguments, keywords)
             else:
                 effects.follow(method, [Given.AGENT, *arguments], keywords)
         elif isinstance(owner, View):
-            effects.read(owner if not owner.is_traced or call.func.attr == "values" else None)
+            if not owner.is_traced or call.func.attr in ("values", "trace"):
+                effects.read(owner)
             effects.write(owner.name, _kind_of_method(owner, call.func.attr, arguments))
             effects.lose(given)
         else:
@@ -299,7 +303,7 @@ class _Frame:
     def _call_function(self, function: Any, arguments: list[Any], keywords: dict[str, Any]) -> None:
         given = [*arguments, *keywords.values()]
         is_numpy = str(getattr(function, "__module__", "numpy")).startswith("numpy")
-        may_fill = is_numpy and len(given) > 1  # through `out`
+        may_fill = is_numpy and len(given) > 1 + (function is np.dot)  # through `out`
         if any(function is reader for reader in _READERS) and not may_fill:
             for value in given:
                 self._effects.read(value)
@@ -315,14 +319,20 @@ def _is_span(index: ast.expr) -> bool:
 
 
 def _kind_of_update(part: View, statement: Any) -> Write:
+    is_entry_here = part.is_here and not part.axes
     match statement:
-        case _ if part.axes:
-            return Write.ANY
-        case ast.AugAssign(_, ast.Add() | ast.Sub(), ast.BinOp(_, ast.Mult() | ast.Div())):
-            return Write.LEARNING if part.is_here else Write.UPDATE
-        case ast.AugAssign(_, ast.Add() | ast.Sub()):
+        case ast.AugAssign(_, ast.Add() | ast.Sub(), amount) if _is_scaled(amount):
+            return Write.LEARNING if is_entry_here else Write.UPDATE
+        case ast.AugAssign(_, ast.Add() | ast.Sub()) if not part.axes:
             return Write.UPDATE
-    return Write.UPDATE if part.is_here else Write.ANY
+        case ast.Assign([entry], ast.BinOp(old, ast.Add(), amount)) if _is_scaled(amount):
+            if any(ast.unparse(each) == ast.unparse(entry) for each in ast.walk(old)):
+                return Write.LEARNING if is_entry_here else Write.UPDATE
+    return Write.UPDATE if is_entry_here else Write.ANY
+
+
+def _is_scaled(amount: ast.expr) -> bool:
+    return isinstance(amount, ast.BinOp) and isinstance(amount.op, ast.Mult | ast.Div)
 
 
 def _kind_of_method(table: View, method: str, arguments: list[Any]) -> Write:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from fogwalk import learning
-from fogwalk.engine.behaviour.syntax import Function, Unreadable, member
+from fogwalk.engine.behaviour.syntax import Function, Unreadable, member, method_of
 from fogwalk.learning import Agent, TracedTable
 
 Formula = tuple[Any, ...]  # an operation, then its operands
@@ -28,22 +28,35 @@ _ARITHMETIC = (max, min, abs, float, math.exp, math.log, math.sqrt)
 _DEEPEST = 8  # calls
 
 
-def policy_matches_act(agent: Agent) -> bool:
+def shared_by_act_and_policy(agent: Agent) -> set[str] | None:
+    """The attributes in the formula, if the two methods have the same one."""
+    reader = _Reader(agent)
     try:
-        drawn = _result(agent, member(agent, "act"), [_AGENT, _SEEN, _RNG], {}, 0)
-        return _as_policy(drawn) == _result(agent, member(agent, "policy"), [_AGENT], {}, 0)
+        drawn = _as_policy(reader.result(method_of(agent, "act"), [_AGENT, _SEEN, _RNG], {}))
+        stated = reader.result(method_of(agent, "policy"), [_AGENT], {})
     except Unreadable:
-        return False
+        return None
+    used = _attributes(stated)
+    return used if drawn == stated and not used & reader.written else None
+
+
+def _attributes(formula: Formula) -> set[str]:
+    match formula:
+        case ("number" | "table", name):
+            return {name}
+        case ("constant", _):
+            return set()
+    return set().union(*map(_attributes, formula[1:]))
 
 
 def _as_policy(drawn: Formula) -> Formula:
     match drawn:
-        case ("if", test, one, other):
+        case ("if", test, one, other) if _is_number(test):
             return "if", test, _as_policy(one), _as_policy(other)
         case ("below", count) if count == _ACTIONS:
             return "filled", (ast.Div, ("constant", 1), _ACTIONS)
         case (learning.roulette, ("softmax_into", row, temperature), ("rng",)):
-            return learning.softmax_policy, _as_table(row), temperature
+            return _as_policy((learning.softmax, row, temperature, _RNG))
         case (sampler, row, *settings, ("rng",)) if sampler in _TWINS:
             if all(map(_is_number, settings)):
                 return _TWINS[sampler], _as_table(row), *settings
@@ -65,20 +78,25 @@ def _is_number(formula: Formula) -> bool:
     return operation in ("number", "constant") or (is_arithmetic and all(map(_is_number, operands)))
 
 
-def _result(
-    agent: Agent, function: Any, arguments: list[Formula], keywords: dict[str, Formula], depth: int
-) -> Formula:
-    if depth > _DEEPEST:
-        raise Unreadable
-    code = Function(function)
-    return _Call(agent, code, depth).returned(code.tree.body, code.bind(arguments, keywords))
+class _Reader:
+    def __init__(self, agent: Agent) -> None:
+        self.agent = agent
+        self.written: set[str] = set()  # the attributes that are assigned on the way
+        self.depth = 0
+
+    def result(self, function: Any, given: list[Formula], keywords: dict[str, Formula]) -> Formula:
+        if self.depth > _DEEPEST:
+            raise Unreadable
+        code = Function(function)
+        self.depth += 1
+        formula = _Call(self, code).returned(code.tree.body, code.bind(given, keywords))
+        self.depth -= 1
+        return formula
 
 
 class _Call:
-    """Only code that changes nothing has a formula, apart from filling a row of odds to draw by."""
-
-    def __init__(self, agent: Agent, code: Function, depth: int) -> None:
-        self._agent, self._code, self._depth = agent, code, depth
+    def __init__(self, reader: _Reader, code: Function) -> None:
+        self._reader, self._agent, self._code = reader, reader.agent, code
 
     def returned(self, statements: list[ast.stmt], names: dict[str, Formula]) -> Formula:
         match statements:
@@ -91,13 +109,30 @@ class _Call:
             case [ast.If(test, body, orelse), *rest]:
                 branches = self.returned(body + rest, names), self.returned(orelse + rest, names)
                 return "if", self._formula(test, names), *branches
-            case [ast.Expr(ast.Call(name, arguments, [])), ast.Return() as last]:
-                if self._code.outer(name) is learning.softmax_into and not self._depth:
-                    odds, *how = (self._formula(each, names) for each in arguments)
-                    if odds[0] == "odds" and self.returned([last], names) == (
-                        (learning.roulette, odds, _RNG)
-                    ):
-                        return learning.roulette, ("softmax_into", *how), _RNG
+            case [ast.Assign([target], value) | ast.AugAssign(target, _, value), *rest]:
+                self._formula(value, names)  # which shows that it changes nothing else
+                self._note_write(target, names)
+                return self.returned(rest, names)
+            case [ast.Expr(ast.Call(name, arguments, [])), ast.Return() as last] if (
+                self._code.outer(name) is learning.softmax_into
+            ):
+                odds, *how = (self._formula(each, names) for each in arguments)
+                is_drawn_by = self.returned([last], names) == (learning.roulette, odds, _RNG)
+                if odds[0] == "odds" and is_drawn_by:
+                    return learning.roulette, ("softmax_into", *how), _RNG
+        raise Unreadable
+
+    def _note_write(self, target: ast.expr, names: dict[str, Formula]) -> None:
+        """An agent may keep notes as it acts, so long as the formula does not use them."""
+        kinds: Any = int | float
+        if isinstance(target, ast.Subscript):
+            for place in getattr(target.slice, "elts", [target.slice]):
+                self._formula(place, names)
+            target, kinds = target.value, np.ndarray
+        match target:
+            case ast.Attribute(owner, name) if self._formula(owner, names) == _AGENT:
+                if isinstance(member(self._agent, name), kinds):
+                    return self._reader.written.add(name)
         raise Unreadable
 
     def _formula(self, node: ast.expr, names: dict[str, Formula]) -> Formula:
@@ -131,7 +166,7 @@ class _Call:
     def _attribute(self, name: str) -> Formula:
         value, task = member(self._agent, name), self._agent.task
         if isinstance(value, property):
-            return _result(self._agent, value.fget, [_AGENT], {}, self._depth + 1)
+            return self._reader.result(value.fget, [_AGENT], {})
         if isinstance(value, int | float | str):
             return "number", name
         if name in ("rng", "task"):
@@ -151,20 +186,19 @@ class _Call:
         keywords: dict[str, Formula],
         names: dict[str, Formula],
     ) -> Formula:
-        agent, depth, function = self._agent, self._depth + 1, self._code.outer(node)
-        if parents := self._code.method(node, agent):
-            return _result(agent, parents, [_AGENT, *arguments], keywords, depth)
+        agent, result, function = self._agent, self._reader.result, self._code.outer(node)
+        if parents := self._code.parents_method(node, agent):
+            return result(parents, [_AGENT, *arguments], keywords)
         if any(function is each for each in (*_TWINS, *_TWINS.values())):
             return function, *Function(function).bind(arguments, keywords).values()
         if any(function is each for each in _ARITHMETIC) and not keywords:
             return function, *arguments
         if isinstance(function, FunctionType):
-            return _result(agent, function, arguments, keywords, depth)
+            return result(function, arguments, keywords)
         if isinstance(node, ast.Attribute):
             match self._formula(node.value, names), node.attr, arguments:
                 case ("agent",), name, _:
-                    method = member(agent, name)
-                    return _result(agent, method, [_AGENT, *arguments], keywords, depth)
+                    return result(method_of(agent, name), [_AGENT, *arguments], keywords)
                 case ("table", name), "values", []:
                     return "table", name
                 case ("rng",), "below", [count]:

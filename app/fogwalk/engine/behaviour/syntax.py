@@ -58,7 +58,7 @@ class Function:
                 return cell.cell_contents
         return self._function.__globals__.get(node.id, getattr(builtins, node.id, None))
 
-    def method(self, node: ast.expr, agent: Agent) -> Any:
+    def parents_method(self, node: ast.expr, agent: Agent) -> Any:
         """What `super().name` stands for. Else None."""
         match node:
             case ast.Attribute(ast.Call(name, [], []), attribute) if self.outer(name) is super:
@@ -75,6 +75,11 @@ def member(agent: Agent, name: str) -> Any:
     return inspect.getattr_static(agent, name, None)
 
 
+def method_of(agent: Agent, name: str) -> Any:
+    """What the class holds under this name. None if the agent hides it with an attribute."""
+    return None if name in vars(agent) else member(agent, name)
+
+
 @lru_cache(maxsize=64)
 def _definitions(source: str) -> dict[CodeType, ast.FunctionDef]:
     """Code objects are equal when their bytecode, constants, names and lines are."""
@@ -85,7 +90,7 @@ def _definitions(source: str) -> dict[CodeType, ast.FunctionDef]:
     except (SyntaxError, ValueError):
         return {}
     by_place = {
-        (node.name, min(each.lineno for each in (node, *node.decorator_list))): node
+        (node.name, min([node.lineno, *(each.lineno for each in node.decorator_list)])): node
         for node in ast.walk(tree)
         if isinstance(node, ast.FunctionDef)
     }
