@@ -82,29 +82,31 @@ class Blueprint:
             return obstacle.describe(self.agent, self.first_state[1])
 
     def _set_up(self, rng: Rng) -> Agent:
-        cls, task = self.agent.cls, self.task
+        cls = self.agent.cls
         if chance := self._inspect_code()[1]:
             cause = f"`{chance.name}` differs from one replay to the next, {USE_THE_RUNS_STREAM}"
             raise AgentFault(point_to(chance.file, chance.line, chance.text, cause))
         if cls.__init__ is not Agent.__init__:
             raise self._fault("an agent has no `__init__`. Rename it `setup(self, task)`.")
-        with blaming(self.agent):
-            agent = cls()
-            vars(agent).update(self.params, task=task, rng=rng, gamma=float(task.discount))
-            agent.actions = Constant(task.actions)
-            agent.setup(task)
-        self._recognise_tables(agent)
-        return agent
-
-    def _recognise_tables(self, agent: Agent) -> None:
-        """A plain array of the right shape is taken to be by observation and action."""
-        for name, array in vars(agent).items():
-            if is_table(array) and array.shape == (self.task.observations, self.task.actions):
-                vars(agent)[name] = table = array.view(Table)
-                table.axes = getattr(array, "axes", ()) or ("observation", "action")
+        return set_up(self.agent, self.params, self.task, rng)
 
     def _fault(self, cause: str) -> AgentFault:
         return AgentFault(point_to(self.agent.path, None, None, cause))
+
+
+def set_up(spec: AgentSpec, params: Mapping[str, Any], task: Task, rng: Rng) -> Agent:
+    """An agent as its `setup` leaves it, in plain objects."""
+    with blaming(spec):
+        agent = spec.cls()
+        vars(agent).update(params, task=task, rng=rng, gamma=float(task.discount))
+        agent.actions = Constant(task.actions)
+        agent.setup(task)
+    for name, array in vars(agent).items():
+        # A plain array of the right shape is taken to be by observation and action.
+        if is_table(array) and array.shape == (task.observations, task.actions):
+            vars(agent)[name] = table = array.view(Table)
+            table.axes = getattr(array, "axes", ()) or ("observation", "action")
+    return agent
 
 
 def _inspect(cls: type) -> tuple[str, references.Chance | None]:

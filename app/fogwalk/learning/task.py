@@ -37,6 +37,11 @@ class Task:
         self.observation_names = model.observation_names
         self.action_names = model.action_names
         self._action_marks = model.action_marks
+        self._source = world.source.model_copy(update={"file_name": ""})
+
+    def has_world_of(self, other: "Task") -> bool:
+        """Whether both are in the same world, unedited. It is meant for `inherit`."""
+        return self._source == other._source
 
     def table(self, *axes: Axis | int, fill: float = 0.0, dtype: DTypeLike = float) -> NDArray[Any]:
         """An array with one axis for each of `axes`: a kind of thing, or a plain length."""
