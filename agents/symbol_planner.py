@@ -205,8 +205,8 @@ class SymbolPlanner(Agent):
 
     def inherit(self, earlier: Self) -> None:
         # Its plans rest on its own record of moves, which an edit to the map makes false.
-        self.q[:], self.hint[:] = 0.0, 0.0
-        self._guess_distances()
+        if not self.task.has_world_of(earlier.task):
+            self.setup(self.task)
 
     def explain(self, step: Step, before: Self) -> list[str]:
         pair = step.seen.obs, step.action
