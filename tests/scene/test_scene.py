@@ -1,5 +1,7 @@
 """What is drawn, checked pixel by pixel where the answer is known."""
 
+import textwrap
+
 import numpy as np
 import pygame
 import pytest
@@ -266,3 +268,36 @@ def test_in_a_short_wide_view_the_legend_leaves_the_map_its_height():
     scene = Scene(run.world, DARK, scale=2)
     scene.draw(pygame.Surface((1700, 460), 0, 32), run.moment(), Look(("heat", "policy")))
     assert scene.camera.frame.height > 400
+
+
+def test_a_policy_that_the_agent_may_not_follow_is_labelled_so(write):
+    code = """
+        from fogwalk.agents.q_learning import QLearning
+        class Contrary(QLearning):
+            def act(self, seen, rng):
+                return int(self.q[seen.obs].argmin())
+    """
+    titles = []
+    for agent in ("q-learning", write("contrary.py", textwrap.dedent(code))):
+        moment = Run("cliff", agent).moment()
+        titles.append(resolve(moment.world, moment, Look(("policy",)))[1].title)
+    assert titles == ["Policy", "Stated policy"]
+
+
+@pytest.mark.parametrize("name", ["cliff", "office", "tiger", "store-a"])
+@pytest.mark.parametrize(
+    "entries",
+    [(1.7e308, -1.7e308, 1), (1.7e308, 1e308), (np.inf, -np.inf), (np.inf, 2, 3), (5e-324, 0)],
+)
+@pytest.mark.filterwarnings("error")
+def test_any_numbers_are_drawn_with_the_largest_at_the_top_of_the_scale(name, entries):
+    moment = Run(name, "symbol-importance" if name == "store-a" else "q-learning").moment()
+    for table in moment.tables.values():
+        table.T[:] = np.resize(entries, len(table))
+    for overlay in list_overlays(moment):
+        scene, _ = drawn(moment.world, moment, (400, 300), overlays=(overlay.key,))
+        told = scene.describe(place_of(moment.world, moment.state), moment, Look((overlay.key,)))
+        assert "nan" not in told
+    fill, _ = resolve(moment.world, moment, Look(("heat",)))
+    least, most = fill.colours(np.array([min(entries), max(entries)], float), DARK)
+    assert least != most == fill.palette(DARK)[-1]

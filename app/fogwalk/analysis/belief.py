@@ -3,8 +3,8 @@
 import numpy as np
 
 from fogwalk.arrays import Bools, Floats, Ints
-from fogwalk.engine.episode import Episode
 from fogwalk.world import World
+from fogwalk.world.episode import Episode
 from fogwalk.world.sparse import entries_of
 
 Belief = tuple[Ints, Floats]  # the states that are possible, ascending, and their probabilities
@@ -53,7 +53,8 @@ class BeliefFilter:
         setting = episode.began_by_hand, episode.noise_cells.tobytes()
         if setting != self._setting:
             self._setting, self._kept = setting, {}
-            self._sightings = self._symbols and self._symbols.sightings(episode.noise_cells)
+            if self._symbols:
+                self._sightings = self._symbols.sightings(episode.noise_cells)
         shared = min(len(history), len(self._history))
         differs = (history[:shared] != self._history[:shared]).any(axis=1)
         shared = int(differs.argmax()) if differs.any() else shared
@@ -61,7 +62,7 @@ class BeliefFilter:
         self._kept = {step: belief for step, belief in self._kept.items() if step < shared}
         if not self._kept:
             model = self._model
-            prior = 1.0 * ~model.terminal if episode.began_by_hand else model.start
+            prior = (~model.terminal).astype(np.float64) if episode.began_by_hand else model.start
             states = np.flatnonzero(prior)
             sensed = int(episode.observations[0]), int(episode.states[0])
             rows = model.start_sensor_row[states]

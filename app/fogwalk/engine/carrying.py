@@ -107,8 +107,8 @@ def _carriable(
             if learned.axes and path in first and first[path].axes == learned.axes:
                 value = _rearranged(value, learned.axes, first[path], fresh[path], numbers)
             carried[path] = _in_new_classes(value, fresh.get(path), old.agent, new.agent)
-        except _Unmatched as cause:
-            lost[path] = learned, str(cause)
+        except _Unmatched as unmatched:
+            lost[path] = learned, str(unmatched)
     if not lost:
         return carried, notices
     missed = holdings.without({path: learned for path, (learned, _) in lost.items()})

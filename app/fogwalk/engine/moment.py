@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from fogwalk.arrays import Floats, Ints
 from fogwalk.engine.behaviour import Behaviour, behaviour_of
 from fogwalk.engine.curve import Curve
-from fogwalk.engine.episode import Episode
 from fogwalk.engine.faults import AgentFault, blaming
 from fogwalk.engine.history import Timeline
 from fogwalk.engine.interventions import Move
@@ -22,6 +21,7 @@ from fogwalk.learning import Agent, epsilon_greedy_policy
 from fogwalk.learning.component import BARE, Axis
 from fogwalk.learning.traces import Traced
 from fogwalk.world import World
+from fogwalk.world.episode import Episode
 
 TRACE_SUFFIX = "_trace"
 _BY_PAIR: tuple[Axis, ...] = ("observation", "action")

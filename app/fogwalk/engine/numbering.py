@@ -14,7 +14,7 @@ _NAMED: tuple[Axis, ...] = ("observation", "action", "symbol", "instance")
 def renumbering(old: Moment, new: Moment) -> dict[Axis, Ints]:
     """For each axis that differs: by old number, the new number, or -1 for a thing that is gone."""
     is_same_world = old.learner.task.has_world_of(new.learner.task)
-    found = {}
+    found: dict[Axis, Ints] = {}
     for axis in _NAMED[-1:] if is_same_world else _NAMED:
         before, after = _meanings(old, axis), _meanings(new, axis)
         if before != after:

@@ -15,7 +15,6 @@ from fogwalk.engine.blueprint import Block
 from fogwalk.engine.conditions import Conditions
 from fogwalk.engine.copies import luck_for
 from fogwalk.engine.curve import Curve
-from fogwalk.engine.episode import Episode
 from fogwalk.engine.explanation import Explanation
 from fogwalk.engine.interventions import Intervention, Move, Retune, Steer
 from fogwalk.engine.loop import NEVER
@@ -29,6 +28,7 @@ from fogwalk.engine.watch import Watch
 from fogwalk.errors import FogwalkError
 from fogwalk.learning import Agent, AgentBundle, AgentSpec, Handover, find_agent
 from fogwalk.world import World, load_world
+from fogwalk.world.episode import Episode
 from fogwalk.writing import replacing
 
 if TYPE_CHECKING:

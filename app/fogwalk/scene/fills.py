@@ -204,9 +204,16 @@ def _arrows(moment: Moment, *, greedy: bool) -> Arrows:
             return np.zeros((len(states), moment.world.model.actions))
         return np.nan_to_num(seen.average(policy, states))
 
-    note = "ties share the size" if greedy else "sized by probability"
-    frozen = ", frozen as it stands now" if moment.policy_is_frozen_view else ""
-    return Arrows("Greedy policy" if greedy else "Policy", note + frozen, chances)
+    title, note = "Policy", "sized by probability"
+    if greedy:
+        title, note = "Greedy policy", "ties share the size"
+        if moment.greedy_refusal:
+            note += "; the agent may act on more than this"
+    elif not moment.policy_is_behaviour:
+        title, note = "Stated policy", "as its policy() says; it may act otherwise"
+    elif moment.policy_is_frozen_view:
+        note += ", frozen as it stands now"
+    return Arrows(title, note, chances)
 
 
 def _range(values: Floats) -> tuple[float, float]:

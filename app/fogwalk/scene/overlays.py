@@ -30,7 +30,7 @@ _ANY_AGENT = [
     Overlay("visits", "Visits", "How often the agent has been in each place"),
     _ALIASING,
     Overlay("belief", "Belief", "Where an ideal observer of this episode would place the agent"),
-    Overlay("policy", "Policy", "How likely the agent is to take each action"),
+    Overlay("policy", "Policy", "How likely the agent says it is to take each action"),
     Overlay("greedy", "Greedy policy", "The best action by the agent's table, with every tie"),
 ]
 

@@ -5,8 +5,7 @@ from functools import partial
 
 from imgui_bundle import imgui
 
-from fogwalk.arrays import Ints
-from fogwalk.engine import Moment
+from fogwalk.engine import Episode, Moment
 from fogwalk.scene.fills import belief_needs_replay
 from fogwalk.scene.overlays import list_overlays, toggle_overlay
 from fogwalk.scene.places import Place
@@ -32,7 +31,7 @@ class Stage:
         self._canvases: list[SceneView] = []
         self._world_name = ""
         self._on = {"Trail": True, "Fog": True, _FOLLOW: False}
-        self._episode: Query[tuple[Moment, tuple[int, Ints, Ints]]] = Query(bench.session)
+        self._episode: Query[tuple[Moment, Episode]] = Query(bench.session)
         self._switches = [
             Command(title, symbol, keys, partial(self._switch, title), tip)
             for title, symbol, keys, tip in (
