@@ -1,35 +1,58 @@
 """Writing files so that a kill or a full disk leaves the earlier file whole."""
 
+import itertools
 import os
+import platform
+import re
 import secrets
 import shlex
 import shutil
 import subprocess
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+import sys
+import time
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from fogwalk.errors import FogwalkError
 
+_DRAFT = re.compile(r"\.fogwalk-[0-9a-f-]+\.part")
+_MADE_HERE = f".fogwalk-{zlib.crc32(os.fsencode(platform.node())):08x}-"
+_ABANDONED_SECONDS = 3600
+
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` only once it is completely on disk."""
-    with _draft_of(path) as (draft, target):
-        with draft.open("xb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
+def replacing(path: Path, approve: Callable[[Path], None] | None = None) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only once it is completely on disk.
+
+    `approve` is shown the finished draft, and may raise to leave `path` as it is.
+    """
+    with _draft_of(path) as (file, target):
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
+        file.close()
+        draft = Path(file.name)
+        if approve:
+            approve(draft)
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)
 
 
-def check_writable(path: Path) -> None:
+def check_writable(path: Path, rehearse: Callable[[BinaryIO], None] | None = None) -> None:
     """Find out before long work that its result could not be written."""
-    with _draft_of(path) as (draft, _):
-        draft.touch()
+    with _draft_of(path) as (file, _):
+        if rehearse:
+            rehearse(file)
+
+
+def free_name(path: Path) -> Path:
+    """`path`, or if that is taken the first of `NAME-2`, `NAME-3` and so on that is not."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
+    return next(each for each in itertools.chain([path], numbered) if not os.path.lexists(each))
 
 
 def spreadsheet_text(text: str) -> str:
@@ -43,17 +66,45 @@ def command_text(words: Sequence[str]) -> str:
 
 
 @contextmanager
-def _draft_of(path: Path) -> Iterator[tuple[Path, Path]]:
-    target = path.resolve()  # so that a link stays a link
-    draft = target.parent / f".fogwalk-{secrets.token_hex(6)}.part"
+def _draft_of(path: Path) -> Iterator[tuple[BinaryIO, Path]]:
+    target = Path(os.path.realpath(path))  # so that a link stays a link
+    draft = target.parent / f"{_MADE_HERE}{secrets.token_hex(6)}.part"
     try:
         if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
             raise FogwalkError(f"Cannot write {path}: it is a folder or read-only. Pick another.")
         target.parent.mkdir(parents=True, exist_ok=True)
-        yield draft, target
+        _clear_abandoned_drafts(target.parent)
+        with draft.open("xb") as file, ExitStack() as held:
+            with suppress(OSError):  # where there are no locks, nobody can clear it either
+                _lock(draft, held, wait=True)
+            yield file, target
     except OSError as error:
         cause = error.strerror or error
         raise FogwalkError(f"Cannot write {path}: {cause}. Choose another place.") from error
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def _clear_abandoned_drafts(folder: Path) -> None:
+    """A writer locks its draft before the first byte, and the lock dies with its process.
+
+    Another machine's locks may not show here, so its drafts must also have lain for a long time.
+    """
+    with suppress(OSError):
+        for name in filter(_DRAFT.fullmatch, os.listdir(folder)):  # noqa: PTH208  it is quicker
+            with suppress(OSError), ExitStack() as held:
+                status = (draft := folder / name).stat()
+                was_locked = name.startswith(_MADE_HERE) and status.st_size and os.name != "nt"
+                if was_locked or status.st_mtime < time.time() - _ABANDONED_SECONDS:
+                    _lock(draft, held, wait=False)
+                    draft.unlink()
+
+
+def _lock(draft: Path, held: ExitStack, wait: bool) -> None:
+    if sys.platform != "win32":  # which itself refuses to delete an open file
+        import fcntl
+
+        fcntl.flock(
+            held.enter_context(draft.open("r+b")), fcntl.LOCK_EX | (not wait) * fcntl.LOCK_NB
+        )

@@ -2,6 +2,7 @@ import csv
 import html
 import re
 import shlex
+from contextlib import contextmanager
 
 import joblib
 import numpy as np
@@ -88,26 +89,65 @@ def test_results_do_not_depend_on_the_workers(run, small):
     assert one.read_bytes() == two.read_bytes()
 
 
-def test_a_cluster_needs_none_of_the_files(run, write, small):
-    distributed = pytest.importorskip("distributed")
-    text = small.replace("[[figures]]", '[[agents]]\nagent = "mine.py"\n[[figures]]')
-    text = text.replace("[score]\nhorizon = 50", "").replace("2000", "300")
-    agent = write(OWN_AGENT.replace("TROUBLE", "return 0"), "mine.py")
-    here = run(text, "here")
+@pytest.fixture
+def cluster():
+    distributed, dask = pytest.importorskip("distributed"), pytest.importorskip("dask")
     options = {
         "host": "127.0.0.1",
         "dashboard_address": None,
         "worker_dashboard_address": "127.0.0.1:0",
     }
-    with (
-        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
-        distributed.Client(cluster) as client,
-        joblib.parallel_config(backend="dask"),
-    ):
-        there = run(text, "there", None, progress=lambda *_: agent.unlink(missing_ok=True))
+
+    @contextmanager
+    def started(**more):
+        with (
+            dask.config.set({"distributed.scheduler.allowed-failures": 0}),  # to be quick
+            distributed.LocalCluster(threads_per_worker=1, **options, **more) as cluster,
+            distributed.Client(cluster) as client,
+            joblib.parallel_config(backend="dask"),
+        ):
+            yield client
+
+    return started
+
+
+def test_a_cluster_needs_none_of_the_files(run, write, small, cluster, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path / "unused")  # so that the agent's change is undone
+    text = small.replace("[[figures]]", '[[agents]]\nagent = "mine.py"\n[[figures]]')
+    text = text.replace("[score]\nhorizon = 50", "").replace("2000", "300")
+    late = "from lib import late; import far; return late.ACTION + far.ACTION"
+    top = "import sys\nsys.path.insert(0, __file__.replace('mine.py', 'elsewhere'))"
+    (tmp_path / "lib").mkdir(), (tmp_path / "elsewhere").mkdir()
+    files = [write("ACTION = 1", name) for name in ("lib/late.py", "elsewhere/far.py")]
+    files.append(write(top + OWN_AGENT.replace("TROUBLE", late), "mine.py"))
+    here = run(text, "here")
+    with cluster(n_workers=2) as client:
+        there = run(text, "there", None, progress=lambda *_: [f.unlink(True) for f in files])
         executed = client.run(lambda dask_worker: dask_worker.state.executed_count)
     assert sum(executed.values()) > 0
+    assert not there.results.failures
     assert rows(there, "results.csv") == rows(here, "results.csv")
+
+
+def test_a_run_that_kills_its_cluster_worker_is_listed_and_the_rest_go_on(run, write, cluster):
+    write(OWN_AGENT.replace("TROUBLE", "1 / 0"), "mine.py")
+    doomed = run(WITH_OWN_AGENT, "here", runs=3).results.failures.keys()
+    write(OWN_AGENT.replace("TROUBLE", "os._exit(1)"), "mine.py")
+    with cluster(n_workers=1):
+        report = run(WITH_OWN_AGENT, jobs=None, runs=3)
+    assert 0 < len(doomed) < 3
+    assert report.results.failures.keys() == doomed
+    assert sum("died" in row["error"] for row in rows(report, "runs.csv")) == len(doomed)
+
+
+def test_a_cluster_with_no_workers_left_ends_the_wait(run, small, cluster, monkeypatch):
+    monkeypatch.setattr("fogwalk.experiment.cluster._RESTART_SECONDS", 0)
+    with (
+        cluster(n_workers=0),
+        joblib.parallel_config(backend="dask", wait_for_workers_timeout=0.01),
+        pytest.raises(FogwalkError, match="no workers left"),
+    ):
+        run(small, jobs=None)
 
 
 def test_an_interrupted_experiment_resumes(run, small):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit, Option
 
 from fogwalk.cli.options import Json
-from fogwalk.cli.output import print_json, print_rows, tell
+from fogwalk.cli.output import Force, print_json, print_rows, tell
 from fogwalk.errors import FogwalkError
 
 if TYPE_CHECKING:
@@ -36,6 +36,7 @@ def experiment(
     save: Annotated[
         Path | None, Option(metavar="FILE", help="With --open: write a save, with no window.")
     ] = None,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Run an experiment, and write its tables, figures and report."""
@@ -47,13 +48,13 @@ def experiment(
 
     plan = plan_experiment(source, runs=runs, scoring=scoring)
     if run_id is not None:
-        _open(plan, run_id, at, save)
+        _open(plan, run_id, at, save, force)
     elif out is not None:
-        _print(_run(plan, out, jobs), as_json)
+        _print(_run(plan, out, jobs, force), as_json)
 
 
-def _open(plan: "Plan", run_id: str, at: int | None, save: Path | None) -> None:
-    from fogwalk.cli.running import check_may_replace
+def _open(plan: "Plan", run_id: str, at: int | None, save: Path | None, force: bool) -> None:
+    from fogwalk.cli import saving
     from fogwalk.cli.waiting import wait_for
 
     cell, seed = plan.find_run(run_id)
@@ -62,9 +63,9 @@ def _open(plan: "Plan", run_id: str, at: int | None, save: Path | None) -> None:
         return cell.replay(seed, at)
 
     if save:
-        check_may_replace(save)
+        saving.check_place(wait_for(lambda _: cell.recipe.start(seed)), save, force)
         run = wait_for(lambda _: replay())
-        run.save(save)
+        saving.save_finished(run, save, force)
         tell([f"Saved {cell.entrant.name} on {cell.task.label}, step {run.steps:,}, in {save}."])
     else:
         from fogwalk.window import open_window
@@ -72,7 +73,7 @@ def _open(plan: "Plan", run_id: str, at: int | None, save: Path | None) -> None:
         open_window(replay)
 
 
-def _run(plan: "Plan", out: Path, jobs: int | None) -> "Report":
+def _run(plan: "Plan", out: Path, jobs: int | None, force: bool) -> "Report":
     from fogwalk.cli.waiting import Interrupted, wait_for
     from fogwalk.experiment.results import Results
     from fogwalk.experiment.running import carry_out
@@ -86,7 +87,7 @@ def _run(plan: "Plan", out: Path, jobs: int | None) -> "Report":
         status = f"{stage} {done:,} of {total:,}", done / total if stage == "Runs" else None
 
     def work(stop: Callable[[float], bool]) -> "Report":
-        return carry_out(results, out, Workers(jobs, lambda: stop(0)), progress)
+        return carry_out(results, out, Workers(jobs, lambda: stop(0)), progress, force)
 
     try:
         return wait_for(work, lambda: status)
@@ -104,6 +105,7 @@ def _print(report: "Report", as_json: bool) -> None:
         "failed": len(results.failures),
         "report": str(report.page),
     }
+    tell(report.notices)
     if as_json:
         print_json(summary | {"claims": [asdict(claim) for claim in report.claims]})
     else:

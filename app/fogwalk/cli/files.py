@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from fogwalk.cli.options import AgentName, RunOptions, WorldOptions, with_options
-from fogwalk.cli.output import tell
+from fogwalk.cli.output import Force, tell
 from fogwalk.cli.running import arrived, report_notices
 from fogwalk.errors import FogwalkError
 
@@ -37,30 +37,36 @@ def render(
     ] = None,
     theme: Annotated[Theme, Option()] = Theme.LIGHT,
     width: Annotated[int | None, Option(help="In pixels: 3000 for PNG, 900 for GIF.")] = None,
+    force: Force = False,
 ) -> None:
     """Draw a world or a run."""
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     from fogwalk.cli.waiting import wait_for
-    from fogwalk.scene.export import export_gif, export_png
-    from fogwalk.writing import check_writable
+    from fogwalk.keeping import check_not_input
+    from fogwalk.scene.export import check_picture, export_gif, export_png
 
     kind, overlays = out.suffix.lower(), overlay or []
     if kind not in (".png", ".gif"):
         raise FogwalkError(f"Cannot render to {out}. End the name with .png or .gif.")
-    check_writable(out)
+    if not force:
+        check_not_input(out, options.source, options.tables_from, options.transfer_from)
     width = width or (_PRINT_WIDTH if kind == ".png" else _ANIMATION_WIDTH)
     if kind == ".png" and not (options.names_a_run or overlays):
-        export_png(out, options.world(), theme=theme, width=width)
+        check_picture(out, world := options.world(), width, force)
+        export_png(out, world, theme=theme, width=width, force=force)
         return
-    run = arrived(options)
+    run = options.run()
+    check_picture(out, run.world, width, force)
+    arrived(options, run)
     if kind == ".gif":
         draw = partial(export_gif, out, run, overlays=overlays, theme=theme, width=width)
-        wait_for(lambda stop: draw(progress=stop), lambda: ("Drawing an episode", None))
+        wait_for(
+            lambda stop: draw(progress=stop, force=force), lambda: ("Drawing an episode", None)
+        )
     else:
         now, episode = run.moment(), run.episode_so_far() if "belief" in overlays else None
-        export_png(
-            out, run.world, now, overlays=overlays, theme=theme, width=width, episode=episode
-        )
+        paint = partial(export_png, out, run.world, now, overlays=overlays, theme=theme)
+        paint(width=width, episode=episode, force=force)
     report_notices(run)
 
 
@@ -69,13 +75,14 @@ def export(
     out: Annotated[Path, Option(metavar="FILE", help="A .csv of the tables, or an .npz of all.")],
     curve: Annotated[bool, Option("--curve", help="The learning curve, not the tables.")] = False,
     agent: AgentName = None,
+    force: Force = False,
 ) -> None:
     """Write a save's tables or learning curve for other tools."""
     from fogwalk.engine import Run
     from fogwalk.engine.export import export_tables
 
     run = Run.load(save, agent)
-    export_tables(run, out, "curve" if curve else "tables")
+    export_tables(run, out, "curve" if curve else "tables", force=force)
     report_notices(run)
 
 
@@ -83,28 +90,34 @@ def export(
 def convert(
     options: WorldOptions,
     out: Annotated[Path, Option(metavar="FILE", help="A .pomdp or a .toml.")],
+    force: Force = False,
 ) -> None:
     """Write a world in another format."""
     from fogwalk.world.converting import convert_world
 
     world = options.world()
     tell(world.notes)
-    convert_world(world, out)
+    convert_world(world, out, force=force)
 
 
 def new(
     kind: Starter,
     path: Path,
     seed: Annotated[int, Option(min=0, help="For a store: which layout.")] = 0,
+    force: Force = False,
 ) -> None:
     """Write a commented file to start from."""
+    from fogwalk.keeping import Kept, is_vacant
     from fogwalk.writing import command_text, replacing
 
     suffix = ".py" if kind is Starter.AGENT else ".toml"
     path = path if path.suffix == suffix else path.with_name(path.name + suffix)
-    if path.exists():
-        raise FogwalkError(f"{path} already exists. Choose another name, or remove it first.")
-    with replacing(path) as file:
+
+    def approve(draft: Path) -> None:
+        if not (force or is_vacant(path) or path.read_bytes() == draft.read_bytes()):
+            raise Kept(path, "it already exists")
+
+    with replacing(path, approve) as file:
         file.write(_starter_text(kind, path, seed).encode())
     next_step = {
         Starter.AGENT: "open cliff --agent",

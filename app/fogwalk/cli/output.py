@@ -3,7 +3,11 @@
 import json
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Annotated, Any
+
+from typer import Option
+
+Force = Annotated[bool, Option("--force", help="Replace a file that would otherwise be kept.")]
 
 
 def print_json(result: Mapping[str, Any]) -> None:

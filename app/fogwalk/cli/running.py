@@ -2,14 +2,13 @@
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
 from fogwalk.cli.options import Json, RunOptions, with_options
-from fogwalk.cli.output import print_json, print_result, tell
+from fogwalk.cli.output import Force, print_json, print_result, tell
 from fogwalk.errors import FogwalkError
 
 if TYPE_CHECKING:
@@ -18,15 +17,14 @@ if TYPE_CHECKING:
 Steps = Annotated[int | None, Option(min=0, help="How many more steps.")]
 Episodes = Annotated[int | None, Option(min=0, help="How many more episodes.")]
 _TRACED_BY_DEFAULT = 20
-_TRIED_BEFORE_SAVING = 300
 _INTERRUPTED = 130
 
 
-def arrived(options: RunOptions) -> "Run":
+def arrived(options: RunOptions, run: "Run | None" = None) -> "Run":
     """The run that the options mean, at the step that they ask for."""
     from fogwalk.cli.waiting import wait_for
 
-    run = options.run()
+    run = run or options.run()
     wait_for(lambda stop: options.arrive(run, stop), lambda: (f"step {run.steps:,}", None))
     report_notices(run)
     return run
@@ -54,20 +52,22 @@ def train(
     steps: Steps = None,
     episodes: Episodes = None,
     save: Annotated[Path | None, Option(metavar="FILE", help="Save the run here.")] = None,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Train without the window. Ctrl-C saves the run so far."""
     from fogwalk import folders
+    from fogwalk.cli import saving
     from fogwalk.cli.waiting import Interrupted, wait_for
-    from fogwalk.engine import AgentFault
-    from fogwalk.writing import check_writable
+    from fogwalk.keeping import check_not_input
 
     if (steps is None) == (episodes is None):
         raise FogwalkError("Say how long to train, with either --steps N or --episodes N.")
-    if save:
-        check_may_replace(save)
-        check_writable(save)
+    if save and not force:
+        check_not_input(save, options.tables_from, options.transfer_from)
     run = options.run()
+    if save:
+        saving.check_place(run, save, force)
     first_step = run.steps
     began: list[int] = []  # the steps or episodes at which training proper began
 
@@ -78,7 +78,7 @@ def train(
         run.prepare()
         report_notices(run)
         if save and run.interpreted_because:
-            _check_saveable(run)
+            saving.check_saveable(run)
         options.arrive(run, stop)
         began.append(count())
         if not stop(run.steps):
@@ -98,51 +98,25 @@ def train(
                 tell([f"{run.agent.name} is stuck, probably in a loop, near step {run.steps:,}."])
                 run = run.rescued()
             name = time.strftime(f"{run.agent.name}-interrupted-%Y%m%d-%H%M%S.fogwalk")
-            _keep(run, save := save or folders.user("saves") / name)
+            save = saving.save_unfinished(run, save or folders.user("saves") / name)
             tell([f"Stopped at step {run.steps:,}, and saved to {save}"])
         raise Exit(_INTERRUPTED) from None
-    except AgentFault:
+    except FogwalkError as failure:
         if save and run.steps > first_step:
-            _keep(run, save)
+            try:
+                save = saving.save_unfinished(run, save)
+            except FogwalkError as error:
+                raise FogwalkError(f"{failure}\n{error}") from None
             tell([f"Saved the run to {save}, as it was just before the failure."])
         raise
-    if save:
-        _keep(run, save)
     report_notices(run)
     counts = {"steps": run.steps, "episodes": run.episodes, "goals": run.goals}
     names = {"world": run.world.name, "agent": run.agent.name, "seed": run.seed}
-    print_result(names | counts | {"digest": run.digest()}, as_json)
-
-
-def _check_saveable(run: "Run") -> None:
-    """An attribute that cannot be saved is better found before the training than after."""
-    from fogwalk.engine import AgentFault
-    from fogwalk.engine.rehearsing import rehearsal
-
-    twin = run.copy()
-    with rehearsal(), suppress(AgentFault):
-        twin.advance(steps=_TRIED_BEFORE_SAVING)
-    twin.to_bytes()
-
-
-def _keep(run: "Run", path: Path) -> None:
-    """Save the run, or failing that its tables."""
-    from fogwalk.engine.export import export_tables
-    from fogwalk.engine.saves import CannotSave
-
     try:
-        run.save(path)
-    except CannotSave as refusal:
-        export_tables(run, tables := path.with_name(f"{path.name}.npz"))
-        raise FogwalkError(f"{refusal} Its tables and curve are in {tables}") from None
-
-
-def check_may_replace(save: Path) -> None:
-    from zipfile import is_zipfile
-
-    is_other_file = save.is_file() and save.stat().st_size and not is_zipfile(save)
-    if is_other_file and save.suffix != ".fogwalk":
-        raise FogwalkError(f"{save} exists and is not a save. Choose a name ending in .fogwalk.")
+        if save:
+            saving.save_finished(run, save, force)
+    finally:
+        print_result(names | counts | {"digest": run.digest()}, as_json)
 
 
 @with_options

@@ -13,20 +13,23 @@ import numpy as np
 from fogwalk.engine.moment import Moment
 from fogwalk.engine.run import Run
 from fogwalk.errors import FogwalkError
-from fogwalk.writing import replacing, spreadsheet_text
+from fogwalk.keeping import exporting
+from fogwalk.writing import spreadsheet_text
 
 Part = Literal["tables", "curve"]
 
 
-def export_tables(run: Run, path: str | Path, part: Part = "tables") -> None:
+def export_tables(
+    run: Run, path: str | Path, part: Part = "tables", *, force: bool = False
+) -> None:
     """An .npz holds everything; a .csv holds the one `part`."""
-    path = Path(path)
+    path, subject = Path(path), repr((run.world.name, run.agent.name, run.seed))
     if path.suffix.lower() == ".npz":
-        with replacing(path) as file:
+        with exporting(path, subject, force) as file:
             np.savez_compressed(file, **_arrays(run))
     elif path.suffix.lower() == ".csv":
         rows = _table_rows(run.moment()) if part == "tables" else _curve_rows(run)
-        with replacing(path) as file:
+        with exporting(path, subject + part, force) as file:
             # Without the byte-order mark, Excel misreads Japanese names.
             text = io.TextIOWrapper(file, "utf-8-sig", newline="")
             csv.writer(text).writerows(rows)

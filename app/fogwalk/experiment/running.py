@@ -6,13 +6,17 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from fogwalk.analysis import Yardsticks, yardsticks
 from fogwalk.errors import FogwalkError
 from fogwalk.experiment import tables
 from fogwalk.experiment.drawing import FORMATS, draw_figure
-from fogwalk.experiment.measuring import Job
+from fogwalk.experiment.measuring import Finished, Job
+from fogwalk.experiment.outfolder import OutFolder
 from fogwalk.experiment.plan import Cell, Plan, Task
 from fogwalk.experiment.planning import plan_experiment
+from fogwalk.experiment.provenance import disagreement, own_agents, stale_agent
 from fogwalk.experiment.recipes import world_of
 from fogwalk.experiment.report import report_html
 from fogwalk.experiment.results import Results
@@ -20,7 +24,6 @@ from fogwalk.experiment.spec import Scoring
 from fogwalk.experiment.store import Store, opened_store
 from fogwalk.experiment.verdicts import Judgement, judge_claims
 from fogwalk.experiment.workers import Workers
-from fogwalk.writing import replacing
 
 REPORT = "report.html"
 Progress = Callable[[str, int, int], None]  # the stage, how much of it is done, and out of what
@@ -34,6 +37,7 @@ class Report:
     results: Results
     claims: list[Judgement]
     resumed: int  # runs that an earlier attempt had finished
+    notices: list[str]  # things the user should be told
 
     @property
     def page(self) -> Path:
@@ -48,31 +52,55 @@ def run_experiment(
     jobs: int | None = None,
     scoring: Scoring | None = None,
     progress: Progress | None = None,
+    force: bool = False,
 ) -> Report:
     """Run an experiment, given by name or path, and write its tables, figures and report to `out`.
 
     `runs` and `scoring` replace what the file says. Runs already finished in `out` are reused.
+    `force` replaces files in `out` that would otherwise be kept.
     """
     workers = Workers(jobs)
     results = Results(plan_experiment(experiment, runs=runs, scoring=scoring))
-    return carry_out(results, Path(out).expanduser(), workers, progress or (lambda *_: None))
+    folder = Path(out).expanduser()
+    return carry_out(results, folder, workers, progress or (lambda *_: None), force)
 
 
-def carry_out(results: Results, folder: Path, workers: Workers, progress: Progress) -> Report:
+def carry_out(
+    results: Results, folder: Path, workers: Workers, progress: Progress, force: bool = False
+) -> Report:
     """Fills in `results` as it goes, so another thread can watch."""
     plan = results.plan
+    if stale := stale_agent(plan):
+        raise FogwalkError(
+            f"{stale.path}, or something that it reads, has changed since {plan.path.name} was "
+            "opened. Open the experiment again."
+        )
+    if own_agents(plan.cells.values()):
+        workers.start_afresh()
     with opened_store(plan, folder) as store:
         names = _file_names(plan)
-        store.claim_files(names)
-        for finished in store.recall():
-            results.add(finished)
+        store.files.claim(names, force)
+        _recall(results, store)
         resumed = results.done
         _measure_yardsticks(results, workers, progress)
-        _finish_runs(results, store, workers, progress)
+        notices = _finish_runs(results, store, workers, progress)
         claims = judge_claims(results)
-        _write(results, claims, folder, workers, progress)
-        store.remove_files_except(names)
-    return Report(folder, results, claims, resumed)
+        _write(results, claims, store.files, workers, progress)
+        store.files.remove_all_except(names)
+    return Report(folder, results, claims, resumed, notices + store.files.notices)
+
+
+def _recall(results: Results, store: Store) -> None:
+    """Leave in `results` just the runs that hold now, whatever it held before."""
+    cells, seeds = list(results.plan.cells.values()), results.plan.seeds
+    unconfirmed = results.measured.copy()
+    for finished in store.recall():
+        results.add(finished)
+        unconfirmed[finished.cell, seeds.index(finished.seed)] = False
+    for cell, run in np.argwhere(unconfirmed).tolist():
+        results.add(Finished(cell, seeds[run], np.full(cells[cell].width, np.nan)))
+    results.measured[unconfirmed] = False
+    results.failures.clear()
 
 
 def _file_names(plan: Plan) -> list[str]:
@@ -102,7 +130,8 @@ def _yardsticks_of(index: int, task: Task) -> dict[tuple[int, bool], Yardsticks]
     return found
 
 
-def _finish_runs(results: Results, store: Store, workers: Workers, progress: Progress) -> None:
+def _finish_runs(results: Results, store: Store, workers: Workers, progress: Progress) -> list[str]:
+    """Returns why any runs cannot be reused another time."""
     plan = results.plan
     together: dict[object, list[Cell]] = {}
     for cell in plan.cells.values():
@@ -116,16 +145,24 @@ def _finish_runs(results: Results, store: Store, workers: Workers, progress: Pro
     ]
     done = results.done
     progress("Runs", done, plan.run_count)
-    for finished in workers.finish(jobs):
-        results.add(finished)
-        store.keep(finished)
+    doubts = set()
+    for witnessed in workers.finish(jobs):
+        results.add(witnessed.finished)
+        store.keep(witnessed)
+        doubts.add(witnessed.doubt)
         done += 1
         progress("Runs", done, plan.run_count)
     store.commit()
+    if changed := disagreement(store.evidence):
+        raise FogwalkError(
+            f"{changed} was not the same for all runs, so they cannot be compared. Run the "
+            "experiment again: the runs that read it as it is now are kept."
+        )
+    return [f"These runs will not be reused: {doubt}." for doubt in sorted(filter(None, doubts))]
 
 
 def _write(
-    results: Results, claims: list[Judgement], folder: Path, workers: Workers, progress: Progress
+    results: Results, claims: list[Judgement], out: OutFolder, workers: Workers, progress: Progress
 ) -> None:
     calls = [partial(tables.results_csv, results), partial(tables.runs_csv, results)]
     for figure in results.plan.figures:
@@ -135,10 +172,8 @@ def _write(
     drawings = {}
     for done, files in enumerate(workers.each(calls), 1):
         for name, content in files.items():
-            with replacing(folder / name) as file:
-                file.write(content)
+            out.write(name, content)
             if name.endswith(".svg"):
                 drawings[name] = content
         progress("Figures", done, len(calls))
-    with replacing(folder / REPORT) as file:
-        file.write(report_html(results, claims, drawings).encode())
+    out.write(REPORT, report_html(results, claims, drawings).encode())

@@ -1,10 +1,12 @@
 """Sharing jobs among the workers of joblib, and surviving a crash or a cancellation."""
 
+import secrets
 import signal
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from joblib import Parallel, delayed
@@ -12,7 +14,9 @@ from joblib.externals.loky import get_reusable_executor
 from joblib.parallel import LokyBackend, get_active_backend
 
 from fogwalk.errors import FogwalkError
-from fogwalk.experiment.measuring import Finished, Job
+from fogwalk.experiment import cluster
+from fogwalk.experiment.measuring import Job
+from fogwalk.experiment.provenance import WatchedJob, Witnessed
 
 Answer = TypeVar("Answer")
 _CRASH = "The worker process died during this run: it crashed, or ran out of memory."
@@ -38,16 +42,27 @@ class Workers:
         backend, configured = get_active_backend()
         self._jobs, self._stop = jobs or configured or -1, stop
         self._are_local_processes = isinstance(backend, LokyBackend) and self._jobs != 1
+        is_dask = type(backend).__name__ == "DaskDistributedBackend"
+        self._dask = backend if is_dask and self._jobs != 1 else None
+        self._attempt = ""
+
+    def start_afresh(self) -> None:
+        """Let no worker keep a module, a file's contents or an environment from earlier work."""
+        self._attempt = secrets.token_hex(8)
 
     def each(
         self, calls: Iterable[Callable[[], Answer]], batched: bool = False
     ) -> Iterator[Answer]:
         """The calls' answers, as they come."""
         self._stop_if_asked()
+        if self._dask:
+            yield from cluster.answers_from(self._dask, list(calls), batched, self._stop_if_asked)
+            return
         options: dict[str, Any] = {}
         over = threading.Event()
         if self._are_local_processes:
-            options = {"max_nbytes": None, "initializer": _leave_interrupts_to_parent}
+            # joblib keeps its processes only for as long as these stay the same.
+            options = {"max_nbytes": None, "initializer": _start, "initargs": (self._attempt,)}
         parallel = Parallel(
             self._jobs,
             return_as="generator_unordered",
@@ -69,27 +84,27 @@ class Workers:
             with warnings.catch_warnings(action="ignore"):  # joblib's, about unused answers
                 answers.close()
 
-    def finish(self, jobs: Sequence[Job]) -> Iterator[Finished]:
+    def finish(self, jobs: Sequence[Job]) -> Iterator[Witnessed]:
         left = {(job.cells[0].index, job.seed): job for job in jobs}
         try:
-            for batch in self.each(jobs, batched=True):
-                del left[batch[0].cell, batch[0].seed]
+            for batch in self.each((WatchedJob(job, self._attempt) for job in jobs), batched=True):
+                del left[batch[0].finished.cell, batch[0].finished.seed]
                 yield from batch
         except BrokenExecutor:
             # There is no telling which run killed its worker, so go on with one at a time.
             for job in left.values():
                 for cell in job.cells:
-                    yield from self._finish_alone(Job([cell], job.seed))
+                    yield from self._finish_alone(replace(job, cells=[cell]))
 
     def dismiss(self) -> None:
         """End this machine's worker processes, which otherwise linger for minutes."""
         get_reusable_executor(reuse=True).shutdown(kill_workers=True)
 
-    def _finish_alone(self, job: Job) -> list[Finished]:
+    def _finish_alone(self, job: Job) -> list[Witnessed]:
         try:
-            (batch,) = self.each([job])
+            (batch,) = self.each([WatchedJob(job, self._attempt)])
         except BrokenExecutor:
-            return job.failed(_CRASH)
+            return [Witnessed(each) for each in job.failed(_CRASH)]
         return batch
 
     def _stop_if_asked(self) -> None:
@@ -104,6 +119,6 @@ class Workers:
                 return
 
 
-def _leave_interrupts_to_parent() -> None:
+def _start(attempt: str) -> None:
     # A terminal sends Ctrl-C to every worker too, and each would print a traceback.
     signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -3,9 +3,10 @@
 import inspect
 import re
 import sys
+import threading
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from dataclasses import dataclass, field
+from functools import cache, cached_property
 from hashlib import sha256
 from importlib.resources import files
 from pathlib import Path
@@ -16,7 +17,7 @@ from pydantic import ValidationError
 from fogwalk import folders
 from fogwalk.errors import FogwalkError, suggest
 from fogwalk.learning.agent import Agent, AgentParams, Percept, Step
-from fogwalk.learning.loading import Folder
+from fogwalk.learning.loading import Folder, loaded_folder
 from fogwalk.world import World
 
 
@@ -35,8 +36,8 @@ class AgentSpec:
         where, params = f"{self.path or self.name}: `Params`", self.cls.Params
         if not (isinstance(params, type) and issubclass(params, AgentParams)):
             raise FogwalkError(f"{where} needs a parent. Write `class Params(AgentParams):`.")
-        for name, field in params.model_fields.items():
-            if field.is_required():
+        for name, declared in params.model_fields.items():
+            if declared.is_required():
                 raise FogwalkError(f"{where} gives '{name}' no default. Write `{name}: … = 0.1`.")
             if hasattr(Agent, name) or name in Agent.__annotations__:
                 raise FogwalkError(
@@ -75,6 +76,7 @@ class AgentSpec:
         return _digest(self.folder.sources.items() if self.folder else ())
 
     def is_stale(self) -> bool:
+        """Whether its code, or a file or variable that the code read, has changed since."""
         return self.folder is not None and self.folder.has_changed()
 
     def refusal(self, world: World) -> str | None:
@@ -107,8 +109,11 @@ class AgentSpec:
         """The agent's source, to take to a worker that may not have its files."""
         if not (self.folder and self.path):
             raise FogwalkError(f"{self.name} is not in a file. Put its class in a .py file.")
-        sources = tuple(sorted(self.folder.sources.items()))
-        return AgentBundle(self.name, self.path, sources, self.is_bundled, self.folder.constants)
+        folder = self.folder
+        sources, homes = tuple(sorted(folder.sources.items())), tuple(sorted(folder.homes.items()))
+        return AgentBundle(
+            self.name, self.path, sources, homes, self.is_bundled, folder.constants, folder.package
+        )
 
     def _unmet_need(self, world: World) -> str | None:
         if self.cls.needs_symbols and not world.symbols:
@@ -125,27 +130,50 @@ class AgentBundle:
     name: str
     path: Path
     sources: tuple[tuple[str, bytes], ...]
+    homes: tuple[tuple[str, Path], ...]
     is_bundled: bool
     constants: str  # they may have been read from files that are not source
+    package: str = field(compare=False)  # of the load that it was made from
 
     @property
     def digest(self) -> str:
         return _digest([*self.sources, ("", b"" if self.is_bundled else self.constants.encode())])
 
+    def is_stale(self) -> bool:
+        """As for the agent that it was made from. Ask only in the process that made it."""
+        folder = loaded_folder(self.package)
+        return not self.is_bundled and folder is not None and folder.has_changed()
+
     def open(self) -> AgentSpec:
-        return _unpack(self)
+        with _unpacking:
+            spec = _unpacked.get(self)
+            if spec is None or spec.is_stale():
+                folder = Folder(
+                    self.path.parent, dict(self.sources), dict(self.homes), self.is_bundled
+                )
+                specs = _agents_in(self.path, folder, self.is_bundled)
+                spec = _unpacked[self] = next(each for each in specs if each.name == self.name)
+            return spec
+
+
+_unpacked: dict[AgentBundle, AgentSpec] = {}
+_unpacking = threading.RLock()
+_occasion = ""
+
+
+def unpack_afresh(occasion: str) -> None:
+    """On each new occasion, users' bundles run again when opened, and so remember nothing."""
+    global _occasion
+    with _unpacking:
+        if occasion != _occasion:
+            _occasion = occasion
+            for bundle in [each for each in _unpacked if not each.is_bundled]:
+                del _unpacked[bundle]
 
 
 def _digest(sources: Iterable[tuple[str, bytes]]) -> str:
     """The same wherever the files are, whatever they are called and however their lines end."""
     return sha256(repr(sorted(text.splitlines() for _, text in sources)).encode()).hexdigest()
-
-
-@lru_cache(maxsize=64)
-def _unpack(bundle: AgentBundle) -> AgentSpec:
-    folder = Folder(bundle.path.parent, dict(bundle.sources))
-    specs = _agents_in(bundle.path, folder, bundle.is_bundled)
-    return next(spec for spec in specs if spec.name == bundle.name)
 
 
 def find_agent(agent: str | Path | AgentSpec | type[Agent]) -> AgentSpec:
@@ -165,8 +193,10 @@ def find_agent(agent: str | Path | AgentSpec | type[Agent]) -> AgentSpec:
 
 def installed_agent(name: str) -> AgentSpec | None:
     """The bundled agent with this name, or else the one in the user's agents folder."""
-    bundled = next((spec for spec in _bundled() if spec.name == name), None)
-    return bundled or next((spec for spec in _installed()[0] if spec.name == name), None)
+    if bundled := next((spec for spec in _bundled() if spec.name == name), None):
+        return bundled
+    paths = [spec.path for spec in _installed()[0] if spec.name == name and spec.path]
+    return next((spec for path in paths for spec in _current(path) if spec.name == name), None)
 
 
 def suggested_agent(world: World, transferring: bool = False) -> AgentSpec:
@@ -188,7 +218,8 @@ def agent_problems() -> list[str]:
 @cache
 def _bundled() -> tuple[AgentSpec, ...]:
     paths = sorted(Path(str(files("fogwalk.agents"))).glob("[!_]*.py"))
-    return tuple(spec for path in paths for spec in _agents_in(path, Folder(path.parent), True))
+    loads = [_agents_in(path, Folder(path.parent, is_bundled=True), True) for path in paths]
+    return tuple(spec for specs in loads for spec in specs)
 
 
 def _installed() -> tuple[list[AgentSpec], list[str]]:
@@ -196,7 +227,7 @@ def _installed() -> tuple[list[AgentSpec], list[str]]:
     problems = []
     for path in sorted(folders.user("agents").glob("[!_.]*.py")):
         try:
-            found = _current(path)
+            found = _current(path, to_list=True)
         except FogwalkError as error:
             problems.append(str(error))
             continue
@@ -218,7 +249,7 @@ def _from_file(path: Path, name: str | None) -> AgentSpec:
     if name:
         specs = [spec for spec in specs if name in (spec.name, spec.cls.__name__)]
         if not specs:
-            names = [spec.name for spec in _current(path)]
+            names = [spec.name for spec in _current(path, to_list=True)]
             raise FogwalkError(f"{path} has no agent called '{name}'. {suggest(name, names)}")
     leaves = [spec for spec in specs if not any(spec.cls in o.cls.__mro__[1:] for o in specs)]
     if len(leaves) > 1:
@@ -230,9 +261,11 @@ def _from_file(path: Path, name: str | None) -> AgentSpec:
 _loaded: dict[Path, list[AgentSpec]] = {}
 
 
-def _current(path: Path) -> list[AgentSpec]:
-    specs = _loaded.get(path)
-    if not specs or not path.exists() or specs[0].is_stale():
+def _current(path: Path, to_list: bool = False) -> list[AgentSpec]:
+    """An earlier load serves if it is certain to be current, or for a list if it may be."""
+    specs = _loaded.get(path, [])
+    folder = specs[0].folder if specs and path.exists() else None
+    if not folder or (folder.has_changed() if to_list else not folder.is_current()):
         specs = _loaded[path] = _agents_in(path, Folder(path.parent), False)
     return specs
 

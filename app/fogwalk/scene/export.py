@@ -1,6 +1,7 @@
 """The scene as a file: a picture at print size, or an episode as an animation."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
 from pathlib import Path
@@ -11,12 +12,13 @@ from pygame import Surface
 
 from fogwalk.engine import Episode, Moment, Run
 from fogwalk.errors import FogwalkError
+from fogwalk.keeping import Kept, exporting, is_recorded, objection
 from fogwalk.scene.look import Look
 from fogwalk.scene.overlays import check_overlays
 from fogwalk.scene.scene import Scene
 from fogwalk.scene.theme import load_theme
 from fogwalk.world import World
-from fogwalk.writing import replacing
+from fogwalk.writing import check_writable
 
 WIDTHS = range(200, 6001)
 MOST_FRAMES = 600
@@ -24,6 +26,17 @@ _NATURAL_WIDTH = 900  # at which lettering has its size on screen
 _DOTS_PER_INCH = 300
 _CLEAR = 255  # the palette entry that lets the frame before show through
 _FRAME_MS, _PAUSE_MS = 50, 1500
+
+
+def check_picture(path: Path, world: World, width: int, force: bool) -> None:
+    """Refuse before drawing, unless the file that is there may prove to be this very picture."""
+    check_writable(path)
+    if force or not (why := objection(path, world.name)):
+        return
+    with suppress(OSError, Image.DecompressionBombError), Image.open(path) as image:
+        if image.width == width and not is_recorded(path):
+            return
+    raise Kept(path, why)
 
 
 def export_png(
@@ -35,6 +48,7 @@ def export_png(
     theme: str = "light",
     width: int = 3000,
     episode: Episode | None = None,
+    force: bool = False,
 ) -> None:
     """Write a picture. The belief overlay of a long episode needs `run.episode_so_far()`."""
     check_overlays(overlays, moment)
@@ -42,7 +56,7 @@ def export_png(
     look = Look(tuple(overlays), episode=episode)
     surface = Surface((width, scene.height_for(width, moment, look)), 0, 32)
     scene.draw(surface, moment, look)
-    with replacing(Path(path)) as file:
+    with exporting(Path(path), world.name, force, costly=True) as file:
         _image(surface).save(file, "PNG", dpi=(_DOTS_PER_INCH, _DOTS_PER_INCH))
 
 
@@ -54,6 +68,7 @@ def export_gif(
     theme: str = "light",
     width: int = 900,
     progress: Callable[[float], bool | None] | None = None,
+    force: bool = False,
 ) -> bool:
     """Play a copy of the run from the start of its present episode to that episode's end.
 
@@ -69,7 +84,7 @@ def export_gif(
             raise _GivenUp
 
     try:
-        with replacing(Path(path)) as file:
+        with exporting(Path(path), run.world.name, force, costly=True) as file:
             shown: Image.Image | None = None
             for image, share in _frames(scene, run.copy(), tuple(overlays), width, check):
                 check(share)
@@ -82,7 +97,7 @@ def export_gif(
 
 
 class _GivenUp(Exception):
-    """Leaves `replacing` without putting the draft in place."""
+    """Leaves `exporting` without putting the draft in place."""
 
 
 def _frames(

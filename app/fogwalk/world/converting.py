@@ -7,6 +7,7 @@ from typing import Any
 import tomlkit
 
 from fogwalk.errors import FogwalkError
+from fogwalk.keeping import exporting
 from fogwalk.world.building import options_of, tidy
 from fogwalk.world.map_text import split_rows
 from fogwalk.world.moving_ai import read_map, with_default_ends
@@ -16,10 +17,9 @@ from fogwalk.world.source import WorldSource
 from fogwalk.world.spec import GridSpec
 from fogwalk.world.toml_editing import map_literal, with_value
 from fogwalk.world.world import World
-from fogwalk.writing import replacing
 
 
-def convert_world(world: World, path: Path) -> None:
+def convert_world(world: World, path: Path, *, force: bool = False) -> None:
     """Write a .pomdp or a .toml file, by the path's ending."""
     suffix = path.suffix.lower()
     if suffix not in (".pomdp", ".toml"):
@@ -27,7 +27,7 @@ def convert_world(world: World, path: Path) -> None:
     if world.path and path.exists() and world.path.exists() and path.samefile(world.path):
         raise FogwalkError(f"{path} is the world's own file. Choose another name.")
     pieces = pomdp_text(world) if suffix == ".pomdp" else [toml_text(world.source)]
-    with replacing(path) as file:
+    with exporting(path, str(world.path or world.source.file_name), force) as file:
         file.writelines(piece.encode() for piece in pieces)
 
 

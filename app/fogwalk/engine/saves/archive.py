@@ -12,6 +12,11 @@ from fogwalk.errors import FogwalkError
 MOST_BYTES = 2 << 30  # unpacked
 MOST_MEMBERS = 10_000
 _CHECKSUM = "checksum.txt"
+_UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
+
+
+class CannotSave(FogwalkError):
+    """The run holds something that has no safe form on disk, or too much."""
 
 
 class Damaged(Exception):
@@ -28,7 +33,7 @@ def write_members(file: BinaryIO, members: Iterable[tuple[str, bytes]]) -> None:
         lines, size = [], 0
         for name, data in members:
             if (size := size + len(data)) > MOST_BYTES:
-                raise FogwalkError(
+                raise CannotSave(
                     f"This run is over the {MOST_BYTES >> 30} GB that a save may hold. "
                     "Export its tables instead."
                 )
@@ -49,8 +54,17 @@ def read_members(file: Path | BinaryIO) -> dict[str, bytes]:
             return {entry.filename: archive.open(entry).read(entry.file_size) for entry in entries}
     except (FileNotFoundError, PermissionError, IsADirectoryError):
         raise
-    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
+    except _UNREADABLE as error:
         raise Damaged("it is cut short or corrupt, or was never a save") from error
+
+
+def peek(path: Path, name: str) -> tuple[bytes, dict[str, int]] | None:
+    """One member, and the CRC of each, without unpacking the rest. None if it is no such zip."""
+    try:
+        with zipfile.ZipFile(path) as archive, archive.open(name) as member:
+            return member.read(MOST_BYTES), {e.filename: e.CRC for e in archive.infolist()}
+    except (*_UNREADABLE, KeyError):
+        return None
 
 
 def verify(members: dict[str, bytes]) -> None:

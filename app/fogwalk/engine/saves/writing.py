@@ -15,16 +15,12 @@ from fogwalk.engine.carrying import handover_of
 from fogwalk.engine.layout import read_number
 from fogwalk.engine.machine import Machine
 from fogwalk.engine.player import Player
-from fogwalk.engine.saves.archive import write_members
+from fogwalk.engine.saves.archive import CannotSave, write_members
 from fogwalk.engine.saves.manifest import FORMAT, Manifest, SavedAgent, SavedHandover, SavedState
 from fogwalk.errors import FogwalkError
 from fogwalk.learning import Handover
 
 MANIFEST, CURVE, ATTACHMENTS = "manifest.json", "curve.npy", "attachments/"
-
-
-class CannotSave(FogwalkError):
-    """The agent holds something that has no safe form on disk."""
 
 
 class Saved(NamedTuple):

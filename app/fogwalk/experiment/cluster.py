@@ -1,0 +1,78 @@
+"""Calls on a Dask cluster, through its client.
+
+joblib's own Dask backend never reports a task whose worker died, and would wait for it for ever.
+"""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
+from itertools import islice
+from typing import Any, TypeVar
+
+from fogwalk.errors import FogwalkError
+
+Answer = TypeVar("Answer")
+_WATCH_SECONDS = 0.5
+_RESTART_SECONDS = 60  # the least that a cluster is given to bring a worker back
+_MOST_IN_BATCH = 16
+_RESUME = "Finished runs are kept: run the experiment again once the cluster works."
+
+
+def answers_from(
+    backend: Any, calls: Sequence[Callable[[], Answer]], batched: bool, check: Callable[[], None]
+) -> Iterator[Answer]:
+    """As they come. If some killed their workers, BrokenExecutor follows the other answers."""
+    from distributed import KilledWorker
+
+    executor = backend.client.get_executor(**{"pure": False, **backend.submit_kwargs})
+    threads = _threads(backend, check)
+    size = min(_MOST_IN_BATCH, len(calls) // (8 * threads) + 1) if batched else 1
+    batches = (calls[at : at + size] for at in range(0, len(calls), size))
+    pending: set[Future[list[Answer]]] = set()
+    death = None
+    try:
+        while True:
+            # Enough in hand for a cluster that adapts to its load to grow.
+            more = islice(batches, max(0, 64 + 4 * threads - len(pending)))
+            pending |= {executor.submit(_call_all, batch) for batch in more}
+            if not pending:
+                break
+            done, pending = wait(pending, _WATCH_SECONDS, FIRST_COMPLETED)
+            for future in done:
+                try:
+                    answers = future.result()
+                except KilledWorker as error:
+                    answers, death = [], error
+                except CancelledError as error:
+                    raise FogwalkError(f"The cluster dropped its work. {_RESUME}") from error
+                for answer in answers:
+                    yield answer
+                    check()
+            if not done:
+                threads = _threads(backend, check)
+    finally:
+        executor.shutdown(wait=False)  # which cancels what is left
+    if death:
+        raise BrokenExecutor from death
+
+
+def _call_all(calls: Sequence[Callable[[], Answer]]) -> list[Answer]:
+    return [call() for call in calls]
+
+
+def _threads(backend: Any, check: Callable[[], None]) -> int:
+    """Waits until there are some. A timeout of 0 means, as in joblib, for as long as it takes."""
+    patience = backend.wait_for_workers_timeout
+    deadline = time.monotonic() + (max(patience, _RESTART_SECONDS) if patience else float("inf"))
+    probe = None
+    while True:
+        check()
+        try:
+            if threads := sum(backend.client.nthreads().values()):
+                return int(threads)
+            probe = probe or backend.client.submit(int, pure=False)  # an idle cluster never grows
+        except (OSError, RuntimeError, AttributeError) as error:
+            raise FogwalkError(f"The cluster's scheduler does not answer. {_RESUME}") from error
+        if time.monotonic() > deadline:
+            raise FogwalkError(f"The cluster has no workers left. {_RESUME}")
+        time.sleep(_WATCH_SECONDS)
