@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 from fogwalk import FogwalkError, evaluate, load_world
-from fogwalk.analysis import sample_trials, unending, yardsticks
+from fogwalk.analysis import unending, yardsticks
 
 FORK = """
 discount = {discount}
@@ -136,16 +136,6 @@ def test_iterating_agrees_with_solving(monkeypatch, random_policy):
     solved = evaluate(world, random_policy(world)).value
     monkeypatch.setattr(unending, "_ITERATE_ABOVE", 0)
     assert evaluate(world, random_policy(world)).value == approx(solved, abs=unending.TOLERANCE)
-
-
-def test_trials_scatter_round_the_exact_score(random_policy):
-    world = load_world("office")
-    policy = random_policy(world)
-    exact = evaluate(world, policy, 100)
-    played = sample_trials(world, policy, 20_000, 100, np.random.default_rng(0))
-    assert played.goal_rate == approx(exact.goal_rate, abs=0.01)
-    assert played.value == approx(exact.value, abs=0.004)
-    assert played.mean_steps == approx(exact.mean_steps, rel=0.01)
 
 
 @pytest.mark.parametrize(

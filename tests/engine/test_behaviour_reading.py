@@ -29,6 +29,15 @@ ACT, LEARN, BEGIN = "def act(self, seen, rng):", "def learn(self, step):", "def 
 DRAW = "epsilon_greedy(self.q[seen.obs], self.epsilon, rng)"
 ENTRY = "self.q[step.seen.obs, step.action]"
 ON_TRACED = "def policy(self): return epsilon_greedy_policy(self.traced.values(), 0.1)\n" + ACT
+MIX = """\
+def act(self, seen, rng):
+    if rng.random() < self.{chance}:
+        return softmax(self.q[seen.obs], 1, rng)
+    return softmax(self.q[seen.obs], 2, rng)
+def policy(self):
+    chance = self.{chance}
+    return chance * softmax_policy(self.q, 1) + (1 - chance) * softmax_policy(self.q, 2)
+"""
 
 # P: `policy()` is the next action's. F: learning can be frozen. X: exact. G: greedy is scored.
 CASES = {
@@ -42,6 +51,11 @@ CASES = {
     f"{LEARN} {ENTRY} += self.alpha * (np.max(self.q[step.next.obs]) - {ENTRY})": "PFXG",
     f"{LEARN} {ENTRY} = (1 - self.alpha) * {ENTRY} + self.alpha * step.reward": "PFXG",
     f"{LEARN} super().learn(step); self.notes[step.action] = 1": "PFXG",
+    f"{ACT} self.n = self.epsilon; return epsilon_greedy(self.q[seen.obs], self.n, rng)": "PFXG",
+    MIX.format(chance="epsilon"): "PFXG",
+    MIX.format(chance="actions"): "FG",  # 4 is no chance
+    f"{ACT}\n  self.n = self.epsilon; self.n += 1\n"
+    "  return epsilon_greedy(self.q[seen.obs], self.n, rng)": "FG",
     # `act` is not what `policy` says.
     f"{ACT} return softmax(self.q[seen.obs], 1.0, rng)": "FG",
     f"{ACT} return epsilon_greedy(self.q[seen.obs], self.epsilon / 2, rng)": "FG",
@@ -108,6 +122,11 @@ def test_changes_to_q_learning(write, changes, expected):
 )
 def test_the_bundled_memoryless_agents_are_exact(agent):
     assert established(shop_run(agent).moment()) == "PFXG"
+
+
+@pytest.mark.parametrize("agent", ["symbol-transfer", "symbol-planner"])
+def test_the_bundled_agents_with_memory_still_give_exact_chances(agent):
+    assert established(shop_run(agent).moment()) == "P"
 
 
 def test_the_starter_is_exact_until_act_and_policy_part(write):

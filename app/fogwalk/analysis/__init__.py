@@ -3,7 +3,6 @@
 from fogwalk.analysis.belief import BeliefFilter
 from fogwalk.analysis.evaluation import evaluate
 from fogwalk.analysis.score import Score
-from fogwalk.analysis.trials import sample_trials
 from fogwalk.analysis.yardsticks import Yardsticks, yardsticks
 
-__all__ = ["BeliefFilter", "Score", "Yardsticks", "evaluate", "sample_trials", "yardsticks"]
+__all__ = ["BeliefFilter", "Score", "Yardsticks", "evaluate", "yardsticks"]

@@ -3,12 +3,12 @@
 Whatever is not established here is found out by playing the agent, so to give up is always safe.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from fogwalk.engine.behaviour.effects import Effects, Given, Write
-from fogwalk.engine.behaviour.formulas import shared_by_act_and_policy
+from fogwalk.engine.behaviour.formulas import agreement_of_act_and_policy
 from fogwalk.engine.behaviour.syntax import Unreadable, method_of
 from fogwalk.engine.blueprint import Blueprint
 from fogwalk.learning import Agent
@@ -23,6 +23,7 @@ class Behaviour:
     is_memoryless: bool = False  # and then nothing that `act` reads ever changes
     acts_on: frozenset[str] = frozenset()  # tables read by observation, with no memory beside them
     ignores: frozenset[str] = frozenset()  # the attributes that `act` never reads
+    chances: frozenset[str] = frozenset()  # it follows its policy only while these are from 0 to 1
 
 
 _by_run: WeakKeyDictionary[Blueprint, dict[Any, Behaviour]] = WeakKeyDictionary()
@@ -38,7 +39,8 @@ def behaviour_of(agent: Agent, blueprint: Blueprint) -> Behaviour:
     key = agent.task.observations, agent.task.actions, *kinds
     if key not in known:
         known[key] = _establish(agent)
-    return known[key]
+    holds = all(0 <= getattr(agent, name) <= 1 for name in known[key].chances)
+    return known[key] if holds else replace(known[key], follows_policy=False)
 
 
 def has_outgrown_explain(agent: Agent) -> bool:
@@ -64,18 +66,18 @@ def _establish(agent: Agent) -> Behaviour:
     special = ("__getattr__", "__getattribute__", "__setattr__")
     if any(name in vars(cls) for cls in type(agent).__mro__[:-1] for name in special):
         return Behaviour()
-    in_formula = shared_by_act_and_policy(agent)
-    follows_policy = in_formula is not None
+    agreement = agreement_of_act_and_policy(agent)
+    basis = Behaviour(True, chances=frozenset(agreement.chances)) if agreement else Behaviour()
     try:
         act = Effects(agent, method_of(agent, "act"), Given.SEEN, None)
         begin = Effects(agent, method_of(agent, "begin"), None)
         learn = Effects(agent, method_of(agent, "learn"), Given.STEP)
         learning = learn, Effects(agent, method_of(agent, "cut_short"), None)
     except Unreadable:
-        return Behaviour(follows_policy)
-    ignores = frozenset(vars(agent).keys() - act.reads)
+        return basis
+    basis = replace(basis, ignores=frozenset(vars(agent).keys() - act.reads))
     if agent.has_memory:
-        return Behaviour(follows_policy, ignores=ignores)
+        return basis
 
     def worst(name: str, *methods: Effects) -> Write:
         return max(method.writes.get(name, Write.NONE) for method in methods)
@@ -88,7 +90,7 @@ def _establish(agent: Agent) -> Behaviour:
         is_consulted_here = name not in act.reads_elsewhere and worst(name, begin) is Write.NONE
         return write is Write.ANY or not (write is Write.NONE or is_consulted_here)
 
-    consulted = act.reads if in_formula is None else in_formula
+    consulted = agreement.attributes if agreement else act.reads
     feeds_act = consulted | (begin.reads if consulted & _written(begin) else set())
     can_be_frozen = all(
         worst(name, *learning) is Write.NONE
@@ -97,8 +99,12 @@ def _establish(agent: Agent) -> Behaviour:
     )
     changes = consulted & (_written(act) | _written(begin))
     acts_on = () if any(map(is_memory, consulted)) else consulted - act.reads_elsewhere
-    is_memoryless = can_be_frozen and not changes
-    return Behaviour(follows_policy, can_be_frozen, is_memoryless, frozenset(acts_on), ignores)
+    return replace(
+        basis,
+        can_be_frozen=can_be_frozen,
+        is_memoryless=can_be_frozen and not changes,
+        acts_on=frozenset(acts_on),
+    )
 
 
 def _written(method: Effects) -> set[str]:

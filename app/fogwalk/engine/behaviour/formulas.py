@@ -7,7 +7,7 @@ written as its twin on the whole table. If the formulas are equal, so are the di
 import ast
 import math
 from types import FunctionType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,8 +28,12 @@ _ARITHMETIC = (max, min, abs, float, math.exp, math.log, math.sqrt)
 _DEEPEST = 8  # calls
 
 
-def shared_by_act_and_policy(agent: Agent) -> set[str] | None:
-    """The attributes in the formula, if the two methods have the same one."""
+class Agreement(NamedTuple):
+    attributes: set[str]  # those in the formula
+    chances: set[str]  # it holds while these are from 0 to 1
+
+
+def agreement_of_act_and_policy(agent: Agent) -> Agreement | None:
     reader = _Reader(agent)
     try:
         drawn = _as_policy(reader.result(method_of(agent, "act"), [_AGENT, _SEEN, _RNG], {}))
@@ -37,7 +41,8 @@ def shared_by_act_and_policy(agent: Agent) -> set[str] | None:
     except Unreadable:
         return None
     used = _attributes(stated)
-    return used if drawn == stated and not used & reader.written else None
+    agrees = drawn == stated and not used & reader.written and not reader.recalled & reader.blurred
+    return Agreement(used, reader.chances) if agrees else None
 
 
 def _attributes(formula: Formula) -> set[str]:
@@ -53,6 +58,9 @@ def _as_policy(drawn: Formula) -> Formula:
     match drawn:
         case ("if", test, one, other) if _is_number(test):
             return "if", test, _as_policy(one), _as_policy(other)
+        case ("mix", chance, one, other):
+            rest = ast.Sub, ("constant", 1), chance
+            return ast.Add, (ast.Mult, chance, _as_policy(one)), (ast.Mult, rest, _as_policy(other))
         case ("below", count) if count == _ACTIONS:
             return "filled", (ast.Div, ("constant", 1), _ACTIONS)
         case (learning.roulette, ("softmax_into", row, temperature), ("rng",)):
@@ -82,6 +90,9 @@ class _Reader:
     def __init__(self, agent: Agent) -> None:
         self.agent = agent
         self.written: set[str] = set()  # the attributes that are assigned on the way
+        self.recalled: set[str] = set()  # those read back, as what the method itself assigned
+        self.blurred: set[str] = set()  # those also changed in other ways
+        self.chances: set[str] = set()
         self.depth = 0
 
     def result(self, function: Any, given: list[Formula], keywords: dict[str, Formula]) -> Formula:
@@ -104,14 +115,16 @@ class _Call:
                 return self._formula(value, names)
             case [ast.Expr(ast.Constant()), *rest]:
                 return self.returned(rest, names)
-            case [ast.Assign([ast.Name(name)], value), *rest]:
-                return self.returned(rest, names | {name: self._formula(value, names)})
+            case [ast.Assign([ast.Tuple(targets)], ast.Tuple(values)), *rest]:
+                return self.returned(rest, self._assigned(targets, values, names))
+            case [ast.Assign([target], value), *rest]:
+                return self.returned(rest, self._assigned([target], [value], names))
             case [ast.If(test, body, orelse), *rest]:
                 branches = self.returned(body + rest, names), self.returned(orelse + rest, names)
-                return "if", self._formula(test, names), *branches
-            case [ast.Assign([target], value) | ast.AugAssign(target, _, value), *rest]:
+                return *self._choice(test, names), *branches
+            case [ast.AugAssign(target, _, value), *rest]:
                 self._formula(value, names)  # which shows that it changes nothing else
-                self._note_write(target, names)
+                self._reader.blurred.add(self._note_write(target, names))
                 return self.returned(rest, names)
             case [ast.Expr(ast.Call(name, arguments, [])), ast.Return() as last] if (
                 self._code.outer(name) is learning.softmax_into
@@ -122,7 +135,32 @@ class _Call:
                     return learning.roulette, ("softmax_into", *how), _RNG
         raise Unreadable
 
-    def _note_write(self, target: ast.expr, names: dict[str, Formula]) -> None:
+    def _choice(self, test: ast.expr, names: dict[str, Formula]) -> Formula:
+        match test:
+            case ast.Compare(ast.Call(ast.Attribute(source, "random"), []), [ast.Lt()], [chance]):
+                match self._formula(source, names), self._formula(chance, names):
+                    case ("rng",), ("number", name):
+                        self._reader.chances.add(name)
+                        return "mix", ("number", name)
+        return "if", self._formula(test, names)
+
+    def _assigned(
+        self, targets: list[ast.expr], values: list[ast.expr], names: dict[str, Formula]
+    ) -> dict[str, Formula]:
+        after = dict(names)
+        for target, value in zip(targets, values, strict=False):
+            formula = self._formula(value, names)
+            if isinstance(target, ast.Name):
+                after[target.id] = formula
+                continue
+            name = self._note_write(target, names)
+            if self._reader.depth == 1 and isinstance(target, ast.Attribute):
+                after[f".{name}"] = formula
+            else:
+                self._reader.blurred.add(name)
+        return after
+
+    def _note_write(self, target: ast.expr, names: dict[str, Formula]) -> str:
         """An agent may keep notes as it acts, so long as the formula does not use them."""
         kinds: Any = int | float
         if isinstance(target, ast.Subscript):
@@ -132,7 +170,8 @@ class _Call:
         match target:
             case ast.Attribute(owner, name) if self._formula(owner, names) == _AGENT:
                 if isinstance(member(self._agent, name), kinds):
-                    return self._reader.written.add(name)
+                    self._reader.written.add(name)
+                    return name
         raise Unreadable
 
     def _formula(self, node: ast.expr, names: dict[str, Formula]) -> Formula:
@@ -149,7 +188,10 @@ class _Call:
             case ast.Attribute(owner, "obs") if of(owner) == [_SEEN]:
                 return _OBS
             case ast.Attribute(owner, name) if of(owner) == [_AGENT]:
-                return self._attribute(name)
+                if f".{name}" not in names:
+                    return self._attribute(name)
+                self._reader.recalled.add(name)
+                return names[f".{name}"]
             case ast.Subscript(table, index) if of(index) == [_OBS]:
                 return "row", *of(table)
             case ast.BinOp(left, operation, right):
