@@ -51,6 +51,7 @@ def epsilon_greedy_mean(values: Floats, epsilon: float) -> float:
 
 
 def epsilon_greedy_policy(table: Floats, epsilon: float) -> Floats:
+    epsilon = min(max(epsilon, 0.0), 1.0)  # as the sampler takes an ε that decayed past 0
     ties = table == _by_row(np.maximum, table)
     return (1 - epsilon) * roulette_policy(ties.astype(float)) + epsilon / int(table.shape[-1])
 
@@ -70,7 +71,8 @@ def roulette(weights: Floats, rng: Rng) -> int:
 
 
 def roulette_policy(table: Floats) -> Floats:
-    shares: Floats = table / _by_row(np.add, table)
+    # Negative weights stay negative, so that they cannot pass for probabilities.
+    shares: Floats = table / np.abs(_by_row(np.add, table))
     return shares
 
 
