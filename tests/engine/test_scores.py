@@ -94,6 +94,17 @@ def test_a_known_policy_is_scored_exactly_and_trials_agree():
             assert getattr(played, measure) == approx(getattr(exact, measure), rel=0.03, abs=0.02)
 
 
+@pytest.mark.parametrize("epsilon", [-0.01, 1.2])
+def test_an_epsilon_that_left_its_range_is_scored_as_it_acts(epsilon):
+    class Strayed(QLearning):
+        def setup(self, task):
+            super().setup(task)
+            self.epsilon, self.q[:, RIGHT] = epsilon, 2
+
+    score = fw.Run(world_from("SG"), Strayed).score(horizon=1)
+    assert (score.method, score.goal_rate) == ("exact", approx(1 if epsilon < 0 else 0.25))
+
+
 def test_a_memory_is_used(doors):
     run = fw.Run(doors, Reader)
     run.advance(steps=7)

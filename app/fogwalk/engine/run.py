@@ -196,7 +196,8 @@ class Run:
             player = scoring.fixed(self.world, policy)
         else:
             self.prepare()
-            player = self._machine, self._player.kernel, moment.behaviour
+            kernel = None if self.interpreted_because else self._player.kernel
+            player = self._machine, kernel, moment.behaviour
         luck = luck_for(self._machine, 2 * stream + bool(greedy))
         return scoring.played_score(*player, luck, int(trials), horizon, progress)
 

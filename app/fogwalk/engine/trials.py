@@ -17,6 +17,7 @@ from fogwalk.errors import FogwalkError
 _COUNTS = (*curve.BIN_FIELDS, "steps", "bins")
 _MOST_STEPS, _MOST_STEPS_INTERPRETED = 2 * 10**10, 10**8  # a quarter of an hour or so
 _SHARE_TRIED = 200  # one part in this many is played before it is judged too long
+_LEAST_CHUNK = 2000  # steps; a large dict is slow to check, and is checked after each chunk
 _BATCH = 1024  # episodes; the log has a row for each of at least this many
 
 
@@ -85,9 +86,8 @@ class Trials:
         orders = self._orders._replace(until_episode=count, linger=count == 1, begins=True)
         while copy.episodes < count:
             began, start = perf_counter(), copy.steps
-            copy.take_steps(
-                orders._replace(until_step=start + self._pace.steps), rows, None, kernel
-            )
+            until = start + max(self._pace.steps, _LEAST_CHUNK)
+            copy.take_steps(orders._replace(until_step=until), rows, None, kernel)
             self._pace.learn(copy.steps - start, perf_counter() - began, 0.0)
             orders = orders._replace(begins=False)
             self._take_stock(self._finished + copy.episodes, self._steps + copy.steps)
