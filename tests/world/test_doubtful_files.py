@@ -8,7 +8,7 @@ import pytest
 
 import fogwalk as fw
 from fogwalk.analysis import evaluate
-from fogwalk.world import WorldSource, build_world, load_world
+from fogwalk.world import WorldSource, build_world, list_worlds, load_world
 from fogwalk.world.document import open_document
 from tests.world.helpers import assert_sound, error_of, world_of
 from tests.world.test_moving_ai import map_text
@@ -40,6 +40,9 @@ def only_problem(text, format, **options):
         (CHAIN.format("2 0 1") + "R: go : 2 : * 2", 9, "write 'states: 3'"),
         ("states: 2\nactions: 1 2\nT: * identity\nR: 1 : * : * 1", 4, "Some actions"),
         ("states: 3 a b c\nactions: 1\nT: * identity", 1, "'a' follows the number of states"),
+        ("states: 1e3\nactions: 1\nT: * identity", 1, "not a count"),
+        ("states: a b c\nactions: 1\nstart: a 1\nT: * identity", 3, "neither a list"),
+        ("states: 3\nactions: 1\nstart include: 0 0 1\nT: * identity", 3, "neither a list"),
         ("states: 2\nmy model\nactions: 1\nT: * identity", 2, "'my' follows"),
         ("states: 0.0 1.0\nactions: 1\nstart: 0.0 1.0\nT: * identity", 3, "chances or names"),
         ("states: skewed uniform\nactions: 1\nstart: uniform\nT: * identity", 3, "'uniform'"),
@@ -146,3 +149,26 @@ def test_plain_indentation_is_ignored(rows):
 def test_floor_that_is_a_start_with_no_way_out_is_pointed_out():
     assert "such as 0,0" in world_of(".#.G", "text").notes[0]
     assert not world_of(".#SG", "text").notes
+
+
+GRAPH = "actions = ['a']\nstart = 'x'\nstates.x.on.a = 'y'\n[states.y]\ngoal = true\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "format", "words", "mended"),
+    [
+        ("map = 'S.G'\nlegend.G = { ends = true }", "toml", "not a goal", ("ends", "goal")),
+        ("map = 'S.G'\nlegend.S = { wall = false }", "toml", "not a start", ("wall", "start")),
+        (GRAPH, "toml", "Nothing pays", ("true", "true\nreward = 1")),
+        (GRAPH + "reward = 1\non.a = 'x'", "toml", "never happens", ("\non.a = 'x'", "")),
+        (SIGNPOST.replace("east\n", "east\nmy moves\n"), "pomdp", "'my moves'", ("my", "# my")),
+    ],
+)
+def test_what_is_legal_but_seldom_meant_is_pointed_out(text, format, words, mended):
+    (note,) = world_of(text, format).notes
+    assert words in note and not world_of(text.replace(*mended), format).notes
+
+
+@pytest.mark.parametrize("name", list_worlds())
+def test_no_bundled_world_needs_a_note(name):
+    assert not load_world(name).notes

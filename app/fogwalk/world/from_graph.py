@@ -82,7 +82,14 @@ def graph_world(spec: GraphSpec, source: WorldSource, findings: Findings) -> Wor
     )
     places = [state.at for state in spec.states.values()]
     graph = Graph(model, np.array(places, float) if all(places) else None)
-    return assemble(spec, source, model, findings, goal=spec.goal, graph=graph)
+    notes = [
+        f"Entering '{name}' ends the episode, so what is written under its 'on' never happens."
+        for name, state in spec.states.items()
+        if state.on and (state.ends or state.goal)
+    ][:1]
+    if model.outcomes.reaches_goal.any() and not model.outcomes.reward.any():
+        notes.append("Nothing pays a reward. Unlike a map's, a graph's goal needs reward = 1.")
+    return assemble(spec, source, model, findings, goal=spec.goal, graph=graph, notes=notes)
 
 
 class _Reader:

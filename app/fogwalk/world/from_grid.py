@@ -65,10 +65,21 @@ def grid_world(spec: GridSpec, source: WorldSource, findings: Findings) -> World
     noise = spec.sight.noise_symbols
     goal = ",".join(map(str, spec.goal)) if isinstance(spec.goal, list) else spec.goal
     symbols = Symbols(grid, noise) if grid.symbol_names or noise else None
-    notes = _shut_in(grid)
+    notes = [*_replaced_tiles(grid), *_shut_in(grid)]
     return assemble(
         spec, source, model, findings, goal=goal, grid=grid, symbols=symbols, notes=notes
     )
+
+
+def _replaced_tiles(grid: Grid) -> list[str]:
+    """A note on each of # S G whose legend entry takes its meaning away without saying so."""
+    tiles = {grid.chars[index]: grid.tiles[index] for index in grid.tiles_used}
+    return [
+        f"The legend's entry for '{char}' replaces its usual meaning, so it is not a {key}. "
+        f"Add {key} = true to keep that, or {key} = false if this is meant."
+        for char, key in (("#", "wall"), ("S", "start"), ("G", "goal"))
+        if char in tiles and not {key, "symbol"} & tiles[char].model_fields_set
+    ]
 
 
 def _shut_in(grid: Grid) -> list[str]:

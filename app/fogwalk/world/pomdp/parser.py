@@ -50,6 +50,12 @@ class Names:
             )
         return int(word)
 
+    def unmentioned(self) -> list[str]:
+        """The names that were written out, and that no entry has used."""
+        used = {self.index.get(word, word) for word in self._used}
+        unused = (name for at, name in enumerate(self.names) if not {at, str(at)} & used)
+        return [name for name in unused if not _is_count(name)]
+
     def doubt(self) -> MistakeError | None:
         """Why the file's numbers might mean other things than `find` took them for."""
         first, *others = self.names
@@ -59,6 +65,9 @@ class Names:
                 "names, not both, and begin a comment with #.",
                 self._place + 1,
             )
+        if not others and first[0].isdigit() and not _is_count(first):
+            message = f"{describe(first)} is not a count. Write a plain whole number, or names."
+            return MistakeError(message, self._place)
         numbers = [word for word in self._used if _is_count(word)]
         misplaced = [word for word in numbers if self.index.get(word, int(word)) != int(word)]
         only_indices = [word for word in numbers if word not in self.index]
@@ -201,6 +210,10 @@ class Parser:
         listed = np.zeros(states, bool)
         for offset, word in enumerate(words):
             index = self.states.find(word, place + offset)
+            is_mixed = (word in self.states.index) != (words[0] in self.states.index)
+            if (is_mixed and not manner) or (index != ANY and listed[index]):
+                message = "This start is neither a list of different states nor a chance for each."
+                self._doubts.append(MistakeError(f"{message} Write one of those.", place))
             listed[slice(None) if index == ANY else index] = True
         listed ^= manner == "exclude"
         if not listed.any():
@@ -221,6 +234,11 @@ class Parser:
             writes = self.transitions.writes + self.emissions.writes + self.rewards.writes
             if writes > limits.IMPORTED_ENTRIES:
                 return [too_many(writes, place)]
+        if len(alike := self.actions.unmentioned()) > 1:
+            self.notes.append(
+                f"No entry mentions the actions '{' '.join(alike)[:60]}', so they all do the same. "
+                "If those words are a comment, begin it with #."
+            )
         return mistakes
 
     def _at_entry(self) -> bool:
