@@ -115,6 +115,15 @@ def test_a_model_in_disguise_takes_what_rests_on_it_along(taught, setup, store, 
     assert has_all_of(carried(old, CLOSED), old)
 
 
+@pytest.mark.parametrize("step", range(1, 13))
+def test_an_observation_that_is_noted_only_once_is_found(taught, step):
+    learn = f"self.t += 1\nif self.t == {step}: self.noted = after"
+    old = taught("self.t, self.noted = 0, -1", learn)
+    runs = old, carried(old, OPENED)
+    before, after = (run.world.model.observation_names[run.moment().learner.noted] for run in runs)
+    assert before == after
+
+
 def test_a_table_that_is_first_written_late_is_not_taken_for_counts(taught):
     setup = "self.leads = task.table('observation', 'action', fill=-1); self.t = 0"
     old = taught(setup, "self.t += 1\nif self.t > 500: self.leads[s, a] = after")

@@ -25,8 +25,8 @@ Numbering = Mapping[Axis, Ints]  # by a thing's number in the script, the one sh
 Record = list[dict[str, Any]]  # the attributes after `setup`, then twice in each episode
 
 _OBSERVATIONS = 23
-# What the script's nine observations become. The order stays, since agents may sweep in it,
-# and so does 0, which many start with in place of an observation.
+# What the first observations become. Their order stays, since agents may sweep in it. So does 0,
+# which many start with in place of an observation, and which the script therefore never shows.
 _RENUMBERED = (0, 3, 6, 10, 11, 13, 17, 18, 21)
 _EPISODES, _STEPS = 9, 12
 _ROUNDING = 1e-9
@@ -180,7 +180,7 @@ def _script(old: Moment, numbering: Numbering) -> list[list[Step]]:
     rewards = [float(paid.min()), float(paid.max()), *dice.choice(paid, 4).tolist()]
     kinds = symbols.instance_symbol if symbols else np.zeros(0, np.int32)
     percepts = []
-    for observation in numbering["observation"][: len(_RENUMBERED)].tolist():
+    for observation in numbering["observation"][1 : len(_RENUMBERED)].tolist():
         in_view = dice.permutation(len(kinds))[: dice.integers(4)]
         in_view = in_view[np.argsort(numbering["instance"][in_view])]
         instances, seen = numbering["instance"][in_view], numbering["symbol"][kinds[in_view]]
