@@ -135,7 +135,7 @@ def _set_plots(look: implot.Style) -> None:
     look.legend_padding = _pair(6, 4)
     look.plot_min_size = imgui.ImVec2(20, 20)
     look.plot_border_size = 0
-    look.minor_alpha = 0.3
+    look.minor_alpha = 0.7  # ticks that are given to ImPlot all count as minor
     roles = {
         "frame_bg plot_bg legend_border axis_tick axis_bg_hovered": rgba(theme.panel, 0),
         "legend_bg": rgba(theme.panel, 0.85),

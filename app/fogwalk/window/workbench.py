@@ -153,7 +153,7 @@ class Workbench:
     def foresee(self, moment: Moment) -> None:
         # These may be slow, or run the agent's own code; each is remembered once worked out.
         world = moment.world
-        _ = moment.status, moment.views, moment.curve
+        _ = moment.status, moment.views, moment.curve, moment.behaviour
         _ = world.shortest_path, world.graph and world.graph.positions, appearance(world).chances
         for key in {"policy", "greedy"}.intersection(self.overlays):
             moment.policy(greedy=key == "greedy")

@@ -23,6 +23,22 @@ agents = [
 figures = [{ name = "bars", kind = "bars" }]
 claims = [{ text = "Bold steps learn sooner", expect = ["Bold < Shy"] }]
 """
+SCORED = """
+runs = 2
+steps = 50
+points = 1
+score = { policies = ["stochastic"], trials = 20 }
+tasks = [{ world = "grid-4x3", step_limit = 30 }]
+agents = [{ agent = "q-learning" }, { agent = "mute.py" }]
+"""
+MUTE = """
+from fogwalk.agents.q_learning import QLearning
+
+
+class Mute(QLearning):
+    def act(self, seen, rng):
+        return int(str(seen.obs % 4))
+"""
 
 
 @pytest.fixture
@@ -31,10 +47,7 @@ def opened(open_app, tmp_path):
         window = open_app("maze", steps=1)
         (path := tmp_path / "trial.toml").write_text(text)
         window.drop(path)
-        mode = window.app.bench.modes[-1]
-        window.wait_for(lambda: mode.desk or window.shows("needs mending"))
-        window.frame(3)
-        return window, mode
+        return window, window.app.bench.modes[-1]
 
     return opened
 
@@ -87,6 +100,15 @@ def test_from_start_to_the_worst_seed_in_the_debugger(opened, monkeypatch, tmp_p
     assert window.shows("8 of 10 runs finished earlier")
     window.click("Shy")
     assert sorted(seeds, key=lambda seed: window.point(f"Seed {seed}")[1]) == seeds
+
+
+def test_it_says_which_scores_are_exact_and_which_were_played(opened, write):
+    write("mute.py", MUTE)
+    window, _ = opened(SCORED)
+    window.click("Run this code")
+    window.click("Start")
+    window.wait_for(lambda: window.shows("has finished"))
+    assert window.shows("Exact: q-learning") and window.shows("20 trials: mute")
 
 
 def test_cancelling_does_not_wait_for_a_long_run(opened, monkeypatch):

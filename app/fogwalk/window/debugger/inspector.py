@@ -182,9 +182,12 @@ class Inspector:
         is_costly = self._bench.session.is_racing and moment.world.model.observations > _LIVE_POLICY
         if row is None or is_costly or (policy := moment.policy()) is None:
             return
-        parts.subheading(
-            "policy, frozen as it stands" if moment.policy_is_frozen_view else "policy"
-        )
+        if not moment.policy_is_behaviour:
+            parts.subheading("stated policy; it may act otherwise")
+        elif moment.policy_is_frozen_view:
+            parts.subheading("policy, frozen as it stands")
+        else:
+            parts.subheading("policy")
         pairs = zip(moment.world.model.action_marks, policy[row][:_MOST_ENTRIES], strict=False)
         texts = [f"{mark}  {chance:.1%}" for mark, chance in pairs]
         with style.font(size=style.SMALL):

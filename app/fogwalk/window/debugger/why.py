@@ -131,7 +131,7 @@ def reason(story: Explanation) -> str:
         wish = "the same" if story.chosen == story.action else story.chosen
         return f"You steered it: {story.action}. It had chosen {wish}."
     if story.manner == "chosen":
-        return f"It took {story.action}. This agent shows no values or probabilities."
+        return f"It took {story.action}. This agent shows no values that it chose by."
     ranks = [one.probability if one.value is None else one.value for one in story.options]
     top = max(rank for rank in ranks if rank is not None)
     best = [one.action for one, rank in zip(story.options, ranks, strict=True) if rank == top]
@@ -188,7 +188,12 @@ def _draw_options(story: Explanation) -> None:
                 parts.bar(begin, end, figure(value), colour)
             imgui.table_next_column()
             if chance is not None:
-                parts.bar(0, chance, f"{chance:.1%}", colour)
+                words = f"about {chance:.0%}" if story.estimated_from else f"{chance:.1%}"
+                parts.bar(0, chance, words, colour)
+    if story.estimated_from:
+        widgets.note(f"Estimated by asking copies of the agent {story.estimated_from:,} times.")
+    elif story.options[0].probability is None:
+        widgets.note("Its probabilities are not known, and could not be estimated.")
 
 
 def _draw_rule(lines: list[str]) -> None:

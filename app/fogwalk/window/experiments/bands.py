@@ -9,7 +9,6 @@ from fogwalk.arrays import Bools
 from fogwalk.experiment.measures import TITLES, worded
 from fogwalk.experiment.panels import Panel
 from fogwalk.experiment.plan import Entrant, Plan
-from fogwalk.experiment.statistics import band
 from fogwalk.scene.theme import Colour
 from fogwalk.window import style, widgets
 from fogwalk.window.axes import Axis
@@ -43,7 +42,7 @@ class Bands:
         self._chosen = self.cell.entrant if self.cell else None
         self._schedule = panel.tasks[0].schedule
         self._marks = np.array(self._schedule.marks, dtype=np.float64)
-        self._means = {entrant: band(panel.curves(entrant)) for entrant in panel.entrants}
+        self._means = {entrant: panel.band(entrant) for entrant in panel.entrants}
         self._levels = panel.lines()
         self._runs = np.empty((0, len(self._marks)))
         if self.cell:

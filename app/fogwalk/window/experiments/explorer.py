@@ -1,6 +1,7 @@
 """Choosing what to plot, and the lists of agents and runs beside it."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -118,7 +119,7 @@ class Explorer:
                 "Policy",
                 view.policy,
                 tasks[0].schedule.policies,
-                "The episodes played while learning, or a frozen policy's score",
+                "The episodes played while learning, or the agent's score at each point",
                 TITLES.__getitem__,
             ),
         )
@@ -147,6 +148,18 @@ class Explorer:
             colour = colour_of(self._plan, entrant)
             if _row(entrant.name, shown, tip, entrant.name == self.view.agent, colour):
                 self.view = replace(self.view, agent=entrant.name)
+        if ranking.policy != "training" and ranking.measure in CURVE_MEASURES:
+            self._draw_scoring(ranking)
+
+    def _draw_scoring(self, panel: Panel) -> None:
+        """Whose scores are exact, and whose were played."""
+        agents = defaultdict(list)
+        for name in (entrant.name for entrant in panel.entrants):
+            agents[self._results.scoring(panel.tasks, name, panel.policy)].append(name)
+        agents.pop("not scored", None)
+        for method, names in agents.items():
+            whose = "all" if len(names) == len(panel.entrants) else ", ".join(names)
+            widgets.note(f"{method.capitalize()}: {whose}")
 
     def _draw_runs(self, bands: Bands) -> None:
         self._listed_seed = None

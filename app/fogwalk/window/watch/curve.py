@@ -17,6 +17,7 @@ from fogwalk.window.plots import Plot, plot
 from fogwalk.window.style import px
 from fogwalk.window.views import RunView
 from fogwalk.window.watch.captions import run_names
+from fogwalk.window.watch.score import MOST_STATES_SOLVED, ScoreLine
 from fogwalk.window.workbench import Workbench
 from fogwalk.world import World
 
@@ -26,8 +27,7 @@ if TYPE_CHECKING:
 _POINTS = 240
 _SMOOTHING = 0.2  # the bold line is the mean of this last share of the episodes so far
 _FEWEST_SMOOTHED = 10
-_MOST_STATES_MEASURED = 30_000  # beyond this, exact yardsticks would hog a core for minutes
-_TOO_LARGE = f"Not for worlds of over {_MOST_STATES_MEASURED:,} states: use `fogwalk evaluate`."
+_TOO_LARGE = f"Not for worlds of over {MOST_STATES_SOLVED:,} states: use `fogwalk evaluate`."
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,7 @@ def thinned(curve: Curve, column: str, *, logarithmic: bool) -> tuple[Floats, Fl
 class CurvePanel:
     def __init__(self, bench: Workbench) -> None:
         self._bench = bench
+        self.score = ScoreLine(bench)
         self.measure = MEASURES[0]
         self.log_x, self.log_y = True, False
         self.shows_yardsticks = True
@@ -75,12 +76,13 @@ class CurvePanel:
 
     def draw(self, view: RunView) -> None:
         self._meet(world := view.moment.world)
-        if world.model.states <= _MOST_STATES_MEASURED:
+        if world.model.states <= MOST_STATES_SOLVED:
             self._measure(world)
         with style.font(size=style.SMALL):
             imgui.push_style_var(imgui.StyleVar_.frame_padding, (px(8), px(4)))
             self._draw_bar()
             imgui.pop_style_var()
+            self.score.draw(view)
             self._draw_plot(view.moment)
 
     def _meet(self, world: World) -> None:

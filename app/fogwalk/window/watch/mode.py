@@ -64,7 +64,15 @@ class Watch(Mode):
         self._bench.session.retry_replacing()
         self._reloader.poll()
         self.transport.poll()
+        view = self._bench.session.view
+        if view and self._bench.mode == WATCH and _CHARTS in self._shown:
+            self.curve.score.poll(view)
+        else:
+            self.curve.score.stop()
         return self._notices.poll()
+
+    def close(self) -> None:
+        self.curve.score.stop()
 
     def draw(self) -> None:
         view = self._bench.session.view
@@ -115,7 +123,7 @@ class Watch(Mode):
         wanted = (
             room.y > px(_LOWEST_WITH_CHARTS) if self._wants_charts is None else self._wants_charts
         )
-        charts = min(max(room.y * 0.26, px(140)), px(300), room.y * 0.6) if wanted else 0
+        charts = min(max(room.y * 0.28, px(160)), px(320), room.y * 0.6) if wanted else 0
         self._shown += [_CHARTS] * wanted
         with widgets.panel("stage", (0, -round(charts)), padding=(0, 0), scrolls=False):
             self.stage.draw(view)

@@ -1,0 +1,98 @@
+"""What the window says of an agent's behaviour is what the agent does."""
+
+import pytest
+
+from fogwalk import Run
+from fogwalk.learning import figure
+from fogwalk.scene.fills import resolve
+from fogwalk.scene.look import Look
+from fogwalk.scene.places import place_of
+
+HALL = "discount = 0.5\nstep_limit = 20\nmap = 'S..G'\ngoal_reward = 1\nstep_reward = 0"
+# Its policy() says "left", but it goes right, and the goal is three steps away.
+BOASTER = """
+import numpy as np
+
+from fogwalk.learning import Agent
+
+
+class Boaster(Agent):
+    def setup(self, task):
+        self.notes = {{}}  # a dictionary, so that it runs interpreted
+
+    def act(self, seen, rng):
+        self.notes[seen.obs] = 1
+        {act}
+
+    def policy(self):
+        return np.tile([0.0, 0, 0, 1], (self.task.observations, 1))
+"""
+
+
+@pytest.fixture
+def boaster(open_app, write):
+    def boaster(act="return 1", steps=1):
+        agent = write("boaster.py", BOASTER.format(act=act))
+        return open_app(write("hall.toml", HALL), agent, steps=steps, size=(1400, 1000))
+
+    return boaster
+
+
+def test_an_exact_score_follows_the_step_on_show(open_app):
+    window = open_app("grid-4x3", steps=2000)
+    for step in (2000, 300):
+        window.fill("Steps", str(step))
+        twin = Run("grid-4x3", "q-learning")
+        twin.advance(steps=step)
+        value = figure(twin.score(horizon=twin.world.step_limit).value)
+        words = f"Score at step {step:,}: {value}, exact"
+        window.wait_for(lambda words=words: window.shows(words))
+    window.click("epsilon", across=0.99)
+    window.wait_for(lambda: window.shows("Score at step 300") and not window.shows(words))
+
+
+def test_a_played_score_is_of_what_the_agent_does(boaster):
+    window = boaster()
+    words = "Score at step 1: 0.25 ± 0 from 100 episodes  ·  goal 100.0%  ·  3 steps"
+    window.wait_for(lambda: window.shows(words))
+
+
+def test_scoring_during_play_changes_nothing(boaster, tmp_path):
+    window = boaster("return rng.below(4)")
+    window.press("space")
+    line = window.app.watch.curve.score
+    window.wait_for(lambda: line.reading and line.reading.step > 60)
+    assert line.reading.step <= window.moment.steps and line.reading.score.error > 0
+    window.press("space")
+    twin = Run(tmp_path / "hall.toml", tmp_path / "boaster.py")
+    twin.advance(steps=window.moment.steps)
+    assert window.ask(Run.digest) == twin.digest()
+
+
+def test_a_mistake_in_a_trial_leaves_the_run_alone(boaster):
+    window = boaster("return 1 if seen.obs < 2 else 99")
+    window.wait_for(lambda: window.shows("No score at step 1"))
+    assert "fault" not in window.bench.messages.banners
+    window.press(".")
+    assert window.moment.steps == 2
+
+
+def test_a_policy_that_may_not_be_the_behaviour_is_not_shown_as_such(boaster):
+    window = boaster()
+    _, arrows = resolve(window.moment.world, window.moment, Look(overlays=("policy",)))
+    assert "may act otherwise" in arrows.note
+    assert window.shows("Estimated by asking copies") and "100.0%" not in window.texts
+    chances = [text for text in window.texts if text.startswith("about ")]
+    assert chances == ["about 0%", "about 100%", "about 0%", "about 0%"]
+    window.bench.selected = place_of(window.moment.world, 1)
+    window.click("Inspect")
+    assert window.shows("stated policy; it may act otherwise")
+
+
+def test_a_policy_that_is_the_behaviour_needs_no_caution(open_app):
+    window = open_app("grid-4x3", steps=10, size=(1400, 1000))
+    _, arrows = resolve(window.moment.world, window.moment, Look(overlays=("policy",)))
+    assert arrows.note == "sized by probability" and not window.shows("stimated")
+    window.bench.selected = place_of(window.moment.world, window.moment.state)
+    window.click("Inspect")
+    assert "policy" in window.texts
