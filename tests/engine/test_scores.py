@@ -105,6 +105,16 @@ def test_an_epsilon_that_left_its_range_is_scored_as_it_acts(epsilon):
     assert (score.method, score.goal_rate) == ("exact", approx(1 if epsilon < 0 else 0.25))
 
 
+def test_a_score_follows_an_intervention_and_its_undoing():
+    run = fw.Run("grid-4x3", "q-learning")
+    run.advance(steps=3001)
+    before = run.score()
+    run.set_params(epsilon=1.0)
+    assert run.score().value == approx(fw.evaluate(run.world).value) != before.value
+    run.undo()
+    assert run.score() == before
+
+
 def test_a_memory_is_used(doors):
     run = fw.Run(doors, Reader)
     run.advance(steps=7)

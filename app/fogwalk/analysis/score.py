@@ -49,6 +49,7 @@ def score_of(value: float, reward: float, goal: float, steps: float) -> Score:
 def score_of_trials(values: Floats, rewards: Floats, goals: Floats, steps: Floats) -> Score:
     """A score from each episode's totals."""
     trials = len(values)
-    error = float(values.std(ddof=1)) / math.sqrt(trials) if trials > 1 else math.nan
-    means = score_of(values.mean(), rewards.mean(), goals.mean(), steps.mean())
-    return replace(means, error=error, trials=trials)
+    value, reward, goal, length = (each.sum() / trials for each in (values, rewards, goals, steps))
+    misses = values - value
+    error = math.sqrt((misses * misses).sum() / (trials - 1) / trials) if trials > 1 else math.nan
+    return replace(score_of(value, reward, goal, length), error=error, trials=trials)

@@ -38,6 +38,7 @@ AgentLike = str | Path | AgentSpec | type[Agent]
 SEARCH_LIMIT = 100_000_000
 _INTERPRETED_SEARCH_LIMIT = 1_000_000
 _MOST_TRIALS = 10_000_000
+_MOST_BYTES_KEPT = 1 << 20
 
 
 class Run:
@@ -66,6 +67,7 @@ class Run:
         self._player = saved.player
         self._machine, self._history = saved.player.machine, saved.player.history
         self._scout: Player | None = None
+        self._scored: tuple[object, Moment] | None = None
         self._is_prepared = False
         blueprint = self._machine.blueprint
         self.world, self.agent, self.seed = blueprint.world, blueprint.agent, blueprint.seed
@@ -188,7 +190,7 @@ class Run:
             raise FogwalkError(
                 f"trials must be a whole number from 1 to {_MOST_TRIALS:,}, not {trials!r}."
             )
-        stream, moment = _whole("stream", stream), self.moment()
+        stream, moment = _whole("stream", stream), self._moment_to_score()
         policy = scoring.known_policy(moment, greedy)
         if policy is not None and not sampled:
             return evaluate(self.world, policy, horizon)
@@ -200,6 +202,15 @@ class Run:
             player = self._machine, kernel, moment.behaviour
         luck = luck_for(self._machine, 2 * stream + bool(greedy))
         return scoring.played_score(*player, luck, int(trials), horizon, progress)
+
+    def _moment_to_score(self) -> Moment:
+        """A small one is kept, since an experiment takes several scores at each step."""
+        place = self.steps, self.interventions[: self._player.applied]
+        if self._scored and self._scored[0] == place:
+            return self._scored[1]
+        moment, is_small = self.moment(), self._machine.memory.nbytes < _MOST_BYTES_KEPT
+        self._scored = (place, moment) if is_small else None
+        return moment
 
     def handover(self) -> Handover:
         """The symbol importances that `transfer_from` would take from this run."""
