@@ -81,8 +81,12 @@ def test_save_asks_before_replacing_what_another_program_wrote(open_app, tmp_pat
 
 
 def test_an_export_asks_before_replacing_a_file(open_app, tmp_path):
-    window = open_app("maze", steps=500)
-    for item, name in (("the picture (PNG)", "a.png"), ("the curve (CSV, NPZ)", "a.csv")):
+    window = open_app("grid-4x3", steps=500)
+    for item, name in (
+        ("the picture (PNG)", "a.png"),
+        ("this episode (GIF)", "a.gif"),
+        ("the curve (CSV, NPZ)", "a.csv"),
+    ):
         (tmp_path / name).write_text("mine")
         window.choose("Menu", f"Export {item}…")
         name_file(window, "a")  # the ending is added for it

@@ -1,4 +1,7 @@
-"""Exporting the run in focus: pictures, an animation, tables and the curve."""
+"""Exporting the run in focus: pictures, an animation, tables and the curve.
+
+Each is forced, since the chooser has asked before it hands over a file that exists.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -59,7 +62,15 @@ class Exports:
 
         overlays, theme = self._overlays(run), self._bench.settings.theme
         episode = run.episode_so_far() if "belief" in overlays else None
-        export_png(path, run.world, run.moment(), overlays=overlays, theme=theme, episode=episode)
+        export_png(
+            path,
+            run.world,
+            run.moment(),
+            overlays=overlays,
+            theme=theme,
+            episode=episode,
+            force=True,
+        )
 
     def _gif(self, path: Path, run: Run, progress: Progress) -> bool:
         from fogwalk.scene.export import export_gif
@@ -70,8 +81,8 @@ class Exports:
             return progress(run.steps)
 
         overlays, theme = self._overlays(run), self._bench.settings.theme
-        return export_gif(path, run, overlays=overlays, theme=theme, progress=report)
+        return export_gif(path, run, overlays=overlays, theme=theme, progress=report, force=True)
 
 
 def _numbers(part: Part, path: Path, run: Run, _: Progress) -> None:
-    export_tables(run, path, part)
+    export_tables(run, path, part, force=True)

@@ -95,6 +95,14 @@ def test_from_start_to_the_worst_seed_in_the_debugger(opened, monkeypatch, tmp_p
     assert (window.moment.episodes, window.moment.params["alpha"]) == (10, 0.1)
     assert window.moment.furthest > window.moment.steps
 
+    # A figure that was retouched is set aside when a new one takes its place.
+    (report.folder / "bars.svg").write_text("retouched")
+    window.press("ctrl+4")
+    window.fill("Runs", "3")
+    window.click("Start")
+    window.wait_for(lambda: window.shows("bars.svg"))
+    assert (report.folder / "kept" / "bars.svg").read_text() == "retouched"
+
     # Another day, with no Start.
     window, mode = opened(TRIAL.replace("runs = 3", "runs = 5"))
     assert window.shows("8 of 10 runs finished earlier")

@@ -105,6 +105,8 @@ class Desk:
                 self._bench.mailbox.background(opening, partial(self._tell_if_unopened, path))
             imgui.same_line(0, px(6))
         imgui.new_line()
+        for notice in report.notices:
+            widgets.text(notice, style.theme.warning, size=style.SMALL)
 
     def _tell_if_unopened(self, path: Path, opened: bool) -> None:
         if not opened:
