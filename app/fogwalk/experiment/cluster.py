@@ -16,6 +16,7 @@ _WATCH_SECONDS = 0.5
 _RESTART_SECONDS = 60  # the least that a cluster is given to bring a worker back
 _MOST_IN_BATCH = 16
 _RESUME = "Finished runs are kept: run the experiment again once the cluster works."
+_DROPPED = f"The cluster dropped its work. {_RESUME}"
 
 
 def answers_from(
@@ -25,7 +26,7 @@ def answers_from(
     from distributed import KilledWorker
 
     executor = backend.client.get_executor(**{"pure": False, **backend.submit_kwargs})
-    threads = _threads(backend, check)
+    threads = sum(_workers(backend, check).values())
     size = min(_MOST_IN_BATCH, len(calls) // (8 * threads) + 1) if batched else 1
     batches = (calls[at : at + size] for at in range(0, len(calls), size))
     pending: set[Future[list[Answer]]] = set()
@@ -44,32 +45,52 @@ def answers_from(
                 except KilledWorker as error:
                     answers, death = [], error
                 except CancelledError as error:
-                    raise FogwalkError(f"The cluster dropped its work. {_RESUME}") from error
+                    raise FogwalkError(_DROPPED) from error
                 for answer in answers:
                     yield answer
                     check()
             if not done:
-                threads = _threads(backend, check)
+                threads = sum(_workers(backend, check).values())
     finally:
         executor.shutdown(wait=False)  # which cancels what is left
     if death:
         raise BrokenExecutor from death
 
 
+def answer_alone(backend: Any, call: Callable[[], Answer], check: Callable[[], None]) -> Answer:
+    """On one worker and no other, or Dask would let a deadly call kill several in turn."""
+    from distributed import KilledWorker
+
+    worker = next(iter(_workers(backend, check)))
+    executor = backend.client.get_executor(pure=False, workers=[worker])
+    future: Future[Answer] = executor.submit(call)
+    try:
+        while not wait([future], _WATCH_SECONDS).done:
+            if worker not in _workers(backend, check):
+                raise BrokenExecutor
+        return future.result()
+    except KilledWorker as error:
+        raise BrokenExecutor from error
+    except CancelledError as error:
+        raise FogwalkError(_DROPPED) from error
+    finally:
+        executor.shutdown(wait=False)
+
+
 def _call_all(calls: Sequence[Callable[[], Answer]]) -> list[Answer]:
     return [call() for call in calls]
 
 
-def _threads(backend: Any, check: Callable[[], None]) -> int:
-    """Waits until there are some. A timeout of 0 means, as in joblib, for as long as it takes."""
+def _workers(backend: Any, check: Callable[[], None]) -> dict[str, int]:
+    """Threads by address. Waits until there are some: as in joblib, a timeout of 0 is for ever."""
     patience = backend.wait_for_workers_timeout
     deadline = time.monotonic() + (max(patience, _RESTART_SECONDS) if patience else float("inf"))
     probe = None
     while True:
         check()
         try:
-            if threads := sum(backend.client.nthreads().values()):
-                return int(threads)
+            if threads := backend.client.nthreads():
+                return dict(threads)
             probe = probe or backend.client.submit(int, pure=False)  # an idle cluster never grows
         except (OSError, RuntimeError, AttributeError) as error:
             raise FogwalkError(f"The cluster's scheduler does not answer. {_RESUME}") from error

@@ -101,8 +101,11 @@ class Workers:
         get_reusable_executor(reuse=True).shutdown(kill_workers=True)
 
     def _finish_alone(self, job: Job) -> list[Witnessed]:
+        watched = WatchedJob(job, self._attempt)
         try:
-            (batch,) = self.each([WatchedJob(job, self._attempt)])
+            if self._dask and not self._dask.submit_kwargs:  # those may say where it must run
+                return cluster.answer_alone(self._dask, watched, self._stop_if_asked)
+            (batch,) = self.each([watched])
         except BrokenExecutor:
             return [Witnessed(each) for each in job.failed(_CRASH)]
         return batch
