@@ -134,6 +134,16 @@ def test_repeating_a_training_keeps_a_copy_of_what_it_would_lose(fogwalk):
     assert (steps_in("a.fogwalk"), sorted(map(steps_in, copies.iterdir()))) == (30, [10, 20])
 
 
+def test_the_same_code_on_other_data_is_another_run(fogwalk):
+    Path("w.txt").write_text("S..G")
+    agent("pass\n        return int(pathlib.Path('action').read_text())")
+    for action in "13":
+        Path("action").write_text(action)
+        fogwalk(f"{TRAIN} 30".replace("cliff", "w.txt"))
+    (copy,) = (folders.user("saves") / "replaced").iterdir()
+    assert [fw.Run.load(path, "mine.py").goals for path in (copy, "a.fogwalk")] == [10, 0]
+
+
 @pytest.mark.parametrize("force", ["", "--force"])
 def test_a_crashed_run_never_replaces_a_good_save(fogwalk, force):
     agent()

@@ -86,10 +86,14 @@ class OutFolder:
         """Figures that the file no longer asks for would otherwise pass for current ones."""
         stale = self._written() - set(names)
         for path in [each for each in self.path.iterdir() if each.name in stale]:
-            if (old := self._digest(path.name)) and digest_of(path) == old:
-                path.unlink()
-            else:
-                self._set_aside(path)
+            try:
+                if (old := self._digest(path.name)) and digest_of(path) == old:
+                    path.unlink()
+                else:
+                    self._set_aside(path)
+            except OSError as error:
+                cause = f"Cannot remove {path}, which is out of date: {error.strerror}"
+                raise FogwalkError(f"{cause}. Move it yourself.") from error
         self._database.executemany("DELETE FROM written WHERE file = ?", zip(stale))
         self._database.executemany("DELETE FROM digests WHERE file = ?", zip(stale))
 

@@ -115,7 +115,7 @@ def _measure_yardsticks(results: Results, workers: Workers, progress: Progress) 
     tasks = results.plan.tasks
     progress("Yardsticks", 0, len(tasks))
     calls = (partial(_yardsticks_of, index, task) for index, task in enumerate(tasks))
-    for done, found in enumerate(workers.each(calls), 1):
+    for done, found in enumerate(workers.each_surely(calls), 1):
         results.yardsticks.update(found)
         progress("Yardsticks", done, len(tasks))
 
@@ -170,7 +170,7 @@ def _write(
         calls.append(partial(make, results, figure))
     progress("Figures", 0, len(calls))
     drawings = {}
-    for done, files in enumerate(workers.each(calls), 1):
+    for done, files in enumerate(workers.each_surely(calls), 1):
         for name, content in files.items():
             out.write(name, content)
             if name.endswith(".svg"):

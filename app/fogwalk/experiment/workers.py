@@ -84,6 +84,16 @@ class Workers:
             with warnings.catch_warnings(action="ignore"):  # joblib's, about unused answers
                 answers.close()
 
+    def each_surely(self, calls: Iterable[Callable[[], Answer]]) -> Iterator[Answer]:
+        """For calls that the experiment cannot do without."""
+        try:
+            yield from self.each(calls)
+        except BrokenExecutor as error:
+            raise FogwalkError(
+                "A worker process died: it crashed, or ran out of memory. Finished runs are kept, "
+                "so run the experiment again."
+            ) from error
+
     def finish(self, jobs: Sequence[Job]) -> Iterator[Witnessed]:
         left = {(job.cells[0].index, job.seed): job for job in jobs}
         try:

@@ -58,11 +58,12 @@ def read_members(file: Path | BinaryIO) -> dict[str, bytes]:
         raise Damaged("it is cut short or corrupt, or was never a save") from error
 
 
-def peek(path: Path, name: str) -> tuple[bytes, dict[str, int]] | None:
-    """One member, and the CRC of each, without unpacking the rest. None if it is no such zip."""
+def peek(path: Path, *names: str) -> tuple[list[bytes], dict[str, int]] | None:
+    """Some members, and the CRC of all, without unpacking the rest. None if it is no such zip."""
     try:
-        with zipfile.ZipFile(path) as archive, archive.open(name) as member:
-            return member.read(MOST_BYTES), {e.filename: e.CRC for e in archive.infolist()}
+        with zipfile.ZipFile(path) as archive:
+            members = [archive.open(name).read(MOST_BYTES) for name in names]
+            return members, {entry.filename: entry.CRC for entry in archive.infolist()}
     except (*_UNREADABLE, KeyError):
         return None
 

@@ -18,7 +18,7 @@ from typing import Any, BinaryIO, NamedTuple
 from fogwalk import folders
 from fogwalk.engine.saves.archive import CannotSave, peek
 from fogwalk.engine.saves.manifest import Manifest
-from fogwalk.engine.saves.writing import ATTACHMENTS, MANIFEST
+from fogwalk.engine.saves.writing import ATTACHMENTS, CURVE, MANIFEST
 from fogwalk.errors import FogwalkError
 from fogwalk.keeping import Kept, digest_of, is_vacant
 from fogwalk.writing import check_writable, free_name, replacing
@@ -36,6 +36,7 @@ class SavedElsewhere(FogwalkError):
 
 class _Outline(NamedTuple):
     manifest: Manifest
+    curve: bytes
     checksums: dict[str, int]
 
 
@@ -142,8 +143,10 @@ def spare_places(name: str, first: Path | None) -> Iterator[Path]:
 
 def _outline(path: Path) -> _Outline | None:
     with suppress(ValueError, RecursionError):
-        if found := peek(path, MANIFEST):
-            return _Outline(Manifest.model_validate(json.loads(found[0])), found[1])
+        if found := peek(path, MANIFEST, CURVE):
+            (manifest, curve), checksums = found
+            rows = curve.partition(b"\n")[2]  # what follows an .npy's header
+            return _Outline(Manifest.model_validate(json.loads(manifest)), rows, checksums)
     return None
 
 
@@ -177,6 +180,7 @@ def _loses_nothing(path: Path, new: _Outline | None) -> bool:
     return (
         was.model_dump_json(include=start) == now.model_dump_json(include=start)
         and was.furthest <= now.furthest
+        and new.curve.startswith(old.curve)  # the same code may have read other data
         and was.interventions == now.interventions[:shared]
         and all(each.step >= was.furthest for each in now.interventions[shared:])
         and all(
