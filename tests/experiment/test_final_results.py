@@ -38,7 +38,9 @@ def curve_of(lengths, goals):
 )
 def test_a_stretch_by_hand(edges, episodes, mean_steps, reward_per_step):
     curve = curve_of([4, 2, 4, 10, 5], [0, 1, 1, 0, 1])  # they end at 4, 6, 10, 20 and 25
-    found = dict(zip(COLUMNS, stretch_results(curve, "steps", edges)[0], strict=True))
+    found = dict(
+        zip(COLUMNS, stretch_results(curve, "steps", edges[:1], edges[1:])[0], strict=True)
+    )
     assert [found["sampled"], found["mean_steps"], found["reward_per_step"]] == approx(
         [episodes, mean_steps, reward_per_step], nan_ok=True
     )
@@ -48,7 +50,10 @@ def test_a_stretch_by_hand(edges, episodes, mean_steps, reward_per_step):
 def test_over_every_possible_run_a_stretch_has_no_bias(edges):
     # Each episode is a win in 1 step or a loss in 5, on the toss of a coin.
     wins = np.unpackbits(np.arange(2**10, dtype=">u2").view("u1")).reshape(-1, 16)[:, 6:]
-    rows = [stretch_results(curve_of(5 - 4 * w.astype(int), w), "steps", edges)[0] for w in wins]
+    rows = [
+        stretch_results(curve_of(5 - 4 * w.astype(int), w), "steps", edges[:1], edges[1:])[0]
+        for w in wins
+    ]
     found = dict(zip(COLUMNS, np.transpose(rows), strict=True))
     assert (found["goal_rate"].mean(), found["mean_steps"].mean()) == approx((0.5, 3))
     assert np.average(found["reward_per_step"], weights=found["weight"]) == approx(0.5 / 3)

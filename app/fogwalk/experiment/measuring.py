@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from fogwalk.arrays import Floats
-from fogwalk.engine import Run
+from fogwalk.engine import Curve, Run
 from fogwalk.errors import FogwalkError
 from fogwalk.experiment.measures import COLUMNS, CURVE_MEASURES
 from fogwalk.experiment.plan import Cell, Schedule
@@ -62,33 +62,46 @@ def measure(run: Run, cell: Cell) -> Floats:
         points[1:, -1] = points[1:, -2]
     else:
         advance(run, schedule.unit, schedule.marks[-1])
-    counts = counts_at(run.curve, schedule.unit, schedule.marks)
+    curve = run.curve
+    counts = counts_at(curve, schedule.unit, schedule.marks)
     # Never reaching the goal counts the longest that a run can be, or dying early would look quick.
     longest = run.steps if schedule.unit == "steps" else run.episodes * run.world.step_limit
     totals = [run.steps, run.first_goal_step or float(longest), run.episodes, run.goals]
     probes = read_probes(run, cell.probes)
-    # The final result comes first, so that it cannot depend on how far the plot has to play on.
-    points[0, -1:] = _while_learning(run, schedule, (schedule.final_from, schedule.marks[-1]))
-    points[0, :-1] = _while_learning(run, schedule, (0, *schedule.marks))
+    points[0] = _while_learning(run, curve, schedule)
     return np.concatenate([*counts, points.ravel(), totals, probes])
 
 
-def _while_learning(run: Run, schedule: Schedule, edges: tuple[int, ...]) -> Floats:
-    if schedule.unit == "steps":
-        play_on(run, *edges[-2:])
-    return stretch_results(run.curve, schedule.unit, edges)
+def _while_learning(run: Run, curve: Curve, schedule: Schedule) -> Floats:
+    """The stretch up to each mark, and then the final one."""
+    ends = [*schedule.marks, schedule.marks[-1]]
+    begins = [0, *schedule.marks[:-1], schedule.final_from]
+    if schedule.unit == "episodes":
+        return stretch_results(curve, "episodes", begins, ends)
+    # The final result comes first, so that it cannot depend on how far the plot has to play on.
+    curve = play_on(run, curve, begins[-1], ends[-1])
+    final = stretch_results(curve, "steps", begins[-1:], ends[-1:])
+    curve = play_on(run, curve, begins[-2], ends[-2])
+    return np.vstack([stretch_results(curve, "steps", begins[:-1], ends[:-1]), final])
 
 
 def _score_along_the_way(run: Run, schedule: Schedule) -> Floats:
     frozen = schedule.policies[1:]
     scores = np.full((len(frozen), len(schedule.marks), len(COLUMNS)), np.nan)
-    lacks_greedy = run.moment().greedy_refusal
+    has_greedy = "greedy" in frozen and not run.moment().greedy_refusal
+    scored_greedy = None
     for point, mark in enumerate(schedule.marks):
         advance(run, schedule.unit, mark)
         for which, name in enumerate(frozen):
-            if name != "greedy" or not lacks_greedy:
-                score = _score(run, schedule, greedy=name == "greedy") | {"weight": 1}
-                scores[which, point] = [score[column] for column in COLUMNS]
+            if name == "greedy" and not has_greedy:
+                continue
+            if name == "greedy" and not schedule.sampled:  # it settles early, and so does its score
+                before, scored_greedy = scored_greedy, run.policy(greedy=True)
+                if before is not None and np.array_equal(before, scored_greedy):
+                    scores[which, point] = scores[which, point - 1]
+                    continue
+            score = _score(run, schedule, greedy=name == "greedy") | {"weight": 1}
+            scores[which, point] = [score[column] for column in COLUMNS]
     return scores
 
 

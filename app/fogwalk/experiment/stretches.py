@@ -15,46 +15,50 @@ from fogwalk.experiment.measures import COLUMNS
 from fogwalk.experiment.recipes import Unit
 
 
-def play_on(run: Run, begin: int, end: int) -> None:
+def play_on(run: Run, curve: Curve, begin: int, end: int) -> Curve:
     """Finish the episodes of a run's last stretch of steps, taking at most `end` more steps."""
     while run.steps < 2 * end:
-        before_last, last = np.append([-1, 0], run.curve.step)[-2:]
+        before_last, last = np.append([-1, 0], curve.step[-2:])[-2:]
         if before_last >= begin and last >= end:
-            return
+            break
         run.advance(steps=2 * end - run.steps, episodes=1)
+        curve = run.curve
+    return curve
 
 
-def stretch_results(curve: Curve, unit: Unit, edges: ArrayLike) -> Floats:
-    """[stretch, column], between each edge and the next. NaN where an episode is unfinished."""
-    edges = np.asarray(edges, dtype=np.float64)
-    episode = np.append(0.0, curve.episode)
+def stretch_results(curve: Curve, unit: Unit, begins: ArrayLike, ends: ArrayLike) -> Floats:
+    """[stretch, column]. NaN for an empty stretch, and where an episode is unfinished."""
+    episode = np.concatenate([[0.0], curve.episode])
     if unit == "episodes":
-        first, fitting, begun = edges[:-1], edges[1:], edges[1:]
+        bounds = np.array([begins, ends, ends], dtype=np.float64)
     else:
-        step, counts = np.append(0, curve.step), np.append(episode, np.nan)
-        after, before = step.searchsorted(edges), step.searchsorted(edges, "right") - 1
-        first = counts[after[:-1]]
-        fitting = counts.take(np.maximum(before[1:], after[:-1] + 1), mode="clip")
-        begun = counts.take(np.maximum(after[1:], after[:-1] + 1), mode="clip")
-    widths = np.diff(episode)
+        step = np.concatenate([[0], curve.step])
+        first = step.searchsorted(begins)
+        lasts = np.maximum(
+            [step.searchsorted(ends, "right") - 1, step.searchsorted(ends)], first + 1
+        )
+        bounds = np.append(episode, np.nan).take([first, *lasts], mode="clip")
+    # The episode counts at the first one's start, after those that fit, and after all that began.
+    bounds[:, np.equal(begins, ends)] = np.nan
+    so_far, widths = np.zeros(len(episode)), episode[1:] - episode[:-1]
 
-    def total(by_bin: Floats, last: Floats) -> Floats:
-        so_far = np.append(0, np.cumsum(by_bin * widths))
-        return np.asarray(np.interp(last, episode, so_far) - np.interp(first, episode, so_far))
+    def totals(by_bin: Floats) -> Floats:
+        np.cumsum(by_bin * widths, out=so_far[1:])
+        at_bounds = np.interp(bounds, episode, so_far)
+        return np.where(np.isnan(bounds[1:]), np.nan, at_bounds[1:] - at_bounds[0])
 
-    episodes = np.where(np.diff(edges) > 0, fitting - first, np.nan)
-    # Sums, unlike means, are unbiased only with the last episode in (Wald's identity).
-    steps = np.where(np.isnan(episodes + begun), np.nan, total(curve.steps, begun))
+    episodes, steps, rewards = bounds[1] - bounds[0], totals(curve.steps), totals(curve.returns)
     columns = {
-        "value": total(curve.discounted, fitting) / episodes,
-        "goal_rate": total(curve.goal_rate, fitting) / episodes,
-        "mean_steps": total(curve.steps, fitting) / episodes,
-        "total_reward": total(curve.returns, fitting) / episodes,
-        "reward_per_step": total(curve.returns, begun) / steps,
-        "weight": steps,
+        "value": totals(curve.discounted)[0] / episodes,
+        "goal_rate": totals(curve.goal_rate)[0] / episodes,
+        "mean_steps": steps[0] / episodes,
+        "total_reward": rewards[0] / episodes,
+        # Sums, unlike means, are unbiased only with the last episode in (Wald's identity).
+        "reward_per_step": rewards[1] / steps[1],
         "sampled": episodes,
+        "weight": steps[1],
     }
-    return np.column_stack([columns[name] for name in COLUMNS])
+    return np.array([columns[name] for name in COLUMNS]).T
 
 
 def counts_at(curve: Curve, unit: Unit, marks: ArrayLike) -> list[Floats]:
