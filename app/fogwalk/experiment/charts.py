@@ -70,7 +70,9 @@ def draw_curves(figure: Figure, results: Results, spec: FigureSpec) -> None:
         for entrant in panel.entrants:
             look, curve = _look(results, entrant), panel.band(entrant)
             mean, low, high = curve.mean[shown], curve.low[shown], curve.high[shown]
-            (handles[panel.label(entrant)],) = axes.plot(marks, mean, marker=_dot(mean), **look)
+            (line,) = axes.plot(marks, mean, marker=_dot(mean), **look)
+            if not np.isnan(mean).all():
+                handles[panel.label(entrant)] = line
             axes.fill_between(marks, low, high, color=look["color"], alpha=0.2, linewidth=0)
             scale.values += [mean, low, high]
             scale.settled += [each[is_settled] for each in (mean, low, high)]
@@ -99,8 +101,9 @@ def draw_sweep(figure: Figure, results: Results, spec: FigureSpec) -> None:
             final = band(np.column_stack([panel.final(entrant) for _, entrant in points]))
             x = [float(value) if numeric else str(value) for value, _ in points]
             look, margin = _look(results, points[0][1]), final.high - final.mean
-            name = panel.label(points[0][1], label)
-            handles[name] = axes.errorbar(x, final.mean, margin, fmt="o", ms=3, capsize=2, **look)
+            dots = axes.errorbar(x, final.mean, margin, fmt="o", ms=3, capsize=2, **look)
+            if not np.isnan(final.mean).all():
+                handles[panel.label(points[0][1], label)] = dots
             scale.values += [final.mean, final.low, final.high]
         keys = dict.fromkeys(next(iter(points[0][1].swept)) for points in lines.values())
         axes.set_xlabel(" or ".join(keys))
@@ -316,7 +319,7 @@ def _scale(
     if decades > _FEWEST_DECADES:
         axis.set_major_locator(LogLocator(subs=(1, 2, 5) if decades < 2.5 else (1,)))
     else:
-        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 2.5, 5, 10]))
+        axis.set_major_locator(MaxNLocator(6 if which == "y" else 5, steps=[1, 2, 2.5, 5, 10]))
     axis.set_minor_formatter(NullFormatter())
     # Matplotlib's own labels need mathtext, which is off.
     axis.set_major_formatter(FuncFormatter(_percent if percent else _tick))
@@ -338,6 +341,8 @@ def _tick(number: float, _: object) -> str:
 
 
 def _legend(figure: Figure, handles: dict[str, Any]) -> None:
+    if not handles:
+        return
     widths = [0.65 + 0.065 * len(label) for label in handles]  # roughly, in inches
     room = figure.get_figwidth()
     fits = len(widths) if sum(widths) < room else max(1, int(room / max(widths)))

@@ -42,7 +42,8 @@ class Judgement:
 
 
 def judge_claims(results: Results) -> list[Judgement]:
-    return [_Judge(results, claim).judgement() for claim in results.plan.claims]
+    with np.errstate(all="ignore"):  # a table that has diverged leaves its claim undecided
+        return [_Judge(results, claim).judgement() for claim in results.plan.claims]
 
 
 def _gap(left: Floats, right: Floats) -> Floats:
