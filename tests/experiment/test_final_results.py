@@ -153,5 +153,5 @@ def test_rows_that_the_first_release_stored_are_not_reused(run, small):
         for cell in report.results.plan.cells.values():
             old = f"({version('fogwalk')!r}, {cell.recipe.digest!r}, {schedule}, ())"
             keys = (sha256(old.encode()).hexdigest()[:32], cell.key)
-            assert database.execute("UPDATE runs SET key = ? WHERE key = ?", keys).rowcount == 4
+            assert database.execute("UPDATE results SET key = ? WHERE key = ?", keys).rowcount == 4
     assert run(small).resumed == 0
