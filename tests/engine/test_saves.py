@@ -236,3 +236,28 @@ def test_what_the_window_attached_survives_more_training(tmp_path):
     shop_run("random").save(path := tmp_path / "run.fogwalk", {"beside": b"another run"})
     fw.Run.load(path).save(path)
     assert fw.Run.load(path).attachments == {"beside": b"another run"}
+
+
+def test_a_refused_save_keeps_the_file_and_the_run(tmp_path, home):
+    first, second = (fw.Run("cliff", "random", seed) for seed in (1, 2))
+    first.save(path := tmp_path / "run.fogwalk")
+    with pytest.raises(fw.FogwalkError, match="its seed"):
+        second.save(path, rescue=False)
+    assert not list(home.iterdir())
+    with pytest.raises(fw.FogwalkError) as refusal:
+        second.save(path)
+    assert str(spare := home / "saves" / "run.fogwalk") in str(refusal.value)
+    assert [fw.Run.load(each).seed for each in (path, spare)] == [1, 2]
+    second.save(path, force=True)
+    assert fw.Run.load(path).seed == 2
+
+
+def test_only_the_newest_copies_of_replaced_saves_are_kept(tmp_path, home, monkeypatch):
+    monkeypatch.setattr("fogwalk.engine.saves.placing.COPIES_KEPT", 1)
+    for steps in (30, 20, 10):
+        run = fw.Run("cliff", "random")
+        run.advance(steps=steps)
+        run.save(tmp_path / "run.fogwalk")
+    (copy,) = (home / "saves" / "replaced").iterdir()
+    assert fw.Run.load(copy).steps == 20
+    assert str(copy) in run.notices[0]

@@ -3,22 +3,20 @@
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
-from typing import BinaryIO
 
 from fogwalk.cli.output import tell
 from fogwalk.engine import AgentFault, Run
 from fogwalk.engine.export import export_tables
 from fogwalk.engine.rehearsing import rehearsal
-from fogwalk.engine.saves import CannotSave, placing, write_save
+from fogwalk.engine.saves import CannotSave, placing
 from fogwalk.errors import FogwalkError
 
 _TRIED_BEFORE_SAVING = 300
 
 
 def check_place(run: Run, path: Path, force: bool) -> None:
-    placing.check_place(path, partial(_write, run), force)
+    placing.check_place(path, run.write_to, force)
 
 
 def check_saveable(run: Run) -> None:
@@ -31,7 +29,7 @@ def check_saveable(run: Run) -> None:
 
 def save_finished(run: Run, path: Path, force: bool) -> None:
     def place(to: Path) -> Path:
-        tell(placing.place_save(to, partial(_write, run), force and to == path))
+        tell(placing.place_save(to, run.write_to, force and to == path))
         return to
 
     if (saved := _insist(run, path, place)) != path:
@@ -39,11 +37,7 @@ def save_finished(run: Run, path: Path, force: bool) -> None:
 
 
 def save_unfinished(run: Run, path: Path) -> Path:
-    return _insist(run, path, lambda to: placing.place_unfinished(to, partial(_write, run)))
-
-
-def _write(run: Run, file: BinaryIO) -> None:
-    write_save(file, run._saved(run.attachments))
+    return _insist(run, path, lambda to: placing.place_unfinished(to, run.write_to))
 
 
 def _insist(run: Run, path: Path, place: Callable[[Path], Path]) -> Path:

@@ -2,9 +2,10 @@
 
 import io
 from collections.abc import Mapping
+from functools import partial
 from numbers import Integral, Real
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, BinaryIO, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +22,14 @@ from fogwalk.engine.loop import NEVER
 from fogwalk.engine.moment import Moment
 from fogwalk.engine.player import Pace, Player, Progress, latest_hit
 from fogwalk.engine.rehearsing import rehearsal
-from fogwalk.engine.saves import MissingAgent, Saved, read_handover, read_save, write_save
+from fogwalk.engine.saves import (
+    MissingAgent,
+    Saved,
+    place_save,
+    read_handover,
+    read_save,
+    write_save,
+)
 from fogwalk.engine.starting import start
 from fogwalk.engine.walk import RECENT
 from fogwalk.engine.watch import Watch
@@ -29,7 +37,6 @@ from fogwalk.errors import FogwalkError
 from fogwalk.learning import Agent, AgentBundle, AgentSpec, Handover, find_agent
 from fogwalk.world import World, load_world
 from fogwalk.world.episode import Episode
-from fogwalk.writing import replacing
 
 if TYPE_CHECKING:
     from fogwalk.analysis import Score
@@ -367,14 +374,28 @@ class Run:
         twin._player.return_to(max(self.steps - 1, self.earliest))
         return twin
 
-    def save(self, path: str | Path, attachments: Mapping[str, bytes] | None = None) -> None:
-        """Unless given others, it keeps the attachments that it was loaded with."""
-        with replacing(Path(path)) as file:
-            write_save(file, self._saved(self.attachments if attachments is None else attachments))
+    def save(
+        self,
+        path: str | Path,
+        attachments: Mapping[str, bytes] | None = None,
+        *,
+        force: bool = False,
+        rescue: bool = True,
+    ) -> None:
+        """Unless given others, it keeps the attachments that it was loaded with.
+
+        A file that holds something else is replaced only with `force`. With `rescue`, a run that
+        cannot go to `path` is saved elsewhere, and the error says where.
+        """
+        write = partial(self.write_to, attachments=attachments)
+        self.notices += place_save(Path(path), write, force, rescue)
+
+    def write_to(self, file: BinaryIO, attachments: Mapping[str, bytes] | None = None) -> None:
+        write_save(file, self._saved(self.attachments if attachments is None else attachments))
 
     def to_bytes(self) -> bytes:
         """The contents of a save."""
-        write_save(file := io.BytesIO(), self._saved({}))
+        self.write_to(file := io.BytesIO(), {})
         return file.getvalue()
 
     @classmethod
