@@ -10,20 +10,20 @@ HERE = Path(__file__).parent
 def main() -> None:
     source = Run("store-a", "symbol-importance", seed=1)
     source.advance(episodes=2000)
-    source.save(HERE / "store-a-learned.fogwalk")
+    source.save(HERE / "store-a-learned.fogwalk", force=True)
 
     target = Run("store-b", "symbol-transfer", seed=2, transfer_from=source)
     target.until("bonus > 0.05")
-    target.save(HERE / "store-b-first-big-bonus.fogwalk")
+    target.save(HERE / "store-b-first-big-bonus.fogwalk", force=True)
 
     office = Run("office", "onps", seed=1)
     office.advance(steps=500_000)
-    office.save(HERE / "office-profit-sharing.fogwalk")
+    office.save(HERE / "office-profit-sharing.fogwalk", force=True)
 
     aliased = Run("parr-russell", "sarsa", seed=1)
     aliased.advance(steps=100_000)
     aliased.until("greedy A changes")
-    aliased.save(HERE / "sarsa-changes-its-mind.fogwalk")
+    aliased.save(HERE / "sarsa-changes-its-mind.fogwalk", force=True)
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ def save_runs(path: Path, runs: Sequence[Run], view: SavedView) -> None:
     attachments = {_VIEW: view.model_dump_json().encode()}
     if len(runs) > 1:
         attachments[_BESIDE] = runs[1].to_bytes()
-    runs[0].save(path, attachments)
+    runs[0].save(path, attachments, force=True, rescue=False)  # the window has asked
 
 
 def load_run(path: Path, agent_files: Iterable[str]) -> Run:
