@@ -281,7 +281,7 @@ def test_a_policy_that_the_agent_may_not_follow_is_labelled_so(write):
     for agent in ("q-learning", write("contrary.py", textwrap.dedent(code))):
         moment = Run("cliff", agent).moment()
         titles.append(resolve(moment.world, moment, Look(("policy",)))[1].title)
-    assert titles == ["Policy", "Stated policy"]
+    assert titles == ["Policy", "No policy"]
 
 
 @pytest.mark.parametrize("name", ["cliff", "office", "tiger", "store-a"])

@@ -27,6 +27,14 @@ class Boaster(Agent):
     def policy(self):
         return np.tile([0.0, 0, 0, 1], (self.task.observations, 1))
 """
+HEIR = """
+from fogwalk.agents.q_learning import QLearning
+
+
+class Heir(QLearning):
+    def act(self, seen, rng):
+        return int(str(seen.obs % 4))
+"""
 
 
 @pytest.fixture
@@ -87,6 +95,14 @@ def test_a_policy_that_may_not_be_the_behaviour_is_not_shown_as_such(boaster):
     window.bench.selected = place_of(window.moment.world, 1)
     window.click("Inspect")
     assert window.shows("stated policy; it may act otherwise")
+
+
+def test_a_parents_policy_is_not_drawn_for_another_way_of_acting(open_app, write):
+    window = open_app("grid-4x3", write("heir.py", HEIR), steps=1)
+    moment, look = window.moment, Look(overlays=("policy",))
+    assert resolve(moment.world, moment, look)[1].title == "No policy"
+    place = place_of(moment.world, moment.state)
+    assert "olicy" not in window.app.watch.stage.scene.describe(place, moment, look)
 
 
 def test_a_policy_that_is_the_behaviour_needs_no_caution(open_app):

@@ -205,7 +205,9 @@ def _arrows(moment: Moment, *, greedy: bool) -> Arrows:
         return np.nan_to_num(seen.average(policy, states))
 
     title, note = "Policy", "sized by probability"
-    if greedy:
+    if not moment.policy_is_behaviour and moment.policy(greedy) is None:
+        title, note = "No policy", "this agent states none for the way it acts"
+    elif greedy:
         title, note = "Greedy policy", "ties share the size"
         if moment.greedy_refusal:
             note += "; the agent may act on more than this"

@@ -92,8 +92,8 @@ class Scene:
             rows = []
             if fill and not fill.on_symbols and fill.scale != "groups":
                 rows.append((fill.title, fill.values(np.array([state]))[0], fill.by_action))
-            if arrows and not model.terminal[state]:
-                rows.append((arrows.title, arrows.chances(np.array([state]))[0], True))
+            if arrows and (chances := arrows.chances(np.array([state]))[0]).any():
+                rows.append((arrows.title, chances, True))
             for title, values, by_action in rows:
                 marks = [f"{mark} " for mark in model.action_marks] if by_action else [""]
                 pairs = zip(marks, values, strict=True)
