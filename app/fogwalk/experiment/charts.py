@@ -31,6 +31,7 @@ _MOST_VALUES_TICKED = 5
 _DASHES = ("-", (0, (5, 1.2)), (0, (1.2, 1)), (0, (5, 1, 1.2, 1)), (0, (2.6, 2.2)))
 _YARDSTICK: dict[str, Any] = {"color": "#606060", "linewidth": 0.7, "linestyle": (0, (2, 2))}
 _LABEL_SIZE = 6.5
+_NOTE_LIFT = 9  # points above the panel, so that a note is not taken for the label of a line
 _TITLE_LETTERS = 42
 _FEWEST_DECADES = 0.7  # for ticks at 1, 2 and 5: a shorter log axis might have none
 _START = 0.1  # the part of a curve's width that may be left off the axis
@@ -194,9 +195,9 @@ def spread_yardstick_labels(figure: Figure) -> None:
             [1.2 * _LABEL_SIZE * len(label.get_text().splitlines()) for label in labels]
         )
         stacked = heights.cumsum() - heights / 2
-        # The least movement that keeps them in order, clear of each other and beside the panel.
-        bottom, top = axes.bbox.intervaly * 72 / figure.dpi
-        floors = isotonic_regression(wanted - stacked).x.clip(bottom).clip(max=top - heights.sum())
+        # The least movement that keeps them in order, clear of each other and of the ticks below.
+        lifted = wanted + [_NOTE_LIFT * ("↑" in label.get_text()) for label in labels]
+        floors = isotonic_regression(lifted - stacked).x.clip(axes.bbox.y0 * 72 / figure.dpi - 4)
         lifts = floors + stacked - wanted
         for label, lift in zip(labels, lifts, strict=True):
             assert isinstance(label, Annotation)
@@ -254,7 +255,7 @@ def _finish_plots(scales: Scales, log_y: bool, curves: bool = False) -> None:
                 axes.annotate(
                     text,
                     (1, min(max(level, low), high)),
-                    (3, 0),
+                    (3, _NOTE_LIFT * (level > high)),
                     xycoords=("axes fraction", "data"),
                     textcoords="offset points",
                     va="center",
