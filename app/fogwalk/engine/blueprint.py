@@ -1,14 +1,14 @@
 """What stays the same throughout a run, and the state that it starts in."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cache
 from typing import Any, Generic
 from weakref import WeakKeyDictionary
 
-from fogwalk.engine import references
+from fogwalk.engine import number_types, references
 from fogwalk.engine.dynamics import Dynamics, Sightings, scatter_noise
 from fogwalk.engine.faults import AgentFault, blaming
-from fogwalk.engine.layout import Layout, Root, Shape, is_table
+from fogwalk.engine.layout import Layout, Root, is_table
 from fogwalk.engine.sharing import check_unshared
 from fogwalk.engine.walk import State, Walk
 from fogwalk.engine.watch import Watch
@@ -30,7 +30,6 @@ class Block(Generic[Root]):
 
 
 _dynamics: WeakKeyDictionary[World, Block[Dynamics]] = WeakKeyDictionary()
-_kernels: dict[tuple[Any, ...], Callable[..., None] | str] = {}
 
 
 class Blueprint:
@@ -56,34 +55,11 @@ class Blueprint:
             check_unshared(state)
         self.layout = Layout(state)
         self.first_state = self.layout.pack(state)
-
-    def kernel(self) -> Callable[..., None] | str:
-        """The compiled step loop, or a line saying why there is none."""
-        blocks = self.dynamics, self.sightings, idle_watch()
-        shapes = (self.layout.shape, *(block.layout.shape for block in blocks))
-        key = shapes, self._inspect_code()[0]
-        if key not in _kernels:
-            _kernels[key] = self._compile(shapes)
-        return _kernels[key]
-
-    def _inspect_code(self) -> tuple[str, references.Chance | None]:
-        # A class that was not loaded by us may live among globals that change between runs.
-        return (_inspect_once if self.agent.folder else _inspect)(self.agent.cls)
-
-    def _compile(self, shapes: tuple[Shape, ...]) -> Callable[..., None] | str:
-        from fogwalk.engine.compiler.kernel import build_kernel
-        from fogwalk.engine.compiler.obstacles import Uncompilable
-
-        try:
-            return build_kernel(shapes)
-        except Uncompilable as obstacle:
-            if mistake := obstacle.mistake(self.agent):
-                raise AgentFault(mistake) from None
-            return obstacle.describe(self.agent, self.first_state[1])
+        number_types.note(self.layout, state, *self.first_state)
 
     def _set_up(self, rng: Rng) -> Agent:
         cls = self.agent.cls
-        if chance := self._inspect_code()[1]:
+        if chance := (_chance_once if self.agent.folder else references.outside_chance)(cls):
             cause = f"`{chance.name}` differs from one replay to the next, {USE_THE_RUNS_STREAM}"
             raise AgentFault(point_to(chance.file, chance.line, chance.text, cause))
         if cls.__init__ is not Agent.__init__:
@@ -109,11 +85,7 @@ def set_up(spec: AgentSpec, params: Mapping[str, Any], task: Task, rng: Rng) -> 
     return agent
 
 
-def _inspect(cls: type) -> tuple[str, references.Chance | None]:
-    return references.fingerprint(cls), references.outside_chance(cls)
-
-
-_inspect_once = cache(_inspect)
+_chance_once = cache(references.outside_chance)
 
 
 @cache

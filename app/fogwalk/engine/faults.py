@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import PurePath
 from types import FrameType
 from typing import Any
 
@@ -28,6 +29,18 @@ class NotANumber(Flaw):
         super().__init__(f"self.{attribute} now holds NaN. Look for 0/0, inf − inf or an overflow.")
 
 
+class Differs(Exception):
+    """Compiled code cannot give Python's answer. The arguments are the cause, file and line."""
+
+
+def runs_interpreted(
+    agent: AgentSpec, cause: str, file: str | None, line: int | None, since: int = 0
+) -> str:
+    when = f" from step {since:,}" if since else ""
+    where = f" ({PurePath(file).name}, line {line})" if file and line else ""
+    return f"{agent.name} runs interpreted{when}, which is slow: {cause}{where}."
+
+
 @contextmanager
 def blaming(agent: AgentSpec) -> Iterator[None]:
     """Report an exception from the agent's plain-Python methods as its own mistake."""
@@ -41,6 +54,28 @@ def blaming(agent: AgentSpec) -> Iterator[None]:
         raise AgentFault(describe_mistake(error, agent.path)) from error
 
 
+class TooLong(BaseException):
+    """Not an Exception, so that an agent's own `except` does not swallow it."""
+
+
+@contextmanager
+def line_limit(budget: list[int]) -> Iterator[None]:
+    """Raise `TooLong` once `budget[0]` lines of Python have run, as in an endless loop."""
+
+    def count(*_: Any) -> Any:
+        budget[0] -= 1
+        if budget[0] < 0:
+            raise TooLong
+        return count
+
+    earlier = sys.gettrace()
+    sys.settrace(count)
+    try:
+        yield
+    finally:
+        sys.settrace(earlier)
+
+
 class Detective:
     """Takes a failing step again, interpreted and line by line."""
 
@@ -50,12 +85,10 @@ class Detective:
         self._lines = 0
 
     def investigate(self, take_step: Callable[[], None], symptom: BaseException) -> str:
-        # Compiled code raises on any division by zero, where numpy's scalars only warn.
-        strict: Any = "raise" if isinstance(symptom, ZeroDivisionError) else "ignore"
         earlier = sys.gettrace()
         sys.settrace(self._follow)
         try:
-            with np.errstate(all="ignore", divide=strict, invalid=strict):
+            with np.errstate(all="ignore"):
                 take_step()
         except AgentFault as fault:
             return str(fault)

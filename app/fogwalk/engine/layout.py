@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fogwalk.learning import Agent
-from fogwalk.learning.component import BARE, Axis, Component, Constant, Scratch
+from fogwalk.learning.component import BARE, Axis, Component, Constant, Scratch, Table
 
 Memory = NDArray[np.uint64]
 Root = TypeVar("Root", bound=Component)
@@ -45,6 +45,16 @@ class Shape(NamedTuple):
     cls: type[Component]
     fields: tuple[tuple[str, "Number | Array | Constant | Shape"], ...]
     path: str
+
+    def part(self, name: str) -> "Shape":
+        part = dict(self.fields)[name]
+        assert isinstance(part, Shape)
+        return part
+
+    def classes(self) -> list[type]:
+        """Its own, and those of its parts."""
+        parts = [slot for _, slot in self.fields if isinstance(slot, Shape)]
+        return list(dict.fromkeys([self.cls, *(cls for part in parts for cls in part.classes())]))
 
 
 @dataclass(frozen=True)
@@ -127,6 +137,13 @@ class Layout(Generic[Root]):
             place[...] = value
         return extras
 
+    def number_places(self, root: Root) -> Iterator[tuple[str, dict[str, Any], str]]:
+        """The path of each number, the attributes that hold it, and its name among them."""
+        for owner, shape in self._components(root, self.shape):
+            for name, slot in shape.fields:
+                if isinstance(slot, Number):
+                    yield shape.path + name, vars(owner), name
+
     def _components(self, owner: Any, shape: Shape) -> Iterator[tuple[Component, Shape]]:
         yield owner, shape
         for name, slot in shape.fields:
@@ -203,7 +220,9 @@ def write_number(memory: Memory, slot: Number, value: Any) -> bool:
 
 
 def is_table(value: Any) -> bool:
-    return isinstance(value, np.ndarray) and value.ndim > 0 and value.dtype.kind in "fiub"
+    """A masked array or a matrix is not one: memory would keep only its numbers."""
+    is_plain = type(value) in (np.ndarray, Table, Scratch, np.memmap)
+    return is_plain and value.ndim > 0 and value.dtype.kind in "fiub"
 
 
 def _is_compact(value: Any, depth: int = 0) -> bool:
@@ -227,10 +246,7 @@ def _is_number(value: Any) -> bool:
 
 
 def _is_like(value: Any, place: NDArray[Any]) -> bool:
-    return isinstance(value, np.ndarray) and (value.shape, value.dtype) == (
-        place.shape,
-        place.dtype,
-    )
+    return is_table(value) and (value.shape, value.dtype) == (place.shape, place.dtype)
 
 
 def _number_slot(owner: Component, name: str, value: Any, word: int) -> Number | None:

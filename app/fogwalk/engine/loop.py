@@ -40,8 +40,9 @@ def take_steps(
     here, observation = index(walk.state), index(walk.observation)
     while walk.steps < orders.until_step and walk.episodes < orders.until_episode:
         seen = sightings.percept(here, observation)
-        walk.chosen = action = agent.act(seen, rng)
-        if not 0 <= action & -1 < world.actions:  # `&` refuses anything but a whole number
+        # `|` refuses anything but a whole number.
+        walk.chosen = action = int(agent.act(seen, rng) | 0)
+        if not 0 <= action < world.actions:
             raise ValueError("`act` returned an action that does not exist")
         if orders.steered != UNSTEERED:
             action = orders.steered

@@ -2,25 +2,41 @@
 
 import json
 import pickle
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from hashlib import sha256
 from time import perf_counter
-from typing import Any
+from typing import Any, NamedTuple
 
 import cloudpickle
 import numpy as np
 
 from fogwalk.arrays import Floats
-from fogwalk.engine import extras
+from fogwalk.engine import extras, number_types
 from fogwalk.engine.blueprint import Block, Blueprint, idle_watch
-from fogwalk.engine.faults import AgentFault, Detective, NotANumber, blaming
+from fogwalk.engine.faults import (
+    AgentFault,
+    Detective,
+    Differs,
+    NotANumber,
+    blaming,
+    runs_interpreted,
+)
 from fogwalk.engine.layout import Memory, read_number
 from fogwalk.engine.loop import Orders, begin_episode, take_steps
 from fogwalk.engine.sharing import Shared, check_unshared
 from fogwalk.engine.walk import State
 from fogwalk.engine.watch import Watch
+
+# Two entries of `extras` that are the engine's notes, and no attribute of the agent.
+_WHY_INTERPRETED = "(interpreted)"
+_NOTES = (_WHY_INTERPRETED, number_types.KEY)
+
+
+class Kernel(NamedTuple):
+    take_steps: Callable[..., None]
+    names: frozenset[str]  # the attributes that it may read
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,16 +91,28 @@ class Machine:
 
     def view(self) -> State:
         state = self.layout.bind(self.memory)
-        vars(state.agent).update(self.extras, task=self.blueprint.task)
+        vars(state.agent).update(self._attributes, task=self.blueprint.task)
         return state
+
+    @property
+    def why_interpreted(self) -> str | None:
+        """Set from the step at which compiled code could not give Python's answer."""
+        why = self.extras.get(_WHY_INTERPRETED)
+        return why if isinstance(why, str) else None
+
+    def leave_kernel(self, symptom: BaseException) -> None:
+        """Interpret from here on. It is noted in the state, so that a replay does the same."""
+        unforeseen = Differs(f"only compiled code raised {type(symptom).__name__}", None, None)
+        cause, file, line = (symptom if isinstance(symptom, Differs) else unforeseen).args
+        why = runs_interpreted(self.blueprint.agent, cause, file, line, self.steps + 1)
+        self.extras[_WHY_INTERPRETED] = why
 
     @contextmanager
     def editing(self) -> Iterator[State]:
-        state = self.view()
+        state = self._resume()
         with blaming(self.blueprint.agent):
             yield state
-            check_unshared(state)
-            self.extras = self.layout.store(state, self.memory)
+            self._store(state)
             self._check_numbers()
 
     def begin_episode(self, start: int | None = None) -> None:
@@ -95,23 +123,26 @@ class Machine:
             begin_episode(state, world, sightings, start)
 
     def take_steps(
-        self, orders: Orders, log: Floats, watch: Block[Watch] | None, kernel: Any
+        self, orders: Orders, log: Floats, watch: Block[Watch] | None, kernel: Kernel | None
     ) -> None:
         """Interpreted if `kernel` is None. After an exception the state is not to be trusted."""
-        if kernel:
+        if kernel and self._suits(kernel):
+            self.extras.pop(number_types.KEY, None)
             world, sightings = self.blueprint.dynamics.memory, self.blueprint.sightings.memory
             probes = (watch or idle_watch()).memory
-            kernel(self.memory, world, sightings, probes, tuple(orders), log, self._floats)
+            kernel.take_steps(
+                self.memory, world, sightings, probes, tuple(orders), log, self._floats
+            )
         else:
             with np.errstate(all="ignore"):  # as when compiled; NaN is looked for below
-                self._interpret(self.view(), orders, log, watch or idle_watch())
+                self._interpret(self._resume(), orders, log, watch or idle_watch())
         began = perf_counter()
         self._check_numbers()
         self.seconds_checking = perf_counter() - began
 
     def diagnose(self, orders: Orders, log: Floats, symptom: BaseException) -> str:
         """Say what is wrong with the next step. This spoils the state, so use a copy."""
-        state = self.view()
+        state = self._resume()
 
         def check() -> None:
             if isinstance(symptom, Shared):
@@ -127,7 +158,7 @@ class Machine:
 
     def digest(self) -> str:
         digest = sha256(self.memory[: self.layout.state_words].data)
-        for name, value in sorted(self.extras.items()):
+        for name, value in sorted(self._attributes.items()):
             try:
                 form = extras.encode(value, self.blueprint.agent.classes)
             except extras.Unsaveable:  # a pickle of it would differ from one copy to the next
@@ -136,13 +167,41 @@ class Machine:
             digest.update(json.dumps([name, form]).encode())
         return digest.hexdigest()
 
+    @property
+    def _attributes(self) -> dict[str, Any]:
+        return {name: value for name, value in self.extras.items() if name not in _NOTES}
+
+    def _suits(self, kernel: Kernel) -> bool:
+        """Not if the kernel would read a number, table or method that the agent has replaced."""
+        if self.extras and not self.why_interpreted:
+            agent = self.layout.shape.part("agent")
+            for name in sorted(kernel.names & self.extras.keys()):
+                if hasattr(agent.cls, name) or name in dict(agent.fields):
+                    kind = type(self.extras[name]).__name__
+                    cause = f"self.{name} now holds a {kind} that compiled code cannot read"
+                    self.leave_kernel(Differs(cause, None, None))
+                    break
+        return not self.why_interpreted
+
+    def _resume(self) -> State:
+        """The objects as Python left them, down to the type of each number."""
+        state = self.view()
+        number_types.restore(self.layout, state, self.extras, self.blueprint.agent.classes)
+        return state
+
+    def _store(self, state: State) -> None:
+        check_unshared(state)
+        why, self.extras = self.why_interpreted, self.layout.store(state, self.memory)
+        if why:
+            self.extras[_WHY_INTERPRETED] = why
+        number_types.note(self.layout, state, self.memory, self.extras)
+
     def _interpret(self, state: State, orders: Orders, log: Floats, watch: Block[Watch]) -> None:
         world, sightings = self.blueprint.dynamics.root, self.blueprint.sightings.root
         probes = watch.layout.bind(watch.memory)
         vars(probes)["refresh"] = lambda: self.layout.store(state, self.memory)
         take_steps(state, world, sightings, probes, orders, log, self._floats)
-        check_unshared(state)
-        self.extras = self.layout.store(state, self.memory)
+        self._store(state)
         del vars(probes)["refresh"]
         if probes.count:
             watch.layout.store(probes, watch.memory)

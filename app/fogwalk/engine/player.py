@@ -10,18 +10,19 @@ import numpy as np
 
 from fogwalk.engine.blueprint import Block
 from fogwalk.engine.curve import BIN_FIELDS, new_log
-from fogwalk.engine.faults import AgentFault, NotANumber
+from fogwalk.engine.faults import AgentFault, NotANumber, TooLong
 from fogwalk.engine.history import Checkpoint, History, Timeline
 from fogwalk.engine.interventions import Intervention, Retune, Steer
 from fogwalk.engine.layout import read_number
 from fogwalk.engine.loop import NEVER, UNSTEERED, Orders
-from fogwalk.engine.machine import Machine
+from fogwalk.engine.machine import Kernel, Machine
 from fogwalk.engine.moment import Moment
 from fogwalk.engine.rehearsing import rehearsal
 from fogwalk.engine.watch import Watch
 
 Progress = Callable[[int], bool | None]  # told the step between chunks; returns True to stop
 
+_NOT_THE_AGENTS = (KeyboardInterrupt, BdbQuit, MemoryError, TooLong)
 _CHUNK_SECONDS = 0.005
 _LONG_CHUNK_SECONDS = 0.02  # a step back replays about one chunk
 _MOST_OVERHEAD = 0.08  # the share of time that checkpoints may take
@@ -58,9 +59,9 @@ class Player:
 
     def __init__(self, machine: Machine, history: History, applied: int = 0) -> None:
         self.machine, self.history, self.applied = machine, history, applied
-        self.kernel: Any = None  # None: interpreted
+        self.kernel: Kernel | None = None  # None: interpreted
         self.pace = Pace()
-        self._is_returning = False
+        self._returning_to = NEVER
 
     def fork(self, history: History | None = None) -> "Player":
         twin = Player(self.machine.copy(), history or self.history, self.applied)
@@ -182,25 +183,28 @@ class Player:
                 orders = orders._replace(until_step=self.machine.steps)
             with rehearsal():
                 self.return_to(start)
-                if isinstance(error, KeyboardInterrupt | BdbQuit | MemoryError):
+                if isinstance(error, _NOT_THE_AGENTS):
                     raise
-                raise self._pinpoint(orders, error) from error
+                last, symptom = self._stop_before_failure(orders, error)
+            self._take_in_python(last, watch, symptom)
 
     def return_to(self, step: int) -> None:
         """Rebuild a spoilt state by replaying to it."""
-        if self._is_returning:
+        if step >= self._returning_to:
             raise AgentFault(
                 f"{self.machine.blueprint.agent.name} behaved differently in a replay."
             )
-        self._is_returning = True
+        outer, self._returning_to = self._returning_to, step
         try:
             self.restore(self.history.nearest(step, NEVER))
             self.play(step, NEVER, None, None)
         finally:
-            self._is_returning = False
+            self._returning_to = outer
 
-    def _pinpoint(self, orders: Orders, symptom: BaseException) -> AgentFault:
-        """Stop just before the step that fails, found by bisection."""
+    def _stop_before_failure(
+        self, orders: Orders, symptom: BaseException
+    ) -> tuple[Orders, BaseException]:
+        """Find the step that fails by bisection. Returns its orders, and what it raised."""
         machine, failing, log = self.machine, orders.until_step, self.history.timeline.log
         while failing - machine.steps > 1:
             middle, good = (machine.steps + failing) // 2, machine.snapshot()
@@ -210,9 +214,29 @@ class Player:
                 machine.restore(good)
                 failing, symptom = middle, error
         self.settle()
-        last = Orders(failing, NEVER, orders.steered)
-        cause = machine.copy().diagnose(last, new_log(), symptom)
-        return AgentFault(f"{machine.blueprint.agent.name} failed at step {failing:,}. {cause}")
+        return Orders(failing, NEVER, orders.steered), symptom
+
+    def _take_in_python(
+        self, orders: Orders, watch: Block[Watch] | None, symptom: BaseException
+    ) -> None:
+        """Python has the last word on a step that failed: either it fails too, or takes over."""
+        machine = self.machine
+        if self.kernel and not machine.why_interpreted:
+            good = machine.snapshot()
+            machine.leave_kernel(symptom)
+            try:
+                machine.take_steps(orders, self.history.timeline.log, watch, None)
+                self.applied += orders.steered != UNSTEERED
+                return
+            except BaseException as error:
+                machine.restore(good)
+                if isinstance(error, _NOT_THE_AGENTS):
+                    raise
+                symptom = error
+        with rehearsal():
+            cause = machine.copy().diagnose(orders, new_log(), symptom)
+        name = machine.blueprint.agent.name
+        raise AgentFault(f"{name} failed at step {orders.until_step:,}. {cause}") from symptom
 
 
 def has_stopped(watch: Block[Watch]) -> bool:

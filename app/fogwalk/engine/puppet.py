@@ -4,6 +4,7 @@ from typing import Any
 
 from fogwalk.engine.blueprint import Blueprint
 from fogwalk.engine.dynamics import ENDS
+from fogwalk.engine.kernels import kernel_for
 from fogwalk.engine.loop import NEVER, Orders
 from fogwalk.engine.machine import Machine, Snapshot
 from fogwalk.engine.moment import Moment
@@ -25,7 +26,7 @@ class Puppet:
         blueprint = Blueprint(world, AgentSpec(Outsider), seed, {}, None)
         self._machine = machine = Machine(blueprint)
         self._world, self._sightings = blueprint.dynamics.root, blueprint.sightings.root
-        self._player, kernel = begin(machine), blueprint.kernel()
+        self._player, kernel = begin(machine), kernel_for(blueprint)
         self._kernel = None if isinstance(kernel, str) else kernel
         self._recent = machine.view().walk.recent
 

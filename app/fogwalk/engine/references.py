@@ -1,24 +1,18 @@
-"""Following what a function refers to, without running it.
-
-This gives the compile cache a key that covers everything that can go into a kernel, and finds
-randomness that a replay could not repeat.
-"""
+"""Following what a function refers to, without running it."""
 
 import dis
 import sys
 from collections.abc import Iterable, Iterator
-from functools import cache, lru_cache
-from hashlib import sha256
+from functools import lru_cache
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from fogwalk.learning.component import Component
 from fogwalk.learning.loading import source_line
 
 _LIBRARIES = sys.stdlib_module_names | {"numpy", "scipy", "numba", "pydantic"}
 _UNREPEATABLE = ("random", "numpy.random", "secrets", "uuid", "os.urandom")
+_INSTALLED = ("site-packages", "dist-packages")
 
 
 class Reference(NamedTuple):
@@ -41,9 +35,15 @@ def is_library(module: str | None) -> bool:
     return module is not None and module != "__main__" and module.split(".")[0] in _LIBRARIES
 
 
+def is_toolkit(value: Any) -> bool:
+    """Whether a function or class is Fogwalk's own, and so is written for both modes."""
+    module = value.__globals__.get("__name__") if type(value) is FunctionType else value.__module__
+    return str(module).startswith(("fogwalk.engine.", "fogwalk.learning."))
+
+
 def own_function(value: Any) -> FunctionType | None:
     """The plain function behind `value`, if it is one for us to compile."""
-    if isinstance(value, staticmethod | property):
+    if type(value) in (staticmethod, property):
         value = value.__func__ if isinstance(value, staticmethod) else value.fget
     if type(value).__name__ == "CPUDispatcher":  # a user's own @njit helper
         value = value.py_func
@@ -51,25 +51,22 @@ def own_function(value: Any) -> FunctionType | None:
     return value if is_ours else None
 
 
+def is_namespace(value: Any) -> bool:
+    """Whether it is a module or class that is no library's."""
+    if isinstance(value, ModuleType):
+        return not is_library(value.__name__)
+    return isinstance(value, type) and not is_library(value.__module__)
+
+
 def is_component(value: Any) -> bool:
     return isinstance(value, type) and issubclass(value, Component)
 
 
-def fingerprint(*roots: Any) -> str:
-    """Changes whenever any code or constant that can be reached from `roots` does."""
-    return sha256(repr([_describe(item) for item in _reachable(roots)]).encode()).hexdigest()[:24]
-
-
-def outside_chance(cls: type) -> Chance | None:
-    for item in _reachable([cls]):
-        if isinstance(item, FunctionType):
-            for reference in references(item.__code__):
-                origin = _origin(item, reference)
-                if any(f"{origin}.".startswith(f"{name}.") for name in _UNREPEATABLE):
-                    text = source_line(item.__globals__, reference.line)
-                    name = ".".join(reference.names)
-                    return Chance(item.__code__.co_filename, reference.line, text, name)
-    return None
+def members(namespace: type | ModuleType) -> Iterator[tuple[str, Any]]:
+    """For a class, those of every parent and mixin too, since `super()` can reach them."""
+    for each in getattr(namespace, "__mro__", [namespace]):
+        if is_namespace(each):
+            yield from vars(each).items()
 
 
 @lru_cache(maxsize=4096)
@@ -86,20 +83,65 @@ def references(code: CodeType) -> tuple[Reference, ...]:
             found[-1] = found[-1]._replace(names=(*found[-1].names, instruction.argval))
         elif instruction.opname != "EXTENDED_ARG":
             in_chain = False
-    inner = [constant for constant in code.co_consts if isinstance(constant, CodeType)]
-    return (*found, *(reference for each in inner for reference in references(each)))
+    return (*found, *(reference for each in inner_code(code) for reference in references(each)))
+
+
+def inner_code(code: CodeType) -> list[CodeType]:
+    return [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+
+
+def lookup(function: FunctionType, name: str) -> Any:
+    """What a global or enclosing name stands for, or None if it is neither."""
+    if name in function.__code__.co_cellvars:
+        return None
+    if name not in function.__code__.co_freevars:
+        return function.__globals__.get(name)
+    assert function.__closure__
+    try:
+        return function.__closure__[function.__code__.co_freevars.index(name)].cell_contents
+    except ValueError:
+        return None
+
+
+def outside_chance(cls: type) -> Chance | None:
+    """The first place where the class, or code that it uses, names a library's randomness."""
+    for function in _functions_behind([cls]):
+        for reference in references(function.__code__):
+            origin = _origin(function, reference)
+            if any(f"{origin}.".startswith(f"{name}.") for name in _UNREPEATABLE):
+                text = source_line(function.__globals__, reference.line)
+                name = ".".join(reference.names)
+                return Chance(function.__code__.co_filename, reference.line, text, name)
+    return None
+
+
+def _functions_behind(roots: Iterable[Any]) -> Iterator[FunctionType]:
+    seen: set[int] = set()
+    waiting = list(roots)
+    for item in waiting:
+        item = own_function(getattr(item, "__func__", None) if _is_method(item) else item) or item
+        if id(item) in seen:
+            continue
+        seen.add(id(item))
+        if own_function(item):
+            if not is_toolkit(item) and not any(p in item.__code__.co_filename for p in _INSTALLED):
+                yield item
+                waiting += [_resolve(item, reference) for reference in references(item.__code__)]
+        elif isinstance(item, type):
+            waiting += [member for _, member in members(item)]
+
+
+def _is_method(value: Any) -> bool:
+    return type(value) is classmethod or type(value).__name__ == "method"
 
 
 def _resolve(function: FunctionType, reference: Reference) -> Any:
     name, *attributes = reference.names
-    cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
-    value = cells[name].cell_contents if name in cells else function.__globals__.get(name)
+    value = lookup(function, name)
     for attribute in attributes:
-        is_ours = isinstance(value, ModuleType) and not is_library(value.__name__)
-        if is_ours or (isinstance(value, type) and not is_library(value.__module__)):
-            value = getattr(value, attribute, None)
-        else:
+        if not is_namespace(value):
             break
+        value = getattr(value, attribute, None)
     return value
 
 
@@ -112,63 +154,3 @@ def _origin(function: FunctionType, reference: Reference) -> str:
         return ".".join([value.__name__, *reference.names[1:]])
     owner = getattr(value, "__self__", value) if callable(value) else value
     return str(getattr(owner, "__module__", None) or type(owner).__module__)
-
-
-def _reachable(roots: Iterable[Any]) -> Iterator[Any]:
-    seen: set[int] = set()
-    waiting = list(roots)
-    for item in waiting:
-        item = own_function(item) or item
-        if isinstance(item, FunctionType | type) and id(item) in seen:
-            continue
-        seen.add(id(item))
-        yield item
-        if own_function(item):
-            waiting += [_resolve(item, reference) for reference in references(item.__code__)]
-            waiting += [item.__defaults__, item.__kwdefaults__]
-        elif isinstance(item, type) and is_component(item):
-            waiting += item.__bases__
-            waiting += [value for _, value in _members(item)]
-
-
-def _members(cls: type) -> list[tuple[str, Any]]:
-    return [
-        (name, value)
-        for name, value in vars(cls).items()
-        if not name.startswith("__") or name.endswith("item__")
-    ]
-
-
-def _describe(value: Any) -> Any:
-    if own_function(value):
-        return _describe_code(value.__code__)
-    if isinstance(value, type):
-        members = [name for name, _ in _members(value)] if is_component(value) else None
-        enumerated = [
-            (each.name, each.value) for each in getattr(value, "__members__", {}).values()
-        ]
-        return value.__qualname__, members, getattr(value, "_fields", None), enumerated
-    if isinstance(value, np.ndarray):
-        return value.dtype.str, value.shape, sha256(value.tobytes()).hexdigest()
-    if isinstance(value, tuple):
-        return getattr(value, "_fields", None), [
-            fingerprint(item) if own_function(item) else _describe(item) for item in value
-        ]
-    if isinstance(value, frozenset):
-        return sorted(map(repr, value))
-    if isinstance(value, CodeType):
-        return _describe_code(value)
-    if isinstance(value, int | float | complex | str | bytes | np.generic | None):
-        return repr(value)
-    return type(value).__qualname__, getattr(value, "__module__", None), _name(value)
-
-
-def _name(value: Any) -> str | None:
-    name = getattr(value, "__name__", None)
-    return name if isinstance(name, str) and not name.startswith("_fogwalk") else None
-
-
-@cache
-def _describe_code(code: CodeType) -> str:
-    parts = code.co_code, code.co_names, code.co_varnames, code.co_argcount, code.co_exceptiontable
-    return sha256(repr((parts, _describe(code.co_consts))).encode()).hexdigest()

@@ -18,6 +18,7 @@ from fogwalk.engine.copies import luck_for
 from fogwalk.engine.curve import Curve
 from fogwalk.engine.explanation import Explanation
 from fogwalk.engine.interventions import Intervention, Move, Retune, Steer
+from fogwalk.engine.kernels import kernel_for
 from fogwalk.engine.loop import NEVER
 from fogwalk.engine.moment import Moment
 from fogwalk.engine.player import Pace, Player, Progress, latest_hit
@@ -79,9 +80,10 @@ class Run:
         blueprint = self._machine.blueprint
         self.world, self.agent, self.seed = blueprint.world, blueprint.agent, blueprint.seed
         self.handover_received = blueprint.handover
-        self.notices = saved.notices  # things the user should be told, oldest first
+        self._notices = saved.notices
+        self._said: set[str] = set()
         self.attachments = saved.attachments
-        self.interpreted_because: str | None = None  # known after `prepare`
+        self._uncompiled_because: str | None = None
         return self
 
     def __repr__(self) -> str:
@@ -90,6 +92,19 @@ class Run:
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickled as its save, so that a run can come back from another process."""
         return _unpickle, (self.to_bytes(), self.agent.bundle() if self.agent.path else self.agent)
+
+    @property
+    def interpreted_because(self) -> str | None:
+        """Why the agent runs interpreted at this step, if it does. Known after `prepare`."""
+        return self._uncompiled_because or self._machine.why_interpreted
+
+    @property
+    def notices(self) -> list[str]:
+        """Things that the user should be told, oldest first."""
+        if (why := self.interpreted_because) and why not in self._said:
+            self._said.add(why)
+            self._notices.append(why)
+        return self._notices
 
     @property
     def steps(self) -> int:
@@ -230,11 +245,10 @@ class Run:
         """Compile the agent, or load it compiled. Anything that takes steps does this first."""
         if self._is_prepared:
             return
-        kernel = self._machine.blueprint.kernel()
+        kernel = kernel_for(self._machine.blueprint)
         if isinstance(kernel, str):
             replay_checks.check_repeatable(self._player)
-            self.interpreted_because = kernel
-            self.notices.append(kernel)
+            self._uncompiled_because = kernel
         else:
             self._player.kernel = kernel
         self._is_prepared = True
@@ -297,7 +311,11 @@ class Run:
                 self._player.go(hit[1])
             return conditions[hit[0]] if hit else None
         if limit is None:
-            limit = SEARCH_LIMIT if self._player.kernel else _INTERPRETED_SEARCH_LIMIT
+            limit = (
+                SEARCH_LIMIT
+                if self._player.kernel and not self.interpreted_because
+                else _INTERPRETED_SEARCH_LIMIT
+            )
         watch = Block(Watch(probes, self.world.model.actions), writeable=True)
         self._player.play(self.steps + _whole("limit", limit), NEVER, watch, progress)
         probe, _ = latest_hit(watch)
@@ -365,7 +383,7 @@ class Run:
             player.history.offer(self.steps, 1, player.checkpoint)
         twin = object.__new__(Run)._adopt(Saved(player, [], {}))
         twin._is_prepared = self._is_prepared or interpreted
-        twin.interpreted_because = self.interpreted_because
+        twin._uncompiled_because, twin._said = self._uncompiled_because, set(self._said)
         return twin
 
     def rescued(self) -> "Run":
@@ -388,7 +406,7 @@ class Run:
         cannot go to `path` is saved elsewhere, and the error says where.
         """
         write = partial(self.write_to, attachments=attachments)
-        self.notices += place_save(Path(path), write, force, rescue)
+        self._notices += place_save(Path(path), write, force, rescue)
 
     def write_to(self, file: BinaryIO, attachments: Mapping[str, bytes] | None = None) -> None:
         write_save(file, self._saved(self.attachments if attachments is None else attachments))

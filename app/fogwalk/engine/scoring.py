@@ -11,6 +11,7 @@ from fogwalk.engine import curve
 from fogwalk.engine.behaviour import Behaviour
 from fogwalk.engine.blueprint import Blueprint
 from fogwalk.engine.copies import copy_of
+from fogwalk.engine.kernels import kernel_for
 from fogwalk.engine.machine import Machine
 from fogwalk.engine.moment import Moment
 from fogwalk.engine.player import Progress
@@ -51,7 +52,7 @@ def fixed(world: World, policy: Floats) -> tuple[Machine, Any, Behaviour]:
 @lru_cache(maxsize=2)
 def _fixed_blueprint(world: World) -> tuple[Blueprint, Any]:
     blueprint = Blueprint(world, AgentSpec(FixedPolicy), 0, {}, None)
-    kernel = blueprint.kernel()
+    kernel = kernel_for(blueprint)
     return blueprint, None if isinstance(kernel, str) else kernel
 
 

@@ -156,7 +156,8 @@ class Folder(MetaPathFinder, Loader):
         if top not in _INSTALLED:
             if self.find_spec(f"{self.package}.{top}"):
                 return True
-            if home := self._seek(top):
+            # One that the program has imported is shared, since the program may have changed it.
+            if top not in sys.modules and (home := self._seek(top)):
                 self.homes[top] = home
                 return self.find_spec(f"{self.package}.{top}") is not None
         self.inputs.note_library(name)

@@ -59,7 +59,7 @@ def epsilon_greedy_policy(table: Floats, epsilon: float) -> Floats:
 def roulette(weights: Floats, rng: Rng) -> int:
     """Each action in proportion to its weight."""
     pick = rng.random()
-    total = weights[0]
+    total = float(weights[0])
     for action in range(1, len(weights)):
         total += weights[action]
     pick *= total

@@ -1,42 +1,56 @@
 """Compiling plain functions as they stand, with the functions they call."""
 
 import ast
+import dis
 import linecache
-from collections.abc import Callable
+import operator
+from collections.abc import Callable, Collection, Iterator
+from enum import Enum
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numba
 import numpy as np
 
-from fogwalk.engine.compiler.fragments import FragmentCompiler
+from fogwalk.engine.compiler.pipeline import TRUSTED, AgentCompiler
 from fogwalk.engine.references import (
-    fingerprint,
-    is_component,
-    is_library,
+    inner_code,
+    is_namespace,
+    is_toolkit,
+    lookup,
     own_function,
     references,
 )
 
-_dispatchers: dict[str, Any] = {}
+_toolkit: dict[Any, Any] = {}  # Fogwalk's own functions, which every kernel shares
 
 
-def compiled(function: FunctionType, owner: type | None = None) -> Any:
-    """numba's version of `function`. For a method, `owner` is the class of `self`."""
-    parent = owner if "super" in function.__code__.co_names else None
-    # Machine code is linked by name, so the name must differ whenever the code does.
-    name = f"{function.__name__}_{fingerprint(function, parent)}"
-    if name not in _dispatchers:
-        namespace: dict[str, Any] = dict(_BUILTINS)
-        code = _without_super(function, parent, namespace) if parent else function.__code__
-        cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+class Translator:
+    """For one kernel, whose code has the fingerprint `key` and whose components are `classes`."""
+
+    def __init__(self, key: str, classes: Collection[type]) -> None:
+        self._key, self._classes = key, classes
+        self._dispatchers: dict[Any, Any] = {}
+
+    def compiled(self, function: FunctionType, owner: type | None = None) -> Any:
+        """numba's version of `function`. For a method, `owner` is the class of `self`."""
+        parent = owner if "super" in function.__code__.co_names else None
+        is_shared = is_toolkit(function) and not parent
+        dispatchers = _toolkit if is_shared else self._dispatchers
+        if (function, parent) in dispatchers:
+            return dispatchers[function, parent]
+        # Machine code is linked by name, so the name must differ whenever the code does.
+        tag = function.__module__ if is_shared else f"{self._key}_{len(dispatchers)}"
+        name = f"{function.__qualname__}_{tag}".replace(".", "_")
+        namespace: dict[str, Any] = _BUILTINS | ({TRUSTED: True} if is_shared else {})
+        code = self._without_super(function, parent, namespace) if parent else function.__code__
         closure = tuple(CellType() for _ in code.co_freevars)
         twin = FunctionType(code, namespace, name, function.__defaults__, closure)
         twin.__qualname__, twin.__module__ = name, __name__
         twin.__kwdefaults__ = function.__kwdefaults__
-        _dispatchers[name] = numba.njit(
+        dispatchers[function, parent] = numba.njit(
             twin,
-            pipeline_class=FragmentCompiler,
+            pipeline_class=AgentCompiler,
             forceinline=True,
             # The engine's own indices come from a checked model and a checked action.
             boundscheck=not function.__module__.startswith("fogwalk.engine."),
@@ -46,66 +60,94 @@ def compiled(function: FunctionType, owner: type | None = None) -> Any:
         # Filled in afterwards, since a function may call itself.
         for reference in references(function.__code__):
             if (key := reference.names[0]) in function.__globals__:
-                namespace[key] = _translate(function.__globals__[key])
+                namespace[key] = self.translate(function.__globals__[key])
         for key, cell in zip(code.co_freevars, closure, strict=True):
-            cell.cell_contents = _translate(cells[key].cell_contents)
-    return _dispatchers[name]
+            cell.cell_contents = self.translate(lookup(function, key))
+        return dispatchers[function, parent]
 
+    def translate(self, value: Any) -> Any:
+        if function := own_function(value):
+            return self.compiled(function)
+        if not is_namespace(value):
+            return value
+        if isinstance(value, ModuleType):
+            return _Namespace(self, value)
+        if issubclass(value, tuple | BaseException | Enum):
+            return value
+        # `super()` inside `Parent.learn(self, …)` goes by the class of `self`, if we can tell it.
+        owners = [cls for cls in self._classes if value in cls.__mro__]
+        return _Namespace(self, value, owners[0] if len(owners) == 1 else None)
 
-def _translate(value: Any) -> Any:
-    if function := own_function(value):
-        return compiled(function)
-    is_own_module = isinstance(value, ModuleType) and not is_library(value.__name__)
-    if is_component(value):
-        return _Namespace(value, value)
-    is_own_class = type(value) is type and not is_library(value.__module__)
-    holds_constants = is_own_class and not issubclass(value, tuple | BaseException)
-    return _Namespace(value) if is_own_module or holds_constants else value
+    def _without_super(
+        self, function: FunctionType, owner: type, namespace: dict[str, Any]
+    ) -> CodeType:
+        """The code with `super().f(x)` rewritten as a direct call, `parent.f(self, x)`."""
+        code, definition = function.__code__, _definition(function)
+        if not definition or code.co_freevars != ("__class__",):
+            return code  # numba will then say that it does not know `super`
+        home, instance = lookup(function, "__class__"), code.co_varnames[0]
+        parent: Callable[..., Any] = super
+        namespace["_parent"] = _Namespace(self, parent(home, owner), owner)
+        for node in ast.walk(definition):
+            match node:
+                case ast.Call(func=ast.Attribute(value=ast.Call() as call) as method):
+                    if ast.unparse(call) in ("super()", f"super({home.__name__}, {instance})"):
+                        method.value = ast.copy_location(ast.Name("_parent", ast.Load()), node)
+                        node.args.insert(0, ast.copy_location(ast.Name(instance, ast.Load()), node))
+        return _code_of(definition, code.co_filename)
 
 
 class _Namespace(ModuleType):
     """A module or class whose functions are compiled as they are asked for."""
 
-    def __init__(self, original: Any, owner: type | None = None) -> None:
+    def __init__(self, translator: Translator, original: Any, owner: type | None = None) -> None:
         super().__init__(f"compiled_{id(self)}")
-        self._original, self._owner = original, owner
+        self._translator, self._original, self._owner = translator, original, owner
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__"):
             raise AttributeError(name)
-        value = getattr(self._original, name)
+        value, translator = getattr(self._original, name), self._translator
         function = own_function(value)
         # Remembered, because numba asks several times and needs the same answer.
-        vars(self)[name] = compiled(function, self._owner) if function else _translate(value)
-        return vars(self)[name]
+        found = (
+            translator.compiled(function, self._owner) if function else translator.translate(value)
+        )
+        return vars(self).setdefault(name, found)
 
 
-def _without_super(function: FunctionType, owner: type, namespace: dict[str, Any]) -> CodeType:
-    """The function's code with `super().f(x)` rewritten as a direct call, `parent.f(self, x)`."""
+def _definition(function: FunctionType) -> ast.FunctionDef | None:
+    """The function's source, unless its file has been edited since it was run."""
     code = function.__code__
     source = function.__globals__.get("__source__") or "".join(
         linecache.getlines(code.co_filename, function.__globals__)
     )
-    definitions = [
-        node
-        for node in ast.walk(ast.parse(source))
-        if isinstance(node, ast.FunctionDef) and node.name == code.co_name
-        if (node.decorator_list[0] if node.decorator_list else node).lineno == code.co_firstlineno
-    ]
-    if not definitions or code.co_freevars != ("__class__",) or not function.__closure__:
-        return code  # numba will then say that it does not know `super`
-    parent: Callable[..., Any] = super
-    namespace["_parent"] = _Namespace(parent(function.__closure__[0].cell_contents, owner), owner)
-    for node in ast.walk(definitions[0]):
-        match node:
-            case ast.Call(func=ast.Attribute(value=ast.Call(func=ast.Name(id="super"))) as method):
-                method.value = ast.copy_location(ast.Name("_parent", ast.Load()), node)
-                node.args.insert(
-                    0, ast.copy_location(ast.Name(code.co_varnames[0], ast.Load()), node)
-                )
-    module = compile(ast.Module([definitions[0]], []), code.co_filename, "exec")
-    inner = [each for each in module.co_consts if isinstance(each, CodeType)]
-    return next(each for each in inner if each.co_name == code.co_name)
+    for node in ast.walk(ast.parse(source)):
+        if not (isinstance(node, ast.FunctionDef) and node.name == code.co_name):
+            continue
+        if (node.decorator_list[0] if node.decorator_list else node).lineno == code.co_firstlineno:
+            again = _code_of(node, code.co_filename, in_class=True)
+            return node if list(_meaning(again)) == list(_meaning(code)) else None
+    return None
+
+
+def _code_of(definition: ast.FunctionDef, file: str, in_class: bool = False) -> CodeType:
+    module = ast.parse("class _: pass")
+    holder: Any = module.body[0] if in_class else module
+    holder.body = [definition]
+    code = compile(module, file, "exec", dont_inherit=True)
+    code = inner_code(code)[0] if in_class else code
+    return next(each for each in inner_code(code) if each.co_name == definition.name)
+
+
+def _meaning(code: CodeType) -> Iterator[Any]:
+    """Its instructions, without the details that depend on what else is in the file."""
+    for each in dis.get_instructions(code):
+        if isinstance(each.argval, CodeType):
+            yield from _meaning(each.argval)
+        elif each.opname not in ("PUSH_NULL", "EXTENDED_ARG"):
+            is_jump = each.opcode in dis.hasjrel
+            yield each.opname.replace("METHOD", "ATTR"), None if is_jump else repr(each.argval)
 
 
 @numba.njit(forceinline=True)  # type: ignore[untyped-decorator]
@@ -121,9 +163,20 @@ def _backwards(items: Any) -> Callable[..., Any]:
     return lambda items: items[::-1]
 
 
+def _item_of_range(items: Any, place: Any) -> Callable[..., Any] | None:
+    def item(items: Any, place: Any) -> Any:
+        if not -len(items) <= place < len(items):
+            raise IndexError("range object index out of range")
+        return items.start + place % len(items) * items.step
+
+    is_ours = isinstance(items, numba.types.RangeType) and isinstance(place, numba.types.Integer)
+    return item if is_ours else None
+
+
 def _reversed(items: Any) -> Any:
     """numba lacks `reversed`."""
 
 
+numba.extending.overload(operator.getitem, strict=False)(_item_of_range)
 numba.extending.overload(_reversed, strict=False)(_backwards)
 _BUILTINS = {"int": np.int64, "breakpoint": _ignore_breakpoint, "reversed": _reversed}

@@ -1,57 +1,81 @@
 """The step loop compiled for one agent, and kept on disk."""
 
+import pickle
+import sys
 import threading
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from hashlib import sha256
 from pathlib import Path
 from types import FunctionType
 from typing import Any, cast
 
+import llvmlite
 import numba
+import numpy as np
 from numba import types
-from numba.core import caching, errors
+from numba.core import errors, registry, serialize
+from numba.core.compiler import CompileResult
 
 from fogwalk import folders
-from fogwalk.engine import layout, loop, references
+from fogwalk.engine import loop
 from fogwalk.engine.compiler.fragments import connect_environments
-from fogwalk.engine.compiler.functions import compiled
-from fogwalk.engine.compiler.guards import TooNarrow
+from fogwalk.engine.compiler.functions import Translator
 from fogwalk.engine.compiler.objects import Object, uncounted, viewer
 from fogwalk.engine.compiler.obstacles import Uncompilable
+from fogwalk.engine.compiler.semantics import TooNarrow
 from fogwalk.engine.layout import Kind, Shape
+from fogwalk.errors import FogwalkError
+from fogwalk.writing import replacing
 
+# A function of the four memories, `Orders` as a tuple, the log, and the state as floats.
 Kernel = Callable[..., None]
-_MOST_KEPT = 400  # files; a kernel has two
+_MOST_KEPT = 200
 _MEMORY, _FLOATS = types.uint64[::1], types.float64
 _ORDERS = numba.typeof(tuple(loop.Orders(0)))
 _SIGNATURE = (_MEMORY, _MEMORY, _MEMORY, _MEMORY, _ORDERS, _FLOATS[:, ::1], _FLOATS[::1])
 _lock = threading.Lock()
 
 
-def build_kernel(shapes: tuple[Shape, ...]) -> Kernel:
-    """A function of the four memories, `Orders` as a tuple, the log, and the state as floats."""
+def build_kernel(shapes: tuple[Shape, ...], key: str, trial: Callable[[Kernel], None]) -> Kernel:
+    """`key` stands for all its code. A new kernel is kept only if `trial` raises nothing."""
+    with _lock:
+        context = registry.cpu_target.target_context
+        context.refresh()
+        versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
+        identity = repr((key, versions, context.codegen().magic_tuple()))
+        key = sha256(identity.encode()).hexdigest()[:32]
+        path = folders.cache() / "kernels" / f"{key}.nbc"
+        if kept := _load(path, context):
+            return cast(Kernel, kept.entry_point)
+        result = _compile(shapes, key)
+    trial(result.entry_point)
+    with _lock:
+        _keep(path, result)
+    return cast(Kernel, result.entry_point)
+
+
+def _compile(shapes: tuple[Shape, ...], key: str) -> Any:
     widened: dict[str, Kind] = {}
-    with _lock, warnings.catch_warnings():
-        warnings.simplefilter("ignore", errors.NumbaWarning)
-        kinds = [Object(shape, widened).name for shape in shapes]
-        key = references.fingerprint(loop.take_steps, tuple(kinds), _compiler_source())
-        while True:
-            kernel = _dispatcher(key, [Object(shape, widened) for shape in shapes])
-            try:
+    compiled = Translator(key, shapes[0].classes()).compiled
+    while True:
+        kinds = [Object(shape, widened, compiled, key) for shape in shapes]
+        kernel = _dispatcher(key, compiled(cast(FunctionType, loop.take_steps)), kinds)
+        try:
+            with warnings.catch_warnings(action="ignore", category=errors.NumbaWarning):
                 kernel.compile(_SIGNATURE)
-                if not kernel.stats.cache_hits:
-                    connect_environments(kernel.overloads[_SIGNATURE])
-                return cast(Kernel, kernel.overloads[_SIGNATURE].entry_point)
-            except TooNarrow as attribute:
-                widened[attribute.path] = attribute.kind
-            except Exception as error:  # numba reports unsupported code in many ways
-                raise Uncompilable(error) from error
+        except TooNarrow as attribute:
+            widened[attribute.path] = attribute.kind
+        except Exception as error:  # numba reports unsupported code in many ways
+            raise Uncompilable(error) from error
+        else:
+            connect_environments(kernel.overloads[_SIGNATURE])
+            return kernel.overloads[_SIGNATURE]
 
 
-def _dispatcher(key: str, kinds: list[Object]) -> Any:
-    take_steps, orders = compiled(cast(FunctionType, loop.take_steps)), loop.Orders
+def _dispatcher(key: str, take_steps: Any, kinds: list[Object]) -> Any:
+    orders = loop.Orders
     as_state, as_world, as_sightings, as_watch = map(viewer, kinds)
 
     def entry(
@@ -61,46 +85,29 @@ def _dispatcher(key: str, kinds: list[Object]) -> Any:
         take_steps(*parts, orders(*order), uncounted(log), uncounted(floats))
 
     entry.__qualname__ = f"kernel_{key}"
-    dispatcher = numba.njit(entry, nogil=True, no_cfunc_wrapper=True)
-    with suppress(OSError, RuntimeError):  # with nowhere to write, compile at every start
-        dispatcher._cache = _Cache(entry)
-    return dispatcher
+    return numba.njit(entry, nogil=True, no_cfunc_wrapper=True)
 
 
-class _Locator(caching.UserWideCacheLocator):  # type: ignore[misc]
-    def get_cache_path(self) -> str:
-        return str(folders.cache() / "kernels")
+def _seal(path: Path, content: bytes) -> bytes:
+    return sha256(path.name.encode() + content).digest()
 
 
-class _Storage(caching.CompileResultCacheImpl):  # type: ignore[misc]
-    _locator_classes = (_Locator,)
+def _load(path: Path, context: Any) -> Any:
+    """None unless the file is exactly as it was written: damaged machine code would crash."""
+    with suppress(Exception):
+        data = path.read_bytes()
+        if data[:32] == _seal(path, data[32:]):
+            return CompileResult._rebuild(context, *pickle.loads(data[32:]))
+    return None
 
 
-class _Cache(caching.FunctionCache):  # type: ignore[misc]
-    """numba's cache, in our folder and keyed by the kernel's name, which covers all its code."""
-
-    _impl_class = _Storage
-
-    def _index_key(self, signature: Any, codegen: Any) -> Any:
-        return signature, codegen.magic_tuple()
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            return super().load_overload(signature, context)
-        except Exception:  # a damaged file: compile afresh
-            with suppress(OSError):
-                self.flush()
-            return None
-
-    def save_overload(self, signature: Any, result: Any) -> None:
-        with suppress(OSError):
-            super().save_overload(signature, result)
-            by_age = sorted(Path(self.cache_path).glob("*.nb?"), key=lambda p: p.stat().st_mtime)
-            for stale in by_age[:-_MOST_KEPT]:
-                stale.unlink()
-
-
-@cache
-def _compiler_source() -> tuple[bytes, ...]:
-    files = [*sorted(Path(__file__).parent.glob("*.py")), Path(layout.__file__)]
-    return tuple(path.read_bytes() for path in files)
+def _keep(path: Path, result: Any) -> None:
+    if result.library.has_dynamic_globals:  # it points at a large array in this process
+        return
+    with suppress(OSError, FogwalkError, pickle.PicklingError):  # then compile at every start
+        content = serialize.dumps(result._reduce())
+        with replacing(path) as file:
+            file.write(_seal(path, content) + content)
+        by_age = sorted(path.parent.glob("*.nb?"), key=lambda each: each.stat().st_mtime)
+        for stale in by_age[:-_MOST_KEPT]:
+            stale.unlink()

@@ -7,13 +7,14 @@ known when compiling, and its arrays borrow their data, so nothing counts refere
 import inspect
 import operator
 from collections.abc import Callable, Mapping
+from hashlib import sha256
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import from_dtype, typeof, types
 from numba.core import cgutils, errors, imputils
-from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
+from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_global
 from numba.extending import (
     infer_getattr,
     intrinsic,
@@ -25,9 +26,9 @@ from numba.extending import (
 )
 from numba.np.arrayobj import populate_array
 
-from fogwalk.engine.compiler.functions import compiled
+from fogwalk.engine.faults import Differs
 from fogwalk.engine.layout import LARGEST_COUNT, Array, Kind, Number, Shape
-from fogwalk.engine.references import fingerprint, own_function
+from fogwalk.engine.references import is_toolkit, own_function
 from fogwalk.learning import TracedTable
 from fogwalk.learning.component import Constant
 
@@ -42,16 +43,28 @@ _NUMBER_TYPES = {
 
 
 class Object(types.Type):  # type: ignore[misc]
-    """`widened` names the attributes that turned out to need a wider kind than they began with."""
+    """`widened` names the attributes that turned out to need a wider kind than they began with.
 
-    def __init__(self, shape: Shape, widened: Mapping[str, Kind]) -> None:
-        self.cls, self.path = shape.cls, shape.path
+    `compiled` gives numba's version of a method, and `key` stands for all the code of the kernel.
+    """
+
+    def __init__(
+        self, shape: Shape, widened: Mapping[str, Kind], compiled: Callable[..., Any], key: str
+    ) -> None:
+        self.cls, self.path, self.compiled = shape.cls, shape.path, compiled
         self.slots: dict[str, Any] = {}
         for name, slot in shape.fields:
             if isinstance(slot, Number):
                 slot = slot._replace(kind=widened.get(shape.path + name, slot.kind))
-            self.slots[name] = Object(slot, widened) if isinstance(slot, Shape) else slot
-        super().__init__(f"{shape.cls.__name__}_{fingerprint(shape.cls, repr(self.slots))}")
+            self.slots[name] = (
+                Object(slot, widened, compiled, key) if isinstance(slot, Shape) else slot
+            )
+        # Fogwalk's own components are the same in every kernel, so their code is shared.
+        identity = "" if is_toolkit(shape.cls) else key, shape.path, self.slots
+        super().__init__(f"{shape.cls.__name__}_{sha256(repr(identity).encode()).hexdigest()[:24]}")
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"name": self.name}  # a kernel on disk names its types, but never uses them
 
     def member(self, name: str) -> Any:
         return inspect.getattr_static(self.cls, name, None)
@@ -65,7 +78,7 @@ class Choice(types.Type):  # type: ignore[misc]
         super().__init__(f"Choice{options}")
 
 
-class _Method(types.BoundFunction):  # type: ignore[misc]
+class Method(types.BoundFunction):  # type: ignore[misc]
     def __init__(self, owner: Object, dispatcher: Any) -> None:
         self.function = function = types.Dispatcher(dispatcher)
 
@@ -88,7 +101,7 @@ class _Method(types.BoundFunction):  # type: ignore[misc]
 register_model(Object)(
     lambda manager, kind: models.PrimitiveModel(manager, kind, _WORD.as_pointer())
 )
-register_model(_Method)(lambda manager, method: manager[method.this])
+register_model(Method)(lambda manager, method: manager[method.this])
 register_model(Choice)(lambda manager, kind: models.PrimitiveModel(manager, kind, _WORD))
 
 
@@ -112,15 +125,15 @@ class _Attributes(AttributeTemplate):  # type: ignore[misc]
             return _getter(self.context, owner, name)[1].return_type
         if function := own_function(member):
             if isinstance(member, staticmethod):
-                return types.Dispatcher(compiled(function))
-            return _Method(owner, compiled(function, owner.cls))
+                return types.Dispatcher(owner.compiled(function))
+            return Method(owner, owner.compiled(function, owner.cls))
         if isinstance(member, int | float | str | tuple):
             return typeof(member)
         raise errors.TypingError(f"UNFIT {name}")
 
 
 def _getter(typing_context: Any, owner: Object, name: str) -> tuple[Any, Any]:
-    function = types.Dispatcher(compiled(owner.member(name).fget, owner.cls))
+    function = types.Dispatcher(owner.compiled(owner.member(name).fget, owner.cls))
     return function, function.get_call_type(typing_context, (owner,), {})
 
 
@@ -150,12 +163,12 @@ def _get(context: Any, builder: Any, owner: Object, memory: Any, name: str) -> A
 def _set(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
     slot, (memory, value) = signature.args[0].slots[name], args
     if isinstance(slot, Array | Object):
-        return  # `guards` lets through only those that have nothing left to do, as `self.q *= x`
+        return  # `semantics` lets through only those that have nothing left to do, as `self.q *= x`
     if slot.kind == "count":
         shifted = builder.add(value, _WORD(LARGEST_COUNT))
         with cgutils.if_unlikely(builder, builder.icmp_unsigned(">", shifted, _WORD(2**54))):
-            message = f"self.{name} passed 2**53, the largest whole number it can hold"
-            context.call_conv.return_user_exc(builder, OverflowError, (message,))
+            cause = f"self.{name} is a whole number beyond 2**53"
+            context.call_conv.return_user_exc(builder, Differs, (cause, None, None))
     value = context.cast(builder, value, signature.args[1], _stored_type(slot))
     builder.store(value, _address(builder, memory, slot.word, value.type))
 
@@ -207,10 +220,6 @@ def viewer(kind: Object) -> Any:
     return intrinsic(view)
 
 
-def _index_of(typing_context: Any, choice: Any) -> Any:
-    return types.int64(choice), lambda context, builder, signature, args: args[0]
-
-
 def _read_only(typing_context: Any, array: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return imputils.impl_ret_borrowed(context, builder, signature.return_type, args[0])
@@ -229,21 +238,19 @@ def _uncounted(typing_context: Any, array: Any) -> Any:
     return array(array), generate
 
 
-index_of, read_only, uncounted = map(intrinsic, (_index_of, _read_only, _uncounted))
+read_only, uncounted = map(intrinsic, (_read_only, _uncounted))
 _Implementation = Callable[..., Any] | None
 
 
-def _equal(choice, text) -> _Implementation:  # type: ignore[no-untyped-def]
-    if isinstance(choice, Choice) and isinstance(text, types.StringLiteral):
-        wanted = text.literal_value
-        index = choice.options.index(wanted) if wanted in choice.options else -1
-        return lambda choice, text: index_of(choice) == index
-    return None
+class _Comparison(AbstractTemplate):  # type: ignore[misc]
+    """Only the type: `semantics` works out the answer from the text in the code."""
+
+    def generic(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        return types.boolean(*args) if any(isinstance(each, Choice) for each in args) else None
 
 
-def _unequal(choice, text) -> _Implementation:  # type: ignore[no-untyped-def]
-    is_choice = isinstance(choice, Choice) and isinstance(text, types.StringLiteral)
-    return (lambda choice, text: not choice == text) if is_choice else None  # noqa: SIM201
+for _test in (operator.eq, operator.ne, operator.contains):
+    infer_global(_test)(type("_Comparison", (_Comparison,), {}))
 
 
 def _is_traced(table: Any) -> bool:
@@ -267,8 +274,6 @@ def _set_item(table, index, value) -> _Implementation:  # type: ignore[no-untype
 
 
 for _operator, _typer in (
-    (operator.eq, _equal),
-    (operator.ne, _unequal),
     (operator.getitem, _get_item),
     (operator.setitem, _set_item),
 ):

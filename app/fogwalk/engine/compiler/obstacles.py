@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Mapping
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from fogwalk.engine.faults import runs_interpreted
 from fogwalk.learning import AgentSpec
 from fogwalk.learning.loading import point_to
 
 _LONGEST_CAUSE = 140
+_MACHINERY = {("fogwalk", "engine"), ("fogwalk", "learning")}
 _REMEDIES = {
     "NoneType": "start it at a number such as -1",
     "str": "use a whole number, or for a parameter a Literal",
@@ -20,25 +23,29 @@ _REMEDIES = {
 
 class Uncompilable(Exception):
     def describe(self, agent: AgentSpec, extras: Mapping[str, Any]) -> str:
-        file, line = self._place(agent)
-        where = f" ({file}, line {line})" if line else ""
-        return f"{agent.name} runs interpreted, which is slow: {_cause(self._text, extras)}{where}."
+        return runs_interpreted(agent, _cause(self._text, extras), *self._place())
 
-    def mistake(self, agent: AgentSpec) -> str | None:
+    def mistake(self) -> str | None:
         """The message, if the code would be wrong when interpreted too."""
         found = re.search(r"MISTAKE (.*)", self._text)
-        return found and point_to(*self._place(agent), None, found[1])
+        return found and point_to(*self._place(), None, found[1])
 
     @property
     def _text(self) -> str:
         return re.sub(r"\x1b\[[0-9;]*m", "", str(self))
 
-    def _place(self, agent: AgentSpec) -> tuple[str | None, int | None]:
+    def _place(self) -> tuple[str | None, int | None]:
         """The innermost line of the agent's own files on the way to the obstacle."""
-        names = {Path(name).name for name in agent.folder.sources} if agent.folder else set()
         found = re.findall(r'File "(.+?)", line (\d+)|During: .* at (.+?) \((\d+)\)', self._text)
-        places = [(Path(a or b).name, int(line or other)) for a, line, b, other in found]
-        return next((place for place in places if place[0] in names), (None, None))
+        places = [(Path(a or b), int(line or other)) for a, line, b, other in found]
+        own = (
+            place
+            for place in places
+            if not _MACHINERY & set(pairwise(place[0].parts)) and "numba" not in place[0].parts
+        )
+        return next(
+            ((file.name, line) for file, line in own if file.name != "<string>"), (None, None)
+        )
 
 
 def _cause(text: str, extras: Mapping[str, Any]) -> str:
