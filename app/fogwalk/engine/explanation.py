@@ -170,7 +170,8 @@ def _changes(before: Moment, after: Moment) -> tuple[list[Change], int]:
             continue
         changed = np.flatnonzero(old != new)
         count += len(changed)
-        sizes = np.abs(new.flat[changed].astype(float) - old.flat[changed])
+        with np.errstate(all="ignore"):
+            sizes = np.abs(new.flat[changed].astype(float) - old.flat[changed])
         for flat in changed[np.argsort(-sizes, kind="stable")[:MOST_CHANGES]]:
             index = tuple(map(int, np.unravel_index(flat, new.shape)))
             label = after.entry_name(name, index)

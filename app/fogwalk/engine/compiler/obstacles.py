@@ -4,7 +4,10 @@ import re
 from collections.abc import Mapping
 from itertools import pairwise
 from pathlib import Path
+from traceback import walk_tb
 from typing import Any
+
+from numba.core import errors, ir
 
 from fogwalk.engine.faults import runs_interpreted
 from fogwalk.learning import AgentSpec
@@ -32,7 +35,16 @@ class Uncompilable(Exception):
 
     @property
     def _text(self) -> str:
-        return re.sub(r"\x1b\[[0-9;]*m", "", str(self))
+        error = self.args[0]
+        if isinstance(error, errors.NumbaError):
+            return re.sub(r"\x1b\[[0-9;]*m", "", str(error))
+        # numba itself broke down, and only the objects at work in it know on which line.
+        workers = [frame.f_locals.get("self") for frame, _ in walk_tb(error.__traceback__)]
+        places = [
+            each.loc for each in reversed(workers) if isinstance(getattr(each, "loc", None), ir.Loc)
+        ]
+        lines = (f'File "{place.filename}", line {place.line}' for place in places)
+        return "\n".join(["numba cannot compile this line", *lines])
 
     def _place(self) -> tuple[str | None, int | None]:
         """The innermost line of the agent's own files on the way to the obstacle."""
