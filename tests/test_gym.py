@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 import fogwalk as fw
-from fogwalk import folders
+from fogwalk import paths
 from fogwalk.analysis import yardsticks
 
 gymnasium = pytest.importorskip("gymnasium")
-WORLDS = sorted(path.stem for path in folders.bundled("worlds").glob("*.toml"))
+WORLDS = sorted(path.stem for path in paths.bundled("worlds").glob("*.toml"))
 
 
 @pytest.mark.filterwarnings("error")

@@ -12,7 +12,7 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from fogwalk.engine.puppet import Puppet
+from fogwalk.engine.external_env import SteppedEnv
 from fogwalk.errors import FogwalkError
 from fogwalk.world import World, list_worlds, load_world
 
@@ -34,7 +34,7 @@ class WorldEnv(gymnasium.Env[int, int]):
         self.render_mode = render_mode
         self.observation_space: Any = gymnasium.spaces.Discrete(self.world.model.observations)
         self.action_space: Any = gymnasium.spaces.Discrete(self.world.model.actions)
-        self._puppet: Puppet | None = None
+        self._env: SteppedEnv | None = None
         self._scene: Scene | None = None
         self._is_over = True
 
@@ -46,20 +46,20 @@ class WorldEnv(gymnasium.Env[int, int]):
     ) -> tuple[int, dict[str, Any]]:
         """A seed also scatters the noise symbols afresh."""
         super().reset(seed=seed)
-        if seed is not None or self._puppet is None:
-            self._puppet = Puppet(self.world, int(self.np_random.integers(2**62)))
-        self._puppet.begin_episode()
+        if seed is not None or self._env is None:
+            self._env = SteppedEnv(self.world, int(self.np_random.integers(2**62)))
+        self._env.begin_episode()
         self._is_over = False
-        return self._sensed(self._puppet)
+        return self._sensed(self._env)
 
     def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
-        if self._puppet is None or self._is_over:
+        if self._env is None or self._is_over:
             raise gymnasium.error.ResetNeeded("No episode is under way. Call `reset` first.")
         if action not in range(self.world.model.actions):
             raise FogwalkError(f"There is no action {action} in {self.world.name}.")
-        reward, terminated, truncated = self._puppet.step(int(action))
+        reward, terminated, truncated = self._env.step(int(action))
         self._is_over = terminated or truncated
-        observation, info = self._sensed(self._puppet)
+        observation, info = self._sensed(self._env)
         return observation, reward, terminated, truncated, info
 
     def render(self) -> NDArray[np.uint8] | None:
@@ -67,19 +67,19 @@ class WorldEnv(gymnasium.Env[int, int]):
             return None
         import pygame
 
-        from fogwalk.scene.look import Look
+        from fogwalk.scene.draw.theme import load_theme
+        from fogwalk.scene.overlay.options import DrawOptions
         from fogwalk.scene.scene import Scene
-        from fogwalk.scene.theme import load_theme
 
         scene = self._scene = self._scene or Scene(self.world, load_theme("light"), scale=0.8)
-        look, moment = Look(legend=False), self._puppet.moment() if self._puppet else None
+        look, moment = DrawOptions(legend=False), self._env.moment() if self._env else None
         height = scene.height_for(_FRAME_WIDTH, None, look)
         surface = pygame.Surface((_FRAME_WIDTH, height + height % 2), 0, 32)  # even, for video
         scene.draw(surface, moment, look)
         return np.ascontiguousarray(pygame.surfarray.array3d(surface).swapaxes(0, 1), np.uint8)
 
-    def _sensed(self, puppet: Puppet) -> tuple[int, dict[str, Any]]:
-        seen, symbols = puppet.percept(), self.world.symbols
+    def _sensed(self, env: SteppedEnv) -> tuple[int, dict[str, Any]]:
+        seen, symbols = env.percept(), self.world.symbols
         if symbols is None:
             return seen.obs, {}
         return seen.obs, {"symbols": np.bincount(seen.symbols, minlength=len(symbols.names))}

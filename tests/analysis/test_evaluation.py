@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 from fogwalk import FogwalkError, evaluate, load_world
-from fogwalk.analysis import unending, yardsticks
+from fogwalk.analysis import infinite_horizon, yardsticks
 
 FORK = """
 discount = {discount}
@@ -134,8 +134,10 @@ def test_a_way_out_too_small_for_floats_is_admitted(world_from):
 def test_iterating_agrees_with_solving(monkeypatch, random_policy):
     world = load_world("office")
     solved = evaluate(world, random_policy(world)).value
-    monkeypatch.setattr(unending, "_ITERATE_ABOVE", 0)
-    assert evaluate(world, random_policy(world)).value == approx(solved, abs=unending.TOLERANCE)
+    monkeypatch.setattr(infinite_horizon, "_ITERATE_ABOVE", 0)
+    assert evaluate(world, random_policy(world)).value == approx(
+        solved, abs=infinite_horizon.TOLERANCE
+    )
 
 
 @pytest.mark.parametrize(

@@ -12,12 +12,12 @@ import numpy as np
 import pygame
 
 from fogwalk import Run
-from fogwalk.scene.theme import load_theme
-from fogwalk.window import style
+from fogwalk.scene.draw.theme import load_theme
 from fogwalk.window.app import App
-from fogwalk.window.display import Display
 from fogwalk.window.editor import Editor
-from fogwalk.window.settings import Settings
+from fogwalk.window.platform.display import Display
+from fogwalk.window.storage.settings import Settings
+from fogwalk.window.ui import style
 from fogwalk.world import WorldSource, build_world, load_world
 from tests.bench.world_loading import scattered_map
 

@@ -14,8 +14,8 @@ import numpy as np
 import pygame
 
 from fogwalk.engine import Run
-from fogwalk.scene.scene import Look, Scene
-from fogwalk.scene.theme import load_theme
+from fogwalk.scene.draw.theme import load_theme
+from fogwalk.scene.scene import DrawOptions, Scene
 from fogwalk.world import load_world
 
 FRAMES = 15
@@ -34,7 +34,7 @@ def scattered_map(folder, side):
 def frame_ms(run, overlays, unit, activity):
     scene, surface = Scene(run.world, load_theme("dark")), pygame.Surface((1400, 900))
     moment, times = run.moment(), []
-    scene.draw(surface, moment, Look(overlays))
+    scene.draw(surface, moment, DrawOptions(overlays))
     if unit:
         scene.camera.zoom_by(unit / scene.camera.unit)
     for frame in range(FRAMES):
@@ -46,7 +46,7 @@ def frame_ms(run, overlays, unit, activity):
         if activity == "panning":
             scene.camera.pan_by(3, 2)
         began = time.process_time()
-        scene.draw(surface, moment, Look(overlays, progress=frame / FRAMES))
+        scene.draw(surface, moment, DrawOptions(overlays, progress=frame / FRAMES))
         times.append(time.process_time() - began)
     return 1000 * statistics.median(times)
 

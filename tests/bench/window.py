@@ -35,11 +35,11 @@ class Probe:
 
     def __init__(self, script):
         os.environ["PYGAME_HIDE_SUPPORT_PROMPT"] = "1"
-        from fogwalk.window import loop, open_window
-        from fogwalk.window.display import Display
+        from fogwalk.window import main_loop, open_window
+        from fogwalk.window.platform.display import Display
 
         self.frames, self.costs, self.app = [], [], None
-        begin, end, serve = Display.begin_frame, Display.end_frame, loop._serve
+        begin, end, serve = Display.begin_frame, Display.end_frame, main_loop._serve
 
         def begin_frame(display, seconds):
             self._began, self._used = time.time(), time.process_time()
@@ -64,7 +64,7 @@ class Probe:
             serve(app, display)
 
         Display.begin_frame, Display.end_frame = begin_frame, end_frame
-        loop._serve = serve_and_direct
+        main_loop._serve = serve_and_direct
         open_window()
 
     def wait_for(self, condition):

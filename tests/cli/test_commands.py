@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 import fogwalk as fw
-from fogwalk import folders
+from fogwalk import paths
 from fogwalk.learning.starter import starter_agent
 
 FOGWALK = [sys.executable, "-m", "fogwalk"]
@@ -159,7 +159,7 @@ def interrupted(tmp_path, learn, how=signal.SIGINT):
 @pytest.mark.parametrize("name", ["SIGINT", "SIGHUP"])
 def test_ctrl_c_or_a_closed_terminal_saves(tmp_path, name):
     message = interrupted(tmp_path, "if self.n == 1000: print('here')", getattr(signal, name))
-    (save,) = folders.user("saves").iterdir()
+    (save,) = paths.user("saves").iterdir()
     assert str(save) in message
     assert fw.Run.load(save, tmp_path / "mine.py").steps >= 1000
 

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 import fogwalk as fw
-from fogwalk import folders
-from fogwalk.cli import saving
-from fogwalk.writing import replacing
+from fogwalk import paths
+from fogwalk.cli import save_run
+from fogwalk.files import replacing
 
 # The dictionary keeps it from being compiled, which these short runs would not repay.
 AGENT = """
@@ -46,7 +46,7 @@ def no_records(tmp_path_factory, monkeypatch):
 
     def forget():
         folder = tmp_path_factory.mktemp("records")
-        monkeypatch.setattr("fogwalk.keeping._record_of", lambda path: folder / path.name)
+        monkeypatch.setattr("fogwalk.overwrite_guard._record_of", lambda path: folder / path.name)
 
     forget()
     return forget
@@ -123,7 +123,7 @@ def test_a_save_replaces_no_other_file_and_says_so_before_training(fogwalk):
 
 
 def test_repeating_a_training_keeps_a_copy_of_what_it_would_lose(fogwalk):
-    copies = folders.user("saves") / "replaced"
+    copies = paths.user("saves") / "replaced"
     agent()
     for line in (f"{TRAIN} 10", f"{TRAIN} 10", f"{TRAIN} 10".replace("cliff", "a.fogwalk")):
         fogwalk(line)
@@ -140,7 +140,7 @@ def test_the_same_code_on_other_data_is_another_run(fogwalk):
     for action in "13":
         Path("action").write_text(action)
         fogwalk(f"{TRAIN} 30".replace("cliff", "w.txt"))
-    (copy,) = (folders.user("saves") / "replaced").iterdir()
+    (copy,) = (paths.user("saves") / "replaced").iterdir()
     assert [fw.Run.load(path, "mine.py").goals for path in (copy, "a.fogwalk")] == [10, 0]
 
 
@@ -166,16 +166,16 @@ def test_a_crash_further_on_in_the_same_run_is_saved_in_place(fogwalk):
 def test_a_save_that_fails_at_the_end_goes_elsewhere(fogwalk, trouble):
     agent(f"pathlib.Path('a.fogwalk').{trouble}", at=900)
     message = fogwalk(f"{TRAIN} 1000", fails=True)
-    assert str(spare := folders.user("saves") / "a.fogwalk") in message
+    assert str(spare := paths.user("saves") / "a.fogwalk") in message
     assert steps_in(spare) == 1000
     assert Path("a.fogwalk").is_dir() or Path("a.fogwalk").read_text() == "mine"
 
 
 def test_when_no_folder_takes_the_save_the_user_is_asked(fogwalk, monkeypatch):
     agent("pathlib.Path('a.fogwalk').mkdir(exist_ok=True)", at=900)
-    monkeypatch.setattr("fogwalk.engine.saves.placing.spare_places", lambda *_: [])
+    monkeypatch.setattr("fogwalk.engine.saves.destination.spare_places", lambda *_: [])
     answers = [Path("b.fogwalk"), Path("a.fogwalk")]
-    monkeypatch.setattr(saving, "_ask", lambda *_: answers.pop())
+    monkeypatch.setattr(save_run, "_ask", lambda *_: answers.pop())
     assert "saved to b.fogwalk" in fogwalk(f"{TRAIN} 1000", fails=True)
     assert steps_in("b.fogwalk") == 1000
 
@@ -204,8 +204,8 @@ def test_a_dead_writers_draft_is_cleared_and_a_live_ones_is_not(tmp_path):
         return set(tmp_path.glob(".*.part"))
 
     script = """
-import pathlib, fogwalk.writing
-with fogwalk.writing.replacing(pathlib.Path("slow")) as file:
+import pathlib, fogwalk.files
+with fogwalk.files.replacing(pathlib.Path("slow")) as file:
     file.write(b"half"), file.flush(), print(flush=True), input()"""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path, **pipes) as writer:

@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 
 import fogwalk as fw
-from fogwalk.engine import player
+from fogwalk.engine.replay import replayer
 from tests.runs import shop_run
 
 STEPS = 700
@@ -35,7 +35,7 @@ def entered(zone):
 
 
 def sees_fish(moment, state):
-    symbols = moment._blueprint.sightings.root.percept(state, 0).symbols
+    symbols = moment._program.sightings.root.percept(state, 0).symbols
     return moment.labels("symbol").index("fish") in symbols
 
 
@@ -83,8 +83,8 @@ CASES = [
 @pytest.mark.parametrize("interpreted", [False, True], ids=["compiled", "interpreted"])
 @pytest.mark.parametrize(("agent", "condition", "happened"), CASES, ids=[c[1] for c in CASES])
 def test_it_stops_where_a_naive_search_does(agent, condition, happened, interpreted, monkeypatch):
-    monkeypatch.setattr(player, "_CHUNK_SECONDS", 1e-6)
-    monkeypatch.setattr(player, "_MOST_OVERHEAD", 50)
+    monkeypatch.setattr(replayer, "_CHUNK_SECONDS", 1e-6)
+    monkeypatch.setattr(replayer, "_MOST_OVERHEAD", 50)
     expected = [b.steps for a, b in pairwise(moments(agent)) if happened(a, b)]
     assert expected
     run, found, most = shop_run(agent).copy(interpreted), [], 3 if interpreted else 40

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import fogwalk as fw
-from fogwalk import folders
+from fogwalk import paths
 from fogwalk.engine.export import export_tables
 from fogwalk.learning import agent_problems, find_agent, list_agents
 from fogwalk.learning.starter import starter_agent
@@ -29,8 +29,8 @@ def rewinds_and_resumes(run):
 
 
 def test_the_starter_learns_compiled_from_the_users_folder(write):
-    write(folders.user("agents") / "my_agent.py", starter_agent("my_agent"))
-    write(folders.user("agents") / "broken.py", "def (")
+    write(paths.user("agents") / "my_agent.py", starter_agent("my_agent"))
+    write(paths.user("agents") / "broken.py", "def (")
     assert list_agents()[-1].name == "my-agent"
     assert "broken.py, line 1: SyntaxError" in agent_problems()[0]
     run = fw.Run("cliff", "my-agent")

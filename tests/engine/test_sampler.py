@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fogwalk as fw
-from fogwalk.engine.sampler import Sampler
+from fogwalk.engine.step.alias_sampler import Sampler
 from fogwalk.learning import Rng
 
 weights = st.lists(st.sampled_from([1e-6, 0.05, 1, 1, 3, 80]), min_size=2, max_size=9)

@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 
 import fogwalk as fw
-from fogwalk import folders
-from fogwalk.engine import player
+from fogwalk import paths
 from fogwalk.engine.export import export_tables
+from fogwalk.engine.replay import replayer
 from fogwalk.engine.saves import archive
 from fogwalk.learning.starter import starter_agent
 from tests.runs import BUNDLED, SHOP, shop_run, world_from
@@ -64,7 +64,7 @@ def test_resuming_equals_never_stopping(agent):
 
 def test_loading_takes_no_steps_and_the_first_rewind_reports_progress(saved, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(player.Machine, "take_steps", None)
+        patch.setattr(replayer.Machine, "take_steps", None)
         run = fw.Run.load(saved)
     assert (run.steps, run.params["alpha"], run.needs_replay) == (778, 0.2, True)
     run.seek(5, progress=lambda step: True)  # cancelled
@@ -97,8 +97,8 @@ def test_a_users_agent_is_asked_for_and_never_run_from_the_save(write, saved, tm
     with pytest.raises(fw.FogwalkError, match=r"needs the agent 'mine' \(from mine.py\).*--agent"):
         fw.Run.from_bytes(data)
     assert fw.Run.from_bytes(data, agent).agent.name == "mine"
-    folders.user("agents").mkdir()
-    agent.rename(folders.user("agents") / "mine.py")
+    paths.user("agents").mkdir()
+    agent.rename(paths.user("agents") / "mine.py")
     assert fw.Run.from_bytes(data).notices == []
 
     trap = write("trap.py", f"open({str(tmp_path / 'ran')!r}, 'w')")
@@ -204,7 +204,7 @@ def test_the_frozen_files_of_format_1_still_open():
 
 
 @pytest.mark.parametrize(
-    "path", sorted(folders.bundled("saves").glob("*.fogwalk")), ids=lambda p: p.stem
+    "path", sorted(paths.bundled("saves").glob("*.fogwalk")), ids=lambda p: p.stem
 )
 def test_the_examples_open_and_rewind(path):
     run = fw.Run.load(path)
@@ -253,7 +253,7 @@ def test_a_refused_save_keeps_the_file_and_the_run(tmp_path, home):
 
 
 def test_only_the_newest_copies_of_replaced_saves_are_kept(tmp_path, home, monkeypatch):
-    monkeypatch.setattr("fogwalk.engine.saves.placing.COPIES_KEPT", 1)
+    monkeypatch.setattr("fogwalk.engine.saves.destination.COPIES_KEPT", 1)
     for steps in (30, 20, 10):
         run = fw.Run("cliff", "random")
         run.advance(steps=steps)

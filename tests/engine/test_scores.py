@@ -8,7 +8,8 @@ from pytest import approx
 
 import fogwalk as fw
 from fogwalk.cli import main
-from fogwalk.engine import AgentFault, copies, trials
+from fogwalk.engine import AgentFault
+from fogwalk.engine.evaluation import rollouts, sandbox
 from fogwalk.learning import Agent, softmax, softmax_policy
 from tests.runs import world_from
 
@@ -154,7 +155,7 @@ def test_a_score_repeats_and_disturbs_nothing(warm, doors):
 @pytest.mark.parametrize(("steps", "expected"), [(0, 5), (2, 5), (5, 6), (7, 6)])
 def test_each_trial_is_the_agents_next_episode(monkeypatch, is_large, steps, expected):
     if is_large:
-        monkeypatch.setattr(copies, "_MOST_WORDS_COPIED", 0)
+        monkeypatch.setattr(sandbox, "_MOST_WORDS_COPIED", 0)
     assert interpreted(world_from("S..G"), Tiring, steps).score(20).mean_steps == expected
 
 
@@ -166,8 +167,8 @@ def test_a_horizon_may_be_shorter_or_longer_than_the_step_limit():
 
 
 def test_endless_episodes_do_not_hang(monkeypatch):
-    monkeypatch.setattr("fogwalk.engine.scoring._STEPS_IN_ALL_INTERPRETED", 4000)
-    monkeypatch.setattr(trials, "_MOST_STEPS_INTERPRETED", 10**5)
+    monkeypatch.setattr("fogwalk.engine.evaluation.scoring._STEPS_IN_ALL_INTERPRETED", 4000)
+    monkeypatch.setattr(rollouts, "_MOST_STEPS_INTERPRETED", 10**5)
     run = interpreted(fw.load_world("maze", step_limit=10**9), Tiring)
     score = run.score(2)
     assert (score.cut_at, score.mean_steps) == (2000, 2000)

@@ -8,16 +8,16 @@ import numpy as np
 import pytest
 
 import fogwalk as fw
-from fogwalk.engine import history, player
-from fogwalk.engine.curve import SINGLE_EPISODES
+from fogwalk.engine.replay import history, replayer
+from fogwalk.engine.state.curve import SINGLE_EPISODES
 from tests.runs import BUNDLED, shop_run
 
 
 @pytest.fixture(autouse=True)
 def short_chunks(monkeypatch):
     """Many checkpoints and little room, so that thinning is at work in every test."""
-    monkeypatch.setattr(player, "_CHUNK_SECONDS", 1e-5)
-    monkeypatch.setattr(player, "_MOST_OVERHEAD", 20)
+    monkeypatch.setattr(replayer, "_CHUNK_SECONDS", 1e-5)
+    monkeypatch.setattr(replayer, "_MOST_OVERHEAD", 20)
     monkeypatch.setattr(history, "BUDGET_BYTES", 200_000)
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from fogwalk import run_experiment
-from fogwalk.experiment.planning import plan_experiment
+from fogwalk.experiment.plan.expand import plan_experiment
 
 SMALL = """
 runs = 4

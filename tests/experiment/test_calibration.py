@@ -5,12 +5,12 @@ import pytest
 from scipy import stats
 
 from fogwalk.analysis import yardsticks
-from fogwalk.experiment.measures import CURVE_MEASURES
-from fogwalk.experiment.measuring import Finished, Job
-from fogwalk.experiment.recipes import world_of
-from fogwalk.experiment.results import Results
-from fogwalk.experiment.statistics import careful_mean
-from fogwalk.experiment.verdicts import judge_claims
+from fogwalk.experiment.execute.job import Finished, Job
+from fogwalk.experiment.plan.measures import CURVE_MEASURES
+from fogwalk.experiment.plan.recipes import world_of
+from fogwalk.experiment.stats.intervals import careful_mean
+from fogwalk.experiment.stats.results import Results
+from fogwalk.experiment.stats.verdicts import judge_claims
 
 FILE = """
 points = 1

@@ -9,11 +9,11 @@ from PIL import Image
 
 from fogwalk import load_world
 from fogwalk.analysis import yardsticks
-from fogwalk.experiment.charts import draw_bars, draw_curves, draw_sweep
-from fogwalk.experiment.floorplans import draw_heat
-from fogwalk.experiment.measuring import Finished
-from fogwalk.experiment.results import Results
-from fogwalk.experiment.spec import FigureSpec
+from fogwalk.experiment.execute.job import Finished
+from fogwalk.experiment.plan.spec import FigureSpec
+from fogwalk.experiment.report.charts import draw_bars, draw_curves, draw_sweep
+from fogwalk.experiment.report.maps import draw_heat
+from fogwalk.experiment.stats.results import Results
 
 AWKWARD = """
 name = "<script>alert(1)</script>"

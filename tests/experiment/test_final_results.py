@@ -11,10 +11,10 @@ from pytest import approx
 
 from fogwalk import Run, evaluate, load_world
 from fogwalk.engine import Curve
-from fogwalk.experiment.measures import COLUMNS, CURVE_MEASURES
-from fogwalk.experiment.measuring import Finished
-from fogwalk.experiment.results import Results
-from fogwalk.experiment.stretches import stretch_results
+from fogwalk.experiment.execute.job import Finished
+from fogwalk.experiment.execute.training_means import stretch_results
+from fogwalk.experiment.plan.measures import COLUMNS, CURVE_MEASURES
+from fogwalk.experiment.stats.results import Results
 
 TABLE = 'figures = [{ name = "table", kind = "table", measures = MEASURES }]\n'.replace(
     "MEASURES", str([*CURVE_MEASURES, "first_goal_steps", "goals"])

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from fogwalk.experiment.measuring import Job
-from fogwalk.experiment.planning import plan_experiment
-from fogwalk.experiment.results import Results
+from fogwalk.experiment.execute.job import Job
+from fogwalk.experiment.plan.expand import plan_experiment
+from fogwalk.experiment.stats.results import Results
 
 RUNS = 12
 AGENTS = ("OnPS", "LVPS", "FVPS", "FVPS, elapsed", "Sarsa")

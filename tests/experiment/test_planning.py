@@ -2,7 +2,7 @@ import pytest
 
 from fogwalk import FogwalkError
 from fogwalk.experiment import list_experiments, starter_text
-from fogwalk.experiment.planning import plan_experiment
+from fogwalk.experiment.plan.expand import plan_experiment
 from fogwalk.world import build_world
 
 STORES = """

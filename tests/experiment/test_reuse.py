@@ -8,10 +8,10 @@ from contextlib import closing
 import pytest
 
 from fogwalk import FogwalkError, Run, run_experiment
-from fogwalk.experiment.planning import plan_experiment
-from fogwalk.experiment.results import Results
-from fogwalk.experiment.running import carry_out
-from fogwalk.experiment.workers import Workers
+from fogwalk.experiment.execute.pool import Workers
+from fogwalk.experiment.plan.expand import plan_experiment
+from fogwalk.experiment.runner import carry_out
+from fogwalk.experiment.stats.results import Results
 from fogwalk.learning import find_agent
 from fogwalk.learning.starter import starter_agent
 
@@ -154,7 +154,7 @@ def test_the_starter_agent_has_no_inputs_and_raises_no_doubt(project):
 def test_other_software_reuses_nothing(project, monkeypatch):
     project.create(setup="action = 1")
     project.run()
-    monkeypatch.setattr("fogwalk.experiment.provenance.SOFTWARE", "upgraded")
+    monkeypatch.setattr("fogwalk.experiment.execute.provenance.SOFTWARE", "upgraded")
     assert project.outcome() == ([10, 10], 0)
 
 

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 from fogwalk import FogwalkError, Run, evaluate, load_world
 from fogwalk.cli.app import app
-from fogwalk.experiment.recipes import controlled
+from fogwalk.experiment.plan.recipes import controlled
 from fogwalk.learning import Handover
 
 # The dictionary keeps it from being compiled, which these short runs would not repay.
@@ -141,7 +141,7 @@ def test_a_run_that_kills_its_cluster_worker_is_listed_and_the_rest_go_on(run, w
 
 
 def test_a_cluster_with_no_workers_left_ends_the_wait(run, small, cluster, monkeypatch):
-    monkeypatch.setattr("fogwalk.experiment.cluster._RESTART_SECONDS", 0)
+    monkeypatch.setattr("fogwalk.experiment.execute.cluster._RESTART_SECONDS", 0)
     with (
         cluster(n_workers=0),
         joblib.parallel_config(backend="dask", wait_for_workers_timeout=0.01),
@@ -236,7 +236,7 @@ def test_the_controls():
 
 
 def test_yardsticks_that_are_too_much_work_do_not_stop_the_runs(run, monkeypatch):
-    monkeypatch.setattr("fogwalk.analysis.evaluation._MOST_WORK", 1e5)
+    monkeypatch.setattr("fogwalk.analysis.policy_evaluation._MOST_WORK", 1e5)
     rows = "\\n".join(["S" + "." * 63] + ["." * 64] * 62 + ["." * 63 + "G"])
     report = run(f"""
         runs = 1

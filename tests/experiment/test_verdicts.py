@@ -3,10 +3,10 @@ import pytest
 from pytest import approx
 from scipy import stats
 
-from fogwalk.experiment import statistics
-from fogwalk.experiment.measuring import Finished
-from fogwalk.experiment.results import Results
-from fogwalk.experiment.verdicts import judge_claims
+from fogwalk.experiment.execute.job import Finished
+from fogwalk.experiment.stats import intervals
+from fogwalk.experiment.stats.results import Results
+from fogwalk.experiment.stats.verdicts import judge_claims
 
 FILE = """
 runs = 20
@@ -85,17 +85,17 @@ def test_a_share_of_runs(judge, a, verdict):
 
 def test_intervals_agree_with_scipy():
     samples = np.array([1.0, 4, 2, np.nan, 8])
-    mean = statistics.mean_of(samples)
+    mean = intervals.mean_of(samples)
     expected = stats.ttest_1samp(samples, 0, nan_policy="omit").confidence_interval()
     assert (mean.low, mean.high) == approx(tuple(expected))
-    share = statistics.share_of(3, 20)
+    share = intervals.share_of(3, 20)
     assert (share.low, share.high) == approx(tuple(stats.binomtest(3, 20).proportion_ci()))
 
 
 def test_a_ratios_interval_covers_the_truth_95_times_in_100():
     rng = np.random.default_rng(0)
     ratios = [
-        statistics.careful_mean(statistics.ratio_samples(*rng.normal([30, 10], [6, 2], (30, 2)).T))
+        intervals.careful_mean(intervals.ratio_samples(*rng.normal([30, 10], [6, 2], (30, 2)).T))
         for _ in range(1000)
     ]
     assert np.mean([ratio.low < 3 < ratio.high for ratio in ratios]) == approx(0.95, abs=0.02)

@@ -7,13 +7,13 @@ import pygame
 import pytest
 
 from fogwalk import Run, load_world
-from fogwalk.scene.camera import Camera
-from fogwalk.scene.fills import Fill, resolve
-from fogwalk.scene.overlays import list_overlays, toggle_overlay
-from fogwalk.scene.places import appearance, place_of
-from fogwalk.scene.scene import Look, Scene
-from fogwalk.scene.text import elide, lettering
-from fogwalk.scene.theme import THEME_NAMES, load_theme
+from fogwalk.scene.draw.camera import Camera
+from fogwalk.scene.draw.text import elide, lettering
+from fogwalk.scene.draw.theme import THEME_NAMES, load_theme
+from fogwalk.scene.overlay.places import appearance, place_of
+from fogwalk.scene.overlay.registry import list_overlays, toggle_overlay
+from fogwalk.scene.overlay.values import Fill, resolve
+from fogwalk.scene.scene import DrawOptions, Scene
 from fogwalk.world import list_worlds
 
 DARK = load_theme("dark")
@@ -21,7 +21,7 @@ DARK = load_theme("dark")
 
 def drawn(world, moment=None, size=(640, 480), theme=DARK, **look):
     scene, surface = Scene(world, theme), pygame.Surface(size, 0, 32)
-    scene.draw(surface, moment, Look(**look))
+    scene.draw(surface, moment, DrawOptions(**look))
     return scene, surface
 
 
@@ -74,7 +74,7 @@ def test_cached_layers_never_show_through(name):
         run.advance(steps=int(random.integers(0, 2)))
         moment = run.moment()
         overlays = tuple(random.choice([overlay.key for overlay in list_overlays(moment)], 2))
-        look = Look(overlays, progress=random.random(), selected=place_of(run.world, 1))
+        look = DrawOptions(overlays, progress=random.random(), selected=place_of(run.world, 1))
         scene.theme = load_theme(random.choice(THEME_NAMES))
         if random.random() < 0.5:
             scene.camera.zoom_by(random.uniform(0.3, 4), random.uniform(0, 400, 2))
@@ -91,7 +91,9 @@ def test_cached_layers_never_show_through(name):
 def test_a_sliver_of_a_surface_is_filled(name, size):
     run, surface = trained(name), pygame.Surface(size, 0, 32)
     surface.fill((255, 0, 254))
-    Scene(run.world, DARK).draw(surface, run.moment(), Look(("wedges", "policy"), progress=0.5))
+    Scene(run.world, DARK).draw(
+        surface, run.moment(), DrawOptions(("wedges", "policy"), progress=0.5)
+    )
     assert not pygame.mask.from_threshold(surface, (255, 0, 254), (1, 1, 1)).count()
 
 
@@ -128,7 +130,7 @@ def test_greedy_arrows_show_every_tie_and_nothing_else(tmp_path):
 def test_a_place_shows_the_mean_over_what_is_seen_there():
     moment = trained("office", steps=3000).moment()
     model, best = moment.world.model, moment.tables["q"].max(axis=1)
-    fill, _ = resolve(moment.world, moment, Look(("heat:q",)))
+    fill, _ = resolve(moment.world, moment, DrawOptions(("heat:q",)))
     for state in 0, 17, 42:
         row = slice(*model.sensor.first[model.start_sensor_row[state] :][:2])
         mean = model.sensor.probability[row] @ best[model.sensor.observation[row]]
@@ -144,7 +146,7 @@ def test_lookalikes_are_the_aliased_states():
 
 def test_belief_is_split_between_the_aliased_states():
     moment = trained("parr-russell", steps=1).moment()
-    fill, _ = resolve(moment.world, moment, Look(("belief",)))
+    fill, _ = resolve(moment.world, moment, DrawOptions(("belief",)))
     belief = dict(zip(moment.world.model.state_names, fill.values(np.arange(7))[:, 0], strict=True))
     assert {name: share for name, share in belief.items() if share > 0} == {"A+": 0.5, "A-": 0.5}
 
@@ -246,7 +248,7 @@ def test_themes_are_legible_and_heat_is_ordered_by_brightness_alone(theme):
 
 def test_one_huge_entry_does_not_flatten_the_heat_map():
     moment = trained("store-a", steps=50_000).moment()
-    look, q = Look(("heat:q",)), moment.learner.q
+    look, q = DrawOptions(("heat:q",)), moment.learner.q
     assert resolve(moment.world, moment, look)[0].beyond == (False, False)
     q[moment.observation] = 1000
     fill, _ = resolve(moment.world, moment, look)
@@ -266,7 +268,7 @@ def test_in_a_short_wide_view_the_legend_leaves_the_map_its_height():
     run = Run(load_world("grid-4x3"), "q-learning")
     run.advance(steps=100)
     scene = Scene(run.world, DARK, scale=2)
-    scene.draw(pygame.Surface((1700, 460), 0, 32), run.moment(), Look(("heat", "policy")))
+    scene.draw(pygame.Surface((1700, 460), 0, 32), run.moment(), DrawOptions(("heat", "policy")))
     assert scene.camera.frame.height > 400
 
 
@@ -280,7 +282,7 @@ def test_a_policy_that_the_agent_may_not_follow_is_labelled_so(write):
     titles = []
     for agent in ("q-learning", write("contrary.py", textwrap.dedent(code))):
         moment = Run("cliff", agent).moment()
-        titles.append(resolve(moment.world, moment, Look(("policy",)))[1].title)
+        titles.append(resolve(moment.world, moment, DrawOptions(("policy",)))[1].title)
     assert titles == ["Policy", "No policy"]
 
 
@@ -296,8 +298,10 @@ def test_any_numbers_are_drawn_with_the_largest_at_the_top_of_the_scale(name, en
         table.T[:] = np.resize(entries, len(table))
     for overlay in list_overlays(moment):
         scene, _ = drawn(moment.world, moment, (400, 300), overlays=(overlay.key,))
-        told = scene.describe(place_of(moment.world, moment.state), moment, Look((overlay.key,)))
+        told = scene.describe(
+            place_of(moment.world, moment.state), moment, DrawOptions((overlay.key,))
+        )
         assert "nan" not in told
-    fill, _ = resolve(moment.world, moment, Look(("heat",)))
+    fill, _ = resolve(moment.world, moment, DrawOptions(("heat",)))
     least, most = fill.colours(np.array([min(entries), max(entries)], float), DARK)
     assert least != most == fill.palette(DARK)[-1]

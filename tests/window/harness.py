@@ -9,10 +9,10 @@ import itertools
 import pygame
 from imgui_bundle import imgui, implot
 
-from fogwalk.scene.theme import load_theme
-from fogwalk.window import style
+from fogwalk.scene.draw.theme import load_theme
 from fogwalk.window.app import App
-from fogwalk.window.settings import Settings
+from fogwalk.window.storage.settings import Settings
+from fogwalk.window.ui import style
 
 _LABELLED = """button small_button invisible_button selectable menu_item checkbox radio_button
     input_text input_text_with_hint input_text_multiline input_int input_float input_double

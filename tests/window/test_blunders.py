@@ -12,7 +12,7 @@ import pytest
 from imgui_bundle import imgui
 
 import fogwalk.window
-from fogwalk.window.chooser import FileChooser
+from fogwalk.window.ui.file_dialog import FileDialog
 
 KEYS = [
     *"abcefnoptvz0123.,-=[]",
@@ -57,10 +57,10 @@ def blunder(window, dice, slow=SLOW):
 def blundered(open_app, tmp_path, monkeypatch):
     """Opens a window and gives it random input, while its other threads are late at random."""
     # The file dialog stays in the test's own folder, whatever else is on this machine.
-    checked, visit = FileChooser._checked, FileChooser._visit
-    monkeypatch.setattr(FileChooser, "_visit", lambda self, _: visit(self, tmp_path))
+    checked, visit = FileDialog._checked, FileDialog._visit
+    monkeypatch.setattr(FileDialog, "_visit", lambda self, _: visit(self, tmp_path))
     monkeypatch.setattr(
-        FileChooser, "_checked", lambda self, path: checked(self, tmp_path / path.name)
+        FileDialog, "_checked", lambda self, path: checked(self, tmp_path / path.name)
     )
 
     def blundered(inputs):

@@ -6,9 +6,9 @@ import pygame
 import pytest
 from PIL import Image
 
-from fogwalk import Run, folders
-from fogwalk.window import autosave
-from fogwalk.window.settings import Settings
+from fogwalk import Run, paths
+from fogwalk.window.storage import autosave
+from fogwalk.window.storage.settings import Settings
 
 
 def name_file(window, name):
@@ -210,9 +210,9 @@ def test_an_example_opens_from_the_gallery_and_is_never_saved_over(open_app, tmp
     run = Run("maze", "q-learning")
     run.advance(steps=300_000)
     run.save(examples / "a-long-walk.fogwalk")
-    bundled = folders.bundled
+    bundled = paths.bundled
     monkeypatch.setattr(
-        folders, "bundled", lambda kind: examples if kind == "saves" else bundled(kind)
+        paths, "bundled", lambda kind: examples if kind == "saves" else bundled(kind)
     )
     window = open_app("four-rooms")
     window.choose("Gallery", "a-long-walk")

@@ -11,12 +11,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fogwalk.window
-from fogwalk.scene.fills import Fill
-from fogwalk.scene.overlays import list_overlays
-from fogwalk.scene.theme import load_theme
-from fogwalk.window import style
-from fogwalk.window.axes import Axis
-from fogwalk.window.plots import plot
+from fogwalk.scene.draw.theme import load_theme
+from fogwalk.scene.overlay.registry import list_overlays
+from fogwalk.scene.overlay.values import Fill
+from fogwalk.window.ui import style
+from fogwalk.window.ui.axes import Axis
+from fogwalk.window.ui.plots import plot
 
 HUGE, TINY = sys.float_info.max, math.ulp(0)
 SPANS = [

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from fogwalk import Run
-from fogwalk.window import autosave, driver
+from fogwalk.window.session import driver
+from fogwalk.window.storage import autosave
 
 MAP = "map = '''\nS...\n.#..\n...G\n'''\n"
 AGENT = """

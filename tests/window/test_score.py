@@ -4,9 +4,9 @@ import pytest
 
 from fogwalk import Run
 from fogwalk.learning import figure
-from fogwalk.scene.fills import resolve
-from fogwalk.scene.look import Look
-from fogwalk.scene.places import place_of
+from fogwalk.scene.overlay.options import DrawOptions
+from fogwalk.scene.overlay.places import place_of
+from fogwalk.scene.overlay.values import resolve
 
 HALL = "discount = 0.5\nstep_limit = 20\nmap = 'S..G'\ngoal_reward = 1\nstep_reward = 0"
 # Its policy() says "left", but it goes right, and the goal is three steps away.
@@ -87,7 +87,7 @@ def test_a_mistake_in_a_trial_leaves_the_run_alone(boaster):
 
 def test_a_policy_that_may_not_be_the_behaviour_is_not_shown_as_such(boaster):
     window = boaster()
-    _, arrows = resolve(window.moment.world, window.moment, Look(overlays=("policy",)))
+    _, arrows = resolve(window.moment.world, window.moment, DrawOptions(overlays=("policy",)))
     assert "may act otherwise" in arrows.note
     assert window.shows("Estimated by asking copies") and "100.0%" not in window.texts
     chances = [text for text in window.texts if text.startswith("about ")]
@@ -99,7 +99,7 @@ def test_a_policy_that_may_not_be_the_behaviour_is_not_shown_as_such(boaster):
 
 def test_a_parents_policy_is_not_drawn_for_another_way_of_acting(open_app, write):
     window = open_app("grid-4x3", write("heir.py", HEIR), steps=1)
-    moment, look = window.moment, Look(overlays=("policy",))
+    moment, look = window.moment, DrawOptions(overlays=("policy",))
     assert resolve(moment.world, moment, look)[1].title == "No policy"
     place = place_of(moment.world, moment.state)
     assert "olicy" not in window.app.watch.stage.scene.describe(place, moment, look)
@@ -107,7 +107,7 @@ def test_a_parents_policy_is_not_drawn_for_another_way_of_acting(open_app, write
 
 def test_a_policy_that_is_the_behaviour_needs_no_caution(open_app):
     window = open_app("grid-4x3", steps=10, size=(1400, 1000))
-    _, arrows = resolve(window.moment.world, window.moment, Look(overlays=("policy",)))
+    _, arrows = resolve(window.moment.world, window.moment, DrawOptions(overlays=("policy",)))
     assert arrows.note == "sized by probability" and not window.shows("stimated")
     window.bench.selected = place_of(window.moment.world, window.moment.state)
     window.click("Inspect")

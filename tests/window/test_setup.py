@@ -4,8 +4,8 @@ import numpy as np
 
 from fogwalk import Run
 from fogwalk.errors import FogwalkError
-from fogwalk.window.scenes import ready_scenes
-from fogwalk.window.watch import curve
+from fogwalk.window.gallery.presets import ready_scenes
+from fogwalk.window.watch import learning_curve
 
 
 def test_the_first_start_plays_in_a_store_and_says_what_to_watch(open_app):
@@ -24,7 +24,7 @@ def test_the_first_start_plays_in_a_store_and_says_what_to_watch(open_app):
 
 
 def test_every_ready_scene_can_be_set_up():
-    from fogwalk.scene.overlays import check_overlays
+    from fogwalk.scene.overlay.registry import check_overlays
 
     for scene in ready_scenes():
         for run in scene.make_runs():
@@ -157,7 +157,7 @@ def test_yardsticks_that_cannot_be_had_are_explained_in_their_tooltip(open_app, 
     def refuse(world):
         raise FogwalkError("Too vast to score.")
 
-    monkeypatch.setattr(curve, "_measured", refuse)
+    monkeypatch.setattr(learning_curve, "_measured", refuse)
     window = open_app("maze")
     window.move("yardsticks")
     window.wait_for(lambda: window.shows("Too vast to score."))

@@ -6,8 +6,8 @@ import pytest
 
 from fogwalk import Run
 from fogwalk.engine import Curve
-from fogwalk.window.driver import FLAT_OUT
-from fogwalk.window.watch.curve import thinned
+from fogwalk.window.session.driver import FLAT_OUT
+from fogwalk.window.watch.learning_curve import thinned
 
 
 def straight(world, steps):

@@ -7,10 +7,10 @@ it waits or has reported a fixed amount of progress. Time passes only when frame
 import math
 import threading
 
-from fogwalk.engine import scouting
-from fogwalk.engine.player import Pace
-from fogwalk.window import clock
-from fogwalk.window.worker import Worker
+from fogwalk.engine.debug import queries
+from fogwalk.engine.replay.replayer import Pace
+from fogwalk.window.platform import clock
+from fogwalk.window.session.worker import Worker
 
 CHUNK_STEPS = 20_000
 CHUNKS_A_TURN = 8
@@ -49,7 +49,7 @@ class Turns:
         patch.setattr(clock, "start", self._start)
         patch.setattr(clock, "wait", self._wait)
         patch.setattr(Worker, "beat", lambda worker: (beat(worker), self._count_chunk()))
-        patch.setattr(scouting, "thread_time", clock.cpu_time)
+        patch.setattr(queries, "thread_time", clock.cpu_time)
         patch.setattr(Pace, "learn", lambda pace, *_: setattr(pace, "steps", CHUNK_STEPS))
 
     @property

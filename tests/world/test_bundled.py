@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fogwalk import folders
+from fogwalk import paths
 from fogwalk.analysis import evaluate
 from fogwalk.world import WorldSource, build_world, load_world
 from tests.world.helpers import (
@@ -12,7 +12,7 @@ from tests.world.helpers import (
     outcomes_of,
 )
 
-NAMES = sorted(path.stem for path in folders.bundled("worlds").glob("*.toml"))
+NAMES = sorted(path.stem for path in paths.bundled("worlds").glob("*.toml"))
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -4,7 +4,7 @@ import pytest
 from fogwalk.analysis import evaluate
 from fogwalk.errors import FogwalkError
 from fogwalk.world import load_world
-from fogwalk.world.converting import convert_world
+from fogwalk.world.convert import convert_world
 from tests.world.helpers import dense_sensor, dense_transitions, world_of
 from tests.world.test_bundled import NAMES
 from tests.world.test_graphs import GRAPH

@@ -3,8 +3,8 @@ import pytest
 
 from fogwalk.errors import FogwalkError
 from fogwalk.world import build_world, load_world
-from fogwalk.world.document import ChangedOnDiskError, Document
-from fogwalk.world.drawing import flood, line, rectangle
+from fogwalk.world.edit.brushes import flood, line, rectangle
+from fogwalk.world.edit.document import ChangedOnDiskError, Document
 from tests.world.test_moving_ai import map_text
 
 TEXT = """\

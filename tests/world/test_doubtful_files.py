@@ -9,7 +9,7 @@ import pytest
 import fogwalk as fw
 from fogwalk.analysis import evaluate
 from fogwalk.world import WorldSource, build_world, list_worlds, load_world
-from fogwalk.world.document import open_document
+from fogwalk.world.edit.document import open_document
 from tests.world.helpers import assert_sound, error_of, world_of
 from tests.world.test_moving_ai import map_text
 

@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 
 from fogwalk.errors import FogwalkError
-from fogwalk.world import limits, list_worlds, load_world
+from fogwalk.world import list_worlds, load_world
+from fogwalk.world.core import limits
+from fogwalk.world.formats.starter import starter_text
 from fogwalk.world.schema import schema_text
-from fogwalk.world.starter import starter_text
 from tests.world.helpers import grid_text, world_of
 
 AS_PEOPLE_SAVE = {

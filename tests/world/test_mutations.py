@@ -7,8 +7,8 @@ import re
 import pytest
 
 from fogwalk.world import WorldError, load_world
-from fogwalk.world.pomdp.exporting import pomdp_text
-from fogwalk.world.starter import starter_text
+from fogwalk.world.formats.cassandra.write import pomdp_text
+from fogwalk.world.formats.starter import starter_text
 from tests.world.helpers import assert_sound, grid_text, world_of
 from tests.world.test_graphs import GRAPH
 from tests.world.test_moving_ai import map_text

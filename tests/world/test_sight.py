@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from fogwalk.world import load_world
-from fogwalk.world.sight import Sight
+from fogwalk.world.grid.line_of_sight import Sight
 from tests.world.helpers import grid_text, world_of
 
 

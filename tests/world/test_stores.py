@@ -3,7 +3,7 @@ import pytest
 
 from fogwalk.errors import FogwalkError
 from fogwalk.world import build_world, load_world
-from fogwalk.world.paths import cell_distances
+from fogwalk.world.shortest_paths import cell_distances
 from fogwalk.world.stores import store_source, store_text
 
 

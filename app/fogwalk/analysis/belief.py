@@ -4,8 +4,8 @@ import numpy as np
 
 from fogwalk.arrays import Bools, Floats, Ints
 from fogwalk.world import World
-from fogwalk.world.episode import Episode
-from fogwalk.world.sparse import entries_of
+from fogwalk.world.core.episode import Episode
+from fogwalk.world.core.sparse import entries_of
 
 Belief = tuple[Ints, Floats]  # the states that are possible, ascending, and their probabilities
 _KEPT_EVERY = 128  # steps, so that going back does not start the episode again

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from fogwalk.cli import files, looking, running
+from fogwalk.cli import export, info, run
 from fogwalk.cli.experiment import experiment
 
 app = typer.Typer(
@@ -34,17 +34,17 @@ def window(
 
 
 _COMMANDS: dict[str, Callable[..., None]] = {
-    "open": running.open_run,
-    "list": looking.list_all,
-    "check": looking.check,
-    "train": running.train,
-    "evaluate": looking.evaluate,
-    "trace": running.trace,
-    "render": files.render,
-    "export": files.export,
-    "convert": files.convert,
+    "open": run.open_run,
+    "list": info.list_all,
+    "check": info.check,
+    "train": run.train,
+    "evaluate": info.evaluate,
+    "trace": run.trace,
+    "render": export.render,
+    "export": export.export,
+    "convert": export.convert,
     "experiment": experiment,
-    "new": files.new,
+    "new": export.new,
 }
 for name, command in _COMMANDS.items():
     app.command(name)(command)

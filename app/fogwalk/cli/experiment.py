@@ -13,8 +13,8 @@ from fogwalk.errors import FogwalkError
 
 if TYPE_CHECKING:
     from fogwalk.engine import Run
-    from fogwalk.experiment.plan import Plan
-    from fogwalk.experiment.running import Report
+    from fogwalk.experiment.plan.model import Plan
+    from fogwalk.experiment.runner import Report
 
 
 def experiment(
@@ -44,7 +44,7 @@ def experiment(
         raise FogwalkError("--at and --save are about one run. Name it with --open RUN.")
     if (out is None) == (run_id is None):
         raise FogwalkError("Give either --out DIR, to run the experiment, or --open RUN.")
-    from fogwalk.experiment.planning import plan_experiment
+    from fogwalk.experiment.plan.expand import plan_experiment
 
     plan = plan_experiment(source, runs=runs, scoring=scoring)
     if run_id is not None:
@@ -54,8 +54,8 @@ def experiment(
 
 
 def _open(plan: "Plan", run_id: str, at: int | None, save: Path | None, force: bool) -> None:
-    from fogwalk.cli import saving
-    from fogwalk.cli.waiting import wait_for
+    from fogwalk.cli import save_run
+    from fogwalk.cli.interrupts import wait_for
 
     cell, seed = plan.find_run(run_id)
 
@@ -63,9 +63,9 @@ def _open(plan: "Plan", run_id: str, at: int | None, save: Path | None, force: b
         return cell.replay(seed, at)
 
     if save:
-        saving.check_place(wait_for(lambda _: cell.recipe.start(seed)), save, force)
+        save_run.check_place(wait_for(lambda _: cell.recipe.start(seed)), save, force)
         run = wait_for(lambda _: replay())
-        saving.save_finished(run, save, force)
+        save_run.save_finished(run, save, force)
         tell([f"Saved {cell.entrant.name} on {cell.task.label}, step {run.steps:,}, in {save}."])
     else:
         from fogwalk.window import open_window
@@ -74,10 +74,10 @@ def _open(plan: "Plan", run_id: str, at: int | None, save: Path | None, force: b
 
 
 def _run(plan: "Plan", out: Path, jobs: int | None, force: bool) -> "Report":
-    from fogwalk.cli.waiting import Interrupted, wait_for
-    from fogwalk.experiment.results import Results
-    from fogwalk.experiment.running import carry_out
-    from fogwalk.experiment.workers import Workers
+    from fogwalk.cli.interrupts import Interrupted, wait_for
+    from fogwalk.experiment.execute.pool import Workers
+    from fogwalk.experiment.runner import carry_out
+    from fogwalk.experiment.stats.results import Results
 
     results = Results(plan)
     status: tuple[str, float | None] = ("Starting", None)

@@ -1,13 +1,13 @@
 """Running agents: the step loop, history, breakpoints and saves."""
 
-from fogwalk.engine.curve import Curve
-from fogwalk.engine.explanation import Change, Explanation, Option
-from fogwalk.engine.faults import AgentFault
-from fogwalk.engine.moment import Moment, Transition
-from fogwalk.engine.player import Progress
+from fogwalk.engine.debug.explanation import Change, Explanation, Option
+from fogwalk.engine.replay.moment import Moment, Transition
+from fogwalk.engine.replay.replayer import Progress
 from fogwalk.engine.run import Run
 from fogwalk.engine.saves import MissingAgent
-from fogwalk.world.episode import Episode
+from fogwalk.engine.state.curve import Curve
+from fogwalk.engine.state.faults import AgentFault
+from fogwalk.world.core.episode import Episode
 
 __all__ = [
     "AgentFault",

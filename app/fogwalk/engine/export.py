@@ -10,11 +10,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from fogwalk.engine.moment import Moment
+from fogwalk.engine.replay.moment import Moment
 from fogwalk.engine.run import Run
 from fogwalk.errors import FogwalkError
-from fogwalk.keeping import exporting
-from fogwalk.writing import spreadsheet_text
+from fogwalk.files import spreadsheet_text
+from fogwalk.overwrite_guard import exporting
 
 Part = Literal["tables", "curve"]
 

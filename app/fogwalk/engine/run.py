@@ -11,18 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fogwalk.arrays import Floats, Ints
-from fogwalk.engine import carrying, replay_checks, scouting
-from fogwalk.engine.blueprint import Block
-from fogwalk.engine.conditions import Conditions
-from fogwalk.engine.copies import luck_for
-from fogwalk.engine.curve import Curve
-from fogwalk.engine.explanation import Explanation
-from fogwalk.engine.interventions import Intervention, Move, Retune, Steer
-from fogwalk.engine.kernels import kernel_for
-from fogwalk.engine.loop import NEVER
-from fogwalk.engine.moment import Moment
-from fogwalk.engine.player import Pace, Player, Progress, latest_hit
-from fogwalk.engine.rehearsing import rehearsal
+from fogwalk.engine.debug import queries
+from fogwalk.engine.debug.breakpoints import Conditions
+from fogwalk.engine.debug.explanation import Explanation
+from fogwalk.engine.evaluation.sandbox import stream_for
+from fogwalk.engine.kernel_cache import kernel_for
+from fogwalk.engine.program import Block
+from fogwalk.engine.replay import determinism
+from fogwalk.engine.replay.interventions import ForceAction, Intervention, SetParams, Teleport
+from fogwalk.engine.replay.moment import Moment
+from fogwalk.engine.replay.replayer import Pace, Progress, Replayer, latest_hit
 from fogwalk.engine.saves import (
     MissingAgent,
     Saved,
@@ -32,12 +30,16 @@ from fogwalk.engine.saves import (
     write_save,
 )
 from fogwalk.engine.starting import start
-from fogwalk.engine.walk import RECENT
-from fogwalk.engine.watch import Watch
+from fogwalk.engine.state.curve import Curve
+from fogwalk.engine.state.env_state import RECENT
+from fogwalk.engine.state.mute import muted
+from fogwalk.engine.step.loop import NEVER
+from fogwalk.engine.step.watchpoints import Watchpoints
+from fogwalk.engine.transfer import warm_start
 from fogwalk.errors import FogwalkError
 from fogwalk.learning import Agent, AgentBundle, AgentSpec, Handover, find_agent
 from fogwalk.world import World, load_world
-from fogwalk.world.episode import Episode
+from fogwalk.world.core.episode import Episode
 
 if TYPE_CHECKING:
     from fogwalk.analysis import Score
@@ -68,18 +70,18 @@ class Run:
         world = world if isinstance(world, World) else load_world(world)
         spec, seed = find_agent(agent), _whole("seed", seed)
         handover, earlier = _as_handover(transfer_from), _as_moment(tables_from, spec)
-        player, notices = start(world, spec, seed, params or {}, handover, earlier)
-        self._adopt(Saved(player, notices, {}))
+        replayer, notices = start(world, spec, seed, params or {}, handover, earlier)
+        self._adopt(Saved(replayer, notices, {}))
 
     def _adopt(self, saved: Saved) -> "Run":
-        self._player = saved.player
-        self._machine, self._history = saved.player.machine, saved.player.history
-        self._scout: Player | None = None
+        self._replayer = saved.replayer
+        self._simulator, self._history = saved.replayer.simulator, saved.replayer.history
+        self._second: Replayer | None = None
         self._scored: tuple[object, Moment] | None = None
         self._is_prepared = False
-        blueprint = self._machine.blueprint
-        self.world, self.agent, self.seed = blueprint.world, blueprint.agent, blueprint.seed
-        self.handover_received = blueprint.handover
+        program = self._simulator.program
+        self.world, self.agent, self.seed = program.world, program.agent, program.seed
+        self.handover_received = program.handover
         self._notices = saved.notices
         self._said: set[str] = set()
         self.attachments = saved.attachments
@@ -96,7 +98,7 @@ class Run:
     @property
     def interpreted_because(self) -> str | None:
         """Why the agent runs interpreted at this step, if it does. Known after `prepare`."""
-        return self._uncompiled_because or self._machine.why_interpreted
+        return self._uncompiled_because or self._simulator.why_interpreted
 
     @property
     def notices(self) -> list[str]:
@@ -108,19 +110,19 @@ class Run:
 
     @property
     def steps(self) -> int:
-        return self._machine.steps
+        return self._simulator.steps
 
     @property
     def episodes(self) -> int:
-        return self._machine.episodes
+        return self._simulator.episodes
 
     @property
     def goals(self) -> int:
-        return int(self._machine.number("goals"))
+        return int(self._simulator.number("goals"))
 
     @property
     def first_goal_step(self) -> int | None:
-        return int(self._machine.number("first_goal_step")) or None
+        return int(self._simulator.number("first_goal_step")) or None
 
     @property
     def earliest(self) -> int:
@@ -137,7 +139,7 @@ class Run:
 
     @property
     def params(self) -> dict[str, Any]:
-        return self._player.params
+        return self._replayer.params
 
     @property
     def interventions(self) -> tuple[Intervention, ...]:
@@ -154,10 +156,10 @@ class Run:
 
     @property
     def curve(self) -> Curve:
-        return self._player.present().curve()
+        return self._replayer.present().curve()
 
     def moment(self) -> Moment:
-        return self._player.moment()
+        return self._replayer.moment()
 
     def policy(self, greedy: bool = False) -> Floats:
         """Probabilities by observation and action."""
@@ -206,7 +208,7 @@ class Run:
         for an agent with memory, which `moment().greedy_refusal` tells beforehand.
         """
         from fogwalk.analysis import evaluate  # here, since scipy takes a while
-        from fogwalk.engine import scoring
+        from fogwalk.engine.evaluation import scoring
 
         if not (isinstance(trials, Real) and 1 <= trials <= _MOST_TRIALS and trials % 1 == 0):
             raise FogwalkError(
@@ -217,40 +219,40 @@ class Run:
         if policy is not None and not sampled:
             return evaluate(self.world, policy, horizon)
         if policy is not None and greedy:
-            player = scoring.fixed(self.world, policy)
+            replayer = scoring.fixed(self.world, policy)
         else:
             self.prepare()
-            kernel = None if self.interpreted_because else self._player.kernel
-            player = self._machine, kernel, moment.behaviour
-        luck = luck_for(self._machine, 2 * stream + bool(greedy))
-        return scoring.played_score(*player, luck, int(trials), horizon, progress)
+            kernel = None if self.interpreted_because else self._replayer.kernel
+            replayer = self._simulator, kernel, moment.behaviour
+        luck = stream_for(self._simulator, 2 * stream + bool(greedy))
+        return scoring.played_score(*replayer, luck, int(trials), horizon, progress)
 
     def _moment_to_score(self) -> Moment:
         """A small one is kept, since an experiment takes several scores at each step."""
-        place = self.steps, self.interventions[: self._player.applied]
+        place = self.steps, self.interventions[: self._replayer.applied]
         if self._scored and self._scored[0] == place:
             return self._scored[1]
-        moment, is_small = self.moment(), self._machine.memory.nbytes < _MOST_BYTES_KEPT
+        moment, is_small = self.moment(), self._simulator.memory.nbytes < _MOST_BYTES_KEPT
         self._scored = (place, moment) if is_small else None
         return moment
 
     def handover(self) -> Handover:
         """The symbol importances that `transfer_from` would take from this run."""
-        return carrying.handover_of(self.moment())
+        return warm_start.handover_of(self.moment())
 
     def digest(self) -> str:
-        return self._machine.digest()
+        return self._simulator.digest()
 
     def prepare(self) -> None:
         """Compile the agent, or load it compiled. Anything that takes steps does this first."""
         if self._is_prepared:
             return
-        kernel = kernel_for(self._machine.blueprint)
+        kernel = kernel_for(self._simulator.program)
         if isinstance(kernel, str):
-            replay_checks.check_repeatable(self._player)
+            determinism.check_repeatable(self._replayer)
             self._uncompiled_because = kernel
         else:
-            self._player.kernel = kernel
+            self._replayer.kernel = kernel
         self._is_prepared = True
 
     def advance(
@@ -266,23 +268,23 @@ class Run:
         episode = NEVER if episodes is None else self.episodes + _whole("episodes", episodes)
         if step > self.steps and episode > self.episodes:
             self.prepare()
-            self._player.go(step, episode, progress)
+            self._replayer.go(step, episode, progress)
 
     def seek(self, step: int, progress: Progress | None = None) -> None:
         """Go to any step, past or future."""
         step = _whole("step", step)
         if self._reach_back(step, progress):
-            self._player.go(step, NEVER, progress)
+            self._replayer.go(step, NEVER, progress)
 
     def seek_episode(self, episodes: int, progress: Progress | None = None) -> None:
         """Go to the step at which this many episodes have finished."""
         known = self._history.unchecked or self._history.origin
         is_earlier = _whole("episode", episodes) <= known.episodes
         if self._reach_back(0 if is_earlier else known.step, progress):
-            self._player.go(NEVER, episodes, progress)
+            self._replayer.go(NEVER, episodes, progress)
 
     def check_condition(self, condition: str) -> None:
-        Conditions(self._machine.blueprint, self.moment()).probe(condition)
+        Conditions(self._simulator.program, self.moment()).probe(condition)
 
     def until(
         self,
@@ -297,27 +299,27 @@ class Run:
         """
         if not conditions or not all(isinstance(each, str) for each in conditions):
             raise FogwalkError("Give `until` one or more conditions as text, such as 'goal'.")
-        probes = list(map(Conditions(self._machine.blueprint, self.moment()).probe, conditions))
+        probes = list(map(Conditions(self._simulator.program, self.moment()).probe, conditions))
         self.prepare()
         if backwards:
             if not self._reach_back(self.earliest, progress, or_later=True):
                 return None
             floor = 0 if limit is None else self.steps - _whole("limit", limit) - 1
             floor = max(floor, self.earliest)
-            with rehearsal():
-                scout = self._scouting()
-                hit = scouting.last_hit_before(scout, self.steps, floor, probes, progress)
+            with muted():
+                replayer = self._second_replayer()
+                hit = queries.last_hit_before(replayer, self.steps, floor, probes, progress)
             if hit:
-                self._player.go(hit[1])
+                self._replayer.go(hit[1])
             return conditions[hit[0]] if hit else None
         if limit is None:
             limit = (
                 SEARCH_LIMIT
-                if self._player.kernel and not self.interpreted_because
+                if self._replayer.kernel and not self.interpreted_because
                 else _INTERPRETED_SEARCH_LIMIT
             )
-        watch = Block(Watch(probes, self.world.model.actions), writeable=True)
-        self._player.play(self.steps + _whole("limit", limit), NEVER, watch, progress)
+        watch = Block(Watchpoints(probes, self.world.model.actions), writeable=True)
+        self._replayer.play(self.steps + _whole("limit", limit), NEVER, watch, progress)
         probe, _ = latest_hit(watch)
         return conditions[probe] if probe >= 0 else None
 
@@ -326,8 +328,8 @@ class Run:
         reached = self.steps and self._reach_back(self.steps - 1, progress, or_later=True)
         if not reached or self.steps <= self.earliest:
             return None
-        with rehearsal():
-            return scouting.explain_step(self._scouting(), self.steps)
+        with muted():
+            return queries.explain_step(self._second_replayer(), self.steps)
 
     def episode_so_far(self) -> Episode:
         """The episode under way, replayed if it is longer than a moment remembers."""
@@ -336,8 +338,8 @@ class Run:
             return now.episode()
         first = now.steps - now.episode_steps
         self._reach_back(first + RECENT, None)
-        with rehearsal():
-            return now.episode(scouting.transitions(self._scouting(), first, now.steps))
+        with muted():
+            return now.episode(queries.transitions(self._second_replayer(), first, now.steps))
 
     def track(
         self,
@@ -350,38 +352,38 @@ class Run:
         self.moment().check_entry(table, index)
         if not self._reach_back(self.earliest, progress, or_later=True):
             return np.zeros(0, np.int64), np.zeros(0)
-        with rehearsal():
-            return scouting.track(self._scouting(), table, index, points, progress)
+        with muted():
+            return queries.track(self._second_replayer(), table, index, points, progress)
 
     def steer(self, action: int | str) -> None:
         """Take one step with this action. The agent learns from it as from its own."""
         self.prepare()
-        self._intervene(Steer.checked(self.steps, self.world, action))
+        self._intervene(ForceAction.checked(self.steps, self.world, action))
 
     def move(self, place: int | str | tuple[int, int]) -> None:
         """Cut the episode short, and start the next at a cell, a state's name or its index."""
-        self._intervene(Move.checked(self.steps, self.world, place))
+        self._intervene(Teleport.checked(self.steps, self.world, place))
 
     def set_params(self, **changes: Any) -> None:
         """Change parameters from this step on."""
-        self._intervene(Retune.checked(self.steps, self.agent, self.params, changes))
+        self._intervene(SetParams.checked(self.steps, self.agent, self.params, changes))
 
     def undo(self) -> bool:
         """Take back the last intervention, and bring back the future that it replaced."""
         if not self.can_undo:
             return False
-        step, self._scout = self._history.undo(), None
+        step, self._second = self._history.undo(), None
         self.prepare()
-        self._player.return_to(step)
+        self._replayer.return_to(step)
         return True
 
     def copy(self, interpreted: bool = False) -> "Run":
         """An independent twin. In an interpreted one, `breakpoint()` in the agent's code works."""
-        player = self._player.fork(self._history.copy())
+        replayer = self._replayer.fork(self._history.copy())
         if interpreted:
-            player.kernel, player.pace = None, Pace()
-            player.history.offer(self.steps, 1, player.checkpoint)
-        twin = object.__new__(Run)._adopt(Saved(player, [], {}))
+            replayer.kernel, replayer.pace = None, Pace()
+            replayer.history.offer(self.steps, 1, replayer.checkpoint)
+        twin = object.__new__(Run)._adopt(Saved(replayer, [], {}))
         twin._is_prepared = self._is_prepared or interpreted
         twin._uncompiled_because, twin._said = self._uncompiled_because, set(self._said)
         return twin
@@ -389,7 +391,7 @@ class Run:
     def rescued(self) -> "Run":
         """A twin just before the present step, for when another thread is stuck inside that."""
         twin = self.copy()
-        twin._player.return_to(max(self.steps - 1, self.earliest))
+        twin._replayer.return_to(max(self.steps - 1, self.earliest))
         return twin
 
     def save(
@@ -428,20 +430,20 @@ class Run:
         return object.__new__(cls)._adopt(read_save(io.BytesIO(data), "The save", spec))
 
     def _saved(self, attachments: Mapping[str, bytes]) -> Saved:
-        self._player.settle()
-        return Saved(self._player, [], dict(attachments))
+        self._replayer.settle()
+        return Saved(self._replayer, [], dict(attachments))
 
     def _intervene(self, intervention: Intervention) -> None:
-        self._scout = None
+        self._second = None
         try:
-            self._player.intervene(intervention)
+            self._replayer.intervene(intervention)
         except FogwalkError:
             self.undo()
             raise
 
-    def _scouting(self) -> Player:
-        self._scout = self._scout or self._player.fork()
-        return self._scout
+    def _second_replayer(self) -> Replayer:
+        self._second = self._second or self._replayer.fork()
+        return self._second
 
     def _lies_in_unchecked_past(self, step: int) -> bool:
         return bool(self._history.unchecked and 0 <= step < self._history.unchecked.step)
@@ -455,7 +457,7 @@ class Run:
             "differs. The tables are whole."
         )
         if self._lies_in_unchecked_past(step):
-            arrived = replay_checks.rebuild_history(self._player, progress)
+            arrived = determinism.rebuild_history(self._replayer, progress)
             if arrived is None:
                 return False
             if not arrived:

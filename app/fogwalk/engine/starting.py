@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from fogwalk.engine import carrying
-from fogwalk.engine.blueprint import Blueprint
-from fogwalk.engine.machine import Machine
-from fogwalk.engine.moment import Moment
-from fogwalk.engine.player import Player, begin
+from fogwalk.engine.program import Program
+from fogwalk.engine.replay.moment import Moment
+from fogwalk.engine.replay.replayer import Replayer, begin
+from fogwalk.engine.simulator import Simulator
+from fogwalk.engine.transfer import warm_start
 from fogwalk.errors import FogwalkError
 from fogwalk.learning import AgentSpec, Handover
 from fogwalk.world import World
@@ -20,19 +20,19 @@ def start(
     params: Mapping[str, Any],
     handover: Handover | None,
     earlier: Moment | None,
-) -> tuple[Player, list[str]]:
-    """The player, and what the user should be told about the tables carried from `earlier`."""
+) -> tuple[Replayer, list[str]]:
+    """The replayer, and what to tell the user about the tables carried from `earlier`."""
     if refusal := agent.refusal(world):
         raise FogwalkError(refusal)
     if handover:
-        carrying.check_handover(handover, world, agent)
+        warm_start.check_handover(handover, world, agent)
     elif earlier and earlier.world.goal == world.goal:
         handover = earlier.learner.task.handover
-    machine = Machine(Blueprint(world, agent, seed, agent.checked_params(params), handover))
+    simulator = Simulator(Program(world, agent, seed, agent.checked_params(params), handover))
     notices = []
     if earlier:
-        blank = begin(machine).moment()
-        with machine.editing() as state:
-            notices = carrying.carry_tables(earlier, blank, state.agent)
-    machine.begin_episode()
-    return begin(machine), notices
+        blank = begin(simulator).moment()
+        with simulator.editing() as state:
+            notices = warm_start.carry_tables(earlier, blank, state.agent)
+    simulator.begin_episode()
+    return begin(simulator), notices

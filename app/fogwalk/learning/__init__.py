@@ -2,19 +2,10 @@
 
 from pydantic import Field
 
+from fogwalk.formatting import figure
 from fogwalk.learning.agent import Agent, AgentParams, Percept, Step, at_start
-from fogwalk.learning.catalogue import (
-    AgentBundle,
-    AgentSpec,
-    agent_problems,
-    find_agent,
-    installed_agent,
-    list_agents,
-    suggested_agent,
-)
 from fogwalk.learning.component import Component
-from fogwalk.learning.randomness import Rng
-from fogwalk.learning.selection import (
+from fogwalk.learning.exploration import (
     best,
     epsilon_greedy,
     epsilon_greedy_mean,
@@ -26,9 +17,18 @@ from fogwalk.learning.selection import (
     softmax_mean,
     softmax_policy,
 )
+from fogwalk.learning.registry import (
+    AgentBundle,
+    AgentSpec,
+    agent_problems,
+    find_agent,
+    installed_agent,
+    list_agents,
+    suggested_agent,
+)
+from fogwalk.learning.rng import Rng
 from fogwalk.learning.task import Handover, Task
 from fogwalk.learning.traces import TracedTable, TracedValues
-from fogwalk.learning.wording import figure
 
 __all__ = [
     "Agent",

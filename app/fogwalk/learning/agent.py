@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict
 
 from fogwalk.arrays import Floats, Ints
 from fogwalk.learning.component import Component
-from fogwalk.learning.randomness import Rng
+from fogwalk.learning.rng import Rng
 from fogwalk.learning.task import Task
 
 # Field(..., json_schema_extra=at_start) marks a parameter that only `setup` reads.

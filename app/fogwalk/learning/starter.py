@@ -3,8 +3,8 @@
 import keyword
 import re
 
-from fogwalk import folders, learning
-from fogwalk.learning.catalogue import AgentSpec, installed_agent
+from fogwalk import learning, paths
+from fogwalk.learning.registry import AgentSpec, installed_agent
 
 _PLACEHOLDER = "MyAgent"
 
@@ -17,5 +17,5 @@ def starter_agent(file_stem: str) -> str:
     namesake = installed_agent(AgentSpec(type(name, (learning.Agent,), {})).name)
     if namesake and namesake.is_bundled:
         name = f"My{name}"
-    text = (folders.bundled("assets") / "starter_agent.py").read_text("utf-8")
+    text = (paths.bundled("assets") / "starter_agent.py").read_text("utf-8")
     return text.replace(_PLACEHOLDER, name)

@@ -12,13 +12,13 @@ from pygame import Surface
 
 from fogwalk.engine import Episode, Moment, Run
 from fogwalk.errors import FogwalkError
-from fogwalk.keeping import Kept, exporting, is_recorded, objection
-from fogwalk.scene.look import Look
-from fogwalk.scene.overlays import check_overlays
+from fogwalk.files import check_writable
+from fogwalk.overwrite_guard import Kept, exporting, is_recorded, objection
+from fogwalk.scene.draw.theme import load_theme
+from fogwalk.scene.overlay.options import DrawOptions
+from fogwalk.scene.overlay.registry import check_overlays
 from fogwalk.scene.scene import Scene
-from fogwalk.scene.theme import load_theme
 from fogwalk.world import World
-from fogwalk.writing import check_writable
 
 WIDTHS = range(200, 6001)
 MOST_FRAMES = 600
@@ -53,7 +53,7 @@ def export_png(
     """Write a picture. The belief overlay of a long episode needs `run.episode_so_far()`."""
     check_overlays(overlays, moment)
     scene = _scene(world, theme, width)
-    look = Look(tuple(overlays), episode=episode)
+    look = DrawOptions(tuple(overlays), episode=episode)
     surface = Surface((width, scene.height_for(width, moment, look)), 0, 32)
     scene.draw(surface, moment, look)
     with exporting(Path(path), world.name, force, costly=True) as file:
@@ -121,7 +121,7 @@ def _frames(
         moment = run.moment()
         caption = f"{run.agent.name} in {run.world.name}: episode {episode:,}, step {done:,}"
         so_far = run.episode_so_far() if "belief" in overlays else None
-        framed = Look(overlays, caption=caption, episode=so_far)
+        framed = DrawOptions(overlays, caption=caption, episode=so_far)
         surface = surface or Surface((width, scene.height_for(width, moment, framed)), 0, 32)
         for tween in range(1, tweens + 1) if done else [tweens]:
             # Just short of 1, the agent stands where its step ended, not at the next start.

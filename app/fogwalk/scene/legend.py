@@ -7,11 +7,11 @@ import numpy as np
 import pygame
 from pygame import Surface
 
-from fogwalk.scene.canvas import OVER, clear_surface, surface_of, unpack
-from fogwalk.scene.fills import Fill
-from fogwalk.scene.marks import swatch
-from fogwalk.scene.text import chip, lettering, number, shorten, wrapped
-from fogwalk.scene.theme import Theme
+from fogwalk.scene.draw.glyphs import swatch
+from fogwalk.scene.draw.shapes import OVER, clear_surface, surface_of, unpack
+from fogwalk.scene.draw.text import chip, lettering, number, shorten, wrapped
+from fogwalk.scene.draw.theme import Theme
+from fogwalk.scene.overlay.values import Fill
 
 Entry = list[Surface]
 _MOST_GROUPS = 16

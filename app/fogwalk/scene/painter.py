@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from pygame import Surface
 
 from fogwalk.engine import Moment, Transition
-from fogwalk.scene.canvas import Point
-from fogwalk.scene.fills import Arrows, Fill
+from fogwalk.scene.draw.shapes import Point
+from fogwalk.scene.draw.theme import Theme
 from fogwalk.scene.legend import Key
-from fogwalk.scene.look import Look
-from fogwalk.scene.places import Place
-from fogwalk.scene.theme import Theme
+from fogwalk.scene.overlay.options import DrawOptions
+from fogwalk.scene.overlay.places import Place
+from fogwalk.scene.overlay.values import Arrows, Fill
 
 
 class Painter(ABC):
@@ -23,11 +23,11 @@ class Painter(ABC):
 
     @abstractmethod
     def paint(
-        self, surface: Surface, moment: Moment | None, look: Look, overlay: Surface | None
+        self, surface: Surface, moment: Moment | None, look: DrawOptions, overlay: Surface | None
     ) -> None: ...
 
 
-class Plan(ABC):
+class WorldLayout(ABC):
     """Where everything in a world lies, in world units."""
 
     extent: tuple[float, float]
@@ -40,7 +40,7 @@ class Plan(ABC):
     def place(self, point: Point) -> Place | None: ...
 
     @abstractmethod
-    def keys(self, moment: Moment | None, look: Look, theme: Theme, size: int) -> list[Key]:
+    def keys(self, moment: Moment | None, look: DrawOptions, theme: Theme, size: int) -> list[Key]:
         """The legend for the world's own marks."""
 
     @abstractmethod
@@ -51,12 +51,12 @@ class Plan(ABC):
     def arrow_keys(self, theme: Theme, size: int) -> list[Key]: ...
 
 
-def step_under_way(moment: Moment, look: Look) -> Transition | None:
+def step_under_way(moment: Moment, look: DrawOptions) -> Transition | None:
     """The last step, while the agent is still to be shown walking it."""
     return moment.last(1)[0] if look.progress < 1 and moment.steps else None
 
 
-def trail_steps(moment: Moment, look: Look, most: int) -> Sequence[Transition]:
+def trail_steps(moment: Moment, look: DrawOptions, most: int) -> Sequence[Transition]:
     """The latest steps of the episode on show, leaving out one that is under way."""
     if not look.trail or not moment.steps:
         return ()

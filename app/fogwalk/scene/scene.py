@@ -4,24 +4,24 @@ import numpy as np
 from pygame import Rect, Surface
 
 from fogwalk.engine import Moment
-from fogwalk.scene.camera import Camera
-from fogwalk.scene.canvas import Point
-from fogwalk.scene.fills import Arrows, Fill, resolve
+from fogwalk.scene.draw.camera import Camera
+from fogwalk.scene.draw.shapes import Point
+from fogwalk.scene.draw.text import number
+from fogwalk.scene.draw.theme import Colour, Theme, symbol_colour
+from fogwalk.scene.graph.layout import GraphLayout
 from fogwalk.scene.graph.painter import GraphPainter
-from fogwalk.scene.graph.plan import GraphPlan
+from fogwalk.scene.grid.layout import GridLayout
 from fogwalk.scene.grid.painter import GridPainter
-from fogwalk.scene.grid.plan import GridPlan
 from fogwalk.scene.legend import Key, Legend, fill_keys, text_size
-from fogwalk.scene.look import Look, Stage
+from fogwalk.scene.overlay.options import DrawContext, DrawOptions
+from fogwalk.scene.overlay.places import Place, appearance
+from fogwalk.scene.overlay.values import Arrows, Fill, resolve
 from fogwalk.scene.painter import Painter
-from fogwalk.scene.places import Place, appearance
-from fogwalk.scene.text import number
-from fogwalk.scene.theme import Colour, Theme, symbol_colour
 from fogwalk.world import World
 
-__all__ = ["Look", "Scene"]
+__all__ = ["DrawOptions", "Scene"]
 
-_PLAIN = Look()
+_PLAIN = DrawOptions()
 _MARGIN = 14
 _COLUMNS = (215, 290, 380)  # widths for a legend beside the map: the first that is not too tall
 
@@ -37,14 +37,16 @@ class Scene:
     def set_world(self, world: World) -> None:
         """Show another world from where the camera is now."""
         self.world = world
-        self._plan = GridPlan(world) if world.grid else GraphPlan(world)
+        self._plan = GridLayout(world) if world.grid else GraphLayout(world)
         self.camera.extent = self._plan.extent
         self._staged: tuple[object, Painter] | None = None
         self._resolved: tuple[object, Fill | None, Arrows | None] | None = None
         self._overlay: Surface | None = None
 
     @np.errstate(all="ignore")  # an agent that diverges must still be drawn
-    def draw(self, surface: Surface, moment: Moment | None = None, look: Look = _PLAIN) -> None:
+    def draw(
+        self, surface: Surface, moment: Moment | None = None, look: DrawOptions = _PLAIN
+    ) -> None:
         """Fill a 32-bit surface. Without a moment, draw the bare world."""
         area, legend, legend_area = self._arrange(surface.get_rect(), self._keys(moment, look))
         painter = self._painter(area)
@@ -54,7 +56,9 @@ class Scene:
         painter.paint(surface.subsurface(area), moment, look, self._overlay)
         legend.draw(surface.subsurface(legend_area))
 
-    def height_for(self, width: int, moment: Moment | None = None, look: Look = _PLAIN) -> int:
+    def height_for(
+        self, width: int, moment: Moment | None = None, look: DrawOptions = _PLAIN
+    ) -> int:
         """The height at which a picture of this width has no room to spare."""
         margins = 2 * round(_MARGIN * self.scale)
         across, down = self._plan.extent
@@ -72,7 +76,9 @@ class Scene:
     def symbol_colour(self, name: str) -> Colour:
         return symbol_colour(self.world, name, self.theme)
 
-    def describe(self, place: Place, moment: Moment | None = None, look: Look = _PLAIN) -> str:
+    def describe(
+        self, place: Place, moment: Moment | None = None, look: DrawOptions = _PLAIN
+    ) -> str:
         """A few lines about a place, with the numbers that the overlays show there."""
         model, grid = self.world.model, self.world.grid
         fill, arrows = self._resolve(moment, look)
@@ -129,22 +135,24 @@ class Scene:
         camera.largest_fit = self._largest_unit
         setting = area.size, camera.origin, camera.unit, self.theme, self.scale
         if self._staged is None or self._staged[0] != setting:
-            stage = Stage(area.size, camera, self.theme, self.scale)
-            if isinstance(self._plan, GridPlan):
+            stage = DrawContext(area.size, camera, self.theme, self.scale)
+            if isinstance(self._plan, GridLayout):
                 self._staged = setting, GridPainter(self._plan, stage)
             else:
                 self._staged = setting, GraphPainter(self._plan, stage)
             self._overlay = None
         return self._staged[1]
 
-    def _resolve(self, moment: Moment | None, look: Look) -> tuple[Fill | None, Arrows | None]:
+    def _resolve(
+        self, moment: Moment | None, look: DrawOptions
+    ) -> tuple[Fill | None, Arrows | None]:
         subject = moment, look.overlays, look.episode and len(look.episode.actions)
         if self._resolved is None or self._resolved[0] != subject:
             self._resolved = subject, *resolve(self.world, moment, look)
             self._overlay = None
         return self._resolved[1:]
 
-    def _keys(self, moment: Moment | None, look: Look) -> list[list[Key]]:
+    def _keys(self, moment: Moment | None, look: DrawOptions) -> list[list[Key]]:
         theme, plan, size = self.theme, self._plan, text_size(self.scale)
         paragraphs = [[Key(None, look.caption, is_title=True)]] if look.caption else []
         if look.legend:

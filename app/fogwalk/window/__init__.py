@@ -15,6 +15,6 @@ def open_window(make_run: "Callable[[], Run] | None" = None) -> None:
     import os
 
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
-    from fogwalk.window.loop import run_window
+    from fogwalk.window.main_loop import run_window
 
     run_window(make_run)

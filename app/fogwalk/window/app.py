@@ -10,19 +10,21 @@ import pygame
 from imgui_bundle import imgui
 
 from fogwalk.engine import Run
-from fogwalk.scene.theme import load_theme
-from fogwalk.window import autosave, clock, events, style, widgets
-from fogwalk.window.commands import Command, obey_keys
-from fogwalk.window.display import Screen
-from fogwalk.window.driver import FLAT_OUT
+from fogwalk.scene.draw.theme import load_theme
 from fogwalk.window.editor import Editor
 from fogwalk.window.experiments import Experiments
-from fogwalk.window.files import Files
-from fogwalk.window.gallery import Gallery
-from fogwalk.window.help import Help
-from fogwalk.window.settings import Settings
-from fogwalk.window.top_bar import TopBar
-from fogwalk.window.watch import Watch
+from fogwalk.window.gallery.mode import Gallery
+from fogwalk.window.platform import clock, events
+from fogwalk.window.platform.display import Screen
+from fogwalk.window.session.driver import FLAT_OUT
+from fogwalk.window.shell.help import Help
+from fogwalk.window.shell.open_save import Files
+from fogwalk.window.shell.top_bar import TopBar
+from fogwalk.window.storage import autosave
+from fogwalk.window.storage.settings import Settings
+from fogwalk.window.ui import style, widgets
+from fogwalk.window.ui.commands import Command, obey_keys
+from fogwalk.window.watch import WatchMode
 from fogwalk.window.workbench import Mode, Workbench
 
 _POLL_EVERY = 0.25
@@ -37,7 +39,7 @@ class App:
         self.is_closing = False
         self.bench = bench = Workbench(screen, settings)
         self.files = Files(bench)
-        self.watch = Watch(bench)
+        self.watch = WatchMode(bench)
         gallery = Gallery(bench, self.watch, self.files)
         bench.modes = [gallery, self.watch, Editor(bench), Experiments(bench)]
         quit_command = Command("Quit", "power-off", "Ctrl+Q", self.ask_to_close)

@@ -6,23 +6,24 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from fogwalk import folders
+from fogwalk import paths
 from fogwalk.engine import AgentFault, Moment, Run
 from fogwalk.errors import FogwalkError
 from fogwalk.learning import AgentSpec
-from fogwalk.scene.overlays import default_overlays
-from fogwalk.scene.places import Place, appearance
-from fogwalk.window import autosave, clock
-from fogwalk.window.commands import Command
-from fogwalk.window.dialogs import Dialogs
-from fogwalk.window.display import Screen
-from fogwalk.window.driver import FLAT_OUT, Occasion
-from fogwalk.window.mailbox import Mailbox
-from fogwalk.window.messages import Message, Messages, Offer
-from fogwalk.window.saving import SavedView
-from fogwalk.window.session import Outdated, Session
-from fogwalk.window.settings import Settings
-from fogwalk.window.views import RunView
+from fogwalk.scene.overlay.places import Place, appearance
+from fogwalk.scene.overlay.registry import default_overlays
+from fogwalk.window.platform import clock
+from fogwalk.window.platform.display import Screen
+from fogwalk.window.session.driver import FLAT_OUT, Occasion
+from fogwalk.window.session.run_view import RunView
+from fogwalk.window.session.session import Outdated, Session
+from fogwalk.window.session.ui_queue import UiQueue
+from fogwalk.window.storage import autosave
+from fogwalk.window.storage.saved_view import SavedView
+from fogwalk.window.storage.settings import Settings
+from fogwalk.window.ui.commands import Command
+from fogwalk.window.ui.dialogs import Dialogs
+from fogwalk.window.ui.notifications import Message, Messages, Offer
 
 WATCH = "Watch"
 LONG_RUN = 100_000  # steps; the loss of fewer is not worth a word
@@ -35,7 +36,7 @@ class Workbench:
         self.screen, self.settings = screen, settings
         self.messages = Messages()
         self.dialogs = Dialogs()
-        self.mailbox = Mailbox(self.report)
+        self.mailbox = UiQueue(self.report)
         self.session = Session(self.mailbox, self)
         self.modes: list[Mode] = []
         self.mode = WATCH  # the title of the one on show
@@ -73,7 +74,7 @@ class Workbench:
 
     def remember_agent(self, agent: AgentSpec) -> None:
         """Offer an agent that was opened by its path from now on."""
-        if agent.path and not agent.is_bundled and agent.path.parent != folders.user("agents"):
+        if agent.path and not agent.is_bundled and agent.path.parent != paths.user("agents"):
             self.settings.put_first("agent_files", f"{agent.path}:{agent.name}")
 
     def autosave(self, then: Callable[[], object] = lambda: None) -> None:

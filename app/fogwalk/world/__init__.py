@@ -1,12 +1,12 @@
 """World files, and the one sparse model that they all become."""
 
-from fogwalk.world.building import build_world
-from fogwalk.world.grid import Grid
-from fogwalk.world.loading import list_worlds, load_world
-from fogwalk.world.model import Model
-from fogwalk.world.problems import WorldError
-from fogwalk.world.source import WorldSource
-from fogwalk.world.symbols import Symbols
+from fogwalk.config.diagnostics import WorldError
+from fogwalk.world.build import build_world
+from fogwalk.world.core.model import Model
+from fogwalk.world.core.source import WorldSource
+from fogwalk.world.grid.geometry import Grid
+from fogwalk.world.grid.symbols import Symbols
+from fogwalk.world.load import list_worlds, load_world
 from fogwalk.world.world import World
 
 __all__ = [

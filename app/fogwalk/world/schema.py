@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from fogwalk.world.spec import GraphSpec, GridSpec
+from fogwalk.world.core.spec import GraphSpec, GridSpec
 
 
 def schema_text() -> str:

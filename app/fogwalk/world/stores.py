@@ -7,9 +7,9 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from fogwalk.errors import FogwalkError
-from fogwalk.world import limits
-from fogwalk.world.source import WorldSource
-from fogwalk.world.toml_editing import map_literal
+from fogwalk.world.core import limits
+from fogwalk.world.core.source import WorldSource
+from fogwalk.world.formats.toml_edit import map_literal
 
 DEPARTMENTS = {
     "P": "produce",

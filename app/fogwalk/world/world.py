@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 
 from fogwalk.arrays import Ints
+from fogwalk.config.diagnostics import Findings
 from fogwalk.errors import FogwalkError, suggest
-from fogwalk.world.graph import Graph
-from fogwalk.world.grid import Grid
-from fogwalk.world.model import Model
-from fogwalk.world.names import parse_cell
-from fogwalk.world.paths import steps_to_goal
-from fogwalk.world.problems import Findings
-from fogwalk.world.source import Place, WorldSource
-from fogwalk.world.spec import Common
-from fogwalk.world.symbols import Symbols
+from fogwalk.world.core.model import Model
+from fogwalk.world.core.source import Place, WorldSource
+from fogwalk.world.core.spec import Common
+from fogwalk.world.graph_layout import Graph
+from fogwalk.world.grid.geometry import Grid
+from fogwalk.world.grid.names import parse_cell
+from fogwalk.world.grid.symbols import Symbols
+from fogwalk.world.shortest_paths import steps_to_goal
 
 _LEAST_STEP_LIMIT = 1000
 _STEPS_PER_STATE = 4

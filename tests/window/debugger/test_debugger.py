@@ -7,7 +7,7 @@ import pytest
 
 from fogwalk import Run
 from fogwalk.learning import figure
-from fogwalk.scene.overlays import list_overlays
+from fogwalk.scene.overlay.registry import list_overlays
 from fogwalk.window.debugger.condition_form import KINDS
 from fogwalk.window.debugger.tables import Arrangement, arrange
 from fogwalk.window.debugger.why import reason, told_apart

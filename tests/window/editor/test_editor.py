@@ -5,14 +5,16 @@ import sys
 import pygame
 import pytest
 
-from fogwalk.window import loop
-from fogwalk.window.editor import Editor, locker
+from fogwalk.window import main_loop
+from fogwalk.window.editor import Editor, recovery_file
 from fogwalk.world import load_world
 
 ROOM = "# Mine\nmap = '''\n.......\n.S...G.\n.......\n.......\n'''\n"
-COUNT_ABANDONED = "from fogwalk.window.editor.locker import abandoned; print(len(abandoned()))"
+COUNT_ABANDONED = (
+    "from fogwalk.window.editor.recovery_file import abandoned; print(len(abandoned()))"
+)
 HOLD_EDITS = """
-from fogwalk.window.editor.locker import Edits, Locker
+from fogwalk.window.editor.recovery_file import Edits, Locker
 mine = Locker()
 mine.write(Edits("a.toml", None, "before", "after"))
 print("written", flush=True)
@@ -202,16 +204,16 @@ def test_edits_outlive_a_close_that_could_not_ask(room, path, open_app):
     window = open_app()  # restored but still unsaved, so they are offered again
     window.click("Restore edits")
     window.press("ctrl+s")
-    assert path.read_text() == edited and not list(locker.folder().iterdir())
+    assert path.read_text() == edited and not list(recovery_file.folder().iterdir())
 
 
 def test_edits_are_on_disk_before_any_closing_and_are_their_own_windows_alone(room):
     room.click(0, 0)
-    assert not locker.abandoned()
+    assert not recovery_file.abandoned()
     command = [sys.executable, "-c", COUNT_ABANDONED]
     assert subprocess.check_output(command, text=True).split()[-1] == "0"
     room.editor._recovery._locker.release()  # as a kill does
-    ((found, edits),) = locker.abandoned().items()
+    ((found, edits),) = recovery_file.abandoned().items()
     assert edits.text == room.document.text() and edits.saved_text == ROOM
     found.release()
 
@@ -220,23 +222,23 @@ def test_a_killed_process_gives_up_its_edits_to_one_window():
     command = [sys.executable, "-c", HOLD_EDITS]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as other:
         assert any(b"written" in line for line in other.stdout)
-        assert not locker.abandoned()
+        assert not recovery_file.abandoned()
         other.kill()
-    ((found, edits),) = locker.abandoned().items()
-    assert edits.text == "after" and not locker.abandoned()
+    ((found, edits),) = recovery_file.abandoned().items()
+    assert edits.text == "after" and not recovery_file.abandoned()
     found.discard()
-    assert not list(locker.folder().iterdir())
+    assert not list(recovery_file.folder().iterdir())
 
 
 def test_edits_wait_until_they_are_restored_or_deleted(room, open_app):
     room.click(0, 0)
     open_app().press("escape")
-    (locker.folder() / "damaged.sqlite").write_text("no database at all")
+    (recovery_file.folder() / "damaged.sqlite").write_text("no database at all")
     window = open_app()
     window.press("escape")
     Drawing(window).window.choose("World to edit", "Unsaved: room.toml")
     window.click("Delete edits")
-    assert [file.name for file in locker.folder().iterdir()] == ["damaged.sqlite"]
+    assert [file.name for file in recovery_file.folder().iterdir()] == ["damaged.sqlite"]
 
 
 def test_restored_edits_never_replace_a_file_that_has_changed_since(room, path, open_app):
@@ -259,8 +261,8 @@ def test_a_restored_bare_map_stays_bare(open_app, write):
 
 
 def test_edits_that_cannot_be_kept_are_warned_of_and_printed(room, capsys):
-    locker.folder().parent.mkdir(exist_ok=True)
-    locker.folder().write_text("a file in a folder's place stops even root")
+    recovery_file.folder().parent.mkdir(exist_ok=True)
+    recovery_file.folder().write_text("a file in a folder's place stops even root")
     room.click(0, 0)
     assert room.says("Edits are not being kept")
     room.window.close()
@@ -272,7 +274,7 @@ def test_edits_that_cannot_be_kept_are_warned_of_and_printed(room, capsys):
 def test_a_logout_or_hang_up_closes_without_a_question(room, name):
     room.click(0, 0)
     earlier = signal.signal(signal.Signals[name], signal.SIG_DFL)
-    with loop._closing_on_signals(room.window.app):
+    with main_loop._closing_on_signals(room.window.app):
         signal.raise_signal(signal.Signals[name])
     assert signal.signal(signal.Signals[name], earlier) == signal.SIG_DFL
     assert room.window.app.is_closing and not room.window.bench.dialogs.top
@@ -283,7 +285,7 @@ def test_discarded_edits_leave_no_file(room, home):
     room.window.post(pygame.QUIT)
     room.window.click("Discard edits")
     room.window.close()
-    assert not [*home.glob("worlds/*"), *locker.folder().iterdir()]
+    assert not [*home.glob("worlds/*"), *recovery_file.folder().iterdir()]
 
 
 def test_a_change_on_disk_is_followed_unless_there_are_edits_and_is_never_overwritten(room, path):

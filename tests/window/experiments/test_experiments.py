@@ -6,8 +6,8 @@ from threading import Event
 import pytest
 
 from fogwalk import Run, load_world
-from fogwalk.window import clock
-from fogwalk.window.experiments import attempt
+from fogwalk.window.experiments import background_run
+from fogwalk.window.platform import clock
 
 TRIAL = """
 name = "Trial"
@@ -120,7 +120,7 @@ def test_it_says_which_scores_are_exact_and_which_were_played(opened, write):
 
 
 def test_cancelling_does_not_wait_for_a_long_run(opened, monkeypatch):
-    def carry_out_aside(results, folder, workers, progress, carry_out=attempt.carry_out):
+    def carry_out_aside(results, folder, workers, progress, carry_out=background_run.carry_out):
         """It would never end its turn, so it goes on by itself while Cancel is pressed."""
 
         def tell(stage, *counts):
@@ -136,7 +136,7 @@ def test_cancelling_does_not_wait_for_a_long_run(opened, monkeypatch):
             clock.wait(mode.desk.attempt._stop, None)
             return outcome.result()
 
-    monkeypatch.setattr(attempt, "carry_out", carry_out_aside)
+    monkeypatch.setattr(background_run, "carry_out", carry_out_aside)
     window, mode = opened(TRIAL.replace("episodes = 40", "steps = 1_000_000_000_000"))
     window.press("ctrl+return")
     window.wait_for(lambda: mode.desk.attempt.stage == "Runs")

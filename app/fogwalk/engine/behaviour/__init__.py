@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 from fogwalk.engine.behaviour.effects import Effects, Given, Write
 from fogwalk.engine.behaviour.formulas import agreement_of_act_and_policy
 from fogwalk.engine.behaviour.syntax import Unreadable, method_of
-from fogwalk.engine.blueprint import Blueprint
+from fogwalk.engine.program import Program
 from fogwalk.learning import Agent
 
 
@@ -26,15 +26,15 @@ class Behaviour:
     chances: frozenset[str] = frozenset()  # it follows its policy only while these are from 0 to 1
 
 
-_by_run: WeakKeyDictionary[Blueprint, dict[Any, Behaviour]] = WeakKeyDictionary()
+_by_run: WeakKeyDictionary[Program, dict[Any, Behaviour]] = WeakKeyDictionary()
 _by_class: WeakKeyDictionary[type, dict[Any, Behaviour]] = WeakKeyDictionary()
 
 
-def behaviour_of(agent: Agent, blueprint: Blueprint) -> Behaviour:
-    if blueprint.agent.folder:
+def behaviour_of(agent: Agent, program: Program) -> Behaviour:
+    if program.agent.folder:
         known = _by_class.setdefault(type(agent), {})
     else:  # a class that was not loaded by us may be patched between runs
-        known = _by_run.setdefault(blueprint, {})
+        known = _by_run.setdefault(program, {})
     kinds = [(name, _kind(value)) for name, value in vars(agent).items()]
     key = agent.task.observations, agent.task.actions, *kinds
     if key not in known:

@@ -44,7 +44,7 @@ class Given(Enum):
     AGENT, STEP, SEEN, OBS = auto(), auto(), auto(), auto()
 
 
-class View(NamedTuple):
+class ArrayView(NamedTuple):
     """A table, or a part of it that shares its memory."""
 
     name: str
@@ -80,7 +80,7 @@ class Effects:
         """`value` has gone where anything may be done to it."""
         if value is Given.AGENT:
             raise Unreadable
-        if isinstance(value, View):
+        if isinstance(value, ArrayView):
             self.read(value)
             self.write(value.name, Write.ANY)
         elif isinstance(value, list):
@@ -88,14 +88,14 @@ class Effects:
                 self.lose(item)
 
     def read(self, value: Any) -> None:
-        if not isinstance(value, View):
+        if not isinstance(value, ArrayView):
             self.lose(value)
         elif not value.is_here:
             self.reads_elsewhere.add(value.name)
 
 
 class _Frame:
-    """One call. A value is a `Given`, a `View`, a list for a tuple, or None for all the rest."""
+    """One call. A value is a `Given`, an `ArrayView`, a list for a tuple, or else None."""
 
     def __init__(self, effects: Effects, code: Function, arguments: dict[str, Any]) -> None:
         self._effects, self._code, self._agent = effects, code, effects.agent
@@ -121,7 +121,7 @@ class _Frame:
                     self._store(target, self._value(value), statement)
             case ast.AugAssign(target, _, value):
                 effects.read(self._value(value))
-                if isinstance(part := self._value(target), View):  # changed in place
+                if isinstance(part := self._value(target), ArrayView):  # changed in place
                     effects.write(part.name, _kind_of_update(part, statement))
                 else:
                     self._store(target, None, statement)
@@ -149,7 +149,7 @@ class _Frame:
 
     def _iterate(self, target: ast.expr, items: ast.expr) -> None:
         value = self._value(items)
-        is_row = isinstance(value, View) and value.axes == 1
+        is_row = isinstance(value, ArrayView) and value.axes == 1
         (self._effects.read if is_row else self._effects.lose)(value)
         self._store(target, None, None)
 
@@ -173,7 +173,7 @@ class _Frame:
                 if hasattr(type(member(self._agent, name)), "__set__"):
                     raise Unreadable
                 effects.write(name, self._kind_of_assignment(name, statement))
-            case ast.Subscript(owner, index) if isinstance(table := self._value(owner), View):
+            case ast.Subscript(owner, index) if isinstance(table := self._value(owner), ArrayView):
                 effects.write(table.name, _kind_of_update(self._part(table, index), statement))
                 effects.read(value)  # it is copied in
                 value = None
@@ -217,7 +217,7 @@ class _Frame:
             case ast.Tuple(items) if not any(isinstance(item, ast.Starred) for item in items):
                 return [self._value(item) for item in items]
             case ast.Subscript(owner, index):
-                if isinstance(table := self._value(owner), View):
+                if isinstance(table := self._value(owner), ArrayView):
                     if (part := self._part(table, index)).axes:
                         return part
                     effects.read(part)
@@ -241,7 +241,7 @@ class _Frame:
 
     def _attribute(self, owner: Any, name: str) -> Any:
         if owner is not Given.AGENT:
-            if not (isinstance(owner, View) and name in ("shape", "size")):
+            if not (isinstance(owner, ArrayView) and name in ("shape", "size")):
                 self._effects.lose(owner)
             if owner is Given.STEP and name == "seen":
                 return Given.SEEN
@@ -256,14 +256,14 @@ class _Frame:
             raise Unreadable
         self._effects.reads.add(name)
         if type(value) is np.ndarray and value.dtype.kind in "fiub":
-            return View(name, value.ndim)
+            return ArrayView(name, value.ndim)
         if type(value) in (TracedTable, TracedValues):
-            return View(name, len(value.axes), is_traced=True)
+            return ArrayView(name, len(value.axes), is_traced=True)
         if not isinstance(value, int | float | str):
             self._effects.write(name, Write.ANY)
         return None
 
-    def _part(self, table: View, index: ast.expr) -> View:
+    def _part(self, table: ArrayView, index: ast.expr) -> ArrayView:
         value = self._value(index)
         places = value if isinstance(value, list) else [value]
         for place in places:
@@ -271,7 +271,7 @@ class _Frame:
         written = index.elts if isinstance(index, ast.Tuple) else [index]
         spans = sum(map(_is_span, written))
         is_here = places[:1] == [Given.OBS] if table.is_here is None else table.is_here
-        return View(table.name, max(table.axes - len(places), 0) + spans, is_here)
+        return ArrayView(table.name, max(table.axes - len(places), 0) + spans, is_here)
 
     def _call(self, call: ast.Call) -> None:
         effects = self._effects
@@ -292,7 +292,7 @@ class _Frame:
                 self._call_function(method.__func__, arguments, keywords)
             else:
                 effects.follow(method, [Given.AGENT, *arguments], keywords)
-        elif isinstance(owner, View):
+        elif isinstance(owner, ArrayView):
             if not owner.is_traced or call.func.attr in ("values", "trace"):
                 effects.read(owner)
             effects.write(owner.name, _kind_of_method(owner, call.func.attr, arguments))
@@ -318,7 +318,7 @@ def _is_span(index: ast.expr) -> bool:
     return is_filler or isinstance(index, ast.Slice | ast.List)
 
 
-def _kind_of_update(part: View, statement: Any) -> Write:
+def _kind_of_update(part: ArrayView, statement: Any) -> Write:
     is_entry_here = part.is_here and not part.axes
     match statement:
         case ast.AugAssign(_, ast.Add() | ast.Sub(), amount) if _is_scaled(amount):
@@ -335,7 +335,7 @@ def _is_scaled(amount: ast.expr) -> bool:
     return isinstance(amount, ast.BinOp) and isinstance(amount.op, ast.Mult | ast.Div)
 
 
-def _kind_of_method(table: View, method: str, arguments: list[Any]) -> Write:
+def _kind_of_method(table: ArrayView, method: str, arguments: list[Any]) -> Write:
     if not table.is_traced:
         return Write.NONE if method in _READING_METHODS else Write.ANY
     if method in ("values", "trace", "clear_traces", "decay"):  # none of them changes a value

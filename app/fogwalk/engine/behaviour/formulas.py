@@ -34,7 +34,7 @@ class Agreement(NamedTuple):
 
 
 def agreement_of_act_and_policy(agent: Agent) -> Agreement | None:
-    reader = _Reader(agent)
+    reader = _FormulaReader(agent)
     try:
         drawn = _as_policy(reader.result(method_of(agent, "act"), [_AGENT, _SEEN, _RNG], {}))
         stated = reader.result(method_of(agent, "policy"), [_AGENT], {})
@@ -86,7 +86,7 @@ def _is_number(formula: Formula) -> bool:
     return operation in ("number", "constant") or (is_arithmetic and all(map(_is_number, operands)))
 
 
-class _Reader:
+class _FormulaReader:
     def __init__(self, agent: Agent) -> None:
         self.agent = agent
         self.written: set[str] = set()  # the attributes that are assigned on the way
@@ -106,7 +106,7 @@ class _Reader:
 
 
 class _Call:
-    def __init__(self, reader: _Reader, code: Function) -> None:
+    def __init__(self, reader: _FormulaReader, code: Function) -> None:
         self._reader, self._agent, self._code = reader, reader.agent, code
 
     def returned(self, statements: list[ast.stmt], names: dict[str, Formula]) -> Formula:

@@ -13,7 +13,7 @@ import numba
 import numpy as np
 
 from fogwalk.engine.compiler.pipeline import TRUSTED, AgentCompiler
-from fogwalk.engine.references import (
+from fogwalk.engine.compiler.references import (
     inner_code,
     is_namespace,
     is_toolkit,

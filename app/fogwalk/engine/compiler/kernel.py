@@ -18,23 +18,23 @@ from numba import types
 from numba.core import errors, registry, serialize
 from numba.core.compiler import CompileResult
 
-from fogwalk import folders
-from fogwalk.engine import loop
-from fogwalk.engine.compiler.fragments import connect_environments
+from fogwalk import paths
+from fogwalk.engine.compiler.diagnostics import Uncompilable
 from fogwalk.engine.compiler.functions import Translator
-from fogwalk.engine.compiler.objects import Object, uncounted, viewer
-from fogwalk.engine.compiler.obstacles import Uncompilable
+from fogwalk.engine.compiler.inlining import connect_environments
+from fogwalk.engine.compiler.lowering import Object, uncounted, viewer
 from fogwalk.engine.compiler.semantics import TooNarrow
-from fogwalk.engine.layout import Kind, Shape
+from fogwalk.engine.state.layout import Kind, Shape
+from fogwalk.engine.step import loop
 from fogwalk.errors import FogwalkError
-from fogwalk.writing import replacing
+from fogwalk.files import replacing
 
-# A function of the four memories, `Orders` as a tuple, the log, and the state as floats.
+# A function of the four memories, `StepOptions` as a tuple, the log, and the state as floats.
 Kernel = Callable[..., None]
 _MOST_KEPT = 200
 _MEMORY, _FLOATS = types.uint64[::1], types.float64
-_ORDERS = numba.typeof(tuple(loop.Orders(0)))
-_SIGNATURE = (_MEMORY, _MEMORY, _MEMORY, _MEMORY, _ORDERS, _FLOATS[:, ::1], _FLOATS[::1])
+_OPTIONS = numba.typeof(tuple(loop.StepOptions(0)))
+_SIGNATURE = (_MEMORY, _MEMORY, _MEMORY, _MEMORY, _OPTIONS, _FLOATS[:, ::1], _FLOATS[::1])
 _lock = threading.Lock()
 
 
@@ -46,7 +46,7 @@ def build_kernel(shapes: tuple[Shape, ...], key: str, trial: Callable[[Kernel], 
         versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
         identity = repr((key, versions, context.codegen().magic_tuple()))
         key = sha256(identity.encode()).hexdigest()[:32]
-        path = folders.cache() / "kernels" / f"{key}.nbc"
+        path = paths.cache() / "kernels" / f"{key}.nbc"
         if kept := _load(path, context):
             return cast(Kernel, kept.entry_point)
         result = _compile(shapes, key)
@@ -75,14 +75,14 @@ def _compile(shapes: tuple[Shape, ...], key: str) -> Any:
 
 
 def _dispatcher(key: str, take_steps: Any, kinds: list[Object]) -> Any:
-    orders = loop.Orders
+    options = loop.StepOptions
     as_state, as_world, as_sightings, as_watch = map(viewer, kinds)
 
     def entry(
         state: Any, world: Any, sightings: Any, watch: Any, order: Any, log: Any, floats: Any
     ) -> None:
         parts = as_state(state), as_world(world), as_sightings(sightings), as_watch(watch)
-        take_steps(*parts, orders(*order), uncounted(log), uncounted(floats))
+        take_steps(*parts, options(*order), uncounted(log), uncounted(floats))
 
     entry.__qualname__ = f"kernel_{key}"
     return numba.njit(entry, nogil=True, no_cfunc_wrapper=True)

@@ -9,7 +9,7 @@ from numba.core import analysis, ir, ir_utils, typed_passes, untyped_passes
 from numba.core.compiler import DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, register_pass
 
-from fogwalk.engine.compiler.fragments import FragmentCompiler
+from fogwalk.engine.compiler.inlining import FragmentCompiler
 from fogwalk.engine.compiler.runtime_checks import CHECKS, CheckedLower
 from fogwalk.engine.compiler.semantics import Review
 

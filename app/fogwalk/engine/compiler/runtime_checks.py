@@ -17,7 +17,7 @@ from numba.core import cgutils, lowering
 from numba.core.typing import signature
 from numba.np.arrayobj import extents_may_overlap, get_array_memory_extents
 
-from fogwalk.engine.faults import Differs
+from fogwalk.engine.state.faults import Differs
 
 Emit = Callable[[], Any]
 Check = Callable[["CheckedLower", Emit], Any]

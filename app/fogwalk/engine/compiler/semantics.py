@@ -17,9 +17,9 @@ from numba.np.numpy_support import as_dtype
 
 from fogwalk.engine.compiler import runtime_checks as checks
 from fogwalk.engine.compiler import supported
-from fogwalk.engine.compiler.objects import Choice, Method, Object
+from fogwalk.engine.compiler.lowering import Choice, Method, Object
 from fogwalk.engine.compiler.python_types import PythonTypes, Unsampled, is_scalar
-from fogwalk.engine.layout import Array, Kind, Number
+from fogwalk.engine.state.layout import Array, Kind, Number
 
 COMPILED_HERE = "fogwalk.engine.compiler.functions"
 _HARMLESS_STATEMENTS = (

@@ -1,9 +1,9 @@
 """The `.fogwalk` file: a zip of a JSON manifest and plain arrays. Opening one runs no code."""
 
 from fogwalk.engine.saves.archive import CannotSave
-from fogwalk.engine.saves.placing import SUFFIX, place_save
-from fogwalk.engine.saves.reading import MissingAgent, read_handover, read_save
-from fogwalk.engine.saves.writing import Saved, write_save
+from fogwalk.engine.saves.destination import SUFFIX, place_save
+from fogwalk.engine.saves.read import MissingAgent, read_handover, read_save
+from fogwalk.engine.saves.write import Saved, write_save
 
 __all__ = [
     "SUFFIX",

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
-from fogwalk.engine.interventions import Intervention
+from fogwalk.engine.replay.interventions import Intervention
 from fogwalk.world import WorldSource
 
 FORMAT = 1
@@ -46,3 +46,8 @@ class Manifest(_Part):
     open_bin: list[float] = Field(min_length=5, max_length=5)
     first: SavedState
     present: SavedState
+
+
+def saved_name(path: str) -> str:
+    """What the format calls a number or array of the state. Its word for `env` is "walk"."""
+    return f"walk.{path.removeprefix('env.')}" if path.startswith("env.") else path

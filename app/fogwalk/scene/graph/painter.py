@@ -11,17 +11,17 @@ from pygame import Surface, Vector2
 
 from fogwalk.arrays import Floats, Ints
 from fogwalk.engine import Moment
-from fogwalk.scene import marks
-from fogwalk.scene.canvas import OVER, Canvas, clear_surface, pack, stamp, unpack
-from fogwalk.scene.changes import changed_entries
-from fogwalk.scene.fills import Arrows, Fill, best_of
-from fogwalk.scene.graph.plan import GraphPlan, Link
-from fogwalk.scene.look import Look, Stage
+from fogwalk.scene.draw import glyphs
+from fogwalk.scene.draw.shapes import OVER, Canvas, clear_surface, pack, stamp, unpack
+from fogwalk.scene.draw.text import chip, elide, fitted, shorten
+from fogwalk.scene.draw.theme import Colour
+from fogwalk.scene.draw.tiles import wedges
+from fogwalk.scene.graph.layout import GraphLayout, Link
+from fogwalk.scene.overlay.changes import changed_entries
+from fogwalk.scene.overlay.options import DrawContext, DrawOptions
+from fogwalk.scene.overlay.places import appearance
+from fogwalk.scene.overlay.values import Arrows, Fill, best_of
 from fogwalk.scene.painter import Painter, eased, step_under_way, trail_steps
-from fogwalk.scene.places import appearance
-from fogwalk.scene.text import chip, elide, fitted, shorten
-from fogwalk.scene.theme import Colour
-from fogwalk.scene.tiles import wedges
 
 _TRAIL = 4
 _RING_SLOTS = 120
@@ -29,7 +29,7 @@ _RING = 1.24  # of a node's radius: the outside of its policy ring, where arrows
 
 
 class GraphPainter(Painter):
-    def __init__(self, plan: GraphPlan, stage: Stage) -> None:
+    def __init__(self, plan: GraphLayout, stage: DrawContext) -> None:
         self._plan, self._stage, self._theme, self._scale = plan, stage, stage.theme, stage.scale
         self._unit = stage.camera.unit
         self._radius = max(2, round(plan.radius * self._unit))
@@ -74,7 +74,7 @@ class GraphPainter(Painter):
         return layer
 
     def paint(
-        self, surface: Surface, moment: Moment | None, look: Look, overlay: Surface | None
+        self, surface: Surface, moment: Moment | None, look: DrawOptions, overlay: Surface | None
     ) -> None:
         theme = self._theme
         surface.blit(self._ground)
@@ -82,7 +82,7 @@ class GraphPainter(Painter):
             steps = trail_steps(moment, look, _TRAIL)
             legs = [self._route(step.state, step.next_state) for step in steps]
             width = min(16 * self._scale, self._radius * 0.7)
-            marks.trail(surface, legs, width, theme.goal, strength=0.3)
+            glyphs.trail(surface, legs, width, theme.goal, strength=0.3)
         if overlay:
             surface.blit(overlay, special_flags=OVER)
         surface.blit(self._signs, special_flags=OVER)
@@ -127,11 +127,11 @@ class GraphPainter(Painter):
             self._label_links(signs, self._plan.all_links)
         size = max(round(self._radius * 0.3), round(4 * self._scale))
         endings = self._visible[plan.model.terminal[self._visible]]
-        badges = [(s, marks.goal if plan.goals[s] else marks.ending) for s in endings.tolist()]
-        badges += [(state, marks.start) for state in plan.starts.tolist()]
+        badges = [(s, glyphs.goal if plan.goals[s] else glyphs.ending) for s in endings.tolist()]
+        badges += [(state, glyphs.start) for state in plan.starts.tolist()]
         for state, mark in badges if self._radius >= 6 or len(badges) < 20 else ():
             at = self._at(state) + Vector2(-0.8, -0.8) * self._radius
-            stamp(signs, marks.halo(round(size * 1.2), 0, theme.background), at)
+            stamp(signs, glyphs.halo(round(size * 1.2), 0, theme.background), at)
             stamp(signs, mark(size, theme), at)
         return signs
 
@@ -220,11 +220,11 @@ class GraphPainter(Painter):
         self, surface: Surface, states: Iterable[int], colour: Colour, extra: float = 0
     ) -> None:
         width = min(2.5 * self._scale, max(1.2, self._radius / 6))
-        ring = marks.halo(round(self._radius * _RING + 2 * width + extra), width, colour)
+        ring = glyphs.halo(round(self._radius * _RING + 2 * width + extra), width, colour)
         for state in set(states):
             stamp(surface, ring, self._at(state))
 
-    def _walker(self, surface: Surface, moment: Moment, look: Look) -> None:
+    def _walker(self, surface: Surface, moment: Moment, look: DrawOptions) -> None:
         """The agent rests on the rim of its node, so that the node's name stays readable."""
         perch = Vector2(0.8, -0.8) * self._radius
         at, state, observation = self._at(moment.state) + perch, moment.state, moment.observation
@@ -237,7 +237,7 @@ class GraphPainter(Painter):
             if look.progress >= 0.5:
                 state, observation = step.next_state, step.next_observation
         radius = round(max(6 * self._scale, self._radius * 0.3))
-        stamp(surface, marks.agent(radius, self._theme), at)
+        stamp(surface, glyphs.agent(radius, self._theme), at)
         if (
             name := self._plan.model.observation_names[observation]
         ) == self._plan.model.state_names[state]:

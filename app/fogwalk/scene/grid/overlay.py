@@ -7,16 +7,16 @@ import numpy as np
 from pygame import Surface
 
 from fogwalk.arrays import Bools, Floats, Ints
-from fogwalk.scene import marks
-from fogwalk.scene.canvas import OVER, Pixels, clear_surface, each_pixel, stamp, unpack
-from fogwalk.scene.fills import Arrows, Fill, best_of
-from fogwalk.scene.grid.floorplan import Floorplan
-from fogwalk.scene.grid.plan import GridPlan
-from fogwalk.scene.grid.sheet import Sheet, crop
-from fogwalk.scene.look import Stage
-from fogwalk.scene.text import chip, lettering
-from fogwalk.scene.tiles import wedges
-from fogwalk.world.grid import STEPS
+from fogwalk.scene.draw import glyphs
+from fogwalk.scene.draw.shapes import OVER, Pixels, clear_surface, each_pixel, stamp, unpack
+from fogwalk.scene.draw.text import chip, lettering
+from fogwalk.scene.draw.tiles import wedges
+from fogwalk.scene.grid.background import Background
+from fogwalk.scene.grid.layout import GridLayout
+from fogwalk.scene.grid.viewport import GridViewport, crop
+from fogwalk.scene.overlay.options import DrawContext
+from fogwalk.scene.overlay.values import Arrows, Fill, best_of
+from fogwalk.world.grid.geometry import STEPS
 
 _MOST_SAMPLED = 140_000  # entries coloured in one frame, however many cells are on screen
 _SMALLEST_ARROWS = 9
@@ -24,7 +24,9 @@ _SMALLEST_WITH_HEADINGS = 30
 
 
 class GridOverlay:
-    def __init__(self, plan: GridPlan, stage: Stage, sheet: Sheet, floorplan: Floorplan) -> None:
+    def __init__(
+        self, plan: GridLayout, stage: DrawContext, sheet: GridViewport, floorplan: Background
+    ) -> None:
         self._plan, self._stage, self._sheet, self._floorplan = plan, stage, sheet, floorplan
         self._grid, self._theme, self._unit = plan.grid, stage.theme, sheet.unit
         self._smallest = _SMALLEST_WITH_HEADINGS if plan.grid.has_headings else _SMALLEST_ARROWS
@@ -106,7 +108,7 @@ class GridOverlay:
 
     def _arrows(self, layer: Surface, arrows: Arrows, fill: Fill | None) -> None:
         states, theme = self._states(), self._theme
-        sizes = (np.sqrt(arrows.chances(states)) * marks.ARROW_SIZES).round().astype(np.intp)
+        sizes = (np.sqrt(arrows.chances(states)) * glyphs.ARROW_SIZES).round().astype(np.intp)
         reach = round(self._unit * (0.22 if self._grid.has_headings else 0.46))
         headings = np.maximum(self._grid.state_heading[states], 0)
         on_bright = np.full(sizes.shape, not theme.is_dark)
@@ -123,7 +125,7 @@ class GridOverlay:
             kinds += on_bright[:, action]
             for kind in np.unique(kinds[sizes[:, action] * reach > 15]).tolist():
                 direction = None if bearing is None else kind // 2 % 4
-                sprite = marks.policy_arrow(reach, direction, kind // 8, inks[kind % 2])
+                sprite = glyphs.policy_arrow(reach, direction, kind // 8, inks[kind % 2])
                 layer.fblits(zip(repeat(sprite), each_pixel(corners[kinds == kind])), OVER)
 
     def _states(self) -> Ints:

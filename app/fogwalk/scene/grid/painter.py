@@ -6,30 +6,30 @@ from pygame import Surface, Vector2
 
 from fogwalk.arrays import Floats, Ints
 from fogwalk.engine import Moment
-from fogwalk.scene import marks
-from fogwalk.scene.canvas import OVER, Canvas, stamp, unpack
-from fogwalk.scene.changes import NO_ACTION, changed_entries, changed_instances
-from fogwalk.scene.fills import Arrows, Fill
-from fogwalk.scene.grid.floorplan import Floorplan
+from fogwalk.scene.draw import glyphs
+from fogwalk.scene.draw.shapes import OVER, Canvas, stamp, unpack
+from fogwalk.scene.draw.theme import Colour
+from fogwalk.scene.draw.tiles import Coat
+from fogwalk.scene.grid.background import Background
+from fogwalk.scene.grid.layout import GridLayout
 from fogwalk.scene.grid.overlay import GridOverlay
-from fogwalk.scene.grid.plan import GridPlan
-from fogwalk.scene.grid.sheet import Sheet, crop
-from fogwalk.scene.look import Look, Stage
+from fogwalk.scene.grid.viewport import GridViewport, crop
+from fogwalk.scene.overlay.changes import NO_ACTION, changed_entries, changed_instances
+from fogwalk.scene.overlay.options import DrawContext, DrawOptions
+from fogwalk.scene.overlay.values import Arrows, Fill
 from fogwalk.scene.painter import Painter, eased, step_under_way, trail_steps
-from fogwalk.scene.theme import Colour
-from fogwalk.scene.tiles import Coat
-from fogwalk.world.grid import NO_HEADING
+from fogwalk.world.grid.geometry import NO_HEADING
 
 _TRAIL = 48
 _MOST_NOTCHES = 300
 
 
 class GridPainter(Painter):
-    def __init__(self, plan: GridPlan, stage: Stage) -> None:
+    def __init__(self, plan: GridLayout, stage: DrawContext) -> None:
         self._plan, self._grid, self._stage, self._theme = plan, plan.grid, stage, stage.theme
-        self._sheet = Sheet(plan.grid, stage)
+        self._sheet = GridViewport(plan.grid, stage)
         self._unit = self._sheet.unit
-        self._floorplan = Floorplan(plan, stage, self._sheet)
+        self._floorplan = Background(plan, stage, self._sheet)
         self._fill: Fill | None = None
 
     def overlay(self, fill: Fill | None, arrows: Arrows | None) -> Surface:
@@ -38,7 +38,7 @@ class GridPainter(Painter):
         return drawer.layer(fill, arrows)
 
     def paint(
-        self, surface: Surface, moment: Moment | None, look: Look, overlay: Surface | None
+        self, surface: Surface, moment: Moment | None, look: DrawOptions, overlay: Surface | None
     ) -> None:
         views = self._views(moment, look)
         if views:
@@ -57,7 +57,7 @@ class GridPainter(Painter):
         if moment:
             self._walker(surface, moment, look)
 
-    def _views(self, moment: Moment | None, look: Look) -> list[tuple[int, float]]:
+    def _views(self, moment: Moment | None, look: DrawOptions) -> list[tuple[int, float]]:
         """(cell, brightness) for each cell that light falls from."""
         cells = self._grid.state_cell
         if look.view_from:
@@ -120,9 +120,9 @@ class GridPainter(Painter):
         centres = self._sheet.centres(moment.noise_cells).tolist()
         seen = np.isin(instances, moment.in_view).tolist()
         for centre, colour, in_view in zip(centres, colours, seen, strict=True):
-            stamp(surface, marks.noise(radius, colour, self._theme, in_view), centre)
+            stamp(surface, glyphs.noise(radius, colour, self._theme, in_view), centre)
 
-    def _changes(self, surface: Surface, moment: Moment, look: Look) -> None:
+    def _changes(self, surface: Surface, moment: Moment, look: DrawOptions) -> None:
         if not look.changes:
             return
         grid, sheet, unit, colour = self._grid, self._sheet, self._unit, self._theme.changed
@@ -143,10 +143,10 @@ class GridPainter(Painter):
         size = round(min(max(unit * 0.2, 3), 9 * self._stage.scale))
         for centre, side in zip(centres, sides.tolist(), strict=True):
             if side not in (NO_ACTION, NO_HEADING):
-                at = marks.towards(side) * (unit - size) / 2 + centre
-                stamp(surface, marks.notch(size, side, colour), at)
+                at = glyphs.towards(side) * (unit - size) / 2 + centre
+                stamp(surface, glyphs.notch(size, side, colour), at)
 
-    def _pointers(self, surface: Surface, look: Look) -> None:
+    def _pointers(self, surface: Surface, look: DrawOptions) -> None:
         sheet, theme, unit = self._sheet, self._theme, self._unit
         width, rounding = self._floorplan.line_width, unit * 0.16
         sheet.paint_cells(surface, sheet.flat(look.flagged), Coat(theme.warning, 0.6, hatched=True))
@@ -173,11 +173,11 @@ class GridPainter(Painter):
         if not self._sheet.is_detailed:
             pygame.draw.lines(surface, self._theme.trail, False, path.tolist(), 2)
             return
-        dot = marks.halo(round(max(2, self._unit * 0.11)), 0, self._theme.trail)
+        dot = glyphs.halo(round(max(2, self._unit * 0.11)), 0, self._theme.trail)
         for centre in path[((path >= 0) & (path < surface.size)).all(axis=1)].tolist():
             stamp(surface, dot, centre)
 
-    def _walker(self, surface: Surface, moment: Moment, look: Look) -> None:
+    def _walker(self, surface: Surface, moment: Moment, look: DrawOptions) -> None:
         grid, unit, theme = self._grid, self._unit, self._theme
         legs = [
             [self._at(step.state), self._at(step.next_state)]
@@ -193,14 +193,14 @@ class GridPainter(Painter):
             if (after := int(grid.state_heading[step.next_state])) != NO_HEADING:
                 heading += round(((after - heading + 1) % 4 - 1) * share, 1)
             elif step.state == step.next_state and not grid.has_headings:
-                at += marks.towards(step.action) * unit * 0.5 * share * (1 - share)  # a bump
+                at += glyphs.towards(step.action) * unit * 0.5 * share * (1 - share)  # a bump
         legs = [leg for leg in legs if 0 < leg[0].distance_to(leg[1]) < 1.5 * unit]
         width = min(max(2 * self._stage.scale, unit * 0.2), 7 * self._stage.scale)
-        marks.trail(surface, legs, width, theme.trail)
+        glyphs.trail(surface, legs, width, theme.trail)
         is_roomy = unit >= 44 * self._stage.scale
         radius = max(5 * self._stage.scale, unit * 0.19 if is_roomy else unit * 0.42)
         facing = heading if grid.has_headings else None
-        stamp(surface, marks.agent(round(radius), theme, facing), at)
+        stamp(surface, glyphs.agent(round(radius), theme, facing), at)
         if step is None:
             self._sensors(surface, moment.state, moment.observation, at)
         elif look.progress < 0.5:
@@ -215,10 +215,10 @@ class GridPainter(Painter):
         states = np.array([state])
         directions, truths = grid.sensor_directions(states)[0], grid.true_walls(states)[0]
         for direction, wall, truth in zip(directions.tolist(), readings, truths, strict=True):
-            sprite = marks.sensor(
+            sprite = glyphs.sensor(
                 round(self._unit * 0.48), direction, wall, wall != truth, self._theme
             )
-            stamp(surface, sprite, at + marks.towards(direction) * self._unit * 0.43)
+            stamp(surface, sprite, at + glyphs.towards(direction) * self._unit * 0.43)
 
     def _at(self, state: int) -> Vector2:
         return self._sheet.pixel(self._plan.position(state))

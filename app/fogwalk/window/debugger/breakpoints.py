@@ -6,13 +6,13 @@ from imgui_bundle import imgui
 
 from fogwalk.engine import Run
 from fogwalk.errors import FogwalkError
-from fogwalk.window import style, widgets
-from fogwalk.window.commands import Command
-from fogwalk.window.debugger import parts
+from fogwalk.window.debugger import shared_widgets
 from fogwalk.window.debugger.condition_form import ConditionForm
-from fogwalk.window.debugger.searching import run_until
-from fogwalk.window.style import px
-from fogwalk.window.views import RunView
+from fogwalk.window.debugger.run_to import run_until
+from fogwalk.window.session.run_view import RunView
+from fogwalk.window.ui import style, widgets
+from fogwalk.window.ui.commands import Command
+from fogwalk.window.ui.style import px
 from fogwalk.window.workbench import Workbench
 
 
@@ -100,7 +100,7 @@ class Breakpoints:
             self.toggle(condition)
 
     def draw(self, view: RunView) -> None:
-        width = parts.share_of_row(2)
+        width = shared_widgets.share_of_row(2)
         self.run_back.button(width=width)
         imgui.same_line()
         self.run_on.button("primary" if self.armed else "plain", width=width)

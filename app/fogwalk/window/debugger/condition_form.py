@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from imgui_bundle import imgui
 
 from fogwalk.engine import Moment
-from fogwalk.engine.conditions import FORMS
-from fogwalk.scene.places import Place, appearance, place_of
-from fogwalk.window import style, widgets
-from fogwalk.window.debugger import parts
+from fogwalk.engine.debug.breakpoints import FORMS
+from fogwalk.scene.overlay.places import Place, appearance, place_of
+from fogwalk.window.debugger import shared_widgets
+from fogwalk.window.ui import style, widgets
 
 KINDS = {
     "goal": "It reaches the goal",
@@ -94,7 +94,7 @@ class ConditionForm:
         _caption("Test")
         known = self._answers.get((self.kind, "Test"), tests[0])
         if known != "changes":
-            imgui.set_next_item_width(parts.share_of_row(2))
+            imgui.set_next_item_width(shared_widgets.share_of_row(2))
         test = self._answers[self.kind, "Test"] = widgets.choice("Test", known, tests)
         if test == "changes":
             return test

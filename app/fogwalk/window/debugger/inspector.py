@@ -8,15 +8,15 @@ from imgui_bundle import imgui
 
 from fogwalk.engine import Moment
 from fogwalk.learning import figure
-from fogwalk.scene.overlays import BY_ACTION, axes_of, table_of
-from fogwalk.scene.places import Place, appearance, place_at, place_of
-from fogwalk.window import style, widgets
-from fogwalk.window.debugger import parts
+from fogwalk.scene.overlay.places import Place, appearance, place_at, place_of
+from fogwalk.scene.overlay.registry import BY_ACTION, axes_of, table_of
+from fogwalk.window.debugger import shared_widgets
 from fogwalk.window.debugger.breakpoints import Breakpoints
-from fogwalk.window.debugger.history import EntryHistory
-from fogwalk.window.debugger.searching import run_until
-from fogwalk.window.style import px
-from fogwalk.window.views import RunView
+from fogwalk.window.debugger.entry_plot import EntryHistory
+from fogwalk.window.debugger.run_to import run_until
+from fogwalk.window.session.run_view import RunView
+from fogwalk.window.ui import style, widgets
+from fogwalk.window.ui.style import px
 from fogwalk.window.workbench import Workbench
 
 _LIVE_POLICY = 20_000  # observations; a larger policy is worked out only while paused
@@ -69,7 +69,7 @@ class Inspector:
         if self.place:
             self._draw_place(self.place, moment)
         for table, index in self._table_rows(moment):
-            parts.subheading(table)
+            shared_widgets.subheading(table)
             self._draw_entries(table, index, moment)
         self._draw_policy(moment)
         if self.entry and self.entry[0] in moment.axes:
@@ -111,7 +111,7 @@ class Inspector:
             visits = int(moment.visits[list(place.states)].sum())
             facts.append(f"{visits:,} visit{'s' * (visits != 1)}")
         widgets.note(" · ".join(facts))
-        width = parts.share_of_row(2)
+        width = shared_widgets.share_of_row(2)
         if place.states:
             tip = "Cut the episode short and start the next one here. This can be undone."
             if widgets.button(
@@ -183,11 +183,11 @@ class Inspector:
         if row is None or is_costly or (policy := moment.policy()) is None:
             return
         if not moment.policy_is_behaviour:
-            parts.subheading("stated policy; it may act otherwise")
+            shared_widgets.subheading("stated policy; it may act otherwise")
         elif moment.policy_is_frozen_view:
-            parts.subheading("policy, frozen as it stands")
+            shared_widgets.subheading("policy, frozen as it stands")
         else:
-            parts.subheading("policy")
+            shared_widgets.subheading("policy")
         pairs = zip(moment.world.model.action_marks, policy[row][:_MOST_ENTRIES], strict=False)
         texts = [f"{mark}  {chance:.1%}" for mark, chance in pairs]
         with style.font(size=style.SMALL):
@@ -264,7 +264,7 @@ def _columns(texts: Sequence[str]) -> tuple[float, int]:
     widest = max((imgui.calc_text_size(words).x for words in texts), default=0) + px(12)
     across = max(1, min(len(texts), 5, int(imgui.get_content_region_avail().x // widest)))
     across = math.ceil(len(texts) / math.ceil(len(texts) / across)) if texts else 1
-    return parts.share_of_row(across), across
+    return shared_widgets.share_of_row(across), across
 
 
 def _tile(name: str, words: str, tip: str, width: float, emphasis: widgets.Emphasis) -> bool:

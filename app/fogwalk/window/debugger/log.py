@@ -4,11 +4,11 @@ from imgui_bundle import imgui
 
 from fogwalk.engine import Transition
 from fogwalk.learning import figure
-from fogwalk.scene.theme import Colour
-from fogwalk.window import style, widgets
-from fogwalk.window.debugger import parts
-from fogwalk.window.session import Session
-from fogwalk.window.views import RunView
+from fogwalk.scene.draw.theme import Colour
+from fogwalk.window.debugger import shared_widgets
+from fogwalk.window.session.run_view import RunView
+from fogwalk.window.session.session import Session
+from fogwalk.window.ui import style, widgets
 from fogwalk.world import Model
 
 
@@ -26,25 +26,27 @@ class Log:
             return
         widgets.note("Newest first. Click a step to go to it.")
         columns = [
-            parts.fitted("step", [f"{self.steps[0].step:,}"]),
-            parts.fitted("at", model.state_names),
-            parts.fitted("took", model.action_names),
-            parts.fitted("to", model.state_names),
-            parts.fitted("", list({_remark(step, model)[0] for step in self.steps})),
+            shared_widgets.fitted("step", [f"{self.steps[0].step:,}"]),
+            shared_widgets.fitted("at", model.state_names),
+            shared_widgets.fitted("took", model.action_names),
+            shared_widgets.fitted("to", model.state_names),
+            shared_widgets.fitted("", list({_remark(step, model)[0] for step in self.steps})),
         ]
-        with parts.table("Log", columns, scrolls=True) as is_shown:
-            for step in parts.rows(self.steps, is_shown):
+        with shared_widgets.table("Log", columns, scrolls=True) as is_shown:
+            for step in shared_widgets.rows(self.steps, is_shown):
                 colour = style.theme.muted if step.step > moment.steps else style.theme.text
                 with style.colours(text=colour):
-                    if parts.row_link(
+                    if shared_widgets.row_link(
                         f"{step.step:,}", _describe(step, model), chosen=step.step == moment.steps
                     ):
                         self._session.seek(step.step)
                 names = model.state_names
                 action = model.action_names[step.action]
-                parts.cells(names[step.state], action, names[step.next_state], colour=colour)
+                shared_widgets.cells(
+                    names[step.state], action, names[step.next_state], colour=colour
+                )
                 remark, tone = _remark(step, model)
-                parts.cells(remark, colour=tone)
+                shared_widgets.cells(remark, colour=tone)
 
     def _follow(self, view: RunView) -> None:
         """Going back to a listed step keeps the list, so that the later ones stay a click away."""
@@ -92,10 +94,16 @@ def draw_interventions(session: Session, view: RunView) -> None:
         session.undo()
     widgets.note("Intervening in the past replaces what came after.")
     newest_first = view.interventions[::-1]
-    with parts.table("Interventions", [("after step", 1), ("you", 2.6)], scrolls=True) as is_shown:
-        for index in parts.rows(range(len(newest_first)), is_shown):
+    with shared_widgets.table(
+        "Interventions", [("after step", 1), ("you", 2.6)], scrolls=True
+    ) as is_shown:
+        for index in shared_widgets.rows(range(len(newest_first)), is_shown):
             done = newest_first[index]
             words = done.describe(view.moment.world)
-            if parts.row_link(f"{done.step:,}", f"{words}. Click to go there.", name=str(index)):
+            if shared_widgets.row_link(
+                f"{done.step:,}", f"{words}. Click to go there.", name=str(index)
+            ):
                 session.seek(done.step)
-            parts.cells(words, colour=style.theme.muted if done.step > view.moment.steps else None)
+            shared_widgets.cells(
+                words, colour=style.theme.muted if done.step > view.moment.steps else None
+            )

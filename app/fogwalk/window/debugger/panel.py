@@ -5,15 +5,15 @@ from functools import partial
 
 from imgui_bundle import imgui
 
-from fogwalk.window import style, widgets
-from fogwalk.window.commands import Command
 from fogwalk.window.debugger.breakpoints import Breakpoints
 from fogwalk.window.debugger.inspector import Inspector
 from fogwalk.window.debugger.log import Log, draw_interventions
 from fogwalk.window.debugger.tables import TableBrowser
 from fogwalk.window.debugger.why import Why
-from fogwalk.window.style import px
-from fogwalk.window.views import RunView
+from fogwalk.window.session.run_view import RunView
+from fogwalk.window.ui import style, widgets
+from fogwalk.window.ui.commands import Command
+from fogwalk.window.ui.style import px
 from fogwalk.window.workbench import Workbench
 
 _TABS = (

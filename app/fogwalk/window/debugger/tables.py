@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from fogwalk.arrays import Ints
 from fogwalk.engine import Moment
 from fogwalk.learning import figure
-from fogwalk.scene.overlays import axes_of, table_of
-from fogwalk.window import style, widgets
-from fogwalk.window.debugger import parts
+from fogwalk.scene.overlay.registry import axes_of, table_of
+from fogwalk.window.debugger import shared_widgets
 from fogwalk.window.debugger.inspector import column_names
+from fogwalk.window.ui import style, widgets
 from fogwalk.window.workbench import Workbench
 
 _TESTS = {
@@ -79,7 +79,7 @@ class TableBrowser:
             return
         if self.table not in axes:
             self.table = moment.main_table or next(iter(axes))
-        imgui.set_next_item_width(parts.share_of_row(2))
+        imgui.set_next_item_width(shared_widgets.share_of_row(2))
         self.table = widgets.choice("Table", self.table, axes, tip="The table to browse")
         imgui.same_line()
         imgui.set_next_item_width(-imgui.FLT_MIN)
@@ -96,11 +96,11 @@ class TableBrowser:
         )
         widgets.note(f"{len(rows):,} of {len(table):,} rows. Click a heading to sort.")
         titles = [name or "value" for name in column_names(moment, self.table)][:_MOST_COLUMNS]
-        columns = [parts.fitted(_ROW_TITLES.get(axis, axis), names, sorted_by=True)]
+        columns = [shared_widgets.fitted(_ROW_TITLES.get(axis, axis), names, sorted_by=True)]
         sample = values.flat[:: -(-values.size // _MEASURED)].tolist()
         widest = [max(map(figure, sample), key=len)]
-        columns += [parts.fitted(title, widest) for title in titles]
-        with parts.table(
+        columns += [shared_widgets.fitted(title, widest) for title in titles]
+        with shared_widgets.table(
             f"{self.table} {len(titles)}",
             columns,
             scrolls=True,
@@ -109,16 +109,23 @@ class TableBrowser:
             if not is_shown:
                 return
             self._keep_in_order(moment, values, names, table.shape)
-            for row in (int(rows[index]) for index in parts.rows(range(len(rows)), is_shown)):
+            for row in (
+                int(rows[index]) for index in shared_widgets.rows(range(len(rows)), is_shown)
+            ):
                 best = int(values[row].argmax())
-                if parts.row_link(names[row], "Click to inspect") and self.table in moment.axes:
+                if (
+                    shared_widgets.row_link(names[row], "Click to inspect")
+                    and self.table in moment.axes
+                ):
                     self._inspect(
                         self.table, (row, *map(int, np.unravel_index(best, table.shape[1:])))
                     )
                 stands_out = values[row, best] > values[row].min()
                 for value in values[row, : len(titles)].tolist():
                     is_best = stands_out and value == values[row, best]
-                    parts.cells(figure(value), colour=style.theme.accent if is_best else None)
+                    shared_widgets.cells(
+                        figure(value), colour=style.theme.accent if is_best else None
+                    )
 
     def _keep_in_order(
         self, moment: Moment, values: NDArray[Any], names: Sequence[str], shape: tuple[int, ...]

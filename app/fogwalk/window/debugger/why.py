@@ -8,10 +8,10 @@ from imgui_bundle import imgui
 
 from fogwalk.engine import Explanation, Moment
 from fogwalk.learning import figure
-from fogwalk.scene.theme import symbol_colour
-from fogwalk.window import style, widgets
-from fogwalk.window.axes import Axis
-from fogwalk.window.debugger import parts
+from fogwalk.scene.draw.theme import symbol_colour
+from fogwalk.window.debugger import shared_widgets
+from fogwalk.window.ui import style, widgets
+from fogwalk.window.ui.axes import Axis
 from fogwalk.window.workbench import Workbench
 from fogwalk.world import World
 
@@ -54,11 +54,13 @@ class Why:
         if moment.goals or moment.world.grid:
             shares.append(("Episodes won", moment.goals, moment.episodes))
         shares.append(("Step limit used", moment.episode_steps, moment.world.step_limit))
-        with parts.table("So far", [("", 2), ("", 3)]) as is_shown:
-            for title, part, whole in parts.rows(shares, is_shown):
-                parts.cell(title, style.theme.muted)
+        with shared_widgets.table("So far", [("", 2), ("", 3)]) as is_shown:
+            for title, part, whole in shared_widgets.rows(shares, is_shown):
+                shared_widgets.cell(title, style.theme.muted)
                 imgui.table_next_column()
-                parts.bar(0, part / (whole or 1), f"{part:,} of {whole:,}", style.theme.accent)
+                shared_widgets.bar(
+                    0, part / (whole or 1), f"{part:,} of {whole:,}", style.theme.accent
+                )
         if moment.numbers:
             widgets.heading("Its numbers")
             _draw_numbers({name: (value, value) for name, value in moment.numbers.items()})
@@ -109,15 +111,17 @@ class Why:
             return
         shown = story.changes if self._lists_all else story.changes[:_FIRST_CHANGES]
         first = [told_apart(one.before, one.after) for one in shown[:_FIRST_CHANGES]]
-        with parts.table("Changes", _columns(("entry", "before", "after"), first)) as is_shown:
-            for change in parts.rows(shown, is_shown):
+        with shared_widgets.table(
+            "Changes", _columns(("entry", "before", "after"), first)
+        ) as is_shown:
+            for change in shared_widgets.rows(shown, is_shown):
                 tip = f"{change.label} changed by {figure(change.after - change.before)}."
                 label = widgets.shortened_in_front(change.label, imgui.get_content_region_avail().x)
-                if parts.row_link(label, f"{tip} Click to inspect it.", name=change.label):
+                if shared_widgets.row_link(label, f"{tip} Click to inspect it.", name=change.label):
                     self._inspect(change.table, change.index)
                 before, after = told_apart(change.before, change.after)
-                parts.cells(before, colour=style.theme.muted)
-                parts.cells(after, colour=style.theme.changed)
+                shared_widgets.cells(before, colour=style.theme.muted)
+                shared_widgets.cells(after, colour=style.theme.changed)
         if len(story.changes) > _FIRST_CHANGES:
             label = "Show fewer" if self._lists_all else f"Show {len(story.changes):,} changes"
             self._lists_all ^= widgets.button(label, "The largest come first", emphasis="quiet")
@@ -169,27 +173,27 @@ def _draw_symbols(caption: str, names: list[str], world: World) -> None:
     imgui.text_disabled(f"{caption}:" if names else f"{caption}: no symbol")
     for name, count in Counter(names).items():
         colour = symbol_colour(world, name, style.theme)
-        parts.pill(name + (f" × {count}" if count > 1 else ""), colour)
+        shared_widgets.pill(name + (f" × {count}" if count > 1 else ""), colour)
 
 
 def _draw_options(story: Explanation) -> None:
     axis = Axis([0, *(one.value or 0 for one in story.options)], margin=0)
     columns = [("action", 3.0), (story.table or "value", 4.0), ("probability", 3.0)]
-    with parts.table("Options", columns) as is_shown:
-        for action, value, chance in parts.rows(story.options, is_shown):
+    with shared_widgets.table("Options", columns) as is_shown:
+        for action, value, chance in shared_widgets.rows(story.options, is_shown):
             is_taken = action == story.action
             colour = style.theme.accent if is_taken else style.theme.muted
             with style.font("bold" if is_taken else "regular", style.SMALL + 1):
                 tick = f"  {widgets.icon('check')}" if is_taken else ""
-                parts.cell(action + tick, colour if is_taken else None)
+                shared_widgets.cell(action + tick, colour if is_taken else None)
             imgui.table_next_column()
             if value is not None:
                 begin, end = np.sort(axis.shares([0, value]))
-                parts.bar(begin, end, figure(value), colour)
+                shared_widgets.bar(begin, end, figure(value), colour)
             imgui.table_next_column()
             if chance is not None:
                 words = f"about {chance:.0%}" if story.estimated_from else f"{chance:.1%}"
-                parts.bar(0, chance, words, colour)
+                shared_widgets.bar(0, chance, words, colour)
     if story.estimated_from:
         widgets.note(f"Estimated by asking copies of the agent {story.estimated_from:,} times.")
     elif story.options[0].probability is None:
@@ -234,8 +238,8 @@ def _draw_numbers(numbers: dict[str, tuple[float, float]]) -> None:
         name: (str(before), str(after)) if isinstance(after, bool) else told_apart(before, after)
         for name, (before, after) in numbers.items()
     }
-    with parts.table("Numbers", _columns(("", "", ""), worded.values())) as is_shown:
-        for name, (was, now) in parts.rows(list(worded.items()), is_shown):
-            parts.cell(name)
-            parts.cells(was if was != now else "", colour=style.theme.muted)
-            parts.cells(now)
+    with shared_widgets.table("Numbers", _columns(("", "", ""), worded.values())) as is_shown:
+        for name, (was, now) in shared_widgets.rows(list(worded.items()), is_shown):
+            shared_widgets.cell(name)
+            shared_widgets.cells(was if was != now else "", colour=style.theme.muted)
+            shared_widgets.cells(now)

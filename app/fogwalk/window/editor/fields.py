@@ -6,10 +6,10 @@ from typing import Any
 
 from imgui_bundle import imgui
 
-from fogwalk.window import widgets
+from fogwalk.config.diagnostics import KeyPath
+from fogwalk.window.ui import widgets
 from fogwalk.window.workbench import Workbench
-from fogwalk.world.document import Document
-from fogwalk.world.problems import KeyPath
+from fogwalk.world.edit.document import Document
 
 _LABEL_WIDTH = 98
 

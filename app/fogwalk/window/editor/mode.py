@@ -7,20 +7,20 @@ from pathlib import Path
 
 from imgui_bundle import imgui
 
-from fogwalk.window import widgets
-from fogwalk.window.commands import Command
-from fogwalk.window.dialogs import Question
-from fogwalk.window.editor.desk import Desk
-from fogwalk.window.editor.keeping import Then, settle_edits
-from fogwalk.window.editor.locker import Locker
+from fogwalk.window.editor.document_view import DocumentView
 from fogwalk.window.editor.recovery import Recovery, reopened
-from fogwalk.window.style import px
+from fogwalk.window.editor.recovery_file import RecoveryFile
+from fogwalk.window.editor.save_prompts import Then, settle_edits
+from fogwalk.window.ui import widgets
+from fogwalk.window.ui.commands import Command
+from fogwalk.window.ui.dialogs import Question
+from fogwalk.window.ui.style import px
 from fogwalk.window.workbench import Mode, Workbench
 from fogwalk.world import WorldSource, list_worlds
-from fogwalk.world.document import Document, open_document
-from fogwalk.world.editing import Draft
-from fogwalk.world.formats import FORMATS
-from fogwalk.world.starter import starter_text
+from fogwalk.world.edit.document import Document, open_document
+from fogwalk.world.edit.draft import Draft
+from fogwalk.world.formats.endings import FORMATS
+from fogwalk.world.formats.starter import starter_text
 from fogwalk.world.stores import store_source
 
 
@@ -31,7 +31,7 @@ class Editor(Mode):
 
     def __init__(self, bench: Workbench) -> None:
         self._bench = bench
-        self.desk: Desk | None = None
+        self.desk: DocumentView | None = None
         self._followed: object = None
         self._recovery = Recovery(bench, self._offer_newest)
 
@@ -90,7 +90,7 @@ class Editor(Mode):
         if self._recovery.found:
             self._offer(next(iter(self._recovery.found)))
 
-    def _offer(self, locker: Locker) -> None:
+    def _offer(self, locker: RecoveryFile) -> None:
         edits = self._recovery.found[locker]
 
         def discard() -> None:
@@ -107,7 +107,7 @@ class Editor(Mode):
         }
         self._bench.dialogs.show(Question("Bring back your unsaved world?", words, answers))
 
-    def _restore(self, locker: Locker) -> None:
+    def _restore(self, locker: RecoveryFile) -> None:
         def show(document: Document, edited: Draft) -> None:
             if locker in self._recovery.found:
                 self._show(document)
@@ -165,7 +165,7 @@ class Editor(Mode):
         self._bench.mailbox.background(load, loaded, self._bench.report_file_error)
 
     def _show(self, document: Document | None) -> None:
-        old, self.desk = self.desk, Desk(self._bench, document) if document else None
+        old, self.desk = self.desk, DocumentView(self._bench, document) if document else None
         self._recovery.follow(document)
         if old:
             self._bench.mailbox.post(old.board.canvas.picture.release)  # not in mid-frame

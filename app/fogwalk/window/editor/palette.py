@@ -7,18 +7,18 @@ from typing import Any
 from imgui_bundle import imgui
 
 from fogwalk.errors import FogwalkError
-from fogwalk.scene.grid.plan import GridPlan
-from fogwalk.scene.text import number
-from fogwalk.scene.theme import Colour, symbol_colour
-from fogwalk.window import style, widgets
-from fogwalk.window.dialogs import Dialog
+from fogwalk.scene.draw.text import number
+from fogwalk.scene.draw.theme import Colour, symbol_colour
+from fogwalk.scene.grid.layout import GridLayout
 from fogwalk.window.editor.fields import Fields, parse_number
-from fogwalk.window.editor.sketch import Sketch
+from fogwalk.window.editor.preview import Preview
 from fogwalk.window.editor.tools import WALL, Tools
-from fogwalk.window.style import px
+from fogwalk.window.ui import style, widgets
+from fogwalk.window.ui.dialogs import Dialog
+from fogwalk.window.ui.style import px
 from fogwalk.window.workbench import Workbench
-from fogwalk.world.document import Document
-from fogwalk.world.spec import STANDARD_TILES, Tile
+from fogwalk.world.core.spec import STANDARD_TILES, Tile
+from fogwalk.world.edit.document import Document
 
 _DEPARTMENT, _REWARD = "Department", "Reward"
 # What each kind does, its keys, and the reward that it starts with if it pays one.
@@ -72,7 +72,7 @@ class NewTile(Dialog):
 
 
 class Palette:
-    def __init__(self, bench: Workbench, sketch: Sketch, tools: Tools) -> None:
+    def __init__(self, bench: Workbench, sketch: Preview, tools: Tools) -> None:
         self._bench, self._sketch, self._tools = bench, sketch, tools
         self._fields = Fields(bench, sketch.document)
 
@@ -126,7 +126,7 @@ class Palette:
             return symbol_colour(world, tile.symbol, theme)
         marked = ((tile.start, theme.good), (tile.goal, theme.goal), (tile.ends, theme.bad))
         plain = next((colour for is_so, colour in marked if is_so), theme.floor)
-        return GridPlan(world).tile_colour(index, theme) or plain
+        return GridLayout(world).tile_colour(index, theme) or plain
 
     def _draw_details(self, index: int) -> None:
         document, grid, fields = self._sketch.document, self._sketch.grid, self._fields

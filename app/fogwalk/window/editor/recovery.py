@@ -8,14 +8,14 @@ from functools import partial
 from pathlib import Path
 
 from fogwalk.errors import FogwalkError
-from fogwalk.window import clock
-from fogwalk.window.editor.locker import Edits, Locker, abandoned
-from fogwalk.window.messages import Message
+from fogwalk.window.editor.recovery_file import Edits, RecoveryFile, abandoned
+from fogwalk.window.platform import clock
+from fogwalk.window.session.worker import Worker, WorkItem
+from fogwalk.window.ui.notifications import Message
 from fogwalk.window.workbench import Workbench
-from fogwalk.window.worker import Job, Worker
 from fogwalk.world import WorldSource
-from fogwalk.world.document import Document, open_document
-from fogwalk.world.editing import Draft
+from fogwalk.world.edit.document import Document, open_document
+from fogwalk.world.edit.draft import Draft
 
 _PATIENCE = 10.0  # seconds that closing waits for the disk
 
@@ -24,11 +24,11 @@ class Recovery:
     """Lockers are touched only on its worker's thread, so that no frame waits for the disk."""
 
     def __init__(self, bench: Workbench, on_found: Callable[[], object]) -> None:
-        self.found: dict[Locker, Edits] = {}  # left by earlier windows
+        self.found: dict[RecoveryFile, Edits] = {}  # left by earlier windows
         self._bench = bench
         self._worker = Worker(lambda: None)
-        self._locker = Locker()
-        self._claimed: dict[Locker, Edits] = {}
+        self._locker = RecoveryFile()
+        self._claimed: dict[RecoveryFile, Edits] = {}
         self._saved: Draft | None = None
         self._wanted: Draft | None = None  # what the locker should hold
         self._kept: Draft | None = None  # and what it does
@@ -52,7 +52,7 @@ class Recovery:
             self._wanted = None
             self._do(self._empty)
 
-    def restore(self, locker: Locker, document: Document, edited: Draft) -> None:
+    def restore(self, locker: RecoveryFile, document: Document, edited: Draft) -> None:
         """Make the edits again in the document that is being followed, as one step to undo."""
         document.draft, document.cells = edited, edited.cells()
         document.finish_step()
@@ -61,7 +61,7 @@ class Recovery:
         self._do(partial(setattr, self, "_locker", locker))  # so they are never off the disk
         self.follow(document)
 
-    def discard(self, locker: Locker) -> None:
+    def discard(self, locker: RecoveryFile) -> None:
         del self.found[locker]
         self._do(locker.discard)
 
@@ -98,14 +98,16 @@ class Recovery:
 
     def _empty(self) -> None:
         self._locker.discard()
-        self._locker, self._kept = Locker(), None
+        self._locker, self._kept = RecoveryFile(), None
 
     def _warn(self, error: Exception) -> None:
         words, title = f"{error} Save often, or set FOGWALK_HOME.", "Edits are not being kept"
         self._bench.messages.banners["edits"] = Message(words, "warning", title)
 
     def _do(self, work: Callable[[], object], slot: str = "") -> None:
-        self._worker.submit(Job(lambda _: self._bench.mailbox.attempt(work, None, None), slot=slot))
+        self._worker.submit(
+            WorkItem(lambda _: self._bench.mailbox.attempt(work, None, None), slot=slot)
+        )
 
 
 def reopened(edits: Edits) -> tuple[Document, Draft]:

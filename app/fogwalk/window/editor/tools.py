@@ -7,12 +7,12 @@ import numpy as np
 from imgui_bundle import imgui
 
 from fogwalk.arrays import Ints
-from fogwalk.window import widgets
-from fogwalk.window.commands import Command
-from fogwalk.window.style import px
-from fogwalk.world import drawing
-from fogwalk.world.document import Document
-from fogwalk.world.drawing import Cell
+from fogwalk.window.ui import widgets
+from fogwalk.window.ui.commands import Command
+from fogwalk.window.ui.style import px
+from fogwalk.world.edit import brushes
+from fogwalk.world.edit.brushes import Cell
+from fogwalk.world.edit.document import Document
 
 FLOOR, WALL = ".", "#"
 BRUSH, LINE, RECTANGLE, FILL, ERASE, PICK, PAN = (
@@ -81,7 +81,7 @@ class Tools:
 
     def outline(self, cell: Cell) -> Ints:
         """The cells that a click here would begin with."""
-        return drawing.line(cell, cell, self._thickness if self.tool in (BRUSH, LINE, ERASE) else 1)
+        return brushes.line(cell, cell, self._thickness if self.tool in (BRUSH, LINE, ERASE) else 1)
 
     def press(self, document: Document, cell: Cell) -> None:
         x, y = cell
@@ -90,7 +90,7 @@ class Tools:
         if self.tool == PICK and is_on_map:
             self.take_up(chr(document.cells[y, x]))
         elif self.tool == FILL and is_on_map:
-            document.paint(drawing.flood(document.cells, cell), self.char)
+            document.paint(brushes.flood(document.cells, cell), self.char)
         elif self.tool in (BRUSH, LINE, RECTANGLE, ERASE):
             self._stroke = cell, cell
             self._extend(document, cell, cell, cell)
@@ -114,14 +114,14 @@ class Tools:
             document.place(cell, self.char)
         elif self.tool in (BRUSH, ERASE):
             char = self.char if self.tool == BRUSH else FLOOR
-            document.paint(drawing.line(last, cell, self._thickness), char)
+            document.paint(brushes.line(last, cell, self._thickness), char)
         elif self.tool == LINE:
             document.cancel_step()
-            document.paint(drawing.line(first, cell, self._thickness), self.char)
+            document.paint(brushes.line(first, cell, self._thickness), self.char)
         elif self.tool == RECTANGLE:
             document.cancel_step()
             # Far off the map, a corner would only make the array larger.
             (x, y), (far_x, far_y) = np.clip([first, cell], -1, document.cells.shape[::-1])
             document.paint(
-                drawing.rectangle((x, y), (far_x, far_y), filled=self._is_filled), self.char
+                brushes.rectangle((x, y), (far_x, far_y), filled=self._is_filled), self.char
             )

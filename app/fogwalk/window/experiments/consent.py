@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from fogwalk import folders
-from fogwalk.experiment.reading import ExperimentFile
+from fogwalk import paths
+from fogwalk.experiment.plan.load import ExperimentFile
 
 
 class NeedsConsent(Exception):
@@ -19,7 +19,7 @@ def check_consent(file: ExperimentFile, allowed: Collection[Path]) -> None:
     names = [*(entry.agent for entry in file.spec.agents), *source]
     places = (str(file.beside(name)) for name in names if ".py" in name.lower())
     named = (re.fullmatch(r"(.*\.py)(:.+)?", place, re.IGNORECASE) for place in places)
-    paths = dict.fromkeys(Path(match[1]).expanduser().resolve() for match in named if match)
-    installed = folders.user("agents").resolve()
-    if unknown := [path for path in paths if path not in allowed and path.parent != installed]:
+    files = dict.fromkeys(Path(match[1]).expanduser().resolve() for match in named if match)
+    installed = paths.user("agents").resolve()
+    if unknown := [path for path in files if path not in allowed and path.parent != installed]:
         raise NeedsConsent(unknown)

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from imgui_bundle import imgui
 
-from fogwalk.experiment.measures import (
+from fogwalk.experiment.plan.measures import (
     CURVE_MEASURES,
     TITLES,
     Measure,
@@ -17,14 +17,14 @@ from fogwalk.experiment.measures import (
     measure_title,
     worded,
 )
-from fogwalk.experiment.panels import Panel, curve_measure
-from fogwalk.experiment.plan import Cell, Task, by_group
-from fogwalk.experiment.results import Results
-from fogwalk.experiment.statistics import mean_of
-from fogwalk.scene.theme import Colour
-from fogwalk.window import style, widgets
-from fogwalk.window.experiments.bands import Bands, colour_of
-from fogwalk.window.style import px
+from fogwalk.experiment.plan.model import Arm, PlannedTask, by_group
+from fogwalk.experiment.report.panels import Panel, curve_measure
+from fogwalk.experiment.stats.intervals import mean_of
+from fogwalk.experiment.stats.results import Results
+from fogwalk.scene.draw.theme import Colour
+from fogwalk.window.experiments.curve_plot import CurvePlot, colour_of
+from fogwalk.window.ui import style, widgets
+from fogwalk.window.ui.style import px
 from fogwalk.window.workbench import Workbench
 
 T = TypeVar("T")
@@ -32,7 +32,7 @@ _MEAN = "Mean of all"
 
 
 @dataclass(frozen=True)
-class View:
+class PlotChoice:
     group: str
     variant: str
     measure: Measure
@@ -46,7 +46,7 @@ class Explorer:
         self._bench, self._results, self._plan = bench, results, results.plan
         self._groups = by_group(self._plan.tasks)
         self.view = self._first_view(self._plan.tasks[0].group)
-        self.bands: Bands | None = None
+        self.bands: CurvePlot | None = None
         self._bands_key: object = None
         self._listed_seed: int | None = None  # the one under the mouse in the list
 
@@ -75,7 +75,7 @@ class Explorer:
             self._draw_agents(bands.panel)
             self._draw_runs(bands)
 
-    def _first_view(self, group: str, agent: str = "") -> View:
+    def _first_view(self, group: str, agent: str = "") -> PlotChoice:
         tasks = self._groups[group]
         featured = [goal for figure in self._plan.figures for goal in figure.goals]
         task = next((task for task in tasks if task.goal in featured), tasks[0])
@@ -83,15 +83,15 @@ class Explorer:
         marks = task.schedule.marks
         is_uneven = len(marks) > 2 and marks[-1] - marks[-2] > 3 * (marks[1] - marks[0])
         agent = agent if agent in names else names[0]
-        return View(
+        return PlotChoice(
             group, task.variant, curve_measure(task), task.schedule.main_policy, agent, is_uneven
         )
 
-    def _tasks(self) -> list[Task]:
+    def _tasks(self) -> list[PlannedTask]:
         tasks = self._groups[self.view.group]
         return [task for task in tasks if task.variant == self.view.variant] or tasks
 
-    def _current_bands(self) -> Bands:
+    def _current_bands(self) -> CurvePlot:
         results, view = self._results, self.view
         key = view, results.done, len(results.yardsticks)
         if self.bands is None or key != self._bands_key:
@@ -99,7 +99,7 @@ class Explorer:
             panel = Panel(
                 results, "", tasks, self._plan.entrants_on(tasks), view.measure, view.policy
             )
-            self.bands, self._bands_key = Bands(panel, view.agent), key
+            self.bands, self._bands_key = CurvePlot(panel, view.agent), key
         return self.bands
 
     def _draw_bar(self) -> None:
@@ -161,7 +161,7 @@ class Explorer:
             whose = "all" if len(names) == len(panel.entrants) else ", ".join(names)
             widgets.note(f"{method.capitalize()}: {whose}")
 
-    def _draw_runs(self, bands: Bands) -> None:
+    def _draw_runs(self, bands: CurvePlot) -> None:
         self._listed_seed = None
         if not self._results.done:
             return
@@ -185,7 +185,7 @@ class Explorer:
                 if imgui.is_item_hovered():
                     self._listed_seed = seed
 
-    def _open(self, cell: Cell, seed: int, step: int | None) -> None:
+    def _open(self, cell: Arm, seed: int, step: int | None) -> None:
         self._bench.start(partial(cell.replay, seed, step))
 
 

@@ -9,12 +9,12 @@ import pygame
 from imgui_bundle import imgui
 
 from fogwalk.errors import FogwalkError
-from fogwalk.experiment.plan import Plan
-from fogwalk.window import widgets
-from fogwalk.window.canvas import Picture
-from fogwalk.window.chooser import FileChooser
+from fogwalk.experiment.plan.model import Plan
+from fogwalk.files import replacing
+from fogwalk.window.ui import widgets
+from fogwalk.window.ui.file_dialog import FileDialog
+from fogwalk.window.ui.texture import Picture
 from fogwalk.window.workbench import Workbench
-from fogwalk.writing import replacing
 
 T = TypeVar("T")
 _SUFFIXES = (".pdf", ".svg", ".png")
@@ -59,7 +59,7 @@ class Figures:
     def _choose_to_export(self, name: str) -> None:
         export, folder = partial(self._export, name), self._bench.settings.last_folder
         self._bench.dialogs.show(
-            FileChooser("Export the figure", _SUFFIXES, export, folder=folder, name=f"{name}.pdf")
+            FileDialog("Export the figure", _SUFFIXES, export, folder=folder, name=f"{name}.pdf")
         )
 
     def _export(self, name: str, path: Path) -> None:

@@ -9,24 +9,24 @@ from typing import TYPE_CHECKING
 
 from imgui_bundle import imgui
 
-from fogwalk import folders
+from fogwalk import paths
 from fogwalk.errors import FogwalkError
 from fogwalk.experiment import list_experiments, starter_text
-from fogwalk.experiment.catalogue import find_experiment
-from fogwalk.experiment.reading import ExperimentFile
-from fogwalk.window import style, widgets
-from fogwalk.window.chooser import FileChooser
-from fogwalk.window.commands import Command
-from fogwalk.window.dialogs import Question
+from fogwalk.experiment.plan.find import find_experiment
+from fogwalk.experiment.plan.load import ExperimentFile
+from fogwalk.files import replacing
 from fogwalk.window.experiments.consent import NeedsConsent, check_consent
-from fogwalk.window.stamps import Stamp, stamp_of
-from fogwalk.window.style import px
+from fogwalk.window.storage.file_stamps import Stamp, stamp_of
+from fogwalk.window.ui import style, widgets
+from fogwalk.window.ui.commands import Command
+from fogwalk.window.ui.dialogs import Question
+from fogwalk.window.ui.file_dialog import FileDialog
+from fogwalk.window.ui.style import px
 from fogwalk.window.workbench import Mode, Workbench
-from fogwalk.world.loading import read_text
-from fogwalk.writing import replacing
+from fogwalk.world.load import read_text
 
 if TYPE_CHECKING:
-    from fogwalk.window.experiments.desk import Desk
+    from fogwalk.window.experiments.experiment_view import ExperimentView
 
 _LISTS_AGENTS = re.compile(r"^\s*(\[\[\s*(agents|tasks)\s*\]\]|(agents|tasks)\s*=\s*\[)", re.M)
 
@@ -38,7 +38,7 @@ class Experiments(Mode):
 
     def __init__(self, bench: Workbench) -> None:
         self._bench = bench
-        self.desk: Desk | None = None
+        self.desk: ExperimentView | None = None
         self._path: Path | None = None
         self._stamp: Stamp = None  # of the file, as read
         self._runs: int | None = None  # in place of the file's
@@ -166,7 +166,7 @@ class Experiments(Mode):
         widgets.same_line_if_room(widgets.button_width("New", "plus"))
         self._new.button("quiet")
 
-    def _draw_controls(self, desk: "Desk") -> None:
+    def _draw_controls(self, desk: "ExperimentView") -> None:
         imgui.begin_disabled(self._is_running)
         widgets.field("Runs", "Seeds for each agent on each task")
         edited, runs = imgui.input_int("##Runs", self._runs or len(desk.plan.seeds), 0)
@@ -181,7 +181,7 @@ class Experiments(Mode):
             self._start.button("primary", width=-imgui.FLT_MIN)
 
     def _choose_file(self) -> None:
-        self._bench.dialogs.show(FileChooser("Open an experiment", [".toml"], self._switch_to))
+        self._bench.dialogs.show(FileDialog("Open an experiment", [".toml"], self._switch_to))
 
     def _name_new_file(self) -> None:
         def write(path: Path) -> None:
@@ -190,11 +190,11 @@ class Experiments(Mode):
             self._switch_to(path)
             self._bench.messages.toast(f"Edit {path} in any editor. Saving it updates this screen.")
 
-        folder = folders.user("experiments")
+        folder = paths.user("experiments")
         with suppress(OSError):  # the chooser then says that it cannot be opened
             folder.mkdir(parents=True, exist_ok=True)
         name = "my-experiment.toml"
-        chooser = FileChooser("New experiment", [".toml"], write, folder=folder, name=name)
+        chooser = FileDialog("New experiment", [".toml"], write, folder=folder, name=name)
         self._bench.dialogs.show(chooser)
 
     def _switch_to(self, path: Path) -> None:
@@ -212,14 +212,14 @@ class Experiments(Mode):
         self._reading = reading = object()
         self._stamp = stamp_of(path)
 
-        def load() -> "Desk":
+        def load() -> "ExperimentView":
             # Imported here, off the drawing thread, because scipy and joblib take a while.
-            from fogwalk.window.experiments.desk import Desk
+            from fogwalk.window.experiments.experiment_view import ExperimentView
 
             check_consent(ExperimentFile(find_experiment(path)), self._allowed)
-            return Desk(self._bench, path, runs)
+            return ExperimentView(self._bench, path, runs)
 
-        def arrive(desk: "Desk | None", problem: Exception | None = None) -> None:
+        def arrive(desk: "ExperimentView | None", problem: Exception | None = None) -> None:
             if self._reading is reading:
                 self._reading, self._problem = None, problem
                 self._show(desk)
@@ -228,7 +228,7 @@ class Experiments(Mode):
 
         self._bench.mailbox.background(load, arrive, partial(arrive, None))
 
-    def _show(self, desk: "Desk | None") -> None:
+    def _show(self, desk: "ExperimentView | None") -> None:
         if self.desk:
             if desk:
                 desk.take_view_from(self.desk)

@@ -1,5 +1,5 @@
 """The mode in which runs are watched, rewound and compared."""
 
-from fogwalk.window.watch.mode import Watch
+from fogwalk.window.watch.mode import WatchMode
 
-__all__ = ["Watch"]
+__all__ = ["WatchMode"]

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from imgui_bundle import imgui
 
 from fogwalk.engine import Moment
-from fogwalk.window import style, widgets
-from fogwalk.window.session import Session
-from fogwalk.window.style import px
-from fogwalk.window.views import RunView
+from fogwalk.window.session.run_view import RunView
+from fogwalk.window.session.session import Session
+from fogwalk.window.ui import style, widgets
+from fogwalk.window.ui.style import px
 
 _FACT_HEIGHT = 34
 _DOT = "  ·  "

@@ -4,10 +4,10 @@ import numpy as np
 from imgui_bundle import imgui
 
 from fogwalk.engine import Moment
+from fogwalk.scene.draw.text import number
 from fogwalk.scene.scene import Scene
-from fogwalk.scene.text import number
-from fogwalk.window import style, widgets
-from fogwalk.window.style import px
+from fogwalk.window.ui import style, widgets
+from fogwalk.window.ui.style import px
 
 _MOST_BARS = 60
 _LEAST_SHARE = 0.005  # of the longest bar; any less would not fill a pixel

@@ -5,18 +5,18 @@ from functools import partial
 
 from imgui_bundle import imgui
 
-from fogwalk.window import style, widgets
-from fogwalk.window.commands import Command
 from fogwalk.window.debugger import Debugger
-from fogwalk.window.style import px
-from fogwalk.window.views import RunView
-from fogwalk.window.watch.curve import CurvePanel
+from fogwalk.window.session.run_view import RunView
+from fogwalk.window.ui import style, widgets
+from fogwalk.window.ui.commands import Command
+from fogwalk.window.ui.style import px
+from fogwalk.window.watch.hot_reload import Reloader
 from fogwalk.window.watch.importance import draw_importance, importance_table
+from fogwalk.window.watch.learning_curve import CurvePanel
 from fogwalk.window.watch.notices import Notices
-from fogwalk.window.watch.reloading import Reloader
+from fogwalk.window.watch.playback import Playback
 from fogwalk.window.watch.setup import Setup
-from fogwalk.window.watch.stage import Stage
-from fogwalk.window.watch.transport import Transport
+from fogwalk.window.watch.viewport import Viewport
 from fogwalk.window.workbench import WATCH, Mode, Workbench
 
 _SETUP, _CHARTS, _DEBUGGER = "setup", "charts", "debugger"
@@ -24,7 +24,7 @@ _NARROWEST_STAGE = (440, 760)  # for one run, and for two
 _LOWEST_WITH_CHARTS = 400
 
 
-class Watch(Mode):
+class WatchMode(Mode):
     title = WATCH
     symbol = "eye"
     tip = "Watch a run, rewind it and ask why"
@@ -32,8 +32,8 @@ class Watch(Mode):
     def __init__(self, bench: Workbench) -> None:
         self._bench = bench
         self.setup = Setup(bench)
-        self.stage = Stage(bench)
-        self.transport = Transport(bench)
+        self.stage = Viewport(bench)
+        self.transport = Playback(bench)
         self.curve = CurvePanel(bench)
         self.debugger = Debugger(bench, self.reveal_debugger)
         self._notices = Notices(bench)

@@ -1,6 +1,6 @@
 """Banners about the runs on show: what they have to say, and an agent that does not return."""
 
-from fogwalk.window.messages import Message
+from fogwalk.window.ui.notifications import Message
 from fogwalk.window.workbench import Workbench
 
 

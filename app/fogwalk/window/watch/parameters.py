@@ -8,7 +8,7 @@ from typing import Any
 from imgui_bundle import imgui
 
 from fogwalk.learning import AgentSpec
-from fogwalk.window import style, widgets
+from fogwalk.window.ui import style, widgets
 
 _LARGEST_INT = 2**30  # ImGui's sliders hold half the range of a 32-bit integer
 _SMALLEST, _LARGEST = 1e-30, 1e30  # well within its 32-bit floats

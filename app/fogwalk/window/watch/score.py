@@ -11,10 +11,11 @@ from imgui_bundle import imgui
 from fogwalk.engine import Progress, Run
 from fogwalk.errors import FogwalkError
 from fogwalk.learning import figure
-from fogwalk.scene.text import number
-from fogwalk.window import clock, style, widgets
-from fogwalk.window.session import Outdated
-from fogwalk.window.views import RunView
+from fogwalk.scene.draw.text import number
+from fogwalk.window.platform import clock
+from fogwalk.window.session.run_view import RunView
+from fogwalk.window.session.session import Outdated
+from fogwalk.window.ui import style, widgets
 from fogwalk.window.watch.captions import run_names
 from fogwalk.window.workbench import Workbench
 

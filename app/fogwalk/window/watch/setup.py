@@ -10,14 +10,14 @@ from imgui_bundle import imgui
 
 from fogwalk.engine import Moment, Run
 from fogwalk.learning import AgentSpec
-from fogwalk.window import style, widgets
-from fogwalk.window.commands import Command
-from fogwalk.window.recipes import Recipe, alter_focused, restart, switch_world
-from fogwalk.window.style import px
-from fogwalk.window.views import RunView
-from fogwalk.window.watch.menus import Menus
+from fogwalk.window.session.restart import Recipe, alter_focused, restart, switch_world
+from fogwalk.window.session.run_view import RunView
+from fogwalk.window.ui import style, widgets
+from fogwalk.window.ui.commands import Command
+from fogwalk.window.ui.style import px
+from fogwalk.window.watch.manual_control import ManualControl
 from fogwalk.window.watch.parameters import Parameters
-from fogwalk.window.watch.steering import Steering
+from fogwalk.window.watch.pickers import Pickers
 from fogwalk.window.watch.transfer import Transfer
 from fogwalk.window.workbench import Workbench
 from fogwalk.world import World, build_world
@@ -28,9 +28,9 @@ _LARGEST_SEED = 2**63 - 1
 class Setup:
     def __init__(self, bench: Workbench) -> None:
         self._bench, self._session = bench, bench.session
-        self._menus = Menus(bench)
+        self._menus = Pickers(bench)
         self._parameters = Parameters()
-        self._steering = Steering(bench.session)
+        self._steering = ManualControl(bench.session)
         self._transfer = Transfer(bench, self._menus)
         self._new_seed = Command("Another seed", "dice", "N", self._reseed_at_random)
 

@@ -2,10 +2,10 @@
 
 from imgui_bundle import imgui
 
-from fogwalk.window import style, widgets
-from fogwalk.window.session import Session
-from fogwalk.window.style import packed, px
-from fogwalk.window.views import RunView
+from fogwalk.window.session.run_view import RunView
+from fogwalk.window.session.session import Session
+from fogwalk.window.ui import style, widgets
+from fogwalk.window.ui.style import packed, px
 
 
 def draw_timeline(session: Session, view: RunView, width: float) -> None:

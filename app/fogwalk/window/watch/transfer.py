@@ -9,17 +9,17 @@ from imgui_bundle import imgui
 
 from fogwalk.engine import Run
 from fogwalk.learning import AgentSpec, suggested_agent
-from fogwalk.window import widgets
-from fogwalk.window.recipes import SOURCE_EPISODES, Recipe, learned_handover
-from fogwalk.window.style import px
-from fogwalk.window.views import RunView
-from fogwalk.window.watch.menus import Menus
+from fogwalk.window.session.restart import SOURCE_EPISODES, Recipe, learned_handover
+from fogwalk.window.session.run_view import RunView
+from fogwalk.window.ui import widgets
+from fogwalk.window.ui.style import px
+from fogwalk.window.watch.pickers import Pickers
 from fogwalk.window.workbench import Workbench
 from fogwalk.world import load_world
 
 
 class Transfer:
-    def __init__(self, bench: Workbench, menus: Menus) -> None:
+    def __init__(self, bench: Workbench, menus: Pickers) -> None:
         self._bench, self._menus = bench, menus
         self._with_control = False
 

@@ -1,0 +1,120 @@
+"""Scoring episodes that are never cut, and so may never end."""
+
+import math
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array, eye_array
+from scipy.sparse.csgraph import connected_components
+from scipy.sparse.linalg import splu
+
+from fogwalk.analysis.markov_chain import ENDS, GOAL, REWARD, Chain, among
+from fogwalk.analysis.score import Score
+from fogwalk.arrays import Bools, Floats, Ints
+
+TOLERANCE = 1e-12  # of an iterated value, as a share of the largest reward
+_ITERATE_ABOVE = 20_000  # nodes
+_MOST_SWEEPS = 5000
+_MOST_NODES_SOLVED = 1_200_000
+
+
+def score_unending(chain: Chain, discount: float) -> Score:
+    chain = chain.reachable()
+    reward = chain.yields[:, REWARD]
+    _, group = connected_components(chain.moves, connection="strong")
+    trapped = _trapped(chain, group)
+    trap_rate = _long_run_rates(among(chain.moves, trapped), reward[trapped], group[trapped])
+
+    # The visits to each passing node give everything that happens before an ending or a trap.
+    passing = ~trapped
+    out_of_passing = chain.moves[passing][:, trapped]
+    leaves = chain.yields[passing, ENDS] + out_of_passing.sum(axis=1)
+    visits = _visits(among(chain.moves, passing), leaves, chain.start[passing])
+    enters_trap = chain.start[trapped] + visits @ out_of_passing
+    total, goal_rate = (float(visits @ chain.yields[passing, kind]) for kind in (REWARD, GOAL))
+
+    notes = []
+    if np.isnan(visits).any():
+        notes.append(
+            "Episodes are too long, or the world too large, to solve for uncut episodes' "
+            "undiscounted totals. Give a horizon."
+        )
+    if trapped.any():
+        never = float(enters_trap.sum())
+        share = f"{100 * never:.3g}% of" if math.isfinite(never) else "Some"
+        notes.append(
+            f"{share} episodes never end, so the mean number of steps is infinite and the "
+            "reward per step is those episodes' long-run rate."
+        )
+        steps, rate = math.inf, float(enters_trap @ trap_rate) / never if never else math.nan
+        if reward[trapped].any():
+            drifts = abs(rate) > TOLERANCE * np.abs(reward[trapped]).max()
+            total = math.copysign(math.inf, rate) if drifts else math.nan
+    else:
+        steps = float(visits.sum())
+        rate = total / steps
+
+    if discount < 1:
+        value = float(chain.start @ discounted_values(chain.moves, reward, discount))
+    else:
+        value = total
+        if reward[trapped].any():
+            notes.append("With discount 1 their rewards have no finite sum. Give a horizon.")
+    return Score(value, float(np.clip(goal_rate, 0, 1)), steps, rate, total, tuple(notes))
+
+
+def discounted_values(moves: csr_array, reward: Floats, discount: float) -> Floats:
+    """Each node's expected discounted return, for a discount below 1."""
+    sweeps = math.log(TOLERANCE * (1 - discount)) / math.log(max(discount, TOLERANCE))
+    if len(reward) <= _ITERATE_ABOVE or sweeps > _MOST_SWEEPS:
+        return _solve(csr_array(eye_array(len(reward)) - discount * moves), reward)
+    values = reward
+    for _ in range(math.ceil(sweeps)):
+        values = reward + discount * (moves @ values)
+    return values
+
+
+def _trapped(chain: Chain, group: Ints) -> Bools:
+    """The nodes of those strongly connected groups that an episode neither leaves nor ends in."""
+    source, target = chain.moves.nonzero()
+    exits = np.concatenate(
+        [source[group[source] != group[target]], np.flatnonzero(chain.yields[:, ENDS])]
+    )
+    return ~np.isin(group, group[exits])
+
+
+def _long_run_rates(moves: csr_array, reward: Floats, group: Ints) -> Floats:
+    """The reward per step in each node's trap: that of a tour from one anchor back to it."""
+    if not reward.any():
+        return np.zeros(len(reward))
+    _, anchors, trap = np.unique(group, return_index=True, return_inverse=True)
+    is_anchor = np.zeros(len(reward))
+    is_anchor[anchors] = 1
+    tour = csr_array(moves @ diags_array(1 - is_anchor))
+    visits = _visits(tour, moves @ is_anchor, is_anchor)
+    return (np.bincount(trap, visits * reward) / np.bincount(trap, visits))[trap]
+
+
+def _visits(moves: csr_array, leaves: Floats, start: Floats) -> Floats:
+    """The expected visits to each node before leaving; NaN if rounding has swamped them."""
+    if not len(start):
+        return start
+    # Summing the ways out keeps the digits that 1 − (chance of staying) would lose.
+    elsewhere = moves - diags_array(moves.diagonal())
+    system = diags_array(elsewhere.sum(axis=1) + leaves) - elsewhere
+    visits = _solve(csr_array(system.T), start)
+    everyone_leaves = abs(visits @ leaves - start.sum()) <= 1e-6 * start.sum()
+    return visits if everyone_leaves else np.full(len(start), np.nan)
+
+
+def _solve(system: csr_array, known: Floats) -> Floats:
+    unsolved = np.full(len(known), np.nan)
+    if len(known) > _MOST_NODES_SOLVED:
+        return unsolved
+    try:
+        # These systems are diagonally dominant, so they need no pivoting, which adds fill.
+        factors = splu(
+            system.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True}
+        )
+    except RuntimeError:  # singular to working precision
+        return unsolved
+    return np.asarray(factors.solve(known), dtype=np.float64)

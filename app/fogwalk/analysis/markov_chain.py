@@ -1,0 +1,96 @@
+"""The Markov chain that a memoryless policy makes of a world.
+
+What the agent observes can depend on how it got to a state, so the chain's nodes are not states
+but *situations*: a state together with the sensor row that the observation is drawn from.
+"""
+
+import math
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
+
+from fogwalk.arrays import Bools, Floats, Ints
+from fogwalk.world.core.model import Model
+from fogwalk.world.core.sparse import owners
+
+REWARD, GOAL, ENDS = range(3)  # the columns of `yields`
+
+
+@dataclass(frozen=True)
+class Chain:
+    start: Floats
+    moves: csr_array  # node → node; a row falls short of 1 by the chance that the episode ends
+    yields: Floats  # [node, REWARD | GOAL | ENDS], expected of the next step
+
+    def reachable(self, within: float = math.inf) -> "Chain":
+        """Only the nodes that an episode can be at after this many moves or fewer."""
+        steps = steps_from(self.moves, self.start > 0)
+        kept = np.isfinite(steps) & (steps <= within)
+        return Chain(self.start[kept], among(self.moves, kept), self.yields[kept])
+
+
+def steps_from(moves: csr_array, sources: Bools) -> Floats:
+    """The fewest moves from any source to each node; infinite where there is no way."""
+    return dijkstra(moves > 0, indices=np.flatnonzero(sources), unweighted=True, min_only=True)
+
+
+def among(moves: csr_array, nodes: Bools) -> csr_array:
+    return moves if nodes.all() else moves[nodes][:, nodes]
+
+
+@dataclass(frozen=True)
+class Situations:
+    """A model laid out so that a policy's chain is two sparse products away."""
+
+    state: Ints
+    start: Floats
+    sees: csr_array  # situation → observation
+    rows: Ints  # [situation, action] → the model's row for that state and action
+    leads_to: csr_array  # row → situation, where the episode goes on
+    yields: Floats  # [row, REWARD | GOAL | ENDS]
+
+    def chain(self, choices: Floats) -> Chain:
+        """`choices` gives probabilities by situation and action."""
+        count, actions = self.rows.shape
+        first = np.arange(0, count * actions + 1, actions)
+        choose = csr_array(
+            (choices.ravel(), self.rows.ravel(), first), shape=(count, len(self.yields))
+        )
+        return Chain(self.start, choose @ self.leads_to, np.asarray(choose @ self.yields))
+
+
+_laid_out: WeakKeyDictionary[Model, Situations] = WeakKeyDictionary()
+
+
+def situations_of(model: Model) -> Situations:
+    if model not in _laid_out:
+        _laid_out[model] = _lay_out(model)
+    return _laid_out[model]
+
+
+def _lay_out(model: Model) -> Situations:
+    outcomes, sensor = model.outcomes, model.sensor_matrix()
+    row_count, sensor_rows = model.states * model.actions, sensor.shape[0]
+    row = owners(outcomes.first)
+    goes_on, starts = ~outcomes.ends, np.flatnonzero(model.start)
+
+    state = np.concatenate([starts, outcomes.next_state[goes_on]]).astype(np.int64)
+    sensor_row = np.concatenate([model.start_sensor_row[starts], outcomes.sensor_row[goes_on]])
+    keys, situation = np.unique(state * sensor_rows + sensor_row, return_inverse=True)
+    state, sensor_row = np.divmod(keys, sensor_rows)
+
+    start = np.zeros(len(keys))
+    start[situation[: len(starts)]] = model.start[starts]
+    leads_to = csr_array(
+        (outcomes.probability[goes_on], (row[goes_on], situation[len(starts) :])),
+        shape=(row_count, len(keys)),
+    )
+    yields = [
+        np.bincount(row, outcomes.probability * amount, row_count)
+        for amount in (outcomes.reward, outcomes.reaches_goal, outcomes.ends)
+    ]
+    rows = state[:, None] * model.actions + np.arange(model.actions)
+    return Situations(state, start, sensor[sensor_row], rows, leads_to, np.column_stack(yields))

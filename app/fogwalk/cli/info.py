@@ -1,0 +1,175 @@
+"""The commands that only report: list, check and evaluate."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from fogwalk.cli.options import Json, RunOptions, WorldOptions, with_options
+from fogwalk.cli.output import plain, print_json, print_result, print_rows, tell
+from fogwalk.cli.run import arrived, report_notices
+from fogwalk.errors import FogwalkError
+
+if TYPE_CHECKING:
+    from fogwalk.analysis import Score
+    from fogwalk.engine import Run
+    from fogwalk.world import World
+
+_GOALS_NAMED = 3
+_MEASURES = ("value", "goal_rate", "mean_steps", "reward_per_step")
+
+
+def list_all(as_json: Json = False) -> None:
+    """List the worlds, agents, experiments and example saves."""
+    from fogwalk import paths
+    from fogwalk.experiment import list_experiments
+    from fogwalk.learning import agent_problems, list_agents
+    from fogwalk.world import list_worlds
+
+    agents = list_agents()
+    sections: dict[str, dict[str, str]] = {
+        "worlds": {name: _about(path) for name, path in list_worlds().items()},
+        "agents": {agent.name: agent.summary for agent in agents},
+        "experiments": {name: _about(path) for name, path in list_experiments().items()},
+        "saves": {
+            path.name: str(path) for path in sorted(paths.bundled("saves").glob("*.fogwalk"))
+        },
+        "folders": {kind: str(paths.user(kind)) for kind in ("worlds", "agents", "saves")},
+    }
+    tell(agent_problems())
+    if as_json:
+        print_json(
+            sections | {"params": {agent.name: agent.checked_params({}) for agent in agents}}
+        )
+        return
+    for title, entries in sections.items():
+        print("Your folders" if title == "folders" else title.capitalize())
+        print_rows(list(entries.items()), indent="  ")
+
+
+def _about(path: Any) -> str:
+    import tomllib
+
+    try:
+        fields = tomllib.loads(path.read_text("utf-8-sig")) if path.suffix == ".toml" else {}
+    except (OSError, ValueError):
+        fields = {}
+    return " ".join(str(fields.get("title") or fields.get("description") or path).split())
+
+
+@with_options
+def check(options: WorldOptions, as_json: Json = False) -> None:
+    """Check a world file, and say what it holds."""
+    world = options.world()
+    model = world.model
+    tell(world.notes)
+    result = {
+        "name": world.name,
+        "states": model.states,
+        "actions": model.actions,
+        "observations": model.observations,
+        "discount": model.discount,
+        "step_limit": world.step_limit,
+        "goal": _goal(world),
+        "shortest_path": world.shortest_path if as_json else _shortest_path(world),
+    }
+    print_result(result, as_json)
+
+
+def _goal(world: "World") -> str | None:
+    """The goal by the name that it was given, or else by where it is."""
+    if world.goal:
+        return world.goal
+    if world.grid:
+        places = [f"{x},{y}" for y, x in zip(*world.grid.goal.nonzero(), strict=True)]
+    else:
+        outcomes = world.model.outcomes
+        reached = sorted(set(outcomes.next_state[outcomes.reaches_goal].tolist()))
+        places = [world.model.state_names[state] for state in reached]
+    more = f" and {len(places) - _GOALS_NAMED:,} more" if len(places) > _GOALS_NAMED else ""
+    return "; ".join(places[:_GOALS_NAMED]) + more or None
+
+
+def _shortest_path(world: "World") -> str:
+    if world.shortest_path is None:
+        return "none"
+    model = world.model
+    needs = []
+    if len(set(world.steps_to_goal[model.start > 0].tolist())) > 1:
+        needs.append("from the nearest start")
+    if (model.outcomes.probability < 1).any():
+        needs.append("if every chance falls well")
+    return ", ".join([plain(world.shortest_path), *needs])
+
+
+@with_options
+def evaluate(
+    options: RunOptions,
+    horizon: Annotated[
+        int | None, Option(min=1, help="Cut episodes after this many steps.")
+    ] = None,
+    greedy: Annotated[bool, Option("--greedy", help="Score the greedy policy.")] = False,
+    trials: Annotated[
+        int, Option(min=2, help="Episodes to play, if the score cannot be exact.")
+    ] = 1000,
+    as_json: Json = False,
+) -> None:
+    """Score what a run's agent does, exactly where possible. For a world, the uniform policy."""
+    from fogwalk import analysis
+    from fogwalk.cli.interrupts import wait_for
+
+    if greedy and not options.names_a_run:
+        raise FogwalkError("--greedy needs a run. Name a save, or add --agent and --at.")
+    run = arrived(options) if options.names_a_run else None
+    world = run.world if run else options.world()
+    score = _score(run, trials, horizon, greedy) if run else None
+    horizon = horizon or (score.cut_at if score else None)  # so that the rows can be compared
+    yardsticks = wait_for(
+        lambda _: analysis.yardsticks(world, horizon), lambda: ("Solving the model", None)
+    )
+    label = f"{run.agent.name}, {'greedy' if greedy else 'as it acts'}" if run else "uniform policy"
+    score = score or yardsticks.uniform
+    tell([*world.notes, *(f"{label}: {note}" for note in score.notes), *yardsticks.notes])
+    if as_json:
+        print_json(score.as_json() | {"horizon": horizon, "yardsticks": yardsticks.as_json()})
+        return
+    scores = {
+        label: score,
+        "uniform policy": yardsticks.uniform,
+        "best memoryless found": yardsticks.best_memoryless,
+        "state visible": yardsticks.state_visible,
+    }
+    measures = [each for each in _MEASURES if each != "goal_rate" or world.shortest_path]
+    rows = [
+        (name, *(plain(getattr(each, measure)) for measure in measures), _method(each))
+        for name, each in scores.items()
+        if each
+    ]
+    print_rows([("", *(measure.replace("_", " ") for measure in measures), "found by"), *rows])
+    print("best: by value; by another measure, other policies may do better")
+    if world.shortest_path:
+        print("shortest path:", _shortest_path(world))
+    uncut = f"never cut, though a run cuts them after {world.step_limit:,} steps"
+    print("episodes:", f"cut after {horizon:,} steps" if horizon else uncut)
+
+
+def _score(run: "Run", trials: int, horizon: int | None, greedy: bool) -> "Score | None":
+    from fogwalk.cli.interrupts import wait_for
+
+    finished = 0
+
+    def work(stop: Callable[[int], bool]) -> "Score | None":
+        def progress(count: int) -> bool:
+            nonlocal finished
+            finished = count
+            return stop(count)
+
+        return run.score(trials, horizon, greedy, progress)
+
+    score = wait_for(work, lambda: ("Scoring", finished / trials or None))
+    report_notices(run)
+    return score
+
+
+def _method(score: "Score") -> str:
+    return "exact solution" if score.is_exact else f"{score.method}, value ± {score.error:.2g}"

@@ -1,0 +1,1 @@
+"""Reading hand-edited TOML files, and reporting their mistakes by line."""

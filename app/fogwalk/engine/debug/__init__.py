@@ -1,0 +1,1 @@
+"""Breakpoints, explanations and other questions about a run."""

@@ -1,0 +1,180 @@
+"""Why the agent did what it did, for one step."""
+
+import re
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from fogwalk.arrays import Ints
+from fogwalk.engine.behaviour import has_outgrown_explain
+from fogwalk.engine.replay.moment import TRACE_SUFFIX, Moment, Transition
+from fogwalk.engine.state.faults import AgentFault, agent_errors
+from fogwalk.learning import Step, figure
+
+MOST_CHANGES = 1000
+_CHANGES_IN_TEXT = 8
+_NEGATIVE_TERM = re.compile(r"(?<=[+−×] )−[\d.]+(e[+-]\d+)?")
+
+
+class Option(NamedTuple):
+    action: str
+    value: float | None
+    probability: float | None
+
+
+class Change(NamedTuple):
+    table: str
+    index: tuple[int, ...]  # type: ignore[assignment]
+    label: str  # as a breakpoint names the entry
+    before: float
+    after: float
+
+
+@dataclass(frozen=True)
+class Explanation:
+    step: int
+    episode: int  # counting from 1
+    state: str
+    observation: str
+    symbols: list[str]  # those in view when it chose
+    table: str | None  # where the options' values come from
+    options: list[Option]
+    chosen: str  # by the agent
+    action: str  # really taken
+    manner: Literal["greedy", "explored", "steered", "chosen"]
+    outcome: str  # "as meant", "slipped left", …
+    reward: float
+    next_state: str
+    next_observation: str
+    ending: Literal["goal", "ended", "timeout"] | None
+    changes: list[Change]  # largest first, and at most MOST_CHANGES
+    change_count: int
+    numbers: dict[str, tuple[float, float]]
+    rule: list[str]
+    estimated_from: int = 0  # the times that `act` was asked for the probabilities; 0 if exact
+
+    def as_json(self) -> dict[str, Any]:
+        options = [option._asdict() for option in self.options]
+        changes = [change._asdict() for change in self.changes]
+        return {**asdict(self), "options": options, "changes": changes}
+
+    def headline(self) -> str:
+        seen = "" if self.observation == self.state else f" (saw {self.observation})"
+        outcome = "" if self.outcome == "as meant" else f", {self.outcome}"
+        ending = f", {self.ending}" if self.ending else ""
+        return (
+            f"step {self.step:,}, episode {self.episode:,}: at {self.state}{seen} took "
+            f"{self.action} ({self.manner}{outcome}) to {self.next_state}, "
+            f"reward {figure(self.reward)}{ending}"
+        )
+
+    def __str__(self) -> str:
+        form = "about {:.0%}" if self.estimated_from else "{:.1%}"
+        options = [
+            option.action
+            + ("" if option.value is None else f" {figure(option.value)}")
+            + ("" if option.probability is None else f" ({form.format(option.probability)})")
+            for option in self.options
+        ]
+        lines = [f"in view: {', '.join(self.symbols)}"] if self.symbols else []
+        lines.append(f"options: {', '.join(options)}")
+        if self.estimated_from:
+            lines.append(f"probabilities estimated by asking `act` {self.estimated_from:,} times")
+        lines += self.rule
+        lines += [
+            f"{change.label}: {figure(change.before)} to {figure(change.after)}"
+            for change in self.changes[:_CHANGES_IN_TEXT]
+        ]
+        if self.change_count > _CHANGES_IN_TEXT:
+            lines.append(f"and {self.change_count - _CHANGES_IN_TEXT:,} smaller changes")
+        return "\n  ".join([self.headline(), *lines])
+
+
+def explain(
+    before: Moment, after: Moment, step: Step, chosen: int, steered: bool, ask: Callable[[], Ints]
+) -> Explanation:
+    """`after` is the state once the agent has learnt, before any new episode has begun.
+
+    `ask` counts how often copies of the agent choose each action.
+    """
+    model, move = after.world.model, after.last(1)[0]
+    table, policy = after.acted_on, before.policy() if before.policy_is_behaviour else None
+    values = before.table(table)[move.observation] if table else None
+    shares = None if policy is None else policy[move.observation]
+    ranking = shares if values is None else values
+    asked = 0
+    if shares is None and (asked := int((counts := ask()).sum())):
+        shares = counts / asked
+    manner: Any = "chosen" if ranking is None else "explored"
+    if ranking is not None and ranking[move.action] == ranking.max():
+        manner = "greedy"
+    changes, change_count = _changes(before, after)
+    return Explanation(
+        step=move.step,
+        episode=before.episodes + 1,
+        state=model.state_names[move.state],
+        observation=model.observation_names[move.observation],
+        symbols=[after.labels("symbol")[symbol] for symbol in step.seen.symbols],
+        table=table,
+        options=[
+            Option(
+                name,
+                None if values is None else float(values[action]),
+                None if shares is None else float(shares[action]),
+            )
+            for action, name in enumerate(model.action_names)
+        ],
+        chosen=model.action_names[chosen],
+        action=model.action_names[move.action],
+        manner="steered" if steered else manner,
+        outcome=model.outcomes.kind_names[move.kind],
+        reward=move.reward,
+        next_state=model.state_names[move.next_state],
+        next_observation=model.observation_names[move.next_observation],
+        ending=_ending(move),
+        changes=changes,
+        change_count=change_count,
+        numbers={name: (before.numbers.get(name, new), new) for name, new in after.numbers.items()},
+        rule=_rule(before, after, step),
+        estimated_from=asked,
+    )
+
+
+def _ending(move: Transition) -> Literal["goal", "ended", "timeout"] | None:
+    if move.terminated:
+        return "goal" if move.reached_goal else "ended"
+    return "timeout" if move.truncated else None
+
+
+def _rule(before: Moment, after: Moment, step: Step) -> list[str]:
+    if has_outgrown_explain(after.learner):
+        return []
+    try:
+        with agent_errors(after.agent):
+            lines: Any = after.learner.explain(step, before.learner)
+            lines = [lines] if isinstance(lines, str) else lines
+            return [_NEGATIVE_TERM.sub(r"(\g<0>)", str(line)) for line in lines]
+    except AgentFault as fault:
+        return [f"The agent's `explain` failed. {fault}"]
+
+
+def _changes(before: Moment, after: Moment) -> tuple[list[Change], int]:
+    changes, count = [], 0
+    for name in after.axes:
+        if name not in before.axes or name.removesuffix(TRACE_SUFFIX) in after.axes.keys() - {name}:
+            continue  # every trace fades at every step, which would bury the rest
+        old, new = before.table(name), after.table(name)
+        if old.shape != new.shape:
+            continue
+        changed = np.flatnonzero(old != new)
+        count += len(changed)
+        with np.errstate(all="ignore"):
+            sizes = np.abs(new.flat[changed].astype(float) - old.flat[changed])
+        for flat in changed[np.argsort(-sizes, kind="stable")[:MOST_CHANGES]]:
+            index = tuple(map(int, np.unravel_index(flat, new.shape)))
+            label = after.entry_name(name, index)
+            changes.append(Change(name, index, label, float(old[index]), float(new[index])))
+    changes.sort(key=lambda change: -abs(change.after - change.before))
+    return changes[:MOST_CHANGES], count

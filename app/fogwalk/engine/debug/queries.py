@@ -1,0 +1,110 @@
+"""Questions about the past, answered by a second replayer so that the run stays put."""
+
+from collections.abc import Sequence
+from time import thread_time
+
+import numpy as np
+
+from fogwalk.arrays import Floats, Ints
+from fogwalk.engine.debug.explanation import Explanation, explain
+from fogwalk.engine.evaluation.sandbox import sandbox_of, stream_for
+from fogwalk.engine.program import Block
+from fogwalk.engine.replay.moment import Transition
+from fogwalk.engine.replay.replayer import Progress, Replayer, latest_hit
+from fogwalk.engine.state.curve import new_log
+from fogwalk.engine.state.env_state import RECENT
+from fogwalk.engine.step.loop import NEVER, UNSTEERED, StepOptions
+from fogwalk.engine.step.watchpoints import Watchpoint, Watchpoints
+from fogwalk.learning import Step
+
+_ASKS, _ASKS_INTERPRETED = 1000, 200
+_MOST_SECONDS_ASKING = 1.0
+
+
+def explain_step(replayer: Replayer, step: int) -> Explanation:
+    replayer.go(step - 1)
+    before, simulator = replayer.moment(), replayer.simulator.copy()
+    options = replayer.next_options(step)._replace(linger=True)
+    simulator.take_steps(options, replayer.history.timeline.log, None, replayer.kernel)
+    after = replayer.moment(simulator)
+    move, sightings = after.last(1)[0], simulator.program.sightings.root
+    taken = Step(
+        seen=sightings.percept(move.state, move.observation),
+        action=move.action,
+        reward=move.reward,
+        next=sightings.percept(move.next_state, move.next_observation),
+        terminated=move.terminated,
+        truncated=move.truncated,
+        reached_goal=move.reached_goal,
+    )
+    chosen, steered = simulator.number("chosen"), options.steered != UNSTEERED
+    return explain(before, after, taken, chosen, steered, lambda: _count_choices(replayer))
+
+
+def _count_choices(replayer: Replayer) -> Ints:
+    """How often copies of the agent choose each action now. None at all, if that is too slow."""
+    simulator, log = replayer.simulator, new_log()
+    counts = np.zeros(simulator.program.task.actions, np.int64)
+    asks = _ASKS if replayer.kernel else _ASKS_INTERPRETED
+    options = StepOptions(simulator.steps + 1, linger=True, learns=False)
+    with sandbox_of(simulator, stream_for(simulator)) as copy:
+        copy.mark()
+        began = thread_time()
+        try:
+            for asked in range(asks):
+                copy.rewind()
+                copy.take_steps(options, log, None, replayer.kernel)
+                counts[copy.number("chosen")] += 1
+                if thread_time() - began > _MOST_SECONDS_ASKING * (0.1 + asked / asks):
+                    return 0 * counts
+        except (Exception, SystemExit):  # a choice that the run did not make can still fail
+            return 0 * counts
+    return counts
+
+
+def last_hit_before(
+    replayer: Replayer,
+    step: int,
+    earliest: int,
+    probes: Sequence[Watchpoint],
+    progress: Progress | None,
+) -> tuple[int, int] | None:
+    """The probe and the step. It searches one stretch between checkpoints at a time."""
+    end, actions = step - 1, replayer.simulator.program.task.actions
+    while end > earliest:
+        start = replayer.history.nearest(end - 1, NEVER)
+        watch = Block(Watchpoints(probes, actions, stops=False), writeable=True)
+        replayer.restore(start)
+        if not replayer.play(end, NEVER, watch, progress):
+            return None
+        probe, hit_step = latest_hit(watch)
+        if probe >= 0:
+            return (probe, hit_step) if hit_step > earliest else None
+        end = start.step
+    return None
+
+
+def transitions(replayer: Replayer, after: int, until: int) -> list[Transition]:
+    found: list[Transition] = []
+    for start in range(after, until, RECENT):
+        end = min(start + RECENT, until)
+        replayer.go(end)
+        found += replayer.moment().last(end - start)
+    return found
+
+
+def track(
+    replayer: Replayer, table: str, index: tuple[int, ...], points: int, progress: Progress | None
+) -> tuple[Ints, Floats]:
+    history = replayer.history
+    wanted = np.unique(np.linspace(history.origin.step, history.timeline.furthest, points).round())
+    steps, values = [], []
+    slack = (wanted[-1] - wanted[0]) / len(wanted) / 2
+    for step in map(int, wanted):
+        checkpoint = history.nearest(step, NEVER).step  # near enough, and free
+        step = checkpoint if step - checkpoint < slack and step != wanted[-1] else step
+        if not replayer.go(step, progress=progress) or (progress and progress(step)):
+            break
+        steps.append(step)
+        values.append(replayer.moment().table(table)[index])
+    return np.array(steps, np.int64), np.array(values, float)

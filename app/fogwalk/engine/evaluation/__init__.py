@@ -1,0 +1,1 @@
+"""Scoring what an agent does, without disturbing its run."""

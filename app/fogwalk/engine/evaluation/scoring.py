@@ -1,0 +1,90 @@
+"""Scoring what an agent does: exactly where that is known, and otherwise by playing it."""
+
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+from fogwalk.analysis.policy_evaluation import check_horizon
+from fogwalk.analysis.score import Score, score_of_trials
+from fogwalk.arrays import Floats
+from fogwalk.engine.behaviour import Behaviour
+from fogwalk.engine.evaluation.rollouts import Rollouts
+from fogwalk.engine.evaluation.sandbox import sandbox_of
+from fogwalk.engine.kernel_cache import kernel_for
+from fogwalk.engine.program import Program
+from fogwalk.engine.replay.moment import Moment
+from fogwalk.engine.replay.replayer import Progress
+from fogwalk.engine.simulator import Simulator
+from fogwalk.engine.state import curve
+from fogwalk.errors import FogwalkError
+from fogwalk.learning import Agent, AgentSpec, Percept, Rng, Task, roulette
+from fogwalk.world import World
+
+_STEPS_IN_ALL, _STEPS_IN_ALL_INTERPRETED = 10**8, 10**6  # a few seconds, if no episode ever ends
+_LEAST_CUT, _STEPS_PER_STATE = 1000, 4
+
+
+class FixedPolicy(Agent):
+    """Draws from a table of probabilities."""
+
+    def setup(self, task: Task) -> None:
+        self.chances = task.table("observation", "action")
+
+    def act(self, seen: Percept, rng: Rng) -> int:
+        return roulette(self.chances[seen.obs], rng)
+
+
+def known_policy(moment: Moment, greedy: bool) -> Floats | None:
+    """The memoryless policy to score, or None if the agent itself must be played."""
+    if greedy and moment.greedy_refusal:
+        raise FogwalkError(moment.greedy_refusal)
+    return moment.policy(greedy) if greedy or moment.can_be_scored_exactly else None
+
+
+def fixed(world: World, policy: Floats) -> tuple[Simulator, Any, Behaviour]:
+    """A simulator that follows `policy`, with its kernel and its behaviour."""
+    program, kernel = _fixed_program(world)
+    simulator = Simulator(program)
+    program.layout.arrays["agent.chances"].view(simulator.memory)[:] = policy
+    return simulator, kernel, Behaviour(can_be_frozen=True, is_memoryless=True)
+
+
+@lru_cache(maxsize=2)
+def _fixed_program(world: World) -> tuple[Program, Any]:
+    program = Program(world, AgentSpec(FixedPolicy), 0, {}, None)
+    kernel = kernel_for(program)
+    return program, None if isinstance(kernel, str) else kernel
+
+
+def played_score(
+    simulator: Simulator,
+    kernel: Any,
+    behaviour: Behaviour,
+    luck: Rng,
+    trials: int,
+    horizon: int | None,
+    progress: Progress | None,
+) -> Score | None:
+    world = simulator.program.world
+    if horizon is not None:
+        check_horizon(horizon)
+    affordable = (_STEPS_IN_ALL if kernel else _STEPS_IN_ALL_INTERPRETED) // trials
+    longest = max(affordable, _LEAST_CUT, _STEPS_PER_STATE * world.model.states)
+    cut = int(horizon or min(world.step_limit, longest))
+    with sandbox_of(simulator, luck) as copy:
+        log = Rollouts(copy, kernel, behaviour, cut, progress).play(trials)
+    if log is None:
+        return None
+    steps = log[:, curve.STEPS]
+    score = score_of_trials(
+        log[:, curve.DISCOUNTED], log[:, curve.RETURNS], log[:, curve.GOALS], steps
+    )
+    unfinished = int(((steps == cut) & (log[:, curve.GOALS] == 0)).sum())
+    if horizon or not unfinished:
+        return score
+    why = "the world's step limit" if cut == world.step_limit else "to finish in good time"
+    note = (
+        f"{unfinished:,} of {trials:,} trials were stopped at step {cut:,} ({why}). "
+        "Give a horizon to choose that step."
+    )
+    return replace(score, notes=(note,), cut_at=cut)

@@ -1,0 +1,59 @@
+"""The step loop with its actions supplied from outside, for other libraries' learners."""
+
+from typing import Any
+
+from fogwalk.engine.kernel_cache import kernel_for
+from fogwalk.engine.program import Program
+from fogwalk.engine.replay.moment import Moment
+from fogwalk.engine.replay.replayer import begin
+from fogwalk.engine.simulator import Simulator, Snapshot
+from fogwalk.engine.state.env_state import RECENT
+from fogwalk.engine.step.dynamics import ENDS
+from fogwalk.engine.step.loop import NEVER, StepOptions
+from fogwalk.learning import Agent, AgentSpec, Percept, Rng
+from fogwalk.world import World
+
+
+class ExternalAgent(Agent):
+    """Stands in for a learner that lives elsewhere."""
+
+    def act(self, seen: Percept, rng: Rng) -> int:
+        return 0
+
+
+class SteppedEnv:
+    def __init__(self, world: World, seed: int) -> None:
+        program = Program(world, AgentSpec(ExternalAgent), seed, {}, None)
+        self._simulator = simulator = Simulator(program)
+        self._world, self._sightings = program.dynamics.root, program.sightings.root
+        self._replayer, kernel = begin(simulator), kernel_for(program)
+        self._kernel = None if isinstance(kernel, str) else kernel
+        self._recent = simulator.view().env.recent
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        program = self._simulator.program
+        return SteppedEnv, (program.world, program.seed), self._simulator.snapshot()
+
+    def __setstate__(self, snapshot: Snapshot) -> None:
+        self._simulator.restore(snapshot)
+
+    def begin_episode(self) -> None:
+        self._simulator.begin_episode()
+
+    def step(self, action: int) -> tuple[float, bool, bool]:
+        """The reward, and whether the episode terminated or was truncated."""
+        steps, log = self._simulator.steps, self._replayer.history.timeline.log
+        self._simulator.take_steps(
+            StepOptions(steps + 1, NEVER, action, True), log, None, self._kernel
+        )
+        outcome, _, _, age = self._recent[4 * (steps % RECENT) :][:4].tolist()
+        terminated = bool(self._world.flags[outcome] & ENDS)
+        truncated = not terminated and age >= self._world.step_limit
+        return float(self._world.reward[outcome]), terminated, truncated
+
+    def percept(self) -> Percept:
+        number = self._simulator.number
+        return self._sightings.percept(number("state"), number("observation"))
+
+    def moment(self) -> Moment:
+        return self._replayer.moment()

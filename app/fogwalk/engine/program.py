@@ -1,0 +1,94 @@
+"""What stays the same throughout a run, and the state that it starts in."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any, Generic
+from weakref import WeakKeyDictionary
+
+from fogwalk.engine.compiler import references
+from fogwalk.engine.state import number_types
+from fogwalk.engine.state.aliasing import check_unshared
+from fogwalk.engine.state.env_state import EnvState, RunState
+from fogwalk.engine.state.faults import AgentFault, agent_errors
+from fogwalk.engine.state.layout import Layout, Root, is_table
+from fogwalk.engine.step.dynamics import Dynamics, Sightings, scatter_noise
+from fogwalk.engine.step.watchpoints import Watchpoints
+from fogwalk.learning import Agent, AgentSpec, Handover, Rng, Task
+from fogwalk.learning.component import Constant, Table
+from fogwalk.learning.importer import point_to
+from fogwalk.world import World
+
+USE_THE_RUNS_STREAM = "so the run could not be rewound or repeated. Draw from `self.rng`."
+
+
+class Block(Generic[Root]):
+    """A component in memory of its own, for the loop to read."""
+
+    def __init__(self, root: Root, writeable: bool = False) -> None:
+        self.layout = Layout(root, writeable)
+        self.memory, _ = self.layout.pack(root)
+        self.root = self.layout.bind(self.memory)
+
+
+_dynamics: WeakKeyDictionary[World, Block[Dynamics]] = WeakKeyDictionary()
+
+
+class Program:
+    def __init__(
+        self,
+        world: World,
+        agent: AgentSpec,
+        seed: int,
+        params: Mapping[str, Any],
+        handover: Handover | None,
+    ) -> None:
+        self.world, self.agent, self.seed = world, agent, seed
+        self.params, self.handover = dict(params), handover
+        if world not in _dynamics:
+            _dynamics[world] = Block(Dynamics(world))
+        self.dynamics = _dynamics[world]
+        rng = Rng(seed)
+        noise_cells = scatter_noise(world, rng)
+        self.sightings = Block(Sightings(world, noise_cells))
+        self.task = Task(world, handover)
+        state = RunState(EnvState(rng, world.model.states, noise_cells), self._set_up(rng))
+        with agent_errors(agent):
+            check_unshared(state)
+        self.layout = Layout(state)
+        self.first_state = self.layout.pack(state)
+        number_types.note(self.layout, state, *self.first_state)
+
+    def _set_up(self, rng: Rng) -> Agent:
+        cls = self.agent.cls
+        if chance := (_chance_once if self.agent.folder else references.outside_chance)(cls):
+            cause = f"`{chance.name}` differs from one replay to the next, {USE_THE_RUNS_STREAM}"
+            raise AgentFault(point_to(chance.file, chance.line, chance.text, cause))
+        if cls.__init__ is not Agent.__init__:
+            raise self._fault("an agent has no `__init__`. Rename it `setup(self, task)`.")
+        return set_up(self.agent, self.params, self.task, rng)
+
+    def _fault(self, cause: str) -> AgentFault:
+        return AgentFault(point_to(self.agent.path, None, None, cause))
+
+
+def set_up(spec: AgentSpec, params: Mapping[str, Any], task: Task, rng: Rng) -> Agent:
+    """An agent as its `setup` leaves it, in plain objects."""
+    with agent_errors(spec):
+        agent = spec.cls()
+        vars(agent).update(params, task=task, rng=rng, gamma=float(task.discount))
+        agent.actions = Constant(task.actions)
+        agent.setup(task)
+    for name, array in vars(agent).items():
+        # A plain array of the right shape is taken to be by observation and action.
+        if is_table(array) and array.shape == (task.observations, task.actions):
+            vars(agent)[name] = table = array.view(Table)
+            table.axes = getattr(array, "axes", ()) or ("observation", "action")
+    return agent
+
+
+_chance_once = cache(references.outside_chance)
+
+
+@cache
+def idle_watch() -> Block[Watchpoints]:
+    return Block(Watchpoints([], 0), writeable=True)

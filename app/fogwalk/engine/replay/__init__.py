@@ -1,0 +1,1 @@
+"""A run's history, and going to any step of it."""

@@ -1,0 +1,282 @@
+"""A run at one step, frozen: safe to read on any thread, and reading it changes nothing."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fogwalk.arrays import Floats, Ints
+from fogwalk.engine.behaviour import Behaviour, behaviour_of
+from fogwalk.engine.replay.history import Timeline
+from fogwalk.engine.replay.interventions import Teleport
+from fogwalk.engine.simulator import Simulator
+from fogwalk.engine.state.curve import Curve
+from fogwalk.engine.state.env_state import RECENT
+from fogwalk.engine.state.faults import AgentFault, agent_errors
+from fogwalk.engine.state.layout import is_table
+from fogwalk.errors import FogwalkError, suggest
+from fogwalk.learning import Agent, epsilon_greedy_policy
+from fogwalk.learning.component import BARE, Axis
+from fogwalk.learning.traces import Traced
+from fogwalk.world import World
+from fogwalk.world.core.episode import Episode
+
+TRACE_SUFFIX = "_trace"
+_BY_PAIR: tuple[Axis, ...] = ("observation", "action")
+_Shown = TypeVar("_Shown")
+
+
+class Transition(NamedTuple):
+    step: int
+    episode_step: int  # 1 for the first step of an episode
+    state: int
+    observation: int
+    action: int
+    next_state: int
+    next_observation: int
+    reward: float
+    kind: int  # index into the model's `outcomes.kind_names`
+    terminated: bool
+    truncated: bool
+    reached_goal: bool
+
+
+class Moment:
+    """When a step ends an episode, the next has already begun: `state` is its start."""
+
+    def __init__(self, simulator: Simulator, timeline: Timeline, params: Mapping[str, Any]) -> None:
+        """`simulator` becomes the moment's own."""
+        program, state = simulator.program, simulator.view()
+        self.world, self.agent, self.seed = program.world, program.agent, program.seed
+        self.params = params
+        self.learner: Agent = state.agent  # a copy of the agent itself
+        self.problems: list[str] = []  # mistakes in the agent's display methods
+        self._env = env = state.env
+        self._program, self._timeline = program, timeline
+        self.steps, self.episodes, self.goals = env.steps, env.episodes, env.goals
+        self.furthest = timeline.furthest
+        self.episode_steps, self.episode_return = env.episode_steps, env.episode_return
+        self.state, self.observation = env.state, env.observation
+        self.noise_cells: Ints = env.noise_cells
+        self.visits: Ints = env.visits
+        self._policies: dict[bool, Floats | None] = {}
+
+    @cached_property
+    def in_view(self) -> Ints:
+        return self._program.sightings.root.percept(self.state, self.observation).instances
+
+    @cached_property
+    def recent(self) -> list[Transition]:
+        """The last steps, oldest first."""
+        return self.last(RECENT)
+
+    def last(self, count: int) -> list[Transition]:
+        model, outcomes = self.world.model, self.world.model.outcomes
+        steps = np.arange(max(self.steps - min(count, RECENT), 0), self.steps)
+        outcome, seen, next_seen, age = self._env.recent.reshape(-1, 4)[steps % RECENT].T
+        rows = np.searchsorted(outcomes.first, outcome.astype(outcomes.first.dtype), "right") - 1
+        state, action = np.divmod(rows, model.actions)
+        ends = outcomes.ends[outcome]
+        columns = (
+            *(steps + 1, age, state, seen, action, outcomes.next_state[outcome], next_seen),
+            *(outcomes.reward[outcome], outcomes.kind[outcome], ends),
+            *(~ends & (age >= self.world.step_limit), outcomes.reaches_goal[outcome]),
+        )
+        return list(map(Transition._make, zip(*(each.tolist() for each in columns), strict=True)))
+
+    def episode(self, moves: Sequence[Transition] | None = None) -> Episode:
+        """The episode under way, from these last moves of it, or else from those at hand."""
+        moves = self.last(self.episode_steps) if moves is None else moves
+        began = self.steps - self.episode_steps
+        by_hand = (each for each in self._timeline.interventions if isinstance(each, Teleport))
+        return Episode(
+            actions=np.array([move.action for move in moves], np.int64),
+            rewards=np.array([move.reward for move in moves], float),
+            observations=np.array([*(move.observation for move in moves), self.observation]),
+            states=np.array([*(move.state for move in moves), self.state]),
+            noise_cells=self.noise_cells,
+            began_by_hand=any(move.step == began for move in by_hand),
+            is_whole=len(moves) == self.episode_steps,
+        )
+
+    @cached_property
+    def curve(self) -> Curve:
+        """Up to the furthest step reached, which may lie ahead."""
+        return self._timeline.curve()
+
+    @cached_property
+    def axes(self) -> dict[str, tuple[Axis, ...]]:
+        """What the axes of each of `tables` mean."""
+        axes: dict[str, tuple[Axis, ...]] = {}
+        for name, value in self._public.items():
+            if isinstance(value, Traced):
+                axes[name] = axes[name + TRACE_SUFFIX] = value.axes
+            elif is_table(value):
+                extent = self._program.layout.arrays.get(f"agent.{name}")
+                is_declared = extent is not None and extent.shape == value.shape
+                axes[name] = extent.axes if extent and is_declared else BARE * value.ndim
+        return axes
+
+    @cached_property
+    def tables(self) -> dict[str, NDArray[Any]]:
+        """A traced table `q` also gives `q_trace`."""
+        return {name: self.table(name) for name in self.axes}
+
+    def table(self, name: str) -> NDArray[Any]:
+        value = self._public.get(name)
+        if value is None:
+            traced: Traced = self._public[name.removesuffix(TRACE_SUFFIX)]
+            return traced.traces()
+        return value.values() if isinstance(value, Traced) else np.asarray(value)
+
+    def check_entry(self, table: str, index: tuple[int, ...] = ()) -> None:
+        if table not in self.axes:
+            raise FogwalkError(f"The agent has no table '{table}'. {suggest(table, self.axes)}")
+        try:
+            self.table(table)[index]
+        except IndexError:
+            shape = self.table(table).shape
+            raise FogwalkError(f"'{table}' has shape {shape}, so no entry {index}.") from None
+
+    def labels(self, axis: Axis) -> Sequence[str]:
+        return axis_labels(self.world, axis)
+
+    def entry_name(self, table: str, index: tuple[int, ...]) -> str:
+        """An entry as a breakpoint names it: `q(12,7 right)`."""
+        places = zip(self.axes[table], index, strict=True)
+        parts = [str(at) if axis == "index" else self.labels(axis)[at] for axis, at in places]
+        return f"{table}({' '.join(parts)})"
+
+    @cached_property
+    def numbers(self) -> dict[str, float | int | bool]:
+        fixed = {"gamma", "actions"}
+        return {
+            name: value
+            for name, value in self._public.items()
+            if isinstance(value, int | float) and name not in fixed
+            if self.params.get(name) != value  # a parameter shows only if the agent changes it
+        }
+
+    @cached_property
+    def collections(self) -> dict[str, Any]:
+        """The agent's dicts and lists. They may hold what it learned, but they are not tables."""
+        return {
+            name: value
+            for name, value in self._public.items()
+            if isinstance(value, dict | list) and value and name not in self.params
+        }
+
+    @cached_property
+    def main_table(self) -> str | None:
+        """The table that `greedy` refers to."""
+        by_pair = [name for name, axes in self.axes.items() if axes == _BY_PAIR]
+        declared = self.learner.main_table
+        return declared if declared in by_pair else next(iter(by_pair), None)
+
+    @cached_property
+    def acted_on(self) -> str | None:
+        """The table that the last action was read from."""
+        name = self._shown(self.learner.acted_on, None)
+        name = name if name and self.axes.get(name) == _BY_PAIR else self.main_table
+        return None if name in self.behaviour.ignores else name
+
+    @cached_property
+    def status(self) -> list[tuple[str, str]]:
+        return self._shown(lambda: [(str(k), str(v)) for k, v in self.learner.status().items()], [])
+
+    @cached_property
+    def views(self) -> dict[str, Floats]:
+        def checked() -> dict[str, Floats]:
+            views = self.learner.views(self.steps)
+            return {name: self._by_pair(view, "views") for name, view in views.items()}
+
+        return self._shown(checked, {})
+
+    @cached_property
+    def behaviour(self) -> Behaviour:
+        return behaviour_of(self.learner, self._program)
+
+    @property
+    def policy_is_behaviour(self) -> bool:
+        """Whether `policy()` is known to give the chances of the agent's next action. Cheap."""
+        return self.behaviour.follows_policy
+
+    @property
+    def can_be_scored_exactly(self) -> bool:
+        return self.behaviour.follows_policy and self.behaviour.is_memoryless
+
+    @property
+    def policy_is_frozen_view(self) -> bool:
+        """Whether `policy()` may change within an episode for other reasons than learning."""
+        return not self.behaviour.is_memoryless
+
+    @property
+    def greedy_refusal(self) -> str | None:
+        """Why `run.score(greedy=True)` would be refused, if it would."""
+        if self.main_table in self.behaviour.acts_on:
+            return None
+        if self.can_be_scored_exactly and not self.main_table:
+            return None
+        table = f"its table '{self.main_table}'" if self.main_table else "a table"
+        return (
+            f"{self.agent.name} has no greedy policy to score: it may have memory, or act on more "
+            f"than the observation's row of {table}. Score it as it acts, with its exploration "
+            "turned off if you wish."
+        )
+
+    def policy(self, greedy: bool = False) -> Floats | None:
+        """Probabilities by observation and action. Greedy splits exact ties evenly."""
+        if greedy not in self._policies:
+            self._policies[greedy] = self._shown(lambda: self._policy(greedy), None)
+        return self._policies[greedy]
+
+    def _policy(self, greedy: bool) -> Floats | None:
+        if greedy and self.main_table:
+            return epsilon_greedy_policy(self.table(self.main_table), 0.0)
+        policy = None if self._has_outgrown_policy() else self.learner.policy()
+        if policy is None:
+            return None
+        policy = self._by_pair(policy, "policy")
+        if not (policy.min() >= 0 and np.abs(np.einsum("oa->o", policy) - 1).max() < 1e-6):
+            raise ValueError("each row of `policy` must be probabilities that sum to 1")
+        return epsilon_greedy_policy(policy, 0.0) if greedy else policy
+
+    def _has_outgrown_policy(self) -> bool:
+        """Whether `policy` was written for a parent's `act`, and is not known to fit this one."""
+        family = map(vars, type(self.learner).__mro__)
+        nearest = next(members for members in family if "act" in members or "policy" in members)
+        return "policy" not in nearest and not self.policy_is_behaviour
+
+    def _by_pair(self, table: Any, method: str) -> Floats:
+        shape = self.world.model.observations, self.world.model.actions
+        if np.shape(table) != shape:
+            raise ValueError(f"`{method}` gave shape {np.shape(table)}, where {shape} is needed")
+        return np.array(table, float)
+
+    def _shown(self, compute: Callable[[], _Shown], otherwise: _Shown) -> _Shown:
+        """A mistake in how an agent shows itself must not stop whoever is looking."""
+        try:
+            with agent_errors(self.agent), np.errstate(all="ignore"):
+                return compute()
+        except AgentFault as fault:
+            self.problems.append(str(fault))
+            return otherwise
+
+    @cached_property
+    def _public(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self.learner).items() if name[0] != "_"}
+
+
+def axis_labels(world: World, axis: Axis) -> Sequence[str]:
+    symbols = world.symbols
+    if axis == "observation":
+        return world.model.observation_names
+    if axis == "action":
+        return world.model.action_names
+    if symbols and axis == "symbol":
+        return symbols.names
+    if symbols and axis == "instance":
+        return [f"{symbols.names[kind]}#{at}" for at, kind in enumerate(symbols.instance_symbol)]
+    return ()

@@ -1,0 +1,204 @@
+"""A save into a run, trusting nothing in it."""
+
+import io
+import json
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fogwalk import paths
+from fogwalk.engine.program import Program
+from fogwalk.engine.replay.history import History, Timeline
+from fogwalk.engine.replay.interventions import ForceAction, SetParams, Teleport
+from fogwalk.engine.replay.replayer import Replayer, checkpoint_of
+from fogwalk.engine.saves.archive import Damaged, read_members, verify
+from fogwalk.engine.saves.manifest import (
+    FORMAT,
+    Manifest,
+    SavedAgent,
+    SavedHandover,
+    SavedState,
+    saved_name,
+)
+from fogwalk.engine.saves.write import ATTACHMENTS, CURVE, MANIFEST, Saved
+from fogwalk.engine.simulator import Simulator
+from fogwalk.engine.state import python_attributes
+from fogwalk.engine.state.curve import ROWS, new_log
+from fogwalk.engine.state.layout import write_number
+from fogwalk.errors import FogwalkError
+from fogwalk.learning import AgentSpec, Handover, installed_agent
+from fogwalk.world import build_world
+
+_MALFORMED = (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError)
+
+
+class MissingAgent(FogwalkError):
+    """A save would open, given the file of the agent that made it."""
+
+
+def read_save(file: Path | BinaryIO, name: str, agent: AgentSpec | None) -> Saved:
+    try:
+        members = read_members(file)
+        try:
+            return _rebuild(_manifest(members), members, agent)
+        except (*_MALFORMED, EOFError, MemoryError) as error:
+            raise Damaged("its contents are not those of a save") from error
+    except OSError as error:
+        raise FogwalkError(f"Cannot read {name}: {error.strerror}. Check the path.") from None
+    except Damaged as cause:
+        raise FogwalkError(f"{name} cannot be opened: {cause}. Use another copy.") from cause
+    except FogwalkError as error:
+        kind = MissingAgent if isinstance(error, MissingAgent) else FogwalkError
+        raise kind(f"{name} cannot be opened. {error}") from None
+
+
+def read_handover(path: Path) -> Handover | None:
+    """What a save has to hand over. Call it only on one that `read_save` has found sound."""
+    return _handover(_manifest(read_members(path)).hands_over)
+
+
+def _handover(saved: SavedHandover | None) -> Handover | None:
+    return Handover(saved.goal, saved.importance) if saved else None
+
+
+def _manifest(members: dict[str, bytes]) -> Manifest:
+    fields = json.loads(members[MANIFEST])
+    if fields["format"] > FORMAT:
+        raise FogwalkError(
+            f"It has format {fields['format']}, and this version of Fogwalk reads formats up to "
+            f"{FORMAT}. Upgrade Fogwalk."
+        )
+    verify(members)
+    return Manifest.model_validate(fields)
+
+
+def _rebuild(manifest: Manifest, members: dict[str, bytes], agent: AgentSpec | None) -> Saved:
+    agent, world = _agent(manifest.agent, agent), build_world(manifest.world, saved=True)
+    known = agent.cls.Params.model_fields
+    params = agent.checked_params({k: v for k, v in manifest.params.items() if k in known})
+    program = Program(world, agent, manifest.seed, params, _handover(manifest.handover))
+    first = _simulator(program, manifest.first, members, "first")
+    present = _simulator(program, manifest.present, members, "present")
+    rows = _array(members[CURVE])
+    _check_history(manifest, first, present, rows)
+
+    interventions, open_bin = tuple(manifest.interventions), np.array(manifest.open_bin)
+    timeline = Timeline(interventions, manifest.furthest, new_log(rows), len(rows), open_bin)
+    history = History(checkpoint_of(first, manifest.first.applied), timeline)
+    replayer = Replayer(present, history, manifest.present.applied)
+    history.unchecked = replayer.checkpoint() if present.steps > first.steps else None
+
+    notices = []
+    if not agent.is_bundled and agent.source_digest != manifest.agent.source_digest:
+        history.timeline = replayer.present()  # what lay ahead belonged to the old code
+        notices.append(f"The code of {agent.name} has changed since this run was saved.")
+    if gone := sorted(manifest.present.numbers.keys() - map(saved_name, program.layout.numbers)):
+        names = ", ".join(path.removeprefix("agent.") for path in gone)
+        notices.append(f"{agent.name} no longer has {names}; the file still holds the values.")
+    attachments = {
+        name.removeprefix(ATTACHMENTS): data
+        for name, data in members.items()
+        if name.startswith(ATTACHMENTS)
+    }
+    return Saved(replayer, notices, attachments)
+
+
+def _agent(saved: SavedAgent, supplied: AgentSpec | None) -> AgentSpec:
+    agent = supplied or installed_agent(saved.name)  # by name alone: a path would run its code
+    if agent is None or (not supplied and agent.is_bundled != saved.is_bundled):
+        source = f" (from {saved.file_name})" if saved.file_name else ""
+        raise MissingAgent(
+            f"It needs the agent '{saved.name}'{source}, which is not installed. Put that file in "
+            f"{paths.user('agents')}, or name it with --agent FILE.py."
+        )
+    if agent.name != saved.name:
+        raise FogwalkError(f"It holds a run of '{saved.name}', not of '{agent.name}'.")
+    return agent
+
+
+def _simulator(
+    program: Program, state: SavedState, members: dict[str, bytes], folder: str
+) -> Simulator:
+    """Filled in by name, so that a save outlives any change to how memory is laid out."""
+    simulator, layout = Simulator(program), program.layout
+    for path, slot in layout.numbers.items():
+        name = saved_name(path)
+        if name in state.numbers and not write_number(simulator.memory, slot, state.numbers[name]):
+            raise _unfit(program, path)
+    extents = {saved_name(path): extent for path, extent in layout.arrays.items()}
+    for name, data in members.items():
+        if name.startswith(f"{folder}/"):
+            path, array = name.partition("/")[2].removesuffix(".npy"), _array(data)
+            extent = extents.get(path)
+            if (
+                not extent
+                or extent.shape != array.shape
+                or not np.can_cast(array.dtype, extent.dtype)
+            ):
+                raise _unfit(program, path)
+            extent.view(simulator.memory)[...] = array
+    for name, encoded in state.extras.items():
+        if name.startswith("__") or callable(getattr(program.agent.cls, name, None)):
+            raise _unfit(program, name)
+        simulator.extras[name] = python_attributes.decode(
+            encoded, program.agent.classes, simulator.extras.get(name)
+        )
+    _check_env(simulator)
+    return simulator
+
+
+def _unfit(program: Program, path: str) -> MissingAgent:
+    return MissingAgent(
+        f"Its '{path.removeprefix('agent.')}' has no place in {program.agent.name} as the code "
+        "now stands. Open it with the version of the agent that saved it (--agent FILE.py)."
+    )
+
+
+def _array(data: bytes) -> NDArray[Any]:
+    return np.lib.format.read_array(io.BytesIO(data), allow_pickle=False)
+
+
+def _check_env(simulator: Simulator) -> None:
+    env, model = simulator.view().env, simulator.program.world.model
+    outcome, seen, next_seen, _ = env.recent.reshape(-1, 4).T
+    bounded: list[tuple[Any, int]] = [
+        (env.state, model.states),
+        ([env.observation, *seen, *next_seen], model.observations),
+        (outcome, len(model.outcomes.reward)),
+        (env.bins, ROWS),
+        ([env.goals, env.bins], env.episodes + 1),
+        ([env.episodes, env.episode_steps], env.steps + 1),
+    ]
+    if any(np.min(values) < 0 or np.max(values) >= bound for values, bound in bounded):
+        raise Damaged("its state does not fit its world")
+
+
+def _check_history(
+    manifest: Manifest, first: Simulator, present: Simulator, rows: NDArray[Any]
+) -> None:
+    program, interventions = present.program, manifest.interventions
+    model, known = program.world.model, program.agent.cls.Params.model_fields
+    is_sound = (
+        first.steps <= present.steps <= manifest.furthest
+        and manifest.first.applied <= manifest.present.applied <= len(interventions)
+        and rows.shape[1:] == (5,)
+        and present.number("bins") <= len(rows) <= ROWS
+        and all(a.step + isinstance(a, ForceAction) <= b.step for a, b in pairwise(interventions))
+        and all(each.step >= first.steps for each in interventions[manifest.first.applied :])
+        and all(each.step >= present.steps for each in interventions[manifest.present.applied :])
+        and all(
+            each.action < model.actions for each in interventions if isinstance(each, ForceAction)
+        )
+        and all(each.state < model.states for each in interventions if isinstance(each, Teleport))
+    )
+    if not is_sound:
+        raise Damaged("its history does not fit together")
+    for each in interventions:
+        if isinstance(each, SetParams):
+            kept = {name: value for name, value in each.params.items() if name in known}
+            checked = program.agent.checked_params(program.params | kept)
+            each.params.clear()
+            each.params.update({name: checked[name] for name in kept})

@@ -1,0 +1,115 @@
+"""A run into a save."""
+
+import io
+from collections.abc import Iterator
+from contextlib import suppress
+from importlib.metadata import version
+from typing import Any, BinaryIO, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic_core import to_jsonable_python
+
+from fogwalk.engine.replay.replayer import Replayer
+from fogwalk.engine.saves.archive import CannotSave, write_members
+from fogwalk.engine.saves.manifest import (
+    FORMAT,
+    Manifest,
+    SavedAgent,
+    SavedHandover,
+    SavedState,
+    saved_name,
+)
+from fogwalk.engine.simulator import Simulator
+from fogwalk.engine.state import python_attributes
+from fogwalk.engine.state.layout import read_number
+from fogwalk.engine.transfer.warm_start import handover_of
+from fogwalk.errors import FogwalkError
+from fogwalk.learning import Handover
+
+MANIFEST, CURVE, ATTACHMENTS = "manifest.json", "curve.npy", "attachments/"
+
+
+class Saved(NamedTuple):
+    replayer: Replayer
+    notices: list[str]
+    attachments: dict[str, bytes]  # the window's own additions
+
+
+def write_save(file: BinaryIO, saved: Saved) -> None:
+    write_members(file, _members(saved))
+
+
+def _members(saved: Saved) -> Iterator[tuple[str, bytes]]:
+    present, history = saved.replayer.simulator, saved.replayer.history
+    program, timeline = present.program, history.timeline
+    first = Simulator(program, history.origin.snapshot)
+    agent, handover = program.agent, program.handover
+    manifest = Manifest(
+        format=FORMAT,
+        written_by=f"Fogwalk {version('fogwalk')}",
+        world=program.world.source,
+        agent=SavedAgent(
+            name=agent.name,
+            is_bundled=agent.is_bundled,
+            file_name=agent.path.name if agent.path else None,
+            source_digest=agent.source_digest,
+        ),
+        seed=program.seed,
+        params=to_jsonable_python(program.params),
+        handover=_saved_handover(handover),
+        hands_over=_hands_over(saved.replayer),
+        interventions=list(timeline.interventions),
+        furthest=timeline.furthest,
+        open_bin=timeline.open_bin.tolist(),
+        first=_state(first, history.origin.applied),
+        present=_state(present, saved.replayer.applied),
+    )
+    yield MANIFEST, manifest.model_dump_json().encode()
+    yield CURVE, _npy(timeline.log[: timeline.bins])
+    for folder, simulator in (("first", first), ("present", present)):
+        for path, extent in simulator.layout.arrays.items():
+            if not extent.is_scratch:
+                yield f"{folder}/{saved_name(path)}.npy", _npy(extent.view(simulator.memory))
+    for name, data in saved.attachments.items():
+        yield ATTACHMENTS + name, data
+
+
+def _hands_over(replayer: Replayer) -> SavedHandover | None:
+    with suppress(FogwalkError):
+        if replayer.simulator.program.agent.gives_importance:
+            return _saved_handover(handover_of(replayer.moment()))
+    return None
+
+
+def _saved_handover(handover: Handover | None) -> SavedHandover | None:
+    if handover is None:
+        return None
+    return SavedHandover(goal=handover.goal, importance=dict(handover.importance))
+
+
+def _state(simulator: Simulator, applied: int) -> SavedState:
+    encoded, unsaveable = {}, []
+    for name, value in simulator.extras.items():
+        try:
+            if not python_attributes.is_code(value):
+                encoded[name] = python_attributes.encode(value, simulator.program.agent.classes)
+        except python_attributes.Unsaveable as kind:
+            unsaveable.append(f"self.{name} (it holds a {kind})")
+    if unsaveable:
+        raise CannotSave(
+            f"Nothing was saved, because a save cannot hold {', '.join(unsaveable)}. Keep "
+            f"{simulator.program.agent.name}'s state in numbers, strings, arrays, lists, tuples, "
+            "sets, dicts and classes of your own."
+        )
+    numbers = simulator.layout.numbers.items()
+    return SavedState(
+        applied=applied,
+        numbers={saved_name(path): read_number(simulator.memory, slot) for path, slot in numbers},
+        extras=encoded,
+    )
+
+
+def _npy(array: NDArray[Any]) -> bytes:
+    np.save(buffer := io.BytesIO(), array, allow_pickle=False)
+    return buffer.getvalue()

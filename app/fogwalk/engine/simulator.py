@@ -1,0 +1,246 @@
+"""A run's present state, and taking steps from it."""
+
+import json
+import pickle
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from hashlib import sha256
+from time import perf_counter
+from typing import Any, NamedTuple
+
+import cloudpickle
+import numpy as np
+
+from fogwalk.arrays import Floats
+from fogwalk.engine.program import Block, Program, idle_watch
+from fogwalk.engine.state import number_types, python_attributes
+from fogwalk.engine.state.aliasing import Shared, check_unshared
+from fogwalk.engine.state.env_state import RunState
+from fogwalk.engine.state.faults import (
+    AgentFault,
+    Differs,
+    FaultTracer,
+    NotANumber,
+    agent_errors,
+    runs_interpreted,
+)
+from fogwalk.engine.state.layout import Memory, read_number
+from fogwalk.engine.step.loop import StepOptions, begin_episode, take_steps
+from fogwalk.engine.step.watchpoints import Watchpoints
+
+# Two entries of `extras` that are the engine's notes, and no attribute of the agent.
+_WHY_INTERPRETED = "(interpreted)"
+_NOTES = (_WHY_INTERPRETED, number_types.KEY)
+
+
+class Kernel(NamedTuple):
+    take_steps: Callable[..., None]
+    names: frozenset[str]  # the attributes that it may read
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    words: Memory
+    extras: bytes  # pickled, and never written to a file
+
+    @property
+    def size(self) -> int:
+        return self.words.nbytes + len(self.extras)
+
+
+class Simulator:
+    """`memory` and `extras` are the state; `view` and `editing` show it as objects."""
+
+    def __init__(self, program: Program, snapshot: Snapshot | None = None) -> None:
+        self.program, self.layout = program, program.layout
+        self.memory: Memory = np.zeros(self.layout.words, np.uint64)
+        self.extras: dict[str, Any] = {}
+        self.seconds_checking = 0.0  # how long the last search for NaN took
+        self._counts = self.memory.view(np.int64)
+        self._floats = self.memory.view(np.float64)
+        self._steps_word = self.layout.numbers["env.steps"].word
+        self._episodes_word = self.layout.numbers["env.episodes"].word
+        if snapshot is None:
+            memory, first_extras = program.first_state
+            snapshot = Snapshot(memory, self._pickled(first_extras))
+        self.restore(snapshot)
+
+    @property
+    def steps(self) -> int:
+        return int(self._counts[self._steps_word])
+
+    @property
+    def episodes(self) -> int:
+        return int(self._counts[self._episodes_word])
+
+    def number(self, name: str) -> Any:
+        """One of the environment's numbers."""
+        return read_number(self.memory, self.layout.numbers[f"env.{name}"])
+
+    def snapshot(self) -> Snapshot:
+        return Snapshot(self.memory[: self.layout.state_words].copy(), self._pickled(self.extras))
+
+    def restore(self, snapshot: Snapshot) -> None:
+        self.memory[: len(snapshot.words)] = snapshot.words
+        self.extras = pickle.loads(snapshot.extras) if snapshot.extras else {}
+
+    def copy(self) -> "Simulator":
+        words = self.memory[: self.layout.state_words]
+        return Simulator(self.program, Snapshot(words, self._pickled(self.extras)))
+
+    def view(self) -> RunState:
+        state = self.layout.bind(self.memory)
+        vars(state.agent).update(self._attributes, task=self.program.task)
+        return state
+
+    @property
+    def why_interpreted(self) -> str | None:
+        """Set from the step at which compiled code could not give Python's answer."""
+        why = self.extras.get(_WHY_INTERPRETED)
+        return why if isinstance(why, str) else None
+
+    def leave_kernel(self, symptom: BaseException) -> None:
+        """Interpret from here on. It is noted in the state, so that a replay does the same."""
+        unforeseen = Differs(f"only compiled code raised {type(symptom).__name__}", None, None)
+        cause, file, line = (symptom if isinstance(symptom, Differs) else unforeseen).args
+        why = runs_interpreted(self.program.agent, cause, file, line, self.steps + 1)
+        self.extras[_WHY_INTERPRETED] = why
+
+    @contextmanager
+    def editing(self) -> Iterator[RunState]:
+        state = self._resume()
+        with agent_errors(self.program.agent):
+            yield state
+            self._store(state)
+            self._check_numbers()
+
+    def begin_episode(self, start: int | None = None) -> None:
+        """In the state `start`, or else in one drawn as the world says."""
+        world, sightings = self.program.dynamics.root, self.program.sightings.root
+        with self.editing() as state:
+            start = world.starts.draw(0, state.env.rng) if start is None else start
+            begin_episode(state, world, sightings, start)
+
+    def take_steps(
+        self,
+        options: StepOptions,
+        log: Floats,
+        watch: Block[Watchpoints] | None,
+        kernel: Kernel | None,
+    ) -> None:
+        """Interpreted if `kernel` is None. After an exception the state is not to be trusted."""
+        if kernel and self._suits(kernel):
+            self.extras.pop(number_types.KEY, None)
+            world, sightings = self.program.dynamics.memory, self.program.sightings.memory
+            probes = (watch or idle_watch()).memory
+            kernel.take_steps(
+                self.memory, world, sightings, probes, tuple(options), log, self._floats
+            )
+        else:
+            with np.errstate(all="ignore"):  # as when compiled; NaN is looked for below
+                self._interpret(self._resume(), options, log, watch or idle_watch())
+        began = perf_counter()
+        self._check_numbers()
+        self.seconds_checking = perf_counter() - began
+
+    def diagnose(self, options: StepOptions, log: Floats, symptom: BaseException) -> str:
+        """Say what is wrong with the next step. This spoils the state, so use a copy."""
+        state = self._resume()
+
+        def check() -> None:
+            if isinstance(symptom, Shared):
+                check_unshared(state)
+            elif isinstance(symptom, NotANumber):
+                self.extras = self.layout.store(state, self.memory)
+                self._check_numbers()
+
+        tracer = FaultTracer(self.program.agent, self.program.task.actions, check)
+        return tracer.investigate(
+            lambda: self._interpret(state, options, log, idle_watch()), symptom
+        )
+
+    def digest(self) -> str:
+        digest = sha256(self.memory[: self.layout.state_words].data)
+        for name, value in sorted(self._attributes.items()):
+            try:
+                form = python_attributes.encode(value, self.program.agent.classes)
+            except (
+                python_attributes.Unsaveable
+            ):  # a pickle of it would differ from one copy to the next
+                text = repr(value)
+                form = None if " at 0x" in text else text
+            digest.update(json.dumps([name, form]).encode())
+        return digest.hexdigest()
+
+    @property
+    def _attributes(self) -> dict[str, Any]:
+        return {name: value for name, value in self.extras.items() if name not in _NOTES}
+
+    def _suits(self, kernel: Kernel) -> bool:
+        """Not if the kernel would read a number, table or method that the agent has replaced."""
+        if self.extras and not self.why_interpreted:
+            agent = self.layout.shape.part("agent")
+            for name in sorted(kernel.names & self.extras.keys()):
+                if hasattr(agent.cls, name) or name in dict(agent.fields):
+                    kind = type(self.extras[name]).__name__
+                    cause = f"self.{name} now holds a {kind} that compiled code cannot read"
+                    self.leave_kernel(Differs(cause, None, None))
+                    break
+        return not self.why_interpreted
+
+    def _resume(self) -> RunState:
+        """The objects as Python left them, down to the type of each number."""
+        state = self.view()
+        number_types.restore(self.layout, state, self.extras, self.program.agent.classes)
+        return state
+
+    def _store(self, state: RunState) -> None:
+        check_unshared(state)
+        why, self.extras = self.why_interpreted, self.layout.store(state, self.memory)
+        if why:
+            self.extras[_WHY_INTERPRETED] = why
+        number_types.note(self.layout, state, self.memory, self.extras)
+
+    def _interpret(
+        self, state: RunState, options: StepOptions, log: Floats, watch: Block[Watchpoints]
+    ) -> None:
+        world, sightings = self.program.dynamics.root, self.program.sightings.root
+        probes = watch.layout.bind(watch.memory)
+        vars(probes)["refresh"] = lambda: self.layout.store(state, self.memory)
+        take_steps(state, world, sightings, probes, options, log, self._floats)
+        self._store(state)
+        del vars(probes)["refresh"]
+        if probes.count:
+            watch.layout.store(probes, watch.memory)
+
+    def _check_numbers(self) -> None:
+        if attribute := self._attribute_with_nan():
+            raise NotANumber(attribute)
+
+    def _attribute_with_nan(self) -> str | None:
+        for path, number in self.layout.numbers.items():
+            if number.kind in ("float", "count", "flag") and path.startswith("agent."):
+                value = self._floats.item(number.word)
+                if value != value:
+                    return path.split(".")[1]
+        for path, extent in self.layout.arrays.items():
+            is_suspect = extent.dtype.kind == "f" and not extent.is_scratch
+            if is_suspect and python_attributes.holds_nan(extent.view(self.memory)):
+                return path.split(".")[1]
+        return next(
+            (name for name, value in self.extras.items() if python_attributes.holds_nan(value)),
+            None,
+        )
+
+    def _pickled(self, attributes: dict[str, Any]) -> bytes:
+        try:
+            return bytes(cloudpickle.dumps(attributes)) if attributes else b""
+        except Exception as error:  # whatever the object's own pickling raises
+            if len(attributes) > 1:
+                for name, value in attributes.items():
+                    self._pickled({name: value})
+            raise AgentFault(
+                f"{self.program.agent.name}: self.{next(iter(attributes))} cannot be copied "
+                f"({error}), so the run could not be rewound. Keep it outside the agent."
+            ) from error

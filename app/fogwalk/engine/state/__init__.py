@@ -1,0 +1,1 @@
+"""A run's state as one flat array, and what an agent may keep in it."""

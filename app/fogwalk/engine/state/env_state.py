@@ -1,0 +1,82 @@
+"""The world's side of a run: where the agent is, and the running counts."""
+
+import numpy as np
+
+from fogwalk.arrays import Floats, Ints
+from fogwalk.engine.state import curve
+from fogwalk.learning import Agent, Rng
+from fogwalk.learning.component import Component
+
+RECENT = 256  # steps remembered for the trail and the log; a power of two
+
+
+class EnvState(Component):
+    def __init__(self, rng: Rng, states: int, noise_cells: Ints) -> None:
+        self.rng = rng
+        self.noise_cells = noise_cells
+        self.state = self.observation = 0
+        self.chosen = 0  # what `act` last returned, whether or not it was overridden
+        self.steps = self.episodes = self.goals = self.first_goal_step = 0
+        self.episode_steps = 0
+        self.episode_return = self.episode_discounted = 0.0
+        self.weight = 1.0  # of the next reward in the discounted return
+        self.visits = np.zeros(states, np.int64)
+        # Four numbers a step: outcome, observation, next observation, step of the episode.
+        self.recent = np.zeros(4 * RECENT, np.int64)
+        self.bins = 0
+        self.bin_end = 1
+        self.bin_steps = 0  # `steps` when the last episode ended
+        self.bin_returns = self.bin_discounted = 0.0
+
+    def place(self, state: int, observation: int) -> None:
+        """Start an episode here."""
+        self.state, self.observation = state, observation
+        self.visits[state] += 1
+        self.episode_steps = 0
+        self.episode_return = self.episode_discounted = 0.0
+        self.weight = 1.0
+
+    def move(
+        self, outcome: int, state: int, observation: int, reward: float, discount: float
+    ) -> None:
+        self.episode_steps += 1
+        slot = 4 * (self.steps & (RECENT - 1))
+        self.recent[slot] = outcome
+        self.recent[slot + 1] = self.observation
+        self.recent[slot + 2] = observation
+        self.recent[slot + 3] = self.episode_steps
+        self.steps += 1
+        self.state, self.observation = state, observation
+        self.visits[state] += 1
+        self.episode_return += reward
+        self.episode_discounted += self.weight * reward
+        # Dropped before it turns subnormal, which is slow on some processors.
+        self.weight = self.weight * discount if self.weight > 1e-200 else 0.0
+
+    def end_episode(self, reached_goal: bool, log: Floats) -> None:
+        self.episodes += 1
+        self.goals += int(reached_goal)
+        if reached_goal and self.goals == 1:
+            self.first_goal_step = self.steps
+        self.bin_steps = self.steps
+        self.bin_returns += self.episode_return
+        self.bin_discounted += self.episode_discounted
+        if self.episodes == self.bin_end:
+            row = log[self.bins]
+            row[curve.EPISODES] = self.episodes
+            row[curve.STEPS] = self.bin_steps
+            row[curve.GOALS] = self.goals
+            row[curve.RETURNS] = self.bin_returns
+            row[curve.DISCOUNTED] = self.bin_discounted
+            self.bins += 1
+            self.bin_returns = self.bin_discounted = 0.0
+            is_single = self.episodes < curve.SINGLE_EPISODES
+            self.bin_end += 1 if is_single else self.episodes >> curve.BIN_SHIFT
+
+
+class RunState(Component):
+    """Everything that changes as a run goes on."""
+
+    def __init__(self, env: EnvState, agent: Agent) -> None:
+        self.env = env
+        self.agent = agent

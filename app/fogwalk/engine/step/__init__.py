@@ -1,0 +1,1 @@
+"""The step loop, and the tables that it reads."""

@@ -1,0 +1,79 @@
+"""The one step loop. The same source runs compiled and interpreted."""
+
+from typing import NamedTuple
+
+from fogwalk.arrays import Floats
+from fogwalk.engine.state.env_state import RunState
+from fogwalk.engine.step.alias_sampler import index
+from fogwalk.engine.step.dynamics import ENDS, REACHES_GOAL, Dynamics, Sightings
+from fogwalk.engine.step.watchpoints import Watchpoints
+from fogwalk.learning import Step
+
+NEVER = 2**62
+UNSTEERED = -1
+
+
+class StepOptions(NamedTuple):
+    until_step: int
+    until_episode: int = NEVER
+    steered: int = UNSTEERED  # the action to take, whatever the agent chooses
+    linger: bool = False  # stay in an episode that has ended, for a look at how it ended
+    begins: bool = False  # start with a new episode
+    learns: bool = True  # call `learn` and `cut_short`
+    horizon: int = 0  # in place of the world's step limit
+
+
+def take_steps(
+    state: RunState,
+    world: Dynamics,
+    sightings: Sightings,
+    watch: Watchpoints,
+    options: StepOptions,
+    log: Floats,
+    memory: Floats,
+) -> None:
+    env, agent, rng = state.env, state.agent, state.env.rng
+    if options.begins:
+        begin_episode(state, world, sightings, world.starts.draw(0, rng))
+    step_limit = options.horizon if options.horizon else world.step_limit
+    watching = watch.arm(memory)
+    here, observation = index(env.state), index(env.observation)
+    while env.steps < options.until_step and env.episodes < options.until_episode:
+        seen = sightings.percept(here, observation)
+        # `|` refuses anything but a whole number.
+        env.chosen = action = int(agent.act(seen, rng) | 0)
+        if not 0 <= action < world.actions:
+            raise ValueError("`act` returned an action that does not exist")
+        if options.steered != UNSTEERED:
+            action = options.steered
+
+        outcome = world.outcomes.draw(here * world.actions + action, rng)
+        there, reward = int(world.next_state[outcome]), float(world.reward[outcome])
+        observation = world.sensor.draw(int(world.sensor_row[outcome]), rng)
+        env.move(outcome, there, observation, reward, world.discount)
+
+        flags = int(world.flags[outcome])
+        terminated, reached_goal = flags & ENDS != 0, flags & REACHES_GOAL != 0
+        truncated = not terminated and env.episode_steps >= step_limit
+        after = sightings.percept(there, observation)
+        step = Step(seen, action, reward, after, terminated, truncated, reached_goal)
+        if options.learns:
+            agent.learn(step)
+
+        origin, here = here, there
+        if terminated or truncated:
+            if truncated and options.learns:
+                agent.cut_short(after)
+            env.end_episode(reached_goal, log)
+            if options.linger:
+                return
+            begin_episode(state, world, sightings, world.starts.draw(0, rng))
+            here, observation = index(env.state), index(env.observation)
+        if watching and watch.stops_at(step, origin, there, env, memory):
+            return
+
+
+def begin_episode(state: RunState, world: Dynamics, sightings: Sightings, start: int) -> None:
+    observation = world.sensor.draw(int(world.start_sensor_row[start]), state.env.rng)
+    state.env.place(start, observation)
+    state.agent.begin(sightings.percept(start, observation))

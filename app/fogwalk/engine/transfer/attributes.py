@@ -1,0 +1,80 @@
+"""All that an agent holds, as one flat list of attributes."""
+
+from collections.abc import Collection, Iterator
+from enum import Enum
+from functools import reduce
+from numbers import Real
+from typing import Any, NamedTuple
+
+import cloudpickle
+import numpy as np
+
+from fogwalk.engine.state import python_attributes
+from fogwalk.engine.state.layout import is_table
+from fogwalk.learning import Agent, AgentSpec, Rng, Task
+from fogwalk.learning.component import BARE, Axis, Component, Scratch
+from fogwalk.learning.traces import Traced
+
+
+class Attribute(NamedTuple):
+    value: Any
+    axes: tuple[Axis, ...] = ()
+
+
+def attributes_of(agent: Agent, fresh: Agent, spec: AgentSpec) -> dict[str, Attribute]:
+    """By path, such as "model.count". `fresh`, straight from `setup`, still knows the axes."""
+    classes, entered = spec.classes, {id(agent)}
+
+    def has_attributes(value: Any) -> bool:
+        is_own = type(value).__name__ in classes and not isinstance(value, Enum | Collection | Real)
+        return isinstance(value, Component) or (is_own and hasattr(value, "__dict__"))
+
+    def env(owner: Any, pattern: Any, prefix: str) -> Iterator[tuple[str, Attribute]]:
+        for name, value in vars(owner).items():
+            path, first = prefix + name, vars(pattern).get(name)
+            if (
+                isinstance(value, Task | Rng)
+                or isinstance(first, Scratch)
+                or python_attributes.is_code(value)
+            ):
+                continue
+            if isinstance(value, Traced):  # its traces belong to the episode
+                yield path, Attribute(value.values(), value.axes)
+            elif is_table(value):
+                is_as_made = isinstance(first, np.ndarray) and first.shape == value.shape
+                axes = getattr(first, "axes", ()) if is_as_made else ()
+                yield path, Attribute(np.asarray(value), axes or BARE * value.ndim)
+            elif not (has_attributes(value) and has_attributes(first)):
+                yield path, Attribute(value)
+            elif id(value) not in entered:
+                entered.add(id(value))
+                yield from env(value, first, f"{path}.")
+
+    return dict(env(agent, fresh, ""))
+
+
+def assign(agent: Agent, path: str, value: Any) -> None:
+    *owners, name = path.split(".")
+    held = vars(reduce(getattr, owners, agent))
+    if isinstance(traced := held.get(name), Traced):
+        traced.clear_traces()
+        traced.shaped(traced.settled)[...] = value
+    else:
+        held[name] = value
+
+
+def is_numeric(value: Any) -> bool:
+    return is_table(value) or isinstance(value, Real | np.bool_)
+
+
+def are_equal(one: Any, other: Any, spec: AgentSpec, tolerance: float = 0.0) -> bool:
+    if is_numeric(one) and is_numeric(other):
+        one, other = np.asarray(one, float), np.asarray(other, float)
+        return one.shape == other.shape and np.allclose(one, other, tolerance, tolerance)
+    try:
+        return bool(
+            python_attributes.encode(one, spec.classes)
+            == python_attributes.encode(other, spec.classes)
+        )
+    except python_attributes.Unsaveable:
+        return bool(cloudpickle.dumps(one) == cloudpickle.dumps(other))

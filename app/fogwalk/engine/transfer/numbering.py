@@ -1,0 +1,47 @@
+"""Which observations, actions, symbols and instances of two runs are the same things."""
+
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+from fogwalk.arrays import Ints
+from fogwalk.engine.replay.moment import Moment
+from fogwalk.learning.component import Axis
+
+_NAMED: tuple[Axis, ...] = ("observation", "action", "symbol", "instance")
+
+
+def renumbering(old: Moment, new: Moment) -> dict[Axis, Ints]:
+    """For each axis that differs: by old number, the new number, or -1 for a thing that is gone."""
+    is_same_world = old.learner.task.has_world_of(new.learner.task)
+    found: dict[Axis, Ints] = {}
+    for axis in _NAMED[-1:] if is_same_world else _NAMED:
+        before, after = _meanings(old, axis), _meanings(new, axis)
+        if before != after:
+            number = {meaning: at for at, meaning in enumerate(after)}
+            found[axis] = np.array([number.get(meaning, -1) for meaning in before], np.int64)
+    return found
+
+
+def _meanings(moment: Moment, axis: Axis) -> Sequence[Hashable]:
+    grid, symbols = moment.world.grid, moment.world.symbols
+    if axis == "instance":
+        if not (grid and symbols):
+            return []
+        found, first_cells = np.unique(grid.instance_at, return_index=True)
+        cells = np.append(first_cells[found >= 0], moment.noise_cells).tolist()
+        pairs = zip(symbols.instance_symbol, cells, strict=True)
+        return [(symbols.names[symbol], divmod(cell, grid.width)) for symbol, cell in pairs]
+    names = list(moment.labels(axis))
+    if axis == "observation" and grid and (sides := grid.sensed_walls) is not None:
+        # "wall left" says something else once another side is sensed too.
+        return [
+            (grid.has_headings, frozenset(zip(sides, readings, strict=True)))
+            if (readings := grid.readings(at)) is not None
+            else (frozenset(sides), name)
+            for at, name in enumerate(names)
+        ]
+    if moment.world.source.format == "pomdp":
+        # A file that only counts its things does not say which one was added or removed.
+        return [(name, len(names)) if name == str(at) else name for at, name in enumerate(names)]
+    return names

@@ -1,0 +1,249 @@
+"""Taking what one run learned into another: all its attributes, or symbol importances."""
+
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fogwalk.arrays import Ints
+from fogwalk.engine.program import set_up
+from fogwalk.engine.replay.moment import Moment
+from fogwalk.engine.state import python_attributes
+from fogwalk.engine.state.faults import agent_errors
+from fogwalk.engine.state.mute import muted
+from fogwalk.engine.transfer.attributes import (
+    Attribute,
+    are_equal,
+    assign,
+    attributes_of,
+    is_numeric,
+)
+from fogwalk.engine.transfer.numbering import renumbering
+from fogwalk.engine.transfer.relabel_trial import Holding, Holdings
+from fogwalk.errors import FogwalkError
+from fogwalk.learning import Agent, AgentSpec, Handover, Percept, Rng, list_agents
+from fogwalk.learning.component import Axis
+from fogwalk.world import World
+
+_AFRESH = "Starting with fresh tables."
+
+
+class _Unmatched(Exception):
+    """Why an attribute has no sure meaning in the new run."""
+
+
+def handover_of(source: Moment) -> Handover:
+    agent, world = source.agent, source.world
+    with agent_errors(agent):
+        given = source.learner.importances()
+        importance = given and {str(name): float(value) for name, value in given.items()}
+    if importance is None:
+        givers = ", ".join(spec.name for spec in list_agents() if spec.gives_importance)
+        raise FogwalkError(f"{agent.name} learns no symbol importances. Transfer from: {givers}.")
+    if not source.goals:
+        raise FogwalkError(
+            f"The source run has not reached its goal in {world.name} in {source.steps:,} steps, "
+            "so it has nothing to hand over. Train it for longer."
+        )
+    return Handover(world.goal, importance)
+
+
+def check_handover(handover: Handover, world: World, agent: AgentSpec) -> None:
+    if not agent.takes_importance:
+        takers = ", ".join(spec.name for spec in list_agents() if spec.takes_importance)
+        raise FogwalkError(f"{agent.name} has no use for symbol importances. These do: {takers}.")
+    if handover.goal != world.goal:
+        raise FogwalkError(
+            f"The importances were learned for the goal '{handover.goal}', but the goal in "
+            f"{world.name} is '{world.goal}'. Give both runs the same goal."
+        )
+    if not (world.symbols and set(world.symbols.names) & set(handover.importance)):
+        raise FogwalkError(f"{world.name} has none of the source's symbols, so nothing transfers.")
+
+
+def carry_tables(old: Moment, new: Moment, agent: Agent) -> list[str]:
+    """Fill `agent`, which `new` shows, from `old`. Returns what the user should be told."""
+    _check_match(old, new)
+    numbers, blank = renumbering(old, new), _set_up(new, 0)
+    fresh = attributes_of(new.learner, blank, new.agent)
+    with muted():
+        carried, notices = _carriable(old, new, fresh, numbers)
+    for path, value in carried.items():
+        assign(agent, path, deepcopy(value))
+    agent.inherit(old.learner)
+    kept = attributes_of(agent, blank, new.agent)
+    if dropped := [
+        path
+        for path in carried
+        if path in fresh and path in kept
+        if are_equal(kept[path].value, fresh[path].value, new.agent)
+        if not are_equal(carried[path], fresh[path].value, new.agent)
+    ]:
+        owners = list(dict.fromkeys(path.partition(".")[0] for path in dropped))
+        notices.append(f"{_were_not_carried(owners)}, by the agent's own choice in `inherit`.")
+    if carried and old.world.goal != new.world.goal:
+        notices.insert(
+            0,
+            f"The tables were learned for the goal '{old.world.goal}', "
+            f"and will have to be relearned for '{new.world.goal}'.",
+        )
+    return notices
+
+
+def _carriable(
+    old: Moment, new: Moment, fresh: Mapping[str, Attribute], numbers: Mapping[Axis, Ints]
+) -> tuple[dict[str, Any], list[str]]:
+    """Values for the new agent, by path, and notices of what it does not get."""
+    if "observation" in numbers and (numbers["observation"] < 0).all():
+        return {}, [f"{_AFRESH} No observation means the same in {new.world.name} as before."]
+    blank, holdings = _set_up(old, 0), Holdings(old, numbers.keys())
+    first = attributes_of(blank, blank, old.agent)
+    carried, lost, notices = {}, {}, []
+    for path, learned in _learned(old, blank).items():
+        if path in new.params and new.params[path] != old.params.get(path):
+            notices.append(
+                f"{_were_not_carried([path])}, since it is now set to {new.params[path]}."
+            )
+            continue
+        try:
+            value = _renumbered(learned, first.get(path), holdings.of(path, learned), numbers)
+            _check_same_kind(path, first.get(path), fresh)
+            if learned.axes and path in first and first[path].axes == learned.axes:
+                value = _rearranged(value, learned.axes, first[path], fresh[path], numbers)
+            carried[path] = _in_new_classes(value, fresh.get(path), old.agent, new.agent)
+        except _Unmatched as unmatched:
+            lost[path] = learned, str(unmatched)
+    if not lost:
+        return carried, notices
+    missed = holdings.without({path: learned for path, (learned, _) in lost.items()})
+    # Tables come first, as the likelier cause.
+    named = sorted(lost if missed is None else missed, key=lambda path: not lost[path][0].axes)
+    for cause in dict.fromkeys(lost[path][1] for path in named):
+        paths = [path for path in named if lost[path][1] == cause]
+        notices.append(f"{_were_not_carried(paths)}: {cause}.")
+    if missed is None:
+        return {}, [" ".join([_AFRESH, *notices, "The rest may make no sense alone."])]
+    return carried, notices
+
+
+def _learned(old: Moment, blank: Agent) -> dict[str, Attribute]:
+    """What `setup` would not give again: all that has changed since, or was drawn by chance."""
+    rested = deepcopy(old.learner, {id(old.learner.task): old.learner.task})
+    if old.episode_steps:  # so that no move is left waiting for the next
+        symbols = old.world.symbols
+        in_view = symbols.instance_symbol[old.in_view] if symbols else old.in_view
+        with agent_errors(old.agent):
+            rested.cut_short(Percept(old.observation, old.in_view, in_view))
+    shown, held, *firsts = (
+        attributes_of(agent, blank, old.agent)
+        for agent in (old.learner, rested, blank, _set_up(old, 1))
+    )
+    held |= {path: each for path, each in shown.items() if "observation" in each.axes}
+    return {
+        path: each
+        for path, each in held.items()
+        if not all(
+            path in one and are_equal(each.value, one[path].value, old.agent) for one in firsts
+        )
+    }
+
+
+def _set_up(moment: Moment, seed: int) -> Agent:
+    return set_up(moment.agent, moment.params, moment.learner.task, Rng(seed))
+
+
+def _renumbered(
+    learned: Attribute,
+    first: Attribute | None,
+    holding: Holding | None,
+    numbers: Mapping[Axis, Ints],
+) -> Any:
+    if holding == "amounts":
+        return learned.value
+    kinds = holding or " or ".join(numbers)
+    if holding is None or first is None or np.shape(first.value) != np.shape(learned.value):
+        raise _Unmatched(f"{kinds} numbers have changed, and may be stored there")
+    entries = np.array(learned.value, ndmin=1)
+    is_number = entries >= 0
+    before = entries[is_number]
+    if not np.isin(before, np.flatnonzero(numbers[holding] >= 0)).all():
+        raise _Unmatched(f"a stored {kinds} no longer exists")
+    after = numbers[holding][before.astype(np.int64)]
+    is_unwritten = (entries == first.value)[is_number]  # or written with that very number
+    if (after != before)[is_unwritten].any() or (after.astype(entries.dtype) != after).any():
+        raise _Unmatched(f"{kinds} numbers have changed, and are stored there")
+    entries[is_number] = after
+    return entries if learned.axes else entries.item()
+
+
+def _check_same_kind(path: str, first: Attribute | None, fresh: Mapping[str, Attribute]) -> None:
+    """The agent's code may have been edited since."""
+
+    def kind(attribute: Attribute | None) -> object:
+        if attribute and is_numeric(attribute.value):
+            return attribute.axes
+        return attribute and type(attribute.value).__name__
+
+    owner = path.rpartition(".")[0]
+    has_owner = not owner or any(other.startswith(f"{owner}.") for other in fresh)
+    if not has_owner or (first and kind(first) != kind(fresh.get(path))):
+        raise _Unmatched("`setup` no longer makes the same kind of thing")
+
+
+def _rearranged(
+    table: NDArray[Any],
+    axes: Sequence[Axis],
+    first: Attribute,
+    fresh: Attribute,
+    numbers: Mapping[Axis, Ints],
+) -> NDArray[Any]:
+    """The fresh table, with each old entry at its thing's new number."""
+    target = np.array(fresh.value)
+    places = [numbers.get(axis, np.arange(n)) for axis, n in zip(axes, table.shape, strict=True)]
+    lengths = zip(axes, first.value.shape, target.shape, strict=True)
+    if any(before != after for axis, before, after in lengths if axis not in numbers):
+        raise _Unmatched("the length of a plain numbered axis has changed")
+    if not np.can_cast(table.dtype, target.dtype, "same_kind"):
+        raise _Unmatched("`setup` no longer makes the same kind of thing")
+    if set(axes) <= {"index"}:
+        return table.astype(target.dtype)  # it may have grown
+    kept = table[np.ix_(*(each >= 0 for each in places))]
+    target[np.ix_(*(each[each >= 0] for each in places))] = kept
+    return target
+
+
+def _in_new_classes(value: Any, fresh: Attribute | None, old: AgentSpec, new: AgentSpec) -> Any:
+    """An agent's file is run afresh for each run, and its objects should get the new methods."""
+    if is_numeric(value) or old.cls is new.cls:
+        return value
+    try:
+        return python_attributes.decode(
+            python_attributes.encode(value, old.classes), new.classes, fresh and fresh.value
+        )
+    except (python_attributes.Unsaveable, AttributeError):
+        return value
+    except KeyError:
+        raise _Unmatched("its class is no longer in the agent's file") from None
+
+
+def _were_not_carried(paths: Sequence[str]) -> str:
+    names = ", ".join(f"self.{path}" for path in paths)
+    return f"{names} {'were' if len(paths) > 1 else 'was'} not carried over"
+
+
+def _check_match(old: Moment, new: Moment) -> None:
+    # A file that is being edited may rename its class.
+    is_same_file = not old.agent.is_bundled and old.agent.path and old.agent.path == new.agent.path
+    if old.agent.name != new.agent.name and not is_same_file:
+        raise FogwalkError(
+            f"The tables are those of {old.agent.name}, and would mean something else to "
+            f"{new.agent.name}. Keep the agent, or start afresh."
+        )
+    before, after = old.labels("action"), new.labels("action")
+    if set(before) != set(after):
+        raise FogwalkError(
+            f"The tables were learned with the actions {', '.join(before)}, but {new.world.name} "
+            f"has {', '.join(after)}. Start afresh."
+        )

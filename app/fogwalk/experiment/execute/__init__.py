@@ -1,0 +1,1 @@
+"""Carrying runs out on workers, and keeping their results."""

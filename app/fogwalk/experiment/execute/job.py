@@ -1,0 +1,120 @@
+"""Making and measuring runs. This is the part that runs in the workers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from fogwalk.arrays import Floats
+from fogwalk.engine import Curve, Run
+from fogwalk.errors import FogwalkError
+from fogwalk.experiment.execute.training_means import counts_at, play_on, stretch_results
+from fogwalk.experiment.plan.measures import COLUMNS, CURVE_MEASURES
+from fogwalk.experiment.plan.model import Arm, Schedule
+from fogwalk.experiment.plan.recipes import advance
+from fogwalk.experiment.plan.table_probes import read_probes
+from fogwalk.learning import Handover
+
+
+@dataclass(frozen=True)
+class Finished:
+    cell: int
+    seed: int
+    outcome: Floats | str  # the row of results, or why there is none
+
+
+@dataclass(frozen=True, eq=False)  # the Dask backend hashes it
+class Job:
+    """Runs with one seed. If there are several, they share a source run."""
+
+    cells: Sequence[Arm]
+    seed: int
+
+    def __call__(self) -> list[Finished]:
+        source = self.cells[0].recipe.source
+        try:
+            learned = source.learn(self.seed) if source else None
+        except Exception as error:
+            return self.failed(f"In the source task: {_describe(error)}")
+        return [Finished(cell.index, self.seed, self._try(cell, learned)) for cell in self.cells]
+
+    def failed(self, why: str) -> list[Finished]:
+        return [Finished(cell.index, self.seed, why) for cell in self.cells]
+
+    def _try(self, cell: Arm, learned: Handover | None) -> Floats | str:
+        try:
+            return measure(cell.recipe.start(self.seed, learned), cell)
+        except Exception as error:  # a user's agent can raise anything, and the rest must go on
+            return _describe(error)
+
+
+def _describe(error: Exception) -> str:
+    return str(error) if isinstance(error, FogwalkError) else f"{type(error).__name__}: {error}"
+
+
+def measure(run: Run, cell: Arm) -> Floats:
+    """Take a new run to its end. `Arm` describes the row that comes back."""
+    schedule = cell.task.schedule
+    points = np.empty(cell.points_shape)
+    if len(schedule.policies) > 1:
+        points[1:, :-1] = _score_along_the_way(run, schedule)
+        points[1:, -1] = points[1:, -2]
+    else:
+        advance(run, schedule.unit, schedule.marks[-1])
+    curve = run.curve
+    counts = counts_at(curve, schedule.unit, schedule.marks)
+    # Never reaching the goal counts the longest that a run can be, or dying early would look quick.
+    longest = run.steps if schedule.unit == "steps" else run.episodes * run.world.step_limit
+    totals = [run.steps, run.first_goal_step or float(longest), run.episodes, run.goals]
+    probes = read_probes(run, cell.probes)
+    points[0] = _while_learning(run, curve, schedule)
+    return np.concatenate([*counts, points.ravel(), totals, probes])
+
+
+def _while_learning(run: Run, curve: Curve, schedule: Schedule) -> Floats:
+    """The stretch up to each mark, and then the final one."""
+    ends = [*schedule.marks, schedule.marks[-1]]
+    begins = [0, *schedule.marks[:-1], schedule.final_from]
+    if schedule.unit == "episodes":
+        return stretch_results(curve, "episodes", begins, ends)
+    # The final result comes first, so that it cannot depend on how far the plot has to play on.
+    curve = play_on(run, curve, begins[-1], ends[-1])
+    final = stretch_results(curve, "steps", begins[-1:], ends[-1:])
+    curve = play_on(run, curve, begins[-2], ends[-2])
+    return np.vstack([stretch_results(curve, "steps", begins[:-1], ends[:-1]), final])
+
+
+def _score_along_the_way(run: Run, schedule: Schedule) -> Floats:
+    frozen = schedule.policies[1:]
+    scores = np.full((len(frozen), len(schedule.marks), len(COLUMNS)), np.nan)
+    has_greedy = "greedy" in frozen and not run.moment().greedy_refusal
+    scored_greedy = None
+    for point, mark in enumerate(schedule.marks):
+        advance(run, schedule.unit, mark)
+        for which, name in enumerate(frozen):
+            if name == "greedy" and not has_greedy:
+                continue
+            if name == "greedy" and not schedule.sampled:  # it settles early, and so does its score
+                before, scored_greedy = scored_greedy, run.policy(greedy=True)
+                if before is not None and np.array_equal(before, scored_greedy):
+                    scores[which, point] = scores[which, point - 1]
+                    continue
+            score = _score(run, schedule, greedy=name == "greedy") | {"weight": 1}
+            scores[which, point] = [score[column] for column in COLUMNS]
+    return scores
+
+
+def _score(run: Run, schedule: Schedule, greedy: bool) -> dict[str, float]:
+    """Trials are played in two halves, so that the jackknife can take the bias out of a ratio."""
+    score = partial(run.score, horizon=schedule.horizon, greedy=greedy, sampled=schedule.sampled)
+    halves = [score((schedule.trials + 1) // 2)]
+    if not halves[0].trials or schedule.trials == 1:
+        return vars(halves[0]) | {"sampled": halves[0].trials}
+    halves.append(score(schedule.trials // 2, stream=1))
+    means = {
+        name: sum(getattr(half, name) * half.trials for half in halves) / schedule.trials
+        for name in CURVE_MEASURES
+    }
+    ratio = 2 * means["total_reward"] / means["mean_steps"] - means["reward_per_step"]
+    return means | {"reward_per_step": ratio, "sampled": schedule.trials}

@@ -1,0 +1,117 @@
+"""What went into a run besides its recipe. It is reused only if all of that is unchanged."""
+
+import json
+import os
+import platform
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from hashlib import sha256
+from importlib.metadata import version
+from importlib.resources import files
+from pathlib import Path
+from typing import NamedTuple
+
+from fogwalk.errors import FogwalkError
+from fogwalk.experiment.execute.job import Finished, Job
+from fogwalk.experiment.plan.model import Arm, Plan
+from fogwalk.learning import AgentBundle, AgentSpec
+from fogwalk.learning.dependencies import LIBRARIES, Inputs
+from fogwalk.learning.registry import unpack_afresh
+
+_ARITHMETIC_SETTINGS = ("NPY_", "NUMBA_CPU_", "NUMBA_DISABLE_", "NUMBA_OPT", "OPENBLAS_CORETYPE")
+
+
+def _software() -> str:
+    roots = [Path(str(files(package))) for package in ("fogwalk", "fogwalk.agents")]
+    paths = [path for root in roots for path in sorted(root.rglob("*.py"))]
+    parts = (
+        [sha256(path.read_bytes()).hexdigest() for path in paths if path.is_file()],
+        [version(library) for library in sorted(LIBRARIES)],
+        sorted(each for each in os.environ.items() if each[0].startswith(_ARITHMETIC_SETTINGS)),
+        (sys.version, sys.flags.optimize, platform.machine()),
+    )
+    return sha256(repr(parts).encode()).hexdigest()
+
+
+SOFTWARE = _software()  # taken now, while what is on disk is what this process runs
+
+
+class Witnessed(NamedTuple):
+    finished: Finished
+    evidence: str | None = None  # for `holds`; None if there is a doubt, or no result
+    doubt: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class WatchedJob:
+    """A job that also reports what its agents read, as the worker saw it."""
+
+    job: Job
+    attempt: str  # new each time that an experiment is started
+
+    def __call__(self) -> list[Witnessed]:
+        unpack_afresh(self.attempt)
+        opened = {}
+        with suppress(FogwalkError):  # which the job will meet too, and report
+            for bundle in own_agents(self.job.cells):
+                opened[bundle] = bundle.open()
+        cells = {cell.index: cell for cell in self.job.cells}
+        return [_witness(each, cells[each.cell], opened) for each in self.job()]
+
+
+def own_agents(cells: Iterable[Arm]) -> list[AgentBundle]:
+    """The agents that are not part of Fogwalk, those of source tasks included."""
+    recipes = [cell.recipe for cell in cells]
+    recipes += [recipe.source.recipe for recipe in recipes if recipe.source]
+    return list(dict.fromkeys(each.agent for each in recipes if not each.agent.is_bundled))
+
+
+def stale_agent(plan: Plan) -> AgentBundle | None:
+    """One that has changed since the plan was made."""
+    return next((each for each in own_agents(plan.cells.values()) if each.is_stale()), None)
+
+
+def holds(evidence: str, cell: Arm) -> bool:
+    """Whether a run made here and now would be given all that the witnessed one was."""
+    with suppress(ValueError, TypeError, AttributeError, OSError):
+        software, place, read, variables = json.loads(evidence)
+        is_same_place = not read or place == _place(cell)
+        return software == SOFTWARE and is_same_place and not Inputs(read, variables).changed()
+    return False
+
+
+def disagreement(evidence: Iterable[str]) -> str | None:
+    """A file or variable that was not the same for all of these runs."""
+    seen: dict[str, str | None] = {}
+    for each in evidence:
+        _, _, read, variables = json.loads(each)
+        for name, digest in (read | variables).items():
+            if seen.setdefault(name, digest) != digest:
+                return str(name)
+    return None
+
+
+def _witness(finished: Finished, cell: Arm, opened: dict[AgentBundle, AgentSpec]) -> Witnessed:
+    if isinstance(finished.outcome, str):
+        return Witnessed(finished)
+    read, variables = {}, {}
+    for bundle in own_agents([cell]):
+        spec = opened.get(bundle)
+        if not (spec and spec.folder) or spec is not bundle.open():
+            return Witnessed(finished, doubt=f"{bundle.name} read something that then changed")
+        inputs = spec.folder.inputs
+        if inputs.doubt:
+            return Witnessed(finished, doubt=f"{bundle.name} {inputs.doubt}")
+        read.update(inputs.files)
+        variables.update(inputs.variables)
+    place = _place(cell) if read else None
+    return Witnessed(finished, json.dumps([SOFTWARE, place, read, variables], sort_keys=True))
+
+
+def _place(cell: Arm) -> list[str]:
+    """From anywhere else, the same code might read other files."""
+    agents = own_agents([cell])
+    homes = [str(home) for each in agents for _, home in each.homes]
+    return [str(Path.cwd()), *(str(each.path) for each in agents), *homes]

@@ -1,0 +1,135 @@
+"""Spelling out an experiment file's tasks, agents and runs."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from fogwalk.errors import FogwalkError, suggest
+from fogwalk.experiment.plan.check_outputs import plan_claims, plan_figures
+from fogwalk.experiment.plan.claim_parser import RELATIONS, YARDSTICKS, Probe
+from fogwalk.experiment.plan.expand_tasks import agent_named, plan_tasks
+from fogwalk.experiment.plan.find import find_experiment, list_experiments
+from fogwalk.experiment.plan.load import ExperimentFile
+from fogwalk.experiment.plan.model import Arm, Plan, PlannedTask, Variant, by_group
+from fogwalk.experiment.plan.recipes import world_of
+from fogwalk.experiment.plan.spec import MOST_RUNS, AgentEntry
+
+_MOST_SETTINGS = 1000  # of one sweep
+_MOST_RUNS_IN_ALL = 1_000_000
+_MOST_NUMBERS = 150_000_000
+
+
+def plan_experiment(
+    name_or_path: str | Path, *, runs: int | None = None, scoring: str | None = None
+) -> Plan:
+    """Everything that can be checked before the first step is checked here."""
+    if runs is not None and not (isinstance(runs, int | np.integer) and 1 <= runs <= MOST_RUNS):
+        raise FogwalkError(f"The number of runs must be from 1 to {MOST_RUNS:,}, not {runs!r}.")
+    if scoring not in (None, "exact", "trials"):
+        raise FogwalkError(f"Scoring is 'exact' or 'trials', not {scoring!r}.")
+    path = find_experiment(name_or_path)
+    file = ExperimentFile(path)
+    spec = file.spec
+    if scoring and not spec.score:
+        raise FogwalkError(f"{path} scores no frozen policies. Add a [score] section to it.")
+
+    tasks = plan_tasks(file, scoring)
+    entrants = _plan_entrants(file, tasks)
+    file.stop_at_mistakes()
+    plan = Plan(
+        name=spec.name or path.stem,
+        description=spec.description,
+        path=path,
+        called=path.stem if list_experiments().get(path.stem) == path else str(path),
+        text=file.text,
+        seeds=range(spec.first_seed, spec.first_seed + (runs or spec.runs)),
+        tasks=tasks,
+        entrants=entrants,
+    )
+    pairs = [(task, each) for task in tasks for each in entrants if task.group in each.groups]
+    if len(pairs) * len(plan.seeds) > _MOST_RUNS_IN_ALL:
+        raise FogwalkError(
+            f"{path} asks for {len(pairs) * len(plan.seeds):,} runs, and the most is "
+            f"{_MOST_RUNS_IN_ALL:,}. Use fewer runs, tasks or swept values."
+        )
+    plan.claims, probes = plan_claims(file, plan)
+    plan.figures = plan_figures(file, plan)
+    file.stop_at_mistakes()
+
+    for index, (task, entrant) in enumerate(pairs):
+        wanted: list[Probe] = probes.get((task, entrant.name), [])
+        cell = Arm(index, task, entrant, entrant.recipe(task), tuple(dict.fromkeys(wanted)))
+        plan.cells[task, entrant.name] = cell
+    if sum(cell.width for cell in plan.cells.values()) * len(plan.seeds) > _MOST_NUMBERS:
+        raise FogwalkError(
+            f"{path} would record over {_MOST_NUMBERS:,} numbers. Use fewer points or runs."
+        )
+    return plan
+
+
+def _plan_entrants(file: ExperimentFile, tasks: list[PlannedTask]) -> list[Variant]:
+    file.stop_at_mistakes()
+    groups = by_group(tasks)
+    entrants: dict[str, Variant] = {}
+    for number, entry in enumerate(file.spec.agents):
+        with file.checking("agents", number, "agent"):
+            for entrant in _settings(file, number, entry, groups):
+                if entrant.name in entrants or entrant.name in YARDSTICKS:
+                    raise FogwalkError(f"The name '{entrant.name}' is taken. Give this a `name`.")
+                entrants[entrant.name] = entrant
+                _check_main_policy(entrant, groups)
+    file.stop_at_mistakes()
+    for number, group in enumerate(groups):
+        if not any(group in entrant.groups for entrant in entrants.values()):
+            file.mistake(f"No agent runs on '{group}'. Add it to one's `tasks`.", "tasks", number)
+    return list(entrants.values())
+
+
+def _check_main_policy(entrant: Variant, groups: dict[str, list[PlannedTask]]) -> None:
+    for task in (groups[group][0] for group in entrant.groups):
+        is_needed = task.schedule.policies[1:] == ("greedy",)
+        if is_needed and (refusal := entrant.preview(task).greedy_refusal):
+            raise FogwalkError(f'{refusal} Add "stochastic" to `policies` under [score].')
+
+
+def _settings(
+    file: ExperimentFile, number: int, entry: AgentEntry, groups: dict[str, list[PlannedTask]]
+) -> Iterator[Variant]:
+    agent = agent_named(file, entry.agent)
+    family, chosen = entry.name or agent.name, tuple(entry.tasks or groups)
+    for group in chosen:
+        if group not in groups:
+            message = f"There is no task '{group}'. {suggest(group, groups)}"
+            file.mistake(message, "agents", number, "tasks")
+            return
+    tasks = [task for group in chosen for task in groups[group]]
+    if set(family) & set(RELATIONS):
+        file.mistake("Claims compare with <, > and ~: leave them out.", "agents", number, "name")
+    for task in tasks:
+        if refusal := agent.refusal(world_of(task.world)):
+            raise FogwalkError(f"{refusal} Or list this agent's `tasks`.")
+    with file.checking("agents", number, "transfer"):
+        if entry.transfer and not agent.takes_importance:
+            raise FogwalkError(f"{agent.name} takes nothing from a source task. Remove `transfer`.")
+        if entry.transfer and (lacking := [task.group for task in tasks if not task.source]):
+            raise FogwalkError(f"'{lacking[0]}' has no source task. Give it a `source_world`.")
+
+    for key in entry.sweep.keys() & entry.params.keys():
+        file.mistake(f"'{key}' is swept: take it out of `params`.", "agents", number, "params", key)
+    for key, listed in entry.sweep.items():
+        if len(set(listed)) < len(listed):
+            file.mistake("A value is listed twice. Remove one.", "agents", number, "sweep", key)
+            return
+    if math.prod(map(len, entry.sweep.values())) > _MOST_SETTINGS:
+        raise FogwalkError(f"A sweep may have {_MOST_SETTINGS:,} settings at most. Use fewer.")
+    with file.checking("agents", number, "params"):
+        agent.checked_params(entry.params)
+        with file.checking("agents", number, "sweep"):
+            for values in itertools.product(*entry.sweep.values()):
+                swept = dict(zip(entry.sweep, values, strict=True))
+                params = agent.checked_params(entry.params | swept)
+                name = " ".join([family, *(f"{key}={value}" for key, value in swept.items())])
+                yield Variant(name, family, agent.bundle(), params, swept, entry.transfer, chosen)

@@ -1,0 +1,140 @@
+"""Spelling out the [[tasks]] of an experiment file."""
+
+import os
+from collections.abc import Iterator
+
+import numpy as np
+
+from fogwalk.errors import FogwalkError
+from fogwalk.experiment.plan.load import ExperimentFile
+from fogwalk.experiment.plan.model import PlannedTask, Schedule
+from fogwalk.experiment.plan.recipes import Recipe, Source, Unit, world_of
+from fogwalk.experiment.plan.spec import Lasting, TaskSpec
+from fogwalk.learning import AgentSpec, find_agent
+from fogwalk.world import WorldSource, list_worlds, load_world
+from fogwalk.world.stores import store_source
+
+_MOST_TASKS = 5000
+
+
+def agent_named(file: ExperimentFile, name: str) -> AgentSpec:
+    return find_agent(file.beside(name) if ".py" in name.lower() else name)
+
+
+def plan_tasks(file: ExperimentFile, scoring: str | None) -> list[PlannedTask]:
+    groups: dict[str, list[PlannedTask]] = {}
+    for number, entry in enumerate(file.spec.tasks):
+        key = ("world",) if entry.world else ()
+        with file.checking("tasks", number, *key):
+            tasks = list(_variants(file, entry, scoring))
+            if tasks[0].group in groups:
+                raise FogwalkError(f"Another task is called '{tasks[0].group}'. Add a `name`.")
+            groups[tasks[0].group] = tasks
+    return [task for tasks in groups.values() for task in tasks]
+
+
+def _variants(file: ExperimentFile, entry: TaskSpec, scoring: str | None) -> Iterator[PlannedTask]:
+    if sum(map(bool, (entry.world, entry.map, entry.stores))) != 1:
+        raise FogwalkError("Give this task one of `world`, `map` and `stores`.")
+    if entry.source_world and entry.source_stores:
+        raise FogwalkError("Give this task `source_world` or `source_stores`, not both.")
+    if len(set(entry.stores)) < len(entry.stores):
+        raise FogwalkError("A store is listed twice. Remove one.")
+    if entry.map:
+        targets = [WorldSource(text=entry.map, format="text", file_name="map.txt")]
+    else:
+        targets = _worlds(file, entry.world, entry.stores)
+    sources: list[WorldSource | None] = [*_worlds(file, entry.source_world, entry.source_stores)]
+    if len(sources) <= 1:
+        sources = (sources or [None]) * len(targets)
+    if len(sources) != len(targets):
+        raise FogwalkError("List one of `source_stores` for each of `stores`: they go in pairs.")
+    group = entry.name or entry.world or ("stores" if entry.stores else "map")
+
+    for pair, (target, source) in enumerate(zip(targets, sources, strict=True)):
+        goals = _goals(entry, target, source)
+        if len(goals) * len(targets) > _MOST_TASKS:
+            raise FogwalkError(f"This is over {_MOST_TASKS:,} tasks. Use fewer stores or goals.")
+        for goal in goals:
+            options: dict[str, object] = {"goal": goal, "step_limit": entry.step_limit}
+            options["observe_start"] = entry.observe_start
+            places = {"start": entry.start, "ends": tuple(entry.ends)}
+            world = world_of(target.model_copy(update=options | places))
+            store = entry.stores[pair] if entry.stores else None
+            # The source task looks for the same goal, even if that is just the target's default.
+            options["goal"] = world.goal
+            yield PlannedTask(
+                group,
+                ", ".join(filter(None, (f"store {store}" if entry.stores else None, goal))),
+                store,
+                world.goal,
+                world.source,
+                _source(file, entry, source.model_copy(update=options)) if source else None,
+                _schedule(file, entry, scoring, world.step_limit),
+                entry.measure or file.spec.measure,
+            )
+
+
+def _worlds(file: ExperimentFile, name: str | None, stores: list[int]) -> list[WorldSource]:
+    if name:
+        path, known = file.beside(name), list_worlds()
+        is_name = not os.path.isfile(path) and (name in known or not path.suffix)  # noqa: PTH113
+        return [load_world(known.get(name, name) if is_name else path).source]
+    return [store_source(seed) for seed in stores]
+
+
+def _goals(entry: TaskSpec, target: WorldSource, source: WorldSource | None) -> list[str | None]:
+    if entry.goals != "all":
+        return list(dict.fromkeys(entry.goals)) or [None]
+    goals = [g for g in world_of(target).goals if not source or g in world_of(source).goals]
+    if not goals:
+        raise FogwalkError('This task has no symbols to take as goals. Remove goals = "all".')
+    return [*goals]
+
+
+def _length(*candidates: Lasting) -> tuple[Unit, int]:
+    for each in candidates:
+        if each.steps and each.episodes:
+            raise FogwalkError("A run lasts for `steps` or for `episodes`. Give only one.")
+        if each.steps or each.episodes:
+            return ("steps", each.steps) if each.steps else ("episodes", each.episodes or 0)
+    raise FogwalkError("Say how long a run lasts, with `steps` or `episodes`.")
+
+
+def _source(file: ExperimentFile, entry: TaskSpec, world: WorldSource) -> Source:
+    spec = file.spec.source
+    if spec is None:
+        raise FogwalkError("Add a [source] section, with the `agent` that learns the source task.")
+    try:
+        agent = agent_named(file, spec.agent)
+        params = agent.checked_params(spec.params)
+    except FogwalkError as error:
+        raise FogwalkError(f"In [source]: {error}") from None
+    if not agent.gives_importance:
+        raise FogwalkError(f"{agent.name} hands nothing over. Choose another agent in [source].")
+    if refusal := agent.refusal(world_of(world)):
+        raise FogwalkError(refusal)
+    return Source(Recipe(world, agent.bundle(), params), *_length(spec, entry, file.spec))
+
+
+def _schedule(
+    file: ExperimentFile, entry: TaskSpec, scoring: str | None, step_limit: int
+) -> Schedule:
+    spec, score = file.spec, file.spec.score if entry.scored else None
+    unit, length = _length(entry, spec)
+    if spec.spacing == "log":
+        first = 1 if unit == "episodes" else max(1, length // 1000)
+        marks = np.geomspace(length, first, spec.points)
+    else:
+        marks = np.linspace(0, length, spec.points + 1)  # at 0 there is a policy, but no episode
+    whole = tuple(mark for mark in np.unique(marks.round().astype(int)).tolist() if mark or score)
+    final_from = length - max(1, round(spec.final_share * length))
+    if score is None:
+        if entry.horizon or entry.trials:
+            raise FogwalkError("`horizon` and `trials` are for scoring. Add a [score] section.")
+        return Schedule(unit, whole, final_from, ("training",), step_limit, 0, sampled=False)
+    trials = entry.trials or score.trials
+    sampled = (scoring or score.method) == "trials"
+    horizon = entry.horizon or score.horizon or step_limit
+    frozen = dict.fromkeys(score.policies)
+    return Schedule(unit, whole, final_from, ("training", *frozen), horizon, trials, sampled)

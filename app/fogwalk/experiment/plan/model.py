@@ -1,0 +1,196 @@
+"""An experiment file, checked and spelt out: which agent runs on which task, and how."""
+
+import math
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from hashlib import sha256
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from fogwalk.engine import AgentFault, Moment, Run
+from fogwalk.errors import FogwalkError
+from fogwalk.experiment.plan.claim_parser import Comparison, Probe
+from fogwalk.experiment.plan.measures import COLUMNS, CURVE_MEASURES, TOTALS, Measure, Policy
+from fogwalk.experiment.plan.recipes import Recipe, Source, Unit, advance, world_of
+from fogwalk.experiment.plan.spec import ClaimSpec, Control, FigureSpec, Selection
+from fogwalk.learning import AgentBundle
+from fogwalk.world import WorldSource
+
+_VERSION = version("fogwalk")
+_ROW_FORMAT = 2  # raised whenever the numbers in a row change their meaning
+_PLAY_ON_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """When and how a run is measured."""
+
+    unit: Unit
+    marks: tuple[int, ...]  # the points to plot; the last is the run's length
+    final_from: int  # where the stretch begins that final results while learning come from
+    policies: tuple[Policy, ...]  # "training", then the frozen ones
+    horizon: int
+    trials: int  # for a score that is not exact
+    sampled: bool  # play trials even where an exact score is known
+
+    @property
+    def main_policy(self) -> Policy:
+        return self.policies[min(1, len(self.policies) - 1)]
+
+    def has_level(self, yardstick: str, measure: Measure) -> bool:
+        if measure == "total_steps":
+            return self.unit == "episodes"
+        return measure in (("mean_steps",) if yardstick == "shortest path" else CURVE_MEASURES)
+
+
+@dataclass(frozen=True, eq=False)
+class PlannedTask:
+    group: str  # the name of its entry in the file
+    variant: str  # its store and goal, which tell it from the rest of the group
+    store: int | None  # the seed of a generated store
+    goal: str | None
+    world: WorldSource
+    source: Source | None
+    schedule: Schedule
+    measure: Measure  # what its runs are ranked by
+
+    @property
+    def label(self) -> str:
+        return f"{self.group}, {self.variant}" if self.variant else self.group
+
+    def horizon(self, policy: Policy) -> int:
+        """The step at which this policy's episodes are cut."""
+        return world_of(self.world).step_limit if policy == "training" else self.schedule.horizon
+
+
+@dataclass(frozen=True, eq=False)
+class Variant:
+    """An agent with one setting of its parameters."""
+
+    name: str
+    family: str  # the name of its entry in the file, which a sweep shares
+    agent: AgentBundle
+    params: dict[str, Any]
+    swept: dict[str, Any]
+    control: Control | None
+    groups: tuple[str, ...]
+
+    def recipe(self, task: PlannedTask) -> Recipe:
+        source = task.source if self.control else None
+        return Recipe(task.world, self.agent, self.params, source, self.control)
+
+    def preview(self, task: PlannedTask) -> Moment:
+        """The agent before its first step, to see which tables it has."""
+        return Recipe(task.world, self.agent, self.params).start(0).moment()
+
+
+@dataclass(frozen=True, eq=False)
+class Arm:
+    """One entrant on one task: a run for each seed.
+
+    A run's results are one row of numbers: the step and episode at each mark, then the points by
+    policy, mark and column, then the totals, then the probes. After each policy's marks comes one
+    more point, its final result.
+    """
+
+    index: int
+    task: PlannedTask
+    entrant: Variant
+    recipe: Recipe
+    probes: tuple[Probe, ...]
+
+    @cached_property
+    def key(self) -> str:
+        """Results may be reused only under the same key."""
+        parts = (_VERSION, _ROW_FORMAT, self.recipe.digest, self.task.schedule, self.probes)
+        return sha256(repr(parts).encode()).hexdigest()[:32]
+
+    @property
+    def points_shape(self) -> tuple[int, int, int]:
+        schedule = self.task.schedule
+        return len(schedule.policies), len(schedule.marks) + 1, len(COLUMNS)
+
+    @property
+    def width(self) -> int:
+        counts = 2 * len(self.task.schedule.marks)
+        return counts + math.prod(self.points_shape) + len(TOTALS) + len(self.probes)
+
+    def replay(self, seed: int, step: int | None = None) -> Run:
+        """One of its runs, at `step` or else its end."""
+        run, schedule = self.recipe.start(seed), self.task.schedule
+        run.prepare()
+        # Playing on past the step puts the rest on the timeline, which is worth a short wait.
+        deadline = math.inf if step is None else time.monotonic() + _PLAY_ON_SECONDS
+        with suppress(AgentFault):  # a run that failed opens at the step before its fault
+            advance(run, schedule.unit, schedule.marks[-1], lambda _: time.monotonic() > deadline)
+        if step is not None:
+            run.seek(step)
+        return run
+
+
+@dataclass(frozen=True)
+class Claim:
+    spec: ClaimSpec
+    comparisons: tuple[Comparison, ...]
+
+
+@dataclass(eq=False)
+class Plan:
+    name: str
+    description: str
+    path: Path
+    called: str  # how the command line names it
+    text: str
+    seeds: range
+    tasks: list[PlannedTask]
+    entrants: list[Variant]
+    figures: list[FigureSpec] = field(default_factory=list)
+    claims: list[Claim] = field(default_factory=list)
+    cells: dict[tuple[PlannedTask, str], Arm] = field(
+        default_factory=dict
+    )  # by task and entrant's name
+
+    @property
+    def run_count(self) -> int:
+        return len(self.cells) * len(self.seeds)
+
+    def select(self, selection: Selection) -> list[PlannedTask]:
+        return [
+            task
+            for task in self.tasks
+            if not selection.tasks or task.group in selection.tasks
+            if not selection.goals or task.goal in selection.goals
+        ]
+
+    def entrants_on(self, tasks: list[PlannedTask], named: Iterable[str] = ()) -> list[Variant]:
+        """Those that run on every one of the tasks; if any are named, only those."""
+        names = set(named)
+        return [
+            entrant
+            for entrant in self.entrants
+            if not names or names & {entrant.name, entrant.family}
+            if all(task.group in entrant.groups for task in tasks)
+        ]
+
+    def find_run(self, run_id: str) -> tuple[Arm, int]:
+        """The cell and seed of the run that the report or runs.csv gives this id to."""
+        _, _, seed = run_id.partition("-")
+        if seed.isdecimal() and len(seed) < 12:
+            for cell in self.cells.values():
+                if cell.recipe.run_id(int(seed)) == run_id:
+                    return cell, int(seed)
+        raise FogwalkError(
+            f"{self.called} has no run '{run_id}'. Copy an id from the report or runs.csv. If this "
+            "is one, its world, agent or parameters have changed since: run the experiment again."
+        )
+
+
+def by_group(tasks: Iterable[PlannedTask]) -> dict[str, list[PlannedTask]]:
+    groups: dict[str, list[PlannedTask]] = {}
+    for task in tasks:
+        groups.setdefault(task.group, []).append(task)
+    return groups

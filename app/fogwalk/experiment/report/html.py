@@ -1,0 +1,125 @@
+"""The self-contained report of an experiment."""
+
+import base64
+import platform
+from collections import Counter
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from importlib.metadata import version
+
+import jinja2
+import numpy as np
+
+from fogwalk import paths
+from fogwalk.arrays import Floats
+from fogwalk.experiment.plan.measures import CURVE_MEASURES, TITLES, Measure, measure_title, worded
+from fogwalk.experiment.plan.model import Arm, Plan, PlannedTask, by_group
+from fogwalk.experiment.plan.recipes import SOURCE_SEED_OFFSET
+from fogwalk.experiment.report.tables import task_tables
+from fogwalk.experiment.stats.intervals import Estimate, mean_of
+from fogwalk.experiment.stats.results import Results
+from fogwalk.experiment.stats.verdicts import Judgement
+from fogwalk.files import command_text
+
+_LIBRARIES = ("fogwalk", "numpy", "numba", "scipy", "matplotlib", "joblib")
+_MOST_FAILURES_SHOWN = 20
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Final results for a group of tasks: a row for each agent, then for each yardstick."""
+
+    title: str
+    columns: list[str]
+    agents: dict[str, list[Estimate[float]]]
+    scorings: dict[str, str]  # by agent
+    yardsticks: dict[str, list[float | None]]
+
+
+def open_command(plan: Plan, cell: Arm, seed: int, step: int | None = None) -> str:
+    words = ["fogwalk", "experiment", plan.called, "--open", cell.recipe.run_id(seed)]
+    words += [] if step is None else ["--at", str(step)]
+    return command_text(words)
+
+
+def report_html(results: Results, claims: list[Judgement], drawings: dict[str, bytes]) -> str:
+    plan, groups = results.plan, by_group(results.plan.tasks)
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+    environment.filters["worded"] = worded
+    template = (paths.bundled("assets") / "report.html").read_text(encoding="utf-8")
+    cells = list(plan.cells.values())
+    failures = sorted(results.failures.items())
+    return environment.from_string(template).render(
+        plan=plan,
+        groups=groups,
+        claims=claims,
+        tally=Counter(claim.verdict for claim in claims),
+        pictures={name: base64.b64encode(svg).decode() for name, svg in drawings.items()},
+        tables={f.name: task_tables(results, f) for f in plan.figures if f.kind == "table"},
+        summaries=[each for tasks in groups.values() for each in _summaries(results, tasks)],
+        notable={group: _notable_runs(results, tasks) for group, tasks in groups.items()},
+        failure_count=len(failures),
+        failures=[
+            (cells[index], seed, why, open_command(plan, cells[index], seed))
+            for (index, seed), why in failures[:_MOST_FAILURES_SHOWN]
+        ],
+        never_reached=int((_of_every_run(results, "goals") == 0).sum()),
+        unfinished=int(np.isnan(_of_every_run(results, "reward_per_step")).sum()),
+        total_steps=_of_every_run(results, "total_steps").sum(),
+        notes=dict.fromkeys(note for each in results.yardsticks.values() for note in each.notes),
+        lacks_yardsticks=len(results.yardsticks) < 2 * len(plan.tasks),
+        measure_title=measure_title,
+        source_seed_offset=SOURCE_SEED_OFFSET,
+        versions={"Python": platform.python_version()} | {n: version(n) for n in _LIBRARIES},
+        machine=f"{platform.system()} {platform.machine()}",
+        written=datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC"),
+    )
+
+
+def _of_every_run(results: Results, measure: Measure) -> Floats:
+    cells = results.plan.cells.values()
+    return np.array([results.final(cell, measure, "training") for cell in cells])[results.measured]
+
+
+def _summaries(results: Results, tasks: list[PlannedTask]) -> list[Summary]:
+    schedule = tasks[0].schedule
+    over = f" (mean of {len(tasks)} tasks)" if len(tasks) > 1 else ""
+    measures: list[Measure] = [name for name in CURVE_MEASURES if name != "total_reward"]
+    if not schedule.policies[1:]:
+        measures += ["first_goal_steps", "total_steps" if schedule.unit == "episodes" else "goals"]
+    measures = list(dict.fromkeys([tasks[0].measure, *measures]))
+    summaries = []
+    for policy in schedule.policies[1:] or schedule.policies:
+        agents = {
+            entrant.name: [
+                mean_of(results.pooled_final(tasks, entrant.name, measure, policy))
+                for measure in measures
+            ]
+            for entrant in results.plan.entrants_on(tasks)
+        }
+        levels = [results.pooled_levels(tasks, measure, policy) for measure in measures]
+        names = dict.fromkeys(name for each in levels for name in each)
+        yardsticks = {name: [each.get(name) for each in levels] for name in names}
+        title = f"{tasks[0].group}{over}: {TITLES[policy]}"
+        scorings = {agent: results.scoring(tasks, agent, policy) for agent in agents}
+        columns = [TITLES[each] for each in measures]
+        summaries.append(Summary(title, columns, agents, scorings, yardsticks))
+    return summaries
+
+
+def _notable_runs(
+    results: Results, tasks: list[PlannedTask]
+) -> list[tuple[Arm, list[tuple[int, float, str]]]]:
+    """Each cell's worst, median and best run: its seed, result and command."""
+    plan, notable = results.plan, []
+    for task in tasks:
+        for entrant in plan.entrants_on([task]):
+            cell = plan.cells[task, entrant.name]
+            if seeds := results.ranked_seeds(cell, task.measure):
+                final = results.final(cell, task.measure)
+                picks = [
+                    (seed, float(final[plan.seeds.index(seed)]), open_command(plan, cell, seed))
+                    for seed in (seeds[0], seeds[len(seeds) // 2], seeds[-1])
+                ]
+                notable.append((cell, picks))
+    return notable

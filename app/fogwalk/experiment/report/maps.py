@@ -1,0 +1,170 @@
+"""Maps as vector drawings: the worlds themselves, and a table's heat on them over time."""
+
+import math
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import Normalize
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch, Rectangle
+
+from fogwalk.arrays import Bools
+from fogwalk.errors import FogwalkError
+from fogwalk.experiment.plan.measures import worded
+from fogwalk.experiment.plan.recipes import advance, world_of
+from fogwalk.experiment.plan.spec import FigureSpec
+from fogwalk.experiment.plan.table_probes import table_by_cell
+from fogwalk.experiment.report.charts import PAGE_WIDTH
+from fogwalk.experiment.stats.results import Results
+from fogwalk.scene.draw.theme import load_theme, symbol_colour
+from fogwalk.world import Grid, World
+from fogwalk.world.core.spec import STANDARD_TILES
+
+_MOST_MAPS = 12
+_MOST_LABELS = 80
+
+
+def draw_maps(figure: Figure, results: Results, spec: FigureSpec) -> None:
+    """Each different map among the tasks and their sources, with its own default goal."""
+    sources = []
+    for task in results.plan.select(spec):
+        sources += [task.source.recipe.world, task.world] if task.source else [task.world]
+    distinct = dict.fromkeys(source.model_copy(update={"goal": None}) for source in sources)
+    worlds = [world_of(source) for source in list(distinct)[:_MOST_MAPS]]
+    grids = {world: world.grid for world in worlds if world.grid}
+    panels = _panels(figure, len(grids), min(len(grids), 2), next(iter(grids.values())))
+    keys: dict[str, str] = {}
+    for axes, (world, grid) in zip(panels, grids.items(), strict=True):
+        axes.set_title(world.name)
+        keys |= _colour_tiles(axes, world, grid)
+        _draw_plan(axes, grid, label_size=6)
+    if keys:
+        patches = [Patch(color=colour) for colour in keys.values()]
+        figure.legend(patches, keys, loc="outside lower center", ncols=min(len(keys), 3))
+        figure.set_figheight(figure.get_figheight() + 0.1 + 0.17 * math.ceil(len(keys) / 3))
+
+
+def draw_heat(figure: Figure, results: Results, spec: FigureSpec) -> None:
+    """The run with the first seed, replayed."""
+    plan = results.plan
+    (task,) = plan.select(spec)
+    (entrant,) = plan.entrants_on([task], spec.agents)
+    grid = world_of(task.world).grid
+    assert grid and spec.table
+    last = max(spec.at_steps)
+    try:
+        run = plan.cells[task, entrant.name].recipe.start(plan.seeds[0])
+        advance(run, task.schedule.unit, task.schedule.marks[-1], lambda _: run.steps > last)
+        frames = []
+        for step in dict.fromkeys([min(step, run.steps) for step in spec.at_steps]):
+            run.seek(step)
+            title = f"Step {step:,}, episode {run.episodes + 1:,}"
+            frames.append((title, table_by_cell(run.moment(), spec.table)))
+    except FogwalkError as error:
+        figure.text(0.5, 0.5, f"The run to show failed:\n{error}", ha="center", wrap=True)
+        return
+
+    panels = _panels(figure, len(frames), min(len(frames), 3), grid)
+    for axes, (title, heat) in zip(panels, frames, strict=True):
+        # Values grow a hundredfold along a run, so one scale would leave the early maps blank.
+        known = heat[np.isfinite(heat)]
+        low, top = (known.min(), known.max()) if len(known) else (math.nan, math.nan)
+        size = max(abs(low), abs(top)) or 1  # divided out first, or the differences could overflow
+        scaled = (heat / size - low / size) / (top / size - low / size or 1)
+        image = axes.imshow(
+            scaled,
+            cmap="YlOrRd",
+            norm=Normalize(0, 1),
+            extent=(0, grid.width, grid.height, 0),
+            interpolation="none",
+        )
+        axes.set_title(f"{title}\n{worded(low, 2)} to {worded(top, 2)}", fontsize=7)
+        _fill(axes, grid.solid & (grid.symbol_at >= 0), load_theme("light").raised.hex)
+        _draw_plan(axes, grid, label_size=4.6)
+    bar = figure.colorbar(image, ax=panels, location="bottom", shrink=0.45, aspect=45, pad=0.02)
+    bar.set_ticks([0, 1], labels=["the map's lowest", "its highest"])
+    bar.set_label(f"Highest {spec.table} value at each cell: {entrant.name}, seed {plan.seeds[0]}")
+    figure.set_figheight(figure.get_figheight() + 0.6 + 0.12 * math.ceil(len(frames) / 3))
+
+
+def _panels(figure: Figure, count: int, columns: int, grid: Grid) -> list[Axes]:
+    rows = math.ceil(count / columns)
+    width = PAGE_WIDTH if columns > 1 else 0.6 * PAGE_WIDTH
+    shape = min(max(grid.height / grid.width, 0.2), 1.5)
+    figure.set_size_inches(width, rows * (shape * width / columns + 0.24))
+    return [figure.add_subplot(rows, columns, number + 1) for number in range(count)]
+
+
+def _colour_tiles(axes: Axes, world: World, grid: Grid) -> dict[str, str]:
+    """Returns the colours that need a legend, by what they stand for."""
+    theme, keys = load_theme("light"), {}
+    _fill(axes, ~grid.solid, theme.floor.hex)
+    for index in grid.tiles_used:
+        tile, cells = grid.tiles[index], (grid.tile_at == index) & ~grid.goal & ~grid.solid
+        if (tile.reward or tile.ends or tile.restart or tile.water) and cells.any():
+            effects = [f"pays {tile.reward:g}".replace("-", "−")] if tile.reward else []
+            effects += ["ends"] * tile.ends + ["back to the start"] * tile.restart
+            label = grid.tile_name(index) + f" ({', '.join(effects)})" * bool(effects)
+            keys[label] = theme.department(index - len(STANDARD_TILES), tile.colour).hex
+            _fill(axes, cells, keys[label])
+    if not grid.symbol_names:
+        _fill(axes, grid.goal, theme.goal.hex)
+    for number, name in enumerate(grid.symbol_names):
+        _fill(axes, grid.symbol_at == number, symbol_colour(world, name, theme).hex)
+    return keys
+
+
+def _draw_plan(axes: Axes, grid: Grid, label_size: float) -> None:
+    wall = load_theme("light").wall.hex
+    _fill(axes, grid.solid & (grid.symbol_at < 0), wall)
+    edge = Rectangle((0, 0), grid.width, grid.height, fill=False, color=wall, clip_on=False)
+    axes.add_patch(edge)
+    for instance in range(min(int(grid.instance_at.max()) + 1, _MOST_LABELS)):
+        y, x = np.nonzero(grid.instance_at == instance)
+        name = grid.symbol_names[grid.symbol_at[y[0], x[0]]]
+        # The longest rows or columns, since the middle of an L-shaped shelf is on the floor.
+        by_row, by_column = np.bincount(y), np.bincount(x)
+        upright = by_column.max() > by_row.max()
+        arm = by_column[x] == by_column.max() if upright else by_row[y] == by_row.max()
+        _write(axes, x[arm].mean(), y[arm].mean(), name, label_size, rotation=90 * upright)
+    marks = {"S": grid.start} if grid.symbol_names else {"S": grid.start, "G": grid.goal}
+    for letter, mask in marks.items():
+        for y, x in np.argwhere(mask)[:_MOST_LABELS]:
+            _write(axes, x, y, letter, label_size + 1.5, weight="bold")
+    axes.set(xlim=(0, grid.width), ylim=(grid.height, 0), aspect="equal")
+    axes.set_axis_off()
+
+
+def _write(
+    axes: Axes,
+    x: float,
+    y: float,
+    text: str,
+    size: float,
+    rotation: int = 0,
+    weight: str = "normal",
+) -> None:
+    axes.text(
+        x + 0.5,
+        y + 0.5,
+        text,
+        fontsize=size,
+        weight=weight,
+        rotation=rotation,
+        ha="center",
+        va="center_baseline",
+        rotation_mode="anchor",
+        color="#10161f",
+    )
+
+
+def _fill(axes: Axes, mask: Bools, colour: str) -> None:
+    """One rectangle for each run of cells along a row."""
+    rows, edges = np.nonzero(np.diff(mask, axis=1, prepend=False, append=False))
+    rectangles = [
+        [(left, y), (right, y), (right, y + 1), (left, y + 1)]
+        for y, left, right in zip(rows[::2], edges[::2], edges[1::2], strict=True)
+    ]
+    # A hairline of the same colour hides the seams that viewers draw between rectangles.
+    axes.add_collection(PolyCollection(rectangles, color=colour, linewidth=0.3))

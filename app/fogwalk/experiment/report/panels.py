@@ -1,0 +1,88 @@
+"""What each panel of a chart shows."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from fogwalk.analysis.baselines import merged_lines
+from fogwalk.arrays import Floats
+from fogwalk.experiment.plan.measures import CURVE_MEASURES, TITLES, Measure, Policy
+from fogwalk.experiment.plan.model import PlannedTask, Variant, by_group
+from fogwalk.experiment.plan.spec import FigureSpec
+from fogwalk.experiment.stats.intervals import Estimate
+from fogwalk.experiment.stats.results import Pool, Results
+
+
+@dataclass(frozen=True)
+class Panel:
+    results: Results
+    title: str
+    tasks: list[PlannedTask]
+    entrants: list[Variant]
+    measure: Measure
+    policy: Policy
+    pool: Pool = "mean"
+
+    def curves(self, entrant: Variant) -> Floats:
+        pooled = self.results.pooled_curves
+        return pooled(self.tasks, entrant.name, self.measure, self.policy, self.pool)
+
+    def band(self, entrant: Variant) -> Estimate[Floats]:
+        pooled = self.results.pooled_band
+        return pooled(self.tasks, entrant.name, self.measure, self.policy, self.pool)
+
+    def final(self, entrant: Variant) -> Floats:
+        pooled = self.results.pooled_final
+        return pooled(self.tasks, entrant.name, self.measure, self.policy, self.pool)
+
+    def label(self, entrant: Variant, name: str = "") -> str:
+        """Its name, and how its frozen policy was scored unless that was exactly."""
+        name = name or entrant.name
+        if self.policy == "training" or self.measure not in CURVE_MEASURES:
+            return name
+        scoring = self.results.scoring(self.tasks, entrant.name, self.policy)
+        return name if scoring == "exact" else f"{name} ({scoring})"
+
+    def lines(self) -> dict[str, float]:
+        levels = self.results.pooled_levels(self.tasks, self.measure, self.policy, self.pool)
+        if self.measure == "total_steps":
+            levels.pop("uniform policy", None)  # it would dwarf every bar beside it
+        return merged_lines(levels, self.measure)
+
+
+def curve_measure(task: PlannedTask) -> Measure:
+    """The task's own measure, or if that is a total, the curve that adds up to it."""
+    if task.measure in CURVE_MEASURES:
+        return task.measure
+    return "goal_rate" if task.measure == "goals" else "mean_steps"
+
+
+def panel_rows(results: Results, spec: FigureSpec) -> list[list[Panel]]:
+    """A row for each measure, and a column for each group of tasks and policy."""
+    plan, pool = results.plan, spec.pool or "mean"
+    selected = plan.select(spec)
+    sets = [selected] if spec.pool else list(by_group(selected).values())
+    measures: Iterable[Measure | None] = spec.measures or [None]
+    rows = []
+    for asked in measures:
+        row = []
+        for tasks in sets:
+            measure = asked or (
+                curve_measure(tasks[0]) if spec.kind == "curves" else tasks[0].measure
+            )
+            frozen = tasks[0].schedule.policies[1:]
+            by_policy = measure in CURVE_MEASURES and bool(frozen)
+            for policy in (
+                (spec.policies or frozen) if by_policy else tasks[0].schedule.policies[:1]
+            ):
+                title = _title(tasks, pool) + (f": {TITLES[policy]}" if by_policy else "")
+                entrants = plan.entrants_on(tasks, spec.agents)
+                row.append(Panel(results, title, tasks, entrants, measure, policy, pool))
+        rows.append(row)
+    return rows
+
+
+def _title(tasks: list[PlannedTask], pool: Pool) -> str:
+    if len(tasks) == 1:
+        return tasks[0].label
+    over = f"{pool} of {len(tasks)} tasks"
+    return f"{tasks[0].group}, {over}" if len(by_group(tasks)) == 1 else over.capitalize()

@@ -1,0 +1,181 @@
+"""Running an experiment from start to report."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from fogwalk.analysis import Yardsticks, yardsticks
+from fogwalk.errors import FogwalkError
+from fogwalk.experiment.execute.job import Finished, Job
+from fogwalk.experiment.execute.output_folder import OutFolder
+from fogwalk.experiment.execute.pool import Workers
+from fogwalk.experiment.execute.provenance import disagreement, own_agents, stale_agent
+from fogwalk.experiment.execute.result_cache import ResultCache, opened_cache
+from fogwalk.experiment.plan.expand import plan_experiment
+from fogwalk.experiment.plan.model import Arm, Plan, PlannedTask
+from fogwalk.experiment.plan.recipes import world_of
+from fogwalk.experiment.plan.spec import Scoring
+from fogwalk.experiment.report import tables
+from fogwalk.experiment.report.figures import FORMATS, draw_figure
+from fogwalk.experiment.report.html import report_html
+from fogwalk.experiment.stats.results import Results
+from fogwalk.experiment.stats.verdicts import Judgement, judge_claims
+
+REPORT = "report.html"
+Progress = Callable[[str, int, int], None]  # the stage, how much of it is done, and out of what
+
+
+@dataclass(frozen=True)
+class Report:
+    """A finished experiment."""
+
+    folder: Path
+    results: Results
+    claims: list[Judgement]
+    resumed: int  # runs that an earlier attempt had finished
+    notices: list[str]  # things the user should be told
+
+    @property
+    def page(self) -> Path:
+        return self.folder / REPORT
+
+
+def run_experiment(
+    experiment: str | Path,
+    out: str | Path,
+    *,
+    runs: int | None = None,
+    jobs: int | None = None,
+    scoring: Scoring | None = None,
+    progress: Progress | None = None,
+    force: bool = False,
+) -> Report:
+    """Run an experiment, given by name or path, and write its tables, figures and report to `out`.
+
+    `runs` and `scoring` replace what the file says. Runs already finished in `out` are reused.
+    `force` replaces files in `out` that would otherwise be kept.
+    """
+    workers = Workers(jobs)
+    results = Results(plan_experiment(experiment, runs=runs, scoring=scoring))
+    folder = Path(out).expanduser()
+    return carry_out(results, folder, workers, progress or (lambda *_: None), force)
+
+
+def carry_out(
+    results: Results, folder: Path, workers: Workers, progress: Progress, force: bool = False
+) -> Report:
+    """Fills in `results` as it goes, so another thread can watch."""
+    plan = results.plan
+    if stale := stale_agent(plan):
+        raise FogwalkError(
+            f"{stale.path}, or something that it reads, has changed since {plan.path.name} was "
+            "opened. Open the experiment again."
+        )
+    if own_agents(plan.cells.values()):
+        workers.start_afresh()
+    with opened_cache(plan, folder) as store:
+        names = _file_names(plan)
+        store.files.claim(names, force)
+        _recall(results, store)
+        resumed = results.done
+        _measure_yardsticks(results, workers, progress)
+        notices = _finish_runs(results, store, workers, progress)
+        claims = judge_claims(results)
+        _write(results, claims, store.files, workers, progress)
+        store.files.remove_all_except(names)
+    return Report(folder, results, claims, resumed, notices + store.files.notices)
+
+
+def _recall(results: Results, store: ResultCache) -> None:
+    """Leave in `results` just the runs that hold now, whatever it held before."""
+    cells, seeds = list(results.plan.cells.values()), results.plan.seeds
+    unconfirmed = results.measured.copy()
+    for finished in store.recall():
+        results.add(finished)
+        unconfirmed[finished.cell, seeds.index(finished.seed)] = False
+    for cell, run in np.argwhere(unconfirmed).tolist():
+        results.add(Finished(cell, seeds[run], np.full(cells[cell].width, np.nan)))
+    results.measured[unconfirmed] = False
+    results.failures.clear()
+
+
+def _file_names(plan: Plan) -> list[str]:
+    names = [REPORT, "results.csv", "runs.csv"]
+    for figure in plan.figures:
+        endings = ("csv",) if figure.kind == "table" else FORMATS
+        names += [f"{figure.name}.{ending}" for ending in endings]
+    return names
+
+
+def _measure_yardsticks(results: Results, workers: Workers, progress: Progress) -> None:
+    tasks = results.plan.tasks
+    progress("Yardsticks", 0, len(tasks))
+    calls = (partial(_yardsticks_of, index, task) for index, task in enumerate(tasks))
+    for done, found in enumerate(workers.each_surely(calls), 1):
+        results.yardsticks.update(found)
+        progress("Yardsticks", done, len(tasks))
+
+
+def _yardsticks_of(index: int, task: PlannedTask) -> dict[tuple[int, bool], Yardsticks]:
+    world = world_of(task.world)
+    horizons = {False: world.step_limit, True: task.schedule.horizon}
+    found = {}
+    for frozen, horizon in horizons.items():
+        with suppress(FogwalkError):  # too much work on a vast world; the report says so
+            found[index, frozen] = yardsticks(world, horizon)
+    return found
+
+
+def _finish_runs(
+    results: Results, store: ResultCache, workers: Workers, progress: Progress
+) -> list[str]:
+    """Returns why any runs cannot be reused another time."""
+    plan = results.plan
+    together: dict[object, list[Arm]] = {}
+    for cell in plan.cells.values():
+        together.setdefault(cell.recipe.source or cell, []).append(cell)
+    # Seed by seed, so that every curve gains its band at the same pace.
+    jobs = [
+        Job(missing, seed)
+        for run, seed in enumerate(plan.seeds)
+        for cells in together.values()
+        if (missing := [cell for cell in cells if not results.measured[cell.index, run]])
+    ]
+    done = results.done
+    progress("Runs", done, plan.run_count)
+    doubts = set()
+    for witnessed in workers.finish(jobs):
+        results.add(witnessed.finished)
+        store.keep(witnessed)
+        doubts.add(witnessed.doubt)
+        done += 1
+        progress("Runs", done, plan.run_count)
+    store.commit()
+    if changed := disagreement(store.evidence):
+        raise FogwalkError(
+            f"{changed} was not the same for all runs, so they cannot be compared. Run the "
+            "experiment again: the runs that read it as it is now are kept."
+        )
+    return [f"These runs will not be reused: {doubt}." for doubt in sorted(filter(None, doubts))]
+
+
+def _write(
+    results: Results, claims: list[Judgement], out: OutFolder, workers: Workers, progress: Progress
+) -> None:
+    calls = [partial(tables.results_csv, results), partial(tables.runs_csv, results)]
+    for figure in results.plan.figures:
+        make = tables.table_csv if figure.kind == "table" else draw_figure
+        calls.append(partial(make, results, figure))
+    progress("Figures", 0, len(calls))
+    drawings = {}
+    for done, files in enumerate(workers.each_surely(calls), 1):
+        for name, content in files.items():
+            out.write(name, content)
+            if name.endswith(".svg"):
+                drawings[name] = content
+        progress("Figures", done, len(calls))
+    out.write(REPORT, report_html(results, claims, drawings).encode())

@@ -1,0 +1,1 @@
+"""Results across runs: means, intervals and verdicts."""

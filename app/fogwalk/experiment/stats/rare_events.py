@@ -1,0 +1,64 @@
+"""Allowing for a kind of episode so rare that no run has played it.
+
+Fifty successes in fifty episodes have no spread, yet do not show that the rate is above 0.99.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
+
+from fogwalk.arrays import Floats
+from fogwalk.experiment.plan.measures import CURVE_MEASURES, Measure, Policy
+from fogwalk.experiment.plan.model import Arm
+from fogwalk.experiment.plan.recipes import world_of
+from fogwalk.experiment.stats.intervals import mean_of
+from fogwalk.experiment.stats.results import Results
+from fogwalk.world import WorldSource
+
+
+def unseen_shifts(
+    results: Results, cells: list[Arm], measure: Measure, policy: Policy, tail: float
+) -> Floats:
+    """How far down and up such episodes could move the mean over these cells; 0 if it is exact."""
+    shifts, influence, runs = np.zeros(2), 0.0, 0
+    for cell in cells if measure in CURVE_MEASURES else []:
+        episodes = results.sampled(cell, policy)
+        weight = float(np.sum(1 / episodes[episodes > 0]))
+        if weight:
+            shifts += weight * _reach(results, cell, measure, policy)
+        influence, runs = influence + weight, runs + int(results.measured[cell.index].sum())
+    if not influence:
+        return shifts
+    # The highest chance at which that many equally weighted episodes might well all miss it.
+    chance = 1 - tail ** (influence / runs**2)
+    return np.asarray(chance * shifts / influence)
+
+
+def _reach(results: Results, cell: Arm, measure: Measure, policy: Policy) -> Floats:
+    """How far below and above the mean one such episode is taken to lie."""
+    mean = mean_of(results.final(cell, measure, policy)).mean
+    if measure == "goal_rate":
+        return np.array([mean, 1 - mean])
+    if measure == "mean_steps":
+        return np.array([mean - 1, min(mean, cell.task.horizon(policy) - mean)])
+    # It loses all that the usual episode gains and meets the worst reward, or the reverse.
+    rewards = _largest_rewards(cell.task.world, discounted=measure == "value")
+    if measure == "reward_per_step":
+        rewards = rewards / mean_of(results.final(cell, "mean_steps", policy)).mean
+    return np.asarray(rewards + np.maximum([mean, -mean], 0))
+
+
+@lru_cache(maxsize=256)
+def _largest_rewards(source: WorldSource, discounted: bool) -> Floats:
+    """The most that one step can cost and pay, when taken as early as possible."""
+    model = world_of(source).model
+    outcomes, onward = model.outcomes, ~model.outcomes.ends
+    state = np.repeat(np.arange(model.states), np.diff(outcomes.first[:: model.actions]))
+    moves = (np.ones(onward.sum()), (state[onward], outcomes.next_state[onward]))
+    graph = csr_array(moves, shape=(model.states, model.states))
+    soonest = dijkstra(graph, indices=np.flatnonzero(model.start), unweighted=True, min_only=True)
+    worth = np.isfinite(soonest) * (model.discount if discounted else 1.0) ** soonest
+    rewards = outcomes.reward * worth[state]
+    return np.array([-rewards.min(initial=0), rewards.max(initial=0)])

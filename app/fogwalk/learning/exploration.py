@@ -1,0 +1,134 @@
+"""Ways to choose an action from a row of values.
+
+Each comes as a sampler for `act`, and as the whole table of probabilities for `policy`. The
+samplers count instead of branching, because a processor cannot predict a random choice.
+"""
+
+from functools import reduce
+
+import numpy as np
+
+from fogwalk.arrays import Floats
+from fogwalk.learning.rng import Rng
+
+_FINENESS, _MASK = 64, 4095
+_NEGLIGIBLE = float(_MASK)  # e⁻⁶⁴ is far below what a random number can resolve
+_EXPONENTIALS = np.append(np.exp(-np.arange(_MASK) / _FINENESS), 0.0)
+_FIRST, _SECOND, _THIRD = -1 / _FINENESS, 1 / (2 * _FINENESS**2), -1 / (6 * _FINENESS**3)
+
+
+def best(values: Floats) -> float:
+    """The largest value."""
+    top: float = values[0]
+    for action in range(1, len(values)):
+        top = values[action] if values[action] > top else top
+    return top
+
+
+def epsilon_greedy(values: Floats, epsilon: float, rng: Rng) -> int:
+    """Any action with probability ε, and otherwise one of the best, with ties drawn evenly."""
+    if rng.random() < epsilon:
+        return rng.below(len(values))
+    pick = rng.below(2**31)
+    top = best(values)
+    ties = 0
+    for action in range(len(values)):
+        ties += int(values[action] >= top)
+    pick = (pick * ties) >> 31
+    choice = passed = 0
+    for action in range(len(values) - 1):
+        passed += int(values[action] >= top)
+        choice += int(passed <= pick)
+    return choice
+
+
+def epsilon_greedy_mean(values: Floats, epsilon: float) -> float:
+    """The value to expect from `epsilon_greedy`."""
+    total = 0.0
+    for action in range(len(values)):
+        total += values[action]
+    return (1 - epsilon) * best(values) + epsilon * total / len(values)
+
+
+def epsilon_greedy_policy(table: Floats, epsilon: float) -> Floats:
+    epsilon = min(max(epsilon, 0.0), 1.0)  # as the sampler takes an ε that decayed past 0
+    ties = table == _by_row(np.maximum, table)
+    return (1 - epsilon) * roulette_policy(ties.astype(float)) + epsilon / int(table.shape[-1])
+
+
+def roulette(weights: Floats, rng: Rng) -> int:
+    """Each action in proportion to its weight."""
+    pick = rng.random()
+    total = float(weights[0])
+    for action in range(1, len(weights)):
+        total += weights[action]
+    pick *= total
+    choice, passed = 0, -0.0
+    for action in range(len(weights) - 1):
+        passed += weights[action]
+        choice += int(passed <= pick)
+    return choice
+
+
+def roulette_policy(table: Floats) -> Floats:
+    # Negative weights stay negative, so that they cannot pass for probabilities.
+    shares: Floats = table / np.abs(_by_row(np.add, table))
+    return shares
+
+
+def softmax(values: Floats, temperature: float, rng: Rng) -> int:
+    """Each action in proportion to exp(value / temperature)."""
+    pick = rng.random()
+    top = best(values)
+    total = _weight(top - values[0], temperature)
+    for action in range(1, len(values)):
+        total += _weight(top - values[action], temperature)
+    pick *= total
+    choice, passed = 0, -0.0
+    for action in range(len(values) - 1):
+        passed += _weight(top - values[action], temperature)  # the compiler reuses those above
+        choice += int(passed <= pick)
+    return choice
+
+
+def softmax_into(shares: Floats, values: Floats, temperature: float) -> None:
+    """Fill `shares` with the probabilities that `softmax` draws by."""
+    top = best(values)
+    total = 0.0
+    for action in range(len(values)):
+        shares[action] = _weight(top - values[action], temperature)
+        total += shares[action]
+    for action in range(len(values)):
+        shares[action] /= total
+
+
+def softmax_mean(values: Floats, temperature: float) -> float:
+    """The value to expect from `softmax`."""
+    top = best(values)
+    total = weighted = 0.0
+    for action in range(len(values)):
+        weight = _weight(top - values[action], temperature)
+        total += weight
+        weighted += weight * values[action]
+    return weighted / total
+
+
+def softmax_policy(table: Floats, temperature: float) -> Floats:
+    return roulette_policy(np.exp((table - _by_row(np.maximum, table)) / temperature))
+
+
+def _by_row(combine: np.ufunc, table: Floats) -> Floats:
+    """Column by column, which for short rows is ten times quicker than `axis=-1`."""
+    return np.asarray(reduce(combine, table.T))[..., None]
+
+
+def _weight(shortfall: float, temperature: float) -> float:
+    """exp(−shortfall / temperature) to eight digits: a table, corrected by a short series.
+
+    A call to the maths library for each action would take longer than all the rest of a step.
+    """
+    position = shortfall * (_FINENESS / temperature)
+    position = position if position < _NEGLIGIBLE else _NEGLIGIBLE
+    rest = position - np.floor(position)
+    series = (1 + _FIRST * rest) + rest * rest * (_SECOND + _THIRD * rest)
+    return float(_EXPONENTIALS[int(position) & _MASK] * series)

@@ -1,0 +1,1 @@
+"""Shapes, text and colours, with no knowledge of runs."""

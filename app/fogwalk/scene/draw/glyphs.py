@@ -1,0 +1,148 @@
+"""The small pictures that stand for things, on the map and in the legend alike."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from pygame import Surface, Vector2
+
+from fogwalk.scene.draw.shapes import Canvas, Point, stamp
+from fogwalk.scene.draw.text import lettering
+from fogwalk.scene.draw.theme import Colour, Theme
+
+ORIGIN = Vector2(0, 0)
+ARROW_SIZES = 10
+
+
+def towards(quarter_turns: float) -> Vector2:
+    return Vector2(0, -1).rotate(90 * quarter_turns)
+
+
+@lru_cache(maxsize=128)
+def agent(radius: int, theme: Theme, heading: float | None = None) -> Surface:
+    canvas = Canvas.centred(radius * 1.8)
+    for ring in range(6):
+        canvas.disc(ORIGIN, radius * (1.75 - ring * 0.12), theme.accent, 0.05 + ring * 0.06)
+    canvas.disc(ORIGIN, radius * 1.08, theme.agent_edge)
+    canvas.disc(ORIGIN, radius * 0.94, theme.agent)
+    if heading is None:
+        canvas.disc(ORIGIN, radius * 0.42, theme.accent)
+    else:
+        dart = [(0, -0.72), (0.52, 0.52), (0, 0.24), (-0.52, 0.52)]
+        corners = (Vector2(corner).rotate(90 * heading) * radius for corner in dart)
+        canvas.polygon(corners, theme.agent_edge)
+    return canvas.sprite()
+
+
+@lru_cache(maxsize=32)
+def goal(radius: int, theme: Theme) -> Surface:
+    canvas = Canvas.centred(radius * 1.3)
+    canvas.star(ORIGIN, radius * 1.25, theme.goal.mix(Colour(0, 0, 0), 0.7))
+    canvas.star(ORIGIN, radius, theme.goal)
+    return canvas.sprite()
+
+
+@lru_cache(maxsize=32)
+def ending(radius: int, theme: Theme) -> Surface:
+    canvas = Canvas.centred(radius)
+    canvas.cross(ORIGIN, radius * 0.6, radius * 0.36, theme.bad)
+    return canvas.sprite()
+
+
+@lru_cache(maxsize=32)
+def start(radius: int, theme: Theme) -> Surface:
+    canvas = Canvas.centred(radius)
+    canvas.disc(ORIGIN, radius, theme.good)
+    sprite = canvas.sprite()
+    letter = lettering("S", max(4, round(radius * 1.4)), theme.good.ink, True)
+    stamp(sprite, letter, sprite.get_rect().center)
+    return sprite
+
+
+@lru_cache(maxsize=128)
+def noise(radius: int, colour: Colour, theme: Theme, in_view: bool) -> Surface:
+    """A diamond: hollow while unseen, solid and ringed while in view."""
+    canvas = Canvas.centred(radius * 1.7)
+    if in_view:
+        canvas.disc(ORIGIN, radius * 1.6, colour, 0.35)
+    layers = [(1.4, theme.floor), (1.15, theme.noise), (0.85, colour)] + (
+        [] if in_view else [(0.45, theme.floor)]
+    )
+    for reach, layer in layers:
+        canvas.polygon([towards(turn) * radius * reach for turn in range(4)], layer)
+    return canvas.sprite()
+
+
+@lru_cache(maxsize=64)
+def sensor(length: int, direction: int, wall: bool, is_false: bool, theme: Theme) -> Surface:
+    """A bar for a reported wall and dots for none, crossed out if the report was wrong."""
+    canvas = Canvas.centred(length * 0.7)
+    arm, width = towards(direction + 1) * length / 2, max(2.5, length * 0.16)
+    colour = theme.bad if is_false else theme.agent
+    for extra, ink in (max(2, width * 0.5), theme.agent_edge), (0, colour):
+        if wall:
+            canvas.line([-arm, arm], width + extra, ink)
+        else:
+            for share in -1, -0.5, 0, 0.5, 1:
+                canvas.disc(arm * share, (width * 0.6 + extra) / 2, ink)
+    if is_false:
+        reach = max(4.5, length * 0.22)
+        canvas.disc(ORIGIN, reach + 1, theme.agent_edge)
+        canvas.disc(ORIGIN, reach, theme.bad)
+        canvas.cross(ORIGIN, reach * 0.4, reach * 0.28, theme.agent_edge)
+    return canvas.sprite()
+
+
+@lru_cache(maxsize=1024)
+def policy_arrow(reach: int, direction: int | None, size: int, colour: Colour) -> Surface:
+    """An arrow from the middle whose area follows a probability. No direction makes it a dot."""
+    canvas = Canvas.centred(reach)
+    length = reach * size / ARROW_SIZES
+    if direction is None:
+        canvas.disc(ORIGIN, length * 0.3, colour)
+    else:
+        head = min(length * 0.55, max(6, reach * 0.4))
+        canvas.arrow([ORIGIN, towards(direction) * length], max(0.9, head * 0.28), head, colour)
+    return canvas.sprite()
+
+
+@lru_cache(maxsize=32)
+def notch(size: int, direction: int, colour: Colour) -> Surface:
+    canvas = Canvas.centred(size * 1.2)
+    tip, side = towards(direction) * size, towards(direction + 1) * size
+    canvas.polygon([tip, side - tip * 0.2, -side - tip * 0.2], colour)
+    return canvas.sprite()
+
+
+@lru_cache(maxsize=64)
+def swatch(size: int, colour: Colour, alpha: float = 1, outlined: bool = False) -> Surface:
+    canvas = Canvas.centred(size / 2)
+    canvas.box(ORIGIN, (size, size), size / 4, colour, alpha)
+    if outlined:
+        canvas.box(ORIGIN, (size, size), size / 4, colour, outline=size / 8)
+    return canvas.sprite()
+
+
+@lru_cache(maxsize=64)
+def halo(radius: int, width: float, colour: Colour) -> Surface:
+    canvas = Canvas.centred(radius)
+    canvas.ring(ORIGIN, radius, width, colour)
+    return canvas.sprite()
+
+
+def trail(
+    surface: Surface,
+    legs: Sequence[Sequence[Point]],
+    width: float,
+    colour: Colour,
+    strength: float = 0.85,
+) -> None:
+    """Strokes, oldest first, that thin and fade with age."""
+    if not legs:
+        return
+    canvas = Canvas.around([point for leg in legs for point in leg], width, surface)
+    for index, leg in enumerate(legs, 1):
+        youth = index / len(legs)
+        canvas.line(
+            leg, width * (0.45 + 0.55 * youth), colour, strength * (0.12 + 0.88 * youth**1.5)
+        )
+    canvas.onto(surface)

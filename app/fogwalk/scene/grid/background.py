@@ -1,0 +1,193 @@
+"""The parts of a map that never move: floor, walls, shelves, and the signs on them."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
+
+import numpy as np
+import pygame
+from pygame import Rect, Surface, Vector2
+
+from fogwalk.scene.draw import glyphs
+from fogwalk.scene.draw.shapes import OVER, Canvas, clear_surface, pack, stamp, surface_of, wash
+from fogwalk.scene.draw.text import chip, fitted, lettering, number, shorten
+from fogwalk.scene.draw.theme import Colour, Theme
+from fogwalk.scene.draw.tiles import Coat
+from fogwalk.scene.grid.layout import GridLayout, Shelf
+from fogwalk.scene.grid.viewport import GridViewport
+from fogwalk.scene.overlay.options import DrawContext
+
+_TINT = 0.3
+_LEAST_LABEL = 10
+_MOST_PINNED = 12  # more starts or goals than this are shown as a region, without a mark each
+
+
+class Background:
+    def __init__(self, plan: GridLayout, stage: DrawContext, sheet: GridViewport) -> None:
+        self._plan, self._stage, self._sheet = plan, stage, sheet
+        self._theme, self._unit = stage.theme, sheet.unit
+        self.fog_alpha = 0.26
+        self.line_width = max(1.5 * stage.scale, min(sheet.unit * 0.05, 3 * stage.scale))
+
+    @cached_property
+    def ground(self) -> Surface:
+        sheet, theme, plan = self._sheet, self._theme, self._plan
+        ground = Surface(self._stage.size, 0, 32)
+        ground.fill(theme.background)
+        self._frame(ground, theme.wall)
+        if not sheet.visible:
+            return ground
+        ground.fill(theme.floor, sheet.area(sheet.visible).clip(ground.get_rect()))
+        if sheet.is_detailed:
+            self.rule(ground, theme.floor_line)
+            coats = [self._tile_coat(index) for index in range(len(plan.grid.tiles))]
+            painted = np.array([i if coat else -1 for i, coat in enumerate(coats)])
+            regions = painted[sheet.rimmed(plan.grid.tile_at)]
+            sheet.paint_regions(ground, regions, [coat or Coat(theme.floor) for coat in coats])
+        else:
+            sheet.stretch(ground, _overview(plan, theme).subsurface(sheet.visible), sheet.visible)
+        self.paint_shelves(ground, plan.shelf_colours(theme))
+        return ground
+
+    @cached_property
+    def fogged(self) -> Surface:
+        fogged, area = self.ground.copy(), self._sheet.area(self._sheet.whole)
+        self._frame(fogged, self._theme.wall.mix(self._theme.fog, self.fog_alpha))
+        fogged.blit(self.ground, inside := area.clip(fogged.get_rect()), inside)
+        wash(fogged, area, self._theme.fog, self.fog_alpha)
+        return fogged
+
+    @cached_property
+    def signs(self) -> Surface:
+        """What stays on top of the overlays: goals, endings and starts."""
+        plan, sheet, theme, unit = self._plan, self._sheet, self._theme, self._unit
+        signs = clear_surface(self._stage.size)
+        least = round(6 * self._stage.scale)
+        for cells, colour, mark in [
+            (plan.dead_ends, theme.bad, glyphs.ending),
+            (plan.goals, theme.goal, glyphs.goal),
+        ]:
+            coat = Coat(colour, 0.22, unit * 0.05, unit * 0.16, self.line_width * 0.8)
+            sheet.paint_cells(signs, cells, coat)
+            if sheet.is_detailed or len(cells) <= _MOST_PINNED:
+                sprite = mark(max(round(unit * 0.24), least * (len(cells) <= _MOST_PINNED)), theme)
+                for centre in sheet.centres(sheet.on_screen(cells)).tolist():
+                    stamp(signs, sprite, centre)
+        self.uncover_labels(signs)
+        self._mark_starts(signs, least)
+        if unit >= 44 * self._stage.scale:
+            self._write_rewards(signs)
+        return signs
+
+    def paint_shelves(self, surface: Surface, colours: Sequence[Colour]) -> None:
+        """Paint and label the departments, with a colour for each instance."""
+        sheet, unit = self._sheet, self._unit
+        if not colours or not sheet.visible:
+            return
+        coats = [Coat(colour, 1, max(1, round(unit * 0.07)), unit * 0.2) for colour in colours]
+        sheet.paint_regions(surface, sheet.rimmed(self._plan.grid.instance_at), coats)
+        for label, area in self._labels(colours):
+            surface.blit(label, area, special_flags=OVER)
+
+    def uncover_labels(self, layer: Surface) -> None:
+        """Cut holes in a layer where it would hide a name that bulges out of its shelf."""
+        for area in self._label_areas:
+            pygame.draw.rect(layer, (0, 0, 0, 0), area, border_radius=min(area.size) // 2)
+
+    @cached_property
+    def _label_areas(self) -> list[Rect]:
+        return [area for _, area in self._labels(self._plan.shelf_colours(self._theme))]
+
+    def _labels(self, colours: Sequence[Colour]) -> Iterator[tuple[Surface, Rect]]:
+        near = Rect((0, 0), self._stage.size).inflate(400, 400)
+        for shelf in self._plan.shelves if self._unit >= 4 * self._stage.scale else ():
+            if near.collidepoint(centre := self._sheet.pixel(shelf.centre)) and (
+                label := self._label(shelf, colours[shelf.instance])
+            ):
+                yield label, label.get_rect(center=centre)
+
+    def _label(self, shelf: Shelf, colour: Colour) -> Surface | None:
+        """The name along the shelf, or across it if that is as large. It may bulge out sideways."""
+        name, scale, ink = shorten(shelf.name, 30), self._stage.scale, colour.ink
+        size = max(min(self._unit * 0.95, 15 * scale), self._unit * 0.5)
+        wide, tall = (Vector2(shelf.size) - Vector2(0.24)) * self._unit
+        length, depth = max(wide, tall), min(wide, tall)
+        least = round(_LEAST_LABEL * scale)
+        label = fitted(name, (length, depth), max(size, least), ink)
+        across = fitted(name, (wide, tall), max(size, least), ink)
+        if across and label and across.height >= label.height >= least * 1.25:
+            return across
+        if label is None or label.height < least * 1.25:
+            tag = chip(name, least, colour)
+            label = tag if tag.width <= length + 2 * self._unit else label
+        if label is None:
+            return fitted(name[0].upper(), (wide, tall), size, ink)
+        return pygame.transform.rotate(label, 90) if tall > wide else label
+
+    def _tile_coat(self, index: int) -> Coat | None:
+        tile, colour = self._plan.grid.tiles[index], self._plan.tile_colour(index, self._theme)
+        if colour is None:
+            return None
+        if tile.solid:
+            return Coat(colour, rounding=min(self._unit * 0.2, 4 * self._stage.scale))
+        alpha = 0.6 if tile.restart else _TINT
+        return Coat(colour, alpha, self._unit * 0.04, self._unit * 0.12, hatched=tile.restart)
+
+    def _frame(self, surface: Surface, colour: Colour) -> None:
+        """The map's edge is a wall, so it is drawn as one."""
+        width = round(min(max(2, self._unit * 0.12), 7 * self._stage.scale))
+        area = self._sheet.area(self._sheet.whole)
+        for wider in area.inflate(2 * width, 0), area.inflate(0, 2 * width):
+            surface.fill(colour, wider.clip(surface.get_rect()))
+        corner = Canvas.centred(width)
+        corner.disc(glyphs.ORIGIN, width, colour)
+        sprite = corner.sprite()
+        for centre in area.topleft, area.topright, area.bottomleft, area.bottomright:
+            stamp(surface, sprite, centre)
+
+    def rule(self, surface: Surface, colour: tuple[int, ...]) -> None:
+        """Draw the lines between cells."""
+        area, unit = self._sheet.area(self._sheet.visible), int(self._unit)
+        width = max(1, round(self._stage.scale * 0.7))
+        lines = [Rect(x, area.top, width, area.height) for x in range(area.left, area.right, unit)]
+        lines += [Rect(area.left, y, area.width, width) for y in range(area.top, area.bottom, unit)]
+        for line in lines:
+            surface.fill(colour, line.clip(surface.get_rect()))
+
+    def _mark_starts(self, signs: Surface, least: int) -> None:
+        sheet, theme, unit, starts = self._sheet, self._theme, self._unit, self._plan.starts
+        coat = Coat(theme.good, 0.1, unit * 0.05, unit * 0.16, self.line_width * 0.8)
+        sheet.paint_cells(signs, starts, coat)
+        if len(starts) > _MOST_PINNED:
+            return
+        # In a large cell the mark moves to a corner, to leave room for arrows.
+        is_roomy = unit >= 44 * self._stage.scale
+        sprite = glyphs.start(max(least, round(unit * (0.11 if is_roomy else 0.38))), theme)
+        for x, y in sheet.centres(starts).tolist():
+            stamp(signs, sprite, Vector2(x, y) - Vector2(unit * 0.29 * is_roomy))
+        if self._plan.world.symbols and len(starts) and sheet.is_detailed and not is_roomy:
+            size = round(max(9, min(unit * 0.55, 12 * self._stage.scale)))
+            label = chip("entrance", size, theme.good)
+            x, y = sheet.centres(starts).mean(axis=0)
+            is_low = y > sheet.area(sheet.whole).centery
+            stamp(signs, label, (x, y + (unit + label.height + 2) / 2 * (1 if is_low else -1)))
+
+    def _write_rewards(self, signs: Surface) -> None:
+        grid, sheet = self._plan.grid, self._sheet
+        size = round(min(self._unit * 0.17, 18 * self._stage.scale))
+        for index in grid.tiles_used:
+            if (tile := grid.tiles[index]).reward and not tile.restart:
+                text = "+" * (tile.reward > 0) + number(tile.reward)
+                words = lettering(text, size, self._theme.text, True)
+                cells = sheet.on_screen(np.flatnonzero(grid.tile_at == index))
+                for x, y in sheet.centres(cells).tolist():
+                    stamp(signs, words, (x, y + self._unit * 0.33))
+
+
+@lru_cache(maxsize=2)
+def _overview(plan: GridLayout, theme: Theme) -> Surface:
+    """The map's tiles at one pixel to a cell."""
+    colours = []
+    for index, tile in enumerate(plan.grid.tiles):
+        colour = plan.tile_colour(index, theme) or theme.floor
+        colours.append(colour if tile.solid else theme.floor.mix(colour, _TINT))
+    return surface_of(pack(colours)[plan.grid.tile_at])

@@ -1,0 +1,210 @@
+"""What a map is made of, worked out once for each world."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fogwalk.arrays import Bools, Ints
+from fogwalk.engine import Moment
+from fogwalk.scene.draw import glyphs
+from fogwalk.scene.draw.shapes import Point
+from fogwalk.scene.draw.text import number, shorten
+from fogwalk.scene.draw.theme import Colour, Theme, symbol_colour
+from fogwalk.scene.legend import Key
+from fogwalk.scene.overlay.options import DrawOptions
+from fogwalk.scene.overlay.places import Place, place_at
+from fogwalk.scene.overlay.values import Fill
+from fogwalk.scene.painter import WorldLayout, clockwise
+from fogwalk.world import World
+from fogwalk.world.core.sparse import entries_of, firsts
+from fogwalk.world.grid.geometry import STEPS, Grid
+
+
+@dataclass(frozen=True)
+class Shelf:
+    """The stretch of a department's instance that carries its name."""
+
+    instance: int
+    name: str
+    centre: tuple[float, float]
+    size: tuple[int, int]
+
+
+class GridLayout(WorldLayout):
+    largest_unit = 170
+
+    def __init__(self, world: World) -> None:
+        assert world.grid is not None
+        self.world = world
+        self.grid: Grid = world.grid
+        self.extent = self.grid.width, self.grid.height
+
+    def position(self, state: int) -> tuple[float, float]:
+        x, y = self.grid.position(state)
+        return x + 0.5, y + 0.5
+
+    def place(self, point: Point) -> Place | None:
+        return place_at(self.world, math.floor(point[0]), math.floor(point[1]))
+
+    def tile_colour(self, index: int, theme: Theme) -> Colour | None:
+        """None for bare floor, and for symbols, which are drawn as shelves."""
+        tile = self.grid.tiles[index]
+        if tile.symbol:
+            return None
+        if tile.colour:
+            return Colour.from_hex(tile.colour)
+        if tile.solid:
+            return theme.wall
+        if tile.water:
+            return theme.accent
+        if tile.restart or (tile.reward and not (tile.goal or tile.ends)):
+            return theme.good if (tile.reward or 0) > 0 else theme.bad
+        return None
+
+    def shelf_colours(self, theme: Theme) -> list[Colour]:
+        """By instance, for those that are part of the map."""
+        if (symbols := self.world.symbols) is None:
+            return []
+        colours = [symbol_colour(self.world, name, theme) for name in self.grid.symbol_names]
+        return [colours[index] for index in symbols.instance_symbol[: len(self.shelves)].tolist()]
+
+    @cached_property
+    def shelves(self) -> list[Shelf]:
+        grid = self.grid
+        if not grid.symbol_names:
+            return []
+        from scipy import ndimage
+
+        found = []
+        for instance, box in enumerate(ndimage.find_objects(grid.instance_at + 1)):
+            assert box is not None
+            own = grid.instance_at[box] == instance
+            x, y, width, height = _largest_stretch(own)
+            x, y = x + box[1].start, y + box[0].start
+            name = grid.symbol_names[grid.symbol_at[y, x]]
+            found.append(Shelf(instance, name, (x + width / 2, y + height / 2), (width, height)))
+        return found
+
+    def cells_of(self, instances: list[int]) -> Ints:
+        """The flat cells of some of the map's instances."""
+        cells, first = self._shelf_cells
+        return np.concatenate([cells[:0], *(cells[first[i] : first[i + 1]] for i in instances)])
+
+    @cached_property
+    def _shelf_cells(self) -> tuple[Ints, Ints]:
+        cells = np.flatnonzero(self.grid.instance_at >= 0)
+        instance = self.grid.instance_at.ravel()[cells]
+        return cells[np.argsort(instance)], firsts(np.bincount(instance))
+
+    @cached_property
+    def starts(self) -> Ints:
+        return np.flatnonzero(self.grid.start)
+
+    @cached_property
+    def goals(self) -> Ints:
+        return np.flatnonzero(self.grid.goal)
+
+    @cached_property
+    def dead_ends(self) -> Ints:
+        return np.flatnonzero(self.grid.ends & ~self.grid.goal)
+
+    @cached_property
+    def bearings(self) -> list[int | None]:
+        """By action, the quarter turns from the heading to where it moves or turns the agent."""
+        grid, model = self.grid, self.world.model
+        if not grid.has_headings:
+            return list(range(4))
+        states = np.flatnonzero(grid.state_heading >= 0)[:2000]
+        bearings: list[int | None] = []
+        for action in range(model.actions):
+            which, each = entries_of(model.outcomes.first, states * model.actions + action)
+            meant = model.outcomes.kind[each] == 0
+            before, after = states[which][meant], model.outcomes.next_state[each][meant]
+            shift = grid.state_cell[after] - grid.state_cell[before]
+            way = np.where(shift == 0, grid.state_heading[after], -1)
+            for direction, (dx, dy) in enumerate(STEPS):
+                way[shift == dy * grid.width + dx] = direction
+            turns = ((way - grid.state_heading[before]) % 4)[(way >= 0) & (after != before)]
+            bearings.append(int(np.bincount(turns).argmax()) if len(turns) else None)
+        return bearings
+
+    def fill_hint(self, fill: Fill) -> str:
+        if fill.on_symbols:
+            return ""
+        if not self.grid.has_headings:
+            return "their mean in the middle" if fill.by_action else ""
+        if fill.by_action:
+            return f"a disc a heading, {clockwise(self.world.model.action_names)}"
+        return "a triangle for each heading"
+
+    def arrow_keys(self, theme: Theme, size: int) -> list[Key]:
+        keys = [
+            Key(
+                glyphs.policy_arrow(size, 1, round(glyphs.ARROW_SIZES * chance**0.5), theme.text),
+                text,
+            )
+            for chance, text in [(0.25, "25%"), (0.5, "50%"), (1, "100%")]
+        ]
+        if self.grid.has_headings:
+            keys.append(Key(None, "one set for each heading"))
+        if None in self.bearings:
+            keys.append(
+                Key(glyphs.policy_arrow(size, None, glyphs.ARROW_SIZES, theme.text), "stays")
+            )
+        return keys
+
+    def keys(self, moment: Moment | None, look: DrawOptions, theme: Theme, size: int) -> list[Key]:
+        grid, symbols, radius = self.grid, self.world.symbols, size // 2
+        keys = []
+        if moment:
+            keys.append(Key(glyphs.agent(radius, theme, 1 if grid.has_headings else None), "agent"))
+        if len(self.starts):
+            keys.append(Key(glyphs.start(radius + 1, theme), "entrance" if symbols else "start"))
+        if len(self.goals):
+            named = f": {shorten(goal, 30)}" if (goal := self.world.goal) else ""
+            keys.append(Key(glyphs.goal(radius + 1, theme), f"goal{named}"))
+        if len(self.dead_ends):
+            keys.append(Key(glyphs.ending(radius, theme), "ends the episode"))
+        for index in grid.tiles_used:
+            tile, colour = grid.tiles[index], self.tile_colour(index, theme)
+            if colour and colour != theme.wall:
+                notes = [number(tile.reward)] if tile.reward else []
+                notes += ["back to the start"] if tile.restart else []
+                name = shorten(grid.tile_name(index), 30) + (f" ({', '.join(notes)})" * bool(notes))
+                keys.append(Key(glyphs.swatch(size, colour, 1 if tile.solid else 0.4, True), name))
+        if symbols and moment:
+            keys.append(Key(glyphs.swatch(size, theme.light, 0.3, True), "in view"))
+            if symbols.noise_count:
+                keys.append(Key(glyphs.noise(radius, theme.noise, theme, False), "noise symbol"))
+        if moment and grid.sensed_walls:
+            for wall, is_false, text in [
+                (True, False, "senses a wall"),
+                (False, False, "senses none"),
+                (True, True, "false reading"),
+            ]:
+                keys.append(Key(glyphs.sensor(round(size * 1.5), 0, wall, is_false, theme), text))
+        if look.changes is not None:
+            keys.append(Key(glyphs.swatch(size, theme.changed, 0, True), "just learned"))
+        if len(look.flagged):
+            keys.append(Key(glyphs.swatch(size, theme.warning, 0.3, True), "cannot be reached"))
+        return keys
+
+
+def _largest_stretch(own: Bools) -> tuple[int, int, int, int]:
+    """(x, y, width, height) of a rectangle inside a shape, grown from its longest straight run."""
+    if own.all():
+        return 0, 0, own.shape[1], own.shape[0]
+    y, x, width, height = _longest_band(own)
+    left, top, tall, wide = _longest_band(own.T)
+    return (x, y, width, height) if width >= tall else (left, top, wide, tall)
+
+
+def _longest_band(own: Bools) -> tuple[int, int, int, int]:
+    """(row, column, length, rows) of the longest run along a row, and the like rows below it."""
+    edges = np.diff(np.pad(own, ((0, 0), (1, 1))).astype(np.int8))
+    (rows, begins), (_, ends) = np.nonzero(edges > 0), np.nonzero(edges < 0)
+    best = (ends - begins).argmax()
+    row, begin, end = int(rows[best]), int(begins[best]), int(ends[best])
+    return row, begin, end - begin, int(own[row:, begin:end].all(axis=1).cumprod().sum())

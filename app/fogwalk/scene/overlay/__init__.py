@@ -1,0 +1,1 @@
+"""The numbers that can be drawn on a world."""

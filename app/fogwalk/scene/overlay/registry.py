@@ -1,0 +1,93 @@
+"""Which overlays there are, by the keys that the window and the command line use."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from fogwalk.arrays import Floats
+from fogwalk.engine.replay.moment import TRACE_SUFFIX, Moment
+from fogwalk.errors import FogwalkError, suggest
+from fogwalk.learning.component import Axis
+from fogwalk.world import World
+
+BY_ACTION: tuple[Axis, ...] = ("observation", "action")
+
+
+@dataclass(frozen=True)
+class Overlay:
+    key: str
+    title: str
+    help: str
+
+    @property
+    def layer(self) -> Literal["fill", "arrows"]:
+        """One overlay of each layer can be shown at a time."""
+        return layer_of(self.key)
+
+
+_ALIASING = Overlay("aliasing", "Lookalikes", "Places that look the same to the agent")
+_ANY_AGENT = [
+    Overlay("visits", "Visits", "How often the agent has been in each place"),
+    _ALIASING,
+    Overlay("belief", "Belief", "Where an ideal observer of this episode would place the agent"),
+    Overlay("policy", "Policy", "How likely the agent says it is to take each action"),
+    Overlay("greedy", "Greedy policy", "The best action by the agent's table, with every tie"),
+]
+
+
+def list_overlays(moment: Moment | None) -> list[Overlay]:
+    if moment is None:
+        return [_ALIASING]
+    found = []
+    if moment.main_table:
+        found.append(Overlay("heat", "Values", "The best entry of its main table"))
+        found.append(Overlay("wedges", "Values by action", "Every entry of its main table"))
+    for name, axes in axes_of(moment).items():
+        if name == trace_table(moment):
+            found.append(Overlay("traces", "Traces", "The actions that a reward now would credit"))
+        elif axes[:1] == ("observation",) or (
+            axes[:1] in [("symbol",), ("instance",)] and moment.world.symbols
+        ):
+            found.append(Overlay(f"heat:{name}", f"{name}: heat map", f"{name}, place by place"))
+            if axes == BY_ACTION:
+                found.append(Overlay(f"wedges:{name}", f"{name}: wedges", f"{name}, by action"))
+    return found + _ANY_AGENT
+
+
+def axes_of(moment: Moment) -> dict[str, tuple[Axis, ...]]:
+    """The axes of each of a moment's tables and views."""
+    return {**moment.axes, **{name: BY_ACTION for name in moment.views if name not in moment.axes}}
+
+
+def table_of(moment: Moment, name: str) -> Floats:
+    return moment.tables[name] if name in moment.axes else moment.views[name]
+
+
+def trace_table(moment: Moment) -> str | None:
+    by_action = (name for name, axes in moment.axes.items() if axes == BY_ACTION)
+    return next((name for name in by_action if name.endswith(TRACE_SUFFIX)), None)
+
+
+def layer_of(key: str) -> Literal["fill", "arrows"]:
+    return "arrows" if key in ("policy", "greedy") else "fill"
+
+
+def toggle_overlay(keys: tuple[str, ...], key: str) -> tuple[str, ...]:
+    others = tuple(other for other in keys if layer_of(other) != layer_of(key))
+    return others if key in keys else (*others, key)
+
+
+def default_overlays(world: World) -> tuple[str, ...]:
+    """A store starts as a plain floorplan; elsewhere the learning is all there is to see."""
+    return () if world.symbols else ("heat", "policy")
+
+
+def check_overlays(keys: Iterable[str], moment: Moment | None) -> None:
+    known = [overlay.key for overlay in list_overlays(moment)]
+    taken: dict[str, str] = {}
+    for key in keys:
+        if key not in known:
+            subject = "this run" if moment else "a world without an agent"
+            raise FogwalkError(f"There is no overlay '{key}' for {subject}. {suggest(key, known)}")
+        if (other := taken.setdefault(layer_of(key), key)) != key:
+            raise FogwalkError(f"The overlays '{other}' and '{key}' hide each other. Choose one.")

@@ -1,0 +1,141 @@
+"""Small widgets that the debugger's tabs share."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TypeVar
+
+from imgui_bundle import imgui
+
+from fogwalk.scene.draw.theme import Colour
+from fogwalk.window.ui import style, widgets
+from fogwalk.window.ui.style import px
+
+T = TypeVar("T")
+_TABLE_FONT = style.SMALL + 1
+_SAMPLED = 32
+
+
+def cell(words: str, colour: Colour | None = None, *, right: bool = False) -> None:
+    """One line of text that keeps to the room left in its row."""
+    room = imgui.get_content_region_avail().x
+    shown = widgets.shortened(words, room)
+    if right:
+        imgui.set_cursor_pos_x(imgui.get_cursor_pos_x() + room - imgui.calc_text_size(shown).x)
+    with style.colours(text=colour or style.theme.text):
+        imgui.text_unformatted(shown)
+    widgets.tooltip(words if shown != words else "")
+
+
+def row_link(label: str, tip: str, *, chosen: bool = False, name: str = "") -> bool:
+    """The first cell of a table's row, which makes the whole row a link."""
+    shown = widgets.literal(widgets.shortened(label, imgui.get_content_region_avail().x))
+    flags = imgui.SelectableFlags_.span_all_columns
+    clicked, _ = imgui.selectable(f"{shown}###{name or label}", chosen, flags)
+    widgets.tooltip(tip)
+    return clicked
+
+
+def bar(low: float, high: float, words: str, colour: Colour) -> None:
+    """A number, over a bar that covers the shares `low` to `high` of the room."""
+    at, draw = imgui.get_cursor_screen_pos(), imgui.get_window_draw_list()
+    width, bottom = imgui.get_content_region_avail().x, at.y + imgui.get_text_line_height() + px(2)
+    track = style.packed(style.theme.raised, 0.6)
+    draw.add_rect_filled((at.x, at.y - px(2)), (at.x + width, bottom), track, px(3))
+    if high > low:
+        left, right = at.x + low * width, at.x + high * width
+        fill = style.packed(colour, 0.5 if style.theme.is_dark else 0.35)
+        draw.add_rect_filled((left, at.y - px(2)), (max(right, left + 1), bottom), fill, px(3))
+    imgui.set_cursor_pos_x(imgui.get_cursor_pos_x() + px(5))
+    cell(words)
+
+
+def pill(words: str, colour: Colour, tip: str = "") -> None:
+    """A coloured tag that continues the row if there is room."""
+    with style.font("bold", style.SMALL):
+        shown = widgets.shortened(words, px(200))
+        size = imgui.calc_text_size(shown) + imgui.ImVec2(px(14), px(4))
+        widgets.same_line_if_room(size.x)
+        at, draw = imgui.get_cursor_screen_pos(), imgui.get_window_draw_list()
+        draw.add_rect_filled(at, at + size, style.packed(colour), size.y / 2)
+        draw.add_text((at.x + px(7), at.y + px(2)), style.packed(colour.ink), shown)
+        imgui.dummy(size)
+    widgets.tooltip(tip)
+
+
+def fitted(title: str, texts: Sequence[str], *, sorted_by: bool = False) -> tuple[str, float]:
+    """A column wide enough for its title and its texts, of which both ends are sampled."""
+    count = len(texts)
+    ends = {*range(min(count, _SAMPLED)), *range(max(count - _SAMPLED, 0), count)}
+    with style.font(size=_TABLE_FONT):
+        heading = imgui.calc_text_size(title).x + px(14) * sorted_by  # room for the arrow
+        widest = max([heading, *(imgui.calc_text_size(texts[at]).x for at in ends)])
+    return title, min(widest + px(4), px(180))
+
+
+@contextmanager
+def table(
+    name: str,
+    columns: Sequence[tuple[str, float]],
+    *,
+    scrolls: bool = False,
+    flags: int = 0,
+) -> Iterator[bool]:
+    """Columns are (title, share of the width). `fitted` ones scroll sideways if they must.
+
+    Yields whether the table is on screen.
+    """
+    flags |= imgui.TableFlags_.sizing_stretch_prop
+    if scrolls:
+        flags |= (
+            imgui.TableFlags_.scroll_y | imgui.TableFlags_.row_bg | imgui.TableFlags_.pad_outer_x
+        )
+    least_width = sum(width + px(8) for _, width in columns) if scrolls else 0
+    room = imgui.get_content_region_avail().x - imgui.get_style().scrollbar_size
+    wide = least_width if least_width > room else 0
+    flags |= imgui.TableFlags_.scroll_x if wide else 0
+    imgui.push_style_var(imgui.StyleVar_.cell_padding, (px(4), px(4)))
+    with style.font(size=_TABLE_FONT):
+        if is_shown := imgui.begin_table(name, len(columns), flags, inner_width=wide):
+            for index, (title, share) in enumerate(columns):
+                label = f"{widgets.literal(title)}##{index}"
+                imgui.table_setup_column(label, imgui.TableColumnFlags_.width_stretch, share)
+            imgui.table_setup_scroll_freeze(1, 1)
+            if any(title for title, _ in columns):
+                plain = {} if scrolls else {"table_header_bg": style.rgba(style.theme.panel, 0)}
+                with style.colours(text=style.theme.muted, **plain):
+                    imgui.table_headers_row()
+        yield is_shown
+        if is_shown:
+            imgui.end_table()
+    imgui.pop_style_var()
+
+
+def rows(items: Sequence[T], is_shown: bool) -> Iterator[T]:
+    """Begin each row of a table that is on screen, and yield its item."""
+    if not (is_shown and items):
+        return
+    clipper = imgui.ListClipper()
+    clipper.begin(len(items))
+    while clipper.step():
+        for index in range(clipper.display_start, clipper.display_end):
+            imgui.table_next_row()
+            imgui.table_next_column()
+            yield items[index]
+
+
+def cells(*texts: str, colour: Colour | None = None) -> None:
+    """The next cells of a table's row."""
+    for words in texts:
+        imgui.table_next_column()
+        cell(words, colour)
+
+
+def subheading(name: str) -> None:
+    """Like a heading, but for a name of the agent's own, whose case matters."""
+    widgets.text(name, style.theme.muted, "bold", style.SMALL)
+
+
+def share_of_row(count: int) -> float:
+    """The width at which this many items fill a row."""
+    spacing = imgui.get_style().item_spacing.x
+    return (imgui.get_content_region_avail().x - spacing * (count - 1)) // count

@@ -1,0 +1,190 @@
+"""One open document, with its bar, panels and shortcuts."""
+
+from collections.abc import Callable
+from functools import partial
+
+from imgui_bundle import imgui
+
+from fogwalk.window.editor import save_prompts
+from fogwalk.window.editor.map_view import MapView
+from fogwalk.window.editor.palette import Palette
+from fogwalk.window.editor.preview import Preview
+from fogwalk.window.editor.properties import Properties
+from fogwalk.window.editor.tools import WALL, Tools
+from fogwalk.window.session.restart import switch_world
+from fogwalk.window.ui import style, widgets
+from fogwalk.window.ui.commands import Command
+from fogwalk.window.ui.style import px
+from fogwalk.window.workbench import Workbench
+from fogwalk.world import build_world, load_world
+from fogwalk.world.edit.document import Document
+
+_TWO_PANELS_FROM = 960
+
+
+class DocumentView:
+    def __init__(self, bench: Workbench, document: Document) -> None:
+        self._bench = bench
+        self.sketch = Preview(document, bench.mailbox)
+        self.document = document
+        self.tools = Tools()
+        self.board = MapView(bench.screen, self.sketch, self.tools)
+        self._palette = Palette(bench, self.sketch, self.tools)
+        self._forms = Properties(bench, self.sketch)
+        self._names_watched = {document.file_name}
+
+        camera = self.board.canvas.scene.camera
+        self._history = (
+            Command(
+                "Undo",
+                "rotate-left",
+                "Ctrl+Z",
+                partial(self._travel, document.undo),
+                "",
+                lambda: document.can_undo,
+                repeats=True,
+            ),
+            Command(
+                "Redo",
+                "rotate-right",
+                "Ctrl+Y",
+                partial(self._travel, document.redo),
+                "",
+                lambda: document.can_redo,
+                repeats=True,
+            ),
+        )
+        self._sight = Command(
+            "Field of view",
+            "smog",
+            "V",
+            self._toggle_sight,
+            "Light what can be seen from the cell under the cursor",
+        )
+        self._zooms = (
+            Command(
+                "Zoom out",
+                "magnifying-glass-minus",
+                "-",
+                partial(camera.zoom_by, 0.8),
+                repeats=True,
+            ),
+            Command(
+                "Zoom in", "magnifying-glass-plus", "=", partial(camera.zoom_by, 1.25), repeats=True
+            ),
+            Command("Fit the map", "expand", "F", camera.fit),
+        )
+        tip = "Save the world file. A bundled or imported world is saved as a copy of your own"
+        self.save = Command(
+            "Save world", "floppy-disk", "Ctrl+S", partial(save_prompts.save, bench, document), tip
+        )
+        self._save_as = Command(
+            "Save world as…",
+            "file-export",
+            "Ctrl+Shift+S",
+            partial(save_prompts.save_as, bench, document),
+        )
+        tip = "Watch the agent in the world as it is drawn now, keeping what it has learned"
+        self._run = Command(
+            "Try it", "play", "Ctrl+Enter", self._try, tip, lambda: not self.sketch.problems
+        )
+        self.commands = (
+            *self.tools.commands,
+            Command(
+                "Cancel the stroke",
+                "",
+                "Esc",
+                partial(self.tools.cancel, document),
+                enabled=lambda: self.tools.is_drawing,
+            ),
+            *self._history,
+            Command("Redo", "", "Ctrl+Shift+Z", self._history[1].run, repeats=True),
+            self._sight,
+            *self._zooms,
+            self.save,
+            self._save_as,
+            self._run,
+        )
+
+    def draw(self, draw_opener: Callable[[], None]) -> None:
+        self._obey_digits()
+        if self.tools.char not in self.document.legend:  # its making was undone
+            self.tools.char = WALL
+        is_wide = imgui.get_content_region_avail().x > px(_TWO_PANELS_FROM)
+        with widgets.panel("tiles", (px(248), 0)):
+            draw_opener()
+            self._draw_file_buttons()
+            self._palette.draw()
+            if not is_wide:
+                self._forms.draw()
+        widgets.divide("right")
+        with widgets.panel(
+            "drawing", (-px(264) if is_wide else 0, 0), padding=(0, 0), scrolls=False
+        ):
+            self._draw_bar()
+            self._bench.messages.draw_banners(
+                imgui.get_content_region_avail().y * 0.4,
+                lambda cause: cause in ("file", "world file", "edits"),
+            )
+            self.board.draw()
+        if is_wide:
+            widgets.divide("right")
+            with widgets.panel("forms"):
+                self._forms.draw()
+        if not imgui.is_any_item_active():
+            self.document.finish_step()
+
+    def _draw_file_buttons(self) -> None:
+        self._run.button("primary")
+        imgui.same_line()
+        self.save.button(compact=True)
+        imgui.same_line()
+        self._save_as.button(compact=True)
+        if self.document.has_unsaved_edits:
+            imgui.same_line()
+            imgui.align_text_to_frame_padding()
+            widgets.text("Unsaved", style.theme.warning, size=style.SMALL)
+
+    def _draw_bar(self) -> None:
+        commands = (*self._history, self._sight, *self._zooms)
+        width = len(commands) * (imgui.get_frame_height() + px(5))
+        room = imgui.get_content_region_avail().x
+        rows = 1 if room > width + px(380) else 2 if room > px(380) else 3
+        height = rows * imgui.get_frame_height_with_spacing() - imgui.get_style().item_spacing.y
+        with widgets.panel("tools", (0, height + 2 * px(6)), padding=(10, 6), scrolls=False):
+            self.tools.draw_bar()
+            if rows == 1:
+                widgets.align_right(width)
+            for command in commands:
+                is_on = command is self._sight and self.board.shows_sight
+                command.button("chosen" if is_on else "quiet", compact=True)
+                imgui.same_line(0, px(1))
+        widgets.divide("below")
+
+    def _obey_digits(self) -> None:
+        io = imgui.get_io()
+        if not (io.want_text_input or io.key_mods or self._bench.dialogs.top):
+            for digit, char in zip(range(1, 10), self.document.legend, strict=False):
+                if imgui.is_key_pressed(imgui.Key[f"_{digit}"], False):
+                    self.tools.take_up(char)
+
+    def _toggle_sight(self) -> None:
+        self.board.shows_sight = not self.board.shows_sight
+
+    def _travel(self, through_history: Callable[[], None]) -> None:
+        self.tools.release()
+        through_history()
+
+    def _try(self) -> None:
+        bench, document = self._bench, self.document
+        source, path = document.source(), document.path
+        # From its file where possible, so that the window goes on following the file.
+        load = (
+            partial(load_world, path)
+            if path and not document.has_unsaved_edits
+            else partial(build_world, source)
+        )
+        watched = bench.session.moment
+        carry = watched is not None and watched.world.source.file_name in self._names_watched
+        self._names_watched |= {source.file_name, document.file_name}
+        switch_world(bench, load, carry=carry, then=bench.session.play)

@@ -1,0 +1,99 @@
+"""The map under the mouse, and the lines below it that say how the world stands."""
+
+import math
+
+import numpy as np
+from imgui_bundle import imgui
+
+from fogwalk.scene.scene import DrawOptions
+from fogwalk.window.editor.preview import Preview
+from fogwalk.window.editor.tools import PAN, Tools
+from fogwalk.window.platform.display import Screen
+from fogwalk.window.ui import style, widgets
+from fogwalk.window.ui.style import px
+from fogwalk.window.ui.texture import SceneView
+from fogwalk.world.edit.brushes import Cell
+
+_MOST_PROBLEMS = 5
+
+
+class MapView:
+    def __init__(self, screen: Screen, sketch: Preview, tools: Tools) -> None:
+        self.canvas = SceneView(screen, sketch.world)
+        self.shows_sight = sketch.world.symbols is not None
+        self._sketch, self._tools = sketch, tools
+        self._view_from: Cell | None = None
+
+    def draw(self) -> None:
+        canvas, sketch, tools = self.canvas, self._sketch, self._tools
+        room = imgui.get_content_region_avail()
+        height = room.y - px(54)
+        canvas.place("Map", (room.x, height), left_pans=tools.tool == PAN)
+        cell = None
+        if canvas.mouse:
+            x, y = canvas.scene.camera.to_world(canvas.mouse)
+            cell = math.floor(x), math.floor(y)
+            if imgui.is_item_clicked():
+                tools.press(sketch.document, cell)
+            tools.drag(sketch.document, cell)
+        if not imgui.is_mouse_down(0):
+            tools.release()
+        sketch.refresh(is_at_rest=not imgui.is_any_item_active())
+        if cell and not (0 <= cell[0] < sketch.grid.width and 0 <= cell[1] < sketch.grid.height):
+            cell = None
+        canvas.set_world(sketch.world)
+        self._paint(cell)
+        widgets.divide("below")
+        with widgets.panel("status", padding=(12, 6), scrolls=False), style.font(size=style.SMALL):
+            self._draw_status(cell)
+            self._draw_advice()
+
+    def _paint(self, cell: Cell | None) -> None:
+        grid, survey, tools = self._sketch.grid, self._sketch.survey, self._tools
+        outline = self._sketch.undrawn_cells()
+        if cell and tools.tool != PAN:
+            outline = np.vstack([outline, tools.outline(cell)])
+        # Over a wall the last view stays, or the fog would flash on and off as the cursor moves.
+        if cell is None or tools.is_drawing or not grid.solid[cell[1], cell[0]]:
+            self._view_from = cell
+        look = DrawOptions(
+            view_from=self._view_from if self.shows_sight else None,
+            path=survey.path[1:-1] if survey else (),
+            flagged=survey.cut_off if survey else (),
+            preview=outline,
+            legend=False,  # it would grow and shrink, and move the map under the brush
+        )
+        self.canvas.paint(None, look, look_key=(cell, look.view_from, survey, len(outline)))
+
+    def _draw_status(self, cell: Cell | None) -> None:
+        grid, survey, theme = self._sketch.grid, self._sketch.survey, style.theme
+        parts = []
+        if survey and len(survey.path):
+            parts.append(("route", theme.trail, f"Shortest path: {len(survey.path) - 1:,} moves"))
+        elif not grid.start.any():
+            parts.append(("shuffle", theme.muted, "Starts on any floor cell"))
+        if survey and (count := len(survey.cut_off)):
+            words = f"{count:,} {'cell is' if count == 1 else 'cells are'} cut off"
+            parts.append(("triangle-exclamation", theme.warning, words))
+        for symbol, colour, words in parts:
+            imgui.text_colored(style.rgba(colour), widgets.icon(symbol))
+            imgui.same_line(0, px(6))
+            imgui.text(words)
+            imgui.same_line(0, px(18))
+        imgui.dummy((0, 0))
+        words = f"{grid.width} × {grid.height}"
+        if cell:
+            words = f"{cell[0]},{cell[1]}  {grid.tile_name(grid.tile_at[cell[1], cell[0]])}"
+        widgets.align_right(imgui.calc_text_size(words).x)
+        imgui.text_disabled(words)
+
+    def _draw_advice(self) -> None:
+        """One line, always there, so that the map does not move when a problem comes or goes."""
+        problems, room = self._sketch.problems, imgui.get_content_region_avail().x
+        if not problems:
+            imgui.text_disabled(widgets.shortened(self._tools.hint, room))
+            return
+        more = f"{len(problems)} problems. " * (len(problems) > 1)
+        words = f"{widgets.icon('circle-exclamation')}  {more}{problems[0]}"
+        imgui.text_colored(style.rgba(style.theme.bad), widgets.shortened(words, room))
+        widgets.tooltip("\n\n".join(problems[:_MOST_PROBLEMS]))

@@ -1,0 +1,109 @@
+"""A document as it looks now, and what is known so far about whether it works."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from fogwalk.arrays import Ints
+from fogwalk.window.platform import clock
+from fogwalk.window.session.ui_queue import UiQueue
+from fogwalk.world import Grid, Symbols, World, WorldError, WorldSource, build_world
+from fogwalk.world.edit.document import Document
+from fogwalk.world.edit.draft import Draft
+from fogwalk.world.edit.reachability import Survey, survey
+
+_CELLS_SURVEYED_A_SECOND = 2e6  # during a stroke, so that a large map leaves time for frames
+_MOST_REDRAWN_LIVE = 400  # instances of symbols
+
+Subject = TypeVar("Subject")
+Answer = TypeVar("Answer")
+
+
+class _Latest(Generic[Subject, Answer]):
+    """Works in the background on one subject at a time, skipping those overtaken meanwhile."""
+
+    def __init__(self, mailbox: UiQueue, work: Callable[[Subject], Answer]) -> None:
+        self.subject: Subject | None = None
+        self.answer: Answer | None = None
+        self._mailbox, self._work = mailbox, work
+        self._is_busy = False
+
+    def want(self, subject: Subject) -> None:
+        if not self._is_busy and subject != self.subject:
+            self._is_busy = True
+            self._mailbox.background(
+                partial(self._work, subject),
+                partial(self._take, subject),
+                partial(self._fail, subject),
+            )
+
+    def _take(self, subject: Subject, answer: Answer | None) -> None:
+        self.subject, self.answer, self._is_busy = subject, answer, False
+
+    def _fail(self, subject: Subject, error: Exception) -> None:
+        self._take(subject, None)
+        self._mailbox.on_error(error)
+
+
+class Preview:
+    def __init__(self, document: Document, mailbox: UiQueue) -> None:
+        self.document = document
+        # Only for drawing, which reads the grid. A half-drawn map has no model, so any will do.
+        self.world: World = build_world(WorldSource(text="SG", format="text"))
+        self.grid = self.document.grid()
+        self._next_survey = 0.0
+        self._drawn_cells = document.cells
+        self._drawn: Draft | None = None
+        self._survey = _Latest[Grid, Survey](mailbox, survey)
+        self._check = _Latest[Draft, Sequence[str]](mailbox, self._find_problems)
+        self.refresh(is_at_rest=True)
+
+    @property
+    def survey(self) -> Survey | None:
+        """It may be a moment behind the brush."""
+        surveyed = self._survey.subject
+        fits = surveyed is not None and surveyed.solid.shape == self.grid.solid.shape
+        return self._survey.answer if fits else None
+
+    @property
+    def problems(self) -> Sequence[str]:
+        """Why the world could not be run, when it was last checked."""
+        return self._check.answer or ()
+
+    @property
+    def is_checked(self) -> bool:
+        return self._check.subject == self.document.draft and self._survey.subject is self.grid
+
+    def undrawn_cells(self) -> Ints:
+        """The (x, y) cells of a stroke that `world` will show only when the stroke ends."""
+        cells = self.document.cells
+        if self.document.draft == self._drawn or cells.shape != self._drawn_cells.shape:
+            return np.empty((0, 2), int)
+        return np.argwhere(cells != self._drawn_cells)[:, ::-1]
+
+    def refresh(self, *, is_at_rest: bool) -> None:
+        """Follow the document. The full check is slow, so it waits for the end of a stroke."""
+        document = self.document
+        shown = self.world.symbols
+        is_slow_to_draw = shown is not None and len(shown.instance_symbol) > _MOST_REDRAWN_LIVE
+        if document.draft != self._drawn and (is_at_rest or not is_slow_to_draw):
+            self._drawn, self.grid = document.draft, document.grid()
+            self._drawn_cells = document.cells.copy()
+            symbols = Symbols(self.grid, 0) if self.grid.symbol_names else None
+            goal = document.spec.goal if isinstance(document.spec.goal, str) else None
+            self.world = replace(self.world, grid=self.grid, symbols=symbols, goal=goal)
+        if is_at_rest or clock.now() > self._next_survey:
+            self._next_survey = clock.now() + self.grid.solid.size / _CELLS_SURVEYED_A_SECOND
+            self._survey.want(self.grid)
+        if is_at_rest:
+            self._check.want(document.draft)
+
+    def _find_problems(self, draft: Draft) -> Sequence[str]:
+        try:
+            build_world(self.document.source(draft))
+        except WorldError as error:
+            return [problem.message for problem in error.problems]
+        return ()

@@ -1,0 +1,130 @@
+"""Everything about a world that is not drawn: its rules, motion, sensors and sight."""
+
+from imgui_bundle import imgui
+
+from fogwalk.errors import FogwalkError
+from fogwalk.window.editor.fields import Fields, parse_number
+from fogwalk.window.editor.preview import Preview
+from fogwalk.window.ui import widgets
+from fogwalk.window.ui.style import px
+from fogwalk.window.workbench import Workbench
+from fogwalk.world.core import limits
+from fogwalk.world.core.spec import (
+    AROUND,
+    COMPASS,
+    Common,
+    GridSpec,
+    Motion,
+    Sensors,
+    SightSpec,
+    TomlTable,
+)
+
+_GOAL_TILES = "The goal tiles"
+
+
+def _tip(table: type[TomlTable], key: str) -> str:
+    return table.model_fields[key].description or ""
+
+
+class Properties:
+    def __init__(self, bench: Workbench, sketch: Preview) -> None:
+        self._bench, self._sketch, self._document = bench, sketch, sketch.document
+        self._fields = Fields(bench, sketch.document)
+
+    def draw(self) -> None:
+        for title, draw in (
+            ("World", self._draw_world),
+            ("Motion", self._draw_motion),
+            ("Sensors", self._draw_sensors),
+            ("Sight", self._draw_sight),
+        ):
+            widgets.heading(title)
+            draw(self._document.spec)
+
+    def _draw_world(self, spec: GridSpec) -> None:
+        fields = self._fields
+        if (name := fields.entry("Name", spec.name, _tip(Common, "name"))) is not None:
+            fields.set(("name",), name or None)
+        height, width = self._document.cells.shape
+        tip = "Cells are added or cut at the right and the bottom"
+        if typed := fields.entry("Columns", width, tip):
+            self._resize(typed, str(height))
+        if typed := fields.entry("Rows", height, tip):
+            self._resize(str(width), typed)
+        if spec.goal is not None or self._sketch.grid.symbol_names:
+            fields.label("Goal", _tip(GridSpec, "goal"))
+            options = (None, *self._sketch.grid.symbol_names)
+            goal = widgets.choice("Goal", spec.goal, options, lambda one: str(one or _GOAL_TILES))
+            if goal != spec.goal:
+                fields.set(("goal",), goal)
+        for key in ("goal_reward", "step_reward", "discount", "step_limit"):
+            label = key.replace("_", " ").capitalize()
+            fields.number(label, (key,), getattr(spec, key), _tip(GridSpec, key), "automatic")
+
+    def _resize(self, columns: str, rows: str) -> None:
+        width, height = parse_number(columns), parse_number(rows)
+        with self._bench.reporting():
+            if not (isinstance(width, int) and isinstance(height, int)):
+                raise FogwalkError("Give the size as a whole number of cells.")
+            self._document.resize(width, height)
+
+    def _draw_motion(self, spec: GridSpec) -> None:
+        fields, motion = self._fields, spec.motion
+        fields.label("Moves")
+        titles = {False: "By compass", True: "With a heading"}
+        tip = "Up, right, down and left; or forward and turns"
+        headings = widgets.choice("Moves", motion.headings, titles, titles.__getitem__, tip)
+        if headings != motion.headings:
+            fields.set(("motion", "headings"), headings)
+            fields.set(("motion", "actions"), None)
+            if spec.sensors.walls:
+                renamed = dict(zip(*(COMPASS, AROUND)[:: 1 if headings else -1], strict=True))
+                fields.set(("sensors", "walls"), [renamed.get(s, s) for s in spec.sensors.walls])
+        if not motion.actions:
+            fields.slider("Slip", ("motion", "slip"), motion.slip, _tip(Motion, "slip"))
+        for action, moves in motion.actions.items():
+            if imgui.tree_node(f"{widgets.literal(action)}###{action}"):
+                for index, move in enumerate(moves):
+                    parts = [move.move] * (move.move != "none") + [f"turn {move.turn}"] * (
+                        move.turn != "none"
+                    )
+                    imgui.push_id(index)
+                    path = ("motion", "actions", action, index, "chance")
+                    outcome = ", ".join(parts) or "stay"
+                    fields.number(outcome, path, move.chance, f"The chance of: {outcome}")
+                    imgui.pop_id()
+                imgui.tree_pop()
+
+    def _draw_sensors(self, spec: GridSpec) -> None:
+        fields, sensors = self._fields, spec.sensors
+        sides = AROUND if spec.motion.headings else COMPASS
+        fields.label("Observes")
+        titles = {False: "Its cell", True: "Walls beside it"}
+        senses_walls = sensors.walls is not None
+        tip = "With walls alone, many places look alike"
+        if (
+            widgets.choice("Observes", senses_walls, titles, titles.__getitem__, tip)
+            != senses_walls
+        ):
+            for key in ("miss", "false_alarm", "wrong_cell"):
+                fields.set(("sensors", key), None)
+            fields.set(("sensors", "walls"), None if senses_walls else list(sides))
+        for side in sides if senses_walls else ():
+            walls = list(sensors.walls or ())
+            if imgui.checkbox(side, side in walls)[0]:
+                chosen = [one for one in walls if one != side] if side in walls else [*walls, side]
+                fields.set(("sensors", "walls"), chosen)
+            if side in sides[::2]:
+                imgui.same_line(px(110))
+        for key in ("miss", "false_alarm") if senses_walls else ("wrong_cell",):
+            label = key.replace("_", " ").capitalize()
+            fields.slider(label, ("sensors", key), getattr(sensors, key), _tip(Sensors, key))
+
+    def _draw_sight(self, spec: GridSpec) -> None:
+        fields, sight = self._fields, spec.sight
+        fields.slider(
+            "Radius", ("sight", "radius"), sight.radius, _tip(SightSpec, "radius"), limits.RADIUS
+        )
+        key = "noise_symbols"
+        fields.number("Noise symbols", ("sight", key), sight.noise_symbols, _tip(SightSpec, key))

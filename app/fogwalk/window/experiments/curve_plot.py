@@ -1,0 +1,122 @@
+"""The plot of every agent's mean and interval, and of one agent's single runs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from imgui_bundle import imgui
+
+from fogwalk.arrays import Bools
+from fogwalk.experiment.plan.measures import TITLES, worded
+from fogwalk.experiment.plan.model import Plan, Variant
+from fogwalk.experiment.report.panels import Panel
+from fogwalk.scene.draw.theme import Colour
+from fogwalk.window.ui import style, widgets
+from fogwalk.window.ui.axes import Axis
+from fogwalk.window.ui.plots import Plot, plot
+from fogwalk.window.ui.style import px
+
+_MOST_POINTS_DRAWN = 6000  # of single runs; any run can still be pointed at
+_REACH = 24  # how near the mouse must be to a line
+
+
+@dataclass(frozen=True)
+class Pick:
+    """A point on a run, or with no seed, an agent's mean."""
+
+    agent: str
+    seed: int | None = None
+    step: int | None = None
+
+
+def colour_of(plan: Plan, entrant: Variant) -> Colour:
+    series = style.theme.series
+    return series[plan.entrants.index(entrant) % len(series)]
+
+
+class CurvePlot:
+    """The numbers at one instant, so that a frame does no statistics."""
+
+    def __init__(self, panel: Panel, agent: str) -> None:
+        self.panel, self._plan = panel, panel.results.plan
+        self.cell = self._plan.cells[panel.tasks[0], agent] if len(panel.tasks) == 1 else None
+        self._chosen = self.cell.entrant if self.cell else None
+        self._schedule = panel.tasks[0].schedule
+        self._marks = np.array(self._schedule.marks, dtype=np.float64)
+        self._means = {entrant: panel.band(entrant) for entrant in panel.entrants}
+        self._levels = panel.lines()
+        self._runs = np.empty((0, len(self._marks)))
+        if self.cell:
+            self._runs = panel.curves(self.cell.entrant)
+
+    def draw(self, lit_seed: int | None, *, log_x: bool) -> Pick | None:
+        """Returns what was clicked."""
+        shown = self._marks > 0 if log_x else self._marks >= 0
+        means = [mean.mean for mean in self._means.values()]
+        heights = np.concatenate([self._runs.ravel(), *means, list(self._levels.values())])
+        training = f"Training {self._schedule.unit}"
+        x = Axis(self._marks[shown], margin=0.005, logarithmic=log_x, counts=True, label=training)
+        y = Axis(heights, margin=0.06, label=TITLES[self.panel.measure])
+        with plot("Bands", x, y) as chart:
+            if chart is None:
+                return None
+            self._draw_lines(chart, shown)
+            pick = self._under_mouse(chart, y, log_x)
+            lit_seed = pick.seed if pick else lit_seed
+            if lit_seed is not None and self.cell:
+                lit = self._runs[self._plan.seeds.index(lit_seed)][shown]
+                chart.line("##lit", self._marks[shown], lit, style.theme.text, weight=px(1.8))
+        return pick if imgui.is_mouse_clicked(0) else None
+
+    def _draw_lines(self, chart: Plot, shown: Bools) -> None:
+        x = self._marks[shown]
+        if self.cell:
+            colour = colour_of(self._plan, self.cell.entrant)
+            for run, values in enumerate(self._runs[: _MOST_POINTS_DRAWN // len(x)]):
+                chart.line(f"##run {run}", x, values[shown], colour, alpha=0.25)
+        for number, (entrant, mean) in enumerate(self._means.items()):
+            colour = colour_of(self._plan, entrant)
+            chart.band(f"##band {number}", x, mean.low[shown], mean.high[shown], colour)
+        chosen_last = sorted(self._means, key=lambda each: each is self._chosen)
+        for number, entrant in enumerate(chosen_last):
+            colour, mean = colour_of(self._plan, entrant), self._means[entrant]
+            chart.line(f"##mean {number}", x, mean.mean[shown], colour, weight=px(2))
+        chart.levels(self._levels)
+
+    def _under_mouse(self, chart: Plot, y: Axis, log_x: bool) -> Pick | None:
+        if (mouse := chart.mouse) is None:
+            return None
+        others = [entrant for entrant in self._means if entrant is not self._chosen]
+        lines = np.vstack([self._runs, *(self._means[entrant].mean for entrant in others)])
+        scale = np.log if log_x else np.positive
+        place = np.interp(
+            scale(max(mouse[0], 1e-9)),
+            scale(np.maximum(self._marks, 0.5 * log_x)),
+            np.arange(len(self._marks)),
+        )
+        left, right = int(np.floor(place)), int(np.ceil(place))
+        before, after = y.shares(lines[:, [left, right]]).T
+        shares = before + (place - left) * (after - before)
+        if np.isnan(shares).all():
+            return None
+        nearest = int(np.nanargmin(np.abs(shares - y.shares(mouse[1]))))
+        height = y.value_at(shares[nearest])
+        if abs(chart.pixel(y=height).y - imgui.get_mouse_pos().y) > px(_REACH):
+            return None
+        if nearest >= len(self._runs) or self.cell is None:
+            name = others[nearest - len(self._runs)].name
+            widgets.show_tooltip(f"{name}: mean {worded(height)}", "Click to see its runs")
+            return Pick(name)
+
+        # The nearest point at which it was measured, so that the run opens with the value shown.
+        mark = round(place)
+        seed, value = self._plan.seeds[nearest], lines[nearest, mark]
+        step, episode = self.panel.results.counts(self.cell)[nearest, :, mark].astype(int).tolist()
+        dot = chart.pixel(self._marks[mark], value)
+        chart.draw.add_circle_filled(dot, px(4.5), style.packed(style.theme.text))
+        words = (
+            f"{self.cell.entrant.name}, seed {seed}: {worded(value)}\n"
+            f"at step {step:,}, after {episode:,} episodes"
+        )
+        widgets.show_tooltip(words, "Click to open it there")
+        imgui.set_mouse_cursor(imgui.MouseCursor_.hand)
+        return Pick(self.cell.entrant.name, seed, step)

@@ -1,0 +1,141 @@
+"""One experiment on show: its progress and verdicts, its curves and its figures."""
+
+import webbrowser
+from functools import partial
+from pathlib import Path
+
+from imgui_bundle import imgui
+
+from fogwalk.experiment.plan.expand import plan_experiment
+from fogwalk.experiment.plan.measures import worded
+from fogwalk.experiment.plan.spec import MOST_RUNS
+from fogwalk.experiment.runner import Report
+from fogwalk.experiment.stats.verdicts import Judgement
+from fogwalk.window.experiments.background_run import BackgroundRun
+from fogwalk.window.experiments.explorer import Explorer
+from fogwalk.window.experiments.figures import Figures
+from fogwalk.window.ui import style, widgets
+from fogwalk.window.ui.style import px
+from fogwalk.window.workbench import Workbench
+
+
+class ExperimentView:
+    most_runs = MOST_RUNS
+
+    def __init__(self, bench: Workbench, path: Path, runs: int | None) -> None:
+        """Safe off the drawing thread."""
+        self._bench = bench
+        self.plan = plan_experiment(path, runs=runs)
+        self.attempt = BackgroundRun(bench, self.plan)
+        self.explorer = Explorer(bench, self.attempt.results)
+        self._figures = Figures(bench, self.plan, self.attempt.folder)
+        self._shows_figures = False
+
+    def take_view_from(self, earlier: "ExperimentView") -> None:
+        self.explorer.take_view_from(earlier.explorer)
+
+    def close(self) -> None:
+        self.attempt.close()
+        self._figures.release()
+
+    def draw(self) -> None:
+        with widgets.panel("results", padding=(0, 0), scrolls=False):
+            height = imgui.get_frame_height() + 2 * px(8)
+            with widgets.panel("views", (0, height), padding=(12, 8), scrolls=False):
+                self._draw_switch()
+            widgets.divide("below")
+            if self._shows_figures:
+                self._figures.draw()
+            else:
+                self.explorer.draw(has_begun=bool(self.attempt.stage or self.attempt.results.done))
+
+    def draw_outcome(self) -> None:
+        attempt, results = self.attempt, self.attempt.results
+        counts = f"{results.done:,} of {self.plan.run_count:,} runs"
+        if attempt.is_running:
+            with style.colours(plot_histogram=style.theme.accent):
+                imgui.progress_bar(results.done / self.plan.run_count, (-1, px(6)), "")
+            if attempt.was_cancelled:
+                widgets.note("Stopping…")
+            elif attempt.stage == "Figures":
+                widgets.note("Drawing the figures…")
+            else:
+                widgets.note(counts + _time_left(attempt.seconds_left))
+        elif attempt.was_cancelled:
+            widgets.note(f"Cancelled after {counts}. Start resumes.")
+        elif attempt.report:
+            self._draw_report(attempt.report)
+        elif results.done:
+            rest = "the others, and " * (results.done < self.plan.run_count)
+            widgets.note(f"{counts} finished earlier. Start adds {rest}the figures and report.")
+        else:
+            widgets.note(f"{self.plan.run_count:,} runs in all.")
+        if results.failures:
+            failed = f"{len(results.failures):,} runs failed. They head their agents' lists."
+            widgets.text(failed, style.theme.bad, size=style.SMALL)
+        for claim in attempt.report.claims if attempt.report else ():
+            _draw_claim(claim)
+
+    def _draw_switch(self) -> None:
+        views = (
+            ("Curves", "chart-line", "Every run's curve. Click one to open it", False),
+            ("Figures", "image", "The figures for publication, once it has finished", True),
+        )
+        for label, symbol, tip, figures in views:
+            chosen = figures == self._shows_figures
+            enabled = not figures or bool(self.attempt.report and self._figures.specs)
+            if widgets.button(
+                label, tip, symbol=symbol, emphasis="chosen" if chosen else "quiet", enabled=enabled
+            ):
+                self._shows_figures = figures
+            imgui.same_line(0, px(2))
+        name = widgets.shortened(self.plan.name, imgui.get_content_region_avail().x - px(14))
+        widgets.align_right(imgui.calc_text_size(name).x)
+        imgui.text_disabled(name)
+
+    def _draw_report(self, report: Report) -> None:
+        places = (
+            ("Report", "file-lines", "Open the report in your browser", report.page),
+            ("Folder", "folder", f"The figures and tables, in {report.folder}", report.folder),
+        )
+        width = (imgui.get_content_region_avail().x - px(6)) / 2
+        for label, symbol, tip, path in places:
+            if widgets.button(label, tip, symbol=symbol, width=width):
+                opening = partial(webbrowser.open, path.absolute().as_uri())
+                self._bench.mailbox.background(opening, partial(self._tell_if_unopened, path))
+            imgui.same_line(0, px(6))
+        imgui.new_line()
+        for notice in report.notices:
+            widgets.text(notice, style.theme.warning, size=style.SMALL)
+
+    def _tell_if_unopened(self, path: Path, opened: bool) -> None:
+        if not opened:
+            imgui.set_clipboard_text(str(path))
+            self._bench.messages.toast(f"No browser was found. The path is copied: {path}")
+
+
+def _time_left(seconds: float | None) -> str:
+    if seconds is None:
+        return ""
+    return f", {seconds:.0f} s left" if seconds < 100 else f", {seconds / 60:,.0f} min left"
+
+
+def _draw_claim(claim: Judgement) -> None:
+    theme = style.theme
+    symbol, colour = {
+        "holds": ("circle-check", theme.good),
+        "does not hold": ("circle-xmark", theme.bad),
+        "undecided": ("circle-question", theme.muted),
+    }[claim.verdict]
+    imgui.separator()
+    imgui.begin_group()
+    widgets.text(f"{widgets.icon(symbol)}  {claim.verdict}", colour, "bold", 12)
+    imgui.set_cursor_pos_y(imgui.get_cursor_pos_y() - px(4))
+    widgets.text(claim.text, size=style.SMALL)
+    imgui.end_group()
+    details = [
+        f"{found.expected}: {found.seen}; {found.kind} "
+        f"{worded(found.effect.low)} to {worded(found.effect.high)}, {found.verdict}"
+        for found in claim.findings
+    ]
+    widgets.tooltip("\n\n".join([claim.basis, *details]))

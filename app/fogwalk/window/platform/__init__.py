@@ -1,0 +1,1 @@
+"""The operating system's window, input and clock."""

@@ -1,0 +1,1 @@
+"""The runs on show, and the thread that owns them."""

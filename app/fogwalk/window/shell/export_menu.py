@@ -1,0 +1,88 @@
+"""Exporting the run in focus: pictures, an animation, tables and the curve.
+
+Each is forced, since the chooser has asked before it hands over a file that exists.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from fogwalk.engine import Progress, Run
+from fogwalk.engine.export import Part, export_tables
+from fogwalk.scene.overlay.registry import list_overlays
+from fogwalk.window.ui.commands import Command
+from fogwalk.window.ui.file_dialog import FileDialog
+from fogwalk.window.workbench import Workbench
+
+Write = Callable[[Path, Run, Progress], bool | None]  # returns False if it was stopped
+
+
+class Exports:
+    def __init__(self, bench: Workbench) -> None:
+        self._bench = bench
+        self.picture = self._command(
+            "the picture", [".png"], self._png, "At print size, in this theme", "Ctrl+E"
+        )
+        self.commands = (
+            self.picture,
+            self._command("this episode", [".gif"], self._gif, "As an animation, from its start"),
+            self._command("the tables", [".csv", ".npz"], partial(_numbers, "tables"), "Labelled"),
+            self._command("the curve", [".csv", ".npz"], partial(_numbers, "curve"), "By episode"),
+        )
+
+    def _command(
+        self, what: str, suffixes: Sequence[str], write: Write, tip: str, keys: str = ""
+    ) -> Command:
+        bench = self._bench
+
+        def export(path: Path) -> None:
+            def done(outcome: bool | None) -> None:
+                if outcome is not False:
+                    bench.messages.toast(f"Exported {path}", "good")
+                bench.session.refresh()  # for the run's notice of anything that was left out
+
+            bench.session.ask(partial(write, path), done, label=f"Exporting {what}")
+
+        def choose() -> None:
+            bench.session.pause()
+            name = f"{bench.run_title} - {what.split()[-1]}{suffixes[0]}"
+            folder = bench.settings.last_folder
+            bench.dialogs.show(
+                FileDialog(f"Export {what}", suffixes, export, folder=folder, name=name)
+            )
+
+        title = f"Export {what} ({', '.join(suffix[1:].upper() for suffix in suffixes)})…"
+        return Command(title, "", keys, choose, tip, lambda: bench.session.views)
+
+    def _overlays(self, run: Run) -> list[str]:
+        return [one.key for one in list_overlays(run.moment()) if one.key in self._bench.overlays]
+
+    def _png(self, path: Path, run: Run, _: Progress) -> None:
+        from fogwalk.scene.export import export_png
+
+        overlays, theme = self._overlays(run), self._bench.settings.theme
+        episode = run.episode_so_far() if "belief" in overlays else None
+        export_png(
+            path,
+            run.world,
+            run.moment(),
+            overlays=overlays,
+            theme=theme,
+            episode=episode,
+            force=True,
+        )
+
+    def _gif(self, path: Path, run: Run, progress: Progress) -> bool:
+        from fogwalk.scene.export import export_gif
+
+        def report(share: float) -> bool | None:
+            if job := self._bench.session.slow_job:
+                job.share = share
+            return progress(run.steps)
+
+        overlays, theme = self._overlays(run), self._bench.settings.theme
+        return export_gif(path, run, overlays=overlays, theme=theme, progress=report, force=True)
+
+
+def _numbers(part: Part, path: Path, run: Run, _: Progress) -> None:
+    export_tables(run, path, part, force=True)

@@ -1,0 +1,227 @@
+"""Opening and saving: runs, worlds and agents."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from imgui_bundle import imgui
+
+from fogwalk import paths
+from fogwalk.engine import MissingAgent, Run
+from fogwalk.engine.saves import SUFFIX
+from fogwalk.window.session.restart import open_agent, switch_world
+from fogwalk.window.shell.export_menu import Exports
+from fogwalk.window.storage import autosave, saved_view
+from fogwalk.window.storage.file_stamps import Stamp, stamp_of
+from fogwalk.window.ui import widgets
+from fogwalk.window.ui.commands import Command
+from fogwalk.window.ui.dialogs import Question
+from fogwalk.window.ui.file_dialog import FileDialog
+from fogwalk.window.ui.notifications import Message
+from fogwalk.window.workbench import LONG_RUN, WATCH, Workbench
+from fogwalk.world import load_world
+from fogwalk.world.formats.endings import FORMATS
+from fogwalk.world.load import is_bundled
+
+
+class Files:
+    def __init__(self, bench: Workbench) -> None:
+        self._bench, self._session = bench, bench.session
+        self._home: tuple[list[object], Path] | None = None  # runs, and the file they are saved in
+        self._stamps: dict[Path, Stamp] = {}  # as last read or written, on the worker's thread
+        self._exports = Exports(bench)
+        has_run = partial(getattr, bench.session, "views")
+        self.open_command = Command(
+            "Open…", "folder-open", "Ctrl+O", self._choose, "Open a save, a world or an agent"
+        )
+        tip = "Save this moment, with its history, in one file"
+        self.save_command = Command(
+            "Save the run", "floppy-disk", "Ctrl+S", self._save, tip, has_run
+        )
+        self._save_as = Command(
+            "Save the run as…", "", "Ctrl+Shift+S", self._choose_to_save, tip, has_run
+        )
+        self.commands = (self.open_command, self.save_command, self._save_as, self._exports.picture)
+
+    @property
+    def window_title(self) -> str:
+        if not self._session.views:
+            return "Fogwalk"
+        return f"{self._path.name if self._path else self._bench.run_title} – Fogwalk"
+
+    def before_closing(self, proceed: Callable[[], None]) -> None:
+        """Where autosave does not work, a long run is not let go without a question."""
+        moment = self._session.moment
+        if self._bench.can_autosave or not moment or moment.furthest < LONG_RUN:
+            proceed()
+            return
+        words = "It could not be kept automatically, so whatever you have not saved will be lost."
+        answers = {"Save as…": self._choose_to_save, "Close anyway": proceed}
+        self._bench.dialogs.show(Question("Save this run first?", words, answers))
+
+    def draw_menu(self) -> None:
+        self.open_command.menu_item()
+        if imgui.begin_menu("Open recent", bool(self._bench.settings.recent)):
+            for path in self._bench.settings.recent:
+                imgui.push_id(str(path))
+                if widgets.option(path.name, tip=str(path)):
+                    self.open(path)
+                imgui.pop_id()
+            imgui.end_menu()
+        self.save_command.menu_item()
+        self._save_as.menu_item()
+        imgui.separator()
+        for command in self._exports.commands:
+            command.menu_item()
+
+    def open(self, path: Path) -> None:
+        """Open any file that Fogwalk knows, by its ending."""
+        bench, path = self._bench, path.absolute()
+        if any(mode.open_file(path) for mode in bench.modes):
+            return
+        if path.suffix.lower() == SUFFIX:
+            self._open_save(path)
+        elif path.suffix.lower() == ".py":
+            open_agent(bench, path)
+        else:
+            switch_world(bench, partial(load_world, path), then=partial(self._remember, path))
+
+    def start_with(self, make_run: Callable[[], Run]) -> None:
+        """The run that the command line asked for. A new one plays; a saved one waits."""
+
+        def begin() -> None:
+            if moment := self._session.moment:
+                self._bench.remember_agent(moment.agent)
+                if moment.world.path and not is_bundled(moment.world.path):
+                    self._remember(moment.world.path)
+                if not moment.furthest:
+                    self._session.play()
+
+        def fail(error: Exception) -> None:
+            self._bench.report_file_error(error)
+            self._bench.mode = self._bench.modes[0].title
+
+        self._show(make_run, begin, fail)
+
+    def reopen_last(self, otherwise: Callable[[], None]) -> bool:
+        if not (path := self._bench.settings.last_run):
+            return False
+
+        def fail(error: Exception) -> None:
+            self._bench.messages.toast(f"The last run is not back. {error}", "warning")
+            otherwise()
+
+        greet = partial(self._bench.messages.toast, "Your last run is back. Space resumes it.")
+        self._show(path, greet, fail)
+        return True
+
+    @property
+    def _serials(self) -> list[object]:
+        return [view.serial for view in self._session.views]
+
+    @property
+    def _path(self) -> Path | None:
+        return self._home[1] if self._home and self._home[0] == self._serials else None
+
+    def _open_save(self, path: Path, agent_file: Path | None = None) -> None:
+        bench = self._bench
+
+        def opened() -> None:
+            for view in self._session.views:
+                bench.remember_agent(view.moment.agent)
+            # Save must not write over an example, nor over an autosave that may be pruned.
+            if path.parent not in (autosave.folder(), paths.bundled("saves")):
+                self._home = self._serials, path
+                self._remember(path)
+
+        def fail(error: Exception) -> None:
+            offer = None
+            if isinstance(error, MissingAgent):
+                retry = partial(self._open_save, path)
+                chooser = FileDialog("The agent's file", [".py"], retry, folder=path.parent)
+                offer = "Choose the agent's file…", partial(bench.dialogs.show, chooser)
+            bench.report_file_error(error, offer)
+
+        self._show(path, opened, fail, agent_file)
+
+    def _show(
+        self,
+        source: Path | Callable[[], Run],
+        then: Callable[[], object],
+        failed: Callable[[Exception], None],
+        agent_file: Path | None = None,
+    ) -> None:
+        bench = self._bench
+        agents = [str(agent_file)] * bool(agent_file) + list(bench.settings.agent_files)
+
+        def make(_: Sequence[Run]) -> list[Run]:
+            if isinstance(source, Path):
+                stamp = stamp_of(source)
+            first = saved_view.load_run(source, agents) if isinstance(source, Path) else source()
+            runs = saved_view.runs_saved_with(first, agents)
+            if isinstance(source, Path):
+                self._stamps[source] = stamp
+                bench.autosaver.adopt(runs, source)
+            found.append(saved_view.view_saved_with(runs[0]))
+            return runs
+
+        def begin() -> None:
+            bench.mode = WATCH
+            if found[0]:
+                bench.restore(found[0])
+            then()
+
+        found: list[saved_view.SavedView | None] = []
+        self._session.pause()
+        self._session.replace(make, begin, label="Opening", failed=failed)
+
+    def _choose(self) -> None:
+        suffixes = [SUFFIX, *FORMATS, ".py"]
+        title, folder = "Open a save, world or agent", self._bench.settings.last_folder
+        self._bench.dialogs.show(FileDialog(title, suffixes, self.open, folder=folder))
+
+    def _save(self) -> None:
+        if self._path:
+            self._save_to(self._path, replace=False)
+        else:
+            self._choose_to_save()
+
+    def _choose_to_save(self) -> None:
+        self._session.pause()  # so that the moment on show is the one saved
+        name = self._path.name if self._path else self._bench.run_title + SUFFIX
+        folder = self._bench.settings.last_folder
+        chooser = FileDialog("Save the run", [SUFFIX], self._save_to, folder=folder, name=name)
+        self._bench.dialogs.show(chooser)
+
+    def _save_to(self, path: Path, *, replace: bool = True) -> None:
+        """Only `replace`, which the user has agreed to, overwrites what came from elsewhere."""
+        view, serials = self._bench.saved_view(), self._serials
+
+        def save(runs: Sequence[Run]) -> bool:
+            if not replace and stamp_of(path) not in (None, self._stamps.get(path)):
+                return False
+            saved_view.save_runs(path, runs, view)
+            self._stamps[path] = stamp_of(path)
+            return True
+
+        def saved(was_written: bool) -> None:
+            if not was_written:
+                words = f"{path} has changed on disk since you opened or saved it."
+                answers: dict[str, Callable[[], None]] = {
+                    "Save as…": self._choose_to_save,
+                    "Replace": partial(self._save_to, path),
+                }
+                self._bench.dialogs.show(Question("The file was changed elsewhere", words, answers))
+                return
+            self._home = serials, path
+            self._remember(path)
+            self._bench.messages.banners.pop("save", None)
+            self._bench.messages.toast(f"Saved {path}", "good")
+
+        def fail(error: Exception) -> None:
+            self._bench.messages.banners["save"] = Message(str(error), "bad", "Not saved")
+
+        self._session.ask_all(save, saved, label="Saving", failed=fail)
+
+    def _remember(self, path: Path) -> None:
+        self._bench.settings.put_first("recent", path)

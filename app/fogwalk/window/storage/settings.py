@@ -1,0 +1,58 @@
+"""What the window remembers between starts."""
+
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field, ValidationError
+
+from fogwalk import paths
+from fogwalk.errors import FogwalkError
+from fogwalk.files import replacing
+from fogwalk.window.ui import widgets
+
+SCALES = (0.75, 0.9, 1.0, 1.1, 1.25, 1.5, 1.75, 2.0, 2.5, 3.0)
+_MOST_REMEMBERED = 10
+_writing = threading.Lock()
+_Length = Annotated[int, Field(ge=240, le=16384)]
+
+
+class Settings(BaseModel):
+    theme: Literal["dark", "light"] = "dark"
+    scale: float = Field(default=1.0, ge=SCALES[0], le=SCALES[-1])
+    size: tuple[_Length, _Length] = (1440, 900)
+    recent: tuple[Path, ...] = ()
+    agent_files: tuple[str, ...] = ()  # FILE.py:NAME, for agents that the user opened by path
+    last_run: Path | None = None
+
+    @property
+    def last_folder(self) -> Path | None:
+        return self.recent[0].parent if self.recent else None
+
+    @classmethod
+    def load(cls) -> "Settings":
+        """The stored settings, or the defaults where there are none or they are damaged."""
+        try:
+            return cls.model_validate_json(_file().read_text("utf-8-sig"))
+        except (OSError, UnicodeError, ValidationError):
+            return cls()
+
+    def change(self, **changes: Any) -> None:
+        """Change and store these settings, leaving alone any that another window has stored."""
+        for name, value in changes.items():
+            setattr(self, name, value)
+        # Where nothing can be written, autosave says so; a lost preference is not worth a word.
+        with _writing, suppress(FogwalkError), replacing(_file()) as file:
+            stored = self.load().model_copy(update=changes)
+            file.write(stored.model_dump_json(indent=2).encode())
+
+    def put_first(self, name: Literal["recent", "agent_files"], item: Path | str) -> None:
+        if widgets.printable(str(item)) != str(item):  # JSON could not hold it
+            return
+        known = (item, *getattr(self, name), *getattr(self.load(), name))
+        self.change(**{name: tuple(dict.fromkeys(known))[:_MOST_REMEMBERED]})
+
+
+def _file() -> Path:
+    return paths.user("settings") / "window.json"

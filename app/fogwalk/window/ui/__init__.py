@@ -1,0 +1,1 @@
+"""Widgets, dialogs and plots, with no knowledge of runs."""

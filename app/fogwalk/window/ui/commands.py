@@ -1,0 +1,80 @@
+"""Things the user can do, each said once: its button, menu item, shortcut and line of help."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cache
+
+from imgui_bundle import imgui
+
+from fogwalk.window.ui import widgets
+
+_MODIFIERS = {"Ctrl": imgui.Key.mod_ctrl, "Shift": imgui.Key.mod_shift, "Alt": imgui.Key.mod_alt}
+_SPELLINGS = {
+    ",": "comma",
+    ".": "period",
+    "-": "minus",
+    "=": "equal",
+    "[": "left_bracket",
+    "]": "right_bracket",
+    "←": "left_arrow",
+    "→": "right_arrow",
+    "↑": "up_arrow",
+    "↓": "down_arrow",
+    "Esc": "escape",
+    "PgUp": "page_up",
+    "PgDn": "page_down",
+}
+
+
+@dataclass(frozen=True)
+class Command:
+    title: str
+    symbol: str  # an icon's name
+    keys: str  # such as "Ctrl+Shift+S", "Space" or "→"; or empty
+    run: Callable[[], object]
+    tip: str = ""
+    enabled: Callable[[], object] = lambda: True
+    repeats: bool = False  # while its key is held
+
+    def button(
+        self, emphasis: widgets.Emphasis = "plain", *, compact: bool = False, width: float = 0
+    ) -> None:
+        if widgets.button(
+            self.title,
+            self.tip,
+            symbol=self.symbol,
+            keys=self.keys,
+            emphasis=emphasis,
+            enabled=bool(self.enabled()),
+            width=width,
+            compact=compact,
+        ):
+            self.run()
+
+    def menu_item(self, ticked: bool = False) -> None:
+        clicked, _ = imgui.menu_item(self.title, self.keys, ticked, bool(self.enabled()))
+        widgets.tooltip(self.tip)
+        if clicked:
+            self.run()
+
+
+def obey_keys(commands: Iterable[Command]) -> None:
+    """Run the command whose shortcut was just pressed, unless a field or pop-up has the keys."""
+    if imgui.get_io().want_text_input or imgui.is_popup_open("", imgui.PopupFlags_.any_popup):
+        return
+    for command in commands:
+        if command.keys and _pressed(command) and command.enabled():
+            command.run()
+            return
+
+
+def _pressed(command: Command) -> bool:
+    modifiers, key = _chord(command.keys)
+    return imgui.get_io().key_mods == modifiers and imgui.is_key_pressed(key, command.repeats)
+
+
+@cache
+def _chord(keys: str) -> tuple[int, imgui.Key]:
+    *held, last = keys.split("+")
+    name = f"_{last}" if last.isdigit() else _SPELLINGS.get(last, last.lower())
+    return sum(_MODIFIERS[word].value for word in held), imgui.Key[name]

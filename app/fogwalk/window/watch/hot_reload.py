@@ -1,0 +1,120 @@
+"""Following changes to the world's file and the agents' files."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from fogwalk.errors import FogwalkError
+from fogwalk.learning import AgentSpec, find_agent
+from fogwalk.window.session.restart import Recipe, restart
+from fogwalk.window.storage.file_stamps import Stamp, stamp_of
+from fogwalk.window.ui.notifications import Message
+from fogwalk.window.workbench import Workbench
+from fogwalk.world import World, list_worlds, load_world
+from fogwalk.world.load import read_text
+
+
+class Reloader:
+    def __init__(self, bench: Workbench) -> None:
+        self._bench = bench
+        self._world_seen: tuple[World, Stamp] | None = None
+        self._file: tuple[World, Path | None] | None = None
+        self._agents_seen: object = None
+        self._busy = False
+
+    def poll(self) -> None:
+        views = self._bench.session.views
+        if views and not self._busy:
+            self._poll_world(views[0].moment.world)
+        if views and not self._busy:
+            self._poll_agents([view.moment.agent for view in views])
+
+    def _poll_world(self, world: World) -> None:
+        if self._file is None or self._file[0] is not world:
+            self._file = world, world.path or self._find_file(world)
+        if (path := self._file[1]) is None:
+            return
+        before, self._world_seen = self._world_seen, (world, stamp_of(path))
+        if before == self._world_seen:
+            return
+        # A new world is read again too, since its file may have changed while it was loading.
+        self._busy = True
+        self._bench.mailbox.background(
+            lambda: reloaded(world, path),
+            lambda new: self._take_world(world, new),
+            lambda error: self._fail("world file", f"{path.name} has a problem", error),
+        )
+
+    def _find_file(self, world: World) -> Path | None:
+        """A save holds its world's text but no path, so look among the files the user knows."""
+        for path in (*self._bench.settings.recent, *list_worlds().values()):
+            with suppress(FogwalkError):
+                if path.name == world.source.file_name and read_text(path) == world.source.text:
+                    return path
+        return None
+
+    def _take_world(self, old: World, new: World) -> None:
+        self._bench.messages.banners.pop("world file", None)
+        moment = self._bench.session.moment
+        if new is old or moment is None or moment.world is not old:
+            self._busy = False
+            return
+        restart(
+            self._bench,
+            lambda recipes: [recipe.in_world(new) for recipe in recipes],
+            carry=True,
+            then=lambda: self._succeed(new.source.file_name),
+            failed=lambda error: self._fail(
+                "world file", "The changed world cannot be used", error
+            ),
+        )
+
+    def _poll_agents(self, agents: list[AgentSpec]) -> None:
+        stale = [agent for agent in agents if not agent.is_bundled and agent.is_stale()]
+        folders = {agent.path.parent for agent in stale if agent.path}
+        stamps = {path: stamp_of(path) for folder in folders for path in folder.glob("*.py")}
+        before, self._agents_seen = self._agents_seen, (stale, stamps)
+        if not stale:
+            self._bench.messages.banners.pop("agent file", None)
+        elif before != self._agents_seen:
+            self._busy = True
+            restart(
+                self._bench,
+                lambda recipes: [_renewed(one) if one.agent in stale else one for one in recipes],
+                carry=True,
+                then=lambda: self._succeed(stale[0].name),
+                failed=lambda error: self._fail(
+                    "agent file", f"{stale[0].name} has a problem", error
+                ),
+            )
+
+    def _succeed(self, name: str) -> None:
+        self._busy = False
+        self._bench.messages.toast(f"Reloaded {name}.", "good")
+
+    def _fail(self, cause: str, title: str, error: Exception) -> None:
+        self._busy = False
+        if not isinstance(error, FogwalkError):
+            raise error
+        title += "; the last good version is still running"
+        self._bench.messages.banners[cause] = Message(str(error), "bad", title, quotes_file=True)
+
+
+def reloaded(world: World, path: Path) -> World:
+    """The world as its file now has it, with the same options; itself, if nothing changed."""
+    source = world.source
+    if path.is_file() and read_text(path) == source.text:
+        return world
+    return load_world(path, **source.model_dump(exclude={"text", "format", "file_name"}))
+
+
+def _renewed(recipe: Recipe) -> Recipe:
+    """With the agent as its file now has it. Only values that the user chose outlive an edit."""
+    old = recipe.agent
+    try:
+        new = find_agent(f"{old.path}:{old.name}")
+    except FogwalkError:  # perhaps renamed; if the file is broken, this says so as well
+        new = find_agent(str(old.path))
+    defaults, fields = old.checked_params({}), new.cls.Params.model_fields
+    chosen = {k: v for k, v in recipe.params.items() if k in fields and v != defaults[k]}
+    return replace(recipe.with_agent(new), params=chosen)

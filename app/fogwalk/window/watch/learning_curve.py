@@ -1,0 +1,215 @@
+"""The live learning curve, with its yardsticks."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from imgui_bundle import imgui
+
+from fogwalk.arrays import Floats
+from fogwalk.engine import Curve, Moment
+from fogwalk.errors import FogwalkError
+from fogwalk.window.session.run_view import RunView
+from fogwalk.window.ui import style, widgets
+from fogwalk.window.ui.axes import Axis
+from fogwalk.window.ui.plots import Plot, plot
+from fogwalk.window.ui.style import px
+from fogwalk.window.watch.captions import run_names
+from fogwalk.window.watch.score import MOST_STATES_SOLVED, ScoreLine
+from fogwalk.window.workbench import Workbench
+from fogwalk.world import World
+
+if TYPE_CHECKING:
+    from fogwalk.analysis import Yardsticks
+
+_POINTS = 240
+_SMOOTHING = 0.2  # the bold line is the mean of this last share of the episodes so far
+_FEWEST_SMOOTHED = 10
+_TOO_LARGE = f"Not for worlds of over {MOST_STATES_SOLVED:,} states: use `fogwalk evaluate`."
+
+
+@dataclass(frozen=True)
+class Measure:
+    title: str
+    column: str  # of a Curve
+    score: str  # the matching field of a Score
+
+
+MEASURES = (
+    Measure("Steps taken", "steps", "mean_steps"),
+    Measure("Return", "returns", "total_reward"),
+    Measure("Discounted return", "discounted", "value"),
+    Measure("Goal rate", "goal_rate", "goal_rate"),
+)
+
+
+@np.errstate(all="ignore")  # a total that overflows leaves a gap
+def thinned(curve: Curve, column: str, *, logarithmic: bool) -> tuple[Floats, Floats, Floats]:
+    """At a few hundred episodes: the episode, the mean since the last, and the smoothed mean."""
+    ends = np.concatenate([[0.0], curve.episode])
+    totals = np.concatenate([[0.0], np.cumsum(getattr(curve, column) * np.diff(ends))])
+    spread = np.geomspace if logarithmic else np.linspace
+    episodes = np.unique(spread(1, ends[-1], _POINTS).round())
+
+    def mean_since(starts: Floats) -> Floats:
+        gained = np.interp(episodes, ends, totals) - np.interp(starts, ends, totals)
+        return np.asarray(gained / (episodes - starts))
+
+    previous = np.concatenate([[0.0], episodes[:-1]])
+    span = np.maximum(np.ceil(episodes * _SMOOTHING), _FEWEST_SMOOTHED)
+    return episodes, mean_since(previous), mean_since(np.maximum(episodes - span, 0))
+
+
+class CurvePanel:
+    def __init__(self, bench: Workbench) -> None:
+        self._bench = bench
+        self.score = ScoreLine(bench)
+        self.measure = MEASURES[0]
+        self.log_x, self.log_y = True, False
+        self.shows_yardsticks = True
+        self.yardsticks: Yardsticks | None = None
+        self._world: World | None = None
+        self._unmeasured = self._measuring = False
+        self._excuse = _TOO_LARGE  # for having no yardsticks
+
+    def draw(self, view: RunView) -> None:
+        self._meet(world := view.moment.world)
+        if world.model.states <= MOST_STATES_SOLVED:
+            self._measure(world)
+        with style.font(size=style.SMALL):
+            imgui.push_style_var(imgui.StyleVar_.frame_padding, (px(8), px(4)))
+            self._draw_bar()
+            imgui.pop_style_var()
+            self.score.draw(view)
+            self._draw_plot(view.moment)
+
+    def _meet(self, world: World) -> None:
+        if world is self._world:
+            return
+        if self._world is None or self._world.name != world.name:
+            # Steps tell the story only where the goal is the one way out.
+            grid = world.grid
+            is_maze = grid and grid.goal.any() and not (grid.ends & ~grid.goal).any()
+            self.measure = MEASURES[0 if is_maze else 2]
+            self.log_y = self.measure is MEASURES[0]
+        self._world, self.yardsticks, self._unmeasured = world, None, True
+        self._excuse = _TOO_LARGE
+
+    def _measure(self, world: World) -> None:
+        # Not while compiling: taking turns with the compiler would delay the first step.
+        if self._unmeasured and not self._measuring and not self._bench.session.is_replacing:
+            self._unmeasured, self._measuring = False, True
+            self._bench.mailbox.background(partial(_measured, world), self._receive, self._fail)
+
+    def _receive(self, yardsticks: "Yardsticks") -> None:
+        self.yardsticks, self._measuring = None if self._unmeasured else yardsticks, False
+
+    def _fail(self, error: Exception) -> None:
+        self._measuring = False
+        if isinstance(error, FogwalkError):
+            self._excuse = str(error)
+        else:
+            self._bench.report(error)
+
+    def _levels(self) -> Mapping[str, float]:
+        if not self.shows_yardsticks:
+            return {}
+        return self.yardsticks.lines(self.measure.score) if self.yardsticks else {}
+
+    def _draw_bar(self) -> None:
+        imgui.set_next_item_width(px(150))
+        self.measure = widgets.choice(
+            "Measure", self.measure, MEASURES, lambda one: one.title, "What the curve shows"
+        )
+        switches = (
+            ("log x", "log_x", "A logarithmic episode axis, which keeps the start readable"),
+            ("log y", "log_y", "A logarithmic vertical axis, where all values are above 0"),
+            ("yardsticks", "shows_yardsticks", self._about_yardsticks()),
+        )
+        width = sum(widgets.button_width(label) + px(2) for label, _, _ in switches)
+        self._draw_legend(width)
+        widgets.align_right(width)
+        for label, name, tip in switches:
+            if widgets.button(label, tip, emphasis="chosen" if getattr(self, name) else "plain"):
+                setattr(self, name, not getattr(self, name))
+            imgui.same_line(0, px(2))
+        imgui.new_line()
+
+    def _draw_legend(self, reserved: float) -> None:
+        """What the axis and the colours stand for, as far as there is room."""
+        views, theme = self._bench.session.views, style.theme
+        names = [f"●  {name}" for name in run_names(views)] if len(views) > 1 else []
+        parts = [("by episode", theme.muted), *zip(names, theme.series, strict=False)]
+        spare = imgui.get_content_region_avail().x - imgui.get_item_rect_size().x - reserved
+        widths = [imgui.calc_text_size(words).x + px(14) for words, _ in parts]
+        count = len(parts) if sum(widths) < spare else int(widths[0] < spare)
+        for words, colour in parts[:count]:
+            imgui.same_line(0, px(12))
+            imgui.text_colored(style.rgba(colour), words)
+
+    def _about_yardsticks(self) -> str:
+        words = "What chance and the best possible policies score here, worked out exactly."
+        if self.yardsticks:
+            return "\n".join([words, *self.yardsticks.notes])
+        return f"{words}\n{'They are being worked out.' if self._measuring else self._excuse}"
+
+    def _draw_plot(self, focused: Moment) -> None:
+        views = self._bench.session.views
+        lines = {
+            index: thinned(view.moment.curve, self.measure.column, logarithmic=self.log_x)
+            for index, view in enumerate(views)
+            if len(view.moment.curve.episode)
+        }
+        levels = self._levels()
+        heights = np.concatenate([list(levels.values()), *(line[1] for line in lines.values())])
+        if not np.isfinite(heights).any():
+            heights = np.array([1.0, focused.world.step_limit if self.log_y else 0])
+        span = [1, 10, *(line[0][-1] for line in lines.values())]
+        x = Axis(span, margin=0.005, logarithmic=self.log_x, counts=True)
+        with plot("Curve", x, Axis(heights, margin=0.07, logarithmic=self.log_y)) as chart:
+            if chart is None:
+                return
+            for index, (episodes, means, smoothed) in lines.items():
+                colour = style.theme.series[index]
+                chart.line(f"##means {index}", episodes, means, colour, alpha=0.3)
+                chart.line(f"##smoothed {index}", episodes, smoothed, colour, weight=px(2))
+            self._draw_marks(chart, focused)
+            lead = lines.get(self._bench.session.controls.focus)
+            chart.levels(levels, (lead[2][0], lead[2][-1]) if lead else None)
+            if lines and (mouse := chart.mouse):
+                self._point(lines, focused, max(1, round(mouse[0])))
+
+    def _draw_marks(self, chart: Plot, focused: Moment) -> None:
+        draw, theme, low, high = chart.draw, style.theme, chart.top_left, chart.bottom_right
+        if focused.steps < focused.furthest:  # the future is veiled
+            x = chart.pixel(x=max(focused.episodes, 1)).x
+            draw.add_rect_filled((x, low.y), high, style.packed(theme.panel, 0.55))
+            draw.add_line((x, low.y), (x, high.y), style.packed(theme.text), 1)
+        if not len(focused.curve.episode):
+            words = "No episode has ended yet"
+            size = imgui.calc_text_size(words)
+            corner = (high.x - size.x - px(8), (low.y + high.y - size.y) // 2)
+            draw.add_text(corner, style.packed(theme.muted), words)
+
+    def _point(
+        self, lines: Mapping[int, tuple[Floats, Floats, Floats]], focused: Moment, episode: int
+    ) -> None:
+        session = self._bench.session
+        names = run_names(session.views)
+        readings = [
+            f"{names[index]}: {np.interp(episode, episodes, smoothed):.4g}"
+            for index, (episodes, _, smoothed) in lines.items()
+            if episode <= episodes[-1]
+        ]
+        widgets.show_tooltip("\n".join([f"Episode {episode:,}", *readings]), "Click to go there")
+        dragged = imgui.is_mouse_down(0) and imgui.get_io().mouse_delta.x
+        if (imgui.is_mouse_clicked(0) or dragged) and len(focused.curve.episode):
+            session.seek_episode(min(episode, int(focused.curve.episode[-1])))
+
+
+def _measured(world: World) -> "Yardsticks":
+    from fogwalk.analysis import yardsticks  # here, off the drawing thread: scipy takes a while
+
+    return yardsticks(world, world.step_limit)

@@ -1,0 +1,181 @@
+"""The bar along the bottom: play, step, rewind, speed and the timeline."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from imgui_bundle import imgui
+
+from fogwalk.engine import Progress, Run
+from fogwalk.window.session.driver import FLAT_OUT
+from fogwalk.window.session.restart import restart
+from fogwalk.window.session.run_view import RunView
+from fogwalk.window.ui import style, widgets
+from fogwalk.window.ui.commands import Command
+from fogwalk.window.ui.style import px
+from fogwalk.window.watch.timeline import draw_timeline
+from fogwalk.window.workbench import Workbench
+
+SPEEDS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1e3, 2e3, 5e3, 1e4, 1e5, 1e6, FLAT_OUT)
+_ONE_ROW_FROM = 980
+_LARGEST_TYPED = 10**15
+_held = partial(Command, repeats=True)
+
+
+class Playback:
+    def __init__(self, bench: Workbench) -> None:
+        self._bench, self._session = bench, bench.session
+        self._pace: list[tuple[int, float]] = []
+        self._paced: object = None  # the run that the pace is for
+        self._play = Command("Play or pause", "play", "Space", self._play_or_pause)
+        act, rewind = self._session.act, self._session.rewind
+        self._back = (
+            Command("Rewind to the start", "backward-fast", "Home", partial(self._session.seek, 0)),
+            _held("Back an episode", "backward", "PgUp", partial(rewind, _back_an_episode)),
+            _held("Step back", "backward-step", ",", partial(rewind, _step_back)),
+        )
+        self._forward = (
+            _held("Step", "forward-step", ".", partial(act, _step)),
+            _held("Finish the episode", "forward", "PgDn", partial(act, _finish_the_episode)),
+            Command("To the furthest step", "forward-fast", "End", self._to_the_end),
+        )
+        tip = "Reset: start again with fresh tables. This run is kept in the Gallery"
+        self._reset = Command("Reset", "rotate-left", "Ctrl+R", partial(restart, bench), tip)
+        self.commands = (
+            self._play,
+            *self._forward,
+            *self._back[::-1],
+            self._reset,
+            _held("Faster", "", "]", partial(self._shift_speed, 1)),
+            _held("Slower", "", "[", partial(self._shift_speed, -1)),
+            Command("Stop", "", "Esc", self._session.pause),
+        )
+
+    def set_speed(self, speed: float) -> None:
+        self._pace = []
+        self._session.set_speed(speed)
+
+    def follow_pace(self, pace: Sequence[tuple[int, float]]) -> None:
+        """Change to each (step, speed) as the run gets there, until the user takes over."""
+        self.set_speed(pace[0][1])
+        self._pace, self._paced = list(pace[1:]), self._session.views[0].serial
+
+    def poll(self) -> None:
+        view = self._session.views[0] if self._pace else None
+        if view and view.serial is self._paced and view.moment.steps >= self._pace[0][0]:
+            self._session.set_speed(self._pace.pop(0)[1])
+
+    def height(self, width: float) -> float:
+        rows = 1 if width >= px(_ONE_ROW_FROM) else 2
+        return rows * imgui.get_frame_height_with_spacing() + 2 * px(9) - px(6)
+
+    def draw(self, view: RunView) -> None:
+        room = imgui.get_content_region_avail().x / style.scale
+        with widgets.panel("transport", padding=(12, 9), scrolls=False):
+            self._draw_buttons(everything=room >= 470)
+            imgui.same_line(0, px(10))
+            self._draw_speed(min(px(140), imgui.get_content_region_avail().x))
+            if room >= _ONE_ROW_FROM:
+                imgui.same_line(0, px(10))
+            moment, session = view.moment, self._session
+            wide = 104 if moment.furthest < 10**8 else 128
+            counters = px(2 * wide + 112) if room >= 520 else 0
+            draw_timeline(session, view, imgui.get_content_region_avail().x - counters)
+            if counters:
+                self._draw_counter("Steps", wide, moment.steps, session.seek)
+                self._draw_counter("Episodes", wide - 18, moment.episodes, session.seek_episode)
+
+    def _draw_buttons(self, *, everything: bool) -> None:
+        for command in self._back if everything else self._back[2:]:
+            command.button("quiet", compact=True)
+            imgui.same_line(0, px(1))
+        moving = self._session.controls.playing or self._session.is_stoppable
+        label = "Pause" if moving else "Play"
+        if widgets.button(
+            label,
+            symbol=label.lower(),
+            keys="Space",
+            emphasis="primary",
+            compact=True,
+            width=px(48),
+        ):
+            self._play_or_pause()
+        for command in (*(self._forward if everything else self._forward[:1]), self._reset):
+            imgui.same_line(0, px(1))
+            command.button("quiet", compact=True)
+
+    def _draw_speed(self, width: float) -> None:
+        speed = self._session.controls.speed
+        words = "Flat out" if speed == FLAT_OUT else f"{speed:,.0f} step{'s' * (speed > 1)}/s"
+        imgui.set_next_item_width(width)
+        flags = imgui.SliderFlags_.no_input
+        last = len(SPEEDS) - 1
+        with widgets.gauge((self._notch + 1) / len(SPEEDS)):
+            moved, notch = imgui.slider_int("##Speed", self._notch, 0, last, words, flags)
+        widgets.tooltip("Speed, from a step a second up to flat out", "[ slower    ] faster")
+        if moved:
+            self.set_speed(SPEEDS[notch])
+
+    def _draw_counter(
+        self, label: str, width: float, count: int, go: Callable[[int], None]
+    ) -> None:
+        imgui.same_line(0, px(10))
+        imgui.align_text_to_frame_padding()
+        imgui.text_disabled(label)
+        imgui.same_line()
+        imgui.set_next_item_width(px(width))
+        flags = imgui.InputTextFlags_.enter_returns_true | imgui.InputTextFlags_.auto_select_all
+        entered, typed = imgui.input_text(f"##{label}", f"{count:,}", flags)
+        widgets.tooltip("Type a number to rewind or run to it", "Enter")
+        if not entered:
+            return
+        if (number := _whole_number(typed)) is None:
+            words = f"“{typed[:40]}” is not a count. Type a whole number, such as 2000 or 1e6."
+            self._bench.messages.toast(words, "warning")
+        else:
+            go(number)
+
+    @property
+    def _notch(self) -> int:
+        return bisect_left(SPEEDS, self._session.controls.speed)
+
+    def _shift_speed(self, notches: int) -> None:
+        self.set_speed(SPEEDS[min(max(self._notch + notches, 0), len(SPEEDS) - 1)])
+
+    def _play_or_pause(self) -> None:
+        if self._session.controls.playing or self._session.is_stoppable:
+            self._pace = []
+            self._session.pause()
+        else:
+            self._bench.messages.banners.pop("fault", None)
+            self._session.play()
+
+    def _to_the_end(self) -> None:
+        if moment := self._session.moment:
+            self._session.seek(moment.furthest)
+
+
+def _whole_number(typed: str) -> int | None:
+    try:
+        number = float(typed.replace(",", "").replace(" ", ""))
+    except ValueError:
+        return None
+    return int(number) if 0 <= number <= _LARGEST_TYPED and number.is_integer() else None
+
+
+def _step(run: Run, progress: Progress) -> None:
+    run.advance(steps=1, progress=progress)
+
+
+def _step_back(run: Run, progress: Progress) -> None:
+    run.seek(max(run.steps - 1, run.earliest), progress=progress)
+
+
+def _finish_the_episode(run: Run, progress: Progress) -> None:
+    run.advance(episodes=1, progress=progress)
+
+
+def _back_an_episode(run: Run, progress: Progress) -> None:
+    """To the start of this episode, or if already there, of the one before."""
+    at_start = run.moment().episode_steps == 0
+    run.seek_episode(max(0, run.episodes - at_start), progress=progress)

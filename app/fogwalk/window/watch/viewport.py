@@ -1,0 +1,193 @@
+"""The scene, or two side by side, under a bar that chooses what is drawn on them."""
+
+from dataclasses import replace
+from functools import partial
+
+from imgui_bundle import imgui
+
+from fogwalk.engine import Episode, Moment
+from fogwalk.scene.overlay.places import Place
+from fogwalk.scene.overlay.registry import list_overlays, toggle_overlay
+from fogwalk.scene.overlay.values import belief_needs_replay
+from fogwalk.scene.scene import DrawOptions, Scene
+from fogwalk.window.platform import clock
+from fogwalk.window.session.run_view import RunView
+from fogwalk.window.session.session import Query
+from fogwalk.window.ui import style, widgets
+from fogwalk.window.ui.commands import Command
+from fogwalk.window.ui.style import px
+from fogwalk.window.ui.texture import SceneView
+from fogwalk.window.watch.captions import draw_caption, draw_job, tally
+from fogwalk.window.workbench import Workbench
+
+_LONGEST_GLIDE = 0.3  # seconds
+_FOLLOW = "Follow the agent"
+_FOLLOWING_UNIT = 24  # pixels to a cell, at least
+_LAYERS = {"fill": ("Colour", "No colouring"), "arrows": ("Arrows", "No arrows")}
+
+
+class Viewport:
+    def __init__(self, bench: Workbench) -> None:
+        self._bench, self._session = bench, bench.session
+        self._canvases: list[SceneView] = []
+        self._world_name = ""
+        self._on = {"Trail": True, "Fog": True, _FOLLOW: False}
+        self._episode: Query[tuple[Moment, Episode]] = Query(bench.session)
+        self._switches = [
+            Command(title, symbol, keys, partial(self._switch, title), tip)
+            for title, symbol, keys, tip in (
+                ("Trail", "shoe-prints", "T", "Show the trail"),
+                ("Fog", "smog", "V", "Dim what the agent cannot see"),
+                (_FOLLOW, "location-crosshairs", "C", ""),
+            )
+        ]
+        self._zooms = (
+            Command(
+                "Zoom out", "magnifying-glass-minus", "-", partial(self._zoom, 0.8), repeats=True
+            ),
+            Command(
+                "Zoom in", "magnifying-glass-plus", "=", partial(self._zoom, 1.25), repeats=True
+            ),
+            Command("Fit the map", "expand", "F", self._fit),
+        )
+        self._cycles = {
+            "fill": Command("Next colouring", "", "O", partial(self._cycle, "fill")),
+            "arrows": Command("Next arrows", "", "P", partial(self._cycle, "arrows")),
+        }
+        self.commands = (*self._cycles.values(), *self._switches, *self._zooms)
+
+    @property
+    def scene(self) -> Scene:
+        return self._canvases[0].scene
+
+    def draw(self, focused: RunView) -> None:
+        views = self._session.views
+        self._match(views)
+        if imgui.get_content_region_avail().y > px(190):
+            height = imgui.get_frame_height() + 2 * px(6)
+            with widgets.panel("overlays", (0, height), padding=(10, 6), scrolls=False):
+                self._draw_bar(focused.moment)
+            widgets.divide("below")
+        room = imgui.get_content_region_avail()
+        width = max(1, (room.x - len(views) + 1) // len(views))
+        for index, view in enumerate(views):
+            with widgets.panel(f"run {index}", (width, 0), padding=(0, 0), scrolls=False):
+                draw_caption(self._session, index)
+                self._draw_scene(index, view, is_focused=view is focused)
+                if view is focused:
+                    draw_job(self._session, imgui.get_item_rect_min(), width)
+            widgets.divide("right")
+
+    def _match(self, views: tuple[RunView, ...]) -> None:
+        world = views[0].moment.world
+        if world.name != self._world_name:
+            self._world_name = world.name
+            self._fit()
+        while len(self._canvases) < len(views):
+            self._canvases.append(SceneView(self._bench.screen, world))
+            self._canvases[-1].scene.camera.state = self.scene.camera.state
+        for canvas, view in zip(self._canvases, views, strict=False):
+            canvas.set_world(view.moment.world)
+
+    def _draw_bar(self, moment: Moment) -> None:
+        room, side = imgui.get_content_region_avail().x, imgui.get_frame_height() + px(5)
+        buttons = [*self._switches, *self._zooms][0 if room > px(460) else -1 :]
+        widest = (room - len(buttons) * side) / 2 - px(8)
+        for layer, (name, nothing) in _LAYERS.items():
+            offered = [overlay for overlay in list_overlays(moment) if overlay.layer == layer]
+            shown = next((one for one in offered if one.key in self._bench.overlays), None)
+            title = shown.title if shown else nothing
+            imgui.set_next_item_width(
+                min(widest, max(px(132), widgets.button_width(title) + px(20)))
+            )
+            tip = shown.help if shown else "Choose what to draw on the map"
+            keys = self._cycles[layer].keys
+            with widgets.dropdown(name, title, tip, keys) as is_open:
+                if is_open and widgets.option(nothing, shown is None) and shown:
+                    self._toggle(shown.key)
+                for overlay in offered if is_open else ():
+                    chosen = overlay is shown
+                    if widgets.option(overlay.title, chosen, overlay.help) and not chosen:
+                        self._toggle(overlay.key)
+            imgui.same_line()
+        with style.font(size=style.SMALL):
+            spare = imgui.get_content_region_avail().x - len(buttons) * side - px(16)
+            words = tally(moment, spare) if len(self._session.views) == 1 else ""
+            at = imgui.get_cursor_screen_pos() + imgui.ImVec2(px(6), px(6))
+            imgui.get_window_draw_list().add_text(at, style.packed(style.theme.muted), words)
+        imgui.dummy((0, 0))
+        widgets.align_right(len(buttons) * side)
+        for command in buttons:
+            command.button("chosen" if self._on.get(command.title) else "quiet", compact=True)
+            imgui.same_line(0, px(1))
+
+    def _draw_scene(self, index: int, view: RunView, *, is_focused: bool) -> None:
+        bench, canvas, moment = self._bench, self._canvases[index], view.moment
+        scene, room = canvas.scene, imgui.get_content_region_avail()
+        before = scene.camera.state
+        canvas.place(f"Scene {index + 1}", (room.x, room.y))
+        if scene.camera.state != before:
+            for other in self._canvases:
+                other.scene.camera.state = scene.camera.state
+        if self._on[_FOLLOW]:
+            scene.camera.centre_on(scene.position(moment.state))
+        hovered = scene.pick(canvas.mouse) if canvas.mouse else None
+        if canvas.clicked:
+            again = is_focused and hovered == bench.selected
+            bench.selected = None if again else hovered
+            self._session.controls.focus = index
+        look = self._look(moment, hovered, is_focused=is_focused)
+        if hovered and imgui.is_item_hovered(imgui.HoveredFlags_.for_tooltip):
+            widgets.show_tooltip(scene.describe(hovered, moment, look))
+        episode_of = self._episode.answer and self._episode.answer[0]
+        canvas.paint(moment, look, look_key=(replace(look, episode=None), episode_of))
+
+    def _look(self, moment: Moment, hovered: Place | None, *, is_focused: bool) -> DrawOptions:
+        bench, session = self._bench, self._session
+        glide = _LONGEST_GLIDE / 2
+        if session.controls.playing:
+            glide = min(1 / session.controls.speed, _LONGEST_GLIDE)
+        progress = 1.0
+        if session.stepped_at and glide > 0.02:
+            progress = min(1.0, (clock.now() - session.stepped_at) / glide)
+        bench.wants_frame |= progress < 1
+        explanation = session.explanation if is_focused else None
+        episode = None
+        if "belief" in bench.overlays and is_focused and belief_needs_replay(moment):
+            answer = self._episode.get(moment, lambda run, _: (moment, run.episode_so_far()))
+            episode = answer[1] if answer and answer[0].world is moment.world else None
+        return DrawOptions(
+            overlays=bench.overlays,
+            progress=progress,
+            changes=tuple(explanation.changes) if explanation else (),
+            selected=bench.selected,
+            hovered=hovered,
+            trail=self._on["Trail"],
+            fog=self._on["Fog"],
+            episode=episode,
+        )
+
+    def _toggle(self, key: str) -> None:
+        self._bench.overlays = toggle_overlay(self._bench.overlays, key)
+
+    def _cycle(self, layer: str) -> None:
+        if moment := self._session.moment:
+            keys = [overlay.key for overlay in list_overlays(moment) if overlay.layer == layer]
+            keys = [key for key in keys if not key.endswith(f":{moment.main_table}")]  # repeats
+            at = next((i for i, key in enumerate(keys) if key in self._bench.overlays), -1)
+            if keys:
+                self._toggle(keys[min(at + 1, len(keys) - 1)])  # the last again turns it off
+
+    def _switch(self, title: str) -> None:
+        self._on[title] = not self._on[title]
+        if title == _FOLLOW and self._on[title] and self._canvases:
+            self._zoom(max(1.0, px(_FOLLOWING_UNIT) / self.scene.camera.unit))
+
+    def _zoom(self, factor: float) -> None:
+        for canvas in self._canvases:
+            canvas.scene.camera.zoom_by(factor)
+
+    def _fit(self) -> None:
+        self._on[_FOLLOW] = False
+        for canvas in self._canvases:
+            canvas.scene.camera.fit()

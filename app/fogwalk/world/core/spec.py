@@ -1,0 +1,222 @@
+"""What a world file may say. The descriptions here become the JSON Schema."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from fogwalk.config.validation import TomlTable
+from fogwalk.world.core import limits
+
+COMPASS = ("up", "right", "down", "left")
+AROUND = ("front", "right", "back", "left")
+TURNS = ("none", "right", "around", "left")
+EVERY_ACTION = "*"
+
+
+def _printable(name: str) -> str:
+    if not name.strip() or any(letter < " " for letter in name):
+        raise ValueError("A name must be one line of text, and not blank")
+    return name
+
+
+def _as_chances(value: Any) -> Any:
+    """One name is certain, and the names in a list are equally likely."""
+    names = [value] if isinstance(value, str) else value
+    if isinstance(names, list) and all(isinstance(name, str) for name in names):
+        return {name: names.count(name) / len(names) for name in dict.fromkeys(names)}
+    return value
+
+
+def _as_outcomes(value: Any) -> Any:
+    chances = _as_chances(value)
+    if not isinstance(chances, dict):
+        return value
+    if isinstance(chances.get("to"), str):
+        return [chances]
+    return [{"to": state, "chance": chance} for state, chance in chances.items()]
+
+
+Name = Annotated[str, Field(max_length=200), AfterValidator(_printable)]
+Chance = Annotated[float, Field(ge=0, le=1)]
+Reward = Annotated[float, Field(ge=-limits.REWARD, le=limits.REWARD)]
+Cell = Annotated[list[int], Field(min_length=2, max_length=2)]
+Chances = Annotated[
+    dict[Name, Chance],
+    BeforeValidator(_as_chances, json_schema_input_type=str | list[str] | dict[str, Chance]),
+]
+
+
+class Tile(TomlTable):
+    """What one character of the map stands for."""
+
+    name: Name | None = Field(default=None, description="A label for legends")
+    colour: str | None = Field(
+        default=None, pattern="^#[0-9a-fA-F]{6}$", description="Such as #3366cc"
+    )
+    symbol: Name | None = Field(default=None, description="The symbol, or department, seen here")
+    wall: bool | None = Field(
+        default=None, description="Blocks moves and sight. Symbols do by default"
+    )
+    start: bool = Field(default=False, description="Episodes may start here")
+    goal: bool = Field(default=False, description="Entering reaches the goal and ends the episode")
+    reward: Reward | None = Field(
+        default=None, description="Paid on entering, in place of step_reward"
+    )
+    ends: bool = Field(default=False, description="Entering ends the episode short of the goal")
+    restart: bool = Field(default=False, description="Entering sends the agent back to a start")
+    water: bool = Field(default=False, description="Can be entered only from other water")
+
+    @property
+    def solid(self) -> bool:
+        return self.symbol is not None if self.wall is None else self.wall
+
+
+STANDARD_TILES = {
+    ".": Tile(name="floor"),
+    "#": Tile(name="wall", wall=True),
+    "S": Tile(name="start", start=True),
+    "G": Tile(name="goal", goal=True),
+}
+
+
+class MoveSpec(TomlTable):
+    """One way an action can turn out for an agent with a heading."""
+
+    chance: Chance = Field(default=1.0, description="The probability of this outcome")
+    move: Literal["none", "front", "right", "back", "left"] = Field(
+        default="none", description="The neighbouring cell moved to, from the old heading"
+    )
+    turn: Literal["none", "right", "around", "left"] = Field(
+        default="none", description="The turn made"
+    )
+
+
+class Motion(TomlTable):
+    """How the agent moves."""
+
+    slip: Chance = Field(default=0.0, description="The chance of going sideways, half to each side")
+    headings: bool = Field(default=False, description="The agent faces a way, and turns")
+    actions: dict[Name, list[MoveSpec]] = Field(
+        default={}, description="With headings: each action's outcomes, the intended one first"
+    )
+
+
+class Sensors(TomlTable):
+    """What the agent observes: its cell, unless `walls` is given."""
+
+    walls: list[Literal["up", "right", "down", "left", "front", "back"]] | None = Field(
+        default=None, description="The sides on which it senses a wall"
+    )
+    miss: Chance = Field(default=0.0, description="The chance that a sensor overlooks a wall")
+    false_alarm: Chance = Field(
+        default=0.0, description="The chance that it reports an absent wall"
+    )
+    wrong_cell: Chance = Field(
+        default=0.0, description="The chance of observing a neighbouring cell"
+    )
+
+
+class SightSpec(TomlTable):
+    """How symbols come into view."""
+
+    radius: float = Field(
+        default=3.0, ge=0, le=limits.RADIUS, description="How far it sees, in cells"
+    )
+    noise_symbols: int = Field(
+        default=0,
+        ge=0,
+        le=limits.NOISE_SYMBOLS,
+        description="Meaningless symbols, placed by the seed",
+    )
+
+
+class Common(TomlTable):
+    name: Name | None = Field(default=None, description="The title. By default, the file's name")
+    description: str = Field(default="", description="A sentence or two for menus")
+    discount: Chance = Field(default=0.95, description="How much a reward one step later is worth")
+    step_limit: int | None = Field(
+        default=None,
+        ge=1,
+        le=limits.STEP_LIMIT,
+        description="Episodes are cut after this many steps",
+    )
+    step_reward: Reward = Field(default=0.0, description="Paid on steps that earn no other reward")
+    ends: list[str] = Field(
+        default=[], description='More cells ("3,4") or states that end an episode'
+    )
+
+
+class GridSpec(Common):
+    """A world drawn as a map."""
+
+    map: str = Field(description="Rows of characters: # wall, . floor, S start, G goal")
+    legend: dict[str, Tile] = Field(default={}, description="What other characters stand for")
+    start: str | Cell | None = Field(
+        default=None, description="A cell [x, y], in place of the start tiles"
+    )
+    goal: str | Cell | None = Field(
+        default=None, description="A symbol's name or a cell [x, y], in place of the goal tiles"
+    )
+    goal_reward: Reward = Field(
+        default=1.0, description="Paid at a goal that has no reward of its own"
+    )
+    motion: Motion = Field(default_factory=Motion)
+    sensors: Sensors = Field(default_factory=Sensors)
+    sight: SightSpec = Field(default_factory=SightSpec)
+
+
+class Outcome(TomlTable):
+    """One way an action can turn out in a state graph."""
+
+    to: Name = Field(description="The next state")
+    chance: Chance = Field(default=1.0, description="The probability of this outcome")
+    reward: Reward | None = Field(
+        default=None, description="Paid in place of the next state's reward"
+    )
+    seen_as: Chances | None = Field(
+        default=None, description="Observed in place of the next state's own"
+    )
+    ends: bool = Field(default=False, description="Ends the episode short of the goal")
+    goal: bool = Field(default=False, description="Reaches the goal and ends the episode")
+
+
+Outcomes = Annotated[
+    list[Outcome],
+    BeforeValidator(
+        _as_outcomes,
+        json_schema_input_type=str | list[str] | dict[str, Chance] | Outcome | list[Outcome],
+    ),
+]
+
+
+class StateSpec(TomlTable):
+    """One state of a graph."""
+
+    on: dict[str, Outcomes] = Field(
+        default={}, description='Where each action leads; "*" is the rest'
+    )
+    seen_as: Chances | None = Field(
+        default=None, description="What is observed. By default, its name"
+    )
+    reward: Reward | None = Field(
+        default=None, description="Paid on entering, in place of step_reward"
+    )
+    ends: bool = Field(default=False, description="Entering ends the episode short of the goal")
+    goal: bool = Field(default=False, description="Entering reaches the goal and ends the episode")
+    at: Annotated[list[Reward], Field(min_length=2, max_length=2)] | None = Field(
+        default=None, description="Where to draw it: [x, y], with y downwards"
+    )
+
+
+class GraphSpec(Common):
+    """A world written as named states, actions and observations."""
+
+    actions: list[Name] = Field(min_length=1, max_length=limits.ACTIONS, description="Their names")
+    states: dict[Name, StateSpec] = Field(min_length=1, description="One table for each state")
+    observations: list[Name] | None = Field(
+        default=None, description="Their names, in order. By default, all that the states mention"
+    )
+    start: Chances | None = Field(
+        default=None, description="By default, any state that does not end"
+    )
+    goal: str | None = Field(default=None, description="A state, in place of those marked as goals")

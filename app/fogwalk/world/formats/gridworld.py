@@ -1,0 +1,137 @@
+"""Building a world from a map."""
+
+import numpy as np
+
+from fogwalk.arrays import Bools
+from fogwalk.config.diagnostics import Findings
+from fogwalk.world.core import limits
+from fogwalk.world.core.model import Model
+from fogwalk.world.core.source import WorldSource
+from fogwalk.world.core.spec import GridSpec
+from fogwalk.world.grid.geometry import Grid
+from fogwalk.world.grid.names import CellNames
+from fogwalk.world.grid.observations import check_sensors, grid_sensor
+from fogwalk.world.grid.parse import check_legend, full_legend, lay_out, read_tiles
+from fogwalk.world.grid.symbols import Symbols
+from fogwalk.world.grid.transitions import COMPASS_MARKS, action_table, check_motion, grid_outcomes
+from fogwalk.world.shortest_paths import cell_distances
+from fogwalk.world.world import World, assemble
+
+
+def grid_world(spec: GridSpec, source: WorldSource, findings: Findings) -> World | None:
+    """None if `findings` has been told why there is no world."""
+    before = len(findings)
+    check_motion(spec.motion, findings)
+    check_sensors(spec, findings)
+    rules_hold = len(findings) == before
+    check_legend(spec, findings)
+    legend = full_legend(spec)
+    before = len(findings)
+    tile_at = read_tiles(spec.map, legend, findings)
+    if tile_at is None:
+        return None
+    misread = len(findings) > before
+    before = len(findings)
+    grid = lay_out(spec, legend, tile_at, findings)
+    has_ends = len(findings) == before and check_ends(spec, grid, findings, misread=misread)
+    check_sight(spec, grid, findings)
+    if not (has_ends and rules_hold):
+        return None
+
+    start = start_cells(grid).ravel()[grid.state_cell].astype(np.float64)
+    start /= start.sum()
+    outcomes = grid_outcomes(spec, grid, start, findings)
+    sensing = grid_sensor(spec.sensors, grid, findings) if outcomes else None
+    if outcomes is None or sensing is None:
+        return None
+    actions = tuple(action_table(spec.motion))
+    model = Model(
+        state_names=CellNames(grid),
+        action_names=actions,
+        action_marks=actions if grid.has_headings else COMPASS_MARKS,
+        observation_names=sensing[1],
+        discount=spec.discount,
+        start=start,
+        start_sensor_row=np.arange(len(start), dtype=np.int32),
+        terminal=grid.ends.ravel()[grid.state_cell],
+        outcomes=outcomes,
+        sensor=sensing[0],
+    )
+    noise = spec.sight.noise_symbols
+    goal = ",".join(map(str, spec.goal)) if isinstance(spec.goal, list) else spec.goal
+    symbols = Symbols(grid, noise) if grid.symbol_names or noise else None
+    notes = [*_replaced_tiles(grid), *_shut_in(grid)]
+    return assemble(
+        spec, source, model, findings, goal=goal, grid=grid, symbols=symbols, notes=notes
+    )
+
+
+def _replaced_tiles(grid: Grid) -> list[str]:
+    """A note on each of # S G whose legend entry takes its meaning away without saying so."""
+    tiles = {grid.chars[index]: grid.tiles[index] for index in grid.tiles_used}
+    return [
+        f"The legend's entry for '{char}' replaces its usual meaning, so it is not a {key}. "
+        f"Add {key} = true to keep that, or {key} = false if this is meant."
+        for char, key in (("#", "wall"), ("S", "start"), ("G", "goal"))
+        if char in tiles and not {key, "symbol"} & tiles[char].model_fields_set
+    ]
+
+
+def _shut_in(grid: Grid) -> list[str]:
+    """A note on any floor that is a start only by default, and has no way to the goal."""
+    if grid.start.any() or not grid.goal.any():
+        return []
+    cells = np.argwhere(start_cells(grid) & (cell_distances(grid, grid.goal, towards=True) < 0))
+    return [
+        f"The map has no start, so episodes also begin on floor that has no way to the goal, "
+        f"such as {x},{y}. Mark a start with S, or fill that floor with walls."
+        for y, x in cells[:1]
+    ]
+
+
+def start_cells(grid: Grid) -> Bools:
+    """A map of where episodes begin."""
+    return (grid.start if grid.start.any() else grid.state_count > 0) & ~grid.ends
+
+
+def check_ends(spec: GridSpec, grid: Grid, findings: Findings, *, misread: bool = False) -> bool:
+    """Whether there is somewhere to start, something to gain, and a way between them."""
+    if (clash := np.argwhere(grid.start & grid.ends)).size:
+        y, x = clash[0]
+        findings.add_at(f"The start {x},{y} is already at the goal or an ending. Move one.", x, y)
+        return False
+    if not start_cells(grid).any():
+        findings.add("There is nowhere to start. Add some floor (.) or a start (S).", "map")
+        return False
+    if not grid.goal.any():
+        has_point = grid.ends.any() or any(grid.tiles[index].reward for index in grid.tiles_used)
+        if not has_point and not misread:
+            example = f', or add goal = "{grid.symbol_names[0]}"' if grid.symbol_names else ""
+            findings.add(f"The map has no goal. Mark one with G{example}.", "map")
+        return bool(has_point)
+    stranded = start_cells(grid) & (cell_distances(grid, grid.goal, towards=True) < 0)
+    if (stranded & grid.start).any() or np.array_equal(stranded, start_cells(grid)):
+        (y, x), (start_y, start_x) = np.argwhere(grid.goal)[0], np.argwhere(stranded)[0]
+        cause = f"The goal at {x},{y} cannot be reached from the start at {start_x},{start_y}."
+        findings.add_at(f"{cause} Open a way between them, or move one.", x, y)
+        return False
+    return True
+
+
+def check_sight(spec: GridSpec, grid: Grid, findings: Findings) -> None:
+    noise, floor = spec.sight.noise_symbols, np.count_nonzero(grid.state_count)
+    if noise > floor:
+        message = (
+            f"There are {noise} noise symbols but only {floor} floor cells. Use {floor} or fewer."
+        )
+        findings.add(message, "sight", "noise_symbols")
+    if not grid.symbol_names:
+        return
+    lines = np.count_nonzero(grid.symbol_at >= 0) * grid.sight.lines_per_cell
+    if lines > limits.SIGHT_LINES:
+        findings.add(
+            f"The symbols need {lines:,} lines of sight, and the limit is {limits.SIGHT_LINES:,}. "
+            "Use a smaller radius or fewer symbol cells.",
+            "sight",
+            "radius",
+        )

@@ -1,0 +1,1 @@
+"""From a map to transitions, observations and symbols in view."""

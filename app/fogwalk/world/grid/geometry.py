@@ -1,0 +1,159 @@
+"""The geometry of a world that is drawn as a map."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fogwalk.arrays import Bools, Ints
+from fogwalk.world.core.spec import AROUND, COMPASS, Tile
+from fogwalk.world.grid.line_of_sight import Sight
+
+STEPS = ((0, -1), (1, 0), (0, 1), (-1, 0))  # (dx, dy) by direction: up, right, down, left
+NO_HEADING = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Cells, and how states and observations relate to them.
+
+    Maps are indexed [y, x] from the upper left, and a flat cell is y·width + x. States run in row
+    order. A cell that ends the episode has one state; a solid or restart cell has none.
+    """
+
+    chars: tuple[str, ...]  # by tile
+    tiles: tuple[Tile, ...]
+    tile_at: Ints
+    # These masks allow for the chosen start, goal and ends, which the tiles' own flags do not.
+    solid: Bools
+    start: Bools  # all false when any floor cell may be the start
+    goal: Bools
+    ends: Bools  # includes the goals
+    restart: Bools
+    water: Bools
+    has_headings: bool
+    sensed_walls: tuple[str, ...] | None  # None when the agent observes its own state
+    sight_radius: float
+
+    @property
+    def width(self) -> int:
+        return int(self.tile_at.shape[1])
+
+    @property
+    def height(self) -> int:
+        return int(self.tile_at.shape[0])
+
+    @cached_property
+    def state_count(self) -> Ints:
+        """How many states each cell has, as a map: 0, 1 or 4."""
+        counts = np.where(self.ends, 1, 4 if self.has_headings else 1).astype(np.int32)
+        counts[self.solid | self.restart] = 0
+        return counts
+
+    @cached_property
+    def first_state(self) -> Ints:
+        """Each cell's first state, as a map, or -1. Its other headings follow."""
+        counts = self.state_count
+        before = counts.cumsum(dtype=np.int32).reshape(counts.shape) - counts
+        return np.where(counts > 0, before, -1)
+
+    @cached_property
+    def state_cell(self) -> Ints:
+        """By state, its flat cell."""
+        return np.repeat(np.arange(self.tile_at.size, dtype=np.int32), self.state_count.ravel())
+
+    @cached_property
+    def state_heading(self) -> Ints:
+        """By state, an index into STEPS, or NO_HEADING."""
+        cell = self.state_cell
+        heading = np.arange(len(cell), dtype=np.int32) - self.first_state.ravel()[cell]
+        return np.where(self.state_count.ravel()[cell] > 1, heading, NO_HEADING)
+
+    @cached_property
+    def tiles_used(self) -> list[int]:
+        """The indices of the tiles that are on the map."""
+        return [int(index) for index in np.flatnonzero(np.bincount(self.tile_at.ravel()))]
+
+    @cached_property
+    def symbol_names(self) -> tuple[str, ...]:
+        """The symbols on the map, in the legend's order."""
+        symbols = (self.tiles[index].symbol for index in self.tiles_used)
+        return tuple(dict.fromkeys(symbol for symbol in symbols if symbol))
+
+    @cached_property
+    def symbol_at(self) -> Ints:
+        """A map of indices into `symbol_names`, or -1."""
+        index = {name: i for i, name in enumerate(self.symbol_names)}
+        by_tile = np.array([index.get(tile.symbol or "", -1) for tile in self.tiles], np.int32)
+        return by_tile[self.tile_at]
+
+    @cached_property
+    def instance_at(self) -> Ints:
+        """A map of instances, or -1. An instance is a side-connected group of one symbol."""
+        instances = np.full(self.tile_at.shape, -1, np.int32)
+        if not self.symbol_names:
+            return instances
+        from scipy import ndimage
+
+        count = 0
+        for symbol, box in enumerate(ndimage.find_objects(self.symbol_at + 1)):
+            labels, found = ndimage.label(self.symbol_at[box] == symbol)
+            np.copyto(instances[box], labels + (count - 1), where=labels > 0)
+            count += found
+        return instances
+
+    @cached_property
+    def sight(self) -> Sight:
+        return Sight(self.solid, self.sight_radius)
+
+    def field_of_view(self, cell: int) -> Ints:
+        """The flat cells seen from a flat cell: itself, floor, and the walls that end the view."""
+        return self.sight.pairs(np.array([cell]))[1]
+
+    def position(self, state: int) -> tuple[int, int]:
+        """The (x, y) of a state."""
+        y, x = divmod(int(self.state_cell[state]), self.width)
+        return x, y
+
+    def cell_fault(self, x: int, y: int) -> str | None:
+        """Why the agent cannot be at a cell, if it cannot."""
+        if not (0 <= x < self.width and 0 <= y < self.height):
+            corner = f"{self.width - 1},{self.height - 1}"
+            return f"Cell {x},{y} is off the map. Choose one from 0,0 (upper left) to {corner}."
+        if self.solid[y, x] or self.restart[y, x]:
+            tile = self.tile_name(self.tile_at[y, x])
+            return f"The agent cannot stand on cell {x},{y} ({tile}). Choose a floor cell."
+        return None
+
+    def tile_name(self, index: int) -> str:
+        tile = self.tiles[index]
+        return tile.name or tile.symbol or ("goal" if tile.goal else self.chars[index])
+
+    def readings(self, observation: int) -> tuple[bool, ...] | None:
+        """Whether each of `sensed_walls` reported a wall. None if that is not what was observed."""
+        sides = self.sensed_walls
+        if sides is None or observation >= 2 ** len(sides):
+            return None
+        return tuple(bool(observation >> bit & 1) for bit in reversed(range(len(sides))))
+
+    def sensor_directions(self, states: Ints) -> Ints:
+        """[state, sensor]: the index into STEPS that each of `sensed_walls` points along."""
+        words = AROUND if self.has_headings else COMPASS
+        sides = np.array([words.index(side) for side in self.sensed_walls or ()], np.int32)
+        directions: Ints = (np.maximum(self.state_heading[states], 0)[:, None] + sides) % 4
+        return directions
+
+    def true_walls(self, states: Ints) -> Bools:
+        """[state, sensor]: what faultless sensors would report."""
+        return self._wall_towards[self.sensor_directions(states), self.state_cell[states][:, None]]
+
+    @cached_property
+    def _wall_towards(self) -> Bools:
+        return np.stack([shifted(self.solid, way, edge=True).ravel() for way in range(4)])
+
+
+def shifted(mask: Bools, direction: int, *, edge: bool) -> Bools:
+    """For every cell, the mask's value at its neighbour in a direction."""
+    dx, dy = STEPS[direction]
+    height, width = mask.shape
+    return np.pad(mask, 1, constant_values=edge)[1 + dy : 1 + dy + height, 1 + dx : 1 + dx + width]

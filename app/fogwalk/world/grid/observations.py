@@ -1,0 +1,112 @@
+"""What the agent observes on a grid. Sensor row s belongs to state s."""
+
+from collections.abc import Sequence
+from itertools import compress
+
+import numpy as np
+
+from fogwalk.arrays import Floats, Ints
+from fogwalk.config.diagnostics import Findings
+from fogwalk.world.core import limits
+from fogwalk.world.core.model import Sensor
+from fogwalk.world.core.sparse import firsts
+from fogwalk.world.core.spec import AROUND, COMPASS, GridSpec, Sensors
+from fogwalk.world.grid.geometry import Grid
+from fogwalk.world.grid.names import CellNames
+from fogwalk.world.grid.transitions import neighbours
+
+
+def check_sensors(spec: GridSpec, findings: Findings) -> None:
+    sensors, walls = spec.sensors, spec.sensors.walls
+    sides = AROUND if spec.motion.headings else COMPASS
+    for index, side in enumerate(walls or []):
+        if side not in sides:
+            agent = f"An agent {'with' if spec.motion.headings else 'without'} headings"
+            findings.add(
+                f"{agent} has no side '{side}'. Choose from: {', '.join(sides)}.",
+                "sensors",
+                "walls",
+                index,
+            )
+        elif side in (walls or [])[:index]:
+            findings.add(f"'{side}' is listed twice. Remove one.", "sensors", "walls", index)
+    for key in ("miss", "false_alarm") if walls is None else ("wrong_cell",):
+        if getattr(sensors, key):
+            remedy = "List some under 'walls'" if walls is None else "Remove 'walls'"
+            applies = "only to" if walls is None else "only without"
+            findings.add(
+                f"'{key}' applies {applies} wall sensors. {remedy}, or remove this.",
+                "sensors",
+                key,
+                on_key=True,
+            )
+
+
+def grid_sensor(
+    sensors: Sensors, grid: Grid, findings: Findings
+) -> tuple[Sensor, Sequence[str]] | None:
+    """The sensor and the observations' names. None if it would be too large."""
+    if sensors.walls is None:
+        per_state = 5 if sensors.wrong_cell else 1
+    else:
+        per_state = 2 ** len(sensors.walls) if sensors.miss or sensors.false_alarm else 1
+    states = len(grid.state_cell)
+    if states * per_state > limits.SENSOR_ENTRIES:
+        findings.add(
+            f"The sensors need {states * per_state:,} entries, and the limit is "
+            f"{limits.SENSOR_ENTRIES:,}. Use fewer or faultless sensors, or a smaller map.",
+            "sensors",
+        )
+        return None
+    if sensors.walls is None:
+        return _packed(*_own_cell(sensors.wrong_cell, grid)), CellNames(grid)
+
+    seen, chance = _wall_readings(sensors, grid)
+    codes = range(2 ** len(sensors.walls))
+    sides = ("+".join(compress(sensors.walls, grid.readings(code) or ())) for code in codes)
+    names = [f"wall {walls}" if walls else "no wall" for walls in sides]
+    ending = np.flatnonzero(grid.ends.ravel()[grid.state_cell])
+    cells = grid.state_cell[ending]
+    endings, which = np.unique(
+        np.where(grid.goal.ravel()[cells], -1, grid.tile_at.ravel()[cells]), return_inverse=True
+    )
+    seen[ending], chance[ending] = len(names) + which[:, None], 0
+    chance[ending, 0] = 1
+    for tile in endings:
+        name = "goal" if tile < 0 else grid.tile_name(tile)
+        names.append(f"{name} ({grid.chars[tile]})" if name in names else name)
+    return _packed(seen, chance), names
+
+
+def _packed(seen: Ints, chance: Floats) -> Sensor:
+    possible = chance > 0
+    return Sensor(firsts(possible.sum(axis=1)), seen[possible], chance[possible])
+
+
+def _own_cell(wrong: float, grid: Grid) -> tuple[Ints, Floats]:
+    """[state, choice]: observations and their chances. A mistake keeps the true heading."""
+    own = np.arange(len(grid.state_cell), dtype=np.int32)[:, None]
+    if not wrong:
+        return own, np.ones(own.shape)
+    near = neighbours(grid)[grid.state_cell]
+    ordinary = ((grid.state_count > 0) & ~grid.ends).ravel()
+    confusable = (near >= 0) & ordinary[near] & ordinary[grid.state_cell][:, None]
+    count = confusable.sum(axis=1, keepdims=True)
+    mistaken = grid.first_state.ravel()[near] + np.maximum(grid.state_heading, 0)[:, None]
+    chances = [1 - wrong * (count > 0), confusable * wrong / np.maximum(count, 1)]
+    return np.hstack([own, mistaken]), np.hstack(chances)
+
+
+def _wall_readings(sensors: Sensors, grid: Grid) -> tuple[Ints, Floats]:
+    """[state, choice]: observations, with the first sensor as the highest bit, and chances."""
+    truth = grid.true_walls(np.arange(len(grid.state_cell)))
+    code = (truth @ 2 ** np.arange(truth.shape[1])[::-1]).astype(np.int32)
+    if not (sensors.miss or sensors.false_alarm):
+        return code[:, None], np.ones((len(code), 1))
+    one = np.array(
+        [[1 - sensors.false_alarm, sensors.false_alarm], [sensors.miss, 1 - sensors.miss]]
+    )
+    confusion = np.ones((1, 1))
+    for _ in range(truth.shape[1]):
+        confusion = np.kron(confusion, one)
+    return np.tile(np.arange(len(confusion), dtype=np.int32), (len(code), 1)), confusion[code]

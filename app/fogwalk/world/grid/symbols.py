@@ -1,0 +1,47 @@
+"""Symbols, their instances, and which of them each state has in view."""
+
+from functools import cached_property
+
+import numpy as np
+
+from fogwalk.arrays import Ints
+from fogwalk.world.core.sparse import distinct, firsts, spread
+from fogwalk.world.grid.geometry import Grid
+
+NOISE = "noise"
+
+
+class Symbols:
+    """The map's instances come first, then the noise ones, whose cells belong to a run."""
+
+    def __init__(self, grid: Grid, noise_count: int) -> None:
+        self._grid = grid
+        self.noise_count = noise_count
+        self.names: tuple[str, ...] = grid.symbol_names + ((NOISE,) if noise_count else ())
+        self.noise_floor: Ints = np.flatnonzero(~grid.solid & ~grid.restart)
+
+        self._cells = np.flatnonzero(grid.instance_at >= 0)
+        self._cell_instance = grid.instance_at.ravel()[self._cells]
+        self._fixed_count = int(grid.instance_at.max()) + 1
+        symbol = np.full(self._fixed_count + noise_count, len(self.names) - 1, np.int32)
+        symbol[self._cell_instance] = grid.symbol_at.ravel()[self._cells]
+        self.instance_symbol: Ints = symbol
+
+    def sightings(self, noise_cells: Ints) -> tuple[Ints, Ints]:
+        """State s has `instance[first[s]:first[s + 1]]` in view. Returns (first, instance)."""
+        noise = self._sighted(noise_cells, self._fixed_count + np.arange(len(noise_cells)))
+        merged = np.sort(np.concatenate([self._fixed_sightings, noise]), kind="stable")
+        state, instance = np.divmod(merged, len(self.instance_symbol))
+        counts = np.bincount(state, minlength=len(self._grid.state_cell))
+        return firsts(counts), instance.astype(np.int32)
+
+    @cached_property
+    def _fixed_sightings(self) -> Ints:
+        return self._sighted(self._cells, self._cell_instance)
+
+    def _sighted(self, cells: Ints, instances: Ints) -> Ints:
+        """Sorted state·instances + instance. Sight is symmetric, so look out from the symbols."""
+        grid = self._grid
+        near, far = grid.sight.pairs(cells)
+        line, state = spread(grid.first_state.ravel()[far], grid.state_count.ravel()[far])
+        return distinct(state * len(self.instance_symbol) + instances[near[line]])

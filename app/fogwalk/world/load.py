@@ -1,0 +1,98 @@
+"""Finding and reading world files."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from fogwalk import paths
+from fogwalk.errors import FogwalkError, suggest
+from fogwalk.world.build import build_world, tidy
+from fogwalk.world.core import limits
+from fogwalk.world.core.source import Place, WorldSource
+from fogwalk.world.formats.endings import FORMATS, format_of
+from fogwalk.world.world import World
+
+_WANTED = {"step_limit": "a whole number", "ends": "a list of names", "observe_start": "a bool"}
+
+
+def list_worlds() -> dict[str, Path]:
+    """Files by name: the bundled ones, then the user's. A user's file never hides a bundled one."""
+    found: dict[str, Path] = {}
+    for folder in (paths.bundled("worlds"), paths.user("worlds")):
+        for path in sorted(folder.glob("[!.]*")):
+            if path.suffix.lower() in FORMATS:
+                found[tidy(path.name if tidy(path.stem) in found else path.stem)] = path
+    return found
+
+
+def is_bundled(path: Path) -> bool:
+    return path.resolve().parent == paths.bundled("worlds").resolve()
+
+
+def find_world(name_or_path: str | os.PathLike[str]) -> Path:
+    known, text = list_worlds(), os.fspath(name_or_path)
+    if isinstance(name_or_path, str) and tidy(text) in known and not os.path.isfile(text):  # noqa: PTH113
+        return known[tidy(text)]
+    path = Path(os.path.expanduser(text))  # noqa: PTH111
+    if os.path.isfile(path):  # noqa: PTH113
+        return path
+    if os.path.isdir(path):  # noqa: PTH112
+        raise FogwalkError(f"'{text}' is a folder. Name a world file in it.")
+    raise FogwalkError(f"There is no world or file called '{text}'. {suggest(path.stem, known)}")
+
+
+def read_text(path: Path) -> str:
+    try:
+        if (size := path.stat().st_size) > limits.FILE_BYTES:
+            most = limits.FILE_BYTES // 2**20
+            raise FogwalkError(
+                f"{path} is {size / 2**20:.0f} MB. The most that can be read is {most} MB."
+            )
+        # Old .pomdp files have comments in all sorts of encodings, and only ASCII outside them.
+        errors = "replace" if FORMATS.get(path.suffix.lower()) == "pomdp" else "strict"
+        return path.read_text(encoding="utf-8-sig", errors=errors)
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise FogwalkError(
+            f"{path}:{line}: This is not UTF-8 text. Save the file as UTF-8."
+        ) from None
+    except OSError as error:
+        raise FogwalkError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def load_world(
+    name_or_path: str | os.PathLike[str],
+    *,
+    goal: Place | None = None,
+    start: Place | None = None,
+    step_limit: int | None = None,
+    ends: Sequence[str] = (),
+    observe_start: bool = False,
+) -> World:
+    """A bundled or user world by name, or a .toml, .txt, .pomdp, .mdp or .map file.
+
+    `goal` is a symbol, a cell (x, y) or a state; `start` is a cell or a state; `ends` names more
+    cells or states that end an episode. Each replaces what the file says. With `observe_start`, a
+    .pomdp file's episodes begin with an observation drawn from O.
+    """
+    path = find_world(name_or_path)
+    ends = (ends,) if isinstance(ends, str) else ends
+    source = read_source(
+        path, goal=goal, start=start, step_limit=step_limit, ends=ends, observe_start=observe_start
+    )
+    world = build_world(source, path.name if is_bundled(path) else str(path))
+    return replace(world, path=path.absolute())
+
+
+def read_source(path: Path, **options: Any) -> WorldSource:
+    kind, text = format_of(path), read_text(path)
+    try:
+        return WorldSource(text=text, format=kind, file_name=tidy(path.name), **options)
+    except ValidationError as invalid:
+        option = invalid.errors()[0]["loc"][0]
+        wanted = _WANTED.get(str(option), "a name or a cell (x, y)")
+        raise FogwalkError(f"Give {option} as {wanted}.") from None

@@ -1,0 +1,57 @@
+"""Shortest paths, over a map's cells or through a model."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fogwalk.arrays import Bools, Ints
+from fogwalk.world.core.model import Model
+from fogwalk.world.core.sparse import owners
+from fogwalk.world.grid.geometry import Grid
+from fogwalk.world.grid.transitions import neighbours
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+
+def steps_to_goal(model: Model) -> Ints:
+    outcomes = model.outcomes
+    if not outcomes.reaches_goal.any():
+        return np.full(model.states, -1, np.int32)
+    goal = model.states  # one extra node, which every winning outcome leads to
+    useful = outcomes.reaches_goal | ~outcomes.ends
+    before = owners(outcomes.first[:: model.actions])[useful]
+    after = np.where(outcomes.reaches_goal, goal, outcomes.next_state)[useful]
+    return _hops_from_last(_graph(after, before, goal + 1))
+
+
+def cell_distances(grid: Grid, marked: Bools, *, towards: bool = False) -> Ints:
+    """A map of the fewest side steps from the marked cells (or towards them), or -1."""
+    hops = _hops_from_last(step_graph(grid, marked, towards=towards))
+    return np.maximum(hops - 1, -1).reshape(marked.shape)
+
+
+def step_graph(grid: Grid, marked: Bools, *, towards: bool) -> "csr_array":
+    """Steps between flat cells, reversed if `towards`. One more node leads to the marked cells."""
+    entered = neighbours(grid)
+    entered[(grid.solid | grid.restart | grid.ends).ravel()] = -1
+    is_step = np.flatnonzero(entered >= 0).astype(np.int32)
+    edges: list[Ints] = [is_step // 4, entered.ravel()[is_step]]
+    tails, heads = edges[::-1] if towards else edges
+    sources = np.flatnonzero(marked).astype(np.int32)
+    hub = np.full_like(sources, marked.size)
+    return _graph(np.append(tails, hub), np.append(heads, sources), marked.size + 1)
+
+
+def _graph(tails: Ints, heads: Ints, nodes: int) -> "csr_array":
+    from scipy.sparse import csr_array
+
+    return csr_array((np.ones(len(tails)), (tails, heads)), shape=(nodes, nodes))
+
+
+def _hops_from_last(graph: "csr_array") -> Ints:
+    """For each other node, the fewest edges from the last one, or -1."""
+    from scipy.sparse import csgraph
+
+    hops = csgraph.dijkstra(graph, indices=[graph.shape[0] - 1], unweighted=True)[0, :-1]
+    return np.where(np.isfinite(hops), hops, -1).astype(np.int32)
