@@ -64,7 +64,7 @@ def test_resuming_equals_never_stopping(agent):
 
 def test_loading_takes_no_steps_and_the_first_rewind_reports_progress(saved, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(replayer.Machine, "take_steps", None)
+        patch.setattr(replayer.Simulator, "take_steps", None)
         run = fw.Run.load(saved)
     assert (run.steps, run.params["alpha"], run.needs_replay) == (778, 0.2, True)
     run.seek(5, progress=lambda step: True)  # cancelled

@@ -2,6 +2,7 @@
 
 from imgui_bundle import imgui
 
+from fogwalk.config.validation import TomlTable
 from fogwalk.errors import FogwalkError
 from fogwalk.window.editor.fields import Fields, parse_number
 from fogwalk.window.editor.preview import Preview
