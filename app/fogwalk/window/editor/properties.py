@@ -18,7 +18,6 @@ from fogwalk.world.core.spec import (
     Motion,
     Sensors,
     SightSpec,
-    TomlTable,
 )
 
 _GOAL_TILES = "The goal tiles"
