@@ -5,13 +5,11 @@ import os
 import platform
 import re
 import secrets
-import shlex
 import shutil
-import subprocess
 import sys
 import time
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -42,27 +40,17 @@ def replacing(path: Path, approve: Callable[[Path], None] | None = None) -> Iter
         draft.replace(target)
 
 
-def check_writable(path: Path, rehearse: Callable[[BinaryIO], None] | None = None) -> None:
+def check_writable(path: Path, try_writing: Callable[[BinaryIO], None] | None = None) -> None:
     """Find out before long work that its result could not be written."""
     with _draft_of(path) as (file, _):
-        if rehearse:
-            rehearse(file)
+        if try_writing:
+            try_writing(file)
 
 
 def free_name(path: Path) -> Path:
     """`path`, or if that is taken the first of `NAME-2`, `NAME-3` and so on that is not."""
     numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
     return next(each for each in itertools.chain([path], numbered) if not os.path.lexists(each))
-
-
-def spreadsheet_text(text: str) -> str:
-    """Keep a spreadsheet from reading a user's name for something as a formula."""
-    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
-
-
-def command_text(words: Sequence[str]) -> str:
-    """A command that the user can paste into this system's shell."""
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from scipy.sparse.linalg import splu
 from fogwalk.analysis.markov_chain import ENDS, GOAL, REWARD, Chain, among
 from fogwalk.analysis.score import Score
 from fogwalk.arrays import Bools, Floats, Ints
+from fogwalk.formatting import percent
 
 TOLERANCE = 1e-12  # of an iterated value, as a share of the largest reward
 _ITERATE_ABOVE = 20_000  # nodes
@@ -40,7 +41,7 @@ def score_unending(chain: Chain, discount: float) -> Score:
         )
     if trapped.any():
         never = float(enters_trap.sum())
-        share = f"{100 * never:.3g}% of" if math.isfinite(never) else "Some"
+        share = f"{percent(never)} of" if math.isfinite(never) else "Some"
         notes.append(
             f"{share} episodes never end, so the mean number of steps is infinite and the "
             "reward per step is those episodes' long-run rate."

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 from fogwalk.arrays import Floats
+from fogwalk.formatting import counted
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Score:
     @property
     def method(self) -> str:
         """How it was found, for a label: "exact" or "1,000 trials"."""
-        return "exact" if self.is_exact else f"{self.trials:,} trial{'s' * (self.trials > 1)}"
+        return "exact" if self.is_exact else counted(self.trials, "trial")
 
     def as_json(self) -> dict[str, float | str | list[str] | None]:
         """JSON has no infinity or NaN, so those become null."""

@@ -107,7 +107,8 @@ def new(
     force: Force = False,
 ) -> None:
     """Write a commented file to start from."""
-    from fogwalk.files import command_text, replacing
+    from fogwalk.files import replacing
+    from fogwalk.formatting import command_text
     from fogwalk.overwrite_guard import Kept, is_vacant
 
     suffix = ".py" if kind is Starter.AGENT else ".toml"

@@ -7,6 +7,8 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from fogwalk.formatting import figure
+
 Force = Annotated[bool, Option("--force", help="Replace a file that would otherwise be kept.")]
 
 
@@ -37,7 +39,7 @@ def print_result(result: Mapping[str, Any], as_json: bool) -> None:
 
 def plain(value: Any) -> str:
     if isinstance(value, float):
-        return f"{value:.6g}" if value == value else "undefined"
+        return figure(value, nan="undefined")
     return "none" if value is None else f"{value:,}" if isinstance(value, int) else str(value)
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from fogwalk.engine.replay.moment import Moment
 from fogwalk.engine.run import Run
 from fogwalk.errors import FogwalkError
-from fogwalk.files import spreadsheet_text
+from fogwalk.formatting import spreadsheet_text
 from fogwalk.overwrite_guard import exporting
 
 Part = Literal["tables", "curve"]

@@ -7,9 +7,10 @@ import numpy as np
 import pygame
 from pygame import Surface
 
+from fogwalk.formatting import figure, told_apart
 from fogwalk.scene.draw.glyphs import swatch
 from fogwalk.scene.draw.shapes import OVER, clear_surface, surface_of, unpack
-from fogwalk.scene.draw.text import chip, lettering, number, shorten, wrapped
+from fogwalk.scene.draw.text import chip, lettering, shorten, wrapped
 from fogwalk.scene.draw.theme import Theme
 from fogwalk.scene.overlay.values import Fill
 
@@ -94,7 +95,7 @@ def fill_keys(fill: Fill, hint: str, theme: Theme, scale: float) -> list[Key]:
         notes = [Key(None, note) for note in (fill.note, hint) if note]
         if fill.low == fill.high:
             colour = unpack(int(fill.colours(np.array([fill.low]), theme)[0]))
-            return [title, Key(swatch(size, colour), f"{number(fill.low)} everywhere"), *notes]
+            return [title, Key(swatch(size, colour), f"{figure(fill.low)} everywhere"), *notes]
         return [title, Key(_colour_bar(fill, theme, size)), *notes]
     groups = [
         Key(chip(str(index + 1), round(size * 0.85), theme.department(index)), shorten(name, 28))
@@ -107,10 +108,10 @@ def fill_keys(fill: Fill, hint: str, theme: Theme, scale: float) -> list[Key]:
 def _colour_bar(fill: Fill, theme: Theme, size: int) -> Surface:
     """The ends' numbers have fixed room, so that the legend keeps still as they change."""
     room, length, height = size * 3, round(size * 8.3), round(size * 0.8)
-    digits = next((d for d in range(3, 8) if len({number(end, d) for end in fill.ends}) > 1), 3)
+    ends = told_apart(*fill.ends, digits=3)
     low, high = (
-        lettering(sign * is_passed + number(end, digits), size, theme.text)
-        for sign, is_passed, end in zip(("≤ ", "≥ "), fill.beyond, fill.ends, strict=True)
+        lettering(sign * is_passed + end, size, theme.text)
+        for sign, is_passed, end in zip(("≤ ", "≥ "), fill.beyond, ends, strict=True)
     )
     # Long numbers take their room from the bar, so that it still fits in a column.
     needed = max(room, low.width, high.width)

@@ -4,9 +4,9 @@ import numpy as np
 from pygame import Rect, Surface
 
 from fogwalk.engine import Moment
+from fogwalk.formatting import figure
 from fogwalk.scene.draw.camera import Camera
 from fogwalk.scene.draw.shapes import Point
-from fogwalk.scene.draw.text import number
 from fogwalk.scene.draw.theme import Colour, Theme, symbol_colour
 from fogwalk.scene.graph.layout import GraphLayout
 from fogwalk.scene.graph.painter import GraphPainter
@@ -87,7 +87,7 @@ class Scene:
             x, y = place.cell
             lines[0] += "  " + ("goal" if grid.goal[y, x] else grid.tile_name(grid.tile_at[y, x]))
             if fill and fill.on_symbols and (instance := grid.instance_at[y, x]) >= 0:
-                lines.append(f"{fill.title}: {number(fill.values(np.array([instance]))[0, 0], 4)}")
+                lines.append(f"{fill.title}: {figure(fill.values(np.array([instance]))[0, 0])}")
         for state in place.states:
             name = model.state_names[state]
             prefix = f"{name}  " if len(place.states) > 1 else ""
@@ -103,7 +103,7 @@ class Scene:
             for title, values, by_action in rows:
                 marks = [f"{mark} " for mark in model.action_marks] if by_action else [""]
                 pairs = zip(marks, values, strict=True)
-                if parts := [mark + number(value) for mark, value in pairs if not np.isnan(value)]:
+                if parts := [mark + figure(value) for mark, value in pairs if not np.isnan(value)]:
                     lines.append(f"{prefix}{title}: {'   '.join(parts[:8])}")
         return "\n".join(lines)
 

@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 
 from fogwalk import Run
+from fogwalk.formatting import told_apart
 from fogwalk.learning import figure
 from fogwalk.scene.overlay.registry import list_overlays
 from fogwalk.window.debugger.condition_form import KINDS
 from fogwalk.window.debugger.tables import Arrangement, arrange
-from fogwalk.window.debugger.why import reason, told_apart
+from fogwalk.window.debugger.why import reason
 
 TALL = (1280, 1000)
 TABS = ("Why", "Inspect", "Tables", "Log", "Breaks", "Nudges")

@@ -35,12 +35,3 @@ TITLES: dict[str, str] = {
 
 def measure_title(measure: Measure, policy: Policy) -> str:
     return f"{TITLES[measure]}, {TITLES[policy]}" if measure in CURVE_MEASURES else TITLES[measure]
-
-
-def worded(number: float, digits: int = 3) -> str:
-    """A number for a table: a few significant digits, or all its whole ones up to fifteen."""
-    if number != number:
-        return "–"
-    is_whole = 10 ** (digits - 1) <= abs(number) < 1e15
-    text = f"{number:,.0f}" if is_whole else f"{number:#.{digits}g}".replace("inf", "∞")
-    return "0" if number == 0 else text.removesuffix(".").replace("-", "−")

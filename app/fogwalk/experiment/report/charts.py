@@ -9,19 +9,20 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.figure import Figure
+from matplotlib.fig import Figure
 from matplotlib.text import Annotation
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 from scipy.optimize import isotonic_regression
 
 from fogwalk.arrays import Floats
-from fogwalk.experiment.plan.measures import TITLES, worded
+from fogwalk.experiment.plan.measures import TITLES
 from fogwalk.experiment.plan.model import Variant
 from fogwalk.experiment.plan.spec import FigureSpec
 from fogwalk.experiment.report.axis_limits import Span, axis_limits, span_of, without_start
 from fogwalk.experiment.report.panels import Panel, panel_rows
 from fogwalk.experiment.stats.intervals import band, mean_of
 from fogwalk.experiment.stats.results import Results
+from fogwalk.formatting import figure, percent, tick
 from fogwalk.scene.draw.theme import load_theme
 
 PAGE_WIDTH = 7.2  # inches: two columns of a journal
@@ -59,10 +60,10 @@ class _Scale:
 Scales = dict[object, _Scale]
 
 
-def draw_curves(figure: Figure, results: Results, spec: FigureSpec) -> None:
+def draw_curves(fig: Figure, results: Results, spec: FigureSpec) -> None:
     handles, log_y = {}, spec.log_y and _suits_log(results, spec)
     scales: Scales = {}
-    for axes, panel, scale in _lay_out(figure, results, spec, scales, height=2.3):
+    for axes, panel, scale in _lay_out(fig, results, spec, scales, height=2.3):
         schedule = panel.tasks[0].schedule
         shown = slice(int(spec.log_x and schedule.marks[0] == 0), None)
         marks = schedule.marks[shown]
@@ -82,14 +83,14 @@ def draw_curves(figure: Figure, results: Results, spec: FigureSpec) -> None:
             axes.set_xlim(marks[0], marks[-1])
         _scale(axes, "x", spec.log_x and len(marks) > 1)
     _finish_plots(scales, log_y, curves=True)
-    _legend(figure, handles)
+    _legend(fig, handles)
 
 
-def draw_sweep(figure: Figure, results: Results, spec: FigureSpec) -> None:
+def draw_sweep(fig: Figure, results: Results, spec: FigureSpec) -> None:
     """The final result against the first swept parameter; the others make separate lines."""
     handles, log_y = {}, spec.log_y and _suits_log(results, spec)
     scales: Scales = {}
-    for axes, panel, scale in _lay_out(figure, results, spec, scales, height=2.3):
+    for axes, panel, scale in _lay_out(fig, results, spec, scales, height=2.3):
         lines: dict[str, list[tuple[Any, Variant]]] = {}
         for entrant in filter(lambda entrant: entrant.swept, panel.entrants):
             (_, value), *others = entrant.swept.items()
@@ -114,16 +115,16 @@ def draw_sweep(figure: Figure, results: Results, spec: FigureSpec) -> None:
         if numeric and len(set(values)) <= _MOST_VALUES_TICKED:
             axes.set_xticks(sorted(map(float, set(values))))
     _finish_plots(scales, log_y)
-    _legend(figure, handles)
+    _legend(fig, handles)
 
 
-def draw_bars(figure: Figure, results: Results, spec: FigureSpec) -> None:
-    figure.set_layout_engine("constrained", wspace=0.08)
+def draw_bars(fig: Figure, results: Results, spec: FigureSpec) -> None:
+    fig.set_layout_engine("constrained", wspace=0.08)
     log_x = spec.log_x and _suits_log(results, spec)
     most = max(len(panel.entrants) for row in panel_rows(results, spec) for panel in row)
     scales: Scales = {}
     height = min(0.95 + 0.24 * most, 30)
-    for axes, panel, scale in _lay_out(figure, results, spec, scales, height):
+    for axes, panel, scale in _lay_out(fig, results, spec, scales, height):
         for place, entrant in enumerate(panel.entrants):
             final = mean_of(panel.final(entrant))
             colour, margin = _look(results, entrant)["color"], final.high - final.mean
@@ -131,7 +132,7 @@ def draw_bars(figure: Figure, results: Results, spec: FigureSpec) -> None:
             axes.errorbar(final.mean, place, xerr=margin, color="black", capsize=2, linewidth=0.8)
             scale.values.append(np.array([0, final.mean, final.low, final.high]))
             axes.annotate(
-                worded(final.mean),
+                figure(final.mean, nan="–"),
                 (1, place),
                 (4, 0),
                 xycoords=("axes fraction", "data"),
@@ -154,7 +155,7 @@ def draw_bars(figure: Figure, results: Results, spec: FigureSpec) -> None:
         elif not (drawn > 0).any():
             high = 0
         for axes, panel in scale.panels:
-            _scale(axes, "x", log_x, (low, high), percent=panel.measure == "goal_rate")
+            _scale(axes, "x", log_x, (low, high), is_share=panel.measure == "goal_rate")
             _mark_bar_yardsticks(axes, panel, low, high)
 
 
@@ -183,21 +184,21 @@ def _mark_bar_yardsticks(axes: Axes, panel: Panel, low: float, high: float) -> N
     axes.set_ylim(top=-0.5 - 0.5 * len(lines))
 
 
-def spread_yardstick_labels(figure: Figure) -> None:
+def spread_yardstick_labels(fig: Figure) -> None:
     """Once the panels have their sizes, move apart the labels of lines that lie close together."""
-    for axes in figure.axes:
+    for axes in fig.axes:
         labels = sorted((text for text in axes.texts if text.get_gid() == "yardstick"), key=_level)
         if not labels:
             continue
         places = axes.transData.transform([(1, _level(label)) for label in labels])
-        wanted = places[:, 1] * 72 / figure.dpi
+        wanted = places[:, 1] * 72 / fig.dpi
         heights = np.array(
             [1.2 * _LABEL_SIZE * len(label.get_text().splitlines()) for label in labels]
         )
         stacked = heights.cumsum() - heights / 2
         # The least movement that keeps them in order, clear of each other and of the ticks below.
         lifted = wanted + [_NOTE_LIFT * ("↑" in label.get_text()) for label in labels]
-        floors = isotonic_regression(lifted - stacked).x.clip(axes.bbox.y0 * 72 / figure.dpi - 4)
+        floors = isotonic_regression(lifted - stacked).x.clip(axes.bbox.y0 * 72 / fig.dpi - 4)
         lifts = floors + stacked - wanted
         for label, lift in zip(labels, lifts, strict=True):
             assert isinstance(label, Annotation)
@@ -209,7 +210,7 @@ def _level(label: Any) -> float:
 
 
 def _lay_out(
-    figure: Figure, results: Results, spec: FigureSpec, scales: Scales, height: float
+    fig: Figure, results: Results, spec: FigureSpec, scales: Scales, height: float
 ) -> Iterator[tuple[Axes, Panel, _Scale]]:
     by_measure = panel_rows(results, spec)
     panels = [panel for row in by_measure for panel in row]
@@ -218,13 +219,13 @@ def _lay_out(
         columns = min(columns, 2)
     rows = math.ceil(len(panels) / columns)
     width = PAGE_WIDTH * max(0.7, columns / 2)
-    figure.set_size_inches(width, min(rows * height + 0.3, 60))
+    fig.set_size_inches(width, min(rows * height + 0.3, 60))
     for number, panel in enumerate(panels, 1):
         # A task's policies share a scale, so that they can be compared by eye.
         scale = scales.setdefault((panel.tasks[0], panel.measure), _Scale())
         twin = scale.panels[0][0] if scale.panels else None
         shared = {"sharex" if spec.kind == "bars" else "sharey": twin}
-        axes = figure.add_subplot(rows, columns, number, **shared)
+        axes = fig.add_subplot(rows, columns, number, **shared)
         scale.panels.append((axes, panel))
         axes.set_title(textwrap.fill(panel.title, _TITLE_LETTERS))
         yield axes, panel, scale
@@ -243,7 +244,7 @@ def _finish_plots(scales: Scales, log_y: bool, curves: bool = False) -> None:
         for axes, panel in scale.panels:
             axes.set_ylabel(TITLES[panel.measure])
             axes.grid(axis="y")
-            _scale(axes, "y", log_y, limits, percent=panel.measure == "goal_rate")
+            _scale(axes, "y", log_y, limits, is_share=panel.measure == "goal_rate")
             if curves and not log_y:
                 _note_cut_start(axes, panel, low, high)
             for label, level in sorted(panel.lines().items(), key=lambda line: line[1]):
@@ -279,7 +280,7 @@ def _note_cut_start(axes: Axes, panel: Panel, low: float, high: float) -> None:
 
 
 def _shown(panel: Panel, level: float) -> str:
-    return f"{worded(100 * level)}%" if panel.measure == "goal_rate" else worded(level)
+    return percent(level) if panel.measure == "goal_rate" else figure(level)
 
 
 def _has_place(value: Any) -> bool:
@@ -309,7 +310,7 @@ def _suits_log(results: Results, spec: FigureSpec) -> bool:
 
 
 def _scale(
-    axes: Axes, which: str, log: bool, limits: Span | None = None, percent: bool = False
+    axes: Axes, which: str, log: bool, limits: Span | None = None, is_share: bool = False
 ) -> None:
     axis: Axis = getattr(axes, f"{which}axis")
     if log:
@@ -323,33 +324,18 @@ def _scale(
         axis.set_major_locator(MaxNLocator(6 if which == "y" else 5, steps=[1, 2, 2.5, 5, 10]))
     axis.set_minor_formatter(NullFormatter())
     # Matplotlib's own labels need mathtext, which is off.
-    axis.set_major_formatter(FuncFormatter(_percent if percent else _tick))
+    axis.set_major_formatter(lambda value, _: percent(value, 12) if is_share else tick(value))
 
 
-def _percent(number: float, _: object) -> str:
-    return f"{100 * number:.12g}%".replace("-", "−")
-
-
-def _tick(number: float, _: object) -> str:
-    size, suffix = (
-        (1e6, "M")
-        if 1e6 <= abs(number) < 1e12
-        else (1e3, "k")
-        if 1e4 <= abs(number) < 1e6
-        else (1, "")
-    )
-    return f"{number / size + 0:,.12g}{suffix}".replace("-", "−")
-
-
-def _legend(figure: Figure, handles: dict[str, Any]) -> None:
+def _legend(fig: Figure, handles: dict[str, Any]) -> None:
     if not handles:
         return
     widths = [0.65 + 0.065 * len(label) for label in handles]  # roughly, in inches
-    room = figure.get_figwidth()
+    room = fig.get_figwidth()
     fits = len(widths) if sum(widths) < room else max(1, int(room / max(widths)))
     rows = math.ceil(len(handles) / fits)
-    figure.set_figheight(figure.get_figheight() + 0.17 * (rows - 1))
-    figure.legend(
+    fig.set_figheight(fig.get_figheight() + 0.17 * (rows - 1))
+    fig.legend(
         handles.values(),
         handles,
         loc="outside lower center",

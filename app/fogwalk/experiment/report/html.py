@@ -5,6 +5,7 @@ import platform
 from collections import Counter
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from importlib.metadata import version
 
 import jinja2
@@ -12,14 +13,14 @@ import numpy as np
 
 from fogwalk import paths
 from fogwalk.arrays import Floats
-from fogwalk.experiment.plan.measures import CURVE_MEASURES, TITLES, Measure, measure_title, worded
+from fogwalk.experiment.plan.measures import CURVE_MEASURES, TITLES, Measure, measure_title
 from fogwalk.experiment.plan.model import Arm, Plan, PlannedTask, by_group
 from fogwalk.experiment.plan.recipes import SOURCE_SEED_OFFSET
 from fogwalk.experiment.report.tables import task_tables
 from fogwalk.experiment.stats.intervals import Estimate, mean_of
 from fogwalk.experiment.stats.results import Results
 from fogwalk.experiment.stats.verdicts import Judgement
-from fogwalk.files import command_text
+from fogwalk.formatting import command_text, figure
 
 _LIBRARIES = ("fogwalk", "numpy", "numba", "scipy", "matplotlib", "joblib")
 _MOST_FAILURES_SHOWN = 20
@@ -45,7 +46,7 @@ def open_command(plan: Plan, cell: Arm, seed: int, step: int | None = None) -> s
 def report_html(results: Results, claims: list[Judgement], drawings: dict[str, bytes]) -> str:
     plan, groups = results.plan, by_group(results.plan.tasks)
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-    environment.filters["worded"] = worded
+    environment.filters["figure"] = partial(figure, nan="–")
     template = (paths.bundled("assets") / "report.html").read_text(encoding="utf-8")
     cells = list(plan.cells.values())
     failures = sorted(results.failures.items())

@@ -6,17 +6,17 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import Normalize
-from matplotlib.figure import Figure
+from matplotlib.fig import Figure
 from matplotlib.patches import Patch, Rectangle
 
 from fogwalk.arrays import Bools
 from fogwalk.errors import FogwalkError
-from fogwalk.experiment.plan.measures import worded
 from fogwalk.experiment.plan.recipes import advance, world_of
 from fogwalk.experiment.plan.spec import FigureSpec
 from fogwalk.experiment.plan.table_probes import table_by_cell
 from fogwalk.experiment.report.charts import PAGE_WIDTH
 from fogwalk.experiment.stats.results import Results
+from fogwalk.formatting import figure, signed
 from fogwalk.scene.draw.theme import load_theme, symbol_colour
 from fogwalk.world import Grid, World
 from fogwalk.world.core.spec import STANDARD_TILES
@@ -25,7 +25,7 @@ _MOST_MAPS = 12
 _MOST_LABELS = 80
 
 
-def draw_maps(figure: Figure, results: Results, spec: FigureSpec) -> None:
+def draw_maps(fig: Figure, results: Results, spec: FigureSpec) -> None:
     """Each different map among the tasks and their sources, with its own default goal."""
     sources = []
     for task in results.plan.select(spec):
@@ -33,7 +33,7 @@ def draw_maps(figure: Figure, results: Results, spec: FigureSpec) -> None:
     distinct = dict.fromkeys(source.model_copy(update={"goal": None}) for source in sources)
     worlds = [world_of(source) for source in list(distinct)[:_MOST_MAPS]]
     grids = {world: world.grid for world in worlds if world.grid}
-    panels = _panels(figure, len(grids), min(len(grids), 2), next(iter(grids.values())))
+    panels = _panels(fig, len(grids), min(len(grids), 2), next(iter(grids.values())))
     keys: dict[str, str] = {}
     for axes, (world, grid) in zip(panels, grids.items(), strict=True):
         axes.set_title(world.name)
@@ -41,11 +41,11 @@ def draw_maps(figure: Figure, results: Results, spec: FigureSpec) -> None:
         _draw_plan(axes, grid, label_size=6)
     if keys:
         patches = [Patch(color=colour) for colour in keys.values()]
-        figure.legend(patches, keys, loc="outside lower center", ncols=min(len(keys), 3))
-        figure.set_figheight(figure.get_figheight() + 0.1 + 0.17 * math.ceil(len(keys) / 3))
+        fig.legend(patches, keys, loc="outside lower center", ncols=min(len(keys), 3))
+        fig.set_figheight(fig.get_figheight() + 0.1 + 0.17 * math.ceil(len(keys) / 3))
 
 
-def draw_heat(figure: Figure, results: Results, spec: FigureSpec) -> None:
+def draw_heat(fig: Figure, results: Results, spec: FigureSpec) -> None:
     """The run with the first seed, replayed."""
     plan = results.plan
     (task,) = plan.select(spec)
@@ -62,10 +62,10 @@ def draw_heat(figure: Figure, results: Results, spec: FigureSpec) -> None:
             title = f"Step {step:,}, episode {run.episodes + 1:,}"
             frames.append((title, table_by_cell(run.moment(), spec.table)))
     except FogwalkError as error:
-        figure.text(0.5, 0.5, f"The run to show failed:\n{error}", ha="center", wrap=True)
+        fig.text(0.5, 0.5, f"The run to show failed:\n{error}", ha="center", wrap=True)
         return
 
-    panels = _panels(figure, len(frames), min(len(frames), 3), grid)
+    panels = _panels(fig, len(frames), min(len(frames), 3), grid)
     for axes, (title, heat) in zip(panels, frames, strict=True):
         # Values grow a hundredfold along a run, so one scale would leave the early maps blank.
         known = heat[np.isfinite(heat)]
@@ -79,21 +79,21 @@ def draw_heat(figure: Figure, results: Results, spec: FigureSpec) -> None:
             extent=(0, grid.width, grid.height, 0),
             interpolation="none",
         )
-        axes.set_title(f"{title}\n{worded(low, 2)} to {worded(top, 2)}", fontsize=7)
+        axes.set_title(f"{title}\n{figure(low, 2)} to {figure(top, 2)}", fontsize=7)
         _fill(axes, grid.solid & (grid.symbol_at >= 0), load_theme("light").raised.hex)
         _draw_plan(axes, grid, label_size=4.6)
-    bar = figure.colorbar(image, ax=panels, location="bottom", shrink=0.45, aspect=45, pad=0.02)
+    bar = fig.colorbar(image, ax=panels, location="bottom", shrink=0.45, aspect=45, pad=0.02)
     bar.set_ticks([0, 1], labels=["the map's lowest", "its highest"])
     bar.set_label(f"Highest {spec.table} value at each cell: {entrant.name}, seed {plan.seeds[0]}")
-    figure.set_figheight(figure.get_figheight() + 0.6 + 0.12 * math.ceil(len(frames) / 3))
+    fig.set_figheight(fig.get_figheight() + 0.6 + 0.12 * math.ceil(len(frames) / 3))
 
 
-def _panels(figure: Figure, count: int, columns: int, grid: Grid) -> list[Axes]:
+def _panels(fig: Figure, count: int, columns: int, grid: Grid) -> list[Axes]:
     rows = math.ceil(count / columns)
     width = PAGE_WIDTH if columns > 1 else 0.6 * PAGE_WIDTH
     shape = min(max(grid.height / grid.width, 0.2), 1.5)
-    figure.set_size_inches(width, rows * (shape * width / columns + 0.24))
-    return [figure.add_subplot(rows, columns, number + 1) for number in range(count)]
+    fig.set_size_inches(width, rows * (shape * width / columns + 0.24))
+    return [fig.add_subplot(rows, columns, number + 1) for number in range(count)]
 
 
 def _colour_tiles(axes: Axes, world: World, grid: Grid) -> dict[str, str]:
@@ -103,7 +103,7 @@ def _colour_tiles(axes: Axes, world: World, grid: Grid) -> dict[str, str]:
     for index in grid.tiles_used:
         tile, cells = grid.tiles[index], (grid.tile_at == index) & ~grid.goal & ~grid.solid
         if (tile.reward or tile.ends or tile.restart or tile.water) and cells.any():
-            effects = [f"pays {tile.reward:g}".replace("-", "−")] if tile.reward else []
+            effects = [f"reward {signed(tile.reward)}"] if tile.reward else []
             effects += ["ends"] * tile.ends + ["back to the start"] * tile.restart
             label = grid.tile_name(index) + f" ({', '.join(effects)})" * bool(effects)
             keys[label] = theme.department(index - len(STANDARD_TILES), tile.colour).hex

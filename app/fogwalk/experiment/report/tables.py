@@ -19,7 +19,7 @@ from fogwalk.experiment.plan.model import Arm, Plan, PlannedTask, by_group
 from fogwalk.experiment.plan.spec import FigureSpec
 from fogwalk.experiment.stats.intervals import Estimate, mean_of
 from fogwalk.experiment.stats.results import Results
-from fogwalk.files import spreadsheet_text
+from fogwalk.formatting import spreadsheet_text
 
 Files = dict[str, bytes]
 

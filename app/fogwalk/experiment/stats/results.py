@@ -19,6 +19,7 @@ from fogwalk.experiment.plan.measures import (
 )
 from fogwalk.experiment.plan.model import Arm, Plan, PlannedTask
 from fogwalk.experiment.stats.intervals import Estimate, band, weighted
+from fogwalk.formatting import counted
 
 Pool = Literal["mean", "sum"]
 
@@ -78,7 +79,7 @@ class Results:
             return "while learning"
         counts = np.hstack([self.sampled(self.plan.cells[task, agent], policy) for task in tasks])
         kinds = np.unique(counts[~np.isnan(counts)]).tolist()
-        words = [f"{count:,.0f} trial{'s' * (count > 1)}" if count else "exact" for count in kinds]
+        words = [counted(count, "trial") if count else "exact" for count in kinds]
         return " or ".join(words) or "not scored"
 
     def samples(self, cell: Arm, measure: Measure | Probe, policy: Policy | None) -> Floats:

@@ -12,12 +12,13 @@ import numpy as np
 
 from fogwalk.arrays import Bools, Floats
 from fogwalk.experiment.plan.claim_parser import YARDSTICKS, Comparison, Term
-from fogwalk.experiment.plan.measures import CURVE_MEASURES, Measure, measure_title, worded
+from fogwalk.experiment.plan.measures import CURVE_MEASURES, Measure, measure_title
 from fogwalk.experiment.plan.model import Claim, PlannedTask
 from fogwalk.experiment.stats import intervals
 from fogwalk.experiment.stats.intervals import TAIL, Estimate
 from fogwalk.experiment.stats.rare_events import unseen_shifts
 from fogwalk.experiment.stats.results import Results
+from fogwalk.formatting import figure, percent, signed
 
 Verdict = Literal["holds", "does not hold", "undecided"]
 _ROUNDING = 1e-9
@@ -159,18 +160,20 @@ class _Judge:
         else:
             kind, effect = "difference", estimate(_gap(*scaled), left.factor, -right.factor)
             verdict = _beyond(effect, relation, 0)
-        seen = f"{worded(shown[0])} against {worded(shown[1])}"
+        seen = " against ".join(figure(mean, nan="no result") for mean in shown)
         if kind == "difference" and min(shown) > 0:
             times = round(shown[0] / shown[1], 9)
             seen += (
-                f" (×{worded(times)})" if times > 2 else f" ({times - 1:+.1%})".replace("-", "−")
+                f" (×{figure(times, 3)})"
+                if times > 2
+                else f" ({signed(round(100 * times - 100, 1))}%)"
             )
         return ComparisonResult(
             self._wording(comparison), verdict, kind, effect, seen, int(both.sum())
         )
 
     def _wording(self, comparison: Comparison) -> str:
-        within = f" within {100 * self.spec.within:g}%" if comparison.relation == "~" else ""
+        within = f" within {percent(self.spec.within)}" if comparison.relation == "~" else ""
         return f"{comparison}{within}"
 
     def _all_true(self, values: dict[Term, Floats]) -> Bools:
@@ -228,5 +231,5 @@ class _Judge:
     ) -> ComparisonResult:
         expected = " and ".join(map(self._wording, self.claim.comparisons))
         verdict = _beyond(effect, ">", share - 1e-9)
-        wording = f"{expected}, in at least {100 * share:g}% of {of}"
+        wording = f"{expected}, in at least {percent(share)} of {of}"
         return ComparisonResult(wording, verdict, "share", effect, seen, runs)

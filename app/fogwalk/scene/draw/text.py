@@ -82,12 +82,6 @@ def elide(text: str, letters: int) -> str:
     return text if len(text) <= letters else f"{text[: max(0, letters - 1 - tail)]}…{text[-tail:]}"
 
 
-def number(value: float, digits: int = 3) -> str:
-    """A number as people read it: few digits, whole thousands, and a real minus sign."""
-    text = f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e7 else f"{value + 0:.{digits}g}"
-    return text.replace("-", "−")
-
-
 def _face_with(letter: str, main: Face) -> Face:
     if letter >= "\u2e80":
         return "japanese"

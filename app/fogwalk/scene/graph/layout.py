@@ -8,9 +8,10 @@ import numpy as np
 
 from fogwalk.arrays import Bools, Floats, Ints
 from fogwalk.engine import Moment
+from fogwalk.formatting import figure, signed
 from fogwalk.scene.draw import glyphs
 from fogwalk.scene.draw.shapes import Point
-from fogwalk.scene.draw.text import number, shorten
+from fogwalk.scene.draw.text import shorten
 from fogwalk.scene.draw.theme import Colour, Theme
 from fogwalk.scene.legend import Key
 from fogwalk.scene.overlay.options import DrawOptions
@@ -125,8 +126,8 @@ class GraphLayout(WorldLayout):
         alike: dict[str, list[str]] = {}
         for action in np.argsort(-chances, kind="stable")[: np.count_nonzero(chances)].tolist():
             chance, reward = round(chances[action], 9), rewards[action] / chances[action]
-            words = [] if chance == 1 else [_FRACTIONS.get(chance) or number(chance, 2)]
-            words += ["+" * bool(reward > 0) + number(reward)] if reward else []
+            words = [] if chance == 1 else [_FRACTIONS.get(chance) or figure(chance, 2)]
+            words += [signed(reward)] if reward else []
             name = shorten(self.model.action_marks[action], 14)
             alike.setdefault(" ".join(words), []).append(name)
         lines = []

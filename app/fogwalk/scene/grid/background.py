@@ -7,9 +7,10 @@ import numpy as np
 import pygame
 from pygame import Rect, Surface, Vector2
 
+from fogwalk.formatting import signed
 from fogwalk.scene.draw import glyphs
 from fogwalk.scene.draw.shapes import OVER, Canvas, clear_surface, pack, stamp, surface_of, wash
-from fogwalk.scene.draw.text import chip, fitted, lettering, number, shorten
+from fogwalk.scene.draw.text import chip, fitted, lettering, shorten
 from fogwalk.scene.draw.theme import Colour, Theme
 from fogwalk.scene.draw.tiles import Coat
 from fogwalk.scene.grid.layout import GridLayout, Shelf
@@ -176,7 +177,7 @@ class Background:
         size = round(min(self._unit * 0.17, 18 * self._stage.scale))
         for index in grid.tiles_used:
             if (tile := grid.tiles[index]).reward and not tile.restart:
-                text = "+" * (tile.reward > 0) + number(tile.reward)
+                text = signed(tile.reward)
                 words = lettering(text, size, self._theme.text, True)
                 cells = sheet.on_screen(np.flatnonzero(grid.tile_at == index))
                 for x, y in sheet.centres(cells).tolist():

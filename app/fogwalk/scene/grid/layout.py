@@ -8,9 +8,10 @@ import numpy as np
 
 from fogwalk.arrays import Bools, Ints
 from fogwalk.engine import Moment
+from fogwalk.formatting import figure
 from fogwalk.scene.draw import glyphs
 from fogwalk.scene.draw.shapes import Point
-from fogwalk.scene.draw.text import number, shorten
+from fogwalk.scene.draw.text import shorten
 from fogwalk.scene.draw.theme import Colour, Theme, symbol_colour
 from fogwalk.scene.legend import Key
 from fogwalk.scene.overlay.options import DrawOptions
@@ -170,7 +171,7 @@ class GridLayout(WorldLayout):
         for index in grid.tiles_used:
             tile, colour = grid.tiles[index], self.tile_colour(index, theme)
             if colour and colour != theme.wall:
-                notes = [number(tile.reward)] if tile.reward else []
+                notes = [figure(tile.reward)] if tile.reward else []
                 notes += ["back to the start"] if tile.restart else []
                 name = shorten(grid.tile_name(index), 30) + (f" ({', '.join(notes)})" * bool(notes))
                 keys.append(Key(glyphs.swatch(size, colour, 1 if tile.solid else 0.4, True), name))

@@ -9,7 +9,7 @@ from imgui_bundle import imgui
 
 from fogwalk.arrays import Floats
 from fogwalk.engine import Progress, Run
-from fogwalk.learning import figure
+from fogwalk.formatting import figure
 from fogwalk.window.session.run_view import RunView
 from fogwalk.window.session.session import Query
 from fogwalk.window.ui import style, widgets

@@ -7,7 +7,7 @@ import numpy as np
 from imgui_bundle import imgui
 
 from fogwalk.engine import Moment
-from fogwalk.learning import figure
+from fogwalk.formatting import figure
 from fogwalk.scene.overlay.places import Place, appearance, place_at, place_of
 from fogwalk.scene.overlay.registry import BY_ACTION, axes_of, table_of
 from fogwalk.window.debugger import shared_widgets

@@ -3,7 +3,7 @@
 from imgui_bundle import imgui
 
 from fogwalk.engine import Transition
-from fogwalk.learning import figure
+from fogwalk.formatting import figure, signed
 from fogwalk.scene.draw.theme import Colour
 from fogwalk.window.debugger import shared_widgets
 from fogwalk.window.session.run_view import RunView
@@ -59,7 +59,7 @@ class Log:
 
 def _remark(step: Transition, model: Model) -> tuple[str, Colour]:
     theme = style.theme
-    reward = f"{'+' * (step.reward > 0)}{figure(step.reward)}" if step.reward else ""
+    reward = signed(step.reward) if step.reward else ""
     if step.terminated or step.truncated:
         ending = "goal" if step.reached_goal else "end" if step.terminated else "time-out"
         return f"{ending} {reward}", theme.good if step.reached_goal else theme.bad

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from fogwalk.arrays import Ints
 from fogwalk.engine import Moment
-from fogwalk.learning import figure
+from fogwalk.formatting import figure
 from fogwalk.scene.overlay.registry import axes_of, table_of
 from fogwalk.window.debugger import shared_widgets
 from fogwalk.window.debugger.inspector import column_names

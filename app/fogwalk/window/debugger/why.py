@@ -7,7 +7,7 @@ import numpy as np
 from imgui_bundle import imgui
 
 from fogwalk.engine import Explanation, Moment
-from fogwalk.learning import figure
+from fogwalk.formatting import figure, told_apart
 from fogwalk.scene.draw.theme import symbol_colour
 from fogwalk.window.debugger import shared_widgets
 from fogwalk.window.ui import style, widgets
@@ -158,15 +158,6 @@ def result(story: Explanation) -> str:
     how = how.replace("stayed put", "the action failed")  # the place says that it stayed
     seen = "" if story.next_observation == story.next_state else f", saw “{story.next_observation}”"
     return f"{place}{how}{seen}. Reward {figure(story.reward)}."
-
-
-def told_apart(before: float, after: float) -> tuple[str, str]:
-    """Two numbers, with as many digits as it takes to see that they differ, up to seven."""
-    pair = figure(before), figure(after)
-    for digits in range(5, 8):
-        if pair[0] == pair[1] and before != after:
-            pair = f"{before:.{digits}g}".replace("-", "−"), f"{after:.{digits}g}".replace("-", "−")
-    return pair
 
 
 def _draw_symbols(caption: str, names: list[str], world: World) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 from imgui_bundle import imgui
 
 from fogwalk.errors import FogwalkError
-from fogwalk.scene.draw.text import number
+from fogwalk.formatting import signed
 from fogwalk.scene.draw.theme import Colour, symbol_colour
 from fogwalk.scene.grid.layout import GridLayout
 from fogwalk.window.editor.fields import Fields, parse_number
@@ -114,7 +114,7 @@ class Palette:
             draw.add_text(corner, style.packed(colour.ink), char)
         note = "goal" if tile.symbol and tile.symbol == self._sketch.world.goal else ""
         if tile.reward:
-            note = "+" * (tile.reward > 0) + number(tile.reward)
+            note = signed(tile.reward)
         spare = width - imgui.calc_text_size(note).x
         shown = widgets.shortened(name, spare - side - px(16))
         draw.add_text((at.x + side + px(10), at.y), style.packed(theme.text), shown)

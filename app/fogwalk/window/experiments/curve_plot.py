@@ -6,9 +6,10 @@ import numpy as np
 from imgui_bundle import imgui
 
 from fogwalk.arrays import Bools
-from fogwalk.experiment.plan.measures import TITLES, worded
+from fogwalk.experiment.plan.measures import TITLES
 from fogwalk.experiment.plan.model import Plan, Variant
 from fogwalk.experiment.report.panels import Panel
+from fogwalk.formatting import figure
 from fogwalk.scene.draw.theme import Colour
 from fogwalk.window.ui import style, widgets
 from fogwalk.window.ui.axes import Axis
@@ -104,7 +105,7 @@ class CurvePlot:
             return None
         if nearest >= len(self._runs) or self.cell is None:
             name = others[nearest - len(self._runs)].name
-            widgets.show_tooltip(f"{name}: mean {worded(height)}", "Click to see its runs")
+            widgets.show_tooltip(f"{name}: mean {figure(height)}", "Click to see its runs")
             return Pick(name)
 
         # The nearest point at which it was measured, so that the run opens with the value shown.
@@ -114,7 +115,7 @@ class CurvePlot:
         dot = chart.pixel(self._marks[mark], value)
         chart.draw.add_circle_filled(dot, px(4.5), style.packed(style.theme.text))
         words = (
-            f"{self.cell.entrant.name}, seed {seed}: {worded(value)}\n"
+            f"{self.cell.entrant.name}, seed {seed}: {figure(value)}\n"
             f"at step {step:,}, after {episode:,} episodes"
         )
         widgets.show_tooltip(words, "Click to open it there")

@@ -7,10 +7,10 @@ from pathlib import Path
 from imgui_bundle import imgui
 
 from fogwalk.experiment.plan.expand import plan_experiment
-from fogwalk.experiment.plan.measures import worded
 from fogwalk.experiment.plan.spec import MOST_RUNS
 from fogwalk.experiment.runner import Report
 from fogwalk.experiment.stats.verdicts import Judgement
+from fogwalk.formatting import figure
 from fogwalk.window.experiments.background_run import BackgroundRun
 from fogwalk.window.experiments.explorer import Explorer
 from fogwalk.window.experiments.figures import Figures
@@ -135,7 +135,7 @@ def _draw_claim(claim: Judgement) -> None:
     imgui.end_group()
     details = [
         f"{found.expected}: {found.seen}; {found.kind} "
-        f"{worded(found.effect.low)} to {worded(found.effect.high)}, {found.verdict}"
+        f"{figure(found.effect.low, nan='?')} to {figure(found.effect.high)}, {found.verdict}"
         for found in claim.findings
     ]
     widgets.tooltip("\n\n".join([claim.basis, *details]))

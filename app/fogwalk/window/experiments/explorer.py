@@ -9,18 +9,12 @@ from typing import TypeVar
 
 from imgui_bundle import imgui
 
-from fogwalk.experiment.plan.measures import (
-    CURVE_MEASURES,
-    TITLES,
-    Measure,
-    Policy,
-    measure_title,
-    worded,
-)
+from fogwalk.experiment.plan.measures import CURVE_MEASURES, TITLES, Measure, Policy, measure_title
 from fogwalk.experiment.plan.model import Arm, PlannedTask, by_group
 from fogwalk.experiment.report.panels import Panel, curve_measure
 from fogwalk.experiment.stats.intervals import mean_of
 from fogwalk.experiment.stats.results import Results
+from fogwalk.formatting import figure
 from fogwalk.scene.draw.theme import Colour
 from fogwalk.window.experiments.curve_plot import CurvePlot, colour_of
 from fogwalk.window.ui import style, widgets
@@ -141,8 +135,8 @@ class Explorer:
         for entrant in panel.entrants:
             final = mean_of(ranking.final(entrant))
             margin = final.high - final.mean
-            mean = worded(final.mean)
-            both = mean if math.isnan(margin) else f"{mean} ± {worded(margin, 2)}"
+            mean = figure(final.mean, nan="–")
+            both = mean if math.isnan(margin) else f"{mean} ± {figure(margin, 2)}"
             shown = mean if is_narrow else both
             tip = f"{entrant.name}: {both}, the mean and its 95% interval. Click to see its runs."
             colour = colour_of(self._plan, entrant)
@@ -179,7 +173,11 @@ class Explorer:
         clipper.begin(len(seeds))
         while clipper.step():
             for seed in seeds[clipper.display_start : clipper.display_end]:
-                shown = "failed" if seed in failed else worded(final[self._plan.seeds.index(seed)])
+                shown = (
+                    "failed"
+                    if seed in failed
+                    else figure(final[self._plan.seeds.index(seed)], nan="–")
+                )
                 if _row(f"Seed {seed}", shown, failed.get(seed, "Open this run at its end")):
                     self._open(cell, seed, None)
                 if imgui.is_item_hovered():

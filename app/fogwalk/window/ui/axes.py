@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fogwalk.arrays import Floats
+from fogwalk.formatting import tick
 
 _FINEST = 1e-12  # relative differences below this are rounding, and are not magnified
 _FARTHEST = 100  # lengths of the axis; pixels much farther out would not fit in 32 bits
@@ -84,14 +85,4 @@ def _round_numbers(
         steps = (Decimal(factor).scaleb(least.adjusted()) for factor in (1, 2, 5, 10))
         step = next(step for step in steps if step >= least)
         ticks = [(math.ceil(first / step) + count) * step for count in range(most + 1)]
-    return {_worded(tick): float(tick) for tick in ticks if first <= tick <= last}
-
-
-def _worded(number: Decimal) -> str:
-    number = number.normalize()
-    thousands = number.adjusted() // 3
-    if 1 <= thousands <= 3:
-        text = f"{number.scaleb(-3 * thousands):f}{'kMG'[thousands - 1]}"
-    else:
-        text = f"{number:f}" if -5 < number.adjusted() < 3 else f"{number:e}".replace("+", "")
-    return text.replace("-", "−")
+    return {tick(float(each)): float(each) for each in ticks if first <= each <= last}

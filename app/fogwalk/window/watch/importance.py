@@ -4,7 +4,7 @@ import numpy as np
 from imgui_bundle import imgui
 
 from fogwalk.engine import Moment
-from fogwalk.scene.draw.text import number
+from fogwalk.formatting import figure
 from fogwalk.scene.scene import Scene
 from fogwalk.window.ui import style, widgets
 from fogwalk.window.ui.style import px
@@ -38,7 +38,7 @@ def draw_importance(moment: Moment, table: str, scene: Scene) -> None:
         end = left + max(1, longest * shares[symbol])
         colour = style.packed(scene.symbol_colour(name))
         draw.add_rect_filled((left, y + px(2)), (end, y + row - px(4)), colour, px(2))
-        draw.add_text((end + px(5), y), style.packed(theme.muted), number(value, 2))
+        draw.add_text((end + px(5), y), style.packed(theme.muted), figure(value, 2))
     imgui.dummy((width, len(ranked) * row - px(4)))
     if rest := len(values) - len(ranked):
         widgets.note(f"and {rest:,} more{' near 0' * (len(ranked) < _MOST_BARS)}")

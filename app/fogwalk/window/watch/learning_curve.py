@@ -11,6 +11,7 @@ from imgui_bundle import imgui
 from fogwalk.arrays import Floats
 from fogwalk.engine import Curve, Moment
 from fogwalk.errors import FogwalkError
+from fogwalk.formatting import figure
 from fogwalk.window.session.run_view import RunView
 from fogwalk.window.ui import style, widgets
 from fogwalk.window.ui.axes import Axis
@@ -199,7 +200,7 @@ class CurvePanel:
         session = self._bench.session
         names = run_names(session.views)
         readings = [
-            f"{names[index]}: {np.interp(episode, episodes, smoothed):.4g}"
+            f"{names[index]}: {figure(float(np.interp(episode, episodes, smoothed)))}"
             for index, (episodes, _, smoothed) in lines.items()
             if episode <= episodes[-1]
         ]

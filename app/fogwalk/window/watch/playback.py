@@ -7,6 +7,7 @@ from functools import partial
 from imgui_bundle import imgui
 
 from fogwalk.engine import Progress, Run
+from fogwalk.formatting import counted
 from fogwalk.window.session.driver import FLAT_OUT
 from fogwalk.window.session.restart import restart
 from fogwalk.window.session.run_view import RunView
@@ -106,7 +107,7 @@ class Playback:
 
     def _draw_speed(self, width: float) -> None:
         speed = self._session.controls.speed
-        words = "Flat out" if speed == FLAT_OUT else f"{speed:,.0f} step{'s' * (speed > 1)}/s"
+        words = "Flat out" if speed == FLAT_OUT else f"{counted(round(speed), 'step')}/s"
         imgui.set_next_item_width(width)
         flags = imgui.SliderFlags_.no_input
         last = len(SPEEDS) - 1

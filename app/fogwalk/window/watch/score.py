@@ -10,8 +10,7 @@ from imgui_bundle import imgui
 
 from fogwalk.engine import Progress, Run
 from fogwalk.errors import FogwalkError
-from fogwalk.learning import figure
-from fogwalk.scene.draw.text import number
+from fogwalk.formatting import figure
 from fogwalk.window.platform import clock
 from fogwalk.window.session.run_view import RunView
 from fogwalk.window.session.session import Outdated
@@ -128,12 +127,12 @@ def told(reading: Reading) -> tuple[str, str]:
     if score.is_exact:
         method, how = ", exact", "It is worked out on the world's model."
     else:
-        error = "" if math.isnan(score.error) else f" ± {number(score.error, 2)}"
+        error = "" if math.isnan(score.error) else f" ± {figure(score.error, 2)}"
         method = f"{error} from {score.trials:,} episodes"
         how = "Copies of the agent played these episodes, and ± gives one standard error."
     parts = [f"Score at step {reading.step:,}: {figure(score.value)}{method}"]
     parts += [f"goal {score.goal_rate:.1%}"] * bool(score.goal_rate)
-    parts += [f"{number(score.mean_steps)} steps"]
+    parts += [f"{figure(score.mean_steps)} steps"]
     about = (
         "The discounted return of one episode from that step's tables, with the agent still "
         f"exploring. {how}\nReturn {figure(score.total_reward)}, "
