@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import Normalize
-from matplotlib.fig import Figure
+from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 
 from fogwalk.arrays import Bools
