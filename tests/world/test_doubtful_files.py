@@ -130,9 +130,7 @@ def test_the_wrong_kind_of_file_gets_one_message(tmp_path, name, text, words):
     assert str(caught.value).count(name) == 1
 
 
-@pytest.mark.parametrize(
-    "text", ["S# \n .G", "S#\n .G\n", "##G\n  #\nS##", "S#G\n   \n", "S#G\n.  \n"]
-)
+@pytest.mark.parametrize("text", ["S# \n .G", "##G\n  #\nS##", "S#G\n   \n", "S#G\n.  \n"])
 def test_spaces_at_an_edge_are_never_taken_for_indentation(tmp_path, text):
     assert "A space is not a cell" in only_problem(text, "text").message
     assert "A space is not a cell" in only_problem(f"map = '''\n{text}'''", "toml").message
@@ -144,6 +142,12 @@ def test_spaces_at_an_edge_are_never_taken_for_indentation(tmp_path, text):
 @pytest.mark.parametrize("rows", ["S#G\n    ...", "\n  S#G  \n  ...\n  ", "\n\tS#G\n    ...\n"])
 def test_plain_indentation_is_ignored(rows):
     assert world_of(f"map = '''{rows}'''").shortest_path == 4
+
+
+def test_a_stray_space_before_a_row_is_ignored_and_pointed_out():
+    world = world_of("S#G\n ...\n", "text")
+    assert world.shortest_path == 4
+    assert "spaces before row 2" in world.notes[0]
 
 
 def test_floor_that_is_a_start_with_no_way_out_is_pointed_out():

@@ -1,4 +1,4 @@
-"""Collecting everything that is wrong with a world file, and saying where."""
+"""Collecting everything that is wrong with a hand-edited file, and saying where."""
 
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -29,7 +29,7 @@ class Diagnostic:
 
 
 class WorldError(FogwalkError):
-    """A world that cannot be built. Its text quotes the line of each of `problems`."""
+    """A file with mistakes. Its text quotes the line of each of `problems`."""
 
     problems: Sequence[Diagnostic] = ()
 
@@ -39,7 +39,7 @@ class WorldError(FogwalkError):
         lines = text.split("\n")
         reports = [_report(file_name, lines, problem) for problem in ordered[:MOST_SHOWN]]
         if len(ordered) > MOST_SHOWN:
-            reports.append("There are more problems. Mend these first.")
+            reports.append("There are more problems. Fix these first.")
         error = cls("\n".join(reports))
         error.problems = ordered
         return error

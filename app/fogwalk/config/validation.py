@@ -116,7 +116,7 @@ def _mend_key(
 def _explain(error: ErrorDetails, path: KeyPath) -> str:
     key = next((part for part in reversed(path) if isinstance(part, str)), "")
     if path[:1] == ("legend",) and len(path) == 2 and len(key) > 1:
-        return f"'{key}' has fallen under [legend]. Move it above the first [section]."
+        return f"'{key}' stands under [legend]. Move it above the first [section]."
     if path in (("goal",), ("start",)) and error["type"] in _WRONG_SHAPE:
         return f"'{key}' is not a place. Write a cell as [x, y], or a name in quotes."
     if error["type"] == "literal_error":

@@ -62,7 +62,9 @@ class Tile(TomlTable):
     reward: Reward | None = Field(
         default=None, description="Paid on entering, in place of step_reward"
     )
-    ends: bool = Field(default=False, description="Entering ends the episode short of the goal")
+    ends: bool = Field(
+        default=False, description="Entering ends the episode without reaching the goal"
+    )
     restart: bool = Field(default=False, description="Entering sends the agent back to a start")
     water: bool = Field(default=False, description="Can be entered only from other water")
 
@@ -105,11 +107,11 @@ class Sensors(TomlTable):
     """What the agent observes: its cell, unless `walls` is given."""
 
     walls: list[Literal["up", "right", "down", "left", "front", "back"]] | None = Field(
-        default=None, description="The sides on which it senses a wall"
+        default=None, description="The sides on which the agent senses walls"
     )
     miss: Chance = Field(default=0.0, description="The chance that a sensor overlooks a wall")
     false_alarm: Chance = Field(
-        default=0.0, description="The chance that it reports an absent wall"
+        default=0.0, description="The chance that a sensor reports a wall that is not there"
     )
     wrong_cell: Chance = Field(
         default=0.0, description="The chance of observing a neighbouring cell"
@@ -120,7 +122,7 @@ class SightSpec(TomlTable):
     """How symbols come into view."""
 
     radius: float = Field(
-        default=3.0, ge=0, le=limits.RADIUS, description="How far it sees, in cells"
+        default=3.0, ge=0, le=limits.RADIUS, description="How far the agent sees, in cells"
     )
     noise_symbols: int = Field(
         default=0,
@@ -176,7 +178,7 @@ class Outcome(TomlTable):
     seen_as: Chances | None = Field(
         default=None, description="Observed in place of the next state's own"
     )
-    ends: bool = Field(default=False, description="Ends the episode short of the goal")
+    ends: bool = Field(default=False, description="Ends the episode without reaching the goal")
     goal: bool = Field(default=False, description="Reaches the goal and ends the episode")
 
 
@@ -193,7 +195,7 @@ class StateSpec(TomlTable):
     """One state of a graph."""
 
     on: dict[str, Outcomes] = Field(
-        default={}, description='Where each action leads; "*" is the rest'
+        default={}, description='Where each action leads; "*" stands for all other actions'
     )
     seen_as: Chances | None = Field(
         default=None, description="What is observed. By default, its name"
@@ -201,7 +203,9 @@ class StateSpec(TomlTable):
     reward: Reward | None = Field(
         default=None, description="Paid on entering, in place of step_reward"
     )
-    ends: bool = Field(default=False, description="Entering ends the episode short of the goal")
+    ends: bool = Field(
+        default=False, description="Entering ends the episode without reaching the goal"
+    )
     goal: bool = Field(default=False, description="Entering reaches the goal and ends the episode")
     at: Annotated[list[Reward], Field(min_length=2, max_length=2)] | None = Field(
         default=None, description="Where to draw it: [x, y], with y downwards"

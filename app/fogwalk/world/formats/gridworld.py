@@ -11,7 +11,7 @@ from fogwalk.world.core.spec import GridSpec
 from fogwalk.world.grid.geometry import Grid
 from fogwalk.world.grid.names import CellNames
 from fogwalk.world.grid.observations import check_sensors, grid_sensor
-from fogwalk.world.grid.parse import check_legend, full_legend, lay_out, read_tiles
+from fogwalk.world.grid.parse import check_legend, full_legend, indented_rows, lay_out, read_tiles
 from fogwalk.world.grid.symbols import Symbols
 from fogwalk.world.grid.transitions import COMPASS_MARKS, action_table, check_motion, grid_outcomes
 from fogwalk.world.shortest_paths import cell_distances
@@ -61,6 +61,8 @@ def grid_world(spec: GridSpec, source: WorldSource, findings: Findings) -> World
     goal = ",".join(map(str, spec.goal)) if isinstance(spec.goal, list) else spec.goal
     symbols = Symbols(grid, noise) if grid.symbol_names or noise else None
     notes = [*_replaced_tiles(grid), *_shut_in(grid)]
+    for y in indented_rows(spec.map)[:1]:
+        notes.append(f"The spaces before row {y + 1} of the map are ignored. Use . for floor.")
     return assemble(
         spec, source, model, findings, goal=goal, grid=grid, symbols=symbols, notes=notes
     )

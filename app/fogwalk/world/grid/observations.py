@@ -54,7 +54,7 @@ def grid_sensor(
     if states * per_state > limits.SENSOR_ENTRIES:
         findings.add(
             f"The sensors need {states * per_state:,} entries, and the limit is "
-            f"{limits.SENSOR_ENTRIES:,}. Use fewer or faultless sensors, or a smaller map.",
+            f"{limits.SENSOR_ENTRIES:,}. Use fewer or error-free sensors, or a smaller map.",
             "sensors",
         )
         return None

@@ -34,20 +34,27 @@ def check_spaces(text: str, findings: Findings) -> bool:
         return False
     if not all(rows):
         return True  # an empty map, or a blank row, has its own message
-    indents = [line.removesuffix(line.lstrip()) for line in drawn]
-    if len(drawn) > 1 and not indents[0] and len(drawn[0]) + 1 < len(drawn[1].rstrip()):
-        indents[0] = indents[1]  # the first row follows the opening quotes
-    least, width = min(indents, key=len), max(map(len, rows))
-    has_tabs = "\t" in "".join(indents)
-    for y, (line, row, indent) in enumerate(zip(drawn, rows, indents, strict=True)):
-        is_shifted = indent != least and not has_tabs
+    width, shifted = max(map(len, rows)), indented_rows(text)
+    if len(set(map(len, rows))) == 1 and len(set(map(len, drawn))) > 1:
+        return True  # only the rows without their spaces make a rectangle
+    for y, (line, row) in enumerate(zip(drawn, rows, strict=True)):
         is_padded = len(row) < width and line.lstrip().startswith(row.ljust(width))
-        if is_shifted or is_padded:
-            cause = f"This row {'begins' if is_shifted else 'ends'} with a space"
-            x = -1 if is_shifted else len(row)
+        if y in shifted or is_padded:
+            cause = f"This row {'begins' if y in shifted else 'ends'} with a space"
+            x = -1 if y in shifted else len(row)
             findings.add_at(f"{cause} where others have a cell. {_NO_SPACES}", x, y)
             return False
     return True
+
+
+def indented_rows(text: str) -> list[int]:
+    """The rows that begin with more spaces than some other row."""
+    drawn = [line for line in text.split("\n") if line.strip()]
+    indents = [line.removesuffix(line.lstrip()) for line in drawn]
+    if len(drawn) > 1 and not indents[0] and len(drawn[0]) + 1 < len(drawn[1].rstrip()):
+        indents[0] = indents[1]  # the first row follows the opening quotes
+    least, has_tabs = min(indents, key=len), "\t" in "".join(indents)
+    return [y for y, indent in enumerate(indents) if indent != least and not has_tabs]
 
 
 def full_legend(spec: GridSpec) -> dict[str, Tile]:
@@ -125,7 +132,7 @@ def check_legend(spec: GridSpec, findings: Findings) -> None:
         acts = [key for key in ("start", "goal", "ends", "restart") if getattr(tile, key)]
         fault = None
         if len(char) != 1 or char.isspace():
-            fault = f"A legend key is one visible character of the map, unlike '{char}'. Pick one."
+            fault = f"A legend key must be one visible character. Change '{char}'."
         elif tile.solid and (acts or tile.water or tile.reward is not None):
             fault = f"'{char}' is solid, so the agent never enters it. Give it wall = false."
         elif len(acts) > 1 and acts != ["goal", "ends"]:

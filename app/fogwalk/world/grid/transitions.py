@@ -160,7 +160,7 @@ def _too_many(outcomes: int, findings: Findings) -> bool:
     if outcomes > limits.OUTCOMES:
         findings.add(
             f"This world has {outcomes:,} outcomes, and the limit is {limits.OUTCOMES:,}. "
-            "Use a smaller map, simpler motion or fewer starts to be sent back to.",
+            "Use a smaller map, simpler motion or fewer start cells.",
             "map",
         )
     return outcomes > limits.OUTCOMES

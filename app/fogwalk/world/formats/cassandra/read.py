@@ -40,7 +40,9 @@ def imported_world(tables: Tables, source: WorldSource, findings: Findings) -> W
     on_leaving = _pays_on_leaving(tables, named)
     for state in np.flatnonzero(on_leaving).tolist():
         name = tables.states[state]
-        notes.append(f"State '{name}' pays on leaving, so the episode ends on the step out of it.")
+        notes.append(
+            f"State '{name}' gives a reward on leaving, so the episode ends on the step out of it."
+        )
     start = (starts if starts.any() else tables.start) * ~(named & ~on_leaving)
     if not start.any():
         findings.add("Every start would end the episode at once. Name other states.", "ends")
