@@ -6,7 +6,7 @@ import pytest
 
 import fogwalk as fw
 from fogwalk import paths
-from fogwalk.analysis import yardsticks
+from fogwalk.analysis.baselines import yardsticks
 
 gymnasium = pytest.importorskip("gymnasium")
 WORLDS = sorted(path.stem for path in paths.bundled("worlds").glob("*.toml"))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from fogwalk.errors import FogwalkError
 
 if TYPE_CHECKING:
-    from fogwalk.analysis import evaluate
+    from fogwalk.analysis.policy_evaluation import evaluate
     from fogwalk.engine import Run
     from fogwalk.experiment import run_experiment
     from fogwalk.world import load_world
@@ -15,7 +15,7 @@ __all__ = ["FogwalkError", "Run", "evaluate", "load_world", "run_experiment"]
 
 _HOMES = {
     "Run": "engine",
-    "evaluate": "analysis",
+    "evaluate": "analysis.policy_evaluation",
     "load_world": "world",
     "run_experiment": "experiment",
 }

@@ -85,7 +85,7 @@ def test_actor_critic_learns_the_cliff():
 
 
 def test_planner_is_near_the_optimum_when_moves_slip():
-    from fogwalk.analysis import yardsticks
+    from fogwalk.analysis.baselines import yardsticks
 
     world = world_from(SHOP.replace("0.2", "0.4").replace("40", "1000"))
     for seed in range(5):

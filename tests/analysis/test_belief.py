@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 
 from fogwalk import Run, load_world
-from fogwalk.analysis import BeliefFilter
+from fogwalk.analysis.belief import BeliefFilter
 from tests.runs import world_from
 from tests.world.helpers import dense_sensor
 

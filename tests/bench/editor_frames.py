@@ -45,9 +45,9 @@ def main():
         return time.perf_counter() - began[0], time.process_time() - began[1]
 
     def stroke(title, tool, button=1):
-        while app.bench.session.has_jobs or not editor.desk.sketch.is_checked:
+        while app.bench.session.has_jobs or not editor.view.preview.is_checked:
             frame()
-        editor.desk.tools.tool = tool
+        editor.view.tools.tool = tool
         way = [(480 + 3 * step, 220 + 3 * step) for step in range(FRAMES)]
         frame(pygame.MOUSEMOTION, pos=way[0])
         frame(pygame.MOUSEBUTTONDOWN, pos=way[0], button=button)
@@ -55,15 +55,15 @@ def main():
         frame(pygame.MOUSEBUTTONUP, pos=way[-1], button=button)
         rate, slow = 1000 / wall.mean(), np.percentile(wall, 95)
         print(f"{title:20} {rate:4.0f} fps, 95% within {slow:3.0f} ms, {cpu.mean():3.0f} ms of CPU")
-        editor.desk.document.revert()
+        editor.view.document.revert()
 
-    while editor.desk is None:
+    while editor.view is None:
         app.bench.session.pause()
         app.bench.mode = editor.title
         frame()
     stroke("brush", "Brush")
     stroke("rectangle", "Rectangle")
-    editor.desk.board.canvas.scene.camera.zoom_by(12)
+    editor.view.map_view.canvas.scene.camera.zoom_by(12)
     stroke("brush, zoomed in", "Brush")
     stroke("pan, zoomed in", "Brush", button=3)
     app.close()

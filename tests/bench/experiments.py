@@ -14,7 +14,8 @@ from contextlib import suppress
 
 import psutil
 
-from fogwalk.analysis import evaluate, yardsticks
+from fogwalk.analysis.baselines import yardsticks
+from fogwalk.analysis.policy_evaluation import evaluate
 from fogwalk.world import WorldSource, build_world
 
 FOGWALK = [sys.executable, "-c", "from fogwalk.cli import main; main()"]

@@ -80,7 +80,7 @@ class Probe:
 
         def begin():
             bench.overlays = overlays
-            self.app.watch.transport.set_speed(speed)
+            self.app.watch.playback.set_speed(speed)
 
         session.replace(lambda _: [Run(world, agent) for agent in agents], begin)
         self.wait_for(lambda: session.moment.world is world and session.moment.steps)
@@ -120,8 +120,8 @@ def start(probe):
 
 def frames(probe, case):
     probe.show(*FRAME_CASES[case])
-    since, camera = time.time(), probe.app.watch.stage.scene.camera
-    post = probe.app.bench.mailbox.post
+    since, camera = time.time(), probe.app.watch.viewport.scene.camera
+    post = probe.app.bench.ui_queue.post
     if "panning" in case:
         post(lambda: camera.zoom_by(12))
     while time.time() < since + SPAN:

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from fogwalk.analysis import yardsticks
+from fogwalk.analysis.baselines import yardsticks
+from fogwalk.analysis.metrics import CURVE_MEASURES
 from fogwalk.experiment.execute.job import Finished, Job
-from fogwalk.experiment.plan.measures import CURVE_MEASURES
 from fogwalk.experiment.plan.recipes import world_of
 from fogwalk.experiment.stats.intervals import careful_mean
 from fogwalk.experiment.stats.results import Results
@@ -28,8 +28,8 @@ def decided_shares(plan, repeats, pool):
 
     The random agent is the uniform policy, and B is A with other luck.
     """
-    (task,), cells = plan.tasks, list(plan.cells.values())
-    rows = [Job(cells[:1], seed)()[0].outcome for seed in range(pool)]
+    (task,), arms = plan.tasks, list(plan.arms.values())
+    rows = [Job(arms[:1], seed)()[0].outcome for seed in range(pool)]
     world, rng = world_of(task.world), np.random.default_rng(0)
     levels = {
         (0, each != "training"): yardsticks(world, task.horizon(each))
@@ -39,9 +39,9 @@ def decided_shares(plan, repeats, pool):
     for _ in range(repeats):
         results = Results(plan)
         results.yardsticks = levels
-        for cell in cells:
+        for arm in arms:
             for seed, pick in zip(plan.seeds, rng.choice(pool, len(plan.seeds)), strict=True):
-                results.add(Finished(cell.index, seed, rows[pick]))
+                results.add(Finished(arm.index, seed, rows[pick]))
         decided += [claim.verdict != "undecided" for claim in judge_claims(results)]
     return {claim.spec.text: n / repeats for claim, n in zip(plan.claims, decided, strict=True)}
 
@@ -78,8 +78,8 @@ def test_lucky_wins_do_not_make_a_share_of_tasks(plan):
     verdicts = []
     for _ in range(30):
         results = Results(planned)
-        for cell in planned.cells.values():
+        for arm in planned.arms.values():
             for seed in planned.seeds:
-                results.add(Finished(cell.index, seed, np.full(cell.width, rng.normal(100, 5))))
+                results.add(Finished(arm.index, seed, np.full(arm.width, rng.normal(100, 5))))
         verdicts.append(judge_claims(results)[0].verdict)
     assert verdicts.count("undecided") >= 28

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from fogwalk import load_world
-from fogwalk.analysis import yardsticks
+from fogwalk.analysis.baselines import yardsticks
 from fogwalk.experiment.execute.job import Finished
 from fogwalk.experiment.plan.spec import FigureSpec
 from fogwalk.experiment.report.charts import draw_bars, draw_curves, draw_sweep
@@ -62,9 +62,9 @@ def test_a_log_axis_gives_way_rather_than_hide_negative_results(plan):
     figures = [{ name = "f", log_y = true }]
     """
     results = Results(plan(text))
-    (cell,) = results.plan.cells.values()
+    (arm,) = results.plan.arms.values()
     for level, scale in [(np.nan, "linear"), (-5.0, "linear"), (5.0, "log")]:
-        results.add(Finished(0, 0, np.full(cell.width, level)))
+        results.add(Finished(0, 0, np.full(arm.width, level)))
         draw_curves(figure := Figure(), results, results.plan.figures[0])
         assert figure.axes[0].get_yscale() == scale
 
@@ -119,9 +119,9 @@ def test_charts_survive_any_numbers(plan, levels):
     """
     results = Results(plan(text))
     results.yardsticks[0, False] = yardsticks(load_world("cliff"), 20)
-    for cell, level in zip(results.plan.cells.values(), levels, strict=True):
+    for arm, level in zip(results.plan.arms.values(), levels, strict=True):
         for seed in results.plan.seeds:
-            results.add(Finished(cell.index, seed, np.full(cell.width, level / (1 + 0.1 * seed))))
+            results.add(Finished(arm.index, seed, np.full(arm.width, level / (1 + 0.1 * seed))))
     for draw, kind in [(draw_curves, "curves"), (draw_bars, "bars"), (draw_sweep, "sweep")]:
         with warnings.catch_warnings(action="ignore"):
             draw(figure := Figure(), results, FigureSpec(name="f", kind=kind, log_y=True))

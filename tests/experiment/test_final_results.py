@@ -10,10 +10,10 @@ import pytest
 from pytest import approx
 
 from fogwalk import Run, evaluate, load_world
+from fogwalk.analysis.metrics import COLUMNS, CURVE_MEASURES
 from fogwalk.engine import Curve
 from fogwalk.experiment.execute.job import Finished
 from fogwalk.experiment.execute.training_means import stretch_results
-from fogwalk.experiment.plan.measures import COLUMNS, CURVE_MEASURES
 from fogwalk.experiment.stats.results import Results
 
 TABLE = 'figures = [{ name = "table", kind = "table", measures = MEASURES }]\n'.replace(
@@ -89,8 +89,8 @@ def test_the_final_stretch_is_a_share_of_the_run(run, share, last):
     results = run(f"{share}\n{TABLE}{text}").results
     by_hand = Run("maze", "q-learning", seed=0)
     by_hand.advance(episodes=40)
-    (cell,) = results.plan.cells.values()
-    assert results.final(cell, "mean_steps") == approx([by_hand.curve.steps[-last:].mean()])
+    (arm,) = results.plan.arms.values()
+    assert results.final(arm, "mean_steps") == approx([by_hand.curve.steps[-last:].mean()])
 
 
 def test_playing_on_adds_nothing_to_the_totals_and_has_an_end(run):
@@ -100,17 +100,17 @@ def test_playing_on_adds_nothing_to_the_totals_and_has_an_end(run):
     tasks = [{{ world = "store-a", step_limit = 2_000_000_000 }}]
     agents = [{{ agent = "random" }}]
     """)
-    (cell,) = report.results.plan.cells.values()
-    assert report.results.final(cell, "total_steps").tolist() == [50, 50]
+    (arm,) = report.results.plan.arms.values()
+    assert report.results.final(arm, "total_steps").tolist() == [50, 50]
     assert "2 runs could not finish" in report.page.read_text(encoding="utf-8")
 
 
 def test_the_lucky_runs_do_not_stand_for_the_rest(plan, small):
     results = Results(plan(small))
-    cell = next(iter(results.plan.cells.values()))
+    arm = next(iter(results.plan.arms.values()))
     for seed, level in enumerate([1, 1, np.nan]):
-        results.add(Finished(cell.index, seed, np.full(cell.width, level)))
-        mean = results.pooled_final([cell.task], "OnPS", "goal_rate", "training")[0]
+        results.add(Finished(arm.index, seed, np.full(arm.width, level)))
+        mean = results.pooled_final([arm.task], "OnPS", "goal_rate", "training")[0]
         assert mean == approx(level, nan_ok=True)
 
 
@@ -121,9 +121,9 @@ def test_dying_early_is_not_a_quick_first_goal(run):
     tasks = [{{ map = "S..........G\\n............", ends = ["0,1", "1,1"], step_limit = 30 }}]
     agents = [{{ agent = "random" }}]
     """).results
-    (cell,) = results.plan.cells.values()
-    assert (results.final(cell, "total_steps") < 120).all()
-    assert results.final(cell, "first_goal_steps").tolist() == [120] * 3
+    (arm,) = results.plan.arms.values()
+    assert (results.final(arm, "total_steps") < 120).all()
+    assert results.final(arm, "first_goal_steps").tolist() == [120] * 3
 
 
 def test_a_yardstick_is_cut_at_the_same_step_as_the_agent(run):
@@ -150,8 +150,8 @@ def test_rows_that_the_first_release_stored_are_not_reused(run, small):
         "policies=('training', 'stochastic', 'greedy'), horizon=50, trials=None)"
     )
     with closing(sqlite3.connect(report.folder / "finished-runs.sqlite")) as database, database:
-        for cell in report.results.plan.cells.values():
-            old = f"({version('fogwalk')!r}, {cell.recipe.digest!r}, {schedule}, ())"
-            keys = (sha256(old.encode()).hexdigest()[:32], cell.key)
+        for arm in report.results.plan.arms.values():
+            old = f"({version('fogwalk')!r}, {arm.recipe.digest!r}, {schedule}, ())"
+            keys = (sha256(old.encode()).hexdigest()[:32], arm.key)
             assert database.execute("UPDATE results SET key = ? WHERE key = ?", keys).rowcount == 4
     assert run(small).resumed == 0

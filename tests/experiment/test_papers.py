@@ -39,26 +39,26 @@ def test_profit_sharing(world, measure):
     plan = plan_experiment("profit-sharing", runs=RUNS)
     (task,) = (task for task in plan.tasks if task.group == world)
     only_the_end = replace(task, schedule=replace(task.schedule, marks=task.schedule.marks[-1:]))
-    cells = {agent: replace(plan.cells[task, agent], task=only_the_end) for agent in AGENTS}
-    plan.cells = {
-        (only_the_end, name): replace(cell, index=n) for n, (name, cell) in enumerate(cells.items())
+    arms = {agent: replace(plan.arms[task, agent], task=only_the_end) for agent in AGENTS}
+    plan.arms = {
+        (only_the_end, name): replace(arm, index=n) for n, (name, arm) in enumerate(arms.items())
     }
     results = Results(plan)
     for seed in plan.seeds:
-        for finished in Job(list(plan.cells.values()), seed)():
+        for finished in Job(list(plan.arms.values()), seed)():
             results.add(finished)
-    for cell, (mean, deviation) in zip(
-        plan.cells.values(), PROFIT_SHARING[world, measure], strict=True
+    for arm, (mean, deviation) in zip(
+        plan.arms.values(), PROFIT_SHARING[world, measure], strict=True
     ):
-        found = results.final(cell, measure).mean()
-        assert found == approx(mean, abs=4 * deviation / np.sqrt(RUNS)), cell.entrant.name
+        found = results.final(arm, measure).mean()
+        assert found == approx(mean, abs=4 * deviation / np.sqrt(RUNS)), arm.variant.name
 
 
 def test_symbol_transfer():
     results = Results(plan := plan_experiment("symbol-transfer", runs=2))
     for seed in plan.seeds:
         for task in plan.tasks:
-            for finished in Job([plan.cells[task, agent] for agent in TOTAL_STEPS], seed)():
+            for finished in Job([plan.arms[task, agent] for agent in TOTAL_STEPS], seed)():
                 results.add(finished)
     found = {
         agent: results.pooled_final(plan.tasks, agent, "total_steps", None).mean()

@@ -29,17 +29,17 @@ def test_a_sweep_is_every_combination(plan, small):
     swept = small.replace(
         "params = { alpha = 0.1 }", "sweep = { alpha = [0.1, 1], epsilon = [0, 0.5] }"
     )
-    entrants = plan(swept).entrants[1:]
-    assert [entrant.name for entrant in entrants][:2] == [
+    variants = plan(swept).variants[1:]
+    assert [variant.name for variant in variants][:2] == [
         "Q alpha=0.1 epsilon=0",
         "Q alpha=0.1 epsilon=0.5",
     ]
-    assert len({(entrant.params["alpha"], entrant.params["epsilon"]) for entrant in entrants}) == 4
+    assert len({(variant.params["alpha"], variant.params["epsilon"]) for variant in variants}) == 4
 
 
 def test_generated_stores_go_in_pairs_with_one_goal(plan):
     tasks = plan(STORES).tasks
-    assert [task.variant for task in tasks][1:3] == ["store 1, fish", "store 2, meat"]
+    assert [task.detail for task in tasks][1:3] == ["store 1, fish", "store 2, meat"]
     assert all(task.source.recipe.world.goal == task.goal for task in tasks)
     assert (
         len({world.text for task in tasks for world in (task.world, task.source.recipe.world)}) == 4
@@ -52,10 +52,10 @@ def test_paths_are_relative_to_the_file(plan, write, small):
 
 
 def test_a_file_saved_on_windows_makes_the_same_runs(plan, write, small):
-    keys = [cell.key for cell in plan(small).cells.values()]
+    keys = [arm.key for arm in plan(small).arms.values()]
     path = write("")
     path.write_bytes(small.replace("\n", " \r\n").encode("utf-8-sig"))
-    assert [cell.key for cell in plan_experiment(path).cells.values()] == keys
+    assert [arm.key for arm in plan_experiment(path).arms.values()] == keys
 
 
 @pytest.mark.parametrize(

@@ -105,8 +105,8 @@ def project(tmp_path, monkeypatch):
             """The goals in each run, and how many runs were reused."""
             report = self.run(**options)
             assert not report.results.failures
-            (cell,) = report.results.plan.cells.values()
-            return report.results.final(cell, "goals").tolist(), report.resumed
+            (arm,) = report.results.plan.arms.values()
+            return report.results.final(arm, "goals").tolist(), report.resumed
 
     return Project()
 

@@ -81,9 +81,9 @@ def test_a_ratio_from_few_trials_is_not_biased(run):
     agents = [{ agent = "random" }]
     figures = [{ name = "table", kind = "table" }]
     """)
-    (cell,) = report.results.plan.cells.values()
-    truth = evaluate(world_of(cell.task.world), None, 1000).reward_per_step
+    (arm,) = report.results.plan.arms.values()
+    truth = evaluate(world_of(arm.task.world), None, 1000).reward_per_step
     # The plain ratio is about 5% too high.
-    assert report.results.curves(cell, "reward_per_step", "stochastic").mean() == approx(
+    assert report.results.curves(arm, "reward_per_step", "stochastic").mean() == approx(
         truth, rel=0.035
     )

@@ -25,10 +25,10 @@ def judge(plan):
 
     def judge(claim, a, runs=None):
         results, rng = Results(plan(FILE + claim, runs=runs)), np.random.default_rng(0)
-        for cell in results.plan.cells.values():
-            level = np.broadcast_to(a, 4)[cell.index // 2] if cell.entrant.name == "A" else 100
+        for arm in results.plan.arms.values():
+            level = np.broadcast_to(a, 4)[arm.index // 2] if arm.variant.name == "A" else 100
             for seed in results.plan.seeds:
-                results.add(Finished(cell.index, seed, np.full(cell.width, rng.normal(level, 5))))
+                results.add(Finished(arm.index, seed, np.full(arm.width, rng.normal(level, 5))))
         return judge_claims(results)[0]
 
     return judge
@@ -106,8 +106,8 @@ def test_a_rounding_error_is_not_a_difference(plan):
         'expect = ["A > B"]\n[[claims]]\ntext = "most"\nexpect = ["A > B"]\nshare_of_tasks = 0.5'
     )
     results = Results(plan(FILE + claims))
-    for cell in results.plan.cells.values():
-        level = 0.1 + 0.2 if cell.entrant.name == "A" else 0.3
+    for arm in results.plan.arms.values():
+        level = 0.1 + 0.2 if arm.variant.name == "A" else 0.3
         for seed in results.plan.seeds:
-            results.add(Finished(cell.index, seed, np.full(cell.width, level)))
+            results.add(Finished(arm.index, seed, np.full(arm.width, level)))
     assert [claim.verdict for claim in judge_claims(results)] == ["does not hold"] * 2

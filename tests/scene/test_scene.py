@@ -19,9 +19,9 @@ from fogwalk.world import list_worlds
 DARK = load_theme("dark")
 
 
-def drawn(world, moment=None, size=(640, 480), theme=DARK, **look):
+def drawn(world, moment=None, size=(640, 480), theme=DARK, **options):
     scene, surface = Scene(world, theme), pygame.Surface(size, 0, 32)
-    scene.draw(surface, moment, DrawOptions(**look))
+    scene.draw(surface, moment, DrawOptions(**options))
     return scene, surface
 
 
@@ -74,15 +74,15 @@ def test_cached_layers_never_show_through(name):
         run.advance(steps=int(random.integers(0, 2)))
         moment = run.moment()
         overlays = tuple(random.choice([overlay.key for overlay in list_overlays(moment)], 2))
-        look = DrawOptions(overlays, progress=random.random(), selected=place_of(run.world, 1))
+        options = DrawOptions(overlays, progress=random.random(), selected=place_of(run.world, 1))
         scene.theme = load_theme(random.choice(THEME_NAMES))
         if random.random() < 0.5:
             scene.camera.zoom_by(random.uniform(0.3, 4), random.uniform(0, 400, 2))
             scene.camera.pan_by(*random.uniform(-500, 500, 2))
-        scene.draw(surface, moment, look)
+        scene.draw(surface, moment, options)
         fresh, expected = Scene(run.world, scene.theme), surface.copy()
         fresh.camera.state = scene.camera.state
-        fresh.draw(expected, moment, look)
+        fresh.draw(expected, moment, options)
         assert pixels(surface) == pixels(expected)
 
 
@@ -102,11 +102,11 @@ def test_heat_and_wedges_put_the_legends_end_colours_on_the_right_entries(tmp_pa
     run = Run(world, "q-learning", params={"initial": 0.0})
     for _ in range(4):
         run.steer("right")  # only q(3,0 right) is now above 0
-    look = {"moment": run.moment(), "trail": False}
-    scene, surface = drawn(world, overlays=("heat",), **look)
+    options = {"moment": run.moment(), "trail": False}
+    scene, surface = drawn(world, overlays=("heat",), **options)
     assert colour_at(scene, surface, 3.5, 0.5) == DARK.heat[-1]
     assert colour_at(scene, surface, 2.5, 0.5) == DARK.heat[0]
-    scene, surface = drawn(world, overlays=("wedges",), **look)
+    scene, surface = drawn(world, overlays=("wedges",), **options)
     sides = [(3.5, 0.2), (3.8, 0.5), (3.5, 0.8), (3.2, 0.5)]
     shown = [colour_at(scene, surface, *side) for side in sides]
     assert shown == [DARK.heat[0], DARK.heat[-1], DARK.heat[0], DARK.heat[0]]
@@ -248,10 +248,10 @@ def test_themes_are_legible_and_heat_is_ordered_by_brightness_alone(theme):
 
 def test_one_huge_entry_does_not_flatten_the_heat_map():
     moment = trained("store-a", steps=50_000).moment()
-    look, q = DrawOptions(("heat:q",)), moment.learner.q
-    assert resolve(moment.world, moment, look)[0].beyond == (False, False)
+    options, q = DrawOptions(("heat:q",)), moment.learner.q
+    assert resolve(moment.world, moment, options)[0].beyond == (False, False)
     q[moment.observation] = 1000
-    fill, _ = resolve(moment.world, moment, look)
+    fill, _ = resolve(moment.world, moment, options)
     assert fill.beyond == (False, True)
     assert fill.high <= 1
 

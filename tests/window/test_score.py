@@ -99,10 +99,10 @@ def test_a_policy_that_may_not_be_the_behaviour_is_not_shown_as_such(boaster):
 
 def test_a_parents_policy_is_not_drawn_for_another_way_of_acting(open_app, write):
     window = open_app("grid-4x3", write("heir.py", HEIR), steps=1)
-    moment, look = window.moment, DrawOptions(overlays=("policy",))
-    assert resolve(moment.world, moment, look)[1].title == "No policy"
+    moment, options = window.moment, DrawOptions(overlays=("policy",))
+    assert resolve(moment.world, moment, options)[1].title == "No policy"
     place = place_of(moment.world, moment.state)
-    assert "olicy" not in window.app.watch.stage.scene.describe(place, moment, look)
+    assert "olicy" not in window.app.watch.viewport.scene.describe(place, moment, options)
 
 
 def test_a_policy_that_is_the_behaviour_needs_no_caution(open_app):

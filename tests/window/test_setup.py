@@ -65,9 +65,9 @@ def test_the_panel_in_use_stays_when_a_second_run_needs_the_room(open_app):
 def test_a_second_run_arrives_with_the_zoom_of_the_first(open_app):
     window = open_app("maze")
     window.click("Zoom in")
-    zoomed = window.app.watch.stage.scene.camera.state
+    zoomed = window.app.watch.viewport.scene.camera.state
     window.choose("Compare with…", "sarsa")
-    states = [canvas.scene.camera.state for canvas in window.app.watch.stage._canvases]
+    states = [canvas.scene.camera.state for canvas in window.app.watch.viewport._canvases]
     assert states == [zoomed, zoomed]
 
 
@@ -147,7 +147,7 @@ def test_the_belief_follows_an_episode_longer_than_the_log(open_app, tmp_path):
     for steps in (610, 620):
         window.session.seek(steps)
         window.settle()
-        scene, moment = window.app.watch.stage.scene, window.moment
+        scene, moment = window.app.watch.viewport.scene, window.moment
         assert moment.episode_steps == steps
         believed = scene._resolved[1].values(np.array([moment.state]))
         assert believed == 1
@@ -166,7 +166,7 @@ def test_yardsticks_that_cannot_be_had_are_explained_in_their_tooltip(open_app, 
 
 def test_yardsticks_arrive_and_the_map_zooms_pans_and_selects(open_app):
     window = open_app("maze")
-    curve, camera = window.app.watch.curve, window.app.watch.stage.scene.camera
+    curve, camera = window.app.watch.curve, window.app.watch.viewport.scene.camera
     window.wait_for(lambda: curve.yardsticks)
     assert curve.yardsticks.shortest_path == window.moment.world.shortest_path
     fitted = camera.unit

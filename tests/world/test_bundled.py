@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from fogwalk import paths
-from fogwalk.analysis import evaluate
+from fogwalk.analysis.policy_evaluation import evaluate
 from fogwalk.world import WorldSource, build_world, load_world
 from tests.world.helpers import (
     assert_sound,

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fogwalk.analysis import evaluate
+from fogwalk.analysis.policy_evaluation import evaluate
 from fogwalk.errors import FogwalkError
 from fogwalk.world import load_world
 from fogwalk.world.convert import convert_world

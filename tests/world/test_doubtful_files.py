@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import fogwalk as fw
-from fogwalk.analysis import evaluate
+from fogwalk.analysis.policy_evaluation import evaluate
 from fogwalk.world import WorldSource, build_world, list_worlds, load_world
 from fogwalk.world.edit.document import open_document
 from tests.world.helpers import assert_sound, error_of, world_of

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 
-from fogwalk.analysis import evaluate
+from fogwalk.analysis.policy_evaluation import evaluate
 from fogwalk.errors import FogwalkError
 from fogwalk.world import load_world
 from tests.world.helpers import (

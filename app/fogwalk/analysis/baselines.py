@@ -11,8 +11,8 @@ import numpy as np
 from fogwalk.analysis.markov_chain import Situations, situations_of
 from fogwalk.analysis.mdp_optimum import best_against_clock, best_stationary
 from fogwalk.analysis.memoryless_search import MOST_SITUATIONS, best_memoryless_policy
+from fogwalk.analysis.metrics import Score
 from fogwalk.analysis.policy_evaluation import evaluate
-from fogwalk.analysis.score import Score
 from fogwalk.world import World
 
 _SEARCH_DISCOUNT = 0.999  # stands in for 1, at which a policy's return may not exist

@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import splu
 
 from fogwalk.analysis.markov_chain import ENDS, GOAL, REWARD, Chain, among
-from fogwalk.analysis.score import Score
+from fogwalk.analysis.metrics import Score
 from fogwalk.arrays import Bools, Floats, Ints
 from fogwalk.formatting import percent
 

@@ -7,8 +7,8 @@ from scipy.sparse import csr_array
 
 from fogwalk.analysis.infinite_horizon import TOLERANCE, discounted_values
 from fogwalk.analysis.markov_chain import ENDS, GOAL, REWARD, Chain, Situations, steps_from
+from fogwalk.analysis.metrics import Score, score_of
 from fogwalk.analysis.policy_evaluation import score_chain
-from fogwalk.analysis.score import Score, score_of
 from fogwalk.arrays import Bools, Floats, Ints
 from fogwalk.world.core.sparse import owners
 

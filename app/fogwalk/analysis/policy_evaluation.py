@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from fogwalk.analysis.infinite_horizon import score_unending
 from fogwalk.analysis.markov_chain import GOAL, REWARD, Chain, situations_of
-from fogwalk.analysis.score import Score, score_of
+from fogwalk.analysis.metrics import Score, score_of
 from fogwalk.arrays import Floats
 from fogwalk.errors import FogwalkError
 from fogwalk.world import Model, World, load_world

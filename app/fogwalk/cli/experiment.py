@@ -57,16 +57,16 @@ def _open(plan: "Plan", run_id: str, at: int | None, save: Path | None, force: b
     from fogwalk.cli import save_run
     from fogwalk.cli.interrupts import wait_for
 
-    cell, seed = plan.find_run(run_id)
+    arm, seed = plan.find_run(run_id)
 
     def replay() -> "Run":
-        return cell.replay(seed, at)
+        return arm.replay(seed, at)
 
     if save:
-        save_run.check_place(wait_for(lambda _: cell.recipe.start(seed)), save, force)
+        save_run.check_place(wait_for(lambda _: arm.recipe.start(seed)), save, force)
         run = wait_for(lambda _: replay())
         save_run.save_finished(run, save, force)
-        tell([f"Saved {cell.entrant.name} on {cell.task.label}, step {run.steps:,}, in {save}."])
+        tell([f"Saved {arm.variant.name} on {arm.task.label}, step {run.steps:,}, in {save}."])
     else:
         from fogwalk.window import open_window
 

@@ -9,9 +9,10 @@ from fogwalk.cli.options import Json, RunOptions, WorldOptions, with_options
 from fogwalk.cli.output import plain, print_json, print_result, print_rows, tell
 from fogwalk.cli.run import arrived, report_notices
 from fogwalk.errors import FogwalkError
+from fogwalk.formatting import figure
 
 if TYPE_CHECKING:
-    from fogwalk.analysis import Score
+    from fogwalk.analysis.metrics import Score
     from fogwalk.engine import Run
     from fogwalk.world import World
 
@@ -115,7 +116,8 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Score what a run's agent does, exactly where possible. For a world, the uniform policy."""
-    from fogwalk import analysis
+    from fogwalk.analysis import baselines
+    from fogwalk.analysis.metrics import TITLES, measure_text
     from fogwalk.cli.interrupts import wait_for
 
     if greedy and not options.names_a_run:
@@ -125,7 +127,7 @@ def evaluate(
     score = _score(run, trials, horizon, greedy) if run else None
     horizon = horizon or (score.cut_at if score else None)  # so that the rows can be compared
     yardsticks = wait_for(
-        lambda _: analysis.yardsticks(world, horizon), lambda: ("Solving the model", None)
+        lambda _: baselines.yardsticks(world, horizon), lambda: ("Solving the model", None)
     )
     label = f"{run.agent.name}, {'greedy' if greedy else 'as it acts'}" if run else "uniform policy"
     score = score or yardsticks.uniform
@@ -136,17 +138,21 @@ def evaluate(
     scores = {
         label: score,
         "uniform policy": yardsticks.uniform,
-        "best memoryless found": yardsticks.best_memoryless,
+        "best memoryless": yardsticks.best_memoryless,
         "state visible": yardsticks.state_visible,
     }
     measures = [each for each in _MEASURES if each != "goal_rate" or world.shortest_path]
     rows = [
-        (name, *(plain(getattr(each, measure)) for measure in measures), _method(each))
+        (
+            name,
+            *(measure_text(measure, getattr(each, measure)) for measure in measures),
+            _method(each),
+        )
         for name, each in scores.items()
         if each
     ]
-    print_rows([("", *(measure.replace("_", " ") for measure in measures), "found by"), *rows])
-    print("best: by value; by another measure, other policies may do better")
+    print_rows([("", *(TITLES[measure].lower() for measure in measures), "found by"), *rows])
+    print("best: by discounted return; by another measure, other policies may do better")
     if world.shortest_path:
         print("shortest path:", _shortest_path(world))
     uncut = f"never cut, though a run cuts them after {world.step_limit:,} steps"
@@ -172,4 +178,6 @@ def _score(run: "Run", trials: int, horizon: int | None, greedy: bool) -> "Score
 
 
 def _method(score: "Score") -> str:
-    return "exact solution" if score.is_exact else f"{score.method}, value ± {score.error:.2g}"
+    return (
+        "exact solution" if score.is_exact else f"{score.method}, return ± {figure(score.error, 2)}"
+    )

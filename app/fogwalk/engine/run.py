@@ -42,7 +42,7 @@ from fogwalk.world import World, load_world
 from fogwalk.world.core.episode import Episode
 
 if TYPE_CHECKING:
-    from fogwalk.analysis import Score
+    from fogwalk.analysis.metrics import Score
 
 AgentLike = str | Path | AgentSpec | type[Agent]
 SEARCH_LIMIT = 100_000_000
@@ -207,7 +207,7 @@ class Run:
         is told how many have finished; if it stops them, the result is None. `greedy` is refused
         for an agent with memory, which `moment().greedy_refusal` tells beforehand.
         """
-        from fogwalk.analysis import evaluate  # here, since scipy takes a while
+        from fogwalk.analysis.policy_evaluation import evaluate  # here, since scipy takes a while
         from fogwalk.engine.evaluation import scoring
 
         if not (isinstance(trials, Real) and 1 <= trials <= _MOST_TRIALS and trials % 1 == 0):

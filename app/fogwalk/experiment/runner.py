@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from fogwalk.analysis import Yardsticks, yardsticks
+from fogwalk.analysis.baselines import Yardsticks, yardsticks
 from fogwalk.errors import FogwalkError
 from fogwalk.experiment.execute.job import Finished, Job
-from fogwalk.experiment.execute.output_folder import OutFolder
+from fogwalk.experiment.execute.output_folder import OutputFolder
 from fogwalk.experiment.execute.pool import Workers
 from fogwalk.experiment.execute.provenance import disagreement, own_agents, stale_agent
 from fogwalk.experiment.execute.result_cache import ResultCache, opened_cache
@@ -75,30 +75,30 @@ def carry_out(
             f"{stale.path}, or something that it reads, has changed since {plan.path.name} was "
             "opened. Open the experiment again."
         )
-    if own_agents(plan.cells.values()):
+    if own_agents(plan.arms.values()):
         workers.start_afresh()
-    with opened_cache(plan, folder) as store:
+    with opened_cache(plan, folder) as cache:
         names = _file_names(plan)
-        store.files.claim(names, force)
-        _recall(results, store)
+        cache.files.claim(names, force)
+        _recall(results, cache)
         resumed = results.done
         _measure_yardsticks(results, workers, progress)
-        notices = _finish_runs(results, store, workers, progress)
+        notices = _finish_runs(results, cache, workers, progress)
         claims = judge_claims(results)
-        _write(results, claims, store.files, workers, progress)
-        store.files.remove_all_except(names)
-    return Report(folder, results, claims, resumed, notices + store.files.notices)
+        _write(results, claims, cache.files, workers, progress)
+        cache.files.remove_all_except(names)
+    return Report(folder, results, claims, resumed, notices + cache.files.notices)
 
 
-def _recall(results: Results, store: ResultCache) -> None:
+def _recall(results: Results, cache: ResultCache) -> None:
     """Leave in `results` just the runs that hold now, whatever it held before."""
-    cells, seeds = list(results.plan.cells.values()), results.plan.seeds
+    arms, seeds = list(results.plan.arms.values()), results.plan.seeds
     unconfirmed = results.measured.copy()
-    for finished in store.recall():
+    for finished in cache.recall():
         results.add(finished)
-        unconfirmed[finished.cell, seeds.index(finished.seed)] = False
-    for cell, run in np.argwhere(unconfirmed).tolist():
-        results.add(Finished(cell, seeds[run], np.full(cells[cell].width, np.nan)))
+        unconfirmed[finished.arm, seeds.index(finished.seed)] = False
+    for arm, run in np.argwhere(unconfirmed).tolist():
+        results.add(Finished(arm, seeds[run], np.full(arms[arm].width, np.nan)))
     results.measured[unconfirmed] = False
     results.failures.clear()
 
@@ -131,31 +131,31 @@ def _yardsticks_of(index: int, task: PlannedTask) -> dict[tuple[int, bool], Yard
 
 
 def _finish_runs(
-    results: Results, store: ResultCache, workers: Workers, progress: Progress
+    results: Results, cache: ResultCache, workers: Workers, progress: Progress
 ) -> list[str]:
     """Returns why any runs cannot be reused another time."""
     plan = results.plan
     together: dict[object, list[Arm]] = {}
-    for cell in plan.cells.values():
-        together.setdefault(cell.recipe.source or cell, []).append(cell)
+    for arm in plan.arms.values():
+        together.setdefault(arm.recipe.source or arm, []).append(arm)
     # Seed by seed, so that every curve gains its band at the same pace.
     jobs = [
         Job(missing, seed)
         for run, seed in enumerate(plan.seeds)
-        for cells in together.values()
-        if (missing := [cell for cell in cells if not results.measured[cell.index, run]])
+        for arms in together.values()
+        if (missing := [arm for arm in arms if not results.measured[arm.index, run]])
     ]
     done = results.done
     progress("Runs", done, plan.run_count)
     doubts = set()
     for witnessed in workers.finish(jobs):
         results.add(witnessed.finished)
-        store.keep(witnessed)
+        cache.keep(witnessed)
         doubts.add(witnessed.doubt)
         done += 1
         progress("Runs", done, plan.run_count)
-    store.commit()
-    if changed := disagreement(store.evidence):
+    cache.commit()
+    if changed := disagreement(cache.evidence):
         raise FogwalkError(
             f"{changed} was not the same for all runs, so they cannot be compared. Run the "
             "experiment again: the runs that read it as it is now are kept."
@@ -164,7 +164,11 @@ def _finish_runs(
 
 
 def _write(
-    results: Results, claims: list[Judgement], out: OutFolder, workers: Workers, progress: Progress
+    results: Results,
+    claims: list[Judgement],
+    out: OutputFolder,
+    workers: Workers,
+    progress: Progress,
 ) -> None:
     calls = [partial(tables.results_csv, results), partial(tables.runs_csv, results)]
     for figure in results.plan.figures:

@@ -53,9 +53,9 @@ def export_png(
     """Write a picture. The belief overlay of a long episode needs `run.episode_so_far()`."""
     check_overlays(overlays, moment)
     scene = _scene(world, theme, width)
-    look = DrawOptions(tuple(overlays), episode=episode)
-    surface = Surface((width, scene.height_for(width, moment, look)), 0, 32)
-    scene.draw(surface, moment, look)
+    options = DrawOptions(tuple(overlays), episode=episode)
+    surface = Surface((width, scene.height_for(width, moment, options)), 0, 32)
+    scene.draw(surface, moment, options)
     with exporting(Path(path), world.name, force, costly=True) as file:
         _image(surface).save(file, "PNG", dpi=(_DOTS_PER_INCH, _DOTS_PER_INCH))
 

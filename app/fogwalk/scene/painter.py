@@ -15,15 +15,15 @@ from fogwalk.scene.overlay.values import Arrows, Fill
 
 
 class Painter(ABC):
-    """Draws a world on one stage, and keeps the layers that do not move."""
+    """Draws a world in one context, and keeps the layers that do not move."""
 
     @abstractmethod
     def overlay(self, fill: Fill | None, arrows: Arrows | None) -> Surface:
-        """A see-through layer the size of the stage."""
+        """A see-through layer the size of the map's area."""
 
     @abstractmethod
     def paint(
-        self, surface: Surface, moment: Moment | None, look: DrawOptions, overlay: Surface | None
+        self, surface: Surface, moment: Moment | None, options: DrawOptions, overlay: Surface | None
     ) -> None: ...
 
 
@@ -40,7 +40,9 @@ class WorldLayout(ABC):
     def place(self, point: Point) -> Place | None: ...
 
     @abstractmethod
-    def keys(self, moment: Moment | None, look: DrawOptions, theme: Theme, size: int) -> list[Key]:
+    def keys(
+        self, moment: Moment | None, options: DrawOptions, theme: Theme, size: int
+    ) -> list[Key]:
         """The legend for the world's own marks."""
 
     @abstractmethod
@@ -51,19 +53,19 @@ class WorldLayout(ABC):
     def arrow_keys(self, theme: Theme, size: int) -> list[Key]: ...
 
 
-def step_under_way(moment: Moment, look: DrawOptions) -> Transition | None:
+def step_under_way(moment: Moment, options: DrawOptions) -> Transition | None:
     """The last step, while the agent is still to be shown walking it."""
-    return moment.last(1)[0] if look.progress < 1 and moment.steps else None
+    return moment.last(1)[0] if options.progress < 1 and moment.steps else None
 
 
-def trail_steps(moment: Moment, look: DrawOptions, most: int) -> Sequence[Transition]:
+def trail_steps(moment: Moment, options: DrawOptions, most: int) -> Sequence[Transition]:
     """The latest steps of the episode on show, leaving out one that is under way."""
-    if not look.trail or not moment.steps:
+    if not options.trail or not moment.steps:
         return ()
     # When an episode has only just ended, its last steps are what the viewer wants to see.
     steps = moment.last(most)
     steps = steps[-steps[-1].episode_step :]
-    return steps[:-1] if look.progress < 1 else steps
+    return steps[:-1] if options.progress < 1 else steps
 
 
 def eased(progress: float) -> float:

@@ -37,51 +37,51 @@ class Scene:
     def set_world(self, world: World) -> None:
         """Show another world from where the camera is now."""
         self.world = world
-        self._plan = GridLayout(world) if world.grid else GraphLayout(world)
-        self.camera.extent = self._plan.extent
-        self._staged: tuple[object, Painter] | None = None
+        self._layout = GridLayout(world) if world.grid else GraphLayout(world)
+        self.camera.extent = self._layout.extent
+        self._cached_painter: tuple[object, Painter] | None = None
         self._resolved: tuple[object, Fill | None, Arrows | None] | None = None
         self._overlay: Surface | None = None
 
     @np.errstate(all="ignore")  # an agent that diverges must still be drawn
     def draw(
-        self, surface: Surface, moment: Moment | None = None, look: DrawOptions = _PLAIN
+        self, surface: Surface, moment: Moment | None = None, options: DrawOptions = _PLAIN
     ) -> None:
         """Fill a 32-bit surface. Without a moment, draw the bare world."""
-        area, legend, legend_area = self._arrange(surface.get_rect(), self._keys(moment, look))
+        area, legend, legend_area = self._arrange(surface.get_rect(), self._keys(moment, options))
         painter = self._painter(area)
-        fill, arrows = self._resolve(moment, look)
+        fill, arrows = self._resolve(moment, options)
         if self._overlay is None and (fill or arrows):
             self._overlay = painter.overlay(fill, arrows)
-        painter.paint(surface.subsurface(area), moment, look, self._overlay)
+        painter.paint(surface.subsurface(area), moment, options, self._overlay)
         legend.draw(surface.subsurface(legend_area))
 
     def height_for(
-        self, width: int, moment: Moment | None = None, look: DrawOptions = _PLAIN
+        self, width: int, moment: Moment | None = None, options: DrawOptions = _PLAIN
     ) -> int:
         """The height at which a picture of this width has no room to spare."""
         margins = 2 * round(_MARGIN * self.scale)
-        across, down = self._plan.extent
+        across, down = self._layout.extent
         unit = min((width - margins) / max(across, down / 1.5), self._largest_unit)
-        legend = Legend(self._keys(moment, look), width, self.theme, self.scale)
+        legend = Legend(self._keys(moment, options), width, self.theme, self.scale)
         return round(unit * down) + margins + legend.height
 
     def pick(self, pixel: Point) -> Place | None:
         is_on_map = self._area.collidepoint(pixel)
-        return self._plan.place(self.camera.to_world(pixel)) if is_on_map else None
+        return self._layout.place(self.camera.to_world(pixel)) if is_on_map else None
 
     def position(self, state: int) -> tuple[float, float]:
-        return self._plan.position(state)
+        return self._layout.position(state)
 
     def symbol_colour(self, name: str) -> Colour:
         return symbol_colour(self.world, name, self.theme)
 
     def describe(
-        self, place: Place, moment: Moment | None = None, look: DrawOptions = _PLAIN
+        self, place: Place, moment: Moment | None = None, options: DrawOptions = _PLAIN
     ) -> str:
         """A few lines about a place, with the numbers that the overlays show there."""
         model, grid = self.world.model, self.world.grid
-        fill, arrows = self._resolve(moment, look)
+        fill, arrows = self._resolve(moment, options)
         lines = [place.name]
         if grid and place.cell:
             x, y = place.cell
@@ -109,7 +109,7 @@ class Scene:
 
     @property
     def _largest_unit(self) -> float:
-        return self._plan.largest_unit * self.scale
+        return self._layout.largest_unit * self.scale
 
     def _arrange(self, whole: Rect, keys: list[list[Key]]) -> tuple[Rect, Legend, Rect]:
         """The map's area, the legend and its area: below or beside, whichever suits the map."""
@@ -120,7 +120,7 @@ class Scene:
             beside = Legend(keys, side, self.theme, self.scale, is_column=True)
             if beside.height <= height:
                 break
-        across, down = self._plan.extent
+        across, down = self._layout.extent
         unit_below = min(width / across, (height - below.height) / down, self._largest_unit)
         unit_beside = min((width - side) / across, height / down, self._largest_unit)
         if beside.height <= height and unit_beside > 1.03 * unit_below and width > 2 * side:
@@ -134,33 +134,33 @@ class Scene:
         camera.frame = area.inflate(-2 * margin, -2 * margin)
         camera.largest_fit = self._largest_unit
         setting = area.size, camera.origin, camera.unit, self.theme, self.scale
-        if self._staged is None or self._staged[0] != setting:
-            stage = DrawContext(area.size, camera, self.theme, self.scale)
-            if isinstance(self._plan, GridLayout):
-                self._staged = setting, GridPainter(self._plan, stage)
+        if self._cached_painter is None or self._cached_painter[0] != setting:
+            context = DrawContext(area.size, camera, self.theme, self.scale)
+            if isinstance(self._layout, GridLayout):
+                self._cached_painter = setting, GridPainter(self._layout, context)
             else:
-                self._staged = setting, GraphPainter(self._plan, stage)
+                self._cached_painter = setting, GraphPainter(self._layout, context)
             self._overlay = None
-        return self._staged[1]
+        return self._cached_painter[1]
 
     def _resolve(
-        self, moment: Moment | None, look: DrawOptions
+        self, moment: Moment | None, options: DrawOptions
     ) -> tuple[Fill | None, Arrows | None]:
-        subject = moment, look.overlays, look.episode and len(look.episode.actions)
+        subject = moment, options.overlays, options.episode and len(options.episode.actions)
         if self._resolved is None or self._resolved[0] != subject:
-            self._resolved = subject, *resolve(self.world, moment, look)
+            self._resolved = subject, *resolve(self.world, moment, options)
             self._overlay = None
         return self._resolved[1:]
 
-    def _keys(self, moment: Moment | None, look: DrawOptions) -> list[list[Key]]:
-        theme, plan, size = self.theme, self._plan, text_size(self.scale)
-        paragraphs = [[Key(None, look.caption, is_title=True)]] if look.caption else []
-        if look.legend:
-            fill, arrows = self._resolve(moment, look)
+    def _keys(self, moment: Moment | None, options: DrawOptions) -> list[list[Key]]:
+        theme, layout, size = self.theme, self._layout, text_size(self.scale)
+        paragraphs = [[Key(None, options.caption, is_title=True)]] if options.caption else []
+        if options.legend:
+            fill, arrows = self._resolve(moment, options)
             if fill:
-                paragraphs.append(fill_keys(fill, plan.fill_hint(fill), theme, self.scale))
+                paragraphs.append(fill_keys(fill, layout.fill_hint(fill), theme, self.scale))
             if arrows:
                 title = Key(None, arrows.title, is_title=True)
-                paragraphs.append([title, Key(None, arrows.note), *plan.arrow_keys(theme, size)])
-            paragraphs.append(plan.keys(moment, look, theme, size))
+                paragraphs.append([title, Key(None, arrows.note), *layout.arrow_keys(theme, size)])
+            paragraphs.append(layout.keys(moment, options, theme, size))
         return paragraphs

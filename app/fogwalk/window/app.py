@@ -48,7 +48,7 @@ class App:
         self._events: deque[pygame.Event] = deque()
         self._polled_at = self._input_at = 0.0
         self._frames_due = _SETTLING_FRAMES
-        bench.mailbox.background(autosave.check_folder, failed=bench.warn_of_no_autosave)
+        bench.ui_queue.background(autosave.check_folder, failed=bench.warn_of_no_autosave)
         if make_run:
             self.files.start_with(make_run)
         elif not self.files.reopen_last(otherwise=gallery.welcome):
@@ -71,7 +71,7 @@ class App:
             self._handle(event := self._events.popleft())
             if event.type == pygame.KEYDOWN:
                 break  # or a quick release of Ctrl would reach ImGui in the same frame as its key
-        changed = bench.mailbox.deliver() | bench.messages.expire()
+        changed = bench.ui_queue.deliver() | bench.messages.expire()
         if now - self._polled_at > _POLL_EVERY:
             self._polled_at = now
             for mode in bench.modes:

@@ -92,7 +92,7 @@ def _serve(app: "App", display: Display) -> None:
     drawn_at = time.monotonic()
     while not app.is_closing:
         if not app.update():
-            app.bench.mailbox.arrived.wait(_IDLE_POLL)
+            app.bench.ui_queue.arrived.wait(_IDLE_POLL)
             continue
         now = time.monotonic()
         display.begin_frame(now - drawn_at)

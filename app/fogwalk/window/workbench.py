@@ -36,8 +36,8 @@ class Workbench:
         self.screen, self.settings = screen, settings
         self.messages = Messages()
         self.dialogs = Dialogs()
-        self.mailbox = UiQueue(self.report)
-        self.session = Session(self.mailbox, self)
+        self.ui_queue = UiQueue(self.report)
+        self.session = Session(self.ui_queue, self)
         self.modes: list[Mode] = []
         self.mode = WATCH  # the title of the one on show
         self.selected: Place | None = None
@@ -140,7 +140,7 @@ class Workbench:
                 self.can_autosave = True
         except FogwalkError as error:
             is_lost = occasion == "replaced" and runs[0].furthest >= LONG_RUN
-            self.mailbox.post(partial(self.warn_of_no_autosave, error, list(runs) * is_lost))
+            self.ui_queue.post(partial(self.warn_of_no_autosave, error, list(runs) * is_lost))
 
     def warn_of_no_autosave(self, error: Exception, lost: Sequence[Run] = ()) -> None:
         words = str(error).replace("Choose another place.", "Save by hand, or set FOGWALK_HOME.")
@@ -151,7 +151,7 @@ class Workbench:
             self.messages.banners["autosave"] = warning
         self.can_autosave = False
 
-    def foresee(self, moment: Moment) -> None:
+    def precompute(self, moment: Moment) -> None:
         # These may be slow, or run the agent's own code; each is remembered once worked out.
         world = moment.world
         _ = moment.status, moment.views, moment.curve, moment.behaviour

@@ -14,8 +14,8 @@ COUNT_ABANDONED = (
     "from fogwalk.window.editor.recovery_file import abandoned; print(len(abandoned()))"
 )
 HOLD_EDITS = """
-from fogwalk.window.editor.recovery_file import Edits, Locker
-mine = Locker()
+from fogwalk.window.editor.recovery_file import Edits, RecoveryFile
+mine = RecoveryFile()
 mine.write(Edits("a.toml", None, "before", "after"))
 print("written", flush=True)
 input()
@@ -32,7 +32,7 @@ class Drawing:
 
     @property
     def document(self):
-        return self.editor.desk.document
+        return self.editor.view.document
 
     @property
     def rows(self):
@@ -40,7 +40,7 @@ class Drawing:
 
     def pixel(self, x, y):
         left, top = self.window.point("Map", 0, 0)
-        across, down = self.editor.desk.board.canvas.scene.camera.to_pixel((x + 0.5, y + 0.5))
+        across, down = self.editor.view.map_view.canvas.scene.camera.to_pixel((x + 0.5, y + 0.5))
         return int(left + across), int(top + down)
 
     def click(self, x, y):
@@ -50,7 +50,7 @@ class Drawing:
         self.window.drag(self.pixel(*start), self.pixel(*end))
 
     def says(self, words):
-        self.window.wait_for(lambda: self.editor.desk.sketch.is_checked)
+        self.window.wait_for(lambda: self.editor.view.preview.is_checked)
         self.window.frame(2)
         return self.window.shows(words)
 
@@ -115,7 +115,7 @@ def test_the_path_and_cut_off_cells_follow_the_drawing(room):
 
 def test_the_field_of_view_is_lit_under_the_cursor(open_app):
     store = Drawing(open_app("store-a"))
-    canvas = store.editor.desk.board.canvas
+    canvas = store.editor.view.map_view.canvas
 
     def brightness_beside(cursor):
         store.window.move(store.pixel(*cursor))
@@ -212,7 +212,7 @@ def test_edits_are_on_disk_before_any_closing_and_are_their_own_windows_alone(ro
     assert not recovery_file.abandoned()
     command = [sys.executable, "-c", COUNT_ABANDONED]
     assert subprocess.check_output(command, text=True).split()[-1] == "0"
-    room.editor._recovery._locker.release()  # as a kill does
+    room.editor._recovery._recovery_file.release()  # as a kill does
     ((found, edits),) = recovery_file.abandoned().items()
     assert edits.text == room.document.text() and edits.saved_text == ROOM
     found.release()
@@ -304,7 +304,7 @@ def test_a_graph_has_nothing_to_draw_on_but_a_new_store_can_be_begun(open_app):
     tiger = Drawing(open_app("tiger"))
     assert tiger.window.shows("no map to draw on")
     tiger.window.choose("World to edit", "New store")
-    tiger.window.wait_for(lambda: tiger.editor.desk)
+    tiger.window.wait_for(lambda: tiger.editor.view)
     assert tiger.says("Shortest path")
 
 
@@ -322,10 +322,10 @@ def test_among_hundreds_of_shelves_a_stroke_is_outlined_until_it_ends(open_app, 
     rows = "\n".join(["S" + "." * 42 + "G", *["M." * 22, "." * 44] * 20])
     (tmp_path / "huge.toml").write_text(f"map = '''{rows}'''\nlegend.M.symbol = 'meat'")
     huge = Drawing(open_app(tmp_path / "huge.toml"))
-    sketch, at = huge.editor.desk.sketch, huge.window.move(huge.pixel(5, 2))
+    preview, at = huge.editor.view.preview, huge.window.move(huge.pixel(5, 2))
     huge.window.post(pygame.MOUSEBUTTONDOWN, pos=at, button=1)
     huge.window.frame(2)
-    assert sketch.undrawn_cells().tolist() == [[5, 2]]
+    assert preview.undrawn_cells().tolist() == [[5, 2]]
     huge.window.post(pygame.MOUSEBUTTONUP, pos=at, button=1)
     huge.window.frame(2)
-    assert sketch.grid.solid[2, 5] and not len(sketch.undrawn_cells())
+    assert preview.grid.solid[2, 5] and not len(preview.undrawn_cells())

@@ -58,7 +58,7 @@ def test_from_start_to_the_worst_seed_in_the_debugger(opened, monkeypatch, tmp_p
     window.wait_for(lambda: window.shows("8 runs in all"))
     window.click("Start")
     window.wait_for(lambda: window.shows("Bold steps learn sooner"))
-    report = mode.desk.attempt.report
+    report = mode.view.background.report
 
     shown = []
     monkeypatch.setattr(webbrowser, "open", lambda address: shown.append(address) or True)
@@ -133,13 +133,13 @@ def test_cancelling_does_not_wait_for_a_long_run(opened, monkeypatch):
             outcome = pool.submit(carry_out, results, folder, workers, tell)
             outcome.add_done_callback(lambda _: begun.set())
             begun.wait()
-            clock.wait(mode.desk.attempt._stop, None)
+            clock.wait(mode.view.background._stop, None)
             return outcome.result()
 
     monkeypatch.setattr(background_run, "carry_out", carry_out_aside)
     window, mode = opened(TRIAL.replace("episodes = 40", "steps = 1_000_000_000_000"))
     window.press("ctrl+return")
-    window.wait_for(lambda: mode.desk.attempt.stage == "Runs")
+    window.wait_for(lambda: mode.view.background.stage == "Runs")
     window.click("Cancel")
     window.wait_for(lambda: window.shows("Cancelled after 0 of 6 runs"))
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
+from fogwalk.analysis.metrics import Score, score_of_trials
 from fogwalk.analysis.policy_evaluation import check_horizon
-from fogwalk.analysis.score import Score, score_of_trials
 from fogwalk.arrays import Floats
 from fogwalk.engine.behaviour import Behaviour
 from fogwalk.engine.evaluation.rollouts import Rollouts

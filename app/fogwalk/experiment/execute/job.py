@@ -6,11 +6,11 @@ from functools import partial
 
 import numpy as np
 
+from fogwalk.analysis.metrics import COLUMNS, CURVE_MEASURES
 from fogwalk.arrays import Floats
 from fogwalk.engine import Curve, Run
 from fogwalk.errors import FogwalkError
 from fogwalk.experiment.execute.training_means import counts_at, play_on, stretch_results
-from fogwalk.experiment.plan.measures import COLUMNS, CURVE_MEASURES
 from fogwalk.experiment.plan.model import Arm, Schedule
 from fogwalk.experiment.plan.recipes import advance
 from fogwalk.experiment.plan.table_probes import read_probes
@@ -19,7 +19,7 @@ from fogwalk.learning import Handover
 
 @dataclass(frozen=True)
 class Finished:
-    cell: int
+    arm: int
     seed: int
     outcome: Floats | str  # the row of results, or why there is none
 
@@ -28,23 +28,23 @@ class Finished:
 class Job:
     """Runs with one seed. If there are several, they share a source run."""
 
-    cells: Sequence[Arm]
+    arms: Sequence[Arm]
     seed: int
 
     def __call__(self) -> list[Finished]:
-        source = self.cells[0].recipe.source
+        source = self.arms[0].recipe.source
         try:
             learned = source.learn(self.seed) if source else None
         except Exception as error:
             return self.failed(f"In the source task: {_describe(error)}")
-        return [Finished(cell.index, self.seed, self._try(cell, learned)) for cell in self.cells]
+        return [Finished(arm.index, self.seed, self._try(arm, learned)) for arm in self.arms]
 
     def failed(self, why: str) -> list[Finished]:
-        return [Finished(cell.index, self.seed, why) for cell in self.cells]
+        return [Finished(arm.index, self.seed, why) for arm in self.arms]
 
-    def _try(self, cell: Arm, learned: Handover | None) -> Floats | str:
+    def _try(self, arm: Arm, learned: Handover | None) -> Floats | str:
         try:
-            return measure(cell.recipe.start(self.seed, learned), cell)
+            return measure(arm.recipe.start(self.seed, learned), arm)
         except Exception as error:  # a user's agent can raise anything, and the rest must go on
             return _describe(error)
 
@@ -53,10 +53,10 @@ def _describe(error: Exception) -> str:
     return str(error) if isinstance(error, FogwalkError) else f"{type(error).__name__}: {error}"
 
 
-def measure(run: Run, cell: Arm) -> Floats:
+def measure(run: Run, arm: Arm) -> Floats:
     """Take a new run to its end. `Arm` describes the row that comes back."""
-    schedule = cell.task.schedule
-    points = np.empty(cell.points_shape)
+    schedule = arm.task.schedule
+    points = np.empty(arm.points_shape)
     if len(schedule.policies) > 1:
         points[1:, :-1] = _score_along_the_way(run, schedule)
         points[1:, -1] = points[1:, -2]
@@ -67,7 +67,7 @@ def measure(run: Run, cell: Arm) -> Floats:
     # Never reaching the goal counts the longest that a run can be, or dying early would look quick.
     longest = run.steps if schedule.unit == "steps" else run.episodes * run.world.step_limit
     totals = [run.steps, run.first_goal_step or float(longest), run.episodes, run.goals]
-    probes = read_probes(run, cell.probes)
+    probes = read_probes(run, arm.probes)
     points[0] = _while_learning(run, curve, schedule)
     return np.concatenate([*counts, points.ravel(), totals, probes])
 

@@ -19,7 +19,7 @@ TABLES = """
 _ELSEWHERE = "Choose another output folder, or add --force (force=True in Python)."
 
 
-class OutFolder:
+class OutputFolder:
     """A file is replaced or removed only if it is known to be just as this experiment wrote it.
 
     Any other of its files is moved to a folder called `kept`.

@@ -44,11 +44,11 @@ class Workers:
         self._are_local_processes = isinstance(backend, LokyBackend) and self._jobs != 1
         is_dask = type(backend).__name__ == "DaskDistributedBackend"
         self._dask = backend if is_dask and self._jobs != 1 else None
-        self._attempt = ""
+        self._generation = ""
 
     def start_afresh(self) -> None:
         """Let no worker keep a module, a file's contents or an environment from earlier work."""
-        self._attempt = secrets.token_hex(8)
+        self._generation = secrets.token_hex(8)
 
     def each(
         self, calls: Iterable[Callable[[], Answer]], batched: bool = False
@@ -62,7 +62,7 @@ class Workers:
         over = threading.Event()
         if self._are_local_processes:
             # joblib keeps its processes only for as long as these stay the same.
-            options = {"max_nbytes": None, "initializer": _start, "initargs": (self._attempt,)}
+            options = {"max_nbytes": None, "initializer": _start, "initargs": (self._generation,)}
         parallel = Parallel(
             self._jobs,
             return_as="generator_unordered",
@@ -95,23 +95,25 @@ class Workers:
             ) from error
 
     def finish(self, jobs: Sequence[Job]) -> Iterator[Witnessed]:
-        left = {(job.cells[0].index, job.seed): job for job in jobs}
+        left = {(job.arms[0].index, job.seed): job for job in jobs}
         try:
-            for batch in self.each((WatchedJob(job, self._attempt) for job in jobs), batched=True):
-                del left[batch[0].finished.cell, batch[0].finished.seed]
+            for batch in self.each(
+                (WatchedJob(job, self._generation) for job in jobs), batched=True
+            ):
+                del left[batch[0].finished.arm, batch[0].finished.seed]
                 yield from batch
         except BrokenExecutor:
             # There is no telling which run killed its worker, so go on with one at a time.
             for job in left.values():
-                for cell in job.cells:
-                    yield from self._finish_alone(replace(job, cells=[cell]))
+                for arm in job.arms:
+                    yield from self._finish_alone(replace(job, arms=[arm]))
 
     def dismiss(self) -> None:
         """End this machine's worker processes, which otherwise linger for minutes."""
         get_reusable_executor(reuse=True).shutdown(kill_workers=True)
 
     def _finish_alone(self, job: Job) -> list[Witnessed]:
-        watched = WatchedJob(job, self._attempt)
+        watched = WatchedJob(job, self._generation)
         try:
             if self._dask and not self._dask.submit_kwargs:  # those may say where it must run
                 return cluster.answer_alone(self._dask, watched, self._stop_if_asked)
@@ -132,6 +134,6 @@ class Workers:
                 return
 
 
-def _start(attempt: str) -> None:
+def _start(generation: str) -> None:
     # A terminal sends Ctrl-C to every worker too, and each would print a traceback.
     signal.signal(signal.SIGINT, signal.SIG_IGN)

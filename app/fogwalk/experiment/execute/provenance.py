@@ -55,29 +55,29 @@ class WatchedJob:
         unpack_afresh(self.attempt)
         opened = {}
         with suppress(FogwalkError):  # which the job will meet too, and report
-            for bundle in own_agents(self.job.cells):
+            for bundle in own_agents(self.job.arms):
                 opened[bundle] = bundle.open()
-        cells = {cell.index: cell for cell in self.job.cells}
-        return [_witness(each, cells[each.cell], opened) for each in self.job()]
+        arms = {arm.index: arm for arm in self.job.arms}
+        return [_witness(each, arms[each.arm], opened) for each in self.job()]
 
 
-def own_agents(cells: Iterable[Arm]) -> list[AgentBundle]:
+def own_agents(arms: Iterable[Arm]) -> list[AgentBundle]:
     """The agents that are not part of Fogwalk, those of source tasks included."""
-    recipes = [cell.recipe for cell in cells]
+    recipes = [arm.recipe for arm in arms]
     recipes += [recipe.source.recipe for recipe in recipes if recipe.source]
     return list(dict.fromkeys(each.agent for each in recipes if not each.agent.is_bundled))
 
 
 def stale_agent(plan: Plan) -> AgentBundle | None:
     """One that has changed since the plan was made."""
-    return next((each for each in own_agents(plan.cells.values()) if each.is_stale()), None)
+    return next((each for each in own_agents(plan.arms.values()) if each.is_stale()), None)
 
 
-def holds(evidence: str, cell: Arm) -> bool:
+def holds(evidence: str, arm: Arm) -> bool:
     """Whether a run made here and now would be given all that the witnessed one was."""
     with suppress(ValueError, TypeError, AttributeError, OSError):
         software, place, read, variables = json.loads(evidence)
-        is_same_place = not read or place == _place(cell)
+        is_same_place = not read or place == _place(arm)
         return software == SOFTWARE and is_same_place and not Inputs(read, variables).changed()
     return False
 
@@ -93,11 +93,11 @@ def disagreement(evidence: Iterable[str]) -> str | None:
     return None
 
 
-def _witness(finished: Finished, cell: Arm, opened: dict[AgentBundle, AgentSpec]) -> Witnessed:
+def _witness(finished: Finished, arm: Arm, opened: dict[AgentBundle, AgentSpec]) -> Witnessed:
     if isinstance(finished.outcome, str):
         return Witnessed(finished)
     read, variables = {}, {}
-    for bundle in own_agents([cell]):
+    for bundle in own_agents([arm]):
         spec = opened.get(bundle)
         if not (spec and spec.folder) or spec is not bundle.open():
             return Witnessed(finished, doubt=f"{bundle.name} read something that then changed")
@@ -106,12 +106,12 @@ def _witness(finished: Finished, cell: Arm, opened: dict[AgentBundle, AgentSpec]
             return Witnessed(finished, doubt=f"{bundle.name} {inputs.doubt}")
         read.update(inputs.files)
         variables.update(inputs.variables)
-    place = _place(cell) if read else None
+    place = _place(arm) if read else None
     return Witnessed(finished, json.dumps([SOFTWARE, place, read, variables], sort_keys=True))
 
 
-def _place(cell: Arm) -> list[str]:
+def _place(arm: Arm) -> list[str]:
     """From anywhere else, the same code might read other files."""
-    agents = own_agents([cell])
+    agents = own_agents([arm])
     homes = [str(home) for each in agents for _, home in each.homes]
     return [str(Path.cwd()), *(str(each.path) for each in agents), *homes]

@@ -30,32 +30,32 @@ _TABLES = f"""
 
 
 class ResultCache:
-    """Rows are filed under their cell's key, with the evidence of what else went into them."""
+    """Rows are filed under their arm's key, with the evidence of what else went into them."""
 
     def __init__(self, database: sqlite3.Connection, plan: Plan, folder: Path) -> None:
-        self.files = output_folder.OutFolder(database, plan, folder)
+        self.files = output_folder.OutputFolder(database, plan, folder)
         self.evidence: set[str] = set()  # of every run that has been recalled or kept
         self._database, self._plan = database, plan
-        self._keys = [cell.key for cell in plan.cells.values()]
+        self._keys = [arm.key for arm in plan.arms.values()]
         self._committed = time.monotonic()
 
     def recall(self) -> Iterator[Finished]:
         seeds = self._plan.seeds
         query = "SELECT seed, row, evidence FROM results WHERE key = ? AND seed BETWEEN ? AND ?"
-        for cell in self._plan.cells.values():
-            still_holds = cache(partial(holds, cell=cell))
-            found = self._database.execute(query, (cell.key, seeds[0], seeds[-1]))
+        for arm in self._plan.arms.values():
+            still_holds = cache(partial(holds, arm=arm))
+            found = self._database.execute(query, (arm.key, seeds[0], seeds[-1]))
             for seed, row, evidence in found:
-                if len(row) == 8 * cell.width and still_holds(evidence):
+                if len(row) == 8 * arm.width and still_holds(evidence):
                     self.evidence.add(evidence)
-                    yield Finished(cell.index, seed, np.frombuffer(row, "<f8"))
+                    yield Finished(arm.index, seed, np.frombuffer(row, "<f8"))
 
     def keep(self, witnessed: Witnessed) -> None:
         finished, evidence, _ = witnessed
         if isinstance(finished.outcome, str) or not evidence:
             return  # so that it is run again
         self.evidence.add(evidence)
-        row = (self._keys[finished.cell], finished.seed, finished.outcome.astype("<f8").tobytes())
+        row = (self._keys[finished.arm], finished.seed, finished.outcome.astype("<f8").tobytes())
         self._database.execute(
             "INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?)", (*row, evidence)
         )

@@ -9,9 +9,9 @@ change: given their number, the episodes that fit are interchangeable with the f
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fogwalk.analysis.metrics import COLUMNS
 from fogwalk.arrays import Floats
 from fogwalk.engine import Curve, Run
-from fogwalk.experiment.plan.measures import COLUMNS
 from fogwalk.experiment.plan.recipes import Unit
 
 

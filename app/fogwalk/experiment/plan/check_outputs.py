@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from itertools import product
 
+from fogwalk.analysis.metrics import CURVE_MEASURES, Policy
 from fogwalk.errors import FogwalkError, suggest
 from fogwalk.experiment.plan.claim_parser import (
     YARDSTICKS,
@@ -13,7 +14,6 @@ from fogwalk.experiment.plan.claim_parser import (
     parse_expectation,
 )
 from fogwalk.experiment.plan.load import ExperimentFile
-from fogwalk.experiment.plan.measures import CURVE_MEASURES, Policy
 from fogwalk.experiment.plan.model import Claim, Plan, PlannedTask, Variant, by_group
 from fogwalk.experiment.plan.recipes import world_of
 from fogwalk.experiment.plan.spec import ClaimSpec, FigureSpec, Selection
@@ -34,7 +34,7 @@ def plan_claims(file: ExperimentFile, plan: Plan) -> tuple[list[Claim], Probes]:
     """The claims, and the table entries that runs must record for them."""
     claims: list[Claim] = []
     probes: Probes = {}
-    entrants = {entrant.name: entrant for entrant in plan.entrants}
+    variants = {variant.name: variant for variant in plan.variants}
     for number, spec in enumerate(file.spec.claims):
         with file.checking("claims", number, "expect"):
             tasks = _selected(plan, spec)
@@ -42,9 +42,9 @@ def plan_claims(file: ExperimentFile, plan: Plan) -> tuple[list[Claim], Probes]:
                 raise FogwalkError("Give `share_of_runs` or `share_of_tasks`, not both.")
             if spec.share_of_runs and len(tasks) > 1:
                 raise FogwalkError("`share_of_runs` is for one task. Narrow `tasks` and `goals`.")
-            links = [link for text in spec.expect for link in parse_expectation(text, entrants)]
+            links = [link for text in spec.expect for link in parse_expectation(text, variants)]
             for term in (term for link in links for term in (link.left, link.right)):
-                _check_term(term, spec, tasks, entrants)
+                _check_term(term, spec, tasks, variants)
                 for task in tasks:
                     if term.who and term.probe:
                         probes.setdefault((task, term.who), []).append(term.probe)
@@ -62,7 +62,7 @@ def _like_with_like(link: Comparison) -> Comparison:
 
 
 def _check_term(
-    term: Term, spec: ClaimSpec, tasks: list[PlannedTask], entrants: dict[str, Variant]
+    term: Term, spec: ClaimSpec, tasks: list[PlannedTask], variants: dict[str, Variant]
 ) -> None:
     _check_policies(filter(None, (term.policy, spec.policy)), tasks)
     _check_poolable(tasks, bool(spec.measure or term.probe))
@@ -74,15 +74,15 @@ def _check_term(
             if not task.schedule.has_level(term.who, measure):
                 raise FogwalkError(f"'{term.who}' sets no level of {measure}. Change `measure`.")
         return
-    entrant = entrants[term.who]
+    variant = variants[term.who]
     for task in tasks:
-        if task.group not in entrant.groups:
+        if task.group not in variant.groups:
             raise FogwalkError(f"{term.who} does not run on '{task.group}'. List the `tasks`.")
         if term.probe:
-            check_probe(entrant.preview(task), term.probe)
+            check_probe(variant.preview(task), term.probe)
         elif (term.policy or spec.policy or task.schedule.main_policy) == "greedy":
             is_frozen = (spec.measure or task.measure) in CURVE_MEASURES
-            if is_frozen and (refusal := entrant.preview(task).greedy_refusal):
+            if is_frozen and (refusal := variant.preview(task).greedy_refusal):
                 raise FogwalkError(refusal)
 
 
@@ -104,7 +104,7 @@ def _usual_figures(plan: Plan) -> list[FigureSpec]:
     figures = []
     for number, (group, tasks) in enumerate(groups.items(), 1):
         suffix = f"-{number}" if len(groups) > 1 else ""
-        is_swept = any(entrant.swept for entrant in plan.entrants_on(tasks))
+        is_swept = any(variant.swept for variant in plan.variants_on(tasks))
         figures += [
             usual.model_copy(update={"name": usual.name + suffix, "tasks": [group]})
             for usual in _USUAL
@@ -119,16 +119,16 @@ def _check_figure(plan: Plan, figure: FigureSpec) -> None:
         if not all(world_of(task.world).grid for task in tasks):
             raise FogwalkError("Only grid worlds have maps. List those in `tasks`.")
         return
-    names = [name for entrant in plan.entrants for name in (entrant.family, entrant.name)]
+    names = [name for variant in plan.variants for name in (variant.family, variant.name)]
     _check_known("agent", figure.agents, dict.fromkeys(names))
     _check_policies(figure.policies, tasks)
     sets = [tasks] if figure.pool else list(by_group(tasks).values())
     for together in sets:
         _check_poolable(together, bool(figure.measures))
-        entrants = plan.entrants_on(together, figure.agents)
-        if not entrants:
+        variants = plan.variants_on(together, figure.agents)
+        if not variants:
             raise FogwalkError("None of its agents runs on all of its tasks. List the `tasks`.")
-        if figure.kind == "sweep" and not any(entrant.swept for entrant in entrants):
+        if figure.kind == "sweep" and not any(variant.swept for variant in variants):
             raise FogwalkError("None of its agents has a `sweep`. Add one, or change the `kind`.")
     if len(sets) * max(1, len(figure.measures)) * max(1, len(figure.policies)) > _MOST_PANELS:
         raise FogwalkError(f"This is over {_MOST_PANELS} panels. Split it, or `pool` its tasks.")
@@ -137,12 +137,12 @@ def _check_figure(plan: Plan, figure: FigureSpec) -> None:
         if figure.pool and len({(task.schedule.unit, task.schedule.marks) for task in tasks}) > 1:
             raise FogwalkError("Curves of different lengths cannot be pooled. Remove `pool`.")
     if figure.kind == "heat":
-        if len(tasks) > 1 or len(entrants) > 1 or not figure.table or not figure.at_steps:
+        if len(tasks) > 1 or len(variants) > 1 or not figure.table or not figure.at_steps:
             raise FogwalkError(
                 "A heat figure shows one run. Narrow it to one task, goal and agent, and give the "
                 "`table` and `at_steps` to show."
             )
-        table_by_cell(entrants[0].preview(tasks[0]), figure.table)
+        table_by_cell(variants[0].preview(tasks[0]), figure.table)
 
 
 def _selected(plan: Plan, selection: Selection) -> list[PlannedTask]:

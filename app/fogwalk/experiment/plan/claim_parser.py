@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import cast
 
+from fogwalk.analysis.metrics import POLICIES, Policy
 from fogwalk.errors import FogwalkError, suggest
-from fogwalk.experiment.plan.measures import POLICIES, Policy
 
 YARDSTICKS = ("uniform policy", "best memoryless", "state visible", "shortest path")
 RELATIONS = "<>~"

@@ -37,7 +37,7 @@ def plan_experiment(
         raise FogwalkError(f"{path} scores no frozen policies. Add a [score] section to it.")
 
     tasks = plan_tasks(file, scoring)
-    entrants = _plan_entrants(file, tasks)
+    variants = _plan_variants(file, tasks)
     file.stop_at_mistakes()
     plan = Plan(
         name=spec.name or path.stem,
@@ -47,9 +47,9 @@ def plan_experiment(
         text=file.text,
         seeds=range(spec.first_seed, spec.first_seed + (runs or spec.runs)),
         tasks=tasks,
-        entrants=entrants,
+        variants=variants,
     )
-    pairs = [(task, each) for task in tasks for each in entrants if task.group in each.groups]
+    pairs = [(task, each) for task in tasks for each in variants if task.group in each.groups]
     if len(pairs) * len(plan.seeds) > _MOST_RUNS_IN_ALL:
         raise FogwalkError(
             f"{path} asks for {len(pairs) * len(plan.seeds):,} runs, and the most is "
@@ -59,39 +59,39 @@ def plan_experiment(
     plan.figures = plan_figures(file, plan)
     file.stop_at_mistakes()
 
-    for index, (task, entrant) in enumerate(pairs):
-        wanted: list[Probe] = probes.get((task, entrant.name), [])
-        cell = Arm(index, task, entrant, entrant.recipe(task), tuple(dict.fromkeys(wanted)))
-        plan.cells[task, entrant.name] = cell
-    if sum(cell.width for cell in plan.cells.values()) * len(plan.seeds) > _MOST_NUMBERS:
+    for index, (task, variant) in enumerate(pairs):
+        wanted: list[Probe] = probes.get((task, variant.name), [])
+        arm = Arm(index, task, variant, variant.recipe(task), tuple(dict.fromkeys(wanted)))
+        plan.arms[task, variant.name] = arm
+    if sum(arm.width for arm in plan.arms.values()) * len(plan.seeds) > _MOST_NUMBERS:
         raise FogwalkError(
             f"{path} would record over {_MOST_NUMBERS:,} numbers. Use fewer points or runs."
         )
     return plan
 
 
-def _plan_entrants(file: ExperimentFile, tasks: list[PlannedTask]) -> list[Variant]:
+def _plan_variants(file: ExperimentFile, tasks: list[PlannedTask]) -> list[Variant]:
     file.stop_at_mistakes()
     groups = by_group(tasks)
-    entrants: dict[str, Variant] = {}
+    variants: dict[str, Variant] = {}
     for number, entry in enumerate(file.spec.agents):
         with file.checking("agents", number, "agent"):
-            for entrant in _settings(file, number, entry, groups):
-                if entrant.name in entrants or entrant.name in YARDSTICKS:
-                    raise FogwalkError(f"The name '{entrant.name}' is taken. Give this a `name`.")
-                entrants[entrant.name] = entrant
-                _check_main_policy(entrant, groups)
+            for variant in _settings(file, number, entry, groups):
+                if variant.name in variants or variant.name in YARDSTICKS:
+                    raise FogwalkError(f"The name '{variant.name}' is taken. Give this a `name`.")
+                variants[variant.name] = variant
+                _check_main_policy(variant, groups)
     file.stop_at_mistakes()
     for number, group in enumerate(groups):
-        if not any(group in entrant.groups for entrant in entrants.values()):
+        if not any(group in variant.groups for variant in variants.values()):
             file.mistake(f"No agent runs on '{group}'. Add it to one's `tasks`.", "tasks", number)
-    return list(entrants.values())
+    return list(variants.values())
 
 
-def _check_main_policy(entrant: Variant, groups: dict[str, list[PlannedTask]]) -> None:
-    for task in (groups[group][0] for group in entrant.groups):
+def _check_main_policy(variant: Variant, groups: dict[str, list[PlannedTask]]) -> None:
+    for task in (groups[group][0] for group in variant.groups):
         is_needed = task.schedule.policies[1:] == ("greedy",)
-        if is_needed and (refusal := entrant.preview(task).greedy_refusal):
+        if is_needed and (refusal := variant.preview(task).greedy_refusal):
             raise FogwalkError(f'{refusal} Add "stochastic" to `policies` under [score].')
 
 

@@ -9,7 +9,7 @@ from fogwalk.errors import FogwalkError
 from fogwalk.experiment.plan.load import ExperimentFile
 from fogwalk.experiment.plan.model import PlannedTask, Schedule
 from fogwalk.experiment.plan.recipes import Recipe, Source, Unit, world_of
-from fogwalk.experiment.plan.spec import Lasting, TaskSpec
+from fogwalk.experiment.plan.spec import Duration, TaskSpec
 from fogwalk.learning import AgentSpec, find_agent
 from fogwalk.world import WorldSource, list_worlds, load_world
 from fogwalk.world.stores import store_source
@@ -92,7 +92,7 @@ def _goals(entry: TaskSpec, target: WorldSource, source: WorldSource | None) -> 
     return [*goals]
 
 
-def _length(*candidates: Lasting) -> tuple[Unit, int]:
+def _length(*candidates: Duration) -> tuple[Unit, int]:
     for each in candidates:
         if each.steps and each.episodes:
             raise FogwalkError("A run lasts for `steps` or for `episodes`. Give only one.")

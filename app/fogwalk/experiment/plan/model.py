@@ -11,10 +11,10 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from fogwalk.analysis.metrics import COLUMNS, CURVE_MEASURES, TOTALS, Measure, Policy
 from fogwalk.engine import AgentFault, Moment, Run
 from fogwalk.errors import FogwalkError
 from fogwalk.experiment.plan.claim_parser import Comparison, Probe
-from fogwalk.experiment.plan.measures import COLUMNS, CURVE_MEASURES, TOTALS, Measure, Policy
 from fogwalk.experiment.plan.recipes import Recipe, Source, Unit, advance, world_of
 from fogwalk.experiment.plan.spec import ClaimSpec, Control, FigureSpec, Selection
 from fogwalk.learning import AgentBundle
@@ -50,7 +50,7 @@ class Schedule:
 @dataclass(frozen=True, eq=False)
 class PlannedTask:
     group: str  # the name of its entry in the file
-    variant: str  # its store and goal, which tell it from the rest of the group
+    detail: str  # its store and goal, which tell it from the rest of the group
     store: int | None  # the seed of a generated store
     goal: str | None
     world: WorldSource
@@ -60,7 +60,7 @@ class PlannedTask:
 
     @property
     def label(self) -> str:
-        return f"{self.group}, {self.variant}" if self.variant else self.group
+        return f"{self.group}, {self.detail}" if self.detail else self.group
 
     def horizon(self, policy: Policy) -> int:
         """The step at which this policy's episodes are cut."""
@@ -90,7 +90,7 @@ class Variant:
 
 @dataclass(frozen=True, eq=False)
 class Arm:
-    """One entrant on one task: a run for each seed.
+    """One variant on one task: a run for each seed.
 
     A run's results are one row of numbers: the step and episode at each mark, then the points by
     policy, mark and column, then the totals, then the probes. After each policy's marks comes one
@@ -99,7 +99,7 @@ class Arm:
 
     index: int
     task: PlannedTask
-    entrant: Variant
+    variant: Variant
     recipe: Recipe
     probes: tuple[Probe, ...]
 
@@ -147,16 +147,14 @@ class Plan:
     text: str
     seeds: range
     tasks: list[PlannedTask]
-    entrants: list[Variant]
+    variants: list[Variant]
     figures: list[FigureSpec] = field(default_factory=list)
     claims: list[Claim] = field(default_factory=list)
-    cells: dict[tuple[PlannedTask, str], Arm] = field(
-        default_factory=dict
-    )  # by task and entrant's name
+    arms: dict[tuple[PlannedTask, str], Arm] = field(default_factory=dict)  # by task and name
 
     @property
     def run_count(self) -> int:
-        return len(self.cells) * len(self.seeds)
+        return len(self.arms) * len(self.seeds)
 
     def select(self, selection: Selection) -> list[PlannedTask]:
         return [
@@ -166,23 +164,23 @@ class Plan:
             if not selection.goals or task.goal in selection.goals
         ]
 
-    def entrants_on(self, tasks: list[PlannedTask], named: Iterable[str] = ()) -> list[Variant]:
+    def variants_on(self, tasks: list[PlannedTask], named: Iterable[str] = ()) -> list[Variant]:
         """Those that run on every one of the tasks; if any are named, only those."""
         names = set(named)
         return [
-            entrant
-            for entrant in self.entrants
-            if not names or names & {entrant.name, entrant.family}
-            if all(task.group in entrant.groups for task in tasks)
+            variant
+            for variant in self.variants
+            if not names or names & {variant.name, variant.family}
+            if all(task.group in variant.groups for task in tasks)
         ]
 
     def find_run(self, run_id: str) -> tuple[Arm, int]:
-        """The cell and seed of the run that the report or runs.csv gives this id to."""
+        """The arm and seed of the run that the report or runs.csv gives this id to."""
         _, _, seed = run_id.partition("-")
         if seed.isdecimal() and len(seed) < 12:
-            for cell in self.cells.values():
-                if cell.recipe.run_id(int(seed)) == run_id:
-                    return cell, int(seed)
+            for arm in self.arms.values():
+                if arm.recipe.run_id(int(seed)) == run_id:
+                    return arm, int(seed)
         raise FogwalkError(
             f"{self.called} has no run '{run_id}'. Copy an id from the report or runs.csv. If this "
             "is one, its world, agent or parameters have changed since: run the experiment again."

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
+from fogwalk.analysis.metrics import Measure, Policy
 from fogwalk.config.validation import TomlTable
-from fogwalk.experiment.plan.measures import Measure, Policy
 from fogwalk.world.core.spec import Name
 
 MOST_RUNS = 10_000
@@ -32,12 +32,12 @@ def _single_value(value: Any) -> Any:
 Value = Annotated[Any, AfterValidator(_single_value)]
 
 
-class Lasting(TomlTable):
+class Duration(TomlTable):
     steps: Length | None = None
     episodes: Length | None = None
 
 
-class TaskSpec(Lasting):
+class TaskSpec(Duration):
     """A world to learn in. With several goals or stores, it stands for one task for each."""
 
     name: Name | None = None
@@ -57,7 +57,7 @@ class TaskSpec(Lasting):
     measure: Measure | None = None
 
 
-class SourceSpec(Lasting):
+class SourceSpec(Duration):
     """The agent that learns in each task's source world, and hands over what it found."""
 
     agent: str
@@ -113,7 +113,7 @@ class ClaimSpec(Selection):
     share_of_runs: float | None = Field(None, gt=0, lt=1)
 
 
-class ExperimentSpec(Lasting):
+class ExperimentSpec(Duration):
     name: Name | None = None
     description: str = ""
     runs: int = Field(30, ge=1, le=MOST_RUNS)

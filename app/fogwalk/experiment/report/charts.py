@@ -14,8 +14,8 @@ from matplotlib.text import Annotation
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 from scipy.optimize import isotonic_regression
 
+from fogwalk.analysis.metrics import TITLES
 from fogwalk.arrays import Floats
-from fogwalk.experiment.plan.measures import TITLES
 from fogwalk.experiment.plan.model import Variant
 from fogwalk.experiment.plan.spec import FigureSpec
 from fogwalk.experiment.report.axis_limits import Span, axis_limits, span_of, without_start
@@ -69,13 +69,13 @@ def draw_curves(fig: Figure, results: Results, spec: FigureSpec) -> None:
         marks = schedule.marks[shown]
         along = np.log(marks) if spec.log_x else np.array(marks)
         is_settled = along >= along[0] + _START * np.ptp(along)
-        for entrant in panel.entrants:
-            look, curve = _look(results, entrant), panel.band(entrant)
+        for variant in panel.variants:
+            style, curve = _style(results, variant), panel.band(variant)
             mean, low, high = curve.mean[shown], curve.low[shown], curve.high[shown]
-            (line,) = axes.plot(marks, mean, marker=_dot(mean), **look)
+            (line,) = axes.plot(marks, mean, marker=_dot(mean), **style)
             if not np.isnan(mean).all():
-                handles[panel.label(entrant)] = line
-            axes.fill_between(marks, low, high, color=look["color"], alpha=0.2, linewidth=0)
+                handles[panel.label(variant)] = line
+            axes.fill_between(marks, low, high, color=style["color"], alpha=0.2, linewidth=0)
             scale.values += [mean, low, high]
             scale.settled += [each[is_settled] for each in (mean, low, high)]
         axes.set_xlabel(f"Training {schedule.unit}")
@@ -92,18 +92,18 @@ def draw_sweep(fig: Figure, results: Results, spec: FigureSpec) -> None:
     scales: Scales = {}
     for axes, panel, scale in _lay_out(fig, results, spec, scales, height=2.3):
         lines: dict[str, list[tuple[Any, Variant]]] = {}
-        for entrant in filter(lambda entrant: entrant.swept, panel.entrants):
-            (_, value), *others = entrant.swept.items()
-            label = " ".join([entrant.family, *(f"{key}={each}" for key, each in others)])
-            lines.setdefault(label, []).append((value, entrant))
+        for variant in filter(lambda variant: variant.swept, panel.variants):
+            (_, value), *others = variant.swept.items()
+            label = " ".join([variant.family, *(f"{key}={each}" for key, each in others)])
+            lines.setdefault(label, []).append((value, variant))
         values = [value for points in lines.values() for value, _ in points]
         numeric = all(map(_has_place, values))
         for label, points in lines.items():
             points = sorted(points, key=lambda point: point[0]) if numeric else points
-            final = band(np.column_stack([panel.final(entrant) for _, entrant in points]))
+            final = band(np.column_stack([panel.final(variant) for _, variant in points]))
             x = [float(value) if numeric else str(value) for value, _ in points]
-            look, margin = _look(results, points[0][1]), final.high - final.mean
-            dots = axes.errorbar(x, final.mean, margin, fmt="o", ms=3, capsize=2, **look)
+            style, margin = _style(results, points[0][1]), final.high - final.mean
+            dots = axes.errorbar(x, final.mean, margin, fmt="o", ms=3, capsize=2, **style)
             if not np.isnan(final.mean).all():
                 handles[panel.label(points[0][1], label)] = dots
             scale.values += [final.mean, final.low, final.high]
@@ -121,13 +121,13 @@ def draw_sweep(fig: Figure, results: Results, spec: FigureSpec) -> None:
 def draw_bars(fig: Figure, results: Results, spec: FigureSpec) -> None:
     fig.set_layout_engine("constrained", wspace=0.08)
     log_x = spec.log_x and _suits_log(results, spec)
-    most = max(len(panel.entrants) for row in panel_rows(results, spec) for panel in row)
+    most = max(len(panel.variants) for row in panel_rows(results, spec) for panel in row)
     scales: Scales = {}
     height = min(0.95 + 0.24 * most, 30)
     for axes, panel, scale in _lay_out(fig, results, spec, scales, height):
-        for place, entrant in enumerate(panel.entrants):
-            final = mean_of(panel.final(entrant))
-            colour, margin = _look(results, entrant)["color"], final.high - final.mean
+        for place, variant in enumerate(panel.variants):
+            final = mean_of(panel.final(variant))
+            colour, margin = _style(results, variant)["color"], final.high - final.mean
             axes.barh(place, final.mean, 0.68, color=colour, alpha=0.85)
             axes.errorbar(final.mean, place, xerr=margin, color="black", capsize=2, linewidth=0.8)
             scale.values.append(np.array([0, final.mean, final.low, final.high]))
@@ -140,8 +140,8 @@ def draw_bars(fig: Figure, results: Results, spec: FigureSpec) -> None:
                 va="center",
                 fontsize=7,
             )
-        axes.set_yticks(range(len(panel.entrants)), list(map(panel.label, panel.entrants)))
-        axes.set_ylim(len(panel.entrants) - 0.5, -0.5)
+        axes.set_yticks(range(len(panel.variants)), list(map(panel.label, panel.variants)))
+        axes.set_ylim(len(panel.variants) - 0.5, -0.5)
         axes.tick_params(axis="y", length=0)
         axes.set_xlabel(TITLES[panel.measure])
         axes.grid(axis="x")
@@ -167,7 +167,7 @@ def _mark_bar_yardsticks(axes: Axes, panel: Panel, low: float, high: float) -> N
         elif level > high:
             text, place = f"{label}: {_shown(panel, level)} →", 1.0
         else:
-            axes.plot([level, level], [len(panel.entrants), -0.95 - 0.5 * rank], **_YARDSTICK)
+            axes.plot([level, level], [len(panel.variants), -0.95 - 0.5 * rank], **_YARDSTICK)
             text, place = label, (axes.transScale + axes.transLimits).transform((level, 0))[0]
         axes.annotate(
             text,
@@ -231,9 +231,9 @@ def _lay_out(
         yield axes, panel, scale
 
 
-def _look(results: Results, entrant: Variant) -> dict[str, Any]:
+def _style(results: Results, variant: Variant) -> dict[str, Any]:
     """The same in every figure of the experiment."""
-    number, series = results.plan.entrants.index(entrant), load_theme("light").series
+    number, series = results.plan.variants.index(variant), load_theme("light").series
     dashes = _DASHES[number % len(_DASHES)]
     return {"color": series[number % len(series)].hex, "linestyle": dashes}
 
@@ -275,8 +275,8 @@ def _note_cut_start(axes: Axes, panel: Panel, low: float, high: float) -> None:
     ):
         if is_cut:
             text = f"{arrow} the start reaches {_shown(panel, end)}"
-            look: dict[str, Any] = {"va": side, "fontsize": _LABEL_SIZE, "color": "#555555"}
-            axes.text(_START, place, text, transform=axes.transAxes, **look)
+            style: dict[str, Any] = {"va": side, "fontsize": _LABEL_SIZE, "color": "#555555"}
+            axes.text(_START, place, text, transform=axes.transAxes, **style)
 
 
 def _shown(panel: Panel, level: float) -> str:
@@ -298,11 +298,11 @@ def _dot(means: Floats) -> str:
 def _suits_log(results: Results, spec: FigureSpec) -> bool:
     """A log axis would silently leave out negative means, and cannot be drawn with none above 0."""
 
-    def mean(panel: Panel, entrant: Variant) -> Floats:
-        return (panel.band(entrant) if spec.kind == "curves" else band(panel.final(entrant))).mean
+    def mean(panel: Panel, variant: Variant) -> Floats:
+        return (panel.band(variant) if spec.kind == "curves" else band(panel.final(variant))).mean
 
     means = [
-        np.hstack([mean(panel, entrant) for entrant in panel.entrants])
+        np.hstack([mean(panel, variant) for variant in panel.variants])
         for row in panel_rows(results, spec)
         for panel in row
     ]

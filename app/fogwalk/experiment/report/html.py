@@ -12,8 +12,8 @@ import jinja2
 import numpy as np
 
 from fogwalk import paths
+from fogwalk.analysis.metrics import CURVE_MEASURES, TITLES, Measure, measure_title
 from fogwalk.arrays import Floats
-from fogwalk.experiment.plan.measures import CURVE_MEASURES, TITLES, Measure, measure_title
 from fogwalk.experiment.plan.model import Arm, Plan, PlannedTask, by_group
 from fogwalk.experiment.plan.recipes import SOURCE_SEED_OFFSET
 from fogwalk.experiment.report.tables import task_tables
@@ -37,8 +37,8 @@ class Summary:
     yardsticks: dict[str, list[float | None]]
 
 
-def open_command(plan: Plan, cell: Arm, seed: int, step: int | None = None) -> str:
-    words = ["fogwalk", "experiment", plan.called, "--open", cell.recipe.run_id(seed)]
+def open_command(plan: Plan, arm: Arm, seed: int, step: int | None = None) -> str:
+    words = ["fogwalk", "experiment", plan.called, "--open", arm.recipe.run_id(seed)]
     words += [] if step is None else ["--at", str(step)]
     return command_text(words)
 
@@ -48,7 +48,7 @@ def report_html(results: Results, claims: list[Judgement], drawings: dict[str, b
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     environment.filters["figure"] = partial(figure, nan="–")
     template = (paths.bundled("assets") / "report.html").read_text(encoding="utf-8")
-    cells = list(plan.cells.values())
+    arms = list(plan.arms.values())
     failures = sorted(results.failures.items())
     return environment.from_string(template).render(
         plan=plan,
@@ -61,7 +61,7 @@ def report_html(results: Results, claims: list[Judgement], drawings: dict[str, b
         notable={group: _notable_runs(results, tasks) for group, tasks in groups.items()},
         failure_count=len(failures),
         failures=[
-            (cells[index], seed, why, open_command(plan, cells[index], seed))
+            (arms[index], seed, why, open_command(plan, arms[index], seed))
             for (index, seed), why in failures[:_MOST_FAILURES_SHOWN]
         ],
         never_reached=int((_of_every_run(results, "goals") == 0).sum()),
@@ -78,8 +78,8 @@ def report_html(results: Results, claims: list[Judgement], drawings: dict[str, b
 
 
 def _of_every_run(results: Results, measure: Measure) -> Floats:
-    cells = results.plan.cells.values()
-    return np.array([results.final(cell, measure, "training") for cell in cells])[results.measured]
+    arms = results.plan.arms.values()
+    return np.array([results.final(arm, measure, "training") for arm in arms])[results.measured]
 
 
 def _summaries(results: Results, tasks: list[PlannedTask]) -> list[Summary]:
@@ -92,11 +92,11 @@ def _summaries(results: Results, tasks: list[PlannedTask]) -> list[Summary]:
     summaries = []
     for policy in schedule.policies[1:] or schedule.policies:
         agents = {
-            entrant.name: [
-                mean_of(results.pooled_final(tasks, entrant.name, measure, policy))
+            variant.name: [
+                mean_of(results.pooled_final(tasks, variant.name, measure, policy))
                 for measure in measures
             ]
-            for entrant in results.plan.entrants_on(tasks)
+            for variant in results.plan.variants_on(tasks)
         }
         levels = [results.pooled_levels(tasks, measure, policy) for measure in measures]
         names = dict.fromkeys(name for each in levels for name in each)
@@ -111,16 +111,16 @@ def _summaries(results: Results, tasks: list[PlannedTask]) -> list[Summary]:
 def _notable_runs(
     results: Results, tasks: list[PlannedTask]
 ) -> list[tuple[Arm, list[tuple[int, float, str]]]]:
-    """Each cell's worst, median and best run: its seed, result and command."""
+    """Each arm's worst, median and best run: its seed, result and command."""
     plan, notable = results.plan, []
     for task in tasks:
-        for entrant in plan.entrants_on([task]):
-            cell = plan.cells[task, entrant.name]
-            if seeds := results.ranked_seeds(cell, task.measure):
-                final = results.final(cell, task.measure)
+        for variant in plan.variants_on([task]):
+            arm = plan.arms[task, variant.name]
+            if seeds := results.ranked_seeds(arm, task.measure):
+                final = results.final(arm, task.measure)
                 picks = [
-                    (seed, float(final[plan.seeds.index(seed)]), open_command(plan, cell, seed))
+                    (seed, float(final[plan.seeds.index(seed)]), open_command(plan, arm, seed))
                     for seed in (seeds[0], seeds[len(seeds) // 2], seeds[-1])
                 ]
-                notable.append((cell, picks))
+                notable.append((arm, picks))
     return notable

@@ -38,7 +38,7 @@ def draw_maps(fig: Figure, results: Results, spec: FigureSpec) -> None:
     for axes, (world, grid) in zip(panels, grids.items(), strict=True):
         axes.set_title(world.name)
         keys |= _colour_tiles(axes, world, grid)
-        _draw_plan(axes, grid, label_size=6)
+        _draw_walls_and_labels(axes, grid, label_size=6)
     if keys:
         patches = [Patch(color=colour) for colour in keys.values()]
         fig.legend(patches, keys, loc="outside lower center", ncols=min(len(keys), 3))
@@ -49,12 +49,12 @@ def draw_heat(fig: Figure, results: Results, spec: FigureSpec) -> None:
     """The run with the first seed, replayed."""
     plan = results.plan
     (task,) = plan.select(spec)
-    (entrant,) = plan.entrants_on([task], spec.agents)
+    (variant,) = plan.variants_on([task], spec.agents)
     grid = world_of(task.world).grid
     assert grid and spec.table
     last = max(spec.at_steps)
     try:
-        run = plan.cells[task, entrant.name].recipe.start(plan.seeds[0])
+        run = plan.arms[task, variant.name].recipe.start(plan.seeds[0])
         advance(run, task.schedule.unit, task.schedule.marks[-1], lambda _: run.steps > last)
         frames = []
         for step in dict.fromkeys([min(step, run.steps) for step in spec.at_steps]):
@@ -81,10 +81,10 @@ def draw_heat(fig: Figure, results: Results, spec: FigureSpec) -> None:
         )
         axes.set_title(f"{title}\n{figure(low, 2)} to {figure(top, 2)}", fontsize=7)
         _fill(axes, grid.solid & (grid.symbol_at >= 0), load_theme("light").raised.hex)
-        _draw_plan(axes, grid, label_size=4.6)
+        _draw_walls_and_labels(axes, grid, label_size=4.6)
     bar = fig.colorbar(image, ax=panels, location="bottom", shrink=0.45, aspect=45, pad=0.02)
     bar.set_ticks([0, 1], labels=["the map's lowest", "its highest"])
-    bar.set_label(f"Highest {spec.table} value at each cell: {entrant.name}, seed {plan.seeds[0]}")
+    bar.set_label(f"Highest {spec.table} value at each cell: {variant.name}, seed {plan.seeds[0]}")
     fig.set_figheight(fig.get_figheight() + 0.6 + 0.12 * math.ceil(len(frames) / 3))
 
 
@@ -115,7 +115,7 @@ def _colour_tiles(axes: Axes, world: World, grid: Grid) -> dict[str, str]:
     return keys
 
 
-def _draw_plan(axes: Axes, grid: Grid, label_size: float) -> None:
+def _draw_walls_and_labels(axes: Axes, grid: Grid, label_size: float) -> None:
     wall = load_theme("light").wall.hex
     _fill(axes, grid.solid & (grid.symbol_at < 0), wall)
     edge = Rectangle((0, 0), grid.width, grid.height, fill=False, color=wall, clip_on=False)

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from fogwalk.analysis.baselines import merged_lines
+from fogwalk.analysis.metrics import CURVE_MEASURES, TITLES, Measure, Policy
 from fogwalk.arrays import Floats
-from fogwalk.experiment.plan.measures import CURVE_MEASURES, TITLES, Measure, Policy
 from fogwalk.experiment.plan.model import PlannedTask, Variant, by_group
 from fogwalk.experiment.plan.spec import FigureSpec
 from fogwalk.experiment.stats.intervals import Estimate
@@ -17,29 +17,29 @@ class Panel:
     results: Results
     title: str
     tasks: list[PlannedTask]
-    entrants: list[Variant]
+    variants: list[Variant]
     measure: Measure
     policy: Policy
     pool: Pool = "mean"
 
-    def curves(self, entrant: Variant) -> Floats:
+    def curves(self, variant: Variant) -> Floats:
         pooled = self.results.pooled_curves
-        return pooled(self.tasks, entrant.name, self.measure, self.policy, self.pool)
+        return pooled(self.tasks, variant.name, self.measure, self.policy, self.pool)
 
-    def band(self, entrant: Variant) -> Estimate[Floats]:
+    def band(self, variant: Variant) -> Estimate[Floats]:
         pooled = self.results.pooled_band
-        return pooled(self.tasks, entrant.name, self.measure, self.policy, self.pool)
+        return pooled(self.tasks, variant.name, self.measure, self.policy, self.pool)
 
-    def final(self, entrant: Variant) -> Floats:
+    def final(self, variant: Variant) -> Floats:
         pooled = self.results.pooled_final
-        return pooled(self.tasks, entrant.name, self.measure, self.policy, self.pool)
+        return pooled(self.tasks, variant.name, self.measure, self.policy, self.pool)
 
-    def label(self, entrant: Variant, name: str = "") -> str:
+    def label(self, variant: Variant, name: str = "") -> str:
         """Its name, and how its frozen policy was scored unless that was exactly."""
-        name = name or entrant.name
+        name = name or variant.name
         if self.policy == "training" or self.measure not in CURVE_MEASURES:
             return name
-        scoring = self.results.scoring(self.tasks, entrant.name, self.policy)
+        scoring = self.results.scoring(self.tasks, variant.name, self.policy)
         return name if scoring == "exact" else f"{name} ({scoring})"
 
     def lines(self) -> dict[str, float]:
@@ -75,8 +75,8 @@ def panel_rows(results: Results, spec: FigureSpec) -> list[list[Panel]]:
                 (spec.policies or frozen) if by_policy else tasks[0].schedule.policies[:1]
             ):
                 title = _title(tasks, pool) + (f": {TITLES[policy]}" if by_policy else "")
-                entrants = plan.entrants_on(tasks, spec.agents)
-                row.append(Panel(results, title, tasks, entrants, measure, policy, pool))
+                variants = plan.variants_on(tasks, spec.agents)
+                row.append(Panel(results, title, tasks, variants, measure, policy, pool))
         rows.append(row)
     return rows
 

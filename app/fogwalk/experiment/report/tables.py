@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fogwalk.experiment.plan.measures import (
+from fogwalk.analysis.metrics import (
     CURVE_MEASURES,
     LOWER_IS_BETTER,
     TOTALS,
@@ -49,8 +49,8 @@ def task_tables(results: Results, figure: FigureSpec) -> list[ReportTable]:
 def _task_table(
     results: Results, tasks: list[PlannedTask], figure: FigureSpec, measure: Measure, policy: Policy
 ) -> ReportTable:
-    agents = [entrant.name for entrant in results.plan.entrants_on(tasks, figure.agents)]
-    sets = {task.variant or task.group: [task] for task in tasks}
+    agents = [variant.name for variant in results.plan.variants_on(tasks, figure.agents)]
+    sets = {task.detail or task.group: [task] for task in tasks}
     if len(tasks) > 1:
         sets["Mean of all"] = tasks
     rows = {
@@ -86,16 +86,14 @@ def results_csv(results: Results) -> Files:
     swept = _swept(plan)
     places = ["seed", "policy", "step", "episode"]
     parts = [_lines([[*_heading(swept), *places, *CURVE_MEASURES, "sampled_episodes"]])]
-    for cell in plan.cells.values():
-        names = _lines([_names(cell, swept)]).removesuffix("\n")
-        counts, curves = results.counts(cell), results.all_curves(cell)
+    for arm in plan.arms.values():
+        names = _lines([_names(arm, swept)]).removesuffix("\n")
+        counts, curves = results.counts(arm), results.all_curves(arm)
         pattern = "%d,%s,%d,%d" + ",%.8g" * len(CURVE_MEASURES) + ",%d\n"
         numbers = [
             pattern % (plan.seeds[run], policy, step, episode, *measures)
-            for run in np.flatnonzero(results.measured[cell.index]).tolist()
-            for policy, points in zip(
-                cell.task.schedule.policies, curves[run].tolist(), strict=True
-            )
+            for run in np.flatnonzero(results.measured[arm.index]).tolist()
+            for policy, points in zip(arm.task.schedule.policies, curves[run].tolist(), strict=True)
             for step, episode, measures in zip(*counts[run].tolist(), points, strict=True)
             if measures[0] == measures[0]  # else there was nothing to measure
         ]
@@ -109,28 +107,28 @@ def runs_csv(results: Results) -> Files:
     swept = _swept(plan)
     finals = [f"final_training_{measure}" for measure in CURVE_MEASURES]
     rows: list[list[object]] = [[*_heading(swept), "seed", "run", *TOTALS, "error", *finals]]
-    for cell in plan.cells.values():
-        names = _names(cell, swept)
-        totals = np.column_stack([results.final(cell, total) for total in TOTALS]).tolist()
-        ends = np.column_stack([results.final(cell, name, "training") for name in CURVE_MEASURES])
+    for arm in plan.arms.values():
+        names = _names(arm, swept)
+        totals = np.column_stack([results.final(arm, total) for total in TOTALS]).tolist()
+        ends = np.column_stack([results.final(arm, name, "training") for name in CURVE_MEASURES])
         for seed, counts, end in zip(plan.seeds, totals, ends.tolist(), strict=True):
-            error = results.failures.get((cell.index, seed), "")
+            error = results.failures.get((arm.index, seed), "")
             shown = [""] * len(counts) if error else map(int, counts)
-            rows.append([*names, seed, cell.recipe.run_id(seed), *shown, error, *end])
+            rows.append([*names, seed, arm.recipe.run_id(seed), *shown, error, *end])
     return {"runs.csv": _encoded([_lines(rows)])}
 
 
 def _swept(plan: Plan) -> list[str]:
-    return list(dict.fromkeys(key for entrant in plan.entrants for key in entrant.swept))
+    return list(dict.fromkeys(key for variant in plan.variants for key in variant.swept))
 
 
 def _heading(swept: Sequence[str]) -> list[str]:
     return ["task", "store", "goal", "agent", *(f"param_{key}" for key in swept)]
 
 
-def _names(cell: Arm, swept: Sequence[str]) -> list[object]:
-    task, entrant = cell.task, cell.entrant
-    return [task.group, task.store, task.goal, entrant.name, *map(entrant.params.get, swept)]
+def _names(arm: Arm, swept: Sequence[str]) -> list[object]:
+    task, variant = arm.task, arm.variant
+    return [task.group, task.store, task.goal, variant.name, *map(variant.params.get, swept)]
 
 
 def _lines(rows: Iterable[Sequence[object]]) -> str:

@@ -9,8 +9,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
+from fogwalk.analysis.metrics import CURVE_MEASURES, Measure, Policy
 from fogwalk.arrays import Floats
-from fogwalk.experiment.plan.measures import CURVE_MEASURES, Measure, Policy
 from fogwalk.experiment.plan.model import Arm
 from fogwalk.experiment.plan.recipes import world_of
 from fogwalk.experiment.stats.intervals import mean_of
@@ -19,16 +19,16 @@ from fogwalk.world import WorldSource
 
 
 def unseen_shifts(
-    results: Results, cells: list[Arm], measure: Measure, policy: Policy, tail: float
+    results: Results, arms: list[Arm], measure: Measure, policy: Policy, tail: float
 ) -> Floats:
-    """How far down and up such episodes could move the mean over these cells; 0 if it is exact."""
+    """How far down and up such episodes could move the mean over these arms; 0 if it is exact."""
     shifts, influence, runs = np.zeros(2), 0.0, 0
-    for cell in cells if measure in CURVE_MEASURES else []:
-        episodes = results.sampled(cell, policy)
+    for arm in arms if measure in CURVE_MEASURES else []:
+        episodes = results.sampled(arm, policy)
         weight = float(np.sum(1 / episodes[episodes > 0]))
         if weight:
-            shifts += weight * _reach(results, cell, measure, policy)
-        influence, runs = influence + weight, runs + int(results.measured[cell.index].sum())
+            shifts += weight * _reach(results, arm, measure, policy)
+        influence, runs = influence + weight, runs + int(results.measured[arm.index].sum())
     if not influence:
         return shifts
     # The highest chance at which that many equally weighted episodes might well all miss it.
@@ -36,17 +36,17 @@ def unseen_shifts(
     return np.asarray(chance * shifts / influence)
 
 
-def _reach(results: Results, cell: Arm, measure: Measure, policy: Policy) -> Floats:
+def _reach(results: Results, arm: Arm, measure: Measure, policy: Policy) -> Floats:
     """How far below and above the mean one such episode is taken to lie."""
-    mean = mean_of(results.final(cell, measure, policy)).mean
+    mean = mean_of(results.final(arm, measure, policy)).mean
     if measure == "goal_rate":
         return np.array([mean, 1 - mean])
     if measure == "mean_steps":
-        return np.array([mean - 1, min(mean, cell.task.horizon(policy) - mean)])
+        return np.array([mean - 1, min(mean, arm.task.horizon(policy) - mean)])
     # It loses all that the usual episode gains and meets the worst reward, or the reverse.
-    rewards = _largest_rewards(cell.task.world, discounted=measure == "value")
+    rewards = _largest_rewards(arm.task.world, discounted=measure == "value")
     if measure == "reward_per_step":
-        rewards = rewards / mean_of(results.final(cell, "mean_steps", policy)).mean
+        rewards = rewards / mean_of(results.final(arm, "mean_steps", policy)).mean
     return np.asarray(rewards + np.maximum([mean, -mean], 0))
 
 

@@ -5,11 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from fogwalk.analysis import Yardsticks
-from fogwalk.arrays import Floats
-from fogwalk.experiment.execute.job import Finished
-from fogwalk.experiment.plan.claim_parser import Probe
-from fogwalk.experiment.plan.measures import (
+from fogwalk.analysis.baselines import Yardsticks
+from fogwalk.analysis.metrics import (
     COLUMNS,
     CURVE_MEASURES,
     LOWER_IS_BETTER,
@@ -17,6 +14,9 @@ from fogwalk.experiment.plan.measures import (
     Measure,
     Policy,
 )
+from fogwalk.arrays import Floats
+from fogwalk.experiment.execute.job import Finished
+from fogwalk.experiment.plan.claim_parser import Probe
 from fogwalk.experiment.plan.model import Arm, Plan, PlannedTask
 from fogwalk.experiment.stats.intervals import Estimate, band, weighted
 from fogwalk.formatting import counted
@@ -29,12 +29,10 @@ class Results:
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        cells = plan.cells.values()
-        self._rows: list[Floats] = [
-            np.full((len(plan.seeds), cell.width), np.nan) for cell in cells
-        ]
-        self.measured = np.zeros((len(cells), len(plan.seeds)), dtype=bool)
-        self.failures: dict[tuple[int, int], str] = {}  # by cell's index and seed
+        arms = plan.arms.values()
+        self._rows: list[Floats] = [np.full((len(plan.seeds), arm.width), np.nan) for arm in arms]
+        self.measured = np.zeros((len(arms), len(plan.seeds)), dtype=bool)
+        self.failures: dict[tuple[int, int], str] = {}  # by arm's index and seed
         self.yardsticks: dict[tuple[int, bool], Yardsticks] = {}  # by task's index, and if frozen
 
     @property
@@ -43,69 +41,69 @@ class Results:
 
     def add(self, finished: Finished) -> None:
         if isinstance(finished.outcome, str):
-            self.failures[finished.cell, finished.seed] = finished.outcome
+            self.failures[finished.arm, finished.seed] = finished.outcome
         else:
             run = self.plan.seeds.index(finished.seed)
-            self._rows[finished.cell][run] = finished.outcome
-            self.measured[finished.cell, run] = True
+            self._rows[finished.arm][run] = finished.outcome
+            self.measured[finished.arm, run] = True
 
-    def counts(self, cell: Arm) -> Floats:
+    def counts(self, arm: Arm) -> Floats:
         """[seed, steps | episodes, mark]"""
-        marks = len(cell.task.schedule.marks)
-        return self._rows[cell.index][:, : 2 * marks].reshape(-1, 2, marks)
+        marks = len(arm.task.schedule.marks)
+        return self._rows[arm.index][:, : 2 * marks].reshape(-1, 2, marks)
 
-    def all_curves(self, cell: Arm) -> Floats:
+    def all_curves(self, arm: Arm) -> Floats:
         """[seed, policy, mark, each measure and then the episodes sampled]"""
-        return self._points(cell)[:, :, :-1, : COLUMNS.index("weight")]
+        return self._points(arm)[:, :, :-1, : COLUMNS.index("weight")]
 
-    def curves(self, cell: Arm, measure: Measure, policy: Policy) -> Floats:
+    def curves(self, arm: Arm, measure: Measure, policy: Policy) -> Floats:
         """[seed, mark]"""
-        return self._column(cell, measure, policy)[:, :-1]
+        return self._column(arm, measure, policy)[:, :-1]
 
-    def final(self, cell: Arm, measure: Measure | Probe, policy: Policy | None = None) -> Floats:
+    def final(self, arm: Arm, measure: Measure | Probe, policy: Policy | None = None) -> Floats:
         """By seed: a total, a probe, a frozen policy's last score or the final stretch's result."""
         if measure in CURVE_MEASURES:
-            return self._column(cell, measure, policy)[:, -1]
-        closing: list[Measure | Probe] = [*TOTALS, *cell.probes]
-        return self._rows[cell.index][:, closing.index(measure) - len(closing)]
+            return self._column(arm, measure, policy)[:, -1]
+        closing: list[Measure | Probe] = [*TOTALS, *arm.probes]
+        return self._rows[arm.index][:, closing.index(measure) - len(closing)]
 
-    def sampled(self, cell: Arm, policy: Policy) -> Floats:
+    def sampled(self, arm: Arm, policy: Policy) -> Floats:
         """By seed, how many episodes its final result is the mean of; 0 for an exact score."""
-        return self._column(cell, "sampled", policy)[:, -1]
+        return self._column(arm, "sampled", policy)[:, -1]
 
     def scoring(self, tasks: Sequence[PlannedTask], agent: str, policy: Policy) -> str:
         """How the agent's final results were found, in a word or two."""
         if policy == "training":
             return "while learning"
-        counts = np.hstack([self.sampled(self.plan.cells[task, agent], policy) for task in tasks])
+        counts = np.hstack([self.sampled(self.plan.arms[task, agent], policy) for task in tasks])
         kinds = np.unique(counts[~np.isnan(counts)]).tolist()
         words = [counted(count, "trial") if count else "exact" for count in kinds]
         return " or ".join(words) or "not scored"
 
-    def samples(self, cell: Arm, measure: Measure | Probe, policy: Policy | None) -> Floats:
+    def samples(self, arm: Arm, measure: Measure | Probe, policy: Policy | None) -> Floats:
         """[seed, mark]: the runs' results, in the form to average. The last mark is the final one.
 
         Where a finished run has no result, none has: the others would be the lucky ones.
         """
         if measure in CURVE_MEASURES:
-            values = self._column(cell, measure, policy)
+            values = self._column(arm, measure, policy)
         else:
-            values = self.final(cell, measure)[:, None]
-        finished = self.measured[cell.index]
+            values = self.final(arm, measure)[:, None]
+        finished = self.measured[arm.index]
         if measure == "reward_per_step" and finished.any():
-            values = weighted(values, self._column(cell, "weight", policy), finished)
+            values = weighted(values, self._column(arm, "weight", policy), finished)
         return np.where(np.isnan(values[finished]).any(axis=0), np.nan, values)
 
     def pooled_curves(
         self, tasks: Sequence[PlannedTask], agent: str, measure: Measure, policy: Policy, pool: Pool
     ) -> Floats:
-        cells = self.plan.cells
-        return _pooled([self.curves(cells[task, agent], measure, policy) for task in tasks], pool)
+        arms = self.plan.arms
+        return _pooled([self.curves(arms[task, agent], measure, policy) for task in tasks], pool)
 
     def pooled_band(
         self, tasks: Sequence[PlannedTask], agent: str, measure: Measure, policy: Policy, pool: Pool
     ) -> Estimate[Floats]:
-        each = [self.samples(self.plan.cells[task, agent], measure, policy) for task in tasks]
+        each = [self.samples(self.plan.arms[task, agent], measure, policy) for task in tasks]
         return band(_pooled(each, pool)[:, :-1])
 
     def pooled_final(
@@ -116,12 +114,12 @@ class Results:
         policy: Policy | None,
         pool: Pool = "mean",
     ) -> Floats:
-        each = [self.samples(self.plan.cells[task, agent], measure, policy) for task in tasks]
+        each = [self.samples(self.plan.arms[task, agent], measure, policy) for task in tasks]
         return _pooled([samples[:, -1] for samples in each], pool)
 
-    def ranked_seeds(self, cell: Arm, measure: Measure, policy: Policy | None = None) -> list[int]:
+    def ranked_seeds(self, arm: Arm, measure: Measure, policy: Policy | None = None) -> list[int]:
         """The seeds that have a result, worst first."""
-        final = self.final(cell, measure, policy)
+        final = self.final(arm, measure, policy)
         order = np.argsort(-final if measure in LOWER_IS_BETTER else final, kind="stable")
         return [self.plan.seeds[run] for run in order.tolist() if not np.isnan(final[run])]
 
@@ -152,14 +150,14 @@ class Results:
         shared = [name for name in each[0] if all(name in levels for levels in each)]
         return {name: float(_pooled([levels[name] for levels in each], pool)) for name in shared}
 
-    def _points(self, cell: Arm) -> Floats:
-        first, after = 2 * len(cell.task.schedule.marks), len(TOTALS) + len(cell.probes)
-        return self._rows[cell.index][:, first:-after].reshape(-1, *cell.points_shape)
+    def _points(self, arm: Arm) -> Floats:
+        first, after = 2 * len(arm.task.schedule.marks), len(TOTALS) + len(arm.probes)
+        return self._rows[arm.index][:, first:-after].reshape(-1, *arm.points_shape)
 
-    def _column(self, cell: Arm, name: str, policy: Policy | None) -> Floats:
-        schedule = cell.task.schedule
+    def _column(self, arm: Arm, name: str, policy: Policy | None) -> Floats:
+        schedule = arm.task.schedule
         which = schedule.policies.index(policy or schedule.main_policy)
-        return self._points(cell)[:, which, :, COLUMNS.index(name)]
+        return self._points(arm)[:, which, :, COLUMNS.index(name)]
 
 
 def _pooled(each: Sequence[Floats] | Sequence[float], pool: Pool) -> Floats:

@@ -10,9 +10,9 @@ from typing import Literal
 
 import numpy as np
 
+from fogwalk.analysis.metrics import CURVE_MEASURES, Measure, measure_title
 from fogwalk.arrays import Bools, Floats
 from fogwalk.experiment.plan.claim_parser import YARDSTICKS, Comparison, Term
-from fogwalk.experiment.plan.measures import CURVE_MEASURES, Measure, measure_title
 from fogwalk.experiment.plan.model import Claim, PlannedTask
 from fogwalk.experiment.stats import intervals
 from fogwalk.experiment.stats.intervals import TAIL, Estimate
@@ -112,7 +112,7 @@ class _Judge:
             if term.who in YARDSTICKS:
                 row[:] = results.levels(task, self.measure, policy).get(term.who, math.nan)
             elif term.who:
-                asked = results.plan.cells[task, term.who], term.probe or self.measure, policy
+                asked = results.plan.arms[task, term.who], term.probe or self.measure, policy
                 row[:] = results.final(*asked) if singly else results.samples(*asked)[:, -1]
         return samples
 
@@ -120,8 +120,8 @@ class _Judge:
         """How far down and up rare episodes could move an effect with this slope in the term."""
         if not term.who or term.who in YARDSTICKS or term.probe:
             return np.zeros(2)
-        cells = [self.results.plan.cells[task, term.who] for task in tasks]
-        shifts = unseen_shifts(self.results, cells, self.measure, term.policy or self.policy, tail)
+        arms = [self.results.plan.arms[task, term.who] for task in tasks]
+        shifts = unseen_shifts(self.results, arms, self.measure, term.policy or self.policy, tail)
         return abs(slope) * (shifts if slope > 0 else shifts[::-1])
 
     def _compare(
@@ -216,8 +216,8 @@ class _Judge:
         """A run whose table never showed something counts against the claim."""
         plan = self.results.plan
         agents = {term.who for term in self.terms if term.who and term.who not in YARDSTICKS}
-        cells = [plan.cells[task, agent].index for task in self.tasks for agent in agents]
-        measured = self.results.measured[cells].all(axis=0)
+        arms = [plan.arms[task, agent].index for task in self.tasks for agent in agents]
+        measured = self.results.measured[arms].all(axis=0)
         values = {t: self._samples(t, self.tasks, singly=True)[:, measured] for t in self.terms}
         if any(np.isnan(each).any() for term, each in values.items() if not term.probe):
             values = {term: each[:, :0] for term, each in values.items()}

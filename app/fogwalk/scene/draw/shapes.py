@@ -61,23 +61,23 @@ def wash(surface: Surface, area: Rect, colour: Colour, alpha: float) -> None:
 
 
 class Canvas:
-    """A clear sheet over `area`. A shape replaces what is under it on the sheet."""
+    """A clear layer over `area`. A shape replaces what is under it on the layer."""
 
     def __init__(self, area: Rect) -> None:
         self.area = area
         pixels = area.width * area.height
         self._zoom = 4 if pixels < 30_000 else 3 if pixels < 120_000 else 2
-        self._sheet = clear_surface((area.width * self._zoom, area.height * self._zoom))
+        self._viewport = clear_surface((area.width * self._zoom, area.height * self._zoom))
 
     @staticmethod
     def centred(reach: float) -> "Canvas":
-        """A sheet for a sprite, with the origin in its middle."""
+        """A canvas for a sprite, with the origin in its middle."""
         half = math.ceil(reach) + 1
         return Canvas(Rect(-half, -half, 2 * half, 2 * half))
 
     @staticmethod
     def around(points: Sequence[Point], margin: float, surface: Surface) -> "Canvas":
-        """A sheet no larger than the part of `surface` near `points`."""
+        """A canvas no larger than the part of `surface` near `points`."""
         xs, ys = [point[0] for point in points], [point[1] for point in points]
         area = Rect(min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys))
         return Canvas(area.inflate(2 * margin + 6, 2 * margin + 6).clip(surface.get_rect()))
@@ -90,11 +90,13 @@ class Canvas:
     ) -> None:
         ink, zoom = translucent(colour, alpha), self._zoom
         pygame.draw.circle(
-            self._sheet, ink, self._at(centre), round(radius * zoom), math.ceil(width * zoom)
+            self._viewport, ink, self._at(centre), round(radius * zoom), math.ceil(width * zoom)
         )
 
     def polygon(self, corners: Iterable[Point], colour: Colour, alpha: float = 1) -> None:
-        pygame.draw.polygon(self._sheet, translucent(colour, alpha), list(map(self._at, corners)))
+        pygame.draw.polygon(
+            self._viewport, translucent(colour, alpha), list(map(self._at, corners))
+        )
 
     def box(
         self,
@@ -109,7 +111,9 @@ class Canvas:
         corner = self._at(Vector2(centre) - Vector2(size) / 2)
         area = Rect(corner, (round(size[0] * zoom), round(size[1] * zoom)))
         ink = translucent(colour, alpha)
-        pygame.draw.rect(self._sheet, ink, area, math.ceil(outline * zoom), round(rounding * zoom))
+        pygame.draw.rect(
+            self._viewport, ink, area, math.ceil(outline * zoom), round(rounding * zoom)
+        )
 
     def line(self, points: Sequence[Point], width: float, colour: Colour, alpha: float = 1) -> None:
         """A stroke with round ends and joints."""
@@ -144,7 +148,7 @@ class Canvas:
             self.line([centre - arm, centre + arm], width, colour)
 
     def sprite(self) -> Surface:
-        return pygame.transform.smoothscale(self._sheet, self.area.size)
+        return pygame.transform.smoothscale(self._viewport, self.area.size)
 
     def onto(self, surface: Surface) -> None:
         if self.area.width and self.area.height:

@@ -148,7 +148,9 @@ class GraphLayout(WorldLayout):
         rings = [Key(glyphs.halo(size // 2 + 1, size / 4, c), shorten(a, 20)) for a, c in pairs]
         return [Key(None, "clockwise round each node:"), *rings]
 
-    def keys(self, moment: Moment | None, look: DrawOptions, theme: Theme, size: int) -> list[Key]:
+    def keys(
+        self, moment: Moment | None, options: DrawOptions, theme: Theme, size: int
+    ) -> list[Key]:
         radius = size // 2
         keys = [Key(glyphs.agent(radius, theme), "agent")] if moment else []
         if len(self.starts):
@@ -157,7 +159,7 @@ class GraphLayout(WorldLayout):
             keys.append(Key(glyphs.goal(radius + 1, theme), "goal"))
         if (self.model.terminal & ~self.goals).any():
             keys.append(Key(glyphs.ending(radius, theme), "ends the episode"))
-        if look.changes is not None:
+        if options.changes is not None:
             keys.append(Key(glyphs.halo(radius + 1, size / 7, theme.changed), "just learned"))
         whose = "arrows" if self.labels_all else "from the agent or the node pointed at"
         return [*keys, Key(None, f"{whose}: action, chance, reward")]

@@ -29,21 +29,26 @@ _RING = 1.24  # of a node's radius: the outside of its policy ring, where arrows
 
 
 class GraphPainter(Painter):
-    def __init__(self, plan: GraphLayout, stage: DrawContext) -> None:
-        self._plan, self._stage, self._theme, self._scale = plan, stage, stage.theme, stage.scale
-        self._unit = stage.camera.unit
-        self._radius = max(2, round(plan.radius * self._unit))
-        self._pixels = stage.camera.to_pixels(plan.places).round()
+    def __init__(self, layout: GraphLayout, context: DrawContext) -> None:
+        self._layout, self._context, self._theme, self._scale = (
+            layout,
+            context,
+            context.theme,
+            context.scale,
+        )
+        self._unit = context.camera.unit
+        self._radius = max(2, round(layout.radius * self._unit))
+        self._pixels = context.camera.to_pixels(layout.places).round()
         reach = 2 * self._radius
-        near = (self._pixels > -reach) & (self._pixels < np.array(stage.size) + reach)
+        near = (self._pixels > -reach) & (self._pixels < np.array(context.size) + reach)
         self._visible = np.flatnonzero(near.all(axis=1))
         self._size = round(min(max(self._unit * 0.08, 11 * self._scale), 14 * self._scale))
         self._routes: dict[tuple[int, int], list[Vector2]] = {}
         self._focus: tuple[int, Surface] | None = None
 
     def overlay(self, fill: Fill | None, arrows: Arrows | None) -> Surface:
-        layer, radius, theme = clear_surface(self._stage.size), self._radius, self._theme
-        states = self._visible[~self._plan.model.terminal[self._visible]]
+        layer, radius, theme = clear_surface(self._context.size), self._radius, self._theme
+        states = self._visible[~self._layout.model.terminal[self._visible]]
         centres = self._pixels[states]
         if fill:
             values = fill.values(states)
@@ -65,52 +70,54 @@ class GraphPainter(Painter):
             chances = arrows.chances(states)
             slots = (np.arange(_RING_SLOTS) + 0.5) / _RING_SLOTS
             action = (chances.cumsum(axis=1)[:, :, None] < slots).sum(axis=1)
-            colours = np.append(pack(self._plan.action_colours(theme)), np.uint32(0))[action]
+            colours = np.append(pack(self._layout.action_colours(theme)), np.uint32(0))[action]
             outer = max(radius + 2, round(radius * _RING))
             ring = wedges(2 * outer, _RING_SLOTS, round_=True, gap=0, hole=radius * 1.06)
             ring.paint(layer, colours, centres)
-            if self._plan.is_small:
+            if self._layout.is_small:
                 self._thicken(layer, dict(zip(states.tolist(), chances, strict=True)))
         return layer
 
     def paint(
-        self, surface: Surface, moment: Moment | None, look: DrawOptions, overlay: Surface | None
+        self, surface: Surface, moment: Moment | None, options: DrawOptions, overlay: Surface | None
     ) -> None:
         theme = self._theme
         surface.blit(self._ground)
         if moment:
-            steps = trail_steps(moment, look, _TRAIL)
+            steps = trail_steps(moment, options, _TRAIL)
             legs = [self._route(step.state, step.next_state) for step in steps]
             width = min(16 * self._scale, self._radius * 0.7)
             glyphs.trail(surface, legs, width, theme.goal, strength=0.3)
         if overlay:
             surface.blit(overlay, special_flags=OVER)
         surface.blit(self._signs, special_flags=OVER)
-        pointed = look.hovered or look.selected
-        if not self._plan.labels_all and (pointed or moment):
+        pointed = options.hovered or options.selected
+        if not self._layout.labels_all and (pointed or moment):
             focus = pointed.states[0] if pointed else moment.state if moment else 0
             surface.blit(self._arrows_from(focus), special_flags=OVER)
-        if moment and look.changes:
-            self._circle(surface, changed_entries(moment, look.changes)[0].tolist(), theme.changed)
-        for place, colour in (look.hovered, theme.text), (look.selected, theme.accent):
+        if moment and options.changes:
+            self._circle(
+                surface, changed_entries(moment, options.changes)[0].tolist(), theme.changed
+            )
+        for place, colour in (options.hovered, theme.text), (options.selected, theme.accent):
             self._circle(surface, place.states if place else (), colour, 4 * self._scale)
         if moment:
-            self._walker(surface, moment, look)
+            self._agent(surface, moment, options)
 
     @cached_property
     def _ground(self) -> Surface:
-        plan, theme, radius = self._plan, self._theme, self._radius
-        ground = Surface(self._stage.size, 0, 32)
+        layout, theme, radius = self._layout, self._theme, self._radius
+        ground = Surface(self._context.size, 0, 32)
         ground.fill(theme.background)
-        if plan.is_small:
-            self._draw_links(ground, self._plan.all_links, theme.muted.mix(theme.background, 0.3))
+        if layout.is_small:
+            self._draw_links(ground, self._layout.all_links, theme.muted.mix(theme.background, 0.3))
         else:
             colour, area = theme.wall.mix(theme.background, 0.45), ground.get_rect()
-            for ends in np.hstack([self._pixels[nodes] for nodes in plan.lines]).tolist():
+            for ends in np.hstack([self._pixels[nodes] for nodes in layout.lines]).tolist():
                 if clipped := area.clipline(ends):
                     pygame.draw.aaline(ground, colour, *clipped)
         states = self._visible
-        kind = plan.model.terminal[states].astype(int) + plan.goals[states]
+        kind = layout.model.terminal[states].astype(int) + layout.goals[states]
         rims = [theme.muted, theme.bad, theme.goal]
         insides = [theme.raised, *(theme.background.mix(rim, 0.25) for rim in rims[1:])]
         for colours, size in (rims, radius), (insides, radius - max(1, round(radius * 0.05))):
@@ -121,14 +128,14 @@ class GraphPainter(Painter):
 
     @cached_property
     def _signs(self) -> Surface:
-        plan, theme = self._plan, self._theme
-        signs = clear_surface(self._stage.size)
-        if plan.labels_all:
-            self._label_links(signs, self._plan.all_links)
+        layout, theme = self._layout, self._theme
+        signs = clear_surface(self._context.size)
+        if layout.labels_all:
+            self._label_links(signs, self._layout.all_links)
         size = max(round(self._radius * 0.3), round(4 * self._scale))
-        endings = self._visible[plan.model.terminal[self._visible]]
-        badges = [(s, glyphs.goal if plan.goals[s] else glyphs.ending) for s in endings.tolist()]
-        badges += [(state, glyphs.start) for state in plan.starts.tolist()]
+        endings = self._visible[layout.model.terminal[self._visible]]
+        badges = [(s, glyphs.goal if layout.goals[s] else glyphs.ending) for s in endings.tolist()]
+        badges += [(state, glyphs.start) for state in layout.starts.tolist()]
         for state, mark in badges if self._radius >= 6 or len(badges) < 20 else ():
             at = self._at(state) + Vector2(-0.8, -0.8) * self._radius
             stamp(signs, glyphs.halo(round(size * 1.2), 0, theme.background), at)
@@ -137,7 +144,7 @@ class GraphPainter(Painter):
 
     def _arrows_from(self, state: int) -> Surface:
         if self._focus is None or self._focus[0] != state:
-            layer, links = clear_surface(self._stage.size), self._plan.links(state)
+            layer, links = clear_surface(self._context.size), self._layout.links(state)
             self._draw_links(layer, links, self._theme.text)
             if self._unit >= 50 * self._scale:
                 self._label_links(layer, [link for link in links if link.chances.max() > 0.1])
@@ -151,14 +158,14 @@ class GraphPainter(Painter):
         canvas = Canvas.around([p for route in routes for p in route], 10 * self._scale, surface)
         head = min(11 * self._scale, max(5, self._radius * 0.7))
         for link, route in zip(links, routes, strict=True):
-            alpha = 1 if self._plan.is_small else 0.3 + 0.7 * math.sqrt(link.chances.max())
+            alpha = 1 if self._layout.is_small else 0.3 + 0.7 * math.sqrt(link.chances.max())
             canvas.arrow(route, 1.5 * self._scale, head, colour, min(alpha, 1))
         canvas.onto(surface)
 
     def _thicken(self, layer: Surface, policy: dict[int, Floats]) -> None:
         """Widen each arrow by how often it is taken, in the colour of the action most to thank."""
-        canvas, colours = Canvas(layer.get_rect()), self._plan.action_colours(self._theme)
-        for link in self._plan.all_links:
+        canvas, colours = Canvas(layer.get_rect()), self._layout.action_colours(self._theme)
+        for link in self._layout.all_links:
             flows = link.chances * policy.get(link.tail, 0)
             if flows.sum() > 0.02:
                 width = (1.2 + 6 * flows.sum()) * self._scale
@@ -198,21 +205,23 @@ class GraphPainter(Painter):
         self, surface: Surface, states: Ints, inks: Iterable[Colour], share: float = 1
     ) -> None:
         """Write states' names in their nodes, and what they look like if that is different."""
-        model, room = self._plan.model, self._radius * share
+        model, room = self._layout.model, self._radius * share
         for state, ink in zip(states.tolist(), inks, strict=False) if room >= 7 else ():
             name, at = model.state_names[state], self._at(state)
             words = fitted(name, (room * 1.7, room), max(room * 0.62, 9), ink)
             words = words or fitted(elide(name, int(room / 3)), (room * 1.8, room), 9, ink)
-            look = self._look_of(state) if room >= 22 * self._scale else ""
-            if look and (note := fitted(look, (room * 1.6, room), room * 0.34, ink, bold=False)):
+            seen_as = self._seen_as(state) if room >= 22 * self._scale else ""
+            if seen_as and (
+                note := fitted(seen_as, (room * 1.6, room), room * 0.34, ink, bold=False)
+            ):
                 stamp(surface, note, at + Vector2(0, room * 0.4))
                 at.y -= room * 0.18
             if words:
                 stamp(surface, words, at)
 
-    def _look_of(self, state: int) -> str:
-        model = self._plan.model
-        observation, chance = appearance(self._plan.world).seen_in(state)[0]
+    def _seen_as(self, state: int) -> str:
+        model = self._layout.model
+        observation, chance = appearance(self._layout.world).seen_in(state)[0]
         seen = model.observation_names[observation]
         return f"seen as {seen}" if chance > 0.999 and seen != model.state_names[state] else ""
 
@@ -224,23 +233,23 @@ class GraphPainter(Painter):
         for state in set(states):
             stamp(surface, ring, self._at(state))
 
-    def _walker(self, surface: Surface, moment: Moment, look: DrawOptions) -> None:
+    def _agent(self, surface: Surface, moment: Moment, options: DrawOptions) -> None:
         """The agent rests on the rim of its node, so that the node's name stays readable."""
         perch = Vector2(0.8, -0.8) * self._radius
         at, state, observation = self._at(moment.state) + perch, moment.state, moment.observation
-        if step := step_under_way(moment, look):
+        if step := step_under_way(moment, options):
             way = self._route(step.state, step.next_state)
             way = [self._at(step.state) + perch, *way[2:-2], self._at(step.next_state) + perch]
-            whole, part = divmod(eased(look.progress) * (len(way) - 1), 1)
+            whole, part = divmod(eased(options.progress) * (len(way) - 1), 1)
             at = way[int(whole)].lerp(way[min(int(whole) + 1, len(way) - 1)], part)
             state, observation = step.state, step.observation
-            if look.progress >= 0.5:
+            if options.progress >= 0.5:
                 state, observation = step.next_state, step.next_observation
         radius = round(max(6 * self._scale, self._radius * 0.3))
         stamp(surface, glyphs.agent(radius, self._theme), at)
         if (
-            name := self._plan.model.observation_names[observation]
-        ) == self._plan.model.state_names[state]:
+            name := self._layout.model.observation_names[observation]
+        ) == self._layout.model.state_names[state]:
             return
         label = chip(f"sees {shorten(name, 24)}", self._size, self._theme.agent)
         box = label.get_rect(bottomleft=at + Vector2(0.9, -0.9) * radius)
@@ -265,26 +274,26 @@ class GraphPainter(Painter):
 
     def _bend(self, tail: int, head: int) -> float:
         """The least bend that keeps clear of the other nodes and of the way back."""
-        plan = self._plan
-        if not plan.is_small:
+        layout = self._layout
+        if not layout.is_small:
             return 0.1
-        start, end = plan.places[tail], plan.places[head]
-        others = np.delete(plan.places, [tail, head], axis=0)
+        start, end = layout.places[tail], layout.places[head]
+        others = np.delete(layout.places, [tail, head], axis=0)
         t = np.linspace(0, 1, 21)[:, None]
         side = np.array([1, -1]) * (end - start)[::-1]
-        returns = any(link.head == tail for link in plan.links(head))
+        returns = any(link.head == tail for link in layout.links(head))
         bends = (0.2, 0.3, 0.45, 0.6) if returns else (0, 0.2, -0.2, 0.35, -0.35, 0.5, -0.5)
 
         def room(bend: float) -> float:
             curve = start + t * (end - start) + 2 * t * (1 - t) * side * bend
             nearest = np.linalg.norm(curve[:, None] - others, axis=2).min(initial=np.inf)
-            return min(float(nearest), plan.radius * 1.8)
+            return min(float(nearest), layout.radius * 1.8)
 
         return max(bends, key=room)
 
     def _free_side(self, state: int) -> Vector2:
         """Where a loop goes: above or below, where a wide label has room, and on the outside."""
-        is_high = self._plan.position(state)[1] < self._plan.extent[1] / 2 - 0.1
+        is_high = self._layout.position(state)[1] < self._layout.extent[1] / 2 - 0.1
         return Vector2(0, -1 if is_high else 1)
 
     def _at(self, state: int) -> Vector2:

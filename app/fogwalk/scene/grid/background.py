@@ -23,35 +23,37 @@ _MOST_PINNED = 12  # more starts or goals than this are shown as a region, witho
 
 
 class Background:
-    def __init__(self, plan: GridLayout, stage: DrawContext, sheet: GridViewport) -> None:
-        self._plan, self._stage, self._sheet = plan, stage, sheet
-        self._theme, self._unit = stage.theme, sheet.unit
+    def __init__(self, layout: GridLayout, context: DrawContext, viewport: GridViewport) -> None:
+        self._layout, self._context, self._viewport = layout, context, viewport
+        self._theme, self._unit = context.theme, viewport.unit
         self.fog_alpha = 0.26
-        self.line_width = max(1.5 * stage.scale, min(sheet.unit * 0.05, 3 * stage.scale))
+        self.line_width = max(1.5 * context.scale, min(viewport.unit * 0.05, 3 * context.scale))
 
     @cached_property
     def ground(self) -> Surface:
-        sheet, theme, plan = self._sheet, self._theme, self._plan
-        ground = Surface(self._stage.size, 0, 32)
+        viewport, theme, layout = self._viewport, self._theme, self._layout
+        ground = Surface(self._context.size, 0, 32)
         ground.fill(theme.background)
         self._frame(ground, theme.wall)
-        if not sheet.visible:
+        if not viewport.visible:
             return ground
-        ground.fill(theme.floor, sheet.area(sheet.visible).clip(ground.get_rect()))
-        if sheet.is_detailed:
+        ground.fill(theme.floor, viewport.area(viewport.visible).clip(ground.get_rect()))
+        if viewport.is_detailed:
             self.rule(ground, theme.floor_line)
-            coats = [self._tile_coat(index) for index in range(len(plan.grid.tiles))]
+            coats = [self._tile_coat(index) for index in range(len(layout.grid.tiles))]
             painted = np.array([i if coat else -1 for i, coat in enumerate(coats)])
-            regions = painted[sheet.rimmed(plan.grid.tile_at)]
-            sheet.paint_regions(ground, regions, [coat or Coat(theme.floor) for coat in coats])
+            regions = painted[viewport.rimmed(layout.grid.tile_at)]
+            viewport.paint_regions(ground, regions, [coat or Coat(theme.floor) for coat in coats])
         else:
-            sheet.stretch(ground, _overview(plan, theme).subsurface(sheet.visible), sheet.visible)
-        self.paint_shelves(ground, plan.shelf_colours(theme))
+            viewport.stretch(
+                ground, _overview(layout, theme).subsurface(viewport.visible), viewport.visible
+            )
+        self.paint_shelves(ground, layout.shelf_colours(theme))
         return ground
 
     @cached_property
     def fogged(self) -> Surface:
-        fogged, area = self.ground.copy(), self._sheet.area(self._sheet.whole)
+        fogged, area = self.ground.copy(), self._viewport.area(self._viewport.whole)
         self._frame(fogged, self._theme.wall.mix(self._theme.fog, self.fog_alpha))
         fogged.blit(self.ground, inside := area.clip(fogged.get_rect()), inside)
         wash(fogged, area, self._theme.fog, self.fog_alpha)
@@ -60,32 +62,32 @@ class Background:
     @cached_property
     def signs(self) -> Surface:
         """What stays on top of the overlays: goals, endings and starts."""
-        plan, sheet, theme, unit = self._plan, self._sheet, self._theme, self._unit
-        signs = clear_surface(self._stage.size)
-        least = round(6 * self._stage.scale)
+        layout, viewport, theme, unit = self._layout, self._viewport, self._theme, self._unit
+        signs = clear_surface(self._context.size)
+        least = round(6 * self._context.scale)
         for cells, colour, mark in [
-            (plan.dead_ends, theme.bad, glyphs.ending),
-            (plan.goals, theme.goal, glyphs.goal),
+            (layout.dead_ends, theme.bad, glyphs.ending),
+            (layout.goals, theme.goal, glyphs.goal),
         ]:
             coat = Coat(colour, 0.22, unit * 0.05, unit * 0.16, self.line_width * 0.8)
-            sheet.paint_cells(signs, cells, coat)
-            if sheet.is_detailed or len(cells) <= _MOST_PINNED:
+            viewport.paint_cells(signs, cells, coat)
+            if viewport.is_detailed or len(cells) <= _MOST_PINNED:
                 sprite = mark(max(round(unit * 0.24), least * (len(cells) <= _MOST_PINNED)), theme)
-                for centre in sheet.centres(sheet.on_screen(cells)).tolist():
+                for centre in viewport.centres(viewport.on_screen(cells)).tolist():
                     stamp(signs, sprite, centre)
         self.uncover_labels(signs)
         self._mark_starts(signs, least)
-        if unit >= 44 * self._stage.scale:
+        if unit >= 44 * self._context.scale:
             self._write_rewards(signs)
         return signs
 
     def paint_shelves(self, surface: Surface, colours: Sequence[Colour]) -> None:
         """Paint and label the departments, with a colour for each instance."""
-        sheet, unit = self._sheet, self._unit
-        if not colours or not sheet.visible:
+        viewport, unit = self._viewport, self._unit
+        if not colours or not viewport.visible:
             return
         coats = [Coat(colour, 1, max(1, round(unit * 0.07)), unit * 0.2) for colour in colours]
-        sheet.paint_regions(surface, sheet.rimmed(self._plan.grid.instance_at), coats)
+        viewport.paint_regions(surface, viewport.rimmed(self._layout.grid.instance_at), coats)
         for label, area in self._labels(colours):
             surface.blit(label, area, special_flags=OVER)
 
@@ -96,19 +98,19 @@ class Background:
 
     @cached_property
     def _label_areas(self) -> list[Rect]:
-        return [area for _, area in self._labels(self._plan.shelf_colours(self._theme))]
+        return [area for _, area in self._labels(self._layout.shelf_colours(self._theme))]
 
     def _labels(self, colours: Sequence[Colour]) -> Iterator[tuple[Surface, Rect]]:
-        near = Rect((0, 0), self._stage.size).inflate(400, 400)
-        for shelf in self._plan.shelves if self._unit >= 4 * self._stage.scale else ():
-            if near.collidepoint(centre := self._sheet.pixel(shelf.centre)) and (
+        near = Rect((0, 0), self._context.size).inflate(400, 400)
+        for shelf in self._layout.shelves if self._unit >= 4 * self._context.scale else ():
+            if near.collidepoint(centre := self._viewport.pixel(shelf.centre)) and (
                 label := self._label(shelf, colours[shelf.instance])
             ):
                 yield label, label.get_rect(center=centre)
 
     def _label(self, shelf: Shelf, colour: Colour) -> Surface | None:
         """The name along the shelf, or across it if that is as large. It may bulge out sideways."""
-        name, scale, ink = shorten(shelf.name, 30), self._stage.scale, colour.ink
+        name, scale, ink = shorten(shelf.name, 30), self._context.scale, colour.ink
         size = max(min(self._unit * 0.95, 15 * scale), self._unit * 0.5)
         wide, tall = (Vector2(shelf.size) - Vector2(0.24)) * self._unit
         length, depth = max(wide, tall), min(wide, tall)
@@ -125,18 +127,18 @@ class Background:
         return pygame.transform.rotate(label, 90) if tall > wide else label
 
     def _tile_coat(self, index: int) -> Coat | None:
-        tile, colour = self._plan.grid.tiles[index], self._plan.tile_colour(index, self._theme)
+        tile, colour = self._layout.grid.tiles[index], self._layout.tile_colour(index, self._theme)
         if colour is None:
             return None
         if tile.solid:
-            return Coat(colour, rounding=min(self._unit * 0.2, 4 * self._stage.scale))
+            return Coat(colour, rounding=min(self._unit * 0.2, 4 * self._context.scale))
         alpha = 0.6 if tile.restart else _TINT
         return Coat(colour, alpha, self._unit * 0.04, self._unit * 0.12, hatched=tile.restart)
 
     def _frame(self, surface: Surface, colour: Colour) -> None:
         """The map's edge is a wall, so it is drawn as one."""
-        width = round(min(max(2, self._unit * 0.12), 7 * self._stage.scale))
-        area = self._sheet.area(self._sheet.whole)
+        width = round(min(max(2, self._unit * 0.12), 7 * self._context.scale))
+        area = self._viewport.area(self._viewport.whole)
         for wider in area.inflate(2 * width, 0), area.inflate(0, 2 * width):
             surface.fill(colour, wider.clip(surface.get_rect()))
         corner = Canvas.centred(width)
@@ -147,48 +149,48 @@ class Background:
 
     def rule(self, surface: Surface, colour: tuple[int, ...]) -> None:
         """Draw the lines between cells."""
-        area, unit = self._sheet.area(self._sheet.visible), int(self._unit)
-        width = max(1, round(self._stage.scale * 0.7))
+        area, unit = self._viewport.area(self._viewport.visible), int(self._unit)
+        width = max(1, round(self._context.scale * 0.7))
         lines = [Rect(x, area.top, width, area.height) for x in range(area.left, area.right, unit)]
         lines += [Rect(area.left, y, area.width, width) for y in range(area.top, area.bottom, unit)]
         for line in lines:
             surface.fill(colour, line.clip(surface.get_rect()))
 
     def _mark_starts(self, signs: Surface, least: int) -> None:
-        sheet, theme, unit, starts = self._sheet, self._theme, self._unit, self._plan.starts
+        viewport, theme, unit, starts = self._viewport, self._theme, self._unit, self._layout.starts
         coat = Coat(theme.good, 0.1, unit * 0.05, unit * 0.16, self.line_width * 0.8)
-        sheet.paint_cells(signs, starts, coat)
+        viewport.paint_cells(signs, starts, coat)
         if len(starts) > _MOST_PINNED:
             return
         # In a large cell the mark moves to a corner, to leave room for arrows.
-        is_roomy = unit >= 44 * self._stage.scale
+        is_roomy = unit >= 44 * self._context.scale
         sprite = glyphs.start(max(least, round(unit * (0.11 if is_roomy else 0.38))), theme)
-        for x, y in sheet.centres(starts).tolist():
+        for x, y in viewport.centres(starts).tolist():
             stamp(signs, sprite, Vector2(x, y) - Vector2(unit * 0.29 * is_roomy))
-        if self._plan.world.symbols and len(starts) and sheet.is_detailed and not is_roomy:
-            size = round(max(9, min(unit * 0.55, 12 * self._stage.scale)))
+        if self._layout.world.symbols and len(starts) and viewport.is_detailed and not is_roomy:
+            size = round(max(9, min(unit * 0.55, 12 * self._context.scale)))
             label = chip("entrance", size, theme.good)
-            x, y = sheet.centres(starts).mean(axis=0)
-            is_low = y > sheet.area(sheet.whole).centery
+            x, y = viewport.centres(starts).mean(axis=0)
+            is_low = y > viewport.area(viewport.whole).centery
             stamp(signs, label, (x, y + (unit + label.height + 2) / 2 * (1 if is_low else -1)))
 
     def _write_rewards(self, signs: Surface) -> None:
-        grid, sheet = self._plan.grid, self._sheet
-        size = round(min(self._unit * 0.17, 18 * self._stage.scale))
+        grid, viewport = self._layout.grid, self._viewport
+        size = round(min(self._unit * 0.17, 18 * self._context.scale))
         for index in grid.tiles_used:
             if (tile := grid.tiles[index]).reward and not tile.restart:
                 text = signed(tile.reward)
                 words = lettering(text, size, self._theme.text, True)
-                cells = sheet.on_screen(np.flatnonzero(grid.tile_at == index))
-                for x, y in sheet.centres(cells).tolist():
+                cells = viewport.on_screen(np.flatnonzero(grid.tile_at == index))
+                for x, y in viewport.centres(cells).tolist():
                     stamp(signs, words, (x, y + self._unit * 0.33))
 
 
 @lru_cache(maxsize=2)
-def _overview(plan: GridLayout, theme: Theme) -> Surface:
+def _overview(layout: GridLayout, theme: Theme) -> Surface:
     """The map's tiles at one pixel to a cell."""
     colours = []
-    for index, tile in enumerate(plan.grid.tiles):
-        colour = plan.tile_colour(index, theme) or theme.floor
+    for index, tile in enumerate(layout.grid.tiles):
+        colour = layout.tile_colour(index, theme) or theme.floor
         colours.append(colour if tile.solid else theme.floor.mix(colour, _TINT))
-    return surface_of(pack(colours)[plan.grid.tile_at])
+    return surface_of(pack(colours)[layout.grid.tile_at])

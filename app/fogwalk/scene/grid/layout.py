@@ -156,7 +156,9 @@ class GridLayout(WorldLayout):
             )
         return keys
 
-    def keys(self, moment: Moment | None, look: DrawOptions, theme: Theme, size: int) -> list[Key]:
+    def keys(
+        self, moment: Moment | None, options: DrawOptions, theme: Theme, size: int
+    ) -> list[Key]:
         grid, symbols, radius = self.grid, self.world.symbols, size // 2
         keys = []
         if moment:
@@ -186,9 +188,9 @@ class GridLayout(WorldLayout):
                 (True, True, "false reading"),
             ]:
                 keys.append(Key(glyphs.sensor(round(size * 1.5), 0, wall, is_false, theme), text))
-        if look.changes is not None:
+        if options.changes is not None:
             keys.append(Key(glyphs.swatch(size, theme.changed, 0, True), "just learned"))
-        if len(look.flagged):
+        if len(options.flagged):
             keys.append(Key(glyphs.swatch(size, theme.warning, 0.3, True), "cannot be reached"))
         return keys
 

@@ -25,15 +25,24 @@ _SMALLEST_WITH_HEADINGS = 30
 
 class GridOverlay:
     def __init__(
-        self, plan: GridLayout, stage: DrawContext, sheet: GridViewport, floorplan: Background
+        self,
+        layout: GridLayout,
+        context: DrawContext,
+        viewport: GridViewport,
+        background: Background,
     ) -> None:
-        self._plan, self._stage, self._sheet, self._floorplan = plan, stage, sheet, floorplan
-        self._grid, self._theme, self._unit = plan.grid, stage.theme, sheet.unit
-        self._smallest = _SMALLEST_WITH_HEADINGS if plan.grid.has_headings else _SMALLEST_ARROWS
+        self._layout, self._context, self._viewport, self._background = (
+            layout,
+            context,
+            viewport,
+            background,
+        )
+        self._grid, self._theme, self._unit = layout.grid, context.theme, viewport.unit
+        self._smallest = _SMALLEST_WITH_HEADINGS if layout.grid.has_headings else _SMALLEST_ARROWS
 
     def layer(self, fill: Fill | None, arrows: Arrows | None) -> Surface:
-        layer = clear_surface(self._stage.size)
-        if not self._sheet.visible:
+        layer = clear_surface(self._context.size)
+        if not self._viewport.visible:
             return layer
         is_roomy = self._unit >= self._smallest
         if fill and fill.on_symbols:
@@ -47,22 +56,24 @@ class GridOverlay:
         if arrows and is_roomy:
             self._arrows(layer, arrows, fill)
         if not (fill and fill.on_symbols):
-            self._floorplan.uncover_labels(layer)
+            self._background.uncover_labels(layer)
         if not is_roomy and (arrows or (fill and fill.by_action)):
-            size = round(12 * self._stage.scale)
+            size = round(12 * self._context.scale)
             note = chip("Zoom in to see each action", size, self._theme.raised, self._theme.text)
             stamp(layer, note, (layer.width / 2, note.height))
         return layer
 
     def _shelves(self, layer: Surface, fill: Fill) -> None:
-        values = fill.values(np.arange(len(self._plan.shelves)))
+        values = fill.values(np.arange(len(self._layout.shelves)))
         colours = fill.colours(values[:, 0], self._theme).tolist()
-        self._floorplan.paint_shelves(layer, list(map(unpack, colours)))
+        self._background.paint_shelves(layer, list(map(unpack, colours)))
 
     def _heat(self, layer: Surface, fill: Fill) -> None:
-        sheet, grid = self._sheet, self._grid
-        box = sheet.visible
-        entries = box.width * box.height * (self._plan.world.model.actions if fill.by_action else 1)
+        viewport, grid = self._viewport, self._grid
+        box = viewport.visible
+        entries = (
+            box.width * box.height * (self._layout.world.model.actions if fill.by_action else 1)
+        )
         stride = math.ceil(math.sqrt(entries / _MOST_SAMPLED))
         first = crop(grid.first_state, box)[::stride, ::stride]
         counts = crop(grid.state_count, box)[::stride, ::stride]
@@ -75,20 +86,20 @@ class GridOverlay:
         if stride > 1:  # the colours may be coarse, but the walls must stay where they are
             pixels = pixels.repeat(stride, 1).repeat(stride, 0)[: box.height, : box.width]
             pixels = pixels * ~crop(grid.solid, box)
-        sheet.paint_image(layer, pixels, box)
+        viewport.paint_image(layer, pixels, box)
         if self._unit >= 24:
-            self._floorplan.rule(layer, (0, 0, 0, 0))
+            self._background.rule(layer, (0, 0, 0, 0))
 
     def _wedges(self, layer: Surface, fill: Fill) -> None:
         states, unit = self._states(), int(self._unit)
         values = fill.values(states)
         colours = fill.colours(values, self._theme)
-        gap = 0.8 if unit < 40 else 1.2 * self._stage.scale
+        gap = 0.8 if unit < 40 else 1.2 * self._context.scale
         if fill.by_action and self._grid.has_headings:
             shape = wedges(round(unit * 0.38), colours.shape[1], round_=True, gap=gap)
             shape.paint(layer, colours, self._spots(states))
         elif self._grid.has_headings:
-            centres = self._sheet.centres(self._grid.state_cell[states[::4]])
+            centres = self._viewport.centres(self._grid.state_cell[states[::4]])
             wedges(unit, 4, round_=False, gap=gap).paint(layer, colours.reshape(-1, 4), centres)
         else:
             # Whole triangles would read as arrows that point the opposite way.
@@ -120,7 +131,7 @@ class GridOverlay:
             on_bright = np.where(under > 0, _is_bright(under), on_bright)
         inks = [theme.floor.ink if theme.is_dark else theme.agent_edge, theme.goal.ink]
         corners = (self._spots(states) - reach - 1).round()
-        for action, bearing in enumerate(self._plan.bearings):
+        for action, bearing in enumerate(self._layout.bearings):
             kinds = (sizes[:, action] * 4 + (headings + (bearing or 0)) % 4) * 2
             kinds += on_bright[:, action]
             for kind in np.unique(kinds[sizes[:, action] * reach > 15]).tolist():
@@ -130,7 +141,7 @@ class GridOverlay:
 
     def _states(self) -> Ints:
         """The states on screen in which the agent acts."""
-        box = self._sheet.visible
+        box = self._viewport.visible
         first = crop(self._grid.first_state, box)
         first = first[(first >= 0) & ~crop(self._grid.ends, box)]
         states: Ints = (first[:, None] + np.arange(4 if self._grid.has_headings else 1)).ravel()
@@ -139,7 +150,7 @@ class GridOverlay:
     def _spots(self, states: Ints) -> Floats:
         """Each state's pixel: the middle of its cell, or towards the side that it faces."""
         sides = np.array([*STEPS, (0, 0)])[self._grid.state_heading[states]]
-        spots: Floats = self._sheet.centres(self._grid.state_cell[states])
+        spots: Floats = self._viewport.centres(self._grid.state_cell[states])
         spots += sides * (self._unit * 0.28)
         return spots
 

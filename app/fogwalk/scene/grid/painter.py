@@ -25,59 +25,69 @@ _MOST_NOTCHES = 300
 
 
 class GridPainter(Painter):
-    def __init__(self, plan: GridLayout, stage: DrawContext) -> None:
-        self._plan, self._grid, self._stage, self._theme = plan, plan.grid, stage, stage.theme
-        self._sheet = GridViewport(plan.grid, stage)
-        self._unit = self._sheet.unit
-        self._floorplan = Background(plan, stage, self._sheet)
+    def __init__(self, layout: GridLayout, context: DrawContext) -> None:
+        self._layout, self._grid, self._context, self._theme = (
+            layout,
+            layout.grid,
+            context,
+            context.theme,
+        )
+        self._viewport = GridViewport(layout.grid, context)
+        self._unit = self._viewport.unit
+        self._background = Background(layout, context, self._viewport)
         self._fill: Fill | None = None
 
     def overlay(self, fill: Fill | None, arrows: Arrows | None) -> Surface:
         self._fill = fill
-        drawer = GridOverlay(self._plan, self._stage, self._sheet, self._floorplan)
+        drawer = GridOverlay(self._layout, self._context, self._viewport, self._background)
         return drawer.layer(fill, arrows)
 
     def paint(
-        self, surface: Surface, moment: Moment | None, look: DrawOptions, overlay: Surface | None
+        self, surface: Surface, moment: Moment | None, options: DrawOptions, overlay: Surface | None
     ) -> None:
-        views = self._views(moment, look)
+        views = self._views(moment, options)
         if views:
             self._light(surface, views)
         else:
-            surface.blit(self._floorplan.ground)
+            surface.blit(self._background.ground)
         if overlay:
             surface.blit(overlay, special_flags=OVER)
-        surface.blit(self._floorplan.signs, special_flags=OVER)
+        surface.blit(self._background.signs, special_flags=OVER)
         if views:
             self._outline_view(surface, max(views, key=lambda view: view[1])[0])
         if moment:
             self._noise(surface, moment, self._fill if overlay else None)
-            self._changes(surface, moment, look)
-        self._pointers(surface, look)
+            self._changes(surface, moment, options)
+        self._pointers(surface, options)
         if moment:
-            self._walker(surface, moment, look)
+            self._agent(surface, moment, options)
 
-    def _views(self, moment: Moment | None, look: DrawOptions) -> list[tuple[int, float]]:
+    def _views(self, moment: Moment | None, options: DrawOptions) -> list[tuple[int, float]]:
         """(cell, brightness) for each cell that light falls from."""
         cells = self._grid.state_cell
-        if look.view_from:
-            return [(int(cell), 1) for cell in self._sheet.flat([look.view_from])]
-        if not (moment and look.fog and self._plan.world.symbols):
+        if options.view_from:
+            return [(int(cell), 1) for cell in self._viewport.flat([options.view_from])]
+        if not (moment and options.fog and self._layout.world.symbols):
             return []
-        if step := step_under_way(moment, look):
-            share = eased(look.progress)
+        if step := step_under_way(moment, options):
+            share = eased(options.progress)
             return [(int(cells[step.state]), 1 - share), (int(cells[step.next_state]), share)]
         return [(int(cells[moment.state]), 1)]
 
     def _light(self, surface: Surface, views: list[tuple[int, float]]) -> None:
         """Fog everywhere, but for the field of view and the whole of each instance in it."""
-        grid, sheet, theme, floorplan = self._grid, self._sheet, self._theme, self._floorplan
-        surface.blit(floorplan.fogged)
+        grid, viewport, theme, background = (
+            self._grid,
+            self._viewport,
+            self._theme,
+            self._background,
+        )
+        surface.blit(background.fogged)
         fields = [grid.field_of_view(cell) for cell, _ in views]
         clears = [
             np.union1d(self._floor_of(field), self._instance_cells(field)) for field in fields
         ]
-        if not (box := sheet.bounds(np.concatenate(clears))):
+        if not (box := viewport.bounds(np.concatenate(clears))):
             return
         rows, columns = np.mgrid[box.top : box.bottom, box.left : box.right]
         cells = rows * grid.width + columns
@@ -87,80 +97,82 @@ class GridPainter(Painter):
             fog -= share * np.isin(cells, clear)
             glow += share * np.isin(cells, field) * (1 - 0.6 * away / (grid.sight_radius + 1))
         glow *= ~crop(grid.solid, box) * 0.44
-        parts = _ink(theme.fog, fog.clip(0, 1) * floorplan.fog_alpha) + _ink(theme.light, glow)
-        area = sheet.area(box).clip(surface.get_rect())
-        surface.blit(floorplan.ground, area, area)
-        sheet.paint_image(surface, parts.round().astype(np.uint8).view(np.uint32)[..., 0], box)
+        parts = _ink(theme.fog, fog.clip(0, 1) * background.fog_alpha) + _ink(theme.light, glow)
+        area = viewport.area(box).clip(surface.get_rect())
+        surface.blit(background.ground, area, area)
+        viewport.paint_image(surface, parts.round().astype(np.uint8).view(np.uint32)[..., 0], box)
 
     def _floor_of(self, field: Ints) -> Ints:
         return field[~self._grid.solid.ravel()[field]]
 
     def _instance_cells(self, field: Ints) -> Ints:
         seen = np.unique(self._grid.instance_at.ravel()[field])
-        return self._plan.cells_of(seen[seen >= 0].tolist())
+        return self._layout.cells_of(seen[seen >= 0].tolist())
 
     def _outline_view(self, surface: Surface, cell: int) -> None:
         field, theme, unit = self._grid.field_of_view(cell), self._theme, self._unit
-        width = self._floorplan.line_width
+        width = self._background.line_width
         edge = theme.light if theme.is_dark else theme.warning
-        if self._sheet.is_detailed:
+        if self._viewport.is_detailed:
             floor = self._floor_of(field)
-            self._sheet.paint_cells(surface, floor, Coat(edge, 0, 0, unit * 0.2, width * 0.6))
+            self._viewport.paint_cells(surface, floor, Coat(edge, 0, 0, unit * 0.2, width * 0.6))
             coat = Coat(theme.agent, 0, 0, unit * 0.27, width * 1.2)
-            self._sheet.paint_cells(surface, self._instance_cells(field), coat)
+            self._viewport.paint_cells(surface, self._instance_cells(field), coat)
 
     def _noise(self, surface: Surface, moment: Moment, fill: Fill | None) -> None:
-        first = len(self._plan.shelves)
+        first = len(self._layout.shelves)
         instances = first + np.arange(len(moment.noise_cells))
         colours = [self._theme.noise] * len(instances)
         if fill and fill.on_symbols:
             packed = fill.colours(fill.values(instances)[:, 0], self._theme)
             colours = list(map(unpack, packed.tolist()))
         radius = max(2, round(self._unit * 0.26))
-        centres = self._sheet.centres(moment.noise_cells).tolist()
+        centres = self._viewport.centres(moment.noise_cells).tolist()
         seen = np.isin(instances, moment.in_view).tolist()
         for centre, colour, in_view in zip(centres, colours, seen, strict=True):
             stamp(surface, glyphs.noise(radius, colour, self._theme, in_view), centre)
 
-    def _changes(self, surface: Surface, moment: Moment, look: DrawOptions) -> None:
-        if not look.changes:
+    def _changes(self, surface: Surface, moment: Moment, options: DrawOptions) -> None:
+        if not options.changes:
             return
-        grid, sheet, unit, colour = self._grid, self._sheet, self._unit, self._theme.changed
-        states, actions = changed_entries(moment, look.changes)
-        instances, first = changed_instances(moment, look.changes), len(self._plan.shelves)
+        grid, viewport, unit, colour = self._grid, self._viewport, self._unit, self._theme.changed
+        states, actions = changed_entries(moment, options.changes)
+        instances, first = changed_instances(moment, options.changes), len(self._layout.shelves)
         noise = moment.noise_cells[[index - first for index in instances if index >= first]]
-        shelves = self._plan.cells_of([index for index in instances if index < first])
-        width = self._floorplan.line_width
+        shelves = self._layout.cells_of([index for index in instances if index < first])
+        width = self._background.line_width
         cells = np.concatenate([grid.state_cell[states], shelves, noise])
-        sheet.paint_cells(surface, cells, Coat(colour, 0, 0, unit * 0.12, width * 0.8))
-        if not sheet.is_detailed:
+        viewport.paint_cells(surface, cells, Coat(colour, 0, 0, unit * 0.12, width * 0.8))
+        if not viewport.is_detailed:
             return
-        states, actions = changed_entries(moment, look.changes[:1])
+        states, actions = changed_entries(moment, options.changes[:1])
         states, actions = states[:_MOST_NOTCHES], actions[:_MOST_NOTCHES]
         # The largest change gets a notch on the side of its action, or of the heading.
         sides = grid.state_heading[states] if grid.has_headings else actions
-        centres = sheet.centres(grid.state_cell[states]).tolist()
-        size = round(min(max(unit * 0.2, 3), 9 * self._stage.scale))
+        centres = viewport.centres(grid.state_cell[states]).tolist()
+        size = round(min(max(unit * 0.2, 3), 9 * self._context.scale))
         for centre, side in zip(centres, sides.tolist(), strict=True):
             if side not in (NO_ACTION, NO_HEADING):
                 at = glyphs.towards(side) * (unit - size) / 2 + centre
                 stamp(surface, glyphs.notch(size, side, colour), at)
 
-    def _pointers(self, surface: Surface, look: DrawOptions) -> None:
-        sheet, theme, unit = self._sheet, self._theme, self._unit
-        width, rounding = self._floorplan.line_width, unit * 0.16
-        sheet.paint_cells(surface, sheet.flat(look.flagged), Coat(theme.warning, 0.6, hatched=True))
-        if len(path := sheet.centres(sheet.flat(look.path))) > 1:
+    def _pointers(self, surface: Surface, options: DrawOptions) -> None:
+        viewport, theme, unit = self._viewport, self._theme, self._unit
+        width, rounding = self._background.line_width, unit * 0.16
+        viewport.paint_cells(
+            surface, viewport.flat(options.flagged), Coat(theme.warning, 0.6, hatched=True)
+        )
+        if len(path := viewport.centres(viewport.flat(options.path))) > 1:
             self._path(surface, path)
         coat = Coat(theme.accent, 0.3, 0, rounding, width)
-        sheet.paint_cells(surface, sheet.flat(look.preview), coat)
+        viewport.paint_cells(surface, viewport.flat(options.preview), coat)
         for place, colour, boldness in (
-            (look.hovered, theme.text, 0.7),
-            (look.selected, theme.accent, 1.6),
+            (options.hovered, theme.text, 0.7),
+            (options.selected, theme.accent, 1.6),
         ):
             if place and place.cell:
-                centre = sheet.pixel(Vector2(place.cell) + Vector2(0.5))
-                side = max(unit, 10 * self._stage.scale) + width
+                centre = viewport.pixel(Vector2(place.cell) + Vector2(0.5))
+                side = max(unit, 10 * self._context.scale) + width
                 canvas = Canvas.around([centre], side / 2 + 2, surface)
                 outer = side + 2
                 canvas.box(
@@ -170,47 +182,47 @@ class GridPainter(Painter):
                 canvas.onto(surface)
 
     def _path(self, surface: Surface, path: Floats) -> None:
-        if not self._sheet.is_detailed:
+        if not self._viewport.is_detailed:
             pygame.draw.lines(surface, self._theme.trail, False, path.tolist(), 2)
             return
         dot = glyphs.halo(round(max(2, self._unit * 0.11)), 0, self._theme.trail)
         for centre in path[((path >= 0) & (path < surface.size)).all(axis=1)].tolist():
             stamp(surface, dot, centre)
 
-    def _walker(self, surface: Surface, moment: Moment, look: DrawOptions) -> None:
+    def _agent(self, surface: Surface, moment: Moment, options: DrawOptions) -> None:
         grid, unit, theme = self._grid, self._unit, self._theme
         legs = [
             [self._at(step.state), self._at(step.next_state)]
-            for step in trail_steps(moment, look, _TRAIL)
+            for step in trail_steps(moment, options, _TRAIL)
         ]
         at, heading = self._at(moment.state), float(grid.state_heading[moment.state])
-        if step := step_under_way(moment, look):
-            share, before = eased(look.progress), self._at(step.state)
+        if step := step_under_way(moment, options):
+            share, before = eased(options.progress), self._at(step.state)
             at, heading = self._at(step.next_state), float(grid.state_heading[step.state])
             if before.distance_to(at) < 1.5 * unit:
                 at = before.lerp(at, share)
-                legs += [[before, at]] * look.trail
+                legs += [[before, at]] * options.trail
             if (after := int(grid.state_heading[step.next_state])) != NO_HEADING:
                 heading += round(((after - heading + 1) % 4 - 1) * share, 1)
             elif step.state == step.next_state and not grid.has_headings:
                 at += glyphs.towards(step.action) * unit * 0.5 * share * (1 - share)  # a bump
         legs = [leg for leg in legs if 0 < leg[0].distance_to(leg[1]) < 1.5 * unit]
-        width = min(max(2 * self._stage.scale, unit * 0.2), 7 * self._stage.scale)
+        width = min(max(2 * self._context.scale, unit * 0.2), 7 * self._context.scale)
         glyphs.trail(surface, legs, width, theme.trail)
-        is_roomy = unit >= 44 * self._stage.scale
-        radius = max(5 * self._stage.scale, unit * 0.19 if is_roomy else unit * 0.42)
+        is_roomy = unit >= 44 * self._context.scale
+        radius = max(5 * self._context.scale, unit * 0.19 if is_roomy else unit * 0.42)
         facing = heading if grid.has_headings else None
         stamp(surface, glyphs.agent(round(radius), theme, facing), at)
         if step is None:
             self._sensors(surface, moment.state, moment.observation, at)
-        elif look.progress < 0.5:
+        elif options.progress < 0.5:
             self._sensors(surface, step.state, step.observation, at)
         else:
             self._sensors(surface, step.next_state, step.next_observation, at)
 
     def _sensors(self, surface: Surface, state: int, observation: int, at: Vector2) -> None:
         grid = self._grid
-        if (readings := grid.readings(observation)) is None or not self._sheet.is_detailed:
+        if (readings := grid.readings(observation)) is None or not self._viewport.is_detailed:
             return
         states = np.array([state])
         directions, truths = grid.sensor_directions(states)[0], grid.true_walls(states)[0]
@@ -221,7 +233,7 @@ class GridPainter(Painter):
             stamp(surface, sprite, at + glyphs.towards(direction) * self._unit * 0.43)
 
     def _at(self, state: int) -> Vector2:
-        return self._sheet.pixel(self._plan.position(state))
+        return self._viewport.pixel(self._layout.position(state))
 
 
 def _ink(colour: Colour, alpha: Floats) -> Floats:

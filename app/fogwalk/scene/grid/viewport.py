@@ -18,13 +18,13 @@ from fogwalk.world.grid.geometry import Grid
 
 
 class GridViewport:
-    def __init__(self, grid: Grid, stage: DrawContext) -> None:
+    def __init__(self, grid: Grid, context: DrawContext) -> None:
         self.grid = grid
-        self.unit = stage.camera.unit
+        self.unit = context.camera.unit
         self.is_detailed = self.unit >= DETAILED
-        self._origin = Vector2(stage.camera.origin)
-        left, top = map(math.floor, stage.camera.to_world((0, 0)))
-        right, bottom = map(math.ceil, stage.camera.to_world(stage.size))
+        self._origin = Vector2(context.camera.origin)
+        left, top = map(math.floor, context.camera.to_world((0, 0)))
+        right, bottom = map(math.ceil, context.camera.to_world(context.size))
         self.whole = Rect(0, 0, grid.width, grid.height)
         self.visible = Rect(left, top, right - left, bottom - top).clip(self.whole)
 

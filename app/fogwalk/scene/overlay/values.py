@@ -80,16 +80,16 @@ class Arrows:
 
 
 def resolve(
-    world: World, moment: Moment | None, look: DrawOptions
+    world: World, moment: Moment | None, options: DrawOptions
 ) -> tuple[Fill | None, Arrows | None]:
     """What the overlays that are asked for, and apply, have to show."""
-    known = {overlay.key for overlay in list_overlays(moment)} if look.overlays else set()
-    chosen = {layer_of(key): key for key in look.overlays if key in known}
+    known = {overlay.key for overlay in list_overlays(moment)} if options.overlays else set()
+    chosen = {layer_of(key): key for key in options.overlays if key in known}
     fill, arrows = chosen.get("fill"), chosen.get("arrows")
     if moment is None:
         return _lookalikes(world) if fill else None, None
     return (
-        _fill(fill, moment, look) if fill else None,
+        _fill(fill, moment, options) if fill else None,
         _arrows(moment, greedy=arrows == "greedy") if arrows else None,
     )
 
@@ -99,7 +99,7 @@ def best_of(table: Floats, larger: np.ufunc = np.maximum) -> Floats:
     return reduce(larger, table.reshape(len(table), math.prod(table.shape[1:])).T)
 
 
-def _fill(key: str, moment: Moment, look: DrawOptions) -> Fill:
+def _fill(key: str, moment: Moment, options: DrawOptions) -> Fill:
     kind, _, table = key.partition(":")
     match kind:
         case "aliasing":
@@ -107,7 +107,7 @@ def _fill(key: str, moment: Moment, look: DrawOptions) -> Fill:
         case "visits":
             return _visits(moment)
         case "belief":
-            return _belief(moment, look)
+            return _belief(moment, options)
         case "traces":
             return _traces(moment)
     return _table(moment, table or moment.main_table or "", by_action=kind == "wedges")
@@ -174,10 +174,10 @@ def _lookalikes(world: World) -> Fill:
     return Fill("Lookalikes", note, lambda at: numbers[at, None], scale="groups", groups=names)
 
 
-def _belief(moment: Moment, look: DrawOptions) -> Fill:
+def _belief(moment: Moment, options: DrawOptions) -> Fill:
     belief = np.full(moment.world.model.states, np.nan)
     note = "the start of this episode is not at hand"
-    if believed := _belief_filter(moment.world).after(look.episode or moment.episode()):
+    if believed := _belief_filter(moment.world).after(options.episode or moment.episode()):
         states, chances = believed
         belief[states] = np.where(chances > 1e-3 * chances.max(initial=0), chances, np.nan)
         note = "an ideal observer's chance that the agent is there"
@@ -185,7 +185,7 @@ def _belief(moment: Moment, look: DrawOptions) -> Fill:
 
 
 def belief_needs_replay(moment: Moment) -> bool:
-    """Whether the belief overlay needs `Look.episode`, as the moment remembers too little."""
+    """Whether the belief overlay needs `options.episode`: the moment remembers too little."""
     return moment.episode_steps > RECENT and _belief_filter(moment.world).needs_whole_episode
 
 

@@ -146,7 +146,7 @@ class TableBrowser:
             self.rows, self._rows_of, self._is_arranging = rows, subject, False
 
         self._asked, self._is_arranging = request, True
-        self._bench.mailbox.background(partial(arrange, values, names, wish), receive)
+        self._bench.ui_queue.background(partial(arrange, values, names, wish), receive)
 
 
 @lru_cache(maxsize=1)

@@ -25,15 +25,15 @@ _TWO_PANELS_FROM = 960
 class DocumentView:
     def __init__(self, bench: Workbench, document: Document) -> None:
         self._bench = bench
-        self.sketch = Preview(document, bench.mailbox)
+        self.preview = Preview(document, bench.ui_queue)
         self.document = document
         self.tools = Tools()
-        self.board = MapView(bench.screen, self.sketch, self.tools)
-        self._palette = Palette(bench, self.sketch, self.tools)
-        self._forms = Properties(bench, self.sketch)
+        self.map_view = MapView(bench.screen, self.preview, self.tools)
+        self._palette = Palette(bench, self.preview, self.tools)
+        self._properties = Properties(bench, self.preview)
         self._names_watched = {document.file_name}
 
-        camera = self.board.canvas.scene.camera
+        camera = self.map_view.canvas.scene.camera
         self._history = (
             Command(
                 "Undo",
@@ -86,7 +86,7 @@ class DocumentView:
         )
         tip = "Watch the agent in the world as it is drawn now, keeping what it has learned"
         self._run = Command(
-            "Try it", "play", "Ctrl+Enter", self._try, tip, lambda: not self.sketch.problems
+            "Try it", "play", "Ctrl+Enter", self._try, tip, lambda: not self.preview.problems
         )
         self.commands = (
             *self.tools.commands,
@@ -116,7 +116,7 @@ class DocumentView:
             self._draw_file_buttons()
             self._palette.draw()
             if not is_wide:
-                self._forms.draw()
+                self._properties.draw()
         widgets.divide("right")
         with widgets.panel(
             "drawing", (-px(264) if is_wide else 0, 0), padding=(0, 0), scrolls=False
@@ -126,11 +126,11 @@ class DocumentView:
                 imgui.get_content_region_avail().y * 0.4,
                 lambda cause: cause in ("file", "world file", "edits"),
             )
-            self.board.draw()
+            self.map_view.draw()
         if is_wide:
             widgets.divide("right")
             with widgets.panel("forms"):
-                self._forms.draw()
+                self._properties.draw()
         if not imgui.is_any_item_active():
             self.document.finish_step()
 
@@ -156,7 +156,7 @@ class DocumentView:
             if rows == 1:
                 widgets.align_right(width)
             for command in commands:
-                is_on = command is self._sight and self.board.shows_sight
+                is_on = command is self._sight and self.map_view.shows_sight
                 command.button("chosen" if is_on else "quiet", compact=True)
                 imgui.same_line(0, px(1))
         widgets.divide("below")
@@ -169,7 +169,7 @@ class DocumentView:
                     self.tools.take_up(char)
 
     def _toggle_sight(self) -> None:
-        self.board.shows_sight = not self.board.shows_sight
+        self.map_view.shows_sight = not self.map_view.shows_sight
 
     def _travel(self, through_history: Callable[[], None]) -> None:
         self.tools.release()

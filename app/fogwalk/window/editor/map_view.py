@@ -18,14 +18,14 @@ _MOST_PROBLEMS = 5
 
 
 class MapView:
-    def __init__(self, screen: Screen, sketch: Preview, tools: Tools) -> None:
-        self.canvas = SceneView(screen, sketch.world)
-        self.shows_sight = sketch.world.symbols is not None
-        self._sketch, self._tools = sketch, tools
+    def __init__(self, screen: Screen, preview: Preview, tools: Tools) -> None:
+        self.canvas = SceneView(screen, preview.world)
+        self.shows_sight = preview.world.symbols is not None
+        self._preview, self._tools = preview, tools
         self._view_from: Cell | None = None
 
     def draw(self) -> None:
-        canvas, sketch, tools = self.canvas, self._sketch, self._tools
+        canvas, preview, tools = self.canvas, self._preview, self._tools
         room = imgui.get_content_region_avail()
         height = room.y - px(54)
         canvas.place("Map", (room.x, height), left_pans=tools.tool == PAN)
@@ -34,14 +34,14 @@ class MapView:
             x, y = canvas.scene.camera.to_world(canvas.mouse)
             cell = math.floor(x), math.floor(y)
             if imgui.is_item_clicked():
-                tools.press(sketch.document, cell)
-            tools.drag(sketch.document, cell)
+                tools.press(preview.document, cell)
+            tools.drag(preview.document, cell)
         if not imgui.is_mouse_down(0):
             tools.release()
-        sketch.refresh(is_at_rest=not imgui.is_any_item_active())
-        if cell and not (0 <= cell[0] < sketch.grid.width and 0 <= cell[1] < sketch.grid.height):
+        preview.refresh(is_at_rest=not imgui.is_any_item_active())
+        if cell and not (0 <= cell[0] < preview.grid.width and 0 <= cell[1] < preview.grid.height):
             cell = None
-        canvas.set_world(sketch.world)
+        canvas.set_world(preview.world)
         self._paint(cell)
         widgets.divide("below")
         with widgets.panel("status", padding=(12, 6), scrolls=False), style.font(size=style.SMALL):
@@ -49,24 +49,26 @@ class MapView:
             self._draw_advice()
 
     def _paint(self, cell: Cell | None) -> None:
-        grid, survey, tools = self._sketch.grid, self._sketch.survey, self._tools
-        outline = self._sketch.undrawn_cells()
+        grid, survey, tools = self._preview.grid, self._preview.survey, self._tools
+        outline = self._preview.undrawn_cells()
         if cell and tools.tool != PAN:
             outline = np.vstack([outline, tools.outline(cell)])
         # Over a wall the last view stays, or the fog would flash on and off as the cursor moves.
         if cell is None or tools.is_drawing or not grid.solid[cell[1], cell[0]]:
             self._view_from = cell
-        look = DrawOptions(
+        options = DrawOptions(
             view_from=self._view_from if self.shows_sight else None,
             path=survey.path[1:-1] if survey else (),
             flagged=survey.cut_off if survey else (),
             preview=outline,
             legend=False,  # it would grow and shrink, and move the map under the brush
         )
-        self.canvas.paint(None, look, look_key=(cell, look.view_from, survey, len(outline)))
+        self.canvas.paint(
+            None, options, options_key=(cell, options.view_from, survey, len(outline))
+        )
 
     def _draw_status(self, cell: Cell | None) -> None:
-        grid, survey, theme = self._sketch.grid, self._sketch.survey, style.theme
+        grid, survey, theme = self._preview.grid, self._preview.survey, style.theme
         parts = []
         if survey and len(survey.path):
             parts.append(("route", theme.trail, f"Shortest path: {len(survey.path) - 1:,} moves"))
@@ -89,7 +91,7 @@ class MapView:
 
     def _draw_advice(self) -> None:
         """One line, always there, so that the map does not move when a problem comes or goes."""
-        problems, room = self._sketch.problems, imgui.get_content_region_avail().x
+        problems, room = self._preview.problems, imgui.get_content_region_avail().x
         if not problems:
             imgui.text_disabled(widgets.shortened(self._tools.hint, room))
             return

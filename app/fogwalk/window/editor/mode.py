@@ -31,21 +31,21 @@ class Editor(Mode):
 
     def __init__(self, bench: Workbench) -> None:
         self._bench = bench
-        self.desk: DocumentView | None = None
+        self.view: DocumentView | None = None
         self._followed: object = None
         self._recovery = Recovery(bench, self._offer_newest)
 
     @property
     def _document(self) -> Document | None:
-        return self.desk.document if self.desk else None
+        return self.view.document if self.view else None
 
     def commands(self) -> Sequence[Command]:
-        return self.desk.commands if self.desk else ()
+        return self.view.commands if self.view else ()
 
     def draw(self) -> None:
         self._follow_watched_world()
-        if self.desk:
-            self.desk.draw(self._draw_opener)
+        if self.view:
+            self.view.draw(self._draw_opener)
             if not imgui.is_any_item_active():
                 self._recovery.follow(self._document)
             return
@@ -78,10 +78,10 @@ class Editor(Mode):
         return is_ours
 
     def before_closing(self, proceed: Callable[[], None]) -> None:
-        if self.desk is None:
+        if self.view is None:
             proceed()
         else:
-            settle_edits(self._bench, self.desk.document, proceed)
+            settle_edits(self._bench, self.view.document, proceed)
 
     def close(self) -> None:
         self._recovery.close(self._document)
@@ -90,11 +90,11 @@ class Editor(Mode):
         if self._recovery.found:
             self._offer(next(iter(self._recovery.found)))
 
-    def _offer(self, locker: RecoveryFile) -> None:
-        edits = self._recovery.found[locker]
+    def _offer(self, recovery_file: RecoveryFile) -> None:
+        edits = self._recovery.found[recovery_file]
 
         def discard() -> None:
-            self._recovery.discard(locker)
+            self._recovery.discard(recovery_file)
             self._offer_newest()
 
         words = (
@@ -102,20 +102,20 @@ class Editor(Mode):
             "If you cancel, they wait in the editor's list of worlds."
         )
         answers: dict[str, Then] = {
-            "Restore edits": partial(self._restore, locker),
+            "Restore edits": partial(self._restore, recovery_file),
             "Delete edits": discard,
         }
         self._bench.dialogs.show(Question("Bring back your unsaved world?", words, answers))
 
-    def _restore(self, locker: RecoveryFile) -> None:
+    def _restore(self, recovery_file: RecoveryFile) -> None:
         def show(document: Document, edited: Draft) -> None:
-            if locker in self._recovery.found:
+            if recovery_file in self._recovery.found:
                 self._show(document)
-                self._recovery.restore(locker, document, edited)
+                self._recovery.restore(recovery_file, document, edited)
                 self._bench.mode = self.title
 
-        self._bench.mailbox.background(
-            partial(reopened, self._recovery.found[locker]),
+        self._bench.ui_queue.background(
+            partial(reopened, self._recovery.found[recovery_file]),
             lambda both: self.before_closing(partial(show, *both)),
             self._bench.report_file_error,
         )
@@ -133,16 +133,16 @@ class Editor(Mode):
 
     def _draw_opener(self) -> None:
         imgui.set_next_item_width(-imgui.FLT_MIN)
-        shown = self.desk.document.file_name if self.desk else "Choose a world"
+        shown = self.view.document.file_name if self.view else "Choose a world"
         with widgets.dropdown(
             "World to edit", shown, "Edit another world, or a new one"
         ) as is_open:
             if not is_open:
                 return
-            for number, (locker, edits) in enumerate(self._recovery.found.items()):
+            for number, (recovery_file, edits) in enumerate(self._recovery.found.items()):
                 imgui.push_id(number)
                 if widgets.option(f"Unsaved: {edits.file_name}", tip="Left by an earlier window"):
-                    self._offer(locker)
+                    self._offer(recovery_file)
                 imgui.pop_id()
             if widgets.option("New map", tip="A small commented world to build on"):
                 self._open(_new_map)
@@ -162,13 +162,13 @@ class Editor(Mode):
             self._bench.messages.banners.pop("file", None)
             self.before_closing(partial(self._show, document))
 
-        self._bench.mailbox.background(load, loaded, self._bench.report_file_error)
+        self._bench.ui_queue.background(load, loaded, self._bench.report_file_error)
 
     def _show(self, document: Document | None) -> None:
-        old, self.desk = self.desk, DocumentView(self._bench, document) if document else None
+        old, self.view = self.view, DocumentView(self._bench, document) if document else None
         self._recovery.follow(document)
         if old:
-            self._bench.mailbox.post(old.board.canvas.picture.release)  # not in mid-frame
+            self._bench.ui_queue.post(old.map_view.canvas.picture.release)  # not in mid-frame
 
 
 def _new_map() -> Document:

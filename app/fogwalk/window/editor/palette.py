@@ -72,12 +72,12 @@ class NewTile(Dialog):
 
 
 class Palette:
-    def __init__(self, bench: Workbench, sketch: Preview, tools: Tools) -> None:
-        self._bench, self._sketch, self._tools = bench, sketch, tools
-        self._fields = Fields(bench, sketch.document)
+    def __init__(self, bench: Workbench, preview: Preview, tools: Tools) -> None:
+        self._bench, self._preview, self._tools = bench, preview, tools
+        self._fields = Fields(bench, preview.document)
 
     def draw(self) -> None:
-        grid, tools = self._sketch.grid, self._tools
+        grid, tools = self._preview.grid, self._tools
         widgets.heading("Tiles")
         for kind, tip in (
             (_DEPARTMENT, "Add a department"),
@@ -86,7 +86,7 @@ class Palette:
             if kind == _REWARD:
                 widgets.same_line_if_room(widgets.button_width(kind, "plus"))
             if widgets.button(kind, tip, symbol="plus"):
-                self._bench.dialogs.show(NewTile(self._sketch.document, kind, tools.take_up))
+                self._bench.dialogs.show(NewTile(self._preview.document, kind, tools.take_up))
         imgui.dummy((0, 0))
         for index in range(len(grid.chars)):
             self._draw_row(index)
@@ -94,7 +94,7 @@ class Palette:
             self._draw_details(grid.chars.index(tools.char))
 
     def _draw_row(self, index: int) -> None:
-        grid, tools, theme = self._sketch.grid, self._tools, style.theme
+        grid, tools, theme = self._preview.grid, self._tools, style.theme
         char, tile, name = grid.chars[index], grid.tiles[index], grid.tile_name(index)
         at, width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x
         if imgui.selectable(f"##tile {index}", char == tools.char)[0]:
@@ -112,7 +112,7 @@ class Palette:
         with style.font("mono", style.SMALL):
             corner = (imgui.ImVec2(*low) + imgui.ImVec2(*high) - imgui.calc_text_size(char)) * 0.5
             draw.add_text(corner, style.packed(colour.ink), char)
-        note = "goal" if tile.symbol and tile.symbol == self._sketch.world.goal else ""
+        note = "goal" if tile.symbol and tile.symbol == self._preview.world.goal else ""
         if tile.reward:
             note = signed(tile.reward)
         spare = width - imgui.calc_text_size(note).x
@@ -121,7 +121,7 @@ class Palette:
         draw.add_text((at.x + spare, at.y), style.packed(theme.muted), note)
 
     def _colour(self, index: int) -> Colour:
-        world, tile, theme = self._sketch.world, self._sketch.grid.tiles[index], style.theme
+        world, tile, theme = self._preview.world, self._preview.grid.tiles[index], style.theme
         if tile.symbol:
             return symbol_colour(world, tile.symbol, theme)
         marked = ((tile.start, theme.good), (tile.goal, theme.goal), (tile.ends, theme.bad))
@@ -129,7 +129,7 @@ class Palette:
         return GridLayout(world).tile_colour(index, theme) or plain
 
     def _draw_details(self, index: int) -> None:
-        document, grid, fields = self._sketch.document, self._sketch.grid, self._fields
+        document, grid, fields = self._preview.document, self._preview.grid, self._fields
         char, tile = grid.chars[index], grid.tiles[index]
         widgets.heading("This tile")
         imgui.push_id(index)
@@ -147,7 +147,7 @@ class Palette:
         if widgets.button(
             "Remove", "Take it off the map and out of the legend", symbol="trash", emphasis="quiet"
         ):
-            self._bench.mailbox.post(partial(document.remove_tile, char))
+            self._bench.ui_queue.post(partial(document.remove_tile, char))
             self._tools.char = WALL
         imgui.pop_id()
 

@@ -25,16 +25,16 @@ Answer = TypeVar("Answer")
 class _Latest(Generic[Subject, Answer]):
     """Works in the background on one subject at a time, skipping those overtaken meanwhile."""
 
-    def __init__(self, mailbox: UiQueue, work: Callable[[Subject], Answer]) -> None:
+    def __init__(self, ui_queue: UiQueue, work: Callable[[Subject], Answer]) -> None:
         self.subject: Subject | None = None
         self.answer: Answer | None = None
-        self._mailbox, self._work = mailbox, work
+        self._ui_queue, self._work = ui_queue, work
         self._is_busy = False
 
     def want(self, subject: Subject) -> None:
         if not self._is_busy and subject != self.subject:
             self._is_busy = True
-            self._mailbox.background(
+            self._ui_queue.background(
                 partial(self._work, subject),
                 partial(self._take, subject),
                 partial(self._fail, subject),
@@ -45,11 +45,11 @@ class _Latest(Generic[Subject, Answer]):
 
     def _fail(self, subject: Subject, error: Exception) -> None:
         self._take(subject, None)
-        self._mailbox.on_error(error)
+        self._ui_queue.on_error(error)
 
 
 class Preview:
-    def __init__(self, document: Document, mailbox: UiQueue) -> None:
+    def __init__(self, document: Document, ui_queue: UiQueue) -> None:
         self.document = document
         # Only for drawing, which reads the grid. A half-drawn map has no model, so any will do.
         self.world: World = build_world(WorldSource(text="SG", format="text"))
@@ -57,8 +57,8 @@ class Preview:
         self._next_survey = 0.0
         self._drawn_cells = document.cells
         self._drawn: Draft | None = None
-        self._survey = _Latest[Grid, Survey](mailbox, survey)
-        self._check = _Latest[Draft, Sequence[str]](mailbox, self._find_problems)
+        self._survey = _Latest[Grid, Survey](ui_queue, survey)
+        self._check = _Latest[Draft, Sequence[str]](ui_queue, self._find_problems)
         self.refresh(is_at_rest=True)
 
     @property

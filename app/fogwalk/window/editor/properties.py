@@ -28,9 +28,9 @@ def _tip(table: type[TomlTable], key: str) -> str:
 
 
 class Properties:
-    def __init__(self, bench: Workbench, sketch: Preview) -> None:
-        self._bench, self._sketch, self._document = bench, sketch, sketch.document
-        self._fields = Fields(bench, sketch.document)
+    def __init__(self, bench: Workbench, preview: Preview) -> None:
+        self._bench, self._preview, self._document = bench, preview, preview.document
+        self._fields = Fields(bench, preview.document)
 
     def draw(self) -> None:
         for title, draw in (
@@ -52,9 +52,9 @@ class Properties:
             self._resize(typed, str(height))
         if typed := fields.entry("Rows", height, tip):
             self._resize(str(width), typed)
-        if spec.goal is not None or self._sketch.grid.symbol_names:
+        if spec.goal is not None or self._preview.grid.symbol_names:
             fields.label("Goal", _tip(GridSpec, "goal"))
-            options = (None, *self._sketch.grid.symbol_names)
+            options = (None, *self._preview.grid.symbol_names)
             goal = widgets.choice("Goal", spec.goal, options, lambda one: str(one or _GOAL_TILES))
             if goal != spec.goal:
                 fields.set(("goal",), goal)

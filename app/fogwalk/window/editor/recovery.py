@@ -21,27 +21,27 @@ _PATIENCE = 10.0  # seconds that closing waits for the disk
 
 
 class Recovery:
-    """Lockers are touched only on its worker's thread, so that no frame waits for the disk."""
+    """Files are touched only on its worker's thread, so that no frame waits for the disk."""
 
     def __init__(self, bench: Workbench, on_found: Callable[[], object]) -> None:
         self.found: dict[RecoveryFile, Edits] = {}  # left by earlier windows
         self._bench = bench
         self._worker = Worker(lambda: None)
-        self._locker = RecoveryFile()
+        self._recovery_file = RecoveryFile()
         self._claimed: dict[RecoveryFile, Edits] = {}
         self._saved: Draft | None = None
-        self._wanted: Draft | None = None  # what the locker should hold
+        self._wanted: Draft | None = None  # what the recovery file should hold
         self._kept: Draft | None = None  # and what it does
 
         def claim() -> None:
             self._claimed = abandoned()
-            bench.mailbox.post(partial(self.found.update, self._claimed))
-            bench.mailbox.post(on_found)
+            bench.ui_queue.post(partial(self.found.update, self._claimed))
+            bench.ui_queue.post(on_found)
 
         self._do(claim)
 
     def follow(self, document: Document | None) -> None:
-        """Have the locker hold the document's edits, or nothing if it has none."""
+        """Have the recovery file hold the document's edits, or nothing if it has none."""
         if document and document.has_unsaved_edits:
             if document.draft != self._wanted:
                 self._wanted = document.draft
@@ -52,18 +52,20 @@ class Recovery:
             self._wanted = None
             self._do(self._empty)
 
-    def restore(self, locker: RecoveryFile, document: Document, edited: Draft) -> None:
+    def restore(self, recovery_file: RecoveryFile, document: Document, edited: Draft) -> None:
         """Make the edits again in the document that is being followed, as one step to undo."""
         document.draft, document.cells = edited, edited.cells()
         document.finish_step()
-        del self.found[locker]
+        del self.found[recovery_file]
         self._wanted = edited
-        self._do(partial(setattr, self, "_locker", locker))  # so they are never off the disk
+        self._do(
+            partial(setattr, self, "_recovery_file", recovery_file)
+        )  # so they are never off the disk
         self.follow(document)
 
-    def discard(self, locker: RecoveryFile) -> None:
-        del self.found[locker]
-        self._do(locker.discard)
+    def discard(self, recovery_file: RecoveryFile) -> None:
+        del self.found[recovery_file]
+        self._do(recovery_file.discard)
 
     def close(self, document: Document | None) -> None:
         if document and document.has_unsaved_edits:
@@ -72,8 +74,8 @@ class Recovery:
         done = threading.Event()
 
         def release() -> None:
-            for locker in (self._locker, *self._claimed):
-                locker.release()
+            for recovery_file in (self._recovery_file, *self._claimed):
+                recovery_file.release()
             done.set()
 
         self._do(release)
@@ -90,15 +92,15 @@ class Recovery:
         path = str(document.path.absolute()) if document.path else None
         edits = Edits(document.file_name, path, document.text(saved), document.text(draft))
         try:
-            self._locker.write(edits)
+            self._recovery_file.write(edits)
         except FogwalkError as error:
-            self._bench.mailbox.post(partial(self._warn, error))
+            self._bench.ui_queue.post(partial(self._warn, error))
         else:
             self._kept = draft
 
     def _empty(self) -> None:
-        self._locker.discard()
-        self._locker, self._kept = RecoveryFile(), None
+        self._recovery_file.discard()
+        self._recovery_file, self._kept = RecoveryFile(), None
 
     def _warn(self, error: Exception) -> None:
         words, title = f"{error} Save often, or set FOGWALK_HOME.", "Edits are not being kept"
@@ -106,7 +108,7 @@ class Recovery:
 
     def _do(self, work: Callable[[], object], slot: str = "") -> None:
         self._worker.submit(
-            WorkItem(lambda _: self._bench.mailbox.attempt(work, None, None), slot=slot)
+            WorkItem(lambda _: self._bench.ui_queue.attempt(work, None, None), slot=slot)
         )
 
 

@@ -83,5 +83,7 @@ def abandoned() -> dict[RecoveryFile, Edits]:
         for path in folder().glob("*.sqlite"):
             with suppress(OSError):  # its window may just have saved
                 written[path] = path.stat().st_mtime_ns
-    lockers = map(RecoveryFile, sorted(written, key=written.__getitem__, reverse=True))
-    return {locker: edits for locker in lockers if (edits := locker.claim())}
+    recovery_files = map(RecoveryFile, sorted(written, key=written.__getitem__, reverse=True))
+    return {
+        recovery_file: edits for recovery_file in recovery_files if (edits := recovery_file.claim())
+    }

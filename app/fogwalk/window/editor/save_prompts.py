@@ -44,7 +44,7 @@ def save_as(bench: Workbench, document: Document, then: Then | None = None) -> N
     suggested = document.path or document.free_path()
     with bench.reporting():
         paths.user("worlds").mkdir(parents=True, exist_ok=True)
-    # The chooser asks before it hands over a file that exists.
+    # The dialog asks before it hands over a file that exists.
     accept = partial(save, bench, document, then, replace=True)
     name = f"{suggested.stem}.toml"
     bench.dialogs.show(

@@ -46,7 +46,7 @@ class BackgroundRun:
 
     def start(self) -> None:
         self.is_running, self.stage = True, "Starting"
-        self._bench.mailbox.background(self._work, self._finish, self._fail)
+        self._bench.ui_queue.background(self._work, self._finish, self._fail)
 
     def cancel(self) -> None:
         self._stop.set()
@@ -59,8 +59,8 @@ class BackgroundRun:
     def _recall(self) -> None:
         """Runs that finished another day are on show at once. Any trouble can wait for Start."""
         if self.folder.is_dir():
-            with suppress(FogwalkError), opened_cache(self.results.plan, self.folder) as store:
-                for finished in store.recall():
+            with suppress(FogwalkError), opened_cache(self.results.plan, self.folder) as cache:
+                for finished in cache.recall():
                     self.results.add(finished)
 
     def _work(self) -> Report:

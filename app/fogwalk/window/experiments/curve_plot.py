@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from imgui_bundle import imgui
 
+from fogwalk.analysis.metrics import TITLES
 from fogwalk.arrays import Bools
-from fogwalk.experiment.plan.measures import TITLES
 from fogwalk.experiment.plan.model import Plan, Variant
 from fogwalk.experiment.report.panels import Panel
 from fogwalk.formatting import figure
@@ -29,9 +29,9 @@ class Pick:
     step: int | None = None
 
 
-def colour_of(plan: Plan, entrant: Variant) -> Colour:
+def colour_of(plan: Plan, variant: Variant) -> Colour:
     series = style.theme.series
-    return series[plan.entrants.index(entrant) % len(series)]
+    return series[plan.variants.index(variant) % len(series)]
 
 
 class CurvePlot:
@@ -39,15 +39,15 @@ class CurvePlot:
 
     def __init__(self, panel: Panel, agent: str) -> None:
         self.panel, self._plan = panel, panel.results.plan
-        self.cell = self._plan.cells[panel.tasks[0], agent] if len(panel.tasks) == 1 else None
-        self._chosen = self.cell.entrant if self.cell else None
+        self.arm = self._plan.arms[panel.tasks[0], agent] if len(panel.tasks) == 1 else None
+        self._chosen = self.arm.variant if self.arm else None
         self._schedule = panel.tasks[0].schedule
         self._marks = np.array(self._schedule.marks, dtype=np.float64)
-        self._means = {entrant: panel.band(entrant) for entrant in panel.entrants}
+        self._means = {variant: panel.band(variant) for variant in panel.variants}
         self._levels = panel.lines()
         self._runs = np.empty((0, len(self._marks)))
-        if self.cell:
-            self._runs = panel.curves(self.cell.entrant)
+        if self.arm:
+            self._runs = panel.curves(self.arm.variant)
 
     def draw(self, lit_seed: int | None, *, log_x: bool) -> Pick | None:
         """Returns what was clicked."""
@@ -63,31 +63,31 @@ class CurvePlot:
             self._draw_lines(chart, shown)
             pick = self._under_mouse(chart, y, log_x)
             lit_seed = pick.seed if pick else lit_seed
-            if lit_seed is not None and self.cell:
+            if lit_seed is not None and self.arm:
                 lit = self._runs[self._plan.seeds.index(lit_seed)][shown]
                 chart.line("##lit", self._marks[shown], lit, style.theme.text, weight=px(1.8))
         return pick if imgui.is_mouse_clicked(0) else None
 
     def _draw_lines(self, chart: Plot, shown: Bools) -> None:
         x = self._marks[shown]
-        if self.cell:
-            colour = colour_of(self._plan, self.cell.entrant)
+        if self.arm:
+            colour = colour_of(self._plan, self.arm.variant)
             for run, values in enumerate(self._runs[: _MOST_POINTS_DRAWN // len(x)]):
                 chart.line(f"##run {run}", x, values[shown], colour, alpha=0.25)
-        for number, (entrant, mean) in enumerate(self._means.items()):
-            colour = colour_of(self._plan, entrant)
+        for number, (variant, mean) in enumerate(self._means.items()):
+            colour = colour_of(self._plan, variant)
             chart.band(f"##band {number}", x, mean.low[shown], mean.high[shown], colour)
         chosen_last = sorted(self._means, key=lambda each: each is self._chosen)
-        for number, entrant in enumerate(chosen_last):
-            colour, mean = colour_of(self._plan, entrant), self._means[entrant]
+        for number, variant in enumerate(chosen_last):
+            colour, mean = colour_of(self._plan, variant), self._means[variant]
             chart.line(f"##mean {number}", x, mean.mean[shown], colour, weight=px(2))
         chart.levels(self._levels)
 
     def _under_mouse(self, chart: Plot, y: Axis, log_x: bool) -> Pick | None:
         if (mouse := chart.mouse) is None:
             return None
-        others = [entrant for entrant in self._means if entrant is not self._chosen]
-        lines = np.vstack([self._runs, *(self._means[entrant].mean for entrant in others)])
+        others = [variant for variant in self._means if variant is not self._chosen]
+        lines = np.vstack([self._runs, *(self._means[variant].mean for variant in others)])
         scale = np.log if log_x else np.positive
         place = np.interp(
             scale(max(mouse[0], 1e-9)),
@@ -103,7 +103,7 @@ class CurvePlot:
         height = y.value_at(shares[nearest])
         if abs(chart.pixel(y=height).y - imgui.get_mouse_pos().y) > px(_REACH):
             return None
-        if nearest >= len(self._runs) or self.cell is None:
+        if nearest >= len(self._runs) or self.arm is None:
             name = others[nearest - len(self._runs)].name
             widgets.show_tooltip(f"{name}: mean {figure(height)}", "Click to see its runs")
             return Pick(name)
@@ -111,13 +111,13 @@ class CurvePlot:
         # The nearest point at which it was measured, so that the run opens with the value shown.
         mark = round(place)
         seed, value = self._plan.seeds[nearest], lines[nearest, mark]
-        step, episode = self.panel.results.counts(self.cell)[nearest, :, mark].astype(int).tolist()
+        step, episode = self.panel.results.counts(self.arm)[nearest, :, mark].astype(int).tolist()
         dot = chart.pixel(self._marks[mark], value)
         chart.draw.add_circle_filled(dot, px(4.5), style.packed(style.theme.text))
         words = (
-            f"{self.cell.entrant.name}, seed {seed}: {figure(value)}\n"
+            f"{self.arm.variant.name}, seed {seed}: {figure(value)}\n"
             f"at step {step:,}, after {episode:,} episodes"
         )
         widgets.show_tooltip(words, "Click to open it there")
         imgui.set_mouse_cursor(imgui.MouseCursor_.hand)
-        return Pick(self.cell.entrant.name, seed, step)
+        return Pick(self.arm.variant.name, seed, step)

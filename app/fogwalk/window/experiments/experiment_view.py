@@ -26,16 +26,16 @@ class ExperimentView:
         """Safe off the drawing thread."""
         self._bench = bench
         self.plan = plan_experiment(path, runs=runs)
-        self.attempt = BackgroundRun(bench, self.plan)
-        self.explorer = Explorer(bench, self.attempt.results)
-        self._figures = Figures(bench, self.plan, self.attempt.folder)
+        self.background = BackgroundRun(bench, self.plan)
+        self.explorer = Explorer(bench, self.background.results)
+        self._figures = Figures(bench, self.plan, self.background.folder)
         self._shows_figures = False
 
     def take_view_from(self, earlier: "ExperimentView") -> None:
         self.explorer.take_view_from(earlier.explorer)
 
     def close(self) -> None:
-        self.attempt.close()
+        self.background.close()
         self._figures.release()
 
     def draw(self) -> None:
@@ -47,24 +47,26 @@ class ExperimentView:
             if self._shows_figures:
                 self._figures.draw()
             else:
-                self.explorer.draw(has_begun=bool(self.attempt.stage or self.attempt.results.done))
+                self.explorer.draw(
+                    has_begun=bool(self.background.stage or self.background.results.done)
+                )
 
     def draw_outcome(self) -> None:
-        attempt, results = self.attempt, self.attempt.results
+        background, results = self.background, self.background.results
         counts = f"{results.done:,} of {self.plan.run_count:,} runs"
-        if attempt.is_running:
+        if background.is_running:
             with style.colours(plot_histogram=style.theme.accent):
                 imgui.progress_bar(results.done / self.plan.run_count, (-1, px(6)), "")
-            if attempt.was_cancelled:
+            if background.was_cancelled:
                 widgets.note("Stopping…")
-            elif attempt.stage == "Figures":
+            elif background.stage == "Figures":
                 widgets.note("Drawing the figures…")
             else:
-                widgets.note(counts + _time_left(attempt.seconds_left))
-        elif attempt.was_cancelled:
+                widgets.note(counts + _time_left(background.seconds_left))
+        elif background.was_cancelled:
             widgets.note(f"Cancelled after {counts}. Start resumes.")
-        elif attempt.report:
-            self._draw_report(attempt.report)
+        elif background.report:
+            self._draw_report(background.report)
         elif results.done:
             rest = "the others, and " * (results.done < self.plan.run_count)
             widgets.note(f"{counts} finished earlier. Start adds {rest}the figures and report.")
@@ -73,7 +75,7 @@ class ExperimentView:
         if results.failures:
             failed = f"{len(results.failures):,} runs failed. They head their agents' lists."
             widgets.text(failed, style.theme.bad, size=style.SMALL)
-        for claim in attempt.report.claims if attempt.report else ():
+        for claim in background.report.claims if background.report else ():
             _draw_claim(claim)
 
     def _draw_switch(self) -> None:
@@ -83,7 +85,7 @@ class ExperimentView:
         )
         for label, symbol, tip, figures in views:
             chosen = figures == self._shows_figures
-            enabled = not figures or bool(self.attempt.report and self._figures.specs)
+            enabled = not figures or bool(self.background.report and self._figures.specs)
             if widgets.button(
                 label, tip, symbol=symbol, emphasis="chosen" if chosen else "quiet", enabled=enabled
             ):
@@ -102,7 +104,7 @@ class ExperimentView:
         for label, symbol, tip, path in places:
             if widgets.button(label, tip, symbol=symbol, width=width):
                 opening = partial(webbrowser.open, path.absolute().as_uri())
-                self._bench.mailbox.background(opening, partial(self._tell_if_unopened, path))
+                self._bench.ui_queue.background(opening, partial(self._tell_if_unopened, path))
             imgui.same_line(0, px(6))
         imgui.new_line()
         for notice in report.notices:

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from imgui_bundle import imgui
 
-from fogwalk.experiment.plan.measures import CURVE_MEASURES, TITLES, Measure, Policy, measure_title
+from fogwalk.analysis.metrics import CURVE_MEASURES, TITLES, Measure, Policy, measure_title
 from fogwalk.experiment.plan.model import Arm, PlannedTask, by_group
 from fogwalk.experiment.report.panels import Panel, curve_measure
 from fogwalk.experiment.stats.intervals import mean_of
@@ -28,7 +28,7 @@ _MEAN = "Mean of all"
 @dataclass(frozen=True)
 class PlotChoice:
     group: str
-    variant: str
+    detail: str
     measure: Measure
     policy: Policy
     agent: str
@@ -39,136 +39,136 @@ class Explorer:
     def __init__(self, bench: Workbench, results: Results) -> None:
         self._bench, self._results, self._plan = bench, results, results.plan
         self._groups = by_group(self._plan.tasks)
-        self.view = self._first_view(self._plan.tasks[0].group)
-        self.bands: CurvePlot | None = None
-        self._bands_key: object = None
+        self.choice = self._first_choice(self._plan.tasks[0].group)
+        self.curve_plot: CurvePlot | None = None
+        self._curve_plot_key: object = None
         self._listed_seed: int | None = None  # the one under the mouse in the list
 
     def take_view_from(self, earlier: "Explorer") -> None:
-        if earlier._plan.text == self._plan.text and earlier.view.variant in (
+        if earlier._plan.text == self._plan.text and earlier.choice.detail in (
             _MEAN,
-            *(task.variant for task in self._groups.get(earlier.view.group, ())),
+            *(task.detail for task in self._groups.get(earlier.choice.group, ())),
         ):
-            self.view = earlier.view
+            self.choice = earlier.choice
 
     def draw(self, has_begun: bool) -> None:
         side = min(px(290), 0.36 * imgui.get_content_region_avail().x)
         with widgets.panel("plot", (-side, 0), scrolls=False):
             self._draw_bar()
-            bands = self._current_bands()
+            curve_plot = self._current_curve_plot()
             if not has_begun:
                 hint = "Press Start, and watch the bands fill in. Then click any run to debug it."
                 widgets.placeholder("chart-line", "Nothing has run yet", hint)
-            elif pick := bands.draw(self._listed_seed, log_x=self.view.log_x):
+            elif pick := curve_plot.draw(self._listed_seed, log_x=self.choice.log_x):
                 if pick.seed is None:
-                    self.view = replace(self.view, agent=pick.agent)
-                elif bands.cell:
-                    self._open(bands.cell, pick.seed, pick.step)
+                    self.choice = replace(self.choice, agent=pick.agent)
+                elif curve_plot.arm:
+                    self._open(curve_plot.arm, pick.seed, pick.step)
         widgets.divide("right")
         with widgets.panel("agents and runs"):
-            self._draw_agents(bands.panel)
-            self._draw_runs(bands)
+            self._draw_agents(curve_plot.panel)
+            self._draw_runs(curve_plot)
 
-    def _first_view(self, group: str, agent: str = "") -> PlotChoice:
+    def _first_choice(self, group: str, agent: str = "") -> PlotChoice:
         tasks = self._groups[group]
         featured = [goal for figure in self._plan.figures for goal in figure.goals]
         task = next((task for task in tasks if task.goal in featured), tasks[0])
-        names = [entrant.name for entrant in self._plan.entrants_on(tasks)]
+        names = [variant.name for variant in self._plan.variants_on(tasks)]
         marks = task.schedule.marks
         is_uneven = len(marks) > 2 and marks[-1] - marks[-2] > 3 * (marks[1] - marks[0])
         agent = agent if agent in names else names[0]
         return PlotChoice(
-            group, task.variant, curve_measure(task), task.schedule.main_policy, agent, is_uneven
+            group, task.detail, curve_measure(task), task.schedule.main_policy, agent, is_uneven
         )
 
     def _tasks(self) -> list[PlannedTask]:
-        tasks = self._groups[self.view.group]
-        return [task for task in tasks if task.variant == self.view.variant] or tasks
+        tasks = self._groups[self.choice.group]
+        return [task for task in tasks if task.detail == self.choice.detail] or tasks
 
-    def _current_bands(self) -> CurvePlot:
-        results, view = self._results, self.view
-        key = view, results.done, len(results.yardsticks)
-        if self.bands is None or key != self._bands_key:
+    def _current_curve_plot(self) -> CurvePlot:
+        results, choice = self._results, self.choice
+        key = choice, results.done, len(results.yardsticks)
+        if self.curve_plot is None or key != self._curve_plot_key:
             tasks = self._tasks()
             panel = Panel(
-                results, "", tasks, self._plan.entrants_on(tasks), view.measure, view.policy
+                results, "", tasks, self._plan.variants_on(tasks), choice.measure, choice.policy
             )
-            self.bands, self._bands_key = CurvePlot(panel, view.agent), key
-        return self.bands
+            self.curve_plot, self._curve_plot_key = CurvePlot(panel, choice.agent), key
+        return self.curve_plot
 
     def _draw_bar(self) -> None:
-        view = self.view
-        group = _choose("Task", view.group, list(self._groups), "The world to show")
-        if group != view.group:
-            view = self._first_view(group, view.agent)
-        tasks = self._groups[view.group]
-        variants = [_MEAN, *(task.variant for task in tasks)] if len(tasks) > 1 else []
-        self.view = view = replace(
-            view,
-            variant=_choose("Goal", view.variant, variants, "One goal or store, or their mean"),
+        choice = self.choice
+        group = _choose("Task", choice.group, list(self._groups), "The world to show")
+        if group != choice.group:
+            choice = self._first_choice(group, choice.agent)
+        tasks = self._groups[choice.group]
+        details = [_MEAN, *(task.detail for task in tasks)] if len(tasks) > 1 else []
+        self.choice = choice = replace(
+            choice,
+            detail=_choose("Goal", choice.detail, details, "One goal or store, or their mean"),
             measure=_choose(
-                "Measure", view.measure, CURVE_MEASURES, "What to plot", TITLES.__getitem__
+                "Measure", choice.measure, CURVE_MEASURES, "What to plot", TITLES.__getitem__
             ),
             policy=_choose(
                 "Policy",
-                view.policy,
+                choice.policy,
                 tasks[0].schedule.policies,
                 "The episodes played while learning, or the agent's score at each point",
                 TITLES.__getitem__,
             ),
         )
-        emphasis: widgets.Emphasis = "chosen" if view.log_x else "plain"
+        emphasis: widgets.Emphasis = "chosen" if choice.log_x else "plain"
         if widgets.button("log x", "A logarithmic axis of training", emphasis=emphasis):
-            self.view = replace(view, log_x=not view.log_x)
+            self.choice = replace(choice, log_x=not choice.log_x)
 
     def _ranked_by(self) -> Measure:
         """The task's own measure while its curve is on show, and else what is on show."""
         task = self._tasks()[0]
-        return task.measure if self.view.measure == curve_measure(task) else self.view.measure
+        return task.measure if self.choice.measure == curve_measure(task) else self.choice.measure
 
     def _draw_agents(self, panel: Panel) -> None:
         widgets.heading("Agents")
         ranking = replace(panel, measure=self._ranked_by())
         widgets.note(measure_title(ranking.measure, ranking.policy) + ", at the end")
-        longest = max(imgui.calc_text_size(entrant.name).x for entrant in panel.entrants)
+        longest = max(imgui.calc_text_size(variant.name).x for variant in panel.variants)
         is_narrow = imgui.get_content_region_avail().x < longest + px(130)
-        for entrant in panel.entrants:
-            final = mean_of(ranking.final(entrant))
+        for variant in panel.variants:
+            final = mean_of(ranking.final(variant))
             margin = final.high - final.mean
             mean = figure(final.mean, nan="–")
             both = mean if math.isnan(margin) else f"{mean} ± {figure(margin, 2)}"
             shown = mean if is_narrow else both
-            tip = f"{entrant.name}: {both}, the mean and its 95% interval. Click to see its runs."
-            colour = colour_of(self._plan, entrant)
-            if _row(entrant.name, shown, tip, entrant.name == self.view.agent, colour):
-                self.view = replace(self.view, agent=entrant.name)
+            tip = f"{variant.name}: {both}, the mean and its 95% interval. Click to see its runs."
+            colour = colour_of(self._plan, variant)
+            if _row(variant.name, shown, tip, variant.name == self.choice.agent, colour):
+                self.choice = replace(self.choice, agent=variant.name)
         if ranking.policy != "training" and ranking.measure in CURVE_MEASURES:
             self._draw_scoring(ranking)
 
     def _draw_scoring(self, panel: Panel) -> None:
         """Whose scores are exact, and whose were played."""
         agents = defaultdict(list)
-        for name in (entrant.name for entrant in panel.entrants):
+        for name in (variant.name for variant in panel.variants):
             agents[self._results.scoring(panel.tasks, name, panel.policy)].append(name)
         agents.pop("not scored", None)
         for method, names in agents.items():
-            whose = "all" if len(names) == len(panel.entrants) else ", ".join(names)
+            whose = "all" if len(names) == len(panel.variants) else ", ".join(names)
             widgets.note(f"{method.capitalize()}: {whose}")
 
-    def _draw_runs(self, bands: CurvePlot) -> None:
+    def _draw_runs(self, curve_plot: CurvePlot) -> None:
         self._listed_seed = None
         if not self._results.done:
             return
         widgets.heading("Runs, worst first")
-        if (cell := bands.cell) is None:
+        if (arm := curve_plot.arm) is None:
             widgets.note("Choose one goal above to see its runs.")
             return
-        results, measure, policy = self._results, self._ranked_by(), self.view.policy
+        results, measure, policy = self._results, self._ranked_by(), self.choice.policy
         failed = {
-            seed: why for (at, seed), why in results.failures.copy().items() if at == cell.index
+            seed: why for (at, seed), why in results.failures.copy().items() if at == arm.index
         }
-        seeds = [*sorted(failed), *results.ranked_seeds(cell, measure, policy)]
-        final = results.final(cell, measure, policy)
+        seeds = [*sorted(failed), *results.ranked_seeds(arm, measure, policy)]
+        final = results.final(arm, measure, policy)
         clipper = imgui.ListClipper()
         clipper.begin(len(seeds))
         while clipper.step():
@@ -179,12 +179,12 @@ class Explorer:
                     else figure(final[self._plan.seeds.index(seed)], nan="–")
                 )
                 if _row(f"Seed {seed}", shown, failed.get(seed, "Open this run at its end")):
-                    self._open(cell, seed, None)
+                    self._open(arm, seed, None)
                 if imgui.is_item_hovered():
                     self._listed_seed = seed
 
-    def _open(self, cell: Arm, seed: int, step: int | None) -> None:
-        self._bench.start(partial(cell.replay, seed, step))
+    def _open(self, arm: Arm, seed: int, step: int | None) -> None:
+        self._bench.start(partial(arm.replay, seed, step))
 
 
 def _choose(

@@ -52,7 +52,7 @@ class Figures:
                 widgets.note(figure.caption)
             if self._asked_for != figure.name:
                 self._asked_for = name = figure.name
-                self._bench.mailbox.background(lambda: (name, self._load(name)), self._receive)
+                self._bench.ui_queue.background(lambda: (name, self._load(name)), self._receive)
             if self._loaded and self._loaded[0] == figure.name:
                 self._paint(*self._loaded)
 

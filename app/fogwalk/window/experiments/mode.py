@@ -1,4 +1,4 @@
-"""The Experiments mode: choosing a file. What is shown of it is in `desk`."""
+"""The Experiments mode: choosing a file. What is shown of it is in `experiment_view`."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -38,7 +38,7 @@ class Experiments(Mode):
 
     def __init__(self, bench: Workbench) -> None:
         self._bench = bench
-        self.desk: ExperimentView | None = None
+        self.view: ExperimentView | None = None
         self._path: Path | None = None
         self._stamp: Stamp = None  # of the file, as read
         self._runs: int | None = None  # in place of the file's
@@ -51,13 +51,13 @@ class Experiments(Mode):
             "Ctrl+Enter",
             partial(self._read, start=True),
             "Run the experiment on every core. Runs that finished earlier are reused",
-            lambda: self.desk and not self._is_busy,
+            lambda: self.view and not self._is_busy,
         )
         self._cancel = Command(
             "Cancel",
             "stop",
             "Escape",
-            lambda: self.desk.attempt.cancel() if self.desk else None,
+            lambda: self.view.background.cancel() if self.view else None,
             "Stop now. Finished runs are kept, and Start resumes",
             lambda: self._is_running,
         )
@@ -75,7 +75,7 @@ class Experiments(Mode):
 
     @property
     def _is_running(self) -> bool:
-        return bool(self.desk and self.desk.attempt.is_running)
+        return bool(self.view and self.view.background.is_running)
 
     @property
     def _is_busy(self) -> bool:
@@ -107,8 +107,8 @@ class Experiments(Mode):
 
     def close(self) -> None:
         self._reading = None
-        if self.desk:
-            self.desk.close()
+        if self.view:
+            self.view.close()
 
     def draw(self) -> None:
         if self._path is None:
@@ -116,14 +116,14 @@ class Experiments(Mode):
         width = min(px(320), 0.36 * imgui.get_content_region_avail().x)
         with widgets.panel("experiment", (width, 0), padding=(14, 12)):
             self._draw_choice()
-            if self.desk:
-                if self.desk.plan.description:
-                    widgets.note(self.desk.plan.description)
-                self._draw_controls(self.desk)
-                self.desk.draw_outcome()
+            if self.view:
+                if self.view.plan.description:
+                    widgets.note(self.view.plan.description)
+                self._draw_controls(self.view)
+                self.view.draw_outcome()
         widgets.divide("right")
-        if self.desk:
-            self.desk.draw()
+        if self.view:
+            self.view.draw()
             return
         with widgets.panel("nothing", padding=(20, 16)):
             if isinstance(self._problem, NeedsConsent):
@@ -166,13 +166,13 @@ class Experiments(Mode):
         widgets.same_line_if_room(widgets.button_width("New", "plus"))
         self._new.button("quiet")
 
-    def _draw_controls(self, desk: "ExperimentView") -> None:
+    def _draw_controls(self, view: "ExperimentView") -> None:
         imgui.begin_disabled(self._is_running)
         widgets.field("Runs", "Seeds for each agent on each task")
-        edited, runs = imgui.input_int("##Runs", self._runs or len(desk.plan.seeds), 0)
+        edited, runs = imgui.input_int("##Runs", self._runs or len(view.plan.seeds), 0)
         imgui.end_disabled()
         if edited:
-            self._runs = min(max(runs, 1), desk.most_runs)
+            self._runs = min(max(runs, 1), view.most_runs)
         if imgui.is_item_deactivated_after_edit():
             self._read()
         if self._is_running:
@@ -191,11 +191,11 @@ class Experiments(Mode):
             self._bench.messages.toast(f"Edit {path} in any editor. Saving it updates this screen.")
 
         folder = paths.user("experiments")
-        with suppress(OSError):  # the chooser then says that it cannot be opened
+        with suppress(OSError):  # the dialog then says that it cannot be opened
             folder.mkdir(parents=True, exist_ok=True)
         name = "my-experiment.toml"
-        chooser = FileDialog("New experiment", [".toml"], write, folder=folder, name=name)
-        self._bench.dialogs.show(chooser)
+        dialog = FileDialog("New experiment", [".toml"], write, folder=folder, name=name)
+        self._bench.dialogs.show(dialog)
 
     def _switch_to(self, path: Path) -> None:
         if self._is_running:
@@ -219,18 +219,18 @@ class Experiments(Mode):
             check_consent(ExperimentFile(find_experiment(path)), self._allowed)
             return ExperimentView(self._bench, path, runs)
 
-        def arrive(desk: "ExperimentView | None", problem: Exception | None = None) -> None:
+        def arrive(view: "ExperimentView | None", problem: Exception | None = None) -> None:
             if self._reading is reading:
                 self._reading, self._problem = None, problem
-                self._show(desk)
-                if desk and start:
-                    desk.attempt.start()
+                self._show(view)
+                if view and start:
+                    view.background.start()
 
-        self._bench.mailbox.background(load, arrive, partial(arrive, None))
+        self._bench.ui_queue.background(load, arrive, partial(arrive, None))
 
-    def _show(self, desk: "ExperimentView | None") -> None:
-        if self.desk:
-            if desk:
-                desk.take_view_from(self.desk)
-            self.desk.close()
-        self.desk = desk
+    def _show(self, view: "ExperimentView | None") -> None:
+        if self.view:
+            if view:
+                view.take_view_from(self.view)
+            self.view.close()
+        self.view = view

@@ -66,7 +66,7 @@ class Gallery(Mode):
         if self._worlds is None:
             self._worlds = {}
             names = {scene.world for scene in ready_scenes()}
-            self._bench.mailbox.background(
+            self._bench.ui_queue.background(
                 lambda: {name: load_world(name) for name in names}, self._worlds.update
             )
 
@@ -144,7 +144,7 @@ class Gallery(Mode):
         def begin() -> None:
             bench.overlays = scene.overlays
             bench.messages.banners["scene"] = Message(scene.watch_for, offer=offer)
-            self._watch.transport.follow_pace(scene.pace)
+            self._watch.playback.follow_pace(scene.pace)
             if scene.paused:
                 self._watch.reveal_debugger(covering=False)
             else:

@@ -17,7 +17,7 @@ Make = Callable[[Sequence[Run]], Sequence[Run]]
 Occasion = Literal["routine", "replaced", "closing"]
 FLAT_OUT = math.inf
 _FRAME = 1 / 60
-_STRETCH = 1 / 25  # seconds of computing between two looks at a run
+_STRETCH = 1 / 25  # seconds of computing between two views of a run
 _SHOW_PROGRESS_AFTER = 0.3
 
 
@@ -44,22 +44,22 @@ class Host(Protocol):
     def keep(self, runs: Sequence[Run], occasion: Occasion) -> None:
         """Called on the worker's, for autosaving."""
 
-    def foresee(self, moment: Moment) -> None:
+    def precompute(self, moment: Moment) -> None:
         """Called on the worker's, to work out whatever drawing the moment will need."""
 
 
 class Driver:
-    def __init__(self, controls: Controls, mailbox: UiQueue, host: Host) -> None:
+    def __init__(self, controls: Controls, ui_queue: UiQueue, host: Host) -> None:
         self.runs: list[Run] = []
         self.undoable: list[list[Run]] = []  # for each intervention, the runs it was made in
         self.is_replacing = False
-        self._controls, self._mailbox, self._host = controls, mailbox, host
+        self._controls, self._ui_queue, self._host = controls, ui_queue, host
         self._serials: list[object] = []
         self._owed = 1.0  # steps due but not yet taken
         self._paced_at = 0.0
         self._stride = 1  # about as many steps as take one stretch
-        self._next_look = 0.0
-        self._look_cost = 0.0
+        self._next_publish = 0.0
+        self._publish_cost = 0.0
         self.worker = Worker(self._between_jobs)
 
     @property
@@ -77,7 +77,7 @@ class Driver:
         try:
             self._install(make(self.runs))
             if then:
-                self._mailbox.post(then)
+                self._ui_queue.post(then)
             for run in self.runs:
                 job.label = f"Compiling {run.agent.name}; next time this is quick"
                 run.prepare()
@@ -115,7 +115,7 @@ class Driver:
         if job.target:
             job.share = min(1.0, step / job.target)
         now = clock.now()
-        if shown and now - job.began > _SHOW_PROGRESS_AFTER and now > self._next_look:
+        if shown and now - job.began > _SHOW_PROGRESS_AFTER and now > self._next_publish:
             self.publish()
             self._host.keep(self.runs, "routine")
         return job.stopped
@@ -124,16 +124,16 @@ class Driver:
         began = clock.cpu_time()
         views = tuple(map(RunView.of, self.runs, self._serials))
         for view in views:
-            self._host.foresee(view.moment)
-        self._look_cost = clock.cpu_time() - began
-        self._next_look = clock.now() + self._stretch
+            self._host.precompute(view.moment)
+        self._publish_cost = clock.cpu_time() - began
+        self._next_publish = clock.now() + self._stretch
         if not self.worker.retired:
-            self._mailbox.post(partial(self._host.show, views))
+            self._ui_queue.post(partial(self._host.show, views))
 
     @property
     def _stretch(self) -> float:
-        # Big tables take a while to copy, so they are looked at less often.
-        return max(_STRETCH, 10 * self._look_cost)
+        # Big tables take a while to copy, so they are published less often.
+        return max(_STRETCH, 10 * self._publish_cost)
 
     def _install(self, runs: Sequence[Run]) -> None:
         known = dict(zip(map(id, self.runs), self._serials, strict=True))
@@ -155,8 +155,8 @@ class Driver:
         if not (is_wanted and self.runs) or self.worker.retired:
             self._owed, self._paced_at = 1.0, math.inf
             return None
-        if speed != FLAT_OUT and self._mailbox.arrived.is_set():
-            return _FRAME / 4  # the last look has not been drawn yet, so another would be wasted
+        if speed != FLAT_OUT and self._ui_queue.arrived.is_set():
+            return _FRAME / 4  # the last view has not been drawn yet, so another would be wasted
         if speed == FLAT_OUT:
             self._owed = self._stride
         else:
@@ -166,10 +166,10 @@ class Driver:
         count = min(int(self._owed), self._stride)
         if count:
             self._owed -= count
-            self._mailbox.attempt(partial(self._play, count), None, None)
+            self._ui_queue.attempt(partial(self._play, count), None, None)
         if speed == FLAT_OUT or self._owed >= self._stride:
             return 0
-        gap = max(_FRAME, 4 * self._look_cost) - (clock.now() - now)
+        gap = max(_FRAME, 4 * self._publish_cost) - (clock.now() - now)
         return max(gap, (1 - self._owed) / speed)
 
     def _play(self, count: int) -> None:
@@ -197,4 +197,4 @@ class Driver:
             self.publish()
         if hit:
             self._controls.playing = False
-            self._mailbox.post(partial(self._host.on_break, hit))
+            self._ui_queue.post(partial(self._host.on_break, hit))

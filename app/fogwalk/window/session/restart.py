@@ -77,7 +77,7 @@ def restart(
         except FogwalkError as mismatch:
             fresh = recipe.run()
             words = f"Starting with fresh tables. {mismatch}"
-            bench.mailbox.post(partial(bench.messages.toast, words, "warning"))
+            bench.ui_queue.post(partial(bench.messages.toast, words, "warning"))
             return fresh
 
     def make(earlier: Sequence[Run]) -> list[Run]:
@@ -127,7 +127,7 @@ def switch_world(
         if recipe.agent.refusal(world):
             stand_in = suggested_agent(world)
             words = f"{recipe.agent.name} cannot run here, so this is {stand_in.name}."
-            bench.mailbox.post(partial(bench.messages.toast, words))
+            bench.ui_queue.post(partial(bench.messages.toast, words))
             recipe = recipe.with_agent(stand_in)
         return recipe.in_world(world)
 

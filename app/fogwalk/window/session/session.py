@@ -26,12 +26,12 @@ class Outdated(Exception):
 
 
 class Session:
-    def __init__(self, mailbox: UiQueue, host: Host) -> None:
+    def __init__(self, ui_queue: UiQueue, host: Host) -> None:
         self.controls = Controls()
         self.views: tuple[RunView, ...] = ()  # one, or two side by side
         self.stepped_at = 0.0  # when the runs last went a few steps forward; 0 after a jump
-        self._mailbox, self._host = mailbox, host
-        self._driver = Driver(self.controls, self._mailbox, self._host)
+        self._ui_queue, self._host = ui_queue, host
+        self._driver = Driver(self.controls, self._ui_queue, self._host)
         self._replace_again: Callable[[], None] | None = None
         self._explanation: Query[Explanation | None] = Query(self)
 
@@ -251,7 +251,7 @@ class Session:
         """Leave a stuck thread to itself, and pause on another just before the step."""
         stuck, self.controls.playing = self._driver, False
         stuck.worker.retire()
-        driver = self._driver = Driver(self.controls, self._mailbox, self._host)
+        driver = self._driver = Driver(self.controls, self._ui_queue, self._host)
         self._submit(lambda _: driver.take_over(stuck), None, None, label="Rescuing the run")
 
     def _keep_unless_stuck(self) -> None:
@@ -288,8 +288,8 @@ class Session:
         stoppable: bool = False,
     ) -> None:
         def attempt(job: WorkItem) -> None:
-            self._mailbox.attempt(lambda: work(job), then, failed)
-            self._mailbox.post(lambda: None)  # a frame, to take down the job's label
+            self._ui_queue.attempt(lambda: work(job), then, failed)
+            self._ui_queue.post(lambda: None)  # a frame, to take down the job's label
 
         self._driver.worker.submit(WorkItem(attempt, label, slot, stoppable))
 
@@ -339,4 +339,4 @@ class Query(Generic[T]):
         self._receive(None)
         if isinstance(error, Outdated):
             self._key = self
-        self._session._mailbox.on_error(error)
+        self._session._ui_queue.on_error(error)

@@ -16,20 +16,20 @@ class UiQueue:
     def __init__(self, on_error: Failed) -> None:
         self.on_error = on_error
         self.arrived = threading.Event()
-        self._letters: deque[Callable[[], object]] = deque()
+        self._calls: deque[Callable[[], object]] = deque()
 
     def post(self, call: Callable[[], object]) -> None:
         """Have `call` made on the drawing thread, before a frame. Safe on any thread."""
-        self._letters.append(call)
+        self._calls.append(call)
         self.arrived.set()
 
     def deliver(self) -> bool:
         """Make the posted calls. Returns whether there were any."""
         self.arrived.clear()
-        count = len(self._letters)
+        count = len(self._calls)
         for _ in range(count):
             try:
-                self._letters.popleft()()
+                self._calls.popleft()()
             except Exception as error:
                 self.on_error(error)
         return count > 0

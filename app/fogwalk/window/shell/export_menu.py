@@ -1,6 +1,6 @@
 """Exporting the run in focus: pictures, an animation, tables and the curve.
 
-Each is forced, since the chooser has asked before it hands over a file that exists.
+Each is forced, since the dialog has asked before it hands over a file that exists.
 """
 
 from collections.abc import Callable, Sequence

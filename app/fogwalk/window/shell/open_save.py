@@ -138,8 +138,8 @@ class Files:
             offer = None
             if isinstance(error, MissingAgent):
                 retry = partial(self._open_save, path)
-                chooser = FileDialog("The agent's file", [".py"], retry, folder=path.parent)
-                offer = "Choose the agent's file…", partial(bench.dialogs.show, chooser)
+                dialog = FileDialog("The agent's file", [".py"], retry, folder=path.parent)
+                offer = "Choose the agent's file…", partial(bench.dialogs.show, dialog)
             bench.report_file_error(error, offer)
 
         self._show(path, opened, fail, agent_file)
@@ -190,8 +190,8 @@ class Files:
         self._session.pause()  # so that the moment on show is the one saved
         name = self._path.name if self._path else self._bench.run_title + SUFFIX
         folder = self._bench.settings.last_folder
-        chooser = FileDialog("Save the run", [SUFFIX], self._save_to, folder=folder, name=name)
-        self._bench.dialogs.show(chooser)
+        dialog = FileDialog("Save the run", [SUFFIX], self._save_to, folder=folder, name=name)
+        self._bench.dialogs.show(dialog)
 
     def _save_to(self, path: Path, *, replace: bool = True) -> None:
         """Only `replace`, which the user has agreed to, overwrites what came from elsewhere."""

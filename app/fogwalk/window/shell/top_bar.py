@@ -39,8 +39,8 @@ class TopBar:
         ]
 
     def commands(self) -> Sequence[Command]:
-        looks = (self._larger, self._smaller, self._normal, self._theme, self._fullscreen)
-        return (*self._modes, *self._files.commands, *looks, self._help, self._quit)
+        display = (self._larger, self._smaller, self._normal, self._theme, self._fullscreen)
+        return (*self._modes, *self._files.commands, *display, self._help, self._quit)
 
     def draw(self, mode: Mode) -> None:
         room = imgui.get_content_region_avail().x / style.scale

@@ -83,27 +83,27 @@ def _pair(x: float, y: float) -> imgui.ImVec2:
     return imgui.ImVec2(px(x), px(y))
 
 
-def _set_sizes(look: imgui.Style) -> None:
-    look.font_size_base = BODY
-    look.font_scale_main = scale
-    look.window_padding = _pair(12, 10)
-    look.frame_padding = _pair(9, 5)
-    look.item_spacing = _pair(6, 6)
-    look.item_inner_spacing = _pair(6, 4)
-    look.cell_padding = _pair(6, 3)
-    look.indent_spacing = px(16)
-    look.scrollbar_size = px(11)
-    look.grab_min_size = px(10)
-    look.frame_rounding = look.tab_rounding = look.scrollbar_rounding = px(6)
-    look.grab_rounding = look.selectable_rounding = look.menu_item_rounding = px(4)
-    look.window_rounding = look.popup_rounding = px(8)
-    look.window_border_size = look.popup_border_size = 1
-    look.tab_bar_overline_size = 0
-    look.disabled_alpha = 0.4
-    look.hover_delay_short = 0.35
+def _set_sizes(target: imgui.Style) -> None:
+    target.font_size_base = BODY
+    target.font_scale_main = scale
+    target.window_padding = _pair(12, 10)
+    target.frame_padding = _pair(9, 5)
+    target.item_spacing = _pair(6, 6)
+    target.item_inner_spacing = _pair(6, 4)
+    target.cell_padding = _pair(6, 3)
+    target.indent_spacing = px(16)
+    target.scrollbar_size = px(11)
+    target.grab_min_size = px(10)
+    target.frame_rounding = target.tab_rounding = target.scrollbar_rounding = px(6)
+    target.grab_rounding = target.selectable_rounding = target.menu_item_rounding = px(4)
+    target.window_rounding = target.popup_rounding = px(8)
+    target.window_border_size = target.popup_border_size = 1
+    target.tab_bar_overline_size = 0
+    target.disabled_alpha = 0.4
+    target.hover_delay_short = 0.35
 
 
-def _set_colours(look: imgui.Style) -> None:
+def _set_colours(target: imgui.Style) -> None:
     chosen = theme.panel.mix(theme.accent, 0.24)
     roles = {
         "text input_text_cursor": rgba(theme.text),
@@ -126,16 +126,16 @@ def _set_colours(look: imgui.Style) -> None:
     }
     for names, colour in roles.items():
         for name in names.split():
-            look.set_color_(imgui.Col_[name], colour)
+            target.set_color_(imgui.Col_[name], colour)
 
 
-def _set_plots(look: implot.Style) -> None:
-    look.plot_padding = _pair(2, 4)
-    look.label_padding = look.legend_inner_padding = _pair(5, 3)
-    look.legend_padding = _pair(6, 4)
-    look.plot_min_size = imgui.ImVec2(20, 20)
-    look.plot_border_size = 0
-    look.minor_alpha = 0.7  # ticks that are given to ImPlot all count as minor
+def _set_plots(target: implot.Style) -> None:
+    target.plot_padding = _pair(2, 4)
+    target.label_padding = target.legend_inner_padding = _pair(5, 3)
+    target.legend_padding = _pair(6, 4)
+    target.plot_min_size = imgui.ImVec2(20, 20)
+    target.plot_border_size = 0
+    target.minor_alpha = 0.7  # ticks that are given to ImPlot all count as minor
     roles = {
         "frame_bg plot_bg legend_border axis_tick axis_bg_hovered": rgba(theme.panel, 0),
         "legend_bg": rgba(theme.panel, 0.85),
@@ -145,4 +145,4 @@ def _set_plots(look: implot.Style) -> None:
     }
     for names, colour in roles.items():
         for name in names.split():
-            look.set_color_(implot.Col_[name], colour)
+            target.set_color_(implot.Col_[name], colour)

@@ -87,12 +87,21 @@ class SceneView:
         if hovered and io.mouse_wheel:
             camera.zoom_by(_ZOOM_A_NOTCH**io.mouse_wheel, about=self.mouse)
 
-    def paint(self, moment: Moment | None, look: DrawOptions, *, look_key: object = None) -> None:
-        """`look_key` stands for a look that holds arrays, which cannot be compared."""
+    def paint(
+        self, moment: Moment | None, options: DrawOptions, *, options_key: object = None
+    ) -> None:
+        """`options_key` stands for options that hold arrays, which cannot be compared."""
         scene, scale = self.scene, style.scale * self._screen.density
         if (scene.theme, scene.scale) != (style.theme, scale):
             scene.theme, scene.scale = style.theme, scale
-        key = (self._world, moment, look_key or look, scene.camera.state, style.theme.name, scale)
+        key = (
+            self._world,
+            moment,
+            options_key or options,
+            scene.camera.state,
+            style.theme.name,
+            scale,
+        )
         self.picture.paint(
-            self._corner, self._size, key, lambda surface: scene.draw(surface, moment, look)
+            self._corner, self._size, key, lambda surface: scene.draw(surface, moment, options)
         )

@@ -39,7 +39,7 @@ class Reloader:
             return
         # A new world is read again too, since its file may have changed while it was loading.
         self._busy = True
-        self._bench.mailbox.background(
+        self._bench.ui_queue.background(
             lambda: reloaded(world, path),
             lambda new: self._take_world(world, new),
             lambda error: self._fail("world file", f"{path.name} has a problem", error),

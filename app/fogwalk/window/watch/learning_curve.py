@@ -23,7 +23,7 @@ from fogwalk.window.workbench import Workbench
 from fogwalk.world import World
 
 if TYPE_CHECKING:
-    from fogwalk.analysis import Yardsticks
+    from fogwalk.analysis.baselines import Yardsticks
 
 _POINTS = 240
 _SMOOTHING = 0.2  # the bold line is the mean of this last share of the episodes so far
@@ -102,7 +102,7 @@ class CurvePanel:
         # Not while compiling: taking turns with the compiler would delay the first step.
         if self._unmeasured and not self._measuring and not self._bench.session.is_replacing:
             self._unmeasured, self._measuring = False, True
-            self._bench.mailbox.background(partial(_measured, world), self._receive, self._fail)
+            self._bench.ui_queue.background(partial(_measured, world), self._receive, self._fail)
 
     def _receive(self, yardsticks: "Yardsticks") -> None:
         self.yardsticks, self._measuring = None if self._unmeasured else yardsticks, False
@@ -211,6 +211,8 @@ class CurvePanel:
 
 
 def _measured(world: World) -> "Yardsticks":
-    from fogwalk.analysis import yardsticks  # here, off the drawing thread: scipy takes a while
+    from fogwalk.analysis.baselines import (
+        yardsticks,  # here, off the drawing thread: scipy takes a while
+    )
 
     return yardsticks(world, world.step_limit)

@@ -20,7 +20,7 @@ from fogwalk.window.watch.viewport import Viewport
 from fogwalk.window.workbench import WATCH, Mode, Workbench
 
 _SETUP, _CHARTS, _DEBUGGER = "setup", "charts", "debugger"
-_NARROWEST_STAGE = (440, 760)  # for one run, and for two
+_NARROWEST_VIEWPORT = (440, 760)  # for one run, and for two
 _LOWEST_WITH_CHARTS = 400
 
 
@@ -32,8 +32,8 @@ class WatchMode(Mode):
     def __init__(self, bench: Workbench) -> None:
         self._bench = bench
         self.setup = Setup(bench)
-        self.stage = Viewport(bench)
-        self.transport = Playback(bench)
+        self.viewport = Viewport(bench)
+        self.playback = Playback(bench)
         self.curve = CurvePanel(bench)
         self.debugger = Debugger(bench, self.reveal_debugger)
         self._notices = Notices(bench)
@@ -53,7 +53,7 @@ class WatchMode(Mode):
         return [(command, name in self._shown) for name, command in self._switches.items()]
 
     def commands(self) -> Sequence[Command]:
-        parts = (self.transport.commands, self.setup.commands(), self.stage.commands)
+        parts = (self.playback.commands, self.setup.commands(), self.viewport.commands)
         return [
             *(command for part in parts for command in part),
             *self._switches.values(),
@@ -63,7 +63,7 @@ class WatchMode(Mode):
     def poll(self) -> bool:
         self._bench.session.retry_replacing()
         self._reloader.poll()
-        self.transport.poll()
+        self.playback.poll()
         view = self._bench.session.view
         if view and self._bench.mode == WATCH and _CHARTS in self._shown:
             self.curve.score.poll(view)
@@ -85,31 +85,31 @@ class WatchMode(Mode):
         self._notices.poll()
         self.debugger.keep_up(view)
         room = imgui.get_content_region_avail()
-        height = max(1.0, room.y - self.transport.height(room.x) - 1)
+        height = max(1.0, room.y - self.playback.height(room.x) - 1)
         with widgets.panel("body", (0, height), padding=(0, 0), scrolls=False):
             self._draw_body(view, room.x)
         widgets.divide("below")
-        self.transport.draw(view)
+        self.playback.draw(view)
 
     def _draw_body(self, view: RunView, room: float) -> None:
         widths = {_SETUP: px(240), _DEBUGGER: min(max(px(328), room * 0.24), px(460))}
         self._shown = list(self._wanted)
-        needed = px(_NARROWEST_STAGE[len(self._bench.session.views) - 1])
+        needed = px(_NARROWEST_VIEWPORT[len(self._bench.session.views) - 1])
         while self._shown and room - sum(widths[name] for name in self._shown) < needed:
-            is_affordable = room - widths[self._shown[-1]] >= px(_NARROWEST_STAGE[0])
+            is_affordable = room - widths[self._shown[-1]] >= px(_NARROWEST_VIEWPORT[0])
             if len(self._shown) == 1 and (self._covering or is_affordable):
                 break
             self._shown.pop(0)
-        stage = room - sum(widths[name] + 1 for name in self._shown)
-        if stage < px(160) and self._shown:
-            widths[self._shown[0]], stage = room, 0
+        viewport = room - sum(widths[name] + 1 for name in self._shown)
+        if viewport < px(160) and self._shown:
+            widths[self._shown[0]], viewport = room, 0
         if _SETUP in self._shown:
             with widgets.panel(_SETUP, (widths[_SETUP], 0)):
                 self.setup.draw(view)
                 self._prefer_if_clicked(_SETUP)
             widgets.divide("right")
-        if stage:
-            with widgets.panel("middle", (stage, 0), padding=(0, 0), scrolls=False):
+        if viewport:
+            with widgets.panel("middle", (viewport, 0), padding=(0, 0), scrolls=False):
                 self._draw_middle(view)
             widgets.divide("right")
         if _DEBUGGER in self._shown:
@@ -125,8 +125,8 @@ class WatchMode(Mode):
         )
         charts = min(max(room.y * 0.28, px(160)), px(320), room.y * 0.6) if wanted else 0
         self._shown += [_CHARTS] * wanted
-        with widgets.panel("stage", (0, -round(charts)), padding=(0, 0), scrolls=False):
-            self.stage.draw(view)
+        with widgets.panel("viewport", (0, -round(charts)), padding=(0, 0), scrolls=False):
+            self.viewport.draw(view)
         if not charts:
             return
         widgets.divide("below")
@@ -137,7 +137,7 @@ class WatchMode(Mode):
         if table:
             widgets.divide("right")
             with widgets.panel("importance"), style.font(size=style.SMALL):
-                draw_importance(view.moment, table, self.stage.scene)
+                draw_importance(view.moment, table, self.viewport.scene)
 
     def reveal_debugger(self, *, covering: bool = True) -> None:
         """Show it where only one side panel fits, and if `covering`, even where none does."""

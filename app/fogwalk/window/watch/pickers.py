@@ -41,7 +41,7 @@ class Pickers:
             self._is_reading = True
             settings = self._bench.settings
             read = partial(_read, settings.recent, settings.agent_files)
-            self._bench.mailbox.background(read, self._receive)
+            self._bench.ui_queue.background(read, self._receive)
         if not self.agents:
             widgets.spinner()
             self._bench.wants_frame = True
@@ -57,8 +57,8 @@ class Pickers:
             imgui.pop_id()
         imgui.separator()
         if widgets.option("From a file…"):
-            chooser = FileDialog("Open a world", list(FORMATS), self._open_chosen_world)
-            self._bench.dialogs.show(chooser)
+            dialog = FileDialog("Open a world", list(FORMATS), self._open_chosen_world)
+            self._bench.dialogs.show(dialog)
 
     def choose_agent(self, world: World, present: AgentSpec | None) -> AgentSpec | None:
         """Draw the agents, greying out any that cannot run. Returns the one just chosen."""

@@ -72,7 +72,7 @@ class Playback:
 
     def draw(self, view: RunView) -> None:
         room = imgui.get_content_region_avail().x / style.scale
-        with widgets.panel("transport", padding=(12, 9), scrolls=False):
+        with widgets.panel("playback", padding=(12, 9), scrolls=False):
             self._draw_buttons(everything=room >= 470)
             imgui.same_line(0, px(10))
             self._draw_speed(min(px(140), imgui.get_content_region_avail().x))

@@ -19,7 +19,7 @@ from fogwalk.window.watch.captions import run_names
 from fogwalk.window.workbench import Workbench
 
 if TYPE_CHECKING:
-    from fogwalk.analysis import Score
+    from fogwalk.analysis.metrics import Score
 
 MOST_STATES_SOLVED = 30_000  # beyond this, exact answers would hog a core for minutes
 _TRIALS, _TRIALS_INTERPRETED = 1000, 100
@@ -78,7 +78,7 @@ class ScoreLine:
 
     def _begin(self, stop: threading.Event, copied: tuple[Run, float]) -> None:
         work = partial(self._score, stop, *copied)
-        self._bench.mailbox.background(work, partial(self._take, stop), partial(self._fail, stop))
+        self._bench.ui_queue.background(work, partial(self._take, stop), partial(self._fail, stop))
 
     def _score(self, stop: threading.Event, twin: Run, owed: float) -> tuple[Reading, float]:
         """On a thread of its own. Also returns the seconds of work that it has not rested for."""

@@ -136,13 +136,13 @@ class Viewport:
             again = is_focused and hovered == bench.selected
             bench.selected = None if again else hovered
             self._session.controls.focus = index
-        look = self._look(moment, hovered, is_focused=is_focused)
+        options = self._options(moment, hovered, is_focused=is_focused)
         if hovered and imgui.is_item_hovered(imgui.HoveredFlags_.for_tooltip):
-            widgets.show_tooltip(scene.describe(hovered, moment, look))
+            widgets.show_tooltip(scene.describe(hovered, moment, options))
         episode_of = self._episode.answer and self._episode.answer[0]
-        canvas.paint(moment, look, look_key=(replace(look, episode=None), episode_of))
+        canvas.paint(moment, options, options_key=(replace(options, episode=None), episode_of))
 
-    def _look(self, moment: Moment, hovered: Place | None, *, is_focused: bool) -> DrawOptions:
+    def _options(self, moment: Moment, hovered: Place | None, *, is_focused: bool) -> DrawOptions:
         bench, session = self._bench, self._session
         glide = _LONGEST_GLIDE / 2
         if session.controls.playing:

@@ -4,7 +4,7 @@ import pytest
 from pytest import approx
 
 from fogwalk import load_world
-from fogwalk.analysis import yardsticks
+from fogwalk.analysis.baselines import yardsticks
 
 
 @pytest.mark.parametrize(

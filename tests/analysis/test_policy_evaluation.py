@@ -8,7 +8,8 @@ import pytest
 from pytest import approx
 
 from fogwalk import FogwalkError, evaluate, load_world
-from fogwalk.analysis import infinite_horizon, yardsticks
+from fogwalk.analysis import infinite_horizon
+from fogwalk.analysis.baselines import yardsticks
 
 FORK = """
 discount = {discount}
