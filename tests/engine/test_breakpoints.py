@@ -3,11 +3,14 @@
 from functools import cache
 from itertools import pairwise
 
+import numpy as np
 import pytest
 
 import fogwalk as fw
 from fogwalk.engine.replay import replayer
-from tests.runs import shop_run
+from fogwalk.learning import Agent
+from fogwalk.learning.tables import PLUS, ComputedRows, TableView
+from tests.runs import shop_run, world_from
 
 STEPS = 700
 
@@ -123,3 +126,79 @@ def test_it_says_which_condition_was_met():
 def test_a_wrong_condition_is_explained(condition, message):
     with pytest.raises(fw.FogwalkError, match=message):
         shop_run("q-learning").until(condition)
+
+
+class SumOfTwo(ComputedRows):
+    """A kind of table that the engine has never heard of."""
+
+    def __init__(self, task):
+        self.shared = task.table("observation")
+        self.own = task.table("observation", "action")
+
+    def entry(self, obs, action):
+        return self.own[obs, action] + self.shared[obs]
+
+    def row(self, obs):
+        return self.own[obs] + self.shared[obs]
+
+    def views(self):
+        axes, shared = ("observation", "action"), self.shared
+        return {
+            "": TableView(axes, lambda: self.own + shared[:, None], ("own", "shared"), (PLUS,)),
+            "_shared": TableView(axes[:1], shared.copy),
+        }
+
+    def assign(self, values):
+        self.own[...], self.shared[...] = values, 0
+
+
+class Tally(Agent):
+    def setup(self, task):
+        self.q = SumOfTwo(task)
+        self.tries = task.table("observation", "action", dtype=np.uint8)
+        self.flags = task.table("observation", "action", dtype=bool)
+        self.read = 0.0
+
+    def act(self, seen, rng):
+        return 1
+
+    def learn(self, step):
+        obs = step.seen.obs
+        self.q.shared[obs] += 1
+        self.q.own[obs, step.action] += 10
+        self.tries[obs, step.action] += 1
+        self.read = self.q[obs, step.action] + self.q[obs][0]
+
+
+@pytest.mark.parametrize("interpreted", [False, True], ids=["compiled", "interpreted"])
+def test_a_new_kind_of_table_is_shown_watched_and_carried(interpreted):
+    run = fw.Run(world_from("S..G"), Tally).copy(interpreted)
+    cell, right = run.world.model.observation_names[1], run.world.model.action_names[1]
+    assert run.until(f"greedy {cell}") and run.steps == 2
+    assert run.until(f"q({cell} {right}) > 30") and run.steps == 8
+    assert run.until(f"q({cell} up) >= 4") and run.steps == 11
+    assert run.until(f"tries({cell} {right}) changes") and run.steps == 14
+    assert not run.until(f"tries({cell} up) changes", f"flags({cell} {right}) changes", limit=3)
+    assert run.interpreted_because is None
+    assert run.tables["q"][1].tolist() == [6, 66, 6, 6]
+    assert (run.tables["q_shared"][1], run.moment().numbers["read"]) == (6, 72)
+    with pytest.raises(fw.FogwalkError, match="can be watched"):
+        run.until(f"q_shared({cell}) changes")
+    warm = fw.Run(run.world, Tally, tables_from=run)
+    assert np.array_equal(warm.tables["q"], run.tables["q"])
+    assert not warm.tables["q_shared"].any()
+
+
+def test_a_table_that_changed_its_shape_is_not_watched_at_its_old_place():
+    class Growing(Agent):
+        def setup(self, task):
+            self.log = np.zeros(2)
+
+        def act(self, seen, rng):
+            self.log = np.append(self.log, 1.0)
+            return 0
+
+    run = fw.Run(world_from("S..G"), Growing).copy(interpreted=True)
+    run.advance(steps=3)
+    with pytest.raises(fw.FogwalkError, match="can be watched"):
+        run.until("log(4) changes", limit=5)

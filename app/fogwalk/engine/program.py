@@ -10,12 +10,13 @@ from fogwalk.engine.state import number_types
 from fogwalk.engine.state.aliasing import check_unshared
 from fogwalk.engine.state.env_state import EnvState, RunState
 from fogwalk.engine.state.faults import AgentFault, agent_errors
-from fogwalk.engine.state.layout import Layout, Root, is_table
+from fogwalk.engine.state.layout import Layout, Root
 from fogwalk.engine.step.dynamics import Dynamics, Sightings, scatter_noise
 from fogwalk.engine.step.watchpoints import Watchpoints
 from fogwalk.learning import Agent, AgentSpec, Handover, Rng, Task
 from fogwalk.learning.component import Constant, Table
 from fogwalk.learning.importer import point_to
+from fogwalk.learning.tables import is_table
 from fogwalk.world import World
 
 USE_THE_RUNS_STREAM = "so the run could not be rewound or repeated. Draw from `self.rng`."

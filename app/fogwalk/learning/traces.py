@@ -1,18 +1,20 @@
 """Tables with eligibility traces, at a cost per step that does not grow with the table."""
 
-from typing import ClassVar, overload
+from typing import ClassVar
 
 import numpy as np
 
 from fogwalk.arrays import Floats
-from fogwalk.learning.component import Axis, Component, Scratch
+from fogwalk.learning.component import Axis, Scratch
+from fogwalk.learning.tables import MINUS, PLUS, TIMES, ComputedRows, ComputedTable, TableView
 from fogwalk.learning.task import Task
 
+TRACE_SUFFIX = "_trace"  # a traced table `q` also shows `q_trace`
 _FOLD_BELOW = 1e-4  # each decade of fading costs the running total a digit of precision
 _FORGET_BELOW = 1e-16
 
 
-class Traced(Component):
+class Traced(ComputedTable):
     """Values that each have a trace.
 
     `reinforce` and `decay` apply to every entry, yet touch none: an entry's trace is
@@ -38,13 +40,21 @@ class Traced(Component):
 
     def values(self) -> Floats:
         """The whole table, for `policy` and for displays."""
-        return self.shaped(self.settled + self.weight * (self.total - self.since)[:, None])
+        return self._shaped(self.settled + self.weight * (self.total - self.since)[:, None])
 
     def traces(self) -> Floats:
-        return self.shaped(self.weight * self.fade)
+        return self._shaped(self.weight * self.fade)
 
-    def shaped(self, columns: Floats) -> Floats:
-        return columns.reshape(columns.shape[: len(self.axes)])
+    def views(self) -> dict[str, TableView]:
+        value = ("total", "since", "weight", "settled"), (MINUS, TIMES, PLUS)
+        return {
+            "": TableView(self.axes, self.values, *value),
+            TRACE_SUFFIX: TableView(self.axes, self.traces, ("weight", "fade"), (TIMES,)),
+        }
+
+    def assign(self, values: Floats) -> None:
+        self.clear_traces()
+        self._shaped(self.settled)[...] = values
 
     def reinforce(self, amount: float) -> None:
         """Add `amount` × its trace to every entry."""
@@ -58,6 +68,9 @@ class Traced(Component):
 
     def clear_traces(self) -> None:
         self.decay(0.0)
+
+    def _shaped(self, columns: Floats) -> Floats:
+        return columns.reshape(columns.shape[: len(self.axes)])
 
     def _read_row(self, obs: int, into: Floats) -> None:
         settled, weight, gain = self.settled[obs], self.weight[obs], self.total - self.since[obs]
@@ -106,7 +119,7 @@ class TracedValues(Traced):
         self.weight[obs, 0] += amount / self.fade
 
 
-class TracedTable(Traced):
+class TracedTable(Traced, ComputedRows):
     """A value for each observation and action. Read it like any table."""
 
     axes = ("observation", "action")
@@ -115,17 +128,6 @@ class TracedTable(Traced):
         super().__init__(task, fill)
         self.rows = task.table(*self.axes).view(Scratch)
         self.rows.axes = self.axes
-
-    @overload
-    def __getitem__(self, index: int) -> Floats: ...
-    @overload
-    def __getitem__(self, index: tuple[int, int]) -> float: ...
-    def __getitem__(self, index: int | tuple[int, int]) -> Floats | float:
-        if isinstance(index, tuple):
-            return self.entry(*index)
-        row = self.row(index)
-        row.flags.writeable = False  # a write to it would be lost
-        return row
 
     def __setitem__(self, index: tuple[int, int], value: float) -> None:
         self._settle(index[0])

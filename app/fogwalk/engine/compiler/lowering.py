@@ -29,8 +29,8 @@ from numba.np.arrayobj import populate_array
 from fogwalk.engine.compiler.references import is_toolkit, own_function
 from fogwalk.engine.state.faults import Differs
 from fogwalk.engine.state.layout import LARGEST_COUNT, Array, Kind, Number, Shape
-from fogwalk.learning import TracedTable
 from fogwalk.learning.component import Constant
+from fogwalk.learning.tables import ComputedRows
 
 _WORD = ir.IntType(64)
 _NUMBER_TYPES = {
@@ -253,16 +253,16 @@ for _test in (operator.eq, operator.ne, operator.contains):
     infer_global(_test)(type("_Comparison", (_Comparison,), {}))
 
 
-def _is_traced(table: Any) -> bool:
-    return isinstance(table, Object) and issubclass(table.cls, TracedTable)
+def _has_rows(table: Any) -> bool:
+    return isinstance(table, Object) and table.member("__getitem__") is ComputedRows.__getitem__
 
 
 def _get_item(table, index) -> _Implementation:  # type: ignore[no-untyped-def]
-    if _is_traced(table) and isinstance(index, types.Integer):
+    if _has_rows(table) and isinstance(index, types.Integer):
         return lambda table, index: read_only(table.row(index))
-    if _is_traced(table) and isinstance(index, types.BaseTuple) and len(index) == 2:
+    if _has_rows(table) and isinstance(index, types.BaseTuple) and len(index) == 2:
         return lambda table, index: table.entry(index[0], index[1])
-    if isinstance(table, Object) and not _is_traced(table):
+    if isinstance(table, Object) and not _has_rows(table):
         return lambda table, index: table.__getitem__(index)
     return None
 

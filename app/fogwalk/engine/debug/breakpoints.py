@@ -8,7 +8,7 @@ import numpy as np
 
 from fogwalk.arrays import Bools
 from fogwalk.engine.program import Program
-from fogwalk.engine.replay.moment import TRACE_SUFFIX, Moment
+from fogwalk.engine.replay.moment import Moment
 from fogwalk.engine.step import watchpoints
 from fogwalk.engine.step.watchpoints import ABOVE, BELOW, CHANGES, EQUAL, Watchpoint
 from fogwalk.errors import FogwalkError, suggest
@@ -82,7 +82,7 @@ class Conditions:
         if entry := re.fullmatch(r"(\w+) ?[(\[](.*)[)\]]", subject):
             self._moment.check_entry(table := entry[1])
             probe = self._entry(table, self._index(table, entry[2].strip()))
-            if probe.source == watchpoints.PACKED and test != CHANGES:
+            if probe.source == watchpoints.BYTES and test != CHANGES:
                 raise FogwalkError(
                     f"'{table}' does not hold floats, so only `changes` works on it."
                 )
@@ -95,28 +95,29 @@ class Conditions:
         if subject not in words:
             shown = (name for name in words if name[0] != "_")
             raise FogwalkError(f"The agent has no number '{subject}'. {suggest(subject, shown)}")
-        return Watchpoint(watchpoints.PLAIN, test, level, (words[subject],))
+        return Watchpoint(watchpoints.VALUE, test, level, addresses=[[words[subject]]])
 
     def _entry(self, table: str, index: tuple[int, ...]) -> Watchpoint:
+        attribute, view = self._moment.sources[table]
         arrays, numbers = self._layout.arrays, self._layout.numbers
-        flat = int(np.ravel_multi_index(index, self._moment.table(table).shape))
-        if extent := arrays.get(f"agent.{table}"):
-            if extent.dtype == np.float64:
-                return Watchpoint(watchpoints.PLAIN, words=(extent.start + flat,))
-            word, byte = divmod(flat * extent.dtype.itemsize, 8)
-            return Watchpoint(
-                watchpoints.PACKED, words=(extent.start + word, byte, extent.dtype.itemsize)
+        paths = [f"agent.{attribute}.{name}".rstrip(".") for name in view.operands]
+        if not paths or not all(path in arrays or path in numbers for path in paths):
+            raise FogwalkError(
+                f"'{table}' is not a table as `setup` made it. Only those can be watched."
             )
-        path = f"agent.{table}" if f"agent.{table}.weight" in arrays else None
-        owner = path or f"agent.{table.removesuffix(TRACE_SUFFIX)}"
-        if f"{owner}.weight" not in arrays:
-            raise FogwalkError(f"Only tables made in `setup` can be watched, and '{table}' is not.")
-        weight = arrays[f"{owner}.weight"].start + flat
-        if not path:
-            return Watchpoint(watchpoints.TRACE, words=(weight, numbers[f"{owner}.fade"].word))
-        settled, since = arrays[f"{path}.settled"].start, arrays[f"{path}.since"].start
-        words = settled + flat, weight, numbers[f"{path}.total"].word, since + index[0]
-        return Watchpoint(watchpoints.TRACED, words=words)
+        words = []
+        for path in paths:
+            if path in numbers:
+                words.append(numbers[path].word)
+                continue
+            array = arrays[path]
+            place = (*index, 0)[: len(array.shape)]
+            offset = int(np.ravel_multi_index(place, array.shape))
+            if array.dtype != np.float64:
+                first = 8 * array.start + offset * (size := array.dtype.itemsize)
+                return Watchpoint(watchpoints.BYTES, addresses=[range(first, first + size)])
+            words.append(array.start + offset)
+        return Watchpoint(watchpoints.VALUE, operations=view.operations, addresses=[words])
 
     def _greedy(self, place: str) -> Watchpoint:
         table, model = self._moment.main_table, self._world.model
@@ -130,13 +131,11 @@ class Conditions:
             observation = model.sensor.observation[entries][
                 model.sensor.probability[entries].argmax()
             ]
-        probe = self._entry(table, (int(observation), 0))
-        if probe.source == watchpoints.PACKED:
-            raise FogwalkError(f"'{table}' does not hold floats.")
-        is_traced = probe.source == watchpoints.TRACED
-        return probe._replace(
-            source=watchpoints.GREEDY_TRACED if is_traced else watchpoints.GREEDY_PLAIN
-        )
+        row = [self._entry(table, (int(observation), action)) for action in range(model.actions)]
+        if row[0].source == watchpoints.BYTES:
+            raise FogwalkError(f"'{table}' does not hold floats, so `greedy` does not work on it.")
+        addresses = [entry.addresses[0] for entry in row]
+        return Watchpoint(watchpoints.GREEDY, operations=row[0].operations, addresses=addresses)
 
     def _index(self, table: str, text: str) -> tuple[int, ...]:
         """Names may hold spaces themselves, so every way of splitting the text is tried."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from fogwalk.arrays import Ints
 from fogwalk.engine.behaviour import has_outgrown_explain
-from fogwalk.engine.replay.moment import TRACE_SUFFIX, Moment, Transition
+from fogwalk.engine.replay.moment import Moment, Transition
 from fogwalk.engine.state.faults import AgentFault, agent_errors
 from fogwalk.learning import Step, figure
 
@@ -163,7 +163,7 @@ def _rule(before: Moment, after: Moment, step: Step) -> list[str]:
 def _changes(before: Moment, after: Moment) -> tuple[list[Change], int]:
     changes, count = [], 0
     for name in after.axes:
-        if name not in before.axes or name.removesuffix(TRACE_SUFFIX) in after.axes.keys() - {name}:
+        if name not in before.axes or name not in vars(after.learner):
             continue  # every trace fades at every step, which would bury the rest
         old, new = before.table(name), after.table(name)
         if old.shape != new.shape:

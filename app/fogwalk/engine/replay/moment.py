@@ -15,15 +15,13 @@ from fogwalk.engine.simulator import Simulator
 from fogwalk.engine.state.curve import Curve
 from fogwalk.engine.state.env_state import RECENT
 from fogwalk.engine.state.faults import AgentFault, agent_errors
-from fogwalk.engine.state.layout import is_table
 from fogwalk.errors import FogwalkError, suggest
 from fogwalk.learning import Agent, epsilon_greedy_policy
-from fogwalk.learning.component import BARE, Axis
-from fogwalk.learning.traces import Traced
+from fogwalk.learning.component import Axis
+from fogwalk.learning.tables import TableView, views_of
 from fogwalk.world import World
 from fogwalk.world.core.episode import Episode
 
-TRACE_SUFFIX = "_trace"
 _BY_PAIR: tuple[Axis, ...] = ("observation", "action")
 _Shown = TypeVar("_Shown")
 
@@ -107,17 +105,20 @@ class Moment:
         return self._timeline.curve()
 
     @cached_property
+    def sources(self) -> dict[str, tuple[str, TableView]]:
+        """For each of `tables`, the agent's attribute that holds it, and how it is read."""
+        arrays = self._program.layout.arrays
+        return {
+            name + suffix: (name, view)
+            for name, value in self._public.items()
+            for suffix, view in views_of(value, arrays.get(f"agent.{name}")).items()
+            if not suffix or name + suffix not in self._public
+        }
+
+    @cached_property
     def axes(self) -> dict[str, tuple[Axis, ...]]:
         """What the axes of each of `tables` mean."""
-        axes: dict[str, tuple[Axis, ...]] = {}
-        for name, value in self._public.items():
-            if isinstance(value, Traced):
-                axes[name] = axes[name + TRACE_SUFFIX] = value.axes
-            elif is_table(value):
-                extent = self._program.layout.arrays.get(f"agent.{name}")
-                is_declared = extent is not None and extent.shape == value.shape
-                axes[name] = extent.axes if extent and is_declared else BARE * value.ndim
-        return axes
+        return {name: view.axes for name, (_, view) in self.sources.items()}
 
     @cached_property
     def tables(self) -> dict[str, NDArray[Any]]:
@@ -125,11 +126,7 @@ class Moment:
         return {name: self.table(name) for name in self.axes}
 
     def table(self, name: str) -> NDArray[Any]:
-        value = self._public.get(name)
-        if value is None:
-            traced: Traced = self._public[name.removesuffix(TRACE_SUFFIX)]
-            return traced.traces()
-        return value.values() if isinstance(value, Traced) else np.asarray(value)
+        return self.sources[name][1].values()
 
     def check_entry(self, table: str, index: tuple[int, ...] = ()) -> None:
         if table not in self.axes:

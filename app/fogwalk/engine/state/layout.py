@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fogwalk.learning import Agent
-from fogwalk.learning.component import BARE, Axis, Component, Constant, Scratch, Table
+from fogwalk.learning.component import BARE, Axis, Component, Constant, Scratch
+from fogwalk.learning.tables import is_table
 
 Memory = NDArray[np.uint64]
 Root = TypeVar("Root", bound=Component)
@@ -217,12 +218,6 @@ def write_number(memory: Memory, slot: Number, value: Any) -> bool:
     else:
         memory.view(np.int64 if slot.kind == "int" else np.float64)[slot.word] = value
     return True
-
-
-def is_table(value: Any) -> bool:
-    """A masked array or a matrix is not one: memory would keep only its numbers."""
-    is_plain = type(value) in (np.ndarray, Table, Scratch, np.memmap)
-    return is_plain and value.ndim > 0 and value.dtype.kind in "fiub"
 
 
 def _is_compact(value: Any, depth: int = 0) -> bool:

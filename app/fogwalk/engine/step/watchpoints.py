@@ -9,10 +9,11 @@ from fogwalk.arrays import Bools, Floats
 from fogwalk.engine.state.env_state import EnvState
 from fogwalk.learning import Step
 from fogwalk.learning.component import Component
+from fogwalk.learning.tables import operate
 
 # What a probe looks at: first events in the world, then values in the run's memory.
 ZONE, OBSERVATION, GOAL, TIMEOUT, EPISODE, REWARD = range(6)
-PLAIN, TRACED, TRACE, PACKED, GREEDY_PLAIN, GREEDY_TRACED = range(6, 12)
+VALUE, GREEDY, BYTES = range(6, 9)
 
 # A comparison is the set of orderings that satisfy it.
 BELOW, EQUAL, ABOVE = 1, 2, 4
@@ -25,7 +26,8 @@ class Watchpoint(NamedTuple):
     source: int
     test: int = CHANGES
     level: float = 0.0
-    words: tuple[int, ...] = ()  # where in memory the value's parts lie
+    operations: Sequence[int] = ()  # between the operands of the value's formula
+    addresses: Sequence[Sequence[int]] = ((),)  # a row for each value: its operands, or its bytes
     zone: Bools | None = None  # by state
 
 
@@ -39,18 +41,21 @@ class Watchpoints(Component):
         self.test = np.array([probe.test for probe in probes], np.int64)
         self.level = np.array([probe.level for probe in probes], float)
         self.previous = np.zeros(len(probes))
-        self.words = np.zeros((len(probes), 4), np.uint32)
+        self.length = np.array([len(probe.addresses[0]) for probe in probes], np.int64)
+        self.operations = np.zeros((len(probes), self.length.max(initial=0)), np.int64)
+        self.addresses = np.zeros((len(probes), actions, self.operations.shape[1]), np.uint64)
         states = max((len(probe.zone) for probe in probes if probe.zone is not None), default=0)
         self.zone = np.zeros((len(probes), states), bool)
         for index, probe in enumerate(probes):
-            self.words[index, : len(probe.words)] = probe.words
+            self.operations[index, : len(probe.operations)] = probe.operations
+            self.addresses[index, : len(probe.addresses), : self.length[index]] = probe.addresses
             if probe.zone is not None:
                 self.zone[index] = probe.zone
 
     def arm(self, memory: Floats) -> bool:
         """Note the present values. Returns whether there is anything to watch."""
         for probe in range(self.count):
-            if self.source[probe] >= PLAIN:
+            if self.source[probe] >= VALUE:
                 self.previous[probe] = self._value(probe, memory)
         return self.count > 0
 
@@ -63,7 +68,7 @@ class Watchpoints(Component):
         hit = -1
         for probe in range(self.count):
             source, level = self.source[probe], self.level[probe]
-            if source >= PLAIN:
+            if source >= VALUE:
                 old, new = self.previous[probe], self._value(probe, memory)
                 self.previous[probe] = new
                 if self.test[probe] == CHANGES:
@@ -93,28 +98,27 @@ class Watchpoints(Component):
         return int(self.test[probe]) & ordering != 0
 
     def _value(self, probe: int, memory: Floats) -> float:
-        source, words = self.source[probe], self.words[probe]
-        if source == TRACE:
-            return float(memory[words[0]] * memory[words[1]])
-        if source == PACKED:  # an entry that is not a float64: a fingerprint of its bytes
-            mark = 0
-            for byte in range(words[2]):
-                mark = mark * 257 + int(memory.view(np.uint8)[8 * int(words[0]) + words[1] + byte])
-                mark %= _LARGE_PRIME
-            return float(mark)
-        if source < GREEDY_PLAIN:
+        if self.source[probe] == VALUE:
             return self._entry(probe, 0, memory)
+        if self.source[probe] == BYTES:  # an entry that is not a float64 is known by a hash
+            mark = 0
+            for place in range(self.length[probe]):
+                byte = memory.view(np.uint8)[self.addresses[probe, 0, place]]
+                mark = (mark * 257 + int(byte)) % _LARGE_PRIME
+            return float(mark)
         top, best_actions = -np.inf, 0
         for action in range(self.actions):
             value = self._entry(probe, action, memory)
             if value > top:
                 top, best_actions = value, 0
-            best_actions = (2 * best_actions + int(value == top)) % _LARGE_PRIME
+            best_actions = 2 * best_actions + int(value == top)
+            if best_actions >= _LARGE_PRIME:
+                best_actions -= _LARGE_PRIME
         return float(best_actions)
 
-    def _entry(self, probe: int, offset: int, memory: Floats) -> float:
-        source, words = self.source[probe], self.words[probe]
-        value = float(memory[words[0] + offset])
-        if source in (TRACED, GREEDY_TRACED):
-            value += memory[words[1] + offset] * (memory[words[2]] - memory[words[3]])
+    def _entry(self, probe: int, row: int, memory: Floats) -> float:
+        value = float(memory[self.addresses[probe, row, 0]])
+        for place in range(1, self.length[probe]):
+            operand = memory[self.addresses[probe, row, place]]
+            value = operate(self.operations[probe, place - 1], value, operand)
         return value

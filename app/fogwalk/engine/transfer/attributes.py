@@ -10,10 +10,9 @@ import cloudpickle
 import numpy as np
 
 from fogwalk.engine.state import python_attributes
-from fogwalk.engine.state.layout import is_table
 from fogwalk.learning import Agent, AgentSpec, Rng, Task
-from fogwalk.learning.component import BARE, Axis, Component, Scratch
-from fogwalk.learning.traces import Traced
+from fogwalk.learning.component import Axis, Component, Scratch
+from fogwalk.learning.tables import ComputedTable, is_table, views_of
 
 
 class Attribute(NamedTuple):
@@ -38,12 +37,8 @@ def attributes_of(agent: Agent, fresh: Agent, spec: AgentSpec) -> dict[str, Attr
                 or python_attributes.is_code(value)
             ):
                 continue
-            if isinstance(value, Traced):  # its traces belong to the episode
-                yield path, Attribute(value.values(), value.axes)
-            elif is_table(value):
-                is_as_made = isinstance(first, np.ndarray) and first.shape == value.shape
-                axes = getattr(first, "axes", ()) if is_as_made else ()
-                yield path, Attribute(np.asarray(value), axes or BARE * value.ndim)
+            if table := views_of(value, first).get(""):
+                yield path, Attribute(table.values(), table.axes)
             elif not (has_attributes(value) and has_attributes(first)):
                 yield path, Attribute(value)
             elif id(value) not in entered:
@@ -56,9 +51,8 @@ def attributes_of(agent: Agent, fresh: Agent, spec: AgentSpec) -> dict[str, Attr
 def assign(agent: Agent, path: str, value: Any) -> None:
     *owners, name = path.split(".")
     held = vars(reduce(getattr, owners, agent))
-    if isinstance(traced := held.get(name), Traced):
-        traced.clear_traces()
-        traced.shaped(traced.settled)[...] = value
+    if isinstance(table := held.get(name), ComputedTable):
+        table.assign(value)
     else:
         held[name] = value
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from fogwalk.arrays import Floats
-from fogwalk.engine.replay.moment import TRACE_SUFFIX, Moment
+from fogwalk.engine.replay.moment import Moment
 from fogwalk.errors import FogwalkError, suggest
 from fogwalk.learning.component import Axis
+from fogwalk.learning.traces import TRACE_SUFFIX
 from fogwalk.world import World
 
 BY_ACTION: tuple[Axis, ...] = ("observation", "action")
