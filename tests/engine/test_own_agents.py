@@ -277,7 +277,7 @@ def test_importances_transfer_without_the_source_agents_file(write, tmp_path):
     source.advance(episodes=20)
     source.save(path := tmp_path / "source.fogwalk")
     target = fw.Run("store-b", "symbol-transfer", transfer_from=path)
-    assert target.handover_received == source.handover()
+    assert target.spec.handover == source.handover()
 
 
 def test_a_constant_read_from_a_data_file_is_part_of_the_agents_identity(write):

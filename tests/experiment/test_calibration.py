@@ -7,7 +7,7 @@ from scipy import stats
 from fogwalk.analysis.baselines import yardsticks
 from fogwalk.analysis.metrics import CURVE_MEASURES
 from fogwalk.experiment.execute.job import Finished, Job
-from fogwalk.experiment.plan.recipes import world_of
+from fogwalk.experiment.plan.runs import world_of
 from fogwalk.experiment.stats.intervals import careful_mean
 from fogwalk.experiment.stats.results import Results
 from fogwalk.experiment.stats.verdicts import judge_claims

@@ -151,7 +151,7 @@ def test_rows_that_the_first_release_stored_are_not_reused(run, small):
     )
     with closing(sqlite3.connect(report.folder / "finished-runs.sqlite")) as database, database:
         for arm in report.results.plan.arms.values():
-            old = f"({version('fogwalk')!r}, {arm.recipe.digest!r}, {schedule}, ())"
+            old = f"({version('fogwalk')!r}, {arm.digest!r}, {schedule}, ())"
             keys = (sha256(old.encode()).hexdigest()[:32], arm.key)
             assert database.execute("UPDATE results SET key = ? WHERE key = ?", keys).rowcount == 4
     assert run(small).resumed == 0

@@ -40,10 +40,8 @@ def test_a_sweep_is_every_combination(plan, small):
 def test_generated_stores_go_in_pairs_with_one_goal(plan):
     tasks = plan(STORES).tasks
     assert [task.detail for task in tasks][1:3] == ["store 1, fish", "store 2, meat"]
-    assert all(task.source.recipe.world.goal == task.goal for task in tasks)
-    assert (
-        len({world.text for task in tasks for world in (task.world, task.source.recipe.world)}) == 4
-    )
+    assert all(task.source.world.goal == task.goal for task in tasks)
+    assert len({world.text for task in tasks for world in (task.world, task.source.world)}) == 4
 
 
 def test_paths_are_relative_to_the_file(plan, write, small):

@@ -12,7 +12,6 @@ from typer.testing import CliRunner
 
 from fogwalk import FogwalkError, Run, evaluate, load_world
 from fogwalk.cli.app import app
-from fogwalk.experiment.plan.recipes import controlled
 from fogwalk.learning import Handover
 
 # The dictionary keeps it from being compiled, which these short runs would not repay.
@@ -225,11 +224,11 @@ def test_the_reports_command_opens_exactly_that_run(run, write, tmp_path):
 
 def test_the_controls():
     learned = Handover("meat", {"fish": 0.2, "meat": 0.6, "rice": 0.1, "noise": 0.0})
-    assert controlled(learned, "learned", 0) == learned
-    assert list(controlled(learned, "goal-only", 0).importance.values()) == [0, 0.6, 0, 0]
-    assert list(controlled(learned, "reversed", 0).importance.values()) == [0.1, 0, 0.2, 0.6]
+    assert learned.controlled("learned", 0) == learned
+    assert list(learned.controlled("goal-only", 0).importance.values()) == [0, 0.6, 0, 0]
+    assert list(learned.controlled("reversed", 0).importance.values()) == [0.1, 0, 0.2, 0.6]
     shuffles = np.array(
-        [[*controlled(learned, "shuffled", s).importance.values()] for s in range(40)]
+        [[*learned.controlled("shuffled", s).importance.values()] for s in range(40)]
     )
     assert (shuffles[:, 1] == 0.6).all()
     assert len(np.unique(shuffles, axis=0)) == 6

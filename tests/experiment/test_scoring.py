@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 from fogwalk import FogwalkError, evaluate
-from fogwalk.experiment.plan.recipes import world_of
+from fogwalk.experiment.plan.runs import world_of
 
 FORK = """
 actions = ["left", "right"]

@@ -135,9 +135,9 @@ def test_transfer_takes_two_clicks_and_needs_a_source_that_reached_its_goal(open
     window.fill("Episodes", "500")
     handover = window.ask(Run.handover)
     window.choose("Transfer to…", "Store B, with symbol-transfer")
-    assert (window.moment.world.name, window.session.view.handover) == ("Store B", handover)
+    assert (window.moment.world.name, window.session.view.spec.handover) == ("Store B", handover)
     window.press("n")
-    assert window.session.view.handover == handover
+    assert window.session.view.spec.handover == handover
 
 
 def test_the_belief_follows_an_episode_longer_than_the_log(open_app, tmp_path):

@@ -63,7 +63,7 @@ def _open(plan: "Plan", run_id: str, at: int | None, save: Path | None, force: b
         return arm.replay(seed, at)
 
     if save:
-        save_run.check_place(wait_for(lambda _: arm.recipe.start(seed)), save, force)
+        save_run.check_place(wait_for(lambda _: arm.start(seed)), save, force)
         run = wait_for(lambda _: replay())
         save_run.save_finished(run, save, force)
         tell([f"Saved {arm.variant.name} on {arm.task.label}, step {run.steps:,}, in {save}."])

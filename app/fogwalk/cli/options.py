@@ -67,10 +67,10 @@ class RunOptions(WorldOptions):
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="A parameter. Repeatable.")
     ] = None
     transfer_from: Annotated[
-        Path | None, Option(metavar="SAVE", help="Start with this run's symbol importances.")
+        Path | None, Option(metavar="SAVE", help="Start with what this run hands over.")
     ] = None
     tables_from: Annotated[
-        Path | None, Option(metavar="SAVE", help="Start with this run's tables, matched by name.")
+        Path | None, Option(metavar="SAVE", help="Start with this run's tables and parameters.")
     ] = None
     at: Annotated[
         str | None,
@@ -106,14 +106,12 @@ class RunOptions(WorldOptions):
         from fogwalk.learning import suggested_agent
 
         world, params = self.world(), self._params()
+        tables: Run | Path | None = self.tables_from
         agent: Any = self.agent or suggested_agent(world, transferring=bool(self.transfer_from))
-        earlier = None
-        if self.tables_from:
-            is_file = self.agent and ".py" in self.agent
-            earlier = Run.load(self.tables_from, self.agent if is_file else None)
-            agent = self.agent or earlier.agent
-            params = (earlier.params if not self.agent or is_file else {}) | params
-        return Run(world, agent, self.seed or 0, params, self.transfer_from, earlier)
+        if self.tables_from and not self.agent:
+            tables = Run.load(self.tables_from)
+            agent = tables.agent
+        return Run(world, agent, self.seed or 0, params, self.transfer_from, tables)
 
     def _resumed(self) -> "Run":
         from fogwalk.engine import Run

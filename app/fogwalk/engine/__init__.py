@@ -4,6 +4,7 @@ from fogwalk.engine.debug.explanation import Change, Explanation, Option
 from fogwalk.engine.replay.moment import Moment, Transition
 from fogwalk.engine.replay.replayer import Progress
 from fogwalk.engine.run import Run
+from fogwalk.engine.run_spec import RunSpec
 from fogwalk.engine.saves import MissingAgent
 from fogwalk.engine.state.curve import Curve
 from fogwalk.engine.state.faults import AgentFault
@@ -20,5 +21,6 @@ __all__ = [
     "Option",
     "Progress",
     "Run",
+    "RunSpec",
     "Transition",
 ]

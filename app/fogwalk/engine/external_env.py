@@ -6,6 +6,7 @@ from fogwalk.engine.kernel_cache import kernel_for
 from fogwalk.engine.program import Program
 from fogwalk.engine.replay.moment import Moment
 from fogwalk.engine.replay.replayer import begin
+from fogwalk.engine.run_spec import RunSpec
 from fogwalk.engine.simulator import Simulator, Snapshot
 from fogwalk.engine.state.env_state import RECENT
 from fogwalk.engine.step.dynamics import ENDS
@@ -23,7 +24,7 @@ class ExternalAgent(Agent):
 
 class SteppedEnv:
     def __init__(self, world: World, seed: int) -> None:
-        program = Program(world, AgentSpec(ExternalAgent), seed, {}, None)
+        program = Program(RunSpec(world, AgentSpec(ExternalAgent), seed))
         self._simulator = simulator = Simulator(program)
         self._world, self._sightings = program.dynamics.root, program.sightings.root
         self._replayer, kernel = begin(simulator), kernel_for(program)

@@ -6,6 +6,7 @@ from typing import Any, Generic
 from weakref import WeakKeyDictionary
 
 from fogwalk.engine.compiler import references
+from fogwalk.engine.run_spec import RunSpec
 from fogwalk.engine.state import number_types
 from fogwalk.engine.state.aliasing import check_unshared
 from fogwalk.engine.state.env_state import EnvState, RunState
@@ -13,7 +14,7 @@ from fogwalk.engine.state.faults import AgentFault, agent_errors
 from fogwalk.engine.state.layout import Layout, Root
 from fogwalk.engine.step.dynamics import Dynamics, Sightings, scatter_noise
 from fogwalk.engine.step.watchpoints import Watchpoints
-from fogwalk.learning import Agent, AgentSpec, Handover, Rng, Task
+from fogwalk.learning import Agent, AgentSpec, Rng, Task
 from fogwalk.learning.component import Constant, Table
 from fogwalk.learning.importer import point_to
 from fogwalk.learning.tables import is_table
@@ -35,23 +36,16 @@ _dynamics: WeakKeyDictionary[World, Block[Dynamics]] = WeakKeyDictionary()
 
 
 class Program:
-    def __init__(
-        self,
-        world: World,
-        agent: AgentSpec,
-        seed: int,
-        params: Mapping[str, Any],
-        handover: Handover | None,
-    ) -> None:
-        self.world, self.agent, self.seed = world, agent, seed
-        self.params, self.handover = dict(params), handover
+    def __init__(self, spec: RunSpec) -> None:
+        self.spec, self.seed, self.params = spec, spec.seed, dict(spec.params)
+        self.world, self.agent = world, agent = spec.world, spec.agent
         if world not in _dynamics:
             _dynamics[world] = Block(Dynamics(world))
         self.dynamics = _dynamics[world]
-        rng = Rng(seed)
+        rng = Rng(spec.seed)
         noise_cells = scatter_noise(world, rng)
         self.sightings = Block(Sightings(world, noise_cells))
-        self.task = Task(world, handover)
+        self.task = Task(world, spec.handover)
         state = RunState(EnvState(rng, world.model.states, noise_cells), self._set_up(rng))
         with agent_errors(agent):
             check_unshared(state)

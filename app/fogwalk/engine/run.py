@@ -3,7 +3,6 @@
 import io
 from collections.abc import Mapping
 from functools import partial
-from numbers import Integral, Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, overload
 
@@ -14,13 +13,14 @@ from fogwalk.arrays import Floats, Ints
 from fogwalk.engine.debug import queries
 from fogwalk.engine.debug.breakpoints import Conditions
 from fogwalk.engine.debug.explanation import Explanation
-from fogwalk.engine.evaluation.sandbox import stream_for
+from fogwalk.engine.evaluation.scorer import Scorer
 from fogwalk.engine.kernel_cache import kernel_for
-from fogwalk.engine.program import Block
+from fogwalk.engine.program import Block, Program
 from fogwalk.engine.replay import determinism
 from fogwalk.engine.replay.interventions import ForceAction, Intervention, SetParams, Teleport
 from fogwalk.engine.replay.moment import Moment
-from fogwalk.engine.replay.replayer import Pace, Progress, Replayer, latest_hit
+from fogwalk.engine.replay.replayer import Pace, Progress, Replayer, begin, latest_hit
+from fogwalk.engine.run_spec import RunSpec, whole_number
 from fogwalk.engine.saves import (
     MissingAgent,
     Saved,
@@ -29,15 +29,17 @@ from fogwalk.engine.saves import (
     read_save,
     write_save,
 )
-from fogwalk.engine.starting import start
+from fogwalk.engine.simulator import Simulator
 from fogwalk.engine.state.curve import Curve
 from fogwalk.engine.state.env_state import RECENT
 from fogwalk.engine.state.mute import muted
 from fogwalk.engine.step.loop import NEVER
 from fogwalk.engine.step.watchpoints import Watchpoints
 from fogwalk.engine.transfer import warm_start
+from fogwalk.engine.transfer.handover import handover_of
 from fogwalk.errors import FogwalkError
-from fogwalk.learning import Agent, AgentBundle, AgentSpec, Handover, find_agent
+from fogwalk.learning import Agent, AgentBundle, AgentSpec, find_agent
+from fogwalk.learning.payload import Payload
 from fogwalk.world import World, load_world
 from fogwalk.world.core.episode import Episode
 
@@ -47,8 +49,6 @@ if TYPE_CHECKING:
 AgentLike = str | Path | AgentSpec | type[Agent]
 SEARCH_LIMIT = 100_000_000
 _INTERPRETED_SEARCH_LIMIT = 1_000_000
-_MOST_TRIALS = 10_000_000
-_MOST_BYTES_KEPT = 1 << 20
 
 
 class Run:
@@ -64,24 +64,27 @@ class Run:
         agent: AgentLike,
         seed: int = 0,
         params: Mapping[str, Any] | None = None,
-        transfer_from: "Run | Handover | str | Path | None" = None,
+        transfer_from: "Run | Payload | str | Path | None" = None,
         tables_from: "Run | Moment | str | Path | None" = None,
     ) -> None:
         world = world if isinstance(world, World) else load_world(world)
-        spec, seed = find_agent(agent), _whole("seed", seed)
-        handover, earlier = _as_handover(transfer_from), _as_moment(tables_from, spec)
-        replayer, notices = start(world, spec, seed, params or {}, handover, earlier)
-        self._adopt(Saved(replayer, notices, {}))
+        spec = RunSpec(world, find_agent(agent), seed, params or {}, _as_handover(transfer_from))
+        if earlier := _as_moment(tables_from, spec.agent):
+            spec = warm_start.continuing(spec, earlier, params or {})
+        self._adopt(_start(spec, earlier))
+
+    @classmethod
+    def from_spec(cls, spec: RunSpec, tables_from: "Run | Moment | None" = None) -> "Run":
+        return object.__new__(cls)._adopt(_start(spec, _as_moment(tables_from, spec.agent)))
 
     def _adopt(self, saved: Saved) -> "Run":
         self._replayer = saved.replayer
         self._simulator, self._history = saved.replayer.simulator, saved.replayer.history
         self._second: Replayer | None = None
-        self._scored: tuple[object, Moment] | None = None
+        self._scorer = Scorer(saved.replayer)
         self._is_prepared = False
-        program = self._simulator.program
-        self.world, self.agent, self.seed = program.world, program.agent, program.seed
-        self.handover_received = program.handover
+        self.spec = spec = self._simulator.program.spec  # as at step 0
+        self.world, self.agent, self.seed = spec.world, spec.agent, spec.seed
         self._notices = saved.notices
         self._said: set[str] = set()
         self.attachments = saved.attachments
@@ -203,42 +206,15 @@ class Run:
     ) -> "Score | None":
         """What the agent does now: exact where that is known, or else from `trials` episodes.
 
-        `sampled` plays them in any case, and each `stream` gives them different luck. `progress`
+        `sampled` plays them in any case, and each `stream` gives different episodes. `progress`
         is told how many have finished; if it stops them, the result is None. `greedy` is refused
         for an agent with memory, which `moment().greedy_refusal` tells beforehand.
         """
-        from fogwalk.analysis.policy_evaluation import evaluate  # here, since scipy takes a while
-        from fogwalk.engine.evaluation import scoring
+        return self._scorer.score(trials, horizon, greedy, progress, sampled, stream, self._kernel)
 
-        if not (isinstance(trials, Real) and 1 <= trials <= _MOST_TRIALS and trials % 1 == 0):
-            raise FogwalkError(
-                f"trials must be a whole number from 1 to {_MOST_TRIALS:,}, not {trials!r}."
-            )
-        stream, moment = _whole("stream", stream), self._moment_to_score()
-        policy = scoring.known_policy(moment, greedy)
-        if policy is not None and not sampled:
-            return evaluate(self.world, policy, horizon)
-        if policy is not None and greedy:
-            replayer = scoring.fixed(self.world, policy)
-        else:
-            self.prepare()
-            kernel = None if self.interpreted_because else self._replayer.kernel
-            replayer = self._simulator, kernel, moment.behaviour
-        luck = stream_for(self._simulator, 2 * stream + bool(greedy))
-        return scoring.played_score(*replayer, luck, int(trials), horizon, progress)
-
-    def _moment_to_score(self) -> Moment:
-        """A small one is kept, since an experiment takes several scores at each step."""
-        place = self.steps, self.interventions[: self._replayer.applied]
-        if self._scored and self._scored[0] == place:
-            return self._scored[1]
-        moment, is_small = self.moment(), self._simulator.memory.nbytes < _MOST_BYTES_KEPT
-        self._scored = (place, moment) if is_small else None
-        return moment
-
-    def handover(self) -> Handover:
-        """The symbol importances that `transfer_from` would take from this run."""
-        return warm_start.handover_of(self.moment())
+    def handover(self) -> Payload:
+        """What `transfer_from` would take from this run."""
+        return handover_of(self.moment())
 
     def digest(self) -> str:
         return self._simulator.digest()
@@ -264,22 +240,22 @@ class Run:
         """This many more steps or episodes; given both, whichever comes first."""
         if steps is None and episodes is None:
             raise FogwalkError("Say how far to advance: steps=N or episodes=N.")
-        step = NEVER if steps is None else self.steps + _whole("steps", steps)
-        episode = NEVER if episodes is None else self.episodes + _whole("episodes", episodes)
+        step = NEVER if steps is None else self.steps + whole_number("steps", steps)
+        episode = NEVER if episodes is None else self.episodes + whole_number("episodes", episodes)
         if step > self.steps and episode > self.episodes:
             self.prepare()
             self._replayer.go(step, episode, progress)
 
     def seek(self, step: int, progress: Progress | None = None) -> None:
         """Go to any step, past or future."""
-        step = _whole("step", step)
+        step = whole_number("step", step)
         if self._reach_back(step, progress):
             self._replayer.go(step, NEVER, progress)
 
     def seek_episode(self, episodes: int, progress: Progress | None = None) -> None:
         """Go to the step at which this many episodes have finished."""
         known = self._history.unchecked or self._history.origin
-        is_earlier = _whole("episode", episodes) <= known.episodes
+        is_earlier = whole_number("episode", episodes) <= known.episodes
         if self._reach_back(0 if is_earlier else known.step, progress):
             self._replayer.go(NEVER, episodes, progress)
 
@@ -304,7 +280,7 @@ class Run:
         if backwards:
             if not self._reach_back(self.earliest, progress, or_later=True):
                 return None
-            floor = 0 if limit is None else self.steps - _whole("limit", limit) - 1
+            floor = 0 if limit is None else self.steps - whole_number("limit", limit) - 1
             floor = max(floor, self.earliest)
             with muted():
                 replayer = self._second_replayer()
@@ -313,13 +289,9 @@ class Run:
                 self._replayer.go(hit[1])
             return conditions[hit[0]] if hit else None
         if limit is None:
-            limit = (
-                SEARCH_LIMIT
-                if self._replayer.kernel and not self.interpreted_because
-                else _INTERPRETED_SEARCH_LIMIT
-            )
+            limit = SEARCH_LIMIT if self._kernel() else _INTERPRETED_SEARCH_LIMIT
         watch = Block(Watchpoints(probes, self.world.model.actions), writeable=True)
-        self._replayer.play(self.steps + _whole("limit", limit), NEVER, watch, progress)
+        self._replayer.play(self.steps + whole_number("limit", limit), NEVER, watch, progress)
         probe, _ = latest_hit(watch)
         return conditions[probe] if probe >= 0 else None
 
@@ -441,6 +413,11 @@ class Run:
             self.undo()
             raise
 
+    def _kernel(self) -> Any:
+        """The compiled step loop, unless the agent runs interpreted."""
+        self.prepare()
+        return None if self.interpreted_because else self._replayer.kernel
+
     def _second_replayer(self) -> Replayer:
         self._second = self._second or self._replayer.fork()
         return self._second
@@ -467,11 +444,16 @@ class Run:
         return True
 
 
-def _whole(name: str, value: Any) -> int:
-    is_whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
-    if not is_whole or not 0 <= value <= NEVER:
-        raise FogwalkError(f"{name} must be a whole number from 0 to 2**62, not {value!r}.")
-    return int(value)
+def _start(spec: RunSpec, earlier: Moment | None) -> Saved:
+    """At step 0, with the tables of `earlier`."""
+    spec.check_can_start()
+    simulator, notices = Simulator(Program(spec)), []
+    if earlier:
+        blank = begin(simulator).moment()
+        with simulator.editing() as state:
+            notices = warm_start.carry_tables(earlier, blank, state.agent)
+    simulator.begin_episode()
+    return Saved(begin(simulator), notices, {})
 
 
 def _as_moment(source: "Run | Moment | str | Path | None", agent: AgentSpec) -> Moment | None:
@@ -483,14 +465,12 @@ def _as_moment(source: "Run | Moment | str | Path | None", agent: AgentSpec) -> 
     return source.moment() if isinstance(source, Run) else source
 
 
-def _as_handover(source: "Run | Handover | str | Path | None") -> Handover | None:
+def _as_handover(source: "Run | Payload | str | Path | None") -> Payload | None:
     if isinstance(source, str | Path):
         try:
             return Run.load(source).handover()
         except MissingAgent:
-            if handover := read_handover(Path(source)):
-                return handover
-            raise FogwalkError(f"{source} holds no symbol importances to transfer.") from None
+            return read_handover(Path(source))
     return source.handover() if isinstance(source, Run) else source
 
 

@@ -17,7 +17,7 @@ from fogwalk.experiment.execute.provenance import disagreement, own_agents, stal
 from fogwalk.experiment.execute.result_cache import ResultCache, opened_cache
 from fogwalk.experiment.plan.expand import plan_experiment
 from fogwalk.experiment.plan.model import Arm, Plan, PlannedTask
-from fogwalk.experiment.plan.recipes import world_of
+from fogwalk.experiment.plan.runs import world_of
 from fogwalk.experiment.plan.spec import Scoring
 from fogwalk.experiment.report import tables
 from fogwalk.experiment.report.figures import FORMATS, draw_figure
@@ -137,7 +137,7 @@ def _finish_runs(
     plan = results.plan
     together: dict[object, list[Arm]] = {}
     for arm in plan.arms.values():
-        together.setdefault(arm.recipe.source or arm, []).append(arm)
+        together.setdefault(arm.source or arm, []).append(arm)
     # Seed by seed, so that every curve gains its band at the same pace.
     jobs = [
         Job(missing, seed)

@@ -17,6 +17,7 @@ from fogwalk.learning.exploration import (
     softmax_mean,
     softmax_policy,
 )
+from fogwalk.learning.handover import Handover
 from fogwalk.learning.registry import (
     AgentBundle,
     AgentSpec,
@@ -27,7 +28,7 @@ from fogwalk.learning.registry import (
     suggested_agent,
 )
 from fogwalk.learning.rng import Rng
-from fogwalk.learning.task import Handover, Task
+from fogwalk.learning.task import Task
 from fogwalk.learning.traces import TracedTable, TracedValues
 
 __all__ = [

@@ -17,6 +17,7 @@ from pydantic import ValidationError
 from fogwalk import paths
 from fogwalk.errors import FogwalkError, suggest
 from fogwalk.learning.agent import Agent, AgentParams, Percept, Step
+from fogwalk.learning.handover import kind_given, kind_taken
 from fogwalk.learning.importer import AgentImporter, loaded_folder
 from fogwalk.world import World
 
@@ -64,12 +65,13 @@ class AgentSpec:
         return " ".join(inspect.cleandoc(self.cls.__doc__ or "").partition("\n\n")[0].split())
 
     @property
-    def gives_importance(self) -> bool:
-        return self.cls.importances is not Agent.importances
+    def gives(self) -> str | None:
+        """The kind of payload that it hands over to another run, if any."""
+        return kind_given(self.cls)
 
     @property
-    def takes_importance(self) -> bool:
-        return self.cls.takes_importance
+    def takes(self) -> str | None:
+        return kind_taken(self.cls)
 
     @property
     def source_digest(self) -> str:
@@ -78,6 +80,15 @@ class AgentSpec:
     def is_stale(self) -> bool:
         """Whether its code, or a file or variable that the code read, has changed since."""
         return self.folder is not None and self.folder.has_changed()
+
+    def is_version_of(self, other: "AgentSpec") -> bool:
+        """Whether both are one agent, perhaps before and after an edit that renamed its class."""
+        is_same_file = not self.is_bundled and self.path is not None and self.path == other.path
+        return self.name == other.name or is_same_file
+
+    def own_params(self, params: Mapping[str, Any]) -> dict[str, Any]:
+        """Without any that an edit has taken out of its code."""
+        return {k: v for k, v in params.items() if k in self.cls.Params.model_fields}
 
     def refusal(self, world: World) -> str | None:
         """Why this agent cannot run on `world`, if it cannot."""
@@ -202,7 +213,7 @@ def installed_agent(name: str) -> AgentSpec | None:
 def suggested_agent(world: World, transferring: bool = False) -> AgentSpec:
     """For a user who names none: of those that volunteer, the one that uses most of the world."""
     able = [s for s in _bundled() if vars(s.cls).get("suggested") and not s.refusal(world)]
-    return max(able, key=lambda s: (s.takes_importance == transferring, s.cls.needs_symbols))
+    return max(able, key=lambda s: (bool(s.takes) == transferring, s.cls.needs_symbols))
 
 
 def list_agents() -> list[AgentSpec]:

@@ -1,7 +1,5 @@
 """What an agent is told about its world before the first step."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,21 +7,14 @@ from numpy.typing import DTypeLike, NDArray
 
 from fogwalk.errors import suggest
 from fogwalk.learning.component import Axis, Table
+from fogwalk.learning.payload import Payload
 from fogwalk.world import World
-
-
-@dataclass(frozen=True)
-class Handover:
-    """What one task passes to another: how much each symbol mattered for reaching `goal`."""
-
-    goal: str | None
-    importance: Mapping[str, float]
 
 
 class Task:
     """The sizes and names of things, but nothing of the hidden state or of what moves do."""
 
-    def __init__(self, world: World, handover: Handover | None) -> None:
+    def __init__(self, world: World, handover: Payload | None) -> None:
         model, symbols = world.model, world.symbols
         self.observations = model.observations
         self.actions = model.actions
@@ -33,7 +24,7 @@ class Task:
         self.discount = model.discount
         self.step_limit = world.step_limit
         self.goal = world.goal
-        self.handover = handover
+        self.handover: Any = handover  # of the kind that the agent takes, or None
         self.observation_names = model.observation_names
         self.action_names = model.action_names
         self._action_marks = model.action_marks

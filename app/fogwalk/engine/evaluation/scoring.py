@@ -14,6 +14,7 @@ from fogwalk.engine.kernel_cache import kernel_for
 from fogwalk.engine.program import Program
 from fogwalk.engine.replay.moment import Moment
 from fogwalk.engine.replay.replayer import Progress
+from fogwalk.engine.run_spec import RunSpec
 from fogwalk.engine.simulator import Simulator
 from fogwalk.engine.state import curve
 from fogwalk.errors import FogwalkError
@@ -51,7 +52,7 @@ def fixed(world: World, policy: Floats) -> tuple[Simulator, Any, Behaviour]:
 
 @lru_cache(maxsize=2)
 def _fixed_program(world: World) -> tuple[Program, Any]:
-    program = Program(world, AgentSpec(FixedPolicy), 0, {}, None)
+    program = Program(RunSpec(world, AgentSpec(FixedPolicy)))
     kernel = kernel_for(program)
     return program, None if isinstance(kernel, str) else kernel
 

@@ -1,9 +1,15 @@
 """What a save's `manifest.json` holds."""
 
+from typing import Self
+
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
+from pydantic_core import to_jsonable_python
 
 from fogwalk.engine.replay.interventions import Intervention
-from fogwalk.world import WorldSource
+from fogwalk.engine.run_spec import RunSpec
+from fogwalk.learning import AgentSpec
+from fogwalk.learning.handover import payload_from_json
+from fogwalk.world import WorldSource, build_world
 
 FORMAT = 1
 
@@ -19,11 +25,6 @@ class SavedAgent(_Part):
     source_digest: str
 
 
-class SavedHandover(_Part):
-    goal: str | None
-    importance: dict[str, float]
-
-
 class SavedState(_Part):
     """Its arrays are the archive's members `<first or present>/<path>.npy`."""
 
@@ -32,15 +33,41 @@ class SavedState(_Part):
     extras: dict[str, JsonValue]
 
 
-class Manifest(_Part):
-    format: int
-    written_by: str
+class SavedSpec(_Part):
+    """A `RunSpec` as plain data, which names its agent but holds no code."""
+
     world: WorldSource
     agent: SavedAgent
     seed: int = Field(ge=0)
     params: dict[str, JsonValue]
-    handover: SavedHandover | None
-    hands_over: SavedHandover | None  # so that transferring needs none of the agent's code
+    handover: dict[str, JsonValue] | None
+
+    @classmethod
+    def of(cls, spec: RunSpec) -> Self:
+        agent = spec.agent
+        return cls(
+            world=spec.world.source,
+            agent=SavedAgent(
+                name=agent.name,
+                is_bundled=agent.is_bundled,
+                file_name=agent.path.name if agent.path else None,
+                source_digest=agent.source_digest,
+            ),
+            seed=spec.seed,
+            params=to_jsonable_python(spec.params),
+            handover=spec.handover.as_json() if spec.handover else None,
+        )
+
+    def spec_with(self, agent: AgentSpec) -> RunSpec:
+        world = build_world(self.world, saved=True)
+        handover = None if self.handover is None else payload_from_json(self.handover)
+        return RunSpec(world, agent, self.seed, agent.own_params(self.params), handover)
+
+
+class Manifest(SavedSpec):
+    format: int
+    written_by: str
+    hands_over: dict[str, JsonValue] | None  # so that transferring needs none of the agent's code
     interventions: list[Intervention]
     furthest: int = Field(ge=0)
     open_bin: list[float] = Field(min_length=5, max_length=5)

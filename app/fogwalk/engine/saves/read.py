@@ -2,6 +2,8 @@
 
 import io
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -15,22 +17,16 @@ from fogwalk.engine.replay.history import History, Timeline
 from fogwalk.engine.replay.interventions import ForceAction, SetParams, Teleport
 from fogwalk.engine.replay.replayer import Replayer, checkpoint_of
 from fogwalk.engine.saves.archive import Damaged, read_members, verify
-from fogwalk.engine.saves.manifest import (
-    FORMAT,
-    Manifest,
-    SavedAgent,
-    SavedHandover,
-    SavedState,
-    saved_name,
-)
+from fogwalk.engine.saves.manifest import FORMAT, Manifest, SavedAgent, SavedState, saved_name
 from fogwalk.engine.saves.write import ATTACHMENTS, CURVE, MANIFEST, Saved
 from fogwalk.engine.simulator import Simulator
 from fogwalk.engine.state import python_attributes
 from fogwalk.engine.state.curve import ROWS, new_log
 from fogwalk.engine.state.layout import write_number
 from fogwalk.errors import FogwalkError
-from fogwalk.learning import AgentSpec, Handover, installed_agent
-from fogwalk.world import build_world
+from fogwalk.learning import AgentSpec, installed_agent
+from fogwalk.learning.handover import payload_from_json
+from fogwalk.learning.payload import Payload
 
 _MALFORMED = (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError)
 
@@ -40,10 +36,24 @@ class MissingAgent(FogwalkError):
 
 
 def read_save(file: Path | BinaryIO, name: str, agent: AgentSpec | None) -> Saved:
+    with _opened(file, name) as (manifest, members):
+        return _rebuild(manifest, members, agent)
+
+
+def read_handover(path: Path) -> Payload:
+    """What the run had to hand over when it was saved. This needs none of its agent's code."""
+    with _opened(path, str(path)) as (manifest, _):
+        if manifest.hands_over is not None:
+            return payload_from_json(manifest.hands_over)
+    raise FogwalkError(f"The run in {path} had nothing to hand over when it was saved.")
+
+
+@contextmanager
+def _opened(file: Path | BinaryIO, name: str) -> Iterator[tuple[Manifest, dict[str, bytes]]]:
     try:
         members = read_members(file)
         try:
-            return _rebuild(_manifest(members), members, agent)
+            yield _manifest(members), members
         except (*_MALFORMED, EOFError, MemoryError) as error:
             raise Damaged("its contents are not those of a save") from error
     except OSError as error:
@@ -53,15 +63,6 @@ def read_save(file: Path | BinaryIO, name: str, agent: AgentSpec | None) -> Save
     except FogwalkError as error:
         kind = MissingAgent if isinstance(error, MissingAgent) else FogwalkError
         raise kind(f"{name} cannot be opened. {error}") from None
-
-
-def read_handover(path: Path) -> Handover | None:
-    """What a save has to hand over. Call it only on one that `read_save` has found sound."""
-    return _handover(_manifest(read_members(path)).hands_over)
-
-
-def _handover(saved: SavedHandover | None) -> Handover | None:
-    return Handover(saved.goal, saved.importance) if saved else None
 
 
 def _manifest(members: dict[str, bytes]) -> Manifest:
@@ -76,10 +77,8 @@ def _manifest(members: dict[str, bytes]) -> Manifest:
 
 
 def _rebuild(manifest: Manifest, members: dict[str, bytes], agent: AgentSpec | None) -> Saved:
-    agent, world = _agent(manifest.agent, agent), build_world(manifest.world, saved=True)
-    known = agent.cls.Params.model_fields
-    params = agent.checked_params({k: v for k, v in manifest.params.items() if k in known})
-    program = Program(world, agent, manifest.seed, params, _handover(manifest.handover))
+    agent = _agent(manifest.agent, agent)
+    program = Program(manifest.spec_with(agent))
     first = _simulator(program, manifest.first, members, "first")
     present = _simulator(program, manifest.present, members, "present")
     rows = _array(members[CURVE])
@@ -180,7 +179,7 @@ def _check_history(
     manifest: Manifest, first: Simulator, present: Simulator, rows: NDArray[Any]
 ) -> None:
     program, interventions = present.program, manifest.interventions
-    model, known = program.world.model, program.agent.cls.Params.model_fields
+    model = program.world.model
     is_sound = (
         first.steps <= present.steps <= manifest.furthest
         and manifest.first.applied <= manifest.present.applied <= len(interventions)
@@ -198,7 +197,7 @@ def _check_history(
         raise Damaged("its history does not fit together")
     for each in interventions:
         if isinstance(each, SetParams):
-            kept = {name: value for name, value in each.params.items() if name in known}
+            kept = program.agent.own_params(each.params)
             checked = program.agent.checked_params(program.params | kept)
             each.params.clear()
             each.params.update({name: checked[name] for name in kept})

@@ -8,24 +8,15 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic_core import to_jsonable_python
 
 from fogwalk.engine.replay.replayer import Replayer
 from fogwalk.engine.saves.archive import CannotSave, write_members
-from fogwalk.engine.saves.manifest import (
-    FORMAT,
-    Manifest,
-    SavedAgent,
-    SavedHandover,
-    SavedState,
-    saved_name,
-)
+from fogwalk.engine.saves.manifest import FORMAT, Manifest, SavedSpec, SavedState, saved_name
 from fogwalk.engine.simulator import Simulator
 from fogwalk.engine.state import python_attributes
 from fogwalk.engine.state.layout import read_number
-from fogwalk.engine.transfer.warm_start import handover_of
+from fogwalk.engine.transfer.handover import handover_of
 from fogwalk.errors import FogwalkError
-from fogwalk.learning import Handover
 
 MANIFEST, CURVE, ATTACHMENTS = "manifest.json", "curve.npy", "attachments/"
 
@@ -44,20 +35,10 @@ def _members(saved: Saved) -> Iterator[tuple[str, bytes]]:
     present, history = saved.replayer.simulator, saved.replayer.history
     program, timeline = present.program, history.timeline
     first = Simulator(program, history.origin.snapshot)
-    agent, handover = program.agent, program.handover
     manifest = Manifest(
         format=FORMAT,
         written_by=f"Fogwalk {version('fogwalk')}",
-        world=program.world.source,
-        agent=SavedAgent(
-            name=agent.name,
-            is_bundled=agent.is_bundled,
-            file_name=agent.path.name if agent.path else None,
-            source_digest=agent.source_digest,
-        ),
-        seed=program.seed,
-        params=to_jsonable_python(program.params),
-        handover=_saved_handover(handover),
+        **dict(SavedSpec.of(program.spec)),
         hands_over=_hands_over(saved.replayer),
         interventions=list(timeline.interventions),
         furthest=timeline.furthest,
@@ -75,17 +56,11 @@ def _members(saved: Saved) -> Iterator[tuple[str, bytes]]:
         yield ATTACHMENTS + name, data
 
 
-def _hands_over(replayer: Replayer) -> SavedHandover | None:
+def _hands_over(replayer: Replayer) -> dict[str, Any] | None:
     with suppress(FogwalkError):
-        if replayer.simulator.program.agent.gives_importance:
-            return _saved_handover(handover_of(replayer.moment()))
+        if replayer.simulator.program.agent.gives:
+            return handover_of(replayer.moment()).as_json()
     return None
-
-
-def _saved_handover(handover: Handover | None) -> SavedHandover | None:
-    if handover is None:
-        return None
-    return SavedHandover(goal=handover.goal, importance=dict(handover.importance))
 
 
 def _state(simulator: Simulator, applied: int) -> SavedState:

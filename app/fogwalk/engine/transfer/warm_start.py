@@ -1,7 +1,8 @@
-"""Taking what one run learned into another: all its attributes, or symbol importances."""
+"""Starting a run with all that the same agent learned in another: `tables_from`."""
 
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from fogwalk.arrays import Ints
 from fogwalk.engine.program import set_up
 from fogwalk.engine.replay.moment import Moment
+from fogwalk.engine.run_spec import RunSpec
 from fogwalk.engine.state import python_attributes
 from fogwalk.engine.state.faults import agent_errors
 from fogwalk.engine.state.mute import muted
@@ -23,9 +25,8 @@ from fogwalk.engine.transfer.attributes import (
 from fogwalk.engine.transfer.numbering import renumbering
 from fogwalk.engine.transfer.relabel_trial import Holding, Holdings
 from fogwalk.errors import FogwalkError
-from fogwalk.learning import Agent, AgentSpec, Handover, Percept, Rng, list_agents
+from fogwalk.learning import Agent, AgentSpec, Percept, Rng
 from fogwalk.learning.component import Axis
-from fogwalk.world import World
 
 _AFRESH = "Starting with fresh tables."
 
@@ -34,33 +35,12 @@ class _Unmatched(Exception):
     """Why an attribute has no sure meaning in the new run."""
 
 
-def handover_of(source: Moment) -> Handover:
-    agent, world = source.agent, source.world
-    with agent_errors(agent):
-        given = source.learner.importances()
-        importance = given and {str(name): float(value) for name, value in given.items()}
-    if importance is None:
-        givers = ", ".join(spec.name for spec in list_agents() if spec.gives_importance)
-        raise FogwalkError(f"{agent.name} learns no symbol importances. Transfer from: {givers}.")
-    if not source.goals:
-        raise FogwalkError(
-            f"The source run has not reached its goal in {world.name} in {source.steps:,} steps, "
-            "so it has nothing to hand over. Train it for longer."
-        )
-    return Handover(world.goal, importance)
-
-
-def check_handover(handover: Handover, world: World, agent: AgentSpec) -> None:
-    if not agent.takes_importance:
-        takers = ", ".join(spec.name for spec in list_agents() if spec.takes_importance)
-        raise FogwalkError(f"{agent.name} has no use for symbol importances. These do: {takers}.")
-    if handover.goal != world.goal:
-        raise FogwalkError(
-            f"The importances were learned for the goal '{handover.goal}', but the goal in "
-            f"{world.name} is '{world.goal}'. Give both runs the same goal."
-        )
-    if not (world.symbols and set(world.symbols.names) & set(handover.importance)):
-        raise FogwalkError(f"{world.name} has none of the source's symbols, so nothing transfers.")
+def continuing(spec: RunSpec, earlier: Moment, given: Mapping[str, Any]) -> RunSpec:
+    """With the parameters of `earlier` under those `given`, and its handover if `spec` has none."""
+    if not earlier.agent.is_version_of(spec.agent):
+        return spec  # which `carry_tables` refuses
+    spec = replace(spec, params={**spec.agent.own_params(earlier.params), **given})
+    return spec if spec.handover else spec.offered(earlier.learner.task.handover)
 
 
 def carry_tables(old: Moment, new: Moment, agent: Agent) -> list[str]:
@@ -234,9 +214,7 @@ def _were_not_carried(paths: Sequence[str]) -> str:
 
 
 def _check_match(old: Moment, new: Moment) -> None:
-    # A file that is being edited may rename its class.
-    is_same_file = not old.agent.is_bundled and old.agent.path and old.agent.path == new.agent.path
-    if old.agent.name != new.agent.name and not is_same_file:
+    if not old.agent.is_version_of(new.agent):
         raise FogwalkError(
             f"The tables are those of {old.agent.name}, and would mean something else to "
             f"{new.agent.name}. Keep the agent, or start afresh."

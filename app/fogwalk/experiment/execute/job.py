@@ -12,9 +12,9 @@ from fogwalk.engine import Curve, Run
 from fogwalk.errors import FogwalkError
 from fogwalk.experiment.execute.training_means import counts_at, play_on, stretch_results
 from fogwalk.experiment.plan.model import Arm, Schedule
-from fogwalk.experiment.plan.recipes import advance
+from fogwalk.experiment.plan.runs import advance
 from fogwalk.experiment.plan.table_probes import read_probes
-from fogwalk.learning import Handover
+from fogwalk.learning.payload import Payload
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Job:
     seed: int
 
     def __call__(self) -> list[Finished]:
-        source = self.arms[0].recipe.source
+        source = self.arms[0].source
         try:
             learned = source.learn(self.seed) if source else None
         except Exception as error:
@@ -42,9 +42,9 @@ class Job:
     def failed(self, why: str) -> list[Finished]:
         return [Finished(arm.index, self.seed, why) for arm in self.arms]
 
-    def _try(self, arm: Arm, learned: Handover | None) -> Floats | str:
+    def _try(self, arm: Arm, learned: Payload | None) -> Floats | str:
         try:
-            return measure(arm.recipe.start(self.seed, learned), arm)
+            return measure(arm.start(self.seed, learned), arm)
         except Exception as error:  # a user's agent can raise anything, and the rest must go on
             return _describe(error)
 

@@ -1,4 +1,4 @@
-"""What went into a run besides its recipe. It is reused only if all of that is unchanged."""
+"""What went into a run besides its plan. It is reused only if all of that is unchanged."""
 
 import json
 import os
@@ -63,9 +63,8 @@ class WatchedJob:
 
 def own_agents(arms: Iterable[Arm]) -> list[AgentBundle]:
     """The agents that are not part of Fogwalk, those of source tasks included."""
-    recipes = [arm.recipe for arm in arms]
-    recipes += [recipe.source.recipe for recipe in recipes if recipe.source]
-    return list(dict.fromkeys(each.agent for each in recipes if not each.agent.is_bundled))
+    agents = [each.agent for arm in arms for each in (arm.variant, arm.source) if each]
+    return list(dict.fromkeys(agent for agent in agents if not agent.is_bundled))
 
 
 def stale_agent(plan: Plan) -> AgentBundle | None:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from fogwalk.analysis.metrics import COLUMNS
 from fogwalk.arrays import Floats
 from fogwalk.engine import Curve, Run
-from fogwalk.experiment.plan.recipes import Unit
+from fogwalk.experiment.plan.runs import Unit
 
 
 def play_on(run: Run, curve: Curve, begin: int, end: int) -> Curve:

@@ -15,7 +15,7 @@ from fogwalk.experiment.plan.claim_parser import (
 )
 from fogwalk.experiment.plan.load import ExperimentFile
 from fogwalk.experiment.plan.model import Claim, Plan, PlannedTask, Variant, by_group
-from fogwalk.experiment.plan.recipes import world_of
+from fogwalk.experiment.plan.runs import world_of
 from fogwalk.experiment.plan.spec import ClaimSpec, FigureSpec, Selection
 from fogwalk.experiment.plan.table_probes import check_probe, table_by_cell
 

@@ -14,8 +14,10 @@ from fogwalk.experiment.plan.expand_tasks import agent_named, plan_tasks
 from fogwalk.experiment.plan.find import find_experiment, list_experiments
 from fogwalk.experiment.plan.load import ExperimentFile
 from fogwalk.experiment.plan.model import Arm, Plan, PlannedTask, Variant, by_group
-from fogwalk.experiment.plan.recipes import world_of
+from fogwalk.experiment.plan.runs import world_of
 from fogwalk.experiment.plan.spec import MOST_RUNS, AgentEntry
+from fogwalk.learning import AgentSpec
+from fogwalk.learning.handover import has_controls
 
 _MOST_SETTINGS = 1000  # of one sweep
 _MOST_RUNS_IN_ALL = 1_000_000
@@ -61,7 +63,7 @@ def plan_experiment(
 
     for index, (task, variant) in enumerate(pairs):
         wanted: list[Probe] = probes.get((task, variant.name), [])
-        arm = Arm(index, task, variant, variant.recipe(task), tuple(dict.fromkeys(wanted)))
+        arm = Arm(index, task, variant, tuple(dict.fromkeys(wanted)))
         plan.arms[task, variant.name] = arm
     if sum(arm.width for arm in plan.arms.values()) * len(plan.seeds) > _MOST_NUMBERS:
         raise FogwalkError(
@@ -95,6 +97,16 @@ def _check_main_policy(variant: Variant, groups: dict[str, list[PlannedTask]]) -
             raise FogwalkError(f'{refusal} Add "stochastic" to `policies` under [score].')
 
 
+def _check_transfer(giver: AgentSpec, taker: AgentSpec, control: str) -> None:
+    if giver.gives != taker.takes:
+        raise FogwalkError(
+            f"{giver.name} hands over {giver.gives}, but {taker.name} takes {taker.takes}. "
+            "Choose another agent here or in [source]."
+        )
+    if control != "learned" and not has_controls(giver.gives):
+        raise FogwalkError(f'There is no control "{control}" for {giver.gives}. Use "learned".')
+
+
 def _settings(
     file: ExperimentFile, number: int, entry: AgentEntry, groups: dict[str, list[PlannedTask]]
 ) -> Iterator[Variant]:
@@ -112,10 +124,12 @@ def _settings(
         if refusal := agent.refusal(world_of(task.world)):
             raise FogwalkError(f"{refusal} Or list this agent's `tasks`.")
     with file.checking("agents", number, "transfer"):
-        if entry.transfer and not agent.takes_importance:
+        if entry.transfer and not agent.takes:
             raise FogwalkError(f"{agent.name} takes nothing from a source task. Remove `transfer`.")
         if entry.transfer and (lacking := [task.group for task in tasks if not task.source]):
             raise FogwalkError(f"'{lacking[0]}' has no source task. Give it a `source_world`.")
+        if entry.transfer and (source := tasks[0].source):
+            _check_transfer(source.agent.open(), agent, entry.transfer)
 
     for key in entry.sweep.keys() & entry.params.keys():
         file.mistake(f"'{key}' is swept: take it out of `params`.", "agents", number, "params", key)

@@ -8,7 +8,7 @@ import numpy as np
 from fogwalk.errors import FogwalkError
 from fogwalk.experiment.plan.load import ExperimentFile
 from fogwalk.experiment.plan.model import PlannedTask, Schedule
-from fogwalk.experiment.plan.recipes import Recipe, Source, Unit, world_of
+from fogwalk.experiment.plan.runs import SourceTask, Unit, world_of
 from fogwalk.experiment.plan.spec import Duration, TaskSpec
 from fogwalk.learning import AgentSpec, find_agent
 from fogwalk.world import WorldSource, list_worlds, load_world
@@ -101,7 +101,7 @@ def _length(*candidates: Duration) -> tuple[Unit, int]:
     raise FogwalkError("Say how long a run lasts, with `steps` or `episodes`.")
 
 
-def _source(file: ExperimentFile, entry: TaskSpec, world: WorldSource) -> Source:
+def _source(file: ExperimentFile, entry: TaskSpec, world: WorldSource) -> SourceTask:
     spec = file.spec.source
     if spec is None:
         raise FogwalkError("Add a [source] section, with the `agent` that learns the source task.")
@@ -110,11 +110,11 @@ def _source(file: ExperimentFile, entry: TaskSpec, world: WorldSource) -> Source
         params = agent.checked_params(spec.params)
     except FogwalkError as error:
         raise FogwalkError(f"In [source]: {error}") from None
-    if not agent.gives_importance:
+    if not agent.gives:
         raise FogwalkError(f"{agent.name} hands nothing over. Choose another agent in [source].")
     if refusal := agent.refusal(world_of(world)):
         raise FogwalkError(refusal)
-    return Source(Recipe(world, agent.bundle(), params), *_length(spec, entry, file.spec))
+    return SourceTask(world, agent.bundle(), params, *_length(spec, entry, file.spec))
 
 
 def _schedule(

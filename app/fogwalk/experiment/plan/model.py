@@ -12,12 +12,13 @@ from pathlib import Path
 from typing import Any
 
 from fogwalk.analysis.metrics import COLUMNS, CURVE_MEASURES, TOTALS, Measure, Policy
-from fogwalk.engine import AgentFault, Moment, Run
+from fogwalk.engine import AgentFault, Moment, Run, RunSpec
 from fogwalk.errors import FogwalkError
 from fogwalk.experiment.plan.claim_parser import Comparison, Probe
-from fogwalk.experiment.plan.recipes import Recipe, Source, Unit, advance, world_of
+from fogwalk.experiment.plan.runs import SourceTask, Unit, advance, digest_of, world_of
 from fogwalk.experiment.plan.spec import ClaimSpec, Control, FigureSpec, Selection
 from fogwalk.learning import AgentBundle
+from fogwalk.learning.payload import Payload
 from fogwalk.world import WorldSource
 
 _VERSION = version("fogwalk")
@@ -54,7 +55,7 @@ class PlannedTask:
     store: int | None  # the seed of a generated store
     goal: str | None
     world: WorldSource
-    source: Source | None
+    source: SourceTask | None
     schedule: Schedule
     measure: Measure  # what its runs are ranked by
 
@@ -79,13 +80,12 @@ class Variant:
     control: Control | None
     groups: tuple[str, ...]
 
-    def recipe(self, task: PlannedTask) -> Recipe:
-        source = task.source if self.control else None
-        return Recipe(task.world, self.agent, self.params, source, self.control)
+    def spec(self, task: PlannedTask, seed: int = 0, handover: Payload | None = None) -> RunSpec:
+        return RunSpec(world_of(task.world), self.agent.open(), seed, self.params, handover)
 
     def preview(self, task: PlannedTask) -> Moment:
         """The agent before its first step, to see which tables it has."""
-        return Recipe(task.world, self.agent, self.params).start(0).moment()
+        return Run.from_spec(self.spec(task)).moment()
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,13 +100,24 @@ class Arm:
     index: int
     task: PlannedTask
     variant: Variant
-    recipe: Recipe
     probes: tuple[Probe, ...]
+
+    @property
+    def source(self) -> SourceTask | None:
+        return self.task.source if self.variant.control else None
+
+    @cached_property
+    def digest(self) -> str:
+        agent, params, control = self.variant.agent, self.variant.params, self.variant.control
+        return digest_of(self.task.world, agent, params, self.source, control)
+
+    def run_id(self, seed: int) -> str:
+        return f"{self.digest[:10]}-{seed}"
 
     @cached_property
     def key(self) -> str:
         """Results may be reused only under the same key."""
-        parts = (_VERSION, _ROW_FORMAT, self.recipe.digest, self.task.schedule, self.probes)
+        parts = (_VERSION, _ROW_FORMAT, self.digest, self.task.schedule, self.probes)
         return sha256(repr(parts).encode()).hexdigest()[:32]
 
     @property
@@ -119,9 +130,16 @@ class Arm:
         counts = 2 * len(self.task.schedule.marks)
         return counts + math.prod(self.points_shape) + len(TOTALS) + len(self.probes)
 
+    def start(self, seed: int, learned: Payload | None = None) -> Run:
+        """One of its runs, at step 0. `learned` saves running the source task again."""
+        if self.source and (control := self.variant.control):
+            learned = learned or self.source.learn(seed)
+            learned = learned if control == "learned" else learned.controlled(control, seed)
+        return Run.from_spec(self.variant.spec(self.task, seed, learned))
+
     def replay(self, seed: int, step: int | None = None) -> Run:
         """One of its runs, at `step` or else its end."""
-        run, schedule = self.recipe.start(seed), self.task.schedule
+        run, schedule = self.start(seed), self.task.schedule
         run.prepare()
         # Playing on past the step puts the rest on the timeline, which is worth a short wait.
         deadline = math.inf if step is None else time.monotonic() + _PLAY_ON_SECONDS
@@ -179,7 +197,7 @@ class Plan:
         _, _, seed = run_id.partition("-")
         if seed.isdecimal() and len(seed) < 12:
             for arm in self.arms.values():
-                if arm.recipe.run_id(int(seed)) == run_id:
+                if arm.run_id(int(seed)) == run_id:
                     return arm, int(seed)
         raise FogwalkError(
             f"{self.called} has no run '{run_id}'. Copy an id from the report or runs.csv. If this "

@@ -14,8 +14,8 @@ import numpy as np
 from fogwalk import paths
 from fogwalk.analysis.metrics import CURVE_MEASURES, TITLES, Measure, measure_title
 from fogwalk.arrays import Floats
+from fogwalk.engine.run_spec import SOURCE_SEED_OFFSET
 from fogwalk.experiment.plan.model import Arm, Plan, PlannedTask, by_group
-from fogwalk.experiment.plan.recipes import SOURCE_SEED_OFFSET
 from fogwalk.experiment.report.tables import task_tables
 from fogwalk.experiment.stats.intervals import Estimate, mean_of
 from fogwalk.experiment.stats.results import Results
@@ -38,7 +38,7 @@ class Summary:
 
 
 def open_command(plan: Plan, arm: Arm, seed: int, step: int | None = None) -> str:
-    words = ["fogwalk", "experiment", plan.called, "--open", arm.recipe.run_id(seed)]
+    words = ["fogwalk", "experiment", plan.called, "--open", arm.run_id(seed)]
     words += [] if step is None else ["--at", str(step)]
     return command_text(words)
 

@@ -11,7 +11,7 @@ from matplotlib.patches import Patch, Rectangle
 
 from fogwalk.arrays import Bools
 from fogwalk.errors import FogwalkError
-from fogwalk.experiment.plan.recipes import advance, world_of
+from fogwalk.experiment.plan.runs import advance, world_of
 from fogwalk.experiment.plan.spec import FigureSpec
 from fogwalk.experiment.plan.table_probes import table_by_cell
 from fogwalk.experiment.report.charts import PAGE_WIDTH
@@ -29,7 +29,7 @@ def draw_maps(fig: Figure, results: Results, spec: FigureSpec) -> None:
     """Each different map among the tasks and their sources, with its own default goal."""
     sources = []
     for task in results.plan.select(spec):
-        sources += [task.source.recipe.world, task.world] if task.source else [task.world]
+        sources += [task.source.world, task.world] if task.source else [task.world]
     distinct = dict.fromkeys(source.model_copy(update={"goal": None}) for source in sources)
     worlds = [world_of(source) for source in list(distinct)[:_MOST_MAPS]]
     grids = {world: world.grid for world in worlds if world.grid}
@@ -54,7 +54,7 @@ def draw_heat(fig: Figure, results: Results, spec: FigureSpec) -> None:
     assert grid and spec.table
     last = max(spec.at_steps)
     try:
-        run = plan.arms[task, variant.name].recipe.start(plan.seeds[0])
+        run = plan.arms[task, variant.name].start(plan.seeds[0])
         advance(run, task.schedule.unit, task.schedule.marks[-1], lambda _: run.steps > last)
         frames = []
         for step in dict.fromkeys([min(step, run.steps) for step in spec.at_steps]):

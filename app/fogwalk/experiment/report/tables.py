@@ -114,7 +114,7 @@ def runs_csv(results: Results) -> Files:
         for seed, counts, end in zip(plan.seeds, totals, ends.tolist(), strict=True):
             error = results.failures.get((arm.index, seed), "")
             shown = [""] * len(counts) if error else map(int, counts)
-            rows.append([*names, seed, arm.recipe.run_id(seed), *shown, error, *end])
+            rows.append([*names, seed, arm.run_id(seed), *shown, error, *end])
     return {"runs.csv": _encoded([_lines(rows)])}
 
 

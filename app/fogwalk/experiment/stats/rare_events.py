@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import dijkstra
 from fogwalk.analysis.metrics import CURVE_MEASURES, Measure, Policy
 from fogwalk.arrays import Floats
 from fogwalk.experiment.plan.model import Arm
-from fogwalk.experiment.plan.recipes import world_of
+from fogwalk.experiment.plan.runs import world_of
 from fogwalk.experiment.stats.intervals import mean_of
 from fogwalk.experiment.stats.results import Results
 from fogwalk.world import WorldSource

@@ -7,17 +7,10 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from fogwalk import paths
-from fogwalk.engine import Run
-from fogwalk.window.session.restart import learned_handover
-from fogwalk.world import load_world
-
-
-class Player(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    agent: str
-    params: dict[str, Any] = {}
-    learned_in: str | None = None  # the world whose importances it starts with
+from fogwalk.engine import Run, RunSpec
+from fogwalk.learning import find_agent
+from fogwalk.window.session.restart import taught_in
+from fogwalk.world import World, load_world
 
 
 class ReadyScene(BaseModel):
@@ -26,19 +19,22 @@ class ReadyScene(BaseModel):
     title: str
     watch_for: str
     world: str
-    runs: list[Player]
+    runs: list[dict[str, Any]]  # the arguments of `_spec`
     seed: int = 0
     overlays: tuple[str, ...] = ()
     pace: list[tuple[int, float]]  # from this step on, this many steps a second
     paused: bool = False  # to be stepped through, with the debugger on show
 
     def make_runs(self) -> list[Run]:
-        world, runs = load_world(self.world), []
-        for player in self.runs:
-            source = player.learned_in and load_world(player.learned_in, goal=world.goal)
-            handover = learned_handover(source, self.seed) if source else None
-            runs.append(Run(world, player.agent, self.seed, player.params, handover))
-        return runs
+        world = load_world(self.world)
+        return [Run.from_spec(self._spec(world, **run)) for run in self.runs]
+
+    def _spec(
+        self, world: World, agent: str, params: dict[str, Any] | None = None, learned_in: str = ""
+    ) -> RunSpec:
+        """`learned_in` names a world in which its handover is learned first."""
+        spec = RunSpec(world, find_agent(agent), self.seed, params or {})
+        return taught_in(load_world(learned_in, goal=world.goal), spec) if learned_in else spec
 
 
 @cache

@@ -1,14 +1,13 @@
 """Making new runs from the ones on show, with one thing changed."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-from fogwalk.engine import Moment, Run
+from fogwalk.engine import Moment, Run, RunSpec
 from fogwalk.errors import FogwalkError
-from fogwalk.learning import AgentSpec, Handover, find_agent, list_agents, suggested_agent
+from fogwalk.learning import find_agent, list_agents, suggested_agent
 from fogwalk.window.session.run_view import RunView
 from fogwalk.window.workbench import WATCH, Workbench
 from fogwalk.world import World
@@ -16,52 +15,25 @@ from fogwalk.world import World
 SOURCE_EPISODES = 2000  # how long the paper's agent learns before it transfers
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """All that a run needs to start afresh."""
-
-    world: World
-    agent: AgentSpec
-    seed: int = 0
-    params: Mapping[str, Any] = field(default_factory=dict)
-    handover: Handover | None = None
-
-    @classmethod
-    def of(cls, view: RunView) -> "Recipe":
-        moment = view.moment
-        return cls(moment.world, moment.agent, moment.seed, moment.params, view.handover)
-
-    def in_world(self, world: World) -> "Recipe":
-        """Importances come along only while they are for the same goal."""
-        applies = self.handover and self.handover.goal == world.goal
-        return replace(self, world=world, handover=self.handover if applies else None)
-
-    def with_agent(self, agent: AgentSpec) -> "Recipe":
-        handover = self.handover if agent.takes_importance else None
-        return replace(self, agent=agent, params={}, handover=handover)
-
-    def run(self, tables_from: Run | Moment | None = None) -> Run:
-        return Run(
-            self.world,
-            self.agent,
-            seed=self.seed,
-            params=dict(self.params),
-            transfer_from=self.handover,
-            tables_from=tables_from,
-        )
+def spec_of(view: RunView) -> RunSpec:
+    """To start the run again, with its parameters as they are now."""
+    return replace(view.spec, params=view.moment.params)
 
 
-def learned_handover(world: World, seed: int) -> Handover:
-    """What an agent that rates symbols has to pass on, once it has learned `world`."""
-    teacher = next(agent for agent in list_agents() if agent.gives_importance)
-    source = Run(world, teacher, seed=seed)
+def taught_in(world: World, spec: RunSpec) -> RunSpec:
+    """With the handover that its agent takes, learned in `world` by an agent that gives it."""
+    kind = spec.agent.takes
+    teacher = next((each for each in (spec.agent, *list_agents()) if each.gives == kind), None)
+    if teacher is None:
+        raise FogwalkError(f"No agent in your agents folder hands over {kind}. Put one there.")
+    source = Run.from_spec(RunSpec(world, teacher, spec.seed).as_source())
     source.advance(episodes=SOURCE_EPISODES)
-    return source.handover()
+    return replace(spec, handover=source.handover())
 
 
 def restart(
     bench: Workbench,
-    alter: Callable[[list[Recipe]], Sequence[Recipe]] = list,
+    alter: Callable[[list[RunSpec]], Sequence[RunSpec]] = list,
     *,
     carry: bool = False,
     then: Callable[[], object] | None = None,
@@ -69,29 +41,29 @@ def restart(
 ) -> None:
     """Start the runs on show again from step 0, altered; with their tables, if `carry`."""
     views = bench.session.views
-    recipes = [Recipe.of(view) for view in views]
+    specs = [spec_of(view) for view in views]
 
-    def carried(recipe: Recipe, earlier: Run | Moment) -> Run:
+    def carried(spec: RunSpec, earlier: Run | Moment) -> Run:
         try:
-            return recipe.run(earlier)
+            return Run.from_spec(spec, earlier)
         except FogwalkError as mismatch:
-            fresh = recipe.run()
+            fresh = Run.from_spec(spec)
             words = f"Starting with fresh tables. {mismatch}"
             bench.ui_queue.post(partial(bench.messages.toast, words, "warning"))
             return fresh
 
     def make(earlier: Sequence[Run]) -> list[Run]:
-        altered = alter(recipes)
+        altered = alter(specs)
         if carry and views:
             # Stuck runs that could not be rescued are gone, but their last moments are not.
             sources: Sequence[Run | Moment] = [view.moment for view in views]
             return list(map(carried, altered, earlier or sources))
-        return [recipe.run() for recipe in altered]
+        return [Run.from_spec(spec) for spec in altered]
 
     bench.session.replace(make, then, failed=failed)
 
 
-def alter_focused(bench: Workbench, alter: Callable[[Recipe], Recipe]) -> None:
+def alter_focused(bench: Workbench, alter: Callable[[RunSpec], RunSpec]) -> None:
     """Restart, with only the run in focus altered."""
     focus = bench.session.controls.focus
     restart(bench, lambda old: [alter(one) if i == focus else one for i, one in enumerate(old)])
@@ -101,11 +73,11 @@ def open_agent(bench: Workbench, path: Path) -> None:
     """Put the agent in a Python file in place of the one in focus."""
     focus = bench.session.controls.focus
 
-    def alter(recipes: list[Recipe]) -> list[Recipe]:
+    def alter(specs: list[RunSpec]) -> list[RunSpec]:
         agent = find_agent(path)
-        if not recipes:
+        if not specs:
             raise FogwalkError(f"Open a world first, for {agent.name} to run in.")
-        return [one.with_agent(agent) if i == focus else one for i, one in enumerate(recipes)]
+        return [one.with_agent(agent) if i == focus else one for i, one in enumerate(specs)]
 
     def begin() -> None:
         bench.mode = WATCH
@@ -123,17 +95,17 @@ def switch_world(
 ) -> None:
     """Watch the present agents in another world, or others in place of any that cannot run."""
 
-    def moved(recipe: Recipe, world: World) -> Recipe:
-        if recipe.agent.refusal(world):
+    def moved(spec: RunSpec, world: World) -> RunSpec:
+        if spec.agent.refusal(world):
             stand_in = suggested_agent(world)
-            words = f"{recipe.agent.name} cannot run here, so this is {stand_in.name}."
+            words = f"{spec.agent.name} cannot run here, so this is {stand_in.name}."
             bench.ui_queue.post(partial(bench.messages.toast, words))
-            recipe = recipe.with_agent(stand_in)
-        return recipe.in_world(world)
+            spec = spec.with_agent(stand_in)
+        return spec.in_world(world)
 
-    def alter(recipes: list[Recipe]) -> list[Recipe]:
+    def alter(specs: list[RunSpec]) -> list[RunSpec]:
         world = load()
-        return [moved(one, world) for one in recipes] or [Recipe(world, suggested_agent(world))]
+        return [moved(one, world) for one in specs] or [RunSpec(world, suggested_agent(world))]
 
     def begin() -> None:
         bench.mode = WATCH

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-from fogwalk.engine import Moment, Run
+from fogwalk.engine import Moment, Run, RunSpec
 from fogwalk.engine.replay.interventions import Intervention
-from fogwalk.learning import Handover
 
 
 @dataclass(frozen=True, eq=False)
@@ -13,7 +12,7 @@ class RunView:
     moment: Moment
     earliest: int
     needs_replay: bool
-    handover: Handover | None
+    spec: RunSpec
     interventions: tuple[Intervention, ...]
     can_undo: bool
     notices: tuple[str, ...]
@@ -25,7 +24,7 @@ class RunView:
             run.moment(),
             run.earliest,
             run.needs_replay,
-            run.handover_received,
+            run.spec,
             run.interventions,
             run.can_undo,
             tuple(run.notices),

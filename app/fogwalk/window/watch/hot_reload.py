@@ -1,12 +1,12 @@
 """Following changes to the world's file and the agents' files."""
 
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
+from fogwalk.engine import RunSpec
 from fogwalk.errors import FogwalkError
 from fogwalk.learning import AgentSpec, find_agent
-from fogwalk.window.session.restart import Recipe, restart
+from fogwalk.window.session.restart import restart
 from fogwalk.window.storage.file_stamps import Stamp, stamp_of
 from fogwalk.window.ui.notifications import Message
 from fogwalk.window.workbench import Workbench
@@ -61,7 +61,7 @@ class Reloader:
             return
         restart(
             self._bench,
-            lambda recipes: [recipe.in_world(new) for recipe in recipes],
+            lambda specs: [spec.in_world(new) for spec in specs],
             carry=True,
             then=lambda: self._succeed(new.source.file_name),
             failed=lambda error: self._fail(
@@ -80,7 +80,7 @@ class Reloader:
             self._busy = True
             restart(
                 self._bench,
-                lambda recipes: [_renewed(one) if one.agent in stale else one for one in recipes],
+                lambda specs: [_renewed(one) if one.agent in stale else one for one in specs],
                 carry=True,
                 then=lambda: self._succeed(stale[0].name),
                 failed=lambda error: self._fail(
@@ -108,13 +108,13 @@ def reloaded(world: World, path: Path) -> World:
     return load_world(path, **source.model_dump(exclude={"text", "format", "file_name"}))
 
 
-def _renewed(recipe: Recipe) -> Recipe:
+def _renewed(spec: RunSpec) -> RunSpec:
     """With the agent as its file now has it. Only values that the user chose outlive an edit."""
-    old = recipe.agent
+    old = spec.agent
     try:
         new = find_agent(f"{old.path}:{old.name}")
     except FogwalkError:  # perhaps renamed; if the file is broken, this says so as well
         new = find_agent(str(old.path))
-    defaults, fields = old.checked_params({}), new.cls.Params.model_fields
-    chosen = {k: v for k, v in recipe.params.items() if k in fields and v != defaults[k]}
-    return replace(recipe.with_agent(new), params=chosen)
+    defaults = old.checked_params({})
+    chosen = {k: v for k, v in new.own_params(spec.params).items() if v != defaults[k]}
+    return spec.with_agent(new, chosen)

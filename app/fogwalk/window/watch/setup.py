@@ -8,9 +8,10 @@ from typing import Any
 
 from imgui_bundle import imgui
 
-from fogwalk.engine import Moment, Run
+from fogwalk.engine import Moment, Run, RunSpec
+from fogwalk.engine.run_spec import LARGEST
 from fogwalk.learning import AgentSpec
-from fogwalk.window.session.restart import Recipe, alter_focused, restart, switch_world
+from fogwalk.window.session.restart import alter_focused, restart, spec_of, switch_world
 from fogwalk.window.session.run_view import RunView
 from fogwalk.window.ui import style, widgets
 from fogwalk.window.ui.commands import Command
@@ -21,8 +22,6 @@ from fogwalk.window.watch.pickers import Pickers
 from fogwalk.window.watch.transfer import Transfer
 from fogwalk.window.workbench import Workbench
 from fogwalk.world import World, build_world
-
-_LARGEST_SEED = 2**63 - 1
 
 
 class Setup:
@@ -72,10 +71,10 @@ class Setup:
         flags = imgui.InputTextFlags_.enter_returns_true | imgui.InputTextFlags_.auto_select_all
         entered, typed = imgui.input_text("##Seed", str(seed), flags)
         widgets.tooltip("The same seed always gives the same run", "Type a number, then Enter")
-        if entered and typed.strip().isdecimal() and int(typed[:30]) <= _LARGEST_SEED:
+        if entered and typed.strip().isdecimal() and int(typed[:30]) <= LARGEST:
             self._reseed(int(typed[:30]))
         elif entered:
-            self._bench.messages.toast("A seed is a whole number, 0 or more.", "warning")
+            self._bench.messages.toast("A seed is a whole number from 0 to 2**62.", "warning")
         imgui.same_line(0, px(4))
         self._new_seed.button(compact=True)
 
@@ -94,7 +93,7 @@ class Setup:
             with widgets.dropdown(name, agent.name, agent.summary) as is_open:
                 if is_open and (other := self._menus.choose_agent(view.moment.world, agent)):
                     self._session.controls.focus = index
-                    alter_focused(self._bench, partial(Recipe.with_agent, agent=other))
+                    alter_focused(self._bench, partial(RunSpec.with_agent, agent=other))
             if len(views) > 1:
                 imgui.same_line(0, px(4))
                 tip = "Close this run and go on with the other"
@@ -112,11 +111,11 @@ class Setup:
                 self._compare(view, agent)
 
     def _compare(self, view: RunView, agent: AgentSpec) -> None:
-        recipe = Recipe.of(view)
+        spec = spec_of(view)
         # The same agent starts as a twin, to be retuned; but without any transfer, as its control.
-        twin = agent.name == recipe.agent.name
-        other = replace(recipe if twin else recipe.with_agent(agent), handover=None)
-        self._session.replace(lambda runs: [*runs[:1], other.run()])
+        twin = agent.name == spec.agent.name
+        other = replace(spec if twin else spec.with_agent(agent), handover=None)
+        self._session.replace(lambda runs: [*runs[:1], Run.from_spec(other)])
 
     def _close(self, index: int) -> None:
         self._session.replace(
@@ -134,7 +133,7 @@ class Setup:
             self._session.intervene(retune, everywhere=False, pause=False)
 
     def _reseed(self, seed: int) -> None:
-        restart(self._bench, lambda recipes: [replace(recipe, seed=seed) for recipe in recipes])
+        restart(self._bench, lambda specs: [replace(spec, seed=seed) for spec in specs])
 
     def _reseed_at_random(self) -> None:
         if self._session.views:

@@ -9,7 +9,7 @@ from imgui_bundle import imgui
 
 from fogwalk.engine import Run
 from fogwalk.learning import AgentSpec, suggested_agent
-from fogwalk.window.session.restart import SOURCE_EPISODES, Recipe, learned_handover
+from fogwalk.window.session.restart import SOURCE_EPISODES, taught_in
 from fogwalk.window.session.run_view import RunView
 from fogwalk.window.ui import widgets
 from fogwalk.window.ui.style import px
@@ -34,18 +34,20 @@ class Transfer:
 
     def _draw_targets(self, view: RunView) -> None:
         moment, world = view.moment, view.moment.world
-        if not moment.agent.gives_importance:
+        if not moment.agent.gives:
             widgets.note(
-                f"{moment.agent.name} does not rate symbols, so an agent that does will first "
+                f"{moment.agent.name} hands nothing over, so an agent that does will first "
                 f"learn {world.name} for {SOURCE_EPISODES:,} episodes."
             )
         elif moment.goals:
-            widgets.note(f"Hands over the importances learned in {moment.episodes:,} episodes.")
+            widgets.note(f"Hands over the {moment.agent.gives} of {moment.episodes:,} episodes.")
         else:
-            widgets.note("This run has not reached its goal yet, so it has nothing to hand over.")
+            widgets.note("This run has not reached its goal yet, so it may have nothing to give.")
         _, self._with_control = imgui.checkbox("Beside a twin without transfer", self._with_control)
         self._menus.refresh_on_opening()
-        takers = [agent for agent in self._menus.agents if agent.takes_importance]
+        takers = [agent for agent in self._menus.agents if agent.takes]
+        if moment.agent.gives:
+            takers = [agent for agent in takers if agent.takes == moment.agent.gives]
         usual = suggested_agent(world, transferring=True)
         takers.sort(key=lambda agent: agent.name != usual.name)
         stores = [
@@ -70,17 +72,16 @@ class Transfer:
         index = session.views.index(view)
 
         def make(runs: Sequence[Run]) -> list[Run]:
-            if moment.agent.gives_importance:
-                handover = runs[index].handover()
-            else:
-                handover = learned_handover(moment.world, moment.seed)
             world = load_world(path, goal=moment.world.goal)
-            recipe = Recipe(world, agent, moment.seed, handover=handover)
-            control = [replace(recipe, handover=None)] if with_control else []
-            return [each.run() for each in (recipe, *control)]
+            target = replace(view.spec, world=world, handover=None).with_agent(agent)
+            if moment.agent.gives:
+                taught = replace(target, handover=runs[index].handover())
+            else:
+                taught = taught_in(moment.world, target)
+            return list(map(Run.from_spec, [taught, target] if with_control else [taught]))
 
-        session.replace(make, partial(self._begin, moment.world.name), label="Transferring")
+        session.replace(make, partial(self._begin, agent, moment.world.name), label="Transferring")
 
-    def _begin(self, source: str) -> None:
-        self._bench.messages.toast(f"Starting with the importances learned in {source}.", "good")
+    def _begin(self, agent: AgentSpec, source: str) -> None:
+        self._bench.messages.toast(f"Starting with the {agent.takes} learned in {source}.", "good")
         self._bench.session.play()

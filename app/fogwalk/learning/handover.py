@@ -1,0 +1,96 @@
+"""The kinds of payload. One is built in, symbol importances, and only this file knows its rules."""
+
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from pydantic import ConfigDict, TypeAdapter, with_config
+
+from fogwalk.errors import FogwalkError
+from fogwalk.learning.agent import Agent
+from fogwalk.learning.payload import Payload
+from fogwalk.world import World
+
+
+@with_config(ConfigDict(extra="forbid"))
+@dataclass(frozen=True)
+class Handover(Payload):
+    """How much each symbol mattered for reaching `goal`."""
+
+    kind = "symbol importances"
+    goal: str | None
+    importance: Mapping[str, float]
+
+    @property
+    def data(self) -> dict[str, Any]:
+        importance = {str(name): float(value) for name, value in self.importance.items()}
+        return {"goal": self.goal, "importance": importance}
+
+    def as_json(self) -> dict[str, Any]:
+        """Format 1 writes this kind without its name."""
+        return self.data
+
+    def refusal(self, world: World) -> str | None:
+        if self.goal != world.goal:
+            return (
+                f"The importances were learned for the goal '{self.goal}', but the goal in "
+                f"{world.name} is '{world.goal}'. Give both runs the same goal."
+            )
+        if not (world.symbols and set(world.symbols.names) & set(self.importance)):
+            return f"{world.name} has none of the source's symbols, so nothing transfers."
+        return None
+
+    def controlled(self, control: str, seed: int) -> "Handover":
+        values = np.array(list(self.importance.values()))
+        others = np.array([name != self.goal for name in self.importance])
+        if control == "goal-only":
+            values[others] = 0
+        elif control == "shuffled":
+            rng = np.random.default_rng([seed, zlib.crc32(str(self.goal).encode())])
+            values[others] = rng.permutation(values[others])
+        elif control == "reversed":
+            order = values.argsort(kind="stable")
+            values[order] = values[order[::-1]]
+        return Handover(self.goal, dict(zip(self.importance, values.tolist(), strict=True)))
+
+
+def kind_given(agent: type[Agent]) -> str | None:
+    rates_symbols = agent.importances is not Agent.importances
+    return getattr(agent, "gives_handover", None) or (Handover.kind if rates_symbols else None)
+
+
+def kind_taken(agent: type[Agent]) -> str | None:
+    return getattr(agent, "takes_handover", None) or (
+        Handover.kind if agent.takes_importance else None
+    )
+
+
+def has_controls(kind: str | None) -> bool:
+    return kind == Handover.kind
+
+
+def payload_of(agent: Agent) -> Payload | None:
+    """What the agent has to hand over now. This runs the agent's own code."""
+    if kind := getattr(agent, "gives_handover", None):
+        return payload_from_json(Payload(kind, agent.hand_over()).as_json())
+    if (importance := agent.importances()) is None:
+        return None
+    return Handover(**Handover(agent.task.goal, importance).data)
+
+
+def check_learned(payload: Payload, world: World, steps: int, goals: int) -> None:
+    """Importances are learned at the goal."""
+    if isinstance(payload, Handover) and not goals:
+        raise FogwalkError(
+            f"The source run has not reached its goal in {world.name} in {steps:,} steps, "
+            "so it has nothing to hand over. Train it for longer."
+        )
+
+
+def payload_from_json(fields: Mapping[str, Any]) -> Payload:
+    kind, data = (fields["kind"], fields["data"]) if "kind" in fields else (Handover.kind, fields)
+    if kind == Handover.kind:
+        return TypeAdapter(Handover).validate_python(data)
+    return Payload(str(kind), data)
