@@ -38,7 +38,7 @@ def entered(zone):
 
 
 def sees_fish(moment, state):
-    symbols = moment._program.sightings.root.percept(state, 0).symbols
+    symbols = moment.program.sightings.root.percept(state, 0).symbols
     return moment.labels("symbol").index("fish") in symbols
 
 
@@ -182,7 +182,7 @@ def test_a_new_kind_of_table_is_shown_watched_and_carried(interpreted):
     assert run.interpreted_because is None
     assert run.tables["q"][1].tolist() == [6, 66, 6, 6]
     assert (run.tables["q_shared"][1], run.moment().numbers["read"]) == (6, 72)
-    with pytest.raises(fw.FogwalkError, match="can be watched"):
+    with pytest.raises(fw.FogwalkError, match="cannot be watched"):
         run.until(f"q_shared({cell}) changes")
     warm = fw.Run(run.world, Tally, tables_from=run)
     assert np.array_equal(warm.tables["q"], run.tables["q"])
@@ -200,5 +200,5 @@ def test_a_table_that_changed_its_shape_is_not_watched_at_its_old_place():
 
     run = fw.Run(world_from("S..G"), Growing).copy(interpreted=True)
     run.advance(steps=3)
-    with pytest.raises(fw.FogwalkError, match="can be watched"):
+    with pytest.raises(fw.FogwalkError, match="cannot be watched"):
         run.until("log(4) changes", limit=5)

@@ -8,8 +8,6 @@ from fogwalk.engine.replay.moment import Moment
 from fogwalk.engine.replay.replayer import begin
 from fogwalk.engine.run_spec import RunSpec
 from fogwalk.engine.simulator import Simulator, Snapshot
-from fogwalk.engine.state.env_state import RECENT
-from fogwalk.engine.step.dynamics import ENDS
 from fogwalk.engine.step.loop import NEVER, StepOptions
 from fogwalk.learning import Agent, AgentSpec, Percept, Rng
 from fogwalk.world import World
@@ -26,10 +24,11 @@ class SteppedEnv:
     def __init__(self, world: World, seed: int) -> None:
         program = Program(RunSpec(world, AgentSpec(ExternalAgent), seed))
         self._simulator = simulator = Simulator(program)
-        self._world, self._sightings = program.dynamics.root, program.sightings.root
+        self._outcomes, self._step_limit = world.model.outcomes, world.step_limit
+        self._sightings = program.sightings.root
         self._replayer, kernel = begin(simulator), kernel_for(program)
         self._kernel = None if isinstance(kernel, str) else kernel
-        self._recent = simulator.view().env.recent
+        self._recorded = simulator.view().env.recorded
 
     def __reduce__(self) -> tuple[Any, ...]:
         program = self._simulator.program
@@ -47,10 +46,10 @@ class SteppedEnv:
         self._simulator.take_steps(
             StepOptions(steps + 1, NEVER, action, True), log, None, self._kernel
         )
-        outcome, _, _, age = self._recent[4 * (steps % RECENT) :][:4].tolist()
-        terminated = bool(self._world.flags[outcome] & ENDS)
-        truncated = not terminated and age >= self._world.step_limit
-        return float(self._world.reward[outcome]), terminated, truncated
+        step = self._recorded(steps)
+        terminated = self._outcomes.ends.item(step.outcome)
+        truncated = not terminated and int(step.episode_step) >= self._step_limit
+        return self._outcomes.reward.item(step.outcome), terminated, truncated
 
     def percept(self) -> Percept:
         number = self._simulator.number

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from fogwalk.arrays import Floats, Ints
 from fogwalk.engine.debug import queries
-from fogwalk.engine.debug.breakpoints import Conditions
+from fogwalk.engine.debug.breakpoints import BreakpointParser
 from fogwalk.engine.debug.explanation import Explanation
 from fogwalk.engine.evaluation.scorer import Scorer
 from fogwalk.engine.kernel_cache import kernel_for
@@ -260,7 +260,7 @@ class Run:
             self._replayer.go(NEVER, episodes, progress)
 
     def check_condition(self, condition: str) -> None:
-        Conditions(self._simulator.program, self.moment()).probe(condition)
+        BreakpointParser(self.moment()).parse(condition)
 
     def until(
         self,
@@ -275,7 +275,7 @@ class Run:
         """
         if not conditions or not all(isinstance(each, str) for each in conditions):
             raise FogwalkError("Give `until` one or more conditions as text, such as 'goal'.")
-        probes = list(map(Conditions(self._simulator.program, self.moment()).probe, conditions))
+        probes = list(map(BreakpointParser(self.moment()).parse, conditions))
         self.prepare()
         if backwards:
             if not self._reach_back(self.earliest, progress, or_later=True):

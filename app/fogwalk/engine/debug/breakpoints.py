@@ -7,7 +7,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from fogwalk.arrays import Bools
-from fogwalk.engine.program import Program
 from fogwalk.engine.replay.moment import Moment
 from fogwalk.engine.step import watchpoints
 from fogwalk.engine.step.watchpoints import ABOVE, BELOW, CHANGES, EQUAL, Watchpoint
@@ -30,14 +29,13 @@ _TESTS = {
 _SPELLINGS = str.maketrans({"≤": "<=", "≥": ">=", "≠": "!=", "−": "-"})
 
 
-class Conditions:
-    """Turns conditions into probes for one run."""
+class BreakpointParser:
+    """Turns conditions into watchpoints for one run."""
 
-    def __init__(self, program: Program, moment: Moment) -> None:
-        self._program, self._moment = program, moment
-        self._world, self._layout = program.world, program.layout
+    def __init__(self, moment: Moment) -> None:
+        self._moment, self._world, self._layout = moment, moment.world, moment.program.layout
 
-    def probe(self, text: str) -> Watchpoint:
+    def parse(self, text: str) -> Watchpoint:
         try:
             return self._parse(" ".join(text.split()))
         except FogwalkError as error:
@@ -81,12 +79,12 @@ class Conditions:
     def _value(self, subject: str, test: int, level: float) -> Watchpoint:
         if entry := re.fullmatch(r"(\w+) ?[(\[](.*)[)\]]", subject):
             self._moment.check_entry(table := entry[1])
-            probe = self._entry(table, self._index(table, entry[2].strip()))
-            if probe.source == watchpoints.BYTES and test != CHANGES:
+            point = self._entry(table, self._index(table, entry[2].strip()))
+            if point.source == watchpoints.BYTES and test != CHANGES:
                 raise FogwalkError(
-                    f"'{table}' does not hold floats, so only `changes` works on it."
+                    f"'{table}' is not a table of float64, so only `changes` works on it."
                 )
-            return probe._replace(test=test, level=level)
+            return point._replace(test=test, level=level)
         words = {
             path.removeprefix("agent."): number.word
             for path, number in self._layout.numbers.items()
@@ -103,7 +101,7 @@ class Conditions:
         paths = [f"agent.{attribute}.{name}".rstrip(".") for name in view.operands]
         if not paths or not all(path in arrays or path in numbers for path in paths):
             raise FogwalkError(
-                f"'{table}' is not a table as `setup` made it. Only those can be watched."
+                f"'{table}' cannot be watched: it is not an array that `setup` made."
             )
         words = []
         for path in paths:
@@ -122,7 +120,9 @@ class Conditions:
     def _greedy(self, place: str) -> Watchpoint:
         table, model = self._moment.main_table, self._world.model
         if table is None:
-            raise FogwalkError("The agent has no table by observation and action to be greedy in.")
+            raise FogwalkError(
+                "The agent has no table by observation and action for `greedy` to read."
+            )
         if place in model.observation_names:
             observation = model.observation_names.index(place)
         else:  # what is most often seen there
@@ -133,7 +133,7 @@ class Conditions:
             ]
         row = [self._entry(table, (int(observation), action)) for action in range(model.actions)]
         if row[0].source == watchpoints.BYTES:
-            raise FogwalkError(f"'{table}' does not hold floats, so `greedy` does not work on it.")
+            raise FogwalkError(f"'{table}' is not a table of float64, which `greedy` needs.")
         addresses = [entry.addresses[0] for entry in row]
         return Watchpoint(watchpoints.GREEDY, operations=row[0].operations, addresses=addresses)
 
@@ -168,7 +168,7 @@ class Conditions:
         raise FogwalkError(f"There is no {axis} '{name}'. {suggest(name, labels)}")
 
     def _in_sight_of(self, symbol: int) -> Bools:
-        sightings = self._program.sightings.root
+        sightings = self._moment.program.sightings.root
         so_far = np.concatenate([[0], np.cumsum(sightings.symbols == symbol)])
         return np.diff(so_far[sightings.first]) > 0
 

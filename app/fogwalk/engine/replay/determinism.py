@@ -15,7 +15,7 @@ _ROUND_TRIP_EVERY = 25
 
 
 def check_repeatable(replayer: Replayer) -> None:
-    """Try a few steps twice: an interpreted agent can reach chance that reading it would miss."""
+    """Try a few steps twice: an interpreted agent may be random in ways its code hides."""
     here, deadline = replayer.checkpoint(), perf_counter() + _TRIAL_SECONDS
     first, second = replayer.alone(here), replayer.alone(here)
     differs = False
@@ -28,9 +28,9 @@ def check_repeatable(replayer: Replayer) -> None:
         differs = first.simulator.digest() != second.simulator.digest()
     if differs:
         raise AgentFault(
-            f"{replayer.simulator.program.agent.name} took the same steps twice and ended up "
-            "different. It relies on outside randomness, the clock, a global variable or the order "
-            "of a set, " + USE_THE_RUNS_STREAM
+            f"{replayer.simulator.program.agent.name} gave different results when the same steps "
+            "were run twice. It uses other random numbers, the clock, a global variable or the "
+            "order of a set, " + USE_THE_RUNS_STREAM
         )
 
 

@@ -69,10 +69,10 @@ class History:
         return bool(self._forks)
 
     def copy(self) -> "History":
-        twin = History(self.origin, _with_own_log(self.timeline))
-        twin.unchecked = self.unchecked
-        twin.adopt_checkpoints(self)
-        return twin
+        copy = History(self.origin, _with_own_log(self.timeline))
+        copy.unchecked = self.unchecked
+        copy.adopt_checkpoints(self)
+        return copy
 
     def adopt_checkpoints(self, other: "History") -> None:
         self._spacing = max(self._spacing, other._spacing)

@@ -52,7 +52,7 @@ class Moment:
         self.learner: Agent = state.agent  # a copy of the agent itself
         self.problems: list[str] = []  # mistakes in the agent's display methods
         self._env = env = state.env
-        self._program, self._timeline = program, timeline
+        self.program, self._timeline = program, timeline
         self.steps, self.episodes, self.goals = env.steps, env.episodes, env.goals
         self.furthest = timeline.furthest
         self.episode_steps, self.episode_return = env.episode_steps, env.episode_return
@@ -63,7 +63,7 @@ class Moment:
 
     @cached_property
     def in_view(self) -> Ints:
-        return self._program.sightings.root.percept(self.state, self.observation).instances
+        return self.program.sightings.root.percept(self.state, self.observation).instances
 
     @cached_property
     def recent(self) -> list[Transition]:
@@ -73,7 +73,7 @@ class Moment:
     def last(self, count: int) -> list[Transition]:
         model, outcomes = self.world.model, self.world.model.outcomes
         steps = np.arange(max(self.steps - min(count, RECENT), 0), self.steps)
-        outcome, seen, next_seen, age = self._env.recent.reshape(-1, 4)[steps % RECENT].T
+        outcome, seen, next_seen, age = self._env.recorded(steps)
         rows = np.searchsorted(outcomes.first, outcome.astype(outcomes.first.dtype), "right") - 1
         state, action = np.divmod(rows, model.actions)
         ends = outcomes.ends[outcome]
@@ -107,7 +107,7 @@ class Moment:
     @cached_property
     def sources(self) -> dict[str, tuple[str, TableView]]:
         """For each of `tables`, the agent's attribute that holds it, and how it is read."""
-        arrays = self._program.layout.arrays
+        arrays = self.program.layout.arrays
         return {
             name + suffix: (name, view)
             for name, value in self._public.items()
@@ -193,7 +193,7 @@ class Moment:
 
     @cached_property
     def behaviour(self) -> Behaviour:
-        return behaviour_of(self.learner, self._program)
+        return behaviour_of(self.learner, self.program)
 
     @property
     def policy_is_behaviour(self) -> bool:

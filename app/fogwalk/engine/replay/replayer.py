@@ -64,9 +64,9 @@ class Replayer:
         self._returning_to = NEVER
 
     def fork(self, history: History | None = None) -> "Replayer":
-        twin = Replayer(self.simulator.copy(), history or self.history, self.applied)
-        twin.kernel, twin.pace = self.kernel, self.pace
-        return twin
+        other = Replayer(self.simulator.copy(), history or self.history, self.applied)
+        other.kernel, other.pace = self.kernel, self.pace
+        return other
 
     def checkpoint(self) -> Checkpoint:
         return checkpoint_of(self.simulator, self.applied)
@@ -74,9 +74,9 @@ class Replayer:
     def alone(self, start: Checkpoint) -> "Replayer":
         """A replayer at `start` whose replay cannot disturb this history."""
         timeline = replace(self.history.timeline, log=new_log())
-        twin = self.fork(History(start, timeline))
-        twin.restore(start)
-        return twin
+        other = self.fork(History(start, timeline))
+        other.restore(start)
+        return other
 
     def restore(self, checkpoint: Checkpoint) -> None:
         self.simulator.restore(checkpoint.snapshot)
@@ -189,7 +189,7 @@ class Replayer:
             self._take_in_python(last, watch, symptom)
 
     def return_to(self, step: int) -> None:
-        """Rebuild a spoilt state by replaying to it."""
+        """Rebuild a damaged state by replaying to it."""
         if step >= self._returning_to:
             raise AgentFault(
                 f"{self.simulator.program.agent.name} behaved differently in a replay."
@@ -244,6 +244,6 @@ def has_stopped(watch: Block[Watchpoints]) -> bool:
 
 
 def latest_hit(watch: Block[Watchpoints]) -> tuple[int, int]:
-    """Which probe fired last and at what step, or (-1, -1)."""
+    """Which watchpoint fired last and at what step, or (-1, -1)."""
     numbers = watch.layout.numbers
     return read_number(watch.memory, numbers["hit"]), read_number(watch.memory, numbers["hit_step"])

@@ -22,6 +22,7 @@ from fogwalk.engine.saves.write import ATTACHMENTS, CURVE, MANIFEST, Saved
 from fogwalk.engine.simulator import Simulator
 from fogwalk.engine.state import python_attributes
 from fogwalk.engine.state.curve import ROWS, new_log
+from fogwalk.engine.state.env_state import RECENT
 from fogwalk.engine.state.layout import write_number
 from fogwalk.errors import FogwalkError
 from fogwalk.learning import AgentSpec, installed_agent
@@ -162,7 +163,7 @@ def _array(data: bytes) -> NDArray[Any]:
 
 def _check_env(simulator: Simulator) -> None:
     env, model = simulator.view().env, simulator.program.world.model
-    outcome, seen, next_seen, _ = env.recent.reshape(-1, 4).T
+    outcome, seen, next_seen, _ = env.recorded(np.arange(RECENT))
     bounded: list[tuple[Any, int]] = [
         (env.state, model.states),
         ([env.observation, *seen, *next_seen], model.observations),

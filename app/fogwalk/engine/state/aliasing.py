@@ -1,4 +1,4 @@
-"""Finding attributes that are secretly one thing, which a checkpoint would split in two."""
+"""Finding attributes that are one object, which a checkpoint would split in two."""
 
 from collections import deque
 from collections.abc import Iterator, Mapping
@@ -26,7 +26,7 @@ def check_unshared(state: RunState) -> None:
         for part in _parts(value, 0) if name not in ("task", "rng") else ():
             if isinstance(part, Rng):
                 raise Shared(
-                    f"self.{name} holds a random stream. Use self.rng, which is the run's."
+                    f"self.{name} holds a random number generator. Use the run's own, self.rng."
                 )
             if isinstance(part, np.ndarray) and part.size and part.flags.writeable:
                 spans.append((*byte_bounds(part), name))
@@ -34,8 +34,8 @@ def check_unshared(state: RunState) -> None:
         if start < end:
             names = f"parts of self.{one}" if one == other else f"self.{one} and self.{other}"
             raise Shared(
-                f"{names} are one array, or views of one, so the run could not be rewound. "
-                "Use `.copy()`, or keep an index in place of a row."
+                f"{names} are one array in memory, so the run could not be rewound. "
+                "Use `.copy()`, or keep the row's number instead of the row."
             )
 
 

@@ -1,5 +1,7 @@
 """The world's side of a run: where the agent is, and the running counts."""
 
+from typing import Any, NamedTuple
+
 import numpy as np
 
 from fogwalk.arrays import Floats, Ints
@@ -8,6 +10,15 @@ from fogwalk.learning import Agent, Rng
 from fogwalk.learning.component import Component
 
 RECENT = 256  # steps remembered for the trail and the log; a power of two
+
+
+class Recorded(NamedTuple):
+    """What is kept of a recent step: numbers for one step, or arrays for several."""
+
+    outcome: Any
+    observation: Any
+    next_observation: Any
+    episode_step: Any
 
 
 class EnvState(Component):
@@ -21,8 +32,7 @@ class EnvState(Component):
         self.episode_return = self.episode_discounted = 0.0
         self.weight = 1.0  # of the next reward in the discounted return
         self.visits = np.zeros(states, np.int64)
-        # Four numbers a step: outcome, observation, next observation, step of the episode.
-        self.recent = np.zeros(4 * RECENT, np.int64)
+        self.recent = np.zeros(4 * RECENT, np.int64)  # a ring of `Recorded`
         self.bins = 0
         self.bin_end = 1
         self.bin_steps = 0  # `steps` when the last episode ended
@@ -52,6 +62,11 @@ class EnvState(Component):
         self.episode_discounted += self.weight * reward
         # Dropped before it turns subnormal, which is slow on some processors.
         self.weight = self.weight * discount if self.weight > 1e-200 else 0.0
+
+    def recorded(self, steps: int | Ints) -> Recorded:
+        """The step that was taken after `steps` others. It must be among the last `RECENT`."""
+        recent, slot = self.recent, 4 * (steps & (RECENT - 1))
+        return Recorded(recent[slot], recent[slot + 1], recent[slot + 2], recent[slot + 3])
 
     def end_episode(self, reached_goal: bool, log: Floats) -> None:
         self.episodes += 1

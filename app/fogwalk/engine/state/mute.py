@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 
-class _Hush:
+class _Muter:
     """Stands in for standard output and the breakpoint hook. Other threads still get through."""
 
     def __init__(self) -> None:
@@ -27,20 +27,20 @@ class _Hush:
         return getattr(self.stdout, name)
 
 
-_hush, _lock = _Hush(), threading.Lock()
+_muter, _lock = _Muter(), threading.Lock()
 
 
 @contextmanager
 def muted() -> Iterator[None]:
     with _lock:
-        if not _hush.threads:
-            _hush.stdout, _hush.hook = sys.stdout, sys.breakpointhook
-            sys.stdout = sys.breakpointhook = _hush
-        _hush.threads.append(threading.get_ident())
+        if not _muter.threads:
+            _muter.stdout, _muter.hook = sys.stdout, sys.breakpointhook
+            sys.stdout = sys.breakpointhook = _muter
+        _muter.threads.append(threading.get_ident())
     try:
         yield
     finally:
         with _lock:
-            _hush.threads.remove(threading.get_ident())
-            if not _hush.threads:
-                sys.stdout, sys.breakpointhook = _hush.stdout, _hush.hook
+            _muter.threads.remove(threading.get_ident())
+            if not _muter.threads:
+                sys.stdout, sys.breakpointhook = _muter.stdout, _muter.hook

@@ -11,7 +11,7 @@ from fogwalk.learning import Step
 from fogwalk.learning.component import Component
 from fogwalk.learning.tables import operate
 
-# What a probe looks at: first events in the world, then values in the run's memory.
+# What a watchpoint looks at: first events in the world, then values in the run's memory.
 ZONE, OBSERVATION, GOAL, TIMEOUT, EPISODE, REWARD = range(6)
 VALUE, GREEDY, BYTES = range(6, 9)
 
@@ -32,31 +32,31 @@ class Watchpoint(NamedTuple):
 
 
 class Watchpoints(Component):
-    def __init__(self, probes: Sequence[Watchpoint], actions: int, stops: bool = True) -> None:
-        self.count = len(probes)
+    def __init__(self, points: Sequence[Watchpoint], actions: int, stops: bool = True) -> None:
+        self.count = len(points)
         self.actions = actions
         self.stops = stops  # otherwise it runs on, and remembers the latest hit
         self.hit = self.hit_step = -1
-        self.source = np.array([probe.source for probe in probes], np.int64)
-        self.test = np.array([probe.test for probe in probes], np.int64)
-        self.level = np.array([probe.level for probe in probes], float)
-        self.previous = np.zeros(len(probes))
-        self.length = np.array([len(probe.addresses[0]) for probe in probes], np.int64)
-        self.operations = np.zeros((len(probes), self.length.max(initial=0)), np.int64)
-        self.addresses = np.zeros((len(probes), actions, self.operations.shape[1]), np.uint64)
-        states = max((len(probe.zone) for probe in probes if probe.zone is not None), default=0)
-        self.zone = np.zeros((len(probes), states), bool)
-        for index, probe in enumerate(probes):
-            self.operations[index, : len(probe.operations)] = probe.operations
-            self.addresses[index, : len(probe.addresses), : self.length[index]] = probe.addresses
-            if probe.zone is not None:
-                self.zone[index] = probe.zone
+        self.source = np.array([point.source for point in points], np.int64)
+        self.test = np.array([point.test for point in points], np.int64)
+        self.level = np.array([point.level for point in points], float)
+        self.previous = np.zeros(len(points))
+        self.length = np.array([len(point.addresses[0]) for point in points], np.int64)
+        self.operations = np.zeros((len(points), self.length.max(initial=0)), np.int64)
+        self.addresses = np.zeros((len(points), actions, self.operations.shape[1]), np.uint64)
+        states = max((len(point.zone) for point in points if point.zone is not None), default=0)
+        self.zone = np.zeros((len(points), states), bool)
+        for index, point in enumerate(points):
+            self.operations[index, : len(point.operations)] = point.operations
+            self.addresses[index, : len(point.addresses), : self.length[index]] = point.addresses
+            if point.zone is not None:
+                self.zone[index] = point.zone
 
     def arm(self, memory: Floats) -> bool:
         """Note the present values. Returns whether there is anything to watch."""
-        for probe in range(self.count):
-            if self.source[probe] >= VALUE:
-                self.previous[probe] = self._value(probe, memory)
+        for point in range(self.count):
+            if self.source[point] >= VALUE:
+                self.previous[point] = self._value(point, memory)
         return self.count > 0
 
     def refresh(self) -> None:
@@ -66,49 +66,49 @@ class Watchpoints(Component):
         self.refresh()
         began = step.terminated or step.truncated
         hit = -1
-        for probe in range(self.count):
-            source, level = self.source[probe], self.level[probe]
+        for point in range(self.count):
+            source, level = self.source[point], self.level[point]
             if source >= VALUE:
-                old, new = self.previous[probe], self._value(probe, memory)
-                self.previous[probe] = new
-                if self.test[probe] == CHANGES:
+                old, new = self.previous[point], self._value(point, memory)
+                self.previous[point] = new
+                if self.test[point] == CHANGES:
                     fires = new != old
                 else:
-                    fires = self._holds(probe, new) and not self._holds(probe, old)
+                    fires = self._holds(point, new) and not self._holds(point, old)
             elif source == ZONE:
-                fires = self.zone[probe, target] and not self.zone[probe, origin]
-                fires = fires or (began and self.zone[probe, env.state])
+                fires = self.zone[point, target] and not self.zone[point, origin]
+                fires = fires or (began and self.zone[point, env.state])
             elif source == OBSERVATION:
                 fires = step.next.obs == level or env.observation == level
             elif source == REWARD:
-                fires = self._holds(probe, step.reward)
+                fires = self._holds(point, step.reward)
             elif source == EPISODE:
                 fires = began and env.episodes == level
             else:
                 fires = step.reached_goal if source == GOAL else step.truncated
             if fires and hit < 0:
-                hit = probe
+                hit = point
         if hit >= 0:
             self.hit, self.hit_step = hit, env.steps
         return hit >= 0 and self.stops
 
-    def _holds(self, probe: int, value: float) -> bool:
-        level = self.level[probe]
+    def _holds(self, point: int, value: float) -> bool:
+        level = self.level[point]
         ordering = BELOW if value < level else ABOVE if value > level else EQUAL
-        return int(self.test[probe]) & ordering != 0
+        return int(self.test[point]) & ordering != 0
 
-    def _value(self, probe: int, memory: Floats) -> float:
-        if self.source[probe] == VALUE:
-            return self._entry(probe, 0, memory)
-        if self.source[probe] == BYTES:  # an entry that is not a float64 is known by a hash
+    def _value(self, point: int, memory: Floats) -> float:
+        if self.source[point] == VALUE:
+            return self._entry(point, 0, memory)
+        if self.source[point] == BYTES:  # an entry that is not a float64 is known by a hash
             mark = 0
-            for place in range(self.length[probe]):
-                byte = memory.view(np.uint8)[self.addresses[probe, 0, place]]
+            for place in range(self.length[point]):
+                byte = memory.view(np.uint8)[self.addresses[point, 0, place]]
                 mark = (mark * 257 + int(byte)) % _LARGE_PRIME
             return float(mark)
         top, best_actions = -np.inf, 0
         for action in range(self.actions):
-            value = self._entry(probe, action, memory)
+            value = self._entry(point, action, memory)
             if value > top:
                 top, best_actions = value, 0
             best_actions = 2 * best_actions + int(value == top)
@@ -116,9 +116,9 @@ class Watchpoints(Component):
                 best_actions -= _LARGE_PRIME
         return float(best_actions)
 
-    def _entry(self, probe: int, row: int, memory: Floats) -> float:
-        value = float(memory[self.addresses[probe, row, 0]])
-        for place in range(1, self.length[probe]):
-            operand = memory[self.addresses[probe, row, place]]
-            value = operate(self.operations[probe, place - 1], value, operand)
+    def _entry(self, point: int, row: int, memory: Floats) -> float:
+        value = float(memory[self.addresses[point, row, 0]])
+        for place in range(1, self.length[point]):
+            operand = memory[self.addresses[point, row, place]]
+            value = operate(self.operations[point, place - 1], value, operand)
         return value
