@@ -29,6 +29,7 @@ class SteppedEnv:
         self._replayer, kernel = begin(simulator), kernel_for(program)
         self._kernel = None if isinstance(kernel, str) else kernel
         self._recorded = simulator.view().env.recorded
+        self._words = [program.layout.numbers[f"env.{at}"].word for at in ("state", "observation")]
 
     def __reduce__(self) -> tuple[Any, ...]:
         program = self._simulator.program
@@ -52,8 +53,7 @@ class SteppedEnv:
         return self._outcomes.reward.item(step.outcome), terminated, truncated
 
     def percept(self) -> Percept:
-        number = self._simulator.number
-        return self._sightings.percept(number("state"), number("observation"))
+        return self._sightings.percept(*map(self._simulator.memory.item, self._words))
 
     def moment(self) -> Moment:
         return self._replayer.moment()
