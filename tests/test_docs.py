@@ -13,7 +13,7 @@ from fogwalk.experiment import list_experiments
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"(?:as `([\w.]+)`:\n\n)?^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(r"(?:as\s`([\w.]+)`:\n\n)?^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
 def needs_more_than_this_test_has(words):
@@ -45,6 +45,11 @@ def test_examples_run(page, tmp_path, monkeypatch):
                 assert not stop.value.code, line
     if page.stem == "own-agent":
         assert list(Path("fading-results").glob("*.svg"))
+
+
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"\(docs/([\w-]+\.md)\)", PAGES[0].read_text("utf-8"))
+    assert set(listed) == {page.name for page in PAGES[1:]}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

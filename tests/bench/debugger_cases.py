@@ -1,4 +1,4 @@
-"""The figures across seeds that docs/debugger.md quotes for its two investigations."""
+"""The figures across seeds that docs/investigations.md quotes."""
 
 import dataclasses
 
