@@ -171,7 +171,7 @@ def test_runs_on_different_data_are_never_reported_together(project):
         if (stage, done) == ("Runs", 1):
             project.choose(3)
 
-    project.create(**WATCHED["a file in setup"])
+    project.create(**WATCHED["a file in act"])
     with pytest.raises(FogwalkError, match=r"action\.txt was not the same for all runs"):
         project.run(progress=edit)
     assert project.outcome() == ([0, 0], 1)
@@ -181,7 +181,7 @@ def test_a_plan_that_was_left_open_runs_nothing_stale(project):
     def carry_on():
         return carry_out(results, project.folder / "out", Workers(1), lambda *_: None)
 
-    project.create(**WATCHED["a file in setup"])
+    project.create(**WATCHED["a file in act"])
     results = Results(plan_experiment(project.folder / "trial.toml"))
     carry_on()
     project.choose(3)
@@ -256,3 +256,58 @@ def test_a_folder_of_the_first_release_still_works(project):
         """)
     assert [project.outcome(), project.outcome()] == [([10, 10], 0), ([10, 10], 2)]
     assert contents(out / "kept") == {"table.csv": b"perhaps retouched"}
+
+
+@pytest.mark.parametrize("way", [way for way in WATCHED if way != "a file in act"])
+def test_an_id_never_opens_a_run_on_other_data(project, way):
+    project.create(**WATCHED[way])
+    path = project.folder / "trial.toml"
+    (arm,) = plan_experiment(path).arms.values()
+    run = plan_experiment(path).find_run(run_id := arm.run_id(1))[0].replay(1)
+    assert run.goals == 10
+    assert not any("same run" in notice for notice in run.notices)
+    project.choose(3)
+    with pytest.raises(FogwalkError, match="has no run"):
+        plan_experiment(path).find_run(run_id)
+    project.choose(1)
+    assert plan_experiment(path).find_run(run_id)[1] == 1
+
+
+def test_an_id_covers_the_data_of_every_task_and_of_the_source(project):
+    agent = project.create(setup="(HERE / f'{task.step_limit}.txt').read_text()")
+    more = "    takes_importance = True\n    def importances(self): return {}\n"
+    project.write("agents/mine.py", agent.read_text() + more)
+    project.write("agents/teacher.py", agent.read_text().replace(".txt", ".csv") + more)
+    path = project.write(
+        "trial.toml",
+        """steps = 30
+        source = { agent = "agents/teacher.py" }
+        agents = [{ agent = "agents/mine.py", transfer = "learned" }]
+        tasks = [
+            { name = "a", world = "store-a", source_world = "store-b", step_limit = 500 },
+            { name = "b", world = "store-a", source_world = "store-b", step_limit = 600 },
+        ]""",
+    )
+    ids = set()
+    for name in ("500.txt", "600.txt", "500.csv", "600.csv"):
+        project.write(f"agents/{name}", "data")
+        ids.add([*plan_experiment(path).arms.values()][1].run_id(0))
+    assert len(ids) == 4
+
+
+def test_an_open_plan_refuses_to_replay_on_other_data(project):
+    project.create(**WATCHED["a file in setup"])
+    plan = plan_experiment(project.folder / "trial.toml")
+    (arm,) = plan.arms.values()
+    project.choose(3)
+    with pytest.raises(FogwalkError, match=r"action\.txt has changed"):
+        arm.replay(0)
+    with pytest.raises(FogwalkError, match="Open the experiment again"):
+        carry_out(Results(plan), project.folder / "out", Workers(1), lambda *_: None)
+
+
+@pytest.mark.parametrize("code", [WATCHED["a file in act"], DOUBTFUL["a listing"]])
+def test_a_replay_names_what_its_id_cannot_check(project, code):
+    project.create(**code)
+    (arm,) = plan_experiment(project.folder / "trial.toml").arms.values()
+    assert "not the same run" in arm.replay(0).notices[-1]

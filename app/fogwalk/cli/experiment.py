@@ -65,6 +65,7 @@ def _open(plan: "Plan", run_id: str, at: int | None, save: Path | None, force: b
     if save:
         save_run.check_place(wait_for(lambda _: arm.start(seed)), save, force)
         run = wait_for(lambda _: replay())
+        tell(run.notices)
         save_run.save_finished(run, save, force)
         tell([f"Saved {arm.variant.name} on {arm.task.label}, step {run.steps:,}, in {save}."])
     else:

@@ -148,17 +148,17 @@ def _finish_runs(
     done = results.done
     progress("Runs", done, plan.run_count)
     doubts = set()
-    for witnessed in workers.finish(jobs):
-        results.add(witnessed.finished)
-        cache.keep(witnessed)
-        doubts.add(witnessed.doubt)
+    for recorded in workers.finish(jobs):
+        results.add(recorded.finished)
+        cache.keep(recorded)
+        doubts.add(recorded.doubt)
         done += 1
         progress("Runs", done, plan.run_count)
     cache.commit()
     if changed := disagreement(cache.evidence):
         raise FogwalkError(
             f"{changed} was not the same for all runs, so they cannot be compared. Run the "
-            "experiment again: the runs that read it as it is now are kept."
+            "experiment again."
         )
     return [f"These runs will not be reused: {doubt}." for doubt in sorted(filter(None, doubts))]
 

@@ -60,6 +60,9 @@ class Inputs:
     doubt: str | None = None  # such as "imports pandas"
     _written: set[str] = field(default_factory=set)
 
+    def digests(self) -> dict[str, str | None]:
+        return self.files | self.variables
+
     def changed(self) -> str | None:
         """The first input that is no longer as it was read."""
         for read, digest in ((self.files, _file_digest), (self.variables, _variable_digest)):

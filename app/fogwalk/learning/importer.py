@@ -77,7 +77,7 @@ class AgentImporter(MetaPathFinder, Loader):
         if not self._is_bundled:
             self._read_ahead()
         data = [{k: v for k, v in vars(each).items() if k[:2] != "__"} for each in self.modules]
-        read = [*self.inputs.files.values(), *self.inputs.variables.values()]
+        read = list(self.inputs.digests().values())
         self.constants = sha256(repr(_plain(data) + read).encode()).hexdigest()
         return module
 

@@ -81,6 +81,11 @@ class AgentSpec:
         """Whether its code, or a file or variable that the code read, has changed since."""
         return self.folder is not None and self.folder.has_changed()
 
+    def loaded_afresh(self) -> "AgentSpec":
+        """From its file, as a load that nothing else has used."""
+        assert self.path
+        return _load(self.name, self.path, AgentImporter(self.path.parent), self.is_bundled)
+
     def is_version_of(self, other: "AgentSpec") -> bool:
         """Whether both are one agent, perhaps before and after an edit that renamed its class."""
         is_same_file = not self.is_bundled and self.path is not None and self.path == other.path
@@ -162,8 +167,7 @@ class AgentBundle:
                 folder = AgentImporter(
                     self.path.parent, dict(self.sources), dict(self.homes), self.is_bundled
                 )
-                specs = _agents_in(self.path, folder, self.is_bundled)
-                spec = _unpacked[self] = next(each for each in specs if each.name == self.name)
+                spec = _unpacked[self] = _load(self.name, self.path, folder, self.is_bundled)
             return spec
 
 
@@ -279,6 +283,10 @@ def _current(path: Path, to_list: bool = False) -> list[AgentSpec]:
     if not folder or (folder.has_changed() if to_list else not folder.is_current()):
         specs = _loaded[path] = _agents_in(path, AgentImporter(path.parent), False)
     return specs
+
+
+def _load(name: str, path: Path, folder: AgentImporter, is_bundled: bool) -> AgentSpec:
+    return next(each for each in _agents_in(path, folder, is_bundled) if each.name == name)
 
 
 def _agents_in(path: Path, folder: AgentImporter, is_bundled: bool) -> list[AgentSpec]:

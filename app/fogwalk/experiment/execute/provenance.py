@@ -38,7 +38,7 @@ def _software() -> str:
 SOFTWARE = _software()  # taken now, while what is on disk is what this process runs
 
 
-class Witnessed(NamedTuple):
+class Recorded(NamedTuple):
     finished: Finished
     evidence: str | None = None  # for `holds`; None if there is a doubt, or no result
     doubt: str | None = None
@@ -51,20 +51,18 @@ class WatchedJob:
     job: Job
     attempt: str  # new each time that an experiment is started
 
-    def __call__(self) -> list[Witnessed]:
+    def __call__(self) -> list[Recorded]:
         unpack_afresh(self.attempt)
         opened = {}
         with suppress(FogwalkError):  # which the job will meet too, and report
             for bundle in own_agents(self.job.arms):
                 opened[bundle] = bundle.open()
         arms = {arm.index: arm for arm in self.job.arms}
-        return [_witness(each, arms[each.arm], opened) for each in self.job()]
+        return [_with_evidence(each, arms[each.arm], opened) for each in self.job()]
 
 
 def own_agents(arms: Iterable[Arm]) -> list[AgentBundle]:
-    """The agents that are not part of Fogwalk, those of source tasks included."""
-    agents = [each.agent for arm in arms for each in (arm.variant, arm.source) if each]
-    return list(dict.fromkeys(agent for agent in agents if not agent.is_bundled))
+    return list(dict.fromkeys(agent for arm in arms for agent in arm.own_agents))
 
 
 def stale_agent(plan: Plan) -> AgentBundle | None:
@@ -73,7 +71,7 @@ def stale_agent(plan: Plan) -> AgentBundle | None:
 
 
 def holds(evidence: str, arm: Arm) -> bool:
-    """Whether a run made here and now would be given all that the witnessed one was."""
+    """Whether a run made here and now would be given all that the recorded one was."""
     with suppress(ValueError, TypeError, AttributeError, OSError):
         software, place, read, variables = json.loads(evidence)
         is_same_place = not read or place == _place(arm)
@@ -92,25 +90,25 @@ def disagreement(evidence: Iterable[str]) -> str | None:
     return None
 
 
-def _witness(finished: Finished, arm: Arm, opened: dict[AgentBundle, AgentSpec]) -> Witnessed:
+def _with_evidence(finished: Finished, arm: Arm, opened: dict[AgentBundle, AgentSpec]) -> Recorded:
     if isinstance(finished.outcome, str):
-        return Witnessed(finished)
+        return Recorded(finished)
     read, variables = {}, {}
-    for bundle in own_agents([arm]):
+    for bundle in arm.own_agents:
         spec = opened.get(bundle)
         if not (spec and spec.folder) or spec is not bundle.open():
-            return Witnessed(finished, doubt=f"{bundle.name} read something that then changed")
+            return Recorded(finished, doubt=f"{bundle.name} read something that then changed")
         inputs = spec.folder.inputs
         if inputs.doubt:
-            return Witnessed(finished, doubt=f"{bundle.name} {inputs.doubt}")
+            return Recorded(finished, doubt=f"{bundle.name} {inputs.doubt}")
         read.update(inputs.files)
         variables.update(inputs.variables)
     place = _place(arm) if read else None
-    return Witnessed(finished, json.dumps([SOFTWARE, place, read, variables], sort_keys=True))
+    return Recorded(finished, json.dumps([SOFTWARE, place, read, variables], sort_keys=True))
 
 
 def _place(arm: Arm) -> list[str]:
     """From anywhere else, the same code might read other files."""
-    agents = own_agents([arm])
+    agents = arm.own_agents
     homes = [str(home) for each in agents for _, home in each.homes]
     return [str(Path.cwd()), *(str(each.path) for each in agents), *homes]

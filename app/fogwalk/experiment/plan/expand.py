@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from fogwalk.errors import FogwalkError, suggest
+from fogwalk.experiment.plan.agent_inputs import bundle_for
 from fogwalk.experiment.plan.check_outputs import plan_claims, plan_figures
 from fogwalk.experiment.plan.claim_parser import RELATIONS, YARDSTICKS, Probe
 from fogwalk.experiment.plan.expand_tasks import agent_named, plan_tasks
@@ -142,8 +143,10 @@ def _settings(
     with file.checking("agents", number, "params"):
         agent.checked_params(entry.params)
         with file.checking("agents", number, "sweep"):
-            for values in itertools.product(*entry.sweep.values()):
-                swept = dict(zip(entry.sweep, values, strict=True))
-                params = agent.checked_params(entry.params | swept)
+            product = itertools.product(*entry.sweep.values())
+            sweep = [dict(zip(entry.sweep, values, strict=True)) for values in product]
+            settings = [agent.checked_params(entry.params | swept) for swept in sweep]
+            bundle = bundle_for(agent, itertools.product([task.world for task in tasks], settings))
+            for swept, params in zip(sweep, settings, strict=True):
                 name = " ".join([family, *(f"{key}={value}" for key, value in swept.items())])
-                yield Variant(name, family, agent.bundle(), params, swept, entry.transfer, chosen)
+                yield Variant(name, family, bundle, params, swept, entry.transfer, chosen)

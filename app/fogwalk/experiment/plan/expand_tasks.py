@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from fogwalk.errors import FogwalkError
+from fogwalk.experiment.plan.agent_inputs import bundle_for
 from fogwalk.experiment.plan.load import ExperimentFile
 from fogwalk.experiment.plan.model import PlannedTask, Schedule
 from fogwalk.experiment.plan.runs import SourceTask, Unit, world_of
@@ -30,7 +32,12 @@ def plan_tasks(file: ExperimentFile, scoring: str | None) -> list[PlannedTask]:
             if tasks[0].group in groups:
                 raise FogwalkError(f"Another task is called '{tasks[0].group}'. Add a `name`.")
             groups[tasks[0].group] = tasks
-    return [task for tasks in groups.values() for task in tasks]
+    tasks = [task for tasks in groups.values() for task in tasks]
+    sources = [(task.source.world, task.source.params) for task in tasks if task.source]
+    if not (sources and file.spec.source):
+        return tasks
+    agent = bundle_for(agent_named(file, file.spec.source.agent), sources)
+    return [replace(t, source=t.source and replace(t.source, agent=agent)) for t in tasks]
 
 
 def _variants(file: ExperimentFile, entry: TaskSpec, scoring: str | None) -> Iterator[PlannedTask]:

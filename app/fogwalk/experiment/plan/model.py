@@ -14,6 +14,7 @@ from typing import Any
 from fogwalk.analysis.metrics import COLUMNS, CURVE_MEASURES, TOTALS, Measure, Policy
 from fogwalk.engine import AgentFault, Moment, Run, RunSpec
 from fogwalk.errors import FogwalkError
+from fogwalk.experiment.plan.agent_inputs import same_inputs
 from fogwalk.experiment.plan.claim_parser import Comparison, Probe
 from fogwalk.experiment.plan.runs import SourceTask, Unit, advance, digest_of, world_of
 from fogwalk.experiment.plan.spec import ClaimSpec, Control, FigureSpec, Selection
@@ -106,6 +107,12 @@ class Arm:
     def source(self) -> SourceTask | None:
         return self.task.source if self.variant.control else None
 
+    @property
+    def own_agents(self) -> list[AgentBundle]:
+        """Those that are not part of Fogwalk, the source task's included."""
+        agents = [each.agent for each in (self.variant, self.source) if each]
+        return [agent for agent in agents if not agent.is_bundled]
+
     @cached_property
     def digest(self) -> str:
         agent, params, control = self.variant.agent, self.variant.params, self.variant.control
@@ -139,6 +146,12 @@ class Arm:
 
     def replay(self, seed: int, step: int | None = None) -> Run:
         """One of its runs, at `step` or else its end."""
+        with same_inputs(self.own_agents) as notices:
+            run = self._replay(seed, step)
+        run.notices.extend(notices)
+        return run
+
+    def _replay(self, seed: int, step: int | None) -> Run:
         run, schedule = self.start(seed), self.task.schedule
         run.prepare()
         # Playing on past the step puts the rest on the timeline, which is worth a short wait.
@@ -201,7 +214,8 @@ class Plan:
                     return arm, int(seed)
         raise FogwalkError(
             f"{self.called} has no run '{run_id}'. Copy an id from the report or runs.csv. If this "
-            "is one, its world, agent or parameters have changed since: run the experiment again."
+            "is one, its world, agent, parameters or a file that the agent reads have changed "
+            "since: run the experiment again."
         )
 
 
