@@ -3,6 +3,7 @@
 import pytest
 
 from fogwalk import Run
+from fogwalk.window.experiments.consent import check_consent
 
 AGENT = """
 from pathlib import Path
@@ -102,3 +103,16 @@ def test_a_save_does_not_run_the_agent_beside_it(open_app, guest, tmp_path):
     window.close()
     window.bench.settings.change(last_run=save)
     assert open_app().shows("The last run is not back") and not ran.exists()
+
+
+def test_the_text_that_was_checked_is_the_one_that_runs(open_app, write, guest, monkeypatch):
+    def check_then_edit(file, allowed):
+        check_consent(file, allowed)
+        path.write_text(TRIAL.format("guest.py"))
+
+    ran, path = guest(), write("trial.toml", TRIAL.format("random"))
+    monkeypatch.setattr("fogwalk.window.experiments.mode.check_consent", check_then_edit)
+    window = open_app("maze")
+    window.drop(path)
+    window.wait_for(lambda: ran.exists() or window.shows(QUESTION))
+    assert not ran.exists()

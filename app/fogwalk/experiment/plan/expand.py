@@ -26,16 +26,17 @@ _MOST_NUMBERS = 150_000_000
 
 
 def plan_experiment(
-    name_or_path: str | Path, *, runs: int | None = None, scoring: str | None = None
+    experiment: str | Path | ExperimentFile, *, runs: int | None = None, scoring: str | None = None
 ) -> Plan:
     """Everything that can be checked before the first step is checked here."""
     if runs is not None and not (isinstance(runs, int | np.integer) and 1 <= runs <= MOST_RUNS):
         raise FogwalkError(f"The number of runs must be from 1 to {MOST_RUNS:,}, not {runs!r}.")
     if scoring not in (None, "exact", "trials"):
         raise FogwalkError(f"Scoring is 'exact' or 'trials', not {scoring!r}.")
-    path = find_experiment(name_or_path)
-    file = ExperimentFile(path)
-    spec = file.spec
+    file = experiment
+    if not isinstance(file, ExperimentFile):
+        file = ExperimentFile(find_experiment(file))
+    path, spec = file.path, file.spec
     if scoring and not spec.score:
         raise FogwalkError(f"{path} scores no frozen policies. Add a [score] section to it.")
 

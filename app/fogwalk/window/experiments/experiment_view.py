@@ -7,6 +7,7 @@ from pathlib import Path
 from imgui_bundle import imgui
 
 from fogwalk.experiment.plan.expand import plan_experiment
+from fogwalk.experiment.plan.load import ExperimentFile
 from fogwalk.experiment.plan.spec import MOST_RUNS
 from fogwalk.experiment.runner import Report
 from fogwalk.experiment.stats.verdicts import Judgement
@@ -22,10 +23,10 @@ from fogwalk.window.workbench import Workbench
 class ExperimentView:
     most_runs = MOST_RUNS
 
-    def __init__(self, bench: Workbench, path: Path, runs: int | None) -> None:
+    def __init__(self, bench: Workbench, file: ExperimentFile, runs: int | None) -> None:
         """Safe off the drawing thread."""
         self._bench = bench
-        self.plan = plan_experiment(path, runs=runs)
+        self.plan = plan_experiment(file, runs=runs)
         self.background = BackgroundRun(bench, self.plan)
         self.explorer = Explorer(bench, self.background.results)
         self._figures = Figures(bench, self.plan, self.background.folder)

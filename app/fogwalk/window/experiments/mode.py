@@ -216,8 +216,8 @@ class Experiments(Mode):
             # Imported here, off the drawing thread, because scipy and joblib take a while.
             from fogwalk.window.experiments.experiment_view import ExperimentView
 
-            check_consent(ExperimentFile(find_experiment(path)), self._allowed)
-            return ExperimentView(self._bench, path, runs)
+            check_consent(file := ExperimentFile(find_experiment(path)), self._allowed)
+            return ExperimentView(self._bench, file, runs)
 
         def arrive(view: "ExperimentView | None", problem: Exception | None = None) -> None:
             if self._reading is reading:
