@@ -44,7 +44,7 @@ def check_place(path: Path, write: Write, force: bool) -> None:
     """Before long work: would a later state of this run be refused, or find room nowhere?"""
     sizes = []
 
-    def rehearse(file: BinaryIO) -> None:
+    def try_writing(file: BinaryIO) -> None:
         write(file)
         file.flush()
         if not force:
@@ -53,7 +53,7 @@ def check_place(path: Path, write: Write, force: bool) -> None:
                 tables = [e.file_size for e in archive.infolist() if e.filename[:8] == "present/"]
             sizes.append(file.tell() + sum(tables) + _CURVE_BYTES)
 
-    check_writable(path, rehearse)
+    check_writable(path, try_writing)
     for size in sizes:
         if not any(
             _has_room(place, size) for place in chain([path], spare_places(path.name, None))

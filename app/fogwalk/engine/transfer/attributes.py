@@ -28,7 +28,7 @@ def attributes_of(agent: Agent, fresh: Agent, spec: AgentSpec) -> dict[str, Attr
         is_own = type(value).__name__ in classes and not isinstance(value, Enum | Collection | Real)
         return isinstance(value, Component) or (is_own and hasattr(value, "__dict__"))
 
-    def env(owner: Any, pattern: Any, prefix: str) -> Iterator[tuple[str, Attribute]]:
+    def flatten(owner: Any, pattern: Any, prefix: str) -> Iterator[tuple[str, Attribute]]:
         for name, value in vars(owner).items():
             path, first = prefix + name, vars(pattern).get(name)
             if (
@@ -43,9 +43,9 @@ def attributes_of(agent: Agent, fresh: Agent, spec: AgentSpec) -> dict[str, Attr
                 yield path, Attribute(value)
             elif id(value) not in entered:
                 entered.add(id(value))
-                yield from env(value, first, f"{path}.")
+                yield from flatten(value, first, f"{path}.")
 
-    return dict(env(agent, fresh, ""))
+    return dict(flatten(agent, fresh, ""))
 
 
 def assign(agent: Agent, path: str, value: Any) -> None:
