@@ -15,6 +15,8 @@ from fogwalk.learning import (
     TracedTable,
     TracedValues,
     figure,
+    name_terms,
+    named_terms,
     roulette,
     softmax_into,
     softmax_policy,
@@ -45,7 +47,7 @@ class ActorCritic(Agent):
         self._odds = task.table("action")  # the policy at the present observation
         self._steps = self._episodes = 0.0
         self.scale = 1.0  # how large errors have lately been, summed along a trace
-        self._summed_error = self._future = self._pull = 0.0
+        self._summed_error = 0.0
 
     def begin(self, seen: Percept) -> None:
         self.logit.clear_traces()
@@ -61,9 +63,10 @@ class ActorCritic(Agent):
         obs = step.seen.obs
         self._steps += 1
         self.step_size = self.alpha / (1 + self._episodes / self.alpha_halves_at)
-        self._pull = self.step_size * self.doubt * math.exp(-self._steps / self.doubt_lasts)
-        self._future = 0.0 if step.terminated else self.value[step.next.obs]
-        self.td_error = step.reward + self.gamma * self._future - self.value[obs]
+        pull = self.step_size * self.doubt * math.exp(-self._steps / self.doubt_lasts)
+        future = 0.0 if step.terminated else self.value[step.next.obs]
+        self.td_error = step.reward + self.gamma * future - self.value[obs]
+        name_terms(reward=step.reward, future=future, old=self.value[obs], pull=pull)
 
         self.value.add_trace(obs, 1.0)
         self.value.reinforce(self.beta * self.td_error)
@@ -75,7 +78,7 @@ class ActorCritic(Agent):
 
         for action in range(self.actions):
             self.logit.add_trace(obs, action, (action == step.action) - self._odds[action])  # ∇ln π
-            self.logit[obs, action] += self._pull * (1 / self.actions - self._odds[action])
+            self.logit[obs, action] += pull * (1 / self.actions - self._odds[action])
         self.logit.reinforce(self.step_size * self.td_error / self.scale)
         self.logit.decay(self.gamma * self.trace_decay)
 
@@ -83,11 +86,14 @@ class ActorCritic(Agent):
         return softmax_policy(self.logit.values(), 1.0)
 
     def explain(self, step: Step, before: Self) -> list[str]:
-        error = figure(self.td_error)
-        return [
-            f"δ = {figure(step.reward)} + {figure(self.gamma)} × {figure(self._future)}"
-            f" − {figure(before.value[step.seen.obs])} = {error}",
-            f"Every value += {figure(self.beta)} × {error} × its trace",
-            f"Every logit += {figure(self.step_size)} × {error} / {figure(self.scale)} × its trace",
-            f"The logits here also move {figure(self._pull)} × (1/{self.actions} − π)",
-        ]
+        lines, error = [], figure(self.td_error)
+        for terms in named_terms("reward", "future", "old", "pull")[-1:]:
+            reward, future, old, pull = map(figure, terms)
+            size, scale = figure(self.step_size), figure(self.scale)
+            lines += [
+                f"δ = {reward} + {figure(self.gamma)} × {future} − {old} = {error}",
+                f"Every value += {figure(self.beta)} × {error} × its trace",
+                f"Every logit += {size} × {error} / {scale} × its trace",
+                f"The logits here also move {pull} × (1/{self.actions} − π)",
+            ]
+        return lines

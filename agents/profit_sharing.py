@@ -12,13 +12,14 @@ from fogwalk.learning import (
     Field,
     Percept,
     Rng,
+    Roulette,
     Step,
     Task,
     TracedTable,
     at_start,
     figure,
-    roulette,
-    roulette_policy,
+    name_terms,
+    named_terms,
 )
 
 
@@ -35,13 +36,12 @@ class OnPS(Agent):
 
     def setup(self, task: Task) -> None:
         self.preference = TracedTable(task, fill=self.initial)
-        self._credit = 0.0  # for `explain`: the last pair's trace when the reward came
 
     def begin(self, seen: Percept) -> None:
         self.preference.clear_traces()
 
     def act(self, seen: Percept, rng: Rng) -> int:
-        return roulette(self.preference[seen.obs], rng)
+        return Roulette().sample(self.preference[seen.obs], rng)
 
     def learn(self, step: Step) -> None:
         self.visit(step.seen.obs, step.action)
@@ -52,19 +52,21 @@ class OnPS(Agent):
         self.preference.add_trace(obs, action, 1.0)
 
     def share(self, step: Step) -> None:
-        self._credit = self.preference.trace(step.seen.obs, step.action)
+        name_terms(credit=self.preference.trace(step.seen.obs, step.action))
         if step.reward != 0:
             self.preference.reinforce(step.reward)
 
     def policy(self) -> Floats:
-        return roulette_policy(self.preference.values())
+        return Roulette().probabilities(self.preference.values())
 
     def views(self, steps: int) -> dict[str, Floats]:
         return {"preference_per_step": self.preference.values() / max(steps, 1)}
 
     def explain(self, step: Step, before: Self) -> list[str]:
+        if not (credits := named_terms("credit")):
+            return []
         pair = step.seen.obs, step.action
-        name, reward, credit = self.task.pair(*pair), figure(step.reward), figure(self._credit)
+        name, reward, credit = self.task.pair(*pair), figure(step.reward), figure(*credits[0])
         lines = [f"Credit c({name}): {figure(before.preference.trace(*pair))} becomes {credit}"]
         if step.reward == 0:
             return [*lines, "No reward, so no preference changes."]

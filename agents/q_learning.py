@@ -6,20 +6,24 @@ from fogwalk.arrays import Floats
 from fogwalk.learning import (
     Agent,
     AgentParams,
+    DecayingAgent,
+    EpsilonGreedy,
+    ExplorationRule,
     Field,
+    HalfLife,
     Percept,
     Rng,
     Step,
     Task,
     at_start,
     best,
-    epsilon_greedy,
-    epsilon_greedy_policy,
     figure,
+    name_terms,
+    named_terms,
 )
 
 
-class QLearning(Agent):
+class QLearning(DecayingAgent):
     """Watkins's Q-learning with ε-greedy exploration and optimistic starting values."""
 
     suggested = True
@@ -32,41 +36,48 @@ class QLearning(Agent):
             description="Starting value; a high one drives exploration",
             json_schema_extra=at_start,
         )
+        alpha_half_life: HalfLife = 0.0
+        epsilon_half_life: HalfLife = 0.0
 
     def setup(self, task: Task) -> None:
         self.q = task.table("observation", "action", fill=self.initial)
         self.td_error = 0.0
-        self._future = 0.0
+
+    @property
+    def exploration_rule(self) -> ExplorationRule:
+        return EpsilonGreedy(self.epsilon)
 
     def act(self, seen: Percept, rng: Rng) -> int:
-        return epsilon_greedy(self.q[seen.obs], self.epsilon, rng)
+        return self.exploration_rule.sample(self.q[seen.obs], rng)
 
     def learn(self, step: Step) -> None:
-        self.td_error, self._future = q_update(self.q, step, step.reward, self.alpha, self.gamma)
+        self.td_error = q_update(self.q, step, step.reward, self.alpha, self.gamma)
 
     def policy(self) -> Floats:
-        return epsilon_greedy_policy(self.q, self.epsilon)
+        return self.exploration_rule.probabilities(self.q)
 
     def explain(self, step: Step, before: Self) -> list[str]:
-        return [q_formula(self, "Q", before.q, self.q, step, step.reward, self._future)]
+        return q_formulas(self, "Q")
 
 
-def q_update(
-    q: Floats, step: Step, reward: float, alpha: float, gamma: float
-) -> tuple[float, float]:
-    """Move one entry towards its target. Returns the error and the next observation's value."""
+def q_update(q: Floats, step: Step, reward: float, alpha: float, gamma: float) -> float:
+    """Q(S, A) ← Q(S, A) + α [R + γ max Q(S′, ·) − Q(S, A)]. Returns the error in brackets."""
+    obs, action = step.seen.obs, step.action
     future = 0.0 if step.terminated else best(q[step.next.obs])
-    td_error = reward + gamma * future - q[step.seen.obs, step.action]
-    q[step.seen.obs, step.action] += alpha * td_error
-    return td_error, future
+    old: float = q[obs, action]
+    td_error = reward + gamma * future - old
+    q[obs, action] += alpha * td_error
+    name_terms(pair=(obs, action), q_update=(old, alpha, reward, gamma, future, q[obs, action]))
+    return td_error
 
 
-def q_formula(
-    agent: Agent, name: str, before: Floats, after: Floats, step: Step, reward: float, future: float
-) -> str:
-    pair = step.seen.obs, step.action
-    old = figure(before[pair])
-    return (
-        f"{name}({agent.task.pair(*pair)}) = {old} + {figure(agent.alpha)} × ({figure(reward)}"
-        f" + {figure(agent.gamma)} × {figure(future)} − {old}) = {figure(after[pair])}"
-    )
+def q_formulas(agent: Agent, *tables: str) -> list[str]:
+    """The step's first calls of `q_update`, which were made on the tables with these names."""
+    lines = []
+    for table, (pair, terms) in zip(tables, named_terms("pair", "q_update"), strict=False):
+        old, alpha, reward, gamma, future, new = map(figure, terms)
+        lines.append(
+            f"{table}({agent.task.pair(*pair)}) = {old} + {alpha} × ({reward}"
+            f" + {gamma} × {future} − {old}) = {new}"
+        )
+    return lines

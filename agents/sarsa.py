@@ -4,28 +4,29 @@ from typing import Literal, Self
 
 from fogwalk.arrays import Floats
 from fogwalk.learning import (
-    Agent,
     AgentParams,
+    DecayingAgent,
+    EpsilonGreedy,
+    ExplorationRule,
     Field,
+    HalfLife,
     Percept,
     Rng,
+    Softmax,
     Step,
     Task,
     TracedTable,
-    epsilon_greedy,
-    epsilon_greedy_mean,
-    epsilon_greedy_policy,
     figure,
-    softmax,
-    softmax_mean,
-    softmax_policy,
+    name_terms,
+    named_terms,
 )
 
 
-class Sarsa(Agent):
+class Sarsa(DecayingAgent):
     """Sarsa(λ): learns the value of the policy it follows, spreading each error along a trace.
 
-    A move's update needs the action that follows it, so it is made one step late.
+    The update for S, A, R needs the next action A′. The user may steer that action, so the update
+    waits until A′ has really been taken.
     """
 
     class Params(AgentParams):
@@ -39,68 +40,65 @@ class Sarsa(Agent):
         )
         temperature: float = Field(0.2, gt=0, le=100, description="Softmax: lower is greedier")
         epsilon: float = Field(0.1, ge=0, le=1, description="Epsilon: chance of a random action")
+        alpha_half_life: HalfLife = 0.0
+        epsilon_half_life: HalfLife = 0.0
 
     def setup(self, task: Task) -> None:
-        self.q = TracedTable(task)
+        self.q = TracedTable(task)  # Q, with its traces z
         self.td_error = 0.0
-        self._waiting = False  # whether a move is waiting for the next action
-        self._obs, self._action, self._reward = 0, 0, 0.0
-        self._terms = task.table(2, 3)  # for `explain`: a step can finish two moves
+        self._obs, self._action, self._reward = 0, 0, 0.0  # S, A, R
+        self._waiting = False  # for A′
+
+    @property
+    def exploration_rule(self) -> ExplorationRule:
+        if self.exploration == "softmax":
+            return Softmax(self.temperature)
+        return EpsilonGreedy(self.epsilon)
 
     def begin(self, seen: Percept) -> None:
-        self.q.clear_traces()
+        super().begin(seen)
+        self.q.clear_traces()  # z ← 0
 
     def act(self, seen: Percept, rng: Rng) -> int:
-        if self.exploration == "softmax":
-            return softmax(self.q[seen.obs], self.temperature, rng)
-        return epsilon_greedy(self.q[seen.obs], self.epsilon, rng)
+        return self.exploration_rule.sample(self.q[seen.obs], rng)
 
     def learn(self, step: Step) -> None:
         obs, action = step.seen.obs, step.action
         if self._waiting:
-            self._finish_move(self.q[obs, action], 0)
+            self._update(self.q[obs, action])  # Q(S′, A′)
+        self._obs, self._action, self._reward = obs, action, step.reward  # S ← S′; A ← A′
+        self._waiting = True
         if self.traces == "clearing":
-            self.q.replace_row(obs, action)
+            self.q.replace_row(obs, action)  # z(S, ·) ← 0; z(S, A) ← 1
         elif self.traces == "replacing":
-            self.q.replace_trace(obs, action)
+            self.q.replace_trace(obs, action)  # z(S, A) ← 1
         else:
-            self.q.add_trace(obs, action, 1.0)
-        self._waiting, self._obs, self._action, self._reward = True, obs, action, step.reward
+            self.q.add_trace(obs, action, 1.0)  # z(S, A) ← z(S, A) + 1
         if step.terminated:
-            self._finish_move(0.0, 1)
+            self._update(0.0)  # Q(terminal, ·) = 0
 
     def cut_short(self, seen: Percept) -> None:
-        # No action follows, so the policy's expected value stands in for its value.
-        if self.exploration == "softmax":
-            self._finish_move(softmax_mean(self.q[seen.obs], self.temperature), 1)
-        else:
-            self._finish_move(epsilon_greedy_mean(self.q[seen.obs], self.epsilon), 1)
+        self._update(self.exploration_rule.expected_value(self.q[seen.obs]))  # there is no A′
 
-    def _finish_move(self, future: float, turn: int) -> None:
-        estimate = self.q[self._obs, self._action]
-        self.td_error = self._reward + self.gamma * future - estimate
-        self.q.reinforce(self.alpha * self.td_error)
-        self.q.decay(self.gamma * self.trace_decay)
+    def _update(self, future: float) -> None:
+        old = self.q[self._obs, self._action]
+        self.td_error = self._reward + self.gamma * future - old  # δ ← R + γ Q(S′, A′) − Q(S, A)
+        self.q.reinforce(self.alpha * self.td_error)  # Q ← Q + α δ z
+        self.q.decay(self.gamma * self.trace_decay)  # z ← γ λ z
         self._waiting = False
-        terms = self._terms[turn]
-        terms[0], terms[1], terms[2] = future, estimate, self.td_error
+        name_terms(pair=(self._obs, self._action), sarsa=(self._reward, future, old, self.td_error))
 
     def policy(self) -> Floats:
-        if self.exploration == "softmax":
-            return softmax_policy(self.q.values(), self.temperature)
-        return epsilon_greedy_policy(self.q.values(), self.epsilon)
+        return self.exploration_rule.probabilities(self.q.values())
 
     def explain(self, step: Step, before: Self) -> list[str]:
-        lines = self._formula(before, self._terms[0]) if before._waiting else []
+        lines, gamma = [], figure(self.gamma)
+        for pair, terms in named_terms("pair", "sarsa"):
+            reward, future, old, error = map(figure, terms)
+            lines += [
+                f"δ({self.task.pair(*pair)}) = {reward} + {gamma} × {future} − {old} = {error}",
+                f"Every Q += {figure(self.alpha)} × {error} × its trace",
+            ]
         if self._waiting:
-            pair = self.task.pair(self._obs, self._action)
-            return [*lines, f"Q({pair}) waits for the next action."]
-        return [*lines, *self._formula(self, self._terms[1])]
-
-    def _formula(self, holder: Self, terms: Floats) -> list[str]:
-        future, estimate, error = map(figure, terms)
-        return [
-            f"δ({self.task.pair(holder._obs, holder._action)}) = {figure(holder._reward)}"
-            f" + {figure(self.gamma)} × {future} − {estimate} = {error}",
-            f"Every Q += {figure(self.alpha)} × {error} × its trace",
-        ]
+            lines.append(f"Q({self.task.pair(self._obs, self._action)}) waits for the next action.")
+        return lines

@@ -1,4 +1,7 @@
-"""Prioritised sweeping (Moore and Atkeson), with transferred symbols saying where to explore."""
+"""Planning on a learned model, with transferred symbols saying where to explore.
+
+A change of value is passed backwards through a first-in first-out queue of observations.
+"""
 
 import math
 from typing import Self

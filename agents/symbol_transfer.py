@@ -9,7 +9,7 @@ from typing import Self
 
 from fogwalk.arrays import Floats
 from fogwalk.learning import (
-    Agent,
+    DecayingAgent,
     Field,
     Percept,
     Rng,
@@ -18,9 +18,11 @@ from fogwalk.learning import (
     epsilon_greedy,
     epsilon_greedy_policy,
     figure,
+    name_terms,
+    named_terms,
 )
 
-from .q_learning import QLearning, q_formula, q_update
+from .q_learning import QLearning, q_formulas, q_update
 
 PAPER_EPISODES = 2000
 IMPORTANCE_WITHOUT_SOURCE = 0.5
@@ -49,9 +51,9 @@ class SymbolImportance(QLearning):
         self._sighting_times = task.table("symbol")  # the sum of the clock over those steps
         self._instances = task.table("symbol")  # N
         self._met = task.table("instance", dtype=bool)
-        self._steps_left = task.table("symbol")  # τ
 
     def begin(self, seen: Percept) -> None:
+        super().begin(seen)
         self._clock = 0.0
         for symbol in range(len(self.importance)):
             self._last_seen[symbol] = self._sightings[symbol] = 0.0
@@ -86,8 +88,9 @@ class SymbolImportance(QLearning):
         for symbol in range(len(self.importance)):
             if self._sightings[symbol] > 0:
                 mean_time = self._sighting_times[symbol] / self._sightings[symbol]
-                self._steps_left[symbol] = self._clock - mean_time
-                remoteness = self._steps_left[symbol] + self.rarity * self._instances[symbol]
+                steps_left = self._clock - mean_time  # τ
+                name_terms(symbol=symbol, steps_left=steps_left)
+                remoteness = steps_left + self.rarity * self._instances[symbol]
                 self.importance[symbol] += self.rate * reward * math.exp(self.decay * remoteness)
 
     def importances(self) -> dict[str, float]:
@@ -103,16 +106,15 @@ class SymbolImportance(QLearning):
 
     def explain(self, step: Step, before: Self) -> list[str]:
         return super().explain(step, before) + [
-            f"I({name}) = {figure(before.importance[symbol])} + {figure(self.rate)}"
-            f" × {figure(step.reward)} × exp({figure(self.decay)}"
-            f" × ({figure(self._steps_left[symbol])} + {figure(self.rarity)}"
+            f"I({self.task.symbol_names[symbol]}) = {figure(before.importance[symbol])}"
+            f" + {figure(self.rate)} × {figure(step.reward)} × exp({figure(self.decay)}"
+            f" × ({figure(steps_left)} + {figure(self.rarity)}"
             f" × {figure(self._instances[symbol])})) = {figure(self.importance[symbol])}"
-            for symbol, name in enumerate(self.task.symbol_names)
-            if step.reached_goal and self._sightings[symbol] > 0
+            for symbol, steps_left in named_terms("symbol", "steps_left")
         ]
 
 
-class SymbolTransfer(Agent):
+class SymbolTransfer(DecayingAgent):
     """The target task: looks for the goal, and when that drags on, for important symbols."""
 
     main_table = "goal_search"
@@ -144,8 +146,6 @@ class SymbolTransfer(Agent):
         self.td_error = 0.0
         self._episode = 0
         self._paid = task.table("instance", dtype=bool)
-        self._reward = 0.0
-        self._futures = task.table(len(TABLE_NAMES))
 
     def _take_importance(self) -> None:
         source = self.task.handover
@@ -155,6 +155,7 @@ class SymbolTransfer(Agent):
         ]
 
     def begin(self, seen: Percept) -> None:
+        super().begin(seen)
         # Equations 2 and 3. This form of the logistic function cannot overflow.
         self.p = 0.5 + 0.5 * math.tanh(self.a * (self.c * self._episode - self.b) / 2)
         self._episode += 1
@@ -176,13 +177,10 @@ class SymbolTransfer(Agent):
         self.bonus = 0.0
         if self.searching_symbols:
             self._collect_new_symbols(step)
-        self._reward = reward = step.reward if step.reached_goal else step.reward - self.step_cost
-        alpha, gamma, futures = self.alpha, self.gamma, self._futures
-        _, futures[OPTIMISTIC] = q_update(self.optimistic, step, reward, alpha, gamma)
-        self.td_error, futures[GOAL_SEARCH] = q_update(self.goal_search, step, reward, alpha, gamma)
-        _, futures[SYMBOL_SEARCH] = q_update(
-            self.symbol_search, step, reward + self.bonus, alpha, gamma
-        )
+        reward = step.reward if step.reached_goal else step.reward - self.step_cost
+        q_update(self.optimistic, step, reward, self.alpha, self.gamma)
+        self.td_error = q_update(self.goal_search, step, reward, self.alpha, self.gamma)
+        q_update(self.symbol_search, step, reward + self.bonus, self.alpha, self.gamma)
 
     def _collect_new_symbols(self, step: Step) -> None:
         for place in range(len(step.next.instances)):
@@ -230,8 +228,4 @@ class SymbolTransfer(Agent):
             ]
             sources = " + ".join(paid) or "already paid"
             lines.append(f"Pseudo-reward: {figure(self.bonus)} ({sources}); k returns to 0")
-        rewards = self._reward, self._reward, self._reward + self.bonus
-        return lines + [
-            q_formula(self, name, getattr(before, name), getattr(self, name), step, reward, future)
-            for name, reward, future in zip(TABLE_NAMES, rewards, self._futures, strict=True)
-        ]
+        return lines + q_formulas(self, *TABLE_NAMES)

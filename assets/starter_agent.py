@@ -6,15 +6,15 @@ from fogwalk.arrays import Floats
 from fogwalk.learning import (
     Agent,
     AgentParams,
+    EpsilonGreedy,
     Field,
     Percept,
     Rng,
     Step,
     Task,
-    epsilon_greedy,
-    epsilon_greedy_mean,
-    epsilon_greedy_policy,
     figure,
+    name_terms,
+    named_terms,
 )
 
 
@@ -28,26 +28,31 @@ class MyAgent(Agent):
     def setup(self, task: Task) -> None:
         # Whatever you create here is drawn, saved and rewound for you.
         self.q = task.table("observation", "action")
-        self.target = 0.0
         self.td_error = 0.0
 
+    @property
+    def exploration_rule(self) -> EpsilonGreedy:
+        return EpsilonGreedy(self.epsilon)
+
     def act(self, seen: Percept, rng: Rng) -> int:
-        return epsilon_greedy(self.q[seen.obs], self.epsilon, rng)
+        return self.exploration_rule.sample(self.q[seen.obs], rng)
 
     def learn(self, step: Step) -> None:
-        self.target = step.reward
-        if not step.terminated:
-            self.target += self.gamma * epsilon_greedy_mean(self.q[step.next.obs], self.epsilon)
-        self.td_error = self.target - self.q[step.seen.obs, step.action]
+        future = self.exploration_rule.expected_value(self.q[step.next.obs])
+        target = step.reward + step.discount * future  # the discount is 0 if nothing follows
+        self.td_error = target - self.q[step.seen.obs, step.action]
         self.q[step.seen.obs, step.action] += self.alpha * self.td_error
+        name_terms(target=target)  # for `explain`; it costs no time
 
     # The rest is optional, and is never compiled.
 
     def policy(self) -> Floats:
-        return epsilon_greedy_policy(self.q, self.epsilon)
+        return self.exploration_rule.probabilities(self.q)
 
     def explain(self, step: Step, before: Self) -> list[str]:
         pair = step.seen.obs, step.action
-        old, new = figure(before.q[pair]), figure(self.q[pair])
-        change = f"{figure(self.alpha)} × ({figure(self.target)} − {old})"
-        return [f"Q({self.task.pair(*pair)}) = {old} + {change} = {new}"]
+        name, old, new = self.task.pair(*pair), figure(before.q[pair]), figure(self.q[pair])
+        return [
+            f"Q({name}) = {old} + {figure(self.alpha)} × ({figure(target)} − {old}) = {new}"
+            for (target,) in named_terms("target")
+        ]

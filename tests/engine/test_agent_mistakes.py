@@ -55,7 +55,7 @@ def test_a_mistake_pauses_just_before_its_step(mine, code, message, interpreted)
             "line 13: self.p and self.q",
         ),
         ({"setup": "self.rows = []", "learn": "self.rows.append(self.q[0])"}, "one array"),
-        ({"act": "self.dice = rng; return 0"}, "Use self.rng"),
+        ({"act": "self.dice = rng; return 0"}, "own, self.rng"),
         (
             {"setup": "self.t = np.full(3, 0)", "learn": "self.t[0] += 0.5"},
             "line 13: this stores a",
@@ -82,7 +82,7 @@ def test_other_mistakes_are_explained(mine, code, message):
 
 
 def test_mistakes_in_display_methods_stop_nobody(write):
-    text = starter_agent("mine").replace("epsilon_greedy_policy(self.q, self.epsilon)", "self.q")
+    text = starter_agent("mine").replace("self.exploration_rule.probabilities(self.q)", "self.q")
     run = fw.Run("cliff", write("mine.py", text.replace("before.q[pair]", "before.p")))
     run.advance(steps=5)
     assert "AttributeError" in run.explain().rule[0]

@@ -26,6 +26,7 @@ class Mine(Changes, QLearning):
         self.n = self.m = 0
 """
 ACT, LEARN, BEGIN = "def act(self, seen, rng):", "def learn(self, step):", "def begin(self, seen):"
+RULE = "@property\ndef exploration_rule(self):"
 DRAW = "epsilon_greedy(self.q[seen.obs], self.epsilon, rng)"
 ENTRY = "self.q[step.seen.obs, step.action]"
 ON_TRACED = "def policy(self): return epsilon_greedy_policy(self.traced.values(), 0.1)\n" + ACT
@@ -56,6 +57,12 @@ CASES = {
     MIX.format(chance="actions"): "FG",  # 4 is no chance
     f"{ACT}\n  self.n = self.epsilon; self.n += 1\n"
     "  return epsilon_greedy(self.q[seen.obs], self.n, rng)": "FG",
+    f"{ACT} name_terms(value=self.q[seen.obs]); return {DRAW}": "PFXG",
+    f"{RULE} return Softmax(temperature=2)": "PFXG",
+    f"{RULE} return Roulette() if self.n else Softmax(self.alpha)": "PFXG",
+    f"{ACT} rule = EpsilonGreedy(self.epsilon); return rule.sample(self.q[seen.obs], rng)": "PFXG",
+    f"{ACT} return Softmax(self.epsilon).sample(self.q[seen.obs], rng)": "FG",
+    f"{RULE} return Softmax(self.n + 1)\n{LEARN} self.n = step.action": "P",
     # `act` is not what `policy` says.
     f"{ACT} return softmax(self.q[seen.obs], 1.0, rng)": "FG",
     f"{ACT} return epsilon_greedy(self.q[seen.obs], self.epsilon / 2, rng)": "FG",
@@ -69,6 +76,9 @@ CASES = {
     # Exploration decays.
     f"{BEGIN} self.epsilon *= 0.9": "PFG",
     f"{LEARN} super().learn(step); self.n += 1; self.epsilon = max(0.01, 1 / self.n)": "PG",
+    f"{BEGIN} super().begin(seen); self.epsilon_half_life += 1": "PFG",
+    f"{BEGIN}\n  if self.alpha: self.epsilon *= 0.9": "PFG",
+    f"{BEGIN}\n  if self.alpha_half_life: pass\n  else: self.epsilon *= 0.9": "PFG",
     # What `act` reads is a memory.
     "has_memory = True": "P",
     f"{BEGIN} self.q[:] = self.other[seen.obs]": "P",
@@ -129,15 +139,27 @@ def test_the_bundled_agents_with_memory_still_give_exact_chances(agent):
     assert established(shop_run(agent).moment()) == "P"
 
 
+@pytest.mark.parametrize("agent", ["q-learning", "sarsa"])
+def test_only_a_decaying_epsilon_stops_exact_scores(agent):
+    run = shop_run(agent, alpha_half_life=5)
+    assert established(run.moment()) == "PFXG"
+    run.set_params(epsilon_half_life=5)
+    assert established(run.moment()) == "PFG"
+
+
 def test_the_starter_is_exact_until_act_and_policy_part(write):
     text, world = starter_agent("mine"), world_from("S..G")
     assert fw.Run(world, write("mine.py", text)).score().is_exact
-    text = text.replace("obs], self.epsilon, rng)", "obs], 0.5, rng)")
+    text = text.replace("self.exploration_rule.sample", "EpsilonGreedy(0.5).sample")
     assert not fw.Run(world, write("mine.py", text)).moment().policy_is_behaviour
 
 
 def test_a_name_is_not_taken_for_the_toolkit_function(write):
-    text = starter_agent("mine") + "\ndef epsilon_greedy(values, epsilon, rng):\n    return 0\n"
+    text = starter_agent("mine") + dedent("""
+        class EpsilonGreedy(EpsilonGreedy):
+            def sample(self, values, rng):
+                return 0
+        """)
     assert not fw.Run(world_from("S..G"), write("mine.py", text)).moment().policy_is_behaviour
 
 

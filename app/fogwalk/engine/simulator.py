@@ -164,11 +164,9 @@ class Simulator:
         digest = sha256(self.memory[: self.layout.state_words].data)
         for name, value in sorted(self._attributes.items()):
             try:
-                form = python_attributes.encode(value, self.program.agent.classes)
-            except (
-                python_attributes.Unsaveable
-            ):  # a pickle of it would differ from one copy to the next
-                text = repr(value)
+                form = python_attributes.encode(value, self.program.agent.classes, to_compare=True)
+            except python_attributes.Unsaveable:
+                text = repr(value)  # a pickle of it would differ from one copy to the next
                 form = None if " at 0x" in text else text
             digest.update(json.dumps([name, form]).encode())
         return digest.hexdigest()

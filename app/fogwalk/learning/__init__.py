@@ -5,7 +5,12 @@ from pydantic import Field
 from fogwalk.formatting import figure
 from fogwalk.learning.agent import Agent, AgentParams, Percept, Step, at_start
 from fogwalk.learning.component import Component
+from fogwalk.learning.decay import DecayingAgent, HalfLife, decayed
 from fogwalk.learning.exploration import (
+    EpsilonGreedy,
+    ExplorationRule,
+    Roulette,
+    Softmax,
     best,
     epsilon_greedy,
     epsilon_greedy_mean,
@@ -29,6 +34,7 @@ from fogwalk.learning.registry import (
 )
 from fogwalk.learning.rng import Rng
 from fogwalk.learning.task import Task
+from fogwalk.learning.terms import name_terms, named_terms
 from fogwalk.learning.traces import TracedTable, TracedValues
 
 __all__ = [
@@ -37,10 +43,16 @@ __all__ = [
     "AgentParams",
     "AgentSpec",
     "Component",
+    "DecayingAgent",
+    "EpsilonGreedy",
+    "ExplorationRule",
     "Field",
+    "HalfLife",
     "Handover",
     "Percept",
     "Rng",
+    "Roulette",
+    "Softmax",
     "Step",
     "Task",
     "TracedTable",
@@ -48,6 +60,7 @@ __all__ = [
     "agent_problems",
     "at_start",
     "best",
+    "decayed",
     "epsilon_greedy",
     "epsilon_greedy_mean",
     "epsilon_greedy_policy",
@@ -55,6 +68,8 @@ __all__ = [
     "find_agent",
     "installed_agent",
     "list_agents",
+    "name_terms",
+    "named_terms",
     "roulette",
     "roulette_policy",
     "softmax",

@@ -22,9 +22,7 @@ class Percept(NamedTuple):
     symbols: Ints  # the symbol that each of those is an instance of
 
 
-class Step(NamedTuple):
-    """One move. `action` is the one really taken, which differs from `act`'s when steered."""
-
+class _StepFields(NamedTuple):
     seen: Percept
     action: int
     reward: float
@@ -32,6 +30,30 @@ class Step(NamedTuple):
     terminated: bool  # the episode really ended: nothing follows, so do not bootstrap
     truncated: bool  # the step limit cut it short: `next` still has a value
     reached_goal: bool
+
+
+class Step(_StepFields):
+    """One move. `action` is the one really taken, which differs from `act`'s when steered.
+
+    It unpacks as the seven fields above. The world's discount, `gamma`, is given by keyword.
+    """
+
+    gamma: float | None
+
+    def __new__(cls, *fields: Any, gamma: float | None = None, **named: Any) -> Self:
+        step = super().__new__(cls, *fields, **named)
+        step.gamma = gamma
+        return step
+
+    @property
+    def discount(self) -> float:
+        """What the next value is multiplied by: the world's discount, or 0 if it terminated."""
+        if (gamma := getattr(self, "gamma", None)) is None:
+            raise ValueError("this Step has no discount. Make it with Step(…, gamma=self.gamma)")
+        return 0.0 if self.terminated else float(gamma)
+
+    def _replace(self, **changes: Any) -> Self:
+        return type(self)(**{**self._asdict(), **vars(self), **changes})
 
 
 class AgentParams(BaseModel):
@@ -92,7 +114,10 @@ class Agent(Component):
         return None
 
     def explain(self, step: Step, before: Self) -> list[str]:
-        """The rule with this step's numbers in it. `before` is the agent as it was."""
+        """The rule with this step's numbers in it. `before` is the agent as it was.
+
+        `named_terms` gives the values that the step passed to `name_terms`.
+        """
         return []
 
     def acted_on(self) -> str | None:

@@ -1,9 +1,11 @@
 """Ways to choose an action from a row of values.
 
-Each comes as a sampler for `act`, and as the whole table of probabilities for `policy`. The
-samplers count instead of branching, because a processor cannot predict a random choice.
+A rule is an object that samples for `act`, gives the whole table of probabilities for `policy`,
+and gives a row's expected value. The functions below it do the work. The samplers count instead of
+branching, because a processor cannot predict a random choice.
 """
 
+from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
@@ -15,6 +17,51 @@ _FINENESS, _MASK = 64, 4095
 _NEGLIGIBLE = float(_MASK)  # e⁻⁶⁴ is far below what a random number can resolve
 _EXPONENTIALS = np.append(np.exp(-np.arange(_MASK) / _FINENESS), 0.0)
 _FIRST, _SECOND, _THIRD = -1 / _FINENESS, 1 / (2 * _FINENESS**2), -1 / (6 * _FINENESS**3)
+
+
+@dataclass(frozen=True)
+class EpsilonGreedy:
+    epsilon: float
+
+    def sample(self, values: Floats, rng: Rng) -> int:
+        return epsilon_greedy(values, self.epsilon, rng)
+
+    def probabilities(self, table: Floats) -> Floats:
+        return epsilon_greedy_policy(table, self.epsilon)
+
+    def expected_value(self, values: Floats) -> float:
+        return epsilon_greedy_mean(values, self.epsilon)
+
+
+@dataclass(frozen=True)
+class Softmax:
+    temperature: float
+
+    def sample(self, values: Floats, rng: Rng) -> int:
+        return softmax(values, self.temperature, rng)
+
+    def probabilities(self, table: Floats) -> Floats:
+        return softmax_policy(table, self.temperature)
+
+    def expected_value(self, values: Floats) -> float:
+        return softmax_mean(values, self.temperature)
+
+
+@dataclass(frozen=True)
+class Roulette:
+    def sample(self, values: Floats, rng: Rng) -> int:
+        return roulette(values, rng)
+
+    def probabilities(self, table: Floats) -> Floats:
+        return roulette_policy(table)
+
+    def expected_value(self, values: Floats) -> float:
+        return float((values * values).sum() / values.sum())
+
+
+# A rule never changes. An agent makes it in a property, so that it has the present parameters.
+ExplorationRule = EpsilonGreedy | Softmax | Roulette
+RULES = EpsilonGreedy, Softmax, Roulette
 
 
 def best(values: Floats) -> float:

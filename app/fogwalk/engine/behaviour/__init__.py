@@ -36,9 +36,11 @@ def behaviour_of(agent: Agent, program: Program) -> Behaviour:
     else:  # a class that was not loaded by us may be patched between runs
         known = _by_run.setdefault(program, {})
     kinds = [(name, _kind(value)) for name, value in vars(agent).items()]
-    key = agent.task.observations, agent.task.actions, *kinds
+    numbers = {name: value for name, value in vars(agent).items() if isinstance(value, int | float)}
+    off = frozenset(name for name in agent.Params.model_fields if numbers.get(name) == 0)
+    key = agent.task.observations, agent.task.actions, off, *kinds
     if key not in known:
-        known[key] = _establish(agent)
+        known[key] = _establish(agent, off)
     holds = all(0 <= getattr(agent, name) <= 1 for name in known[key].chances)
     return known[key] if holds else replace(known[key], follows_policy=False)
 
@@ -62,19 +64,21 @@ def _kind(value: Any) -> Any:
     return type(value), getattr(value, "shape", None), getattr(value, "dtype", None)
 
 
-def _establish(agent: Agent) -> Behaviour:
+def _establish(agent: Agent, off: frozenset[str]) -> Behaviour:
     special = ("__getattr__", "__getattribute__", "__setattr__")
     if any(name in vars(cls) for cls in type(agent).__mro__[:-1] for name in special):
         return Behaviour()
     agreement = agreement_of_act_and_policy(agent)
     basis = Behaviour(True, chances=frozenset(agreement.chances)) if agreement else Behaviour()
     try:
-        act = Effects(agent, method_of(agent, "act"), Given.SEEN, None)
-        begin = Effects(agent, method_of(agent, "begin"), None)
-        learn = Effects(agent, method_of(agent, "learn"), Given.STEP)
-        learning = learn, Effects(agent, method_of(agent, "cut_short"), None)
+        act = Effects(agent, method_of(agent, "act"), Given.SEEN, None, off=off)
+        begin = Effects(agent, method_of(agent, "begin"), None, off=off)
+        learn = Effects(agent, method_of(agent, "learn"), Given.STEP, off=off)
+        learning = learn, Effects(agent, method_of(agent, "cut_short"), None, off=off)
     except Unreadable:
         return basis
+    if changed := off & set().union(*map(_written, (act, begin, *learning))):
+        return _establish(agent, off - changed)
     basis = replace(basis, ignores=frozenset(vars(agent).keys() - act.reads))
     if agent.has_memory:
         return basis

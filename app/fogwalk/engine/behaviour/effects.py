@@ -6,6 +6,7 @@ followed counts as rewritten, and an agent that does makes the method `Unreadabl
 
 import ast
 from collections import defaultdict
+from collections.abc import Set
 from enum import Enum, IntEnum, auto
 from types import FunctionType
 from typing import Any, NamedTuple
@@ -15,6 +16,7 @@ import numpy as np
 from fogwalk import learning
 from fogwalk.engine.behaviour.syntax import Function, Unreadable, member, method_of
 from fogwalk.learning import Agent, TracedTable, TracedValues
+from fogwalk.learning.exploration import RULES
 
 _DEEPEST = 12  # calls
 _READERS = (
@@ -22,7 +24,7 @@ _READERS = (
     *(np.max, np.min, np.argmax, np.argmin, np.mean, np.sum, np.exp, np.sqrt, np.log, np.abs),
     *(np.dot, np.amax, np.argsort, np.copy, np.flatnonzero),
     *(learning.best, learning.epsilon_greedy, learning.epsilon_greedy_mean, learning.roulette),
-    *(learning.softmax, learning.softmax_mean),
+    *(learning.softmax, learning.softmax_mean, learning.name_terms),
 )
 _READING_METHODS = {"max", "min", "argmax", "argmin", "mean", "sum", "copy", "tolist", "any", "all"}
 _TRACE_MARKS = {"add_trace", "replace_trace", "replace_row"}
@@ -39,9 +41,9 @@ class Write(IntEnum):
 
 
 class Given(Enum):
-    """What the step loop hands to a method."""
+    """What the step loop hands to a method, and an exploration rule of the toolkit."""
 
-    AGENT, STEP, SEEN, OBS = auto(), auto(), auto(), auto()
+    AGENT, STEP, SEEN, OBS, RULE = auto(), auto(), auto(), auto(), auto()
 
 
 class ArrayView(NamedTuple):
@@ -54,8 +56,12 @@ class ArrayView(NamedTuple):
 
 
 class Effects:
-    def __init__(self, agent: Agent, method: Any, *arguments: Given | None) -> None:
-        self.agent = agent
+    """The parameters in `off` are taken to stay 0, so what `if self.name:` guards is left out."""
+
+    def __init__(
+        self, agent: Agent, method: Any, *arguments: Given | None, off: Set[str] = frozenset()
+    ) -> None:
+        self.agent, self.off = agent, off
         self.reads: set[str] = set()
         self.reads_elsewhere: set[str] = set()  # tables, outside the present observation's row
         self.writes: dict[str, Write] = defaultdict(lambda: Write.NONE)
@@ -64,14 +70,17 @@ class Effects:
         self.depth = 0
         self.follow(method, [Given.AGENT, *arguments], {})
 
-    def follow(self, function: Any, arguments: list[Any], keywords: dict[str, Any]) -> None:
+    def follow(self, function: Any, arguments: list[Any], keywords: dict[str, Any]) -> Any:
+        """Gives `Given.RULE` if the function returns nothing else."""
         if self.depth > _DEEPEST:
             raise Unreadable
         code, conditions = Function(function), len(self.conditions)
         self.depth += 1
-        _Frame(self, code, code.bind(arguments, keywords)).run(code.tree.body)
+        frame = _Frame(self, code, code.bind(arguments, keywords))
+        frame.run(code.tree.body)
         self.depth -= 1
         del self.conditions[conditions:]
+        return _rule_if_all(frame.returned)
 
     def write(self, name: str, kind: Write) -> None:
         self.writes[name] = max(self.writes[name], kind)
@@ -104,6 +113,7 @@ class _Frame:
         for name in arguments.keys() & code.assignments:
             effects.lose(self._values.pop(name))
         self._used_early: set[str] = set()
+        self.returned: list[Any] = []
 
     def run(self, statements: list[ast.stmt]) -> None:
         for statement in statements:
@@ -125,12 +135,20 @@ class _Frame:
                     effects.write(part.name, _kind_of_update(part, statement))
                 else:
                     self._store(target, None, statement)
+            case ast.If(ast.Attribute(ast.Name(owner), name), _, orelse) if (
+                self._values.get(owner) is Given.AGENT and name in effects.off
+            ):
+                effects.reads.add(name)
+                self.run(orelse)
             case ast.If(test, body, orelse) | ast.While(test, body, orelse):
                 effects.read(self._value(test))
                 self._run_if(test, body + orelse)
             case ast.For(target, items, body, orelse):
                 self._iterate(target, items)
                 self._run_if(items, body + orelse)
+            case ast.Return(ast.expr() as value):
+                self.returned.append(self._value(value))
+                effects.lose(self.returned[-1])
             case ast.Expr() | ast.Return() | ast.Raise() | ast.Assert():
                 for part in ast.iter_child_nodes(statement):
                     effects.lose(self._value(part))
@@ -224,7 +242,10 @@ class _Frame:
                 else:
                     effects.lose([table, self._value(index)])
             case ast.Call():
-                self._call(node)
+                return self._call(node)
+            case ast.IfExp(test, one, other):
+                effects.lose(values := [self._value(each) for each in (test, one, other)])
+                return _rule_if_all(values[1:])
             case ast.BinOp() | ast.UnaryOp() | ast.Compare():
                 for operand in ast.iter_child_nodes(node):
                     effects.read(self._value(operand))
@@ -250,8 +271,7 @@ class _Frame:
         if name in ("rng", "task"):
             return None
         if isinstance(value, property):
-            self._effects.follow(value.fget, [Given.AGENT], {})
-            return None
+            return self._effects.follow(value.fget, [Given.AGENT], {})
         if hasattr(value, "__get__") or name.startswith("__"):
             raise Unreadable
         self._effects.reads.add(name)
@@ -273,7 +293,7 @@ class _Frame:
         is_here = places[:1] == [Given.OBS] if table.is_here is None else table.is_here
         return ArrayView(table.name, max(table.axes - len(places), 0) + spans, is_here)
 
-    def _call(self, call: ast.Call) -> None:
+    def _call(self, call: ast.Call) -> Any:
         effects = self._effects
         arguments = [self._value(argument) for argument in call.args]
         keywords = {str(keyword.arg): self._value(keyword.value) for keyword in call.keywords}
@@ -281,17 +301,19 @@ class _Frame:
         if any(isinstance(argument, ast.Starred) for argument in call.args):
             raise Unreadable
         if function := self._code.parents_method(call.func, self._agent):
-            effects.follow(function, [Given.AGENT, *arguments], keywords)
-        elif function := self._code.outer(call.func):
-            self._call_function(function, arguments, keywords)
-        elif not isinstance(call.func, ast.Attribute):
+            return effects.follow(function, [Given.AGENT, *arguments], keywords)
+        if function := self._code.outer(call.func):
+            return self._call_function(function, arguments, keywords)
+        if not isinstance(call.func, ast.Attribute):
             effects.lose([self._value(call.func), *given])
         elif (owner := self._value(call.func.value)) is Given.AGENT:
             method = method_of(self._agent, call.func.attr)
             if isinstance(method, staticmethod):
-                self._call_function(method.__func__, arguments, keywords)
-            else:
-                effects.follow(method, [Given.AGENT, *arguments], keywords)
+                return self._call_function(method.__func__, arguments, keywords)
+            return effects.follow(method, [Given.AGENT, *arguments], keywords)
+        elif owner is Given.RULE:
+            for value in given:
+                effects.read(value)
         elif isinstance(owner, ArrayView):
             if not owner.is_traced or call.func.attr in ("values", "trace"):
                 effects.read(owner)
@@ -299,8 +321,9 @@ class _Frame:
             effects.lose(given)
         else:
             effects.lose([owner, *given])
+        return None
 
-    def _call_function(self, function: Any, arguments: list[Any], keywords: dict[str, Any]) -> None:
+    def _call_function(self, function: Any, arguments: list[Any], keywords: dict[str, Any]) -> Any:
         given = [*arguments, *keywords.values()]
         is_numpy = str(getattr(function, "__module__", "numpy")).startswith("numpy")
         may_fill = is_numpy and len(given) > 1 + (function is np.dot)  # through `out`
@@ -308,9 +331,14 @@ class _Frame:
             for value in given:
                 self._effects.read(value)
         elif isinstance(function, FunctionType) and not is_numpy and any(given):
-            self._effects.follow(function, arguments, keywords)
+            return self._effects.follow(function, arguments, keywords)
         else:
             self._effects.lose(given)
+        return Given.RULE if any(function is rule for rule in RULES) else None
+
+
+def _rule_if_all(values: list[Any]) -> Given | None:
+    return Given.RULE if values and all(value is Given.RULE for value in values) else None
 
 
 def _is_span(index: ast.expr) -> bool:

@@ -14,6 +14,7 @@ import numpy as np
 from fogwalk import learning
 from fogwalk.engine.behaviour.syntax import Function, Unreadable, member, method_of
 from fogwalk.learning import Agent, TracedTable
+from fogwalk.learning.exploration import RULES
 
 Formula = tuple[Any, ...]  # an operation, then its operands
 
@@ -115,6 +116,12 @@ class _Call:
                 return self._formula(value, names)
             case [ast.Expr(ast.Constant()), *rest]:
                 return self.returned(rest, names)
+            case [ast.Expr(ast.Call(name, [], terms)), *rest] if (
+                self._code.outer(name) is learning.name_terms
+            ):
+                for term in terms:
+                    self._formula(term.value, names)  # which shows that it changes nothing
+                return self.returned(rest, names)
             case [ast.Assign([ast.Tuple(targets)], ast.Tuple(values)), *rest]:
                 return self.returned(rest, self._assigned(targets, values, names))
             case [ast.Assign([target], value), *rest]:
@@ -192,6 +199,9 @@ class _Call:
                     return self._attribute(name)
                 self._reader.recalled.add(name)
                 return names[f".{name}"]
+            case ast.Attribute(owner, name) if (rule := of(owner)[0])[0] in RULES:
+                if name in rule[0].__annotations__:
+                    return tuple(rule[1])
             case ast.Subscript(table, index) if of(index) == [_OBS]:
                 return "row", *of(table)
             case ast.BinOp(left, operation, right):
@@ -233,6 +243,8 @@ class _Call:
             return result(parents, [_AGENT, *arguments], keywords)
         if any(function is each for each in (*_TWINS, *_TWINS.values())):
             return function, *Function(function).bind(arguments, keywords).values()
+        if any(function is each for each in RULES):
+            return function, *arguments, *keywords.values()
         if any(function is each for each in _ARITHMETIC) and not keywords:
             return function, *arguments
         if isinstance(function, FunctionType):
@@ -248,4 +260,17 @@ class _Call:
                 case ("task",), "table", [("constant", "observation"), ("constant", "action")]:
                     if keywords.keys() == {"fill"}:
                         return "filled", keywords["fill"]
+                case rule, name, _:
+                    return self._call_rule(rule, name, arguments, keywords)
         raise Unreadable
+
+    def _call_rule(
+        self, rule: Formula, name: str, arguments: list[Formula], keywords: dict[str, Formula]
+    ) -> Formula:
+        if rule[0] == "if":
+            return *rule[:2], *(
+                self._call_rule(each, name, arguments, keywords) for each in rule[2:]
+            )
+        if rule[0] not in RULES:
+            raise Unreadable
+        return self._reader.result(getattr(rule[0], name, None), [rule, *arguments], keywords)

@@ -18,6 +18,7 @@ import numpy as np
 from fogwalk.engine.compiler.references import (
     Reference,
     inner_code,
+    is_built_in,
     is_library,
     is_namespace,
     lookup,
@@ -85,6 +86,8 @@ class _Survey:
         kind = type(value)
         if kind in _PLAIN or isinstance(value, np.number | np.bool_ | np.dtype):
             return kind.__name__, repr(value)
+        if is_built_in(value):
+            return value.__name__
         if own_function(value) or is_namespace(value):
             return kind.__name__, self._number(own_function(value) or value)
         if isinstance(value, Enum):

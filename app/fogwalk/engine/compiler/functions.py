@@ -15,12 +15,15 @@ import numpy as np
 from fogwalk.engine.compiler.pipeline import TRUSTED, AgentCompiler
 from fogwalk.engine.compiler.references import (
     inner_code,
+    is_built_in,
     is_namespace,
     is_toolkit,
     lookup,
     own_function,
     references,
 )
+from fogwalk.engine.compiler.toolkit_types import make_step, teach_rules
+from fogwalk.learning import Step
 
 _toolkit: dict[Any, Any] = {}  # Fogwalk's own functions, which every kernel shares
 
@@ -68,7 +71,9 @@ class Translator:
     def translate(self, value: Any) -> Any:
         if function := own_function(value):
             return self.compiled(function)
-        if not is_namespace(value):
+        if value is Step:
+            return make_step
+        if is_built_in(value) or not is_namespace(value):
             return value
         if isinstance(value, ModuleType):
             return _Namespace(self, value)
@@ -179,4 +184,5 @@ def _reversed(items: Any) -> Any:
 
 numba.extending.overload(operator.getitem, strict=False)(_item_of_range)
 numba.extending.overload(_reversed, strict=False)(_backwards)
+teach_rules(Translator("", ()).compiled)
 _BUILTINS = {"int": np.int64, "breakpoint": _ignore_breakpoint, "reversed": _reversed}

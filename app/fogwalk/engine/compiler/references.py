@@ -7,7 +7,9 @@ from functools import lru_cache
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
+from fogwalk.learning import Step, name_terms
 from fogwalk.learning.component import Component
+from fogwalk.learning.exploration import RULES
 from fogwalk.learning.importer import source_line
 
 _LIBRARIES = sys.stdlib_module_names | {"numpy", "scipy", "numba", "pydantic"}
@@ -41,6 +43,11 @@ def is_toolkit(value: Any) -> bool:
     return str(module).startswith(("fogwalk.engine.", "fogwalk.learning."))
 
 
+def is_built_in(value: Any) -> bool:
+    """Whether it is a part of the toolkit that the compiler knows, and so need not read."""
+    return any(value is each for each in (name_terms, Step, *RULES))
+
+
 def own_function(value: Any) -> FunctionType | None:
     """The plain function behind `value`, if it is one for us to compile."""
     if type(value) in (staticmethod, property):
@@ -48,7 +55,7 @@ def own_function(value: Any) -> FunctionType | None:
     if type(value).__name__ == "CPUDispatcher":  # a user's own @njit helper
         value = value.py_func
     is_ours = isinstance(value, FunctionType) and not is_library(value.__module__)
-    return value if is_ours else None
+    return value if is_ours and not is_built_in(value) else None
 
 
 def is_namespace(value: Any) -> bool:

@@ -150,6 +150,10 @@ def nonzero(divisor: Any, site: CheckedLower, emit: Emit) -> Any:
     return emit()
 
 
+def left_out(site: CheckedLower, emit: Emit) -> Any:
+    return site.context.get_dummy_value()
+
+
 def is_set(flag: Any, site: CheckedLower, emit: Emit) -> Any:
     site.require(site.value(flag, types.boolean), "a variable is read before it is set")
     return emit()

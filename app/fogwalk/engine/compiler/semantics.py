@@ -19,7 +19,10 @@ from fogwalk.engine.compiler import runtime_checks as checks
 from fogwalk.engine.compiler import supported
 from fogwalk.engine.compiler.lowering import Choice, Method, Object
 from fogwalk.engine.compiler.python_types import PythonTypes, Unsampled, is_scalar
+from fogwalk.engine.compiler.toolkit_types import RuleType, make_step
 from fogwalk.engine.state.layout import Array, Kind, Number
+from fogwalk.learning import name_terms
+from fogwalk.learning.exploration import RULES
 
 COMPILED_HERE = "fogwalk.engine.compiler.functions"
 _HARMLESS_STATEMENTS = (
@@ -205,7 +208,11 @@ class Review:
             return
         if getattr(function, "__module__", None) == COMPILED_HERE or name in _COMPREHENSION_PARTS:
             return
-        if call.vararg or any(isinstance(self._type(each), Object | Choice) for each in operands):
+        if function in (make_step, *RULES) or isinstance(getattr(kind, "this", None), RuleType):
+            return
+        if function is name_terms:
+            self._need(checks.left_out)
+        elif call.vararg or any(isinstance(self._type(each), Object | Choice) for each in operands):
             if function is not print:
                 self._refuse(f"Fogwalk does not compile this use of `{name}`")
         elif isinstance(kind, types.NumberClass) and is_scalar(result):

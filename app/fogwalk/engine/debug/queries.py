@@ -16,6 +16,7 @@ from fogwalk.engine.state.env_state import RECENT
 from fogwalk.engine.step.loop import NEVER, UNSTEERED, StepOptions
 from fogwalk.engine.step.watchpoints import Watchpoint, Watchpoints
 from fogwalk.learning import Step
+from fogwalk.learning.terms import terms_from
 
 _ASKS, _ASKS_INTERPRETED = 1000, 200
 _MOST_SECONDS_ASKING = 1.0
@@ -36,9 +37,17 @@ def explain_step(replayer: Replayer, step: int) -> Explanation:
         terminated=move.terminated,
         truncated=move.truncated,
         reached_goal=move.reached_goal,
+        gamma=simulator.program.dynamics.root.discount,
     )
     chosen, steered = simulator.number("chosen"), options.steered != UNSTEERED
-    return explain(before, after, taken, chosen, steered, lambda: _count_choices(replayer))
+
+    def take_again() -> None:
+        """Compiled code records no terms, so a copy takes the same action interpreted."""
+        again = options._replace(steered=move.action)
+        replayer.simulator.copy().take_steps(again, new_log(), None, None)
+
+    with terms_from(take_again):
+        return explain(before, after, taken, chosen, steered, lambda: _count_choices(replayer))
 
 
 def _count_choices(replayer: Replayer) -> Ints:

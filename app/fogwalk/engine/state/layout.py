@@ -12,7 +12,8 @@ from typing import Any, Generic, Literal, NamedTuple, TypeVar, get_args, get_ori
 import numpy as np
 from numpy.typing import NDArray
 
-from fogwalk.learning import Agent
+from fogwalk.errors import FogwalkError
+from fogwalk.learning import Agent, ExplorationRule
 from fogwalk.learning.component import BARE, Axis, Component, Constant, Scratch
 from fogwalk.learning.tables import is_table
 
@@ -158,6 +159,11 @@ class Layout(Generic[Root]):
         for name, value in vars(owner).items():
             if isinstance(value, Constant):
                 fields.append((name, value))
+            elif isinstance(value, ExplorationRule):
+                raise FogwalkError(
+                    f"self.{name} holds an exploration rule, which would not follow the agent's "
+                    f"parameters when they change. Return the rule from a @property named {name}."
+                )
             elif _is_compact(value):
                 if id(value) not in self._surveyed:
                     self._surveyed[id(value)] = self._survey(value, f"{path}{name}.", found)

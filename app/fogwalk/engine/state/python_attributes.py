@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from fogwalk.learning import Step
 from fogwalk.learning.component import Component
 
 _SEQUENCES: dict[str, Any] = {kind.__name__: kind for kind in (list, tuple, set, frozenset)}
@@ -25,16 +26,23 @@ def is_code(value: Any) -> bool:
     return isinstance(value, ModuleType) or (callable(value) and hasattr(value, "__name__"))
 
 
-def encode(value: Any, classes: Mapping[str, type], is_attribute: bool = True) -> Any:
-    """`classes` are the agent's own, whose instances are saved as their fields."""
+def encode(
+    value: Any, classes: Mapping[str, type], is_attribute: bool = True, to_compare: bool = False
+) -> Any:
+    """`classes` are the agent's own, whose instances are saved as their fields.
+
+    `to_compare` leaves out the discount of a `Step`, as `==` does.
+    """
 
     def each(items: Iterable[Any]) -> list[Any]:
-        return [encode(item, classes, False) for item in items]
+        return [encode(item, classes, False, to_compare) for item in items]
 
     kind, name = type(value), type(value).__name__
     if classes.get(name) is kind:
         if isinstance(value, Enum):
             return ["member", name, value.name]
+        if kind is Step and not to_compare:
+            return ["step", each(value), *each([vars(value).get("gamma")])]
         if isinstance(value, tuple):
             return ["record", name, each(value)]
         if kind.__base__ in (object, Component, *classes.values()) and hasattr(value, "__dict__"):
@@ -80,6 +88,8 @@ def decode(data: Any, classes: Mapping[str, Any], fresh: Any = None) -> Any:
             return defaultdict(make, decode(["dict", pairs], classes))
         case ["member", str(name), str(member)]:
             return classes[name].__members__[member]
+        case ["step", list(items), int() | float() | None as gamma]:
+            return Step(*each(items), gamma=gamma)
         case ["record", str(name), list(items)]:
             return tuple.__new__(classes[name], each(items))
         case ["object", str(name), fields]:

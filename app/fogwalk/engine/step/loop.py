@@ -56,7 +56,9 @@ def take_steps(
         terminated, reached_goal = flags & ENDS != 0, flags & REACHES_GOAL != 0
         truncated = not terminated and env.episode_steps >= step_limit
         after = sightings.percept(there, observation)
-        step = Step(seen, action, reward, after, terminated, truncated, reached_goal)
+        step = Step(
+            seen, action, reward, after, terminated, truncated, reached_goal, gamma=world.discount
+        )
         if options.learns:
             agent.learn(step)
 
