@@ -53,7 +53,7 @@ class AgentSpec:
         found = [each for name in modules for each in vars(sys.modules.get(name, sys)).values()]
         own = [each for each in found if isinstance(each, type) and each.__module__ in modules]
         usable = [each for each in own if not issubclass(each, Agent)]
-        return {each.__name__: each for each in (*usable, Step, Percept)}
+        return {each.__name__: each for each in usable} | {"Step": Step, "Percept": Percept}
 
     @property
     def name(self) -> str:

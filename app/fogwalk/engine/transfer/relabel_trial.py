@@ -197,7 +197,16 @@ def _script(old: Moment, numbering: Numbering) -> list[list[Step]]:
         places = [percepts[at] for at in dice.integers(len(percepts), size=length + 1)]
         actions = numbering["action"][dice.integers(task.actions, size=length)].tolist()
         steps = [
-            Step(seen, action, rewards[dice.integers(len(rewards))], after, False, False, False)
+            Step(
+                seen,
+                action,
+                rewards[dice.integers(len(rewards))],
+                after,
+                False,
+                False,
+                False,
+                gamma=task.discount,
+            )
             for seen, action, after in zip(places, actions, places[1:], strict=False)
         ]
         steps[-1] = (
