@@ -18,6 +18,7 @@ from typing import Any, BinaryIO, NamedTuple
 from fogwalk import paths
 from fogwalk.engine.saves.archive import CannotSave, peek
 from fogwalk.engine.saves.manifest import Manifest
+from fogwalk.engine.saves.migrations import drop_added_params
 from fogwalk.engine.saves.write import ATTACHMENTS, CURVE, MANIFEST
 from fogwalk.errors import FogwalkError
 from fogwalk.files import check_writable, free_name, replacing
@@ -146,7 +147,9 @@ def _outline(path: Path) -> _Outline | None:
         if found := peek(path, MANIFEST, CURVE):
             (manifest, curve), checksums = found
             rows = curve.partition(b"\n")[2]  # what follows an .npy's header
-            return _Outline(Manifest.model_validate(json.loads(manifest)), rows, checksums)
+            outline = _Outline(Manifest.model_validate(json.loads(manifest)), rows, checksums)
+            drop_added_params(outline.manifest)
+            return outline
     return None
 
 

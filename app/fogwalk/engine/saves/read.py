@@ -18,6 +18,7 @@ from fogwalk.engine.replay.interventions import ForceAction, SetParams, Teleport
 from fogwalk.engine.replay.replayer import Replayer, checkpoint_of
 from fogwalk.engine.saves.archive import Damaged, read_members, verify
 from fogwalk.engine.saves.manifest import FORMAT, Manifest, SavedAgent, SavedState, saved_name
+from fogwalk.engine.saves.migrations import migrate
 from fogwalk.engine.saves.write import ATTACHMENTS, CURVE, MANIFEST, Saved
 from fogwalk.engine.simulator import Simulator
 from fogwalk.engine.state import python_attributes
@@ -80,6 +81,7 @@ def _manifest(members: dict[str, bytes]) -> Manifest:
 def _rebuild(manifest: Manifest, members: dict[str, bytes], agent: AgentSpec | None) -> Saved:
     agent = _agent(manifest.agent, agent)
     program = Program(manifest.spec_with(agent))
+    migrate(manifest, members, program)
     first = _simulator(program, manifest.first, members, "first")
     present = _simulator(program, manifest.present, members, "present")
     rows = _array(members[CURVE])
