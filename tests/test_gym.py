@@ -65,3 +65,8 @@ def test_a_copy_in_mid_episode_goes_on_alike():
     twins = [env, copy.deepcopy(env), pickle.loads(pickle.dumps(env))]
     futures = [[twin.step(2) for _ in range(20)] for twin in twins]
     assert futures[0] == futures[1] == futures[2]
+
+
+def test_options_are_not_ignored_for_a_world_that_is_already_loaded():
+    with pytest.raises(fw.FogwalkError, match="goal= to load_world"):
+        gymnasium.make("fogwalk.gym:fogwalk/world-v0", world=fw.load_world("store-a"), goal="fish")

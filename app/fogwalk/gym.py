@@ -30,6 +30,8 @@ class WorldEnv(gymnasium.Env[int, int]):
     def __init__(
         self, world: World | str | Path, render_mode: str | None = None, **options: Any
     ) -> None:
+        if options and isinstance(world, World):
+            raise FogwalkError(f"This world is already loaded. Give {min(options)}= to load_world.")
         self.world = world if isinstance(world, World) else load_world(world, **options)
         self.render_mode = render_mode
         self.observation_space: Any = gymnasium.spaces.Discrete(self.world.model.observations)

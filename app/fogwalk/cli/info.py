@@ -99,7 +99,7 @@ def _shortest_path(world: "World") -> str:
     if len(set(world.steps_to_goal[model.start > 0].tolist())) > 1:
         needs.append("from the nearest start")
     if (model.outcomes.probability < 1).any():
-        needs.append("if every chance falls well")
+        needs.append("if every random move goes well")
     return ", ".join([plain(world.shortest_path), *needs])
 
 

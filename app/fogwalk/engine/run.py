@@ -13,13 +13,14 @@ from fogwalk.arrays import Floats, Ints
 from fogwalk.engine.debug import queries
 from fogwalk.engine.debug.breakpoints import BreakpointParser
 from fogwalk.engine.debug.explanation import Explanation
+from fogwalk.engine.debug.past import Past
 from fogwalk.engine.evaluation.scorer import Scorer
 from fogwalk.engine.kernel_cache import kernel_for
 from fogwalk.engine.program import Block, Program
 from fogwalk.engine.replay import determinism
 from fogwalk.engine.replay.interventions import ForceAction, Intervention, SetParams, Teleport
 from fogwalk.engine.replay.moment import Moment
-from fogwalk.engine.replay.replayer import Pace, Progress, Replayer, begin, latest_hit
+from fogwalk.engine.replay.replayer import Pace, Progress, begin, latest_hit
 from fogwalk.engine.run_spec import RunSpec, whole_number
 from fogwalk.engine.saves import (
     MissingAgent,
@@ -32,7 +33,6 @@ from fogwalk.engine.saves import (
 from fogwalk.engine.simulator import Simulator
 from fogwalk.engine.state.curve import Curve
 from fogwalk.engine.state.env_state import RECENT
-from fogwalk.engine.state.mute import muted
 from fogwalk.engine.step.loop import NEVER
 from fogwalk.engine.step.watchpoints import Watchpoints
 from fogwalk.engine.transfer import warm_start
@@ -47,7 +47,7 @@ if TYPE_CHECKING:
     from fogwalk.analysis.metrics import Score
 
 AgentLike = str | Path | AgentSpec | type[Agent]
-SEARCH_LIMIT = 100_000_000
+_SEARCH_LIMIT = 100_000_000
 _INTERPRETED_SEARCH_LIMIT = 1_000_000
 
 
@@ -80,7 +80,7 @@ class Run:
     def _adopt(self, saved: Saved) -> "Run":
         self._replayer = saved.replayer
         self._simulator, self._history = saved.replayer.simulator, saved.replayer.history
-        self._second: Replayer | None = None
+        self._past = Past(saved.replayer, saved.notices)
         self._scorer = Scorer(saved.replayer)
         self._is_prepared = False
         self.spec = spec = self._simulator.program.spec  # as at step 0
@@ -138,7 +138,7 @@ class Run:
     @property
     def needs_replay(self) -> bool:
         """Whether a look at the step before this one would first replay a loaded run's past."""
-        return self._lies_in_unchecked_past(self.steps - 1)
+        return self._past.is_unchecked(self.steps - 1)
 
     @property
     def params(self) -> dict[str, Any]:
@@ -282,14 +282,13 @@ class Run:
                 return None
             floor = 0 if limit is None else self.steps - whole_number("limit", limit) - 1
             floor = max(floor, self.earliest)
-            with muted():
-                replayer = self._second_replayer()
+            with self._past.replayer() as replayer:
                 hit = queries.last_hit_before(replayer, self.steps, floor, probes, progress)
             if hit:
                 self._replayer.go(hit[1])
             return conditions[hit[0]] if hit else None
         if limit is None:
-            limit = SEARCH_LIMIT if self._kernel() else _INTERPRETED_SEARCH_LIMIT
+            limit = _SEARCH_LIMIT if self._kernel() else _INTERPRETED_SEARCH_LIMIT
         watch = Block(Watchpoints(probes, self.world.model.actions), writeable=True)
         self._replayer.play(self.steps + whole_number("limit", limit), NEVER, watch, progress)
         probe, _ = latest_hit(watch)
@@ -300,8 +299,8 @@ class Run:
         reached = self.steps and self._reach_back(self.steps - 1, progress, or_later=True)
         if not reached or self.steps <= self.earliest:
             return None
-        with muted():
-            return queries.explain_step(self._second_replayer(), self.steps)
+        with self._past.replayer() as replayer:
+            return queries.explain_step(replayer, self.steps)
 
     def episode_so_far(self) -> Episode:
         """The episode under way, replayed if it is longer than a moment remembers."""
@@ -310,8 +309,8 @@ class Run:
             return now.episode()
         first = now.steps - now.episode_steps
         self._reach_back(first + RECENT, None)
-        with muted():
-            return now.episode(queries.transitions(self._second_replayer(), first, now.steps))
+        with self._past.replayer() as replayer:
+            return now.episode(queries.transitions(replayer, first, now.steps))
 
     def track(
         self,
@@ -324,8 +323,8 @@ class Run:
         self.moment().check_entry(table, index)
         if not self._reach_back(self.earliest, progress, or_later=True):
             return np.zeros(0, np.int64), np.zeros(0)
-        with muted():
-            return queries.track(self._second_replayer(), table, index, points, progress)
+        with self._past.replayer() as replayer:
+            return queries.track(replayer, table, index, points, progress)
 
     def steer(self, action: int | str) -> None:
         """Take one step with this action. The agent learns from it as from its own."""
@@ -344,7 +343,8 @@ class Run:
         """Take back the last intervention, and bring back the future that it replaced."""
         if not self.can_undo:
             return False
-        step, self._second = self._history.undo(), None
+        step = self._history.undo()
+        self._past.forget()
         self.prepare()
         self._replayer.return_to(step)
         return True
@@ -406,7 +406,7 @@ class Run:
         return Saved(self._replayer, [], dict(attachments))
 
     def _intervene(self, intervention: Intervention) -> None:
-        self._second = None
+        self._past.forget()
         try:
             self._replayer.intervene(intervention)
         except FogwalkError:
@@ -418,30 +418,9 @@ class Run:
         self.prepare()
         return None if self.interpreted_because else self._replayer.kernel
 
-    def _second_replayer(self) -> Replayer:
-        self._second = self._second or self._replayer.fork()
-        return self._second
-
-    def _lies_in_unchecked_past(self, step: int) -> bool:
-        return bool(self._history.unchecked and 0 <= step < self._history.unchecked.step)
-
     def _reach_back(self, step: int, progress: Progress | None, or_later: bool = False) -> bool:
-        """Make ready to replay to `step`. False if `progress` stopped that."""
         self.prepare()
-        lost = (
-            f"History starts at step {(self._history.unchecked or self._history.origin).step:,}: "
-            "a replay does not lead to the saved state, because the agent's code or the machine "
-            "differs. The tables are whole."
-        )
-        if self._lies_in_unchecked_past(step):
-            arrived = determinism.rebuild_history(self._replayer, progress)
-            if arrived is None:
-                return False
-            if not arrived:
-                self.notices.append(lost)
-        if step < self.earliest and not or_later:
-            raise FogwalkError(lost)
-        return True
+        return self._past.reach(step, progress, or_later)
 
 
 def _start(spec: RunSpec, earlier: Moment | None) -> Saved:

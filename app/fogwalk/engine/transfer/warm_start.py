@@ -62,7 +62,7 @@ def carry_tables(old: Moment, new: Moment, agent: Agent) -> list[str]:
         if not are_equal(carried[path], fresh[path].value, new.agent)
     ]:
         owners = list(dict.fromkeys(path.partition(".")[0] for path in dropped))
-        notices.append(f"{_were_not_carried(owners)}, by the agent's own choice in `inherit`.")
+        notices.append(f"{_were_not_carried(owners)}, because the agent's `inherit` resets that.")
     if carried and old.world.goal != new.world.goal:
         notices.insert(
             0,
@@ -104,7 +104,7 @@ def _carriable(
         paths = [path for path in named if lost[path][1] == cause]
         notices.append(f"{_were_not_carried(paths)}: {cause}.")
     if missed is None:
-        return {}, [" ".join([_AFRESH, *notices, "The rest may make no sense alone."])]
+        return {}, [" ".join([_AFRESH, *notices, "The other tables may depend on that."])]
     return carried, notices
 
 
@@ -144,7 +144,7 @@ def _renumbered(
         return learned.value
     kinds = holding or " or ".join(numbers)
     if holding is None or first is None or np.shape(first.value) != np.shape(learned.value):
-        raise _Unmatched(f"{kinds} numbers have changed, and may be stored there")
+        raise _Unmatched(f"{kinds} numbers have changed, and it may hold the old ones")
     entries = np.array(learned.value, ndmin=1)
     is_number = entries >= 0
     before = entries[is_number]
@@ -153,7 +153,7 @@ def _renumbered(
     after = numbers[holding][before.astype(np.int64)]
     is_unwritten = (entries == first.value)[is_number]  # or written with that very number
     if (after != before)[is_unwritten].any() or (after.astype(entries.dtype) != after).any():
-        raise _Unmatched(f"{kinds} numbers have changed, and are stored there")
+        raise _Unmatched(f"{kinds} numbers have changed, and it holds the old ones")
     entries[is_number] = after
     return entries if learned.axes else entries.item()
 
@@ -184,7 +184,7 @@ def _rearranged(
     places = [numbers.get(axis, np.arange(n)) for axis, n in zip(axes, table.shape, strict=True)]
     lengths = zip(axes, first.value.shape, target.shape, strict=True)
     if any(before != after for axis, before, after in lengths if axis not in numbers):
-        raise _Unmatched("the length of a plain numbered axis has changed")
+        raise _Unmatched("its size has changed")
     if not np.can_cast(table.dtype, target.dtype, "same_kind"):
         raise _Unmatched("`setup` no longer makes the same kind of thing")
     if set(axes) <= {"index"}:
