@@ -127,6 +127,16 @@ def test_compared_runs_keep_step_and_match_runs_made_alone(open_app):
     assert [view.moment.agent.name for view in window.session.views] == ["q-learning"]
 
 
+def test_the_window_learns_a_source_run_as_experiments_do(open_app):
+    window = open_app("store-a", "q-learning")
+    window.fill("Seed", "7")
+    window.choose("Transfer to…", "Store B, with symbol-transfer")
+    source = Run("store-a", "symbol-importance", seed=1_000_007)
+    source.advance(episodes=2000)
+    spec = window.session.view.spec
+    assert (spec.seed, spec.handover) == (7, source.handover())
+
+
 def test_transfer_takes_two_clicks_and_needs_a_source_that_reached_its_goal(open_app):
     window = open_app("store-a", "symbol-importance", steps=10)
     window.choose("Transfer to…", "Store B, with symbol-transfer")

@@ -11,11 +11,11 @@ from fogwalk.window.ui import style, widgets
 from fogwalk.window.ui.commands import Command
 from fogwalk.window.ui.style import px
 from fogwalk.window.watch.hot_reload import Reloader
-from fogwalk.window.watch.importance import draw_importance, importance_table
 from fogwalk.window.watch.learning_curve import CurvePanel
 from fogwalk.window.watch.notices import Notices
 from fogwalk.window.watch.playback import Playback
 from fogwalk.window.watch.setup import Setup
+from fogwalk.window.watch.symbol_bars import draw_symbol_bars, symbol_table
 from fogwalk.window.watch.viewport import Viewport
 from fogwalk.window.workbench import WATCH, Mode, Workbench
 
@@ -130,14 +130,14 @@ class WatchMode(Mode):
         if not charts:
             return
         widgets.divide("below")
-        table = importance_table(view.moment) if room.x > px(520) else None
+        table = symbol_table(view.moment) if room.x > px(520) else None
         bars = round(min(max(room.x * 0.29, px(190)), px(300))) if table else 0
         with widgets.panel("curve", (-bars, 0), padding=(10, 6), scrolls=False):
             self.curve.draw(view)
         if table:
             widgets.divide("right")
-            with widgets.panel("importance"), style.font(size=style.SMALL):
-                draw_importance(view.moment, table, self.viewport.scene)
+            with widgets.panel("symbol bars"), style.font(size=style.SMALL):
+                draw_symbol_bars(view.moment, table, self.viewport.scene)
 
     def reveal_debugger(self, *, covering: bool = True) -> None:
         """Show it where only one side panel fits, and if `covering`, even where none does."""

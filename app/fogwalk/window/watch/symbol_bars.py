@@ -1,4 +1,4 @@
-"""How much each symbol matters to the agent, as bars."""
+"""An agent's table with one number for each symbol, as bars."""
 
 import numpy as np
 from imgui_bundle import imgui
@@ -13,12 +13,12 @@ _MOST_BARS = 60
 _LEAST_SHARE = 0.005  # of the longest bar; any less would not fill a pixel
 
 
-def importance_table(moment: Moment) -> str | None:
+def symbol_table(moment: Moment) -> str | None:
     """The name of the agent's first table with one number for each symbol."""
     return next((name for name, axes in moment.axes.items() if axes == ("symbol",)), None)
 
 
-def draw_importance(moment: Moment, table: str, scene: Scene) -> None:
+def draw_symbol_bars(moment: Moment, table: str, scene: Scene) -> None:
     values, names = moment.tables[table].astype(float), moment.labels("symbol")
     widgets.heading(table.replace("_", " "))
     widgets.tooltip("The agent's rating of each symbol, highest first")
