@@ -59,21 +59,16 @@ class BreakpointParser:
             case "observe", _ if rest:
                 return Watchpoint(watchpoints.OBSERVATION, level=self._find("observation", rest))
             case "sight", _ if rest:
-                return Watchpoint(
-                    watchpoints.ZONE, zone=self._in_sight_of(self._find("symbol", rest))
-                )
+                return Watchpoint(watchpoints.ZONE, zone=self._in_sight_of(rest))
             case "greedy", _ if rest:
                 return self._greedy(rest.removesuffix(" changes"))
         if text.endswith(" changes"):
             return self._value(text.removesuffix(" changes"), CHANGES, 0.0)
         if parts := re.fullmatch(r"(.+?) ?(<=|>=|==|!=|[<>=≤≥≠]) ?([^ <>=()]+)", text):
             test, level = _TESTS[parts[2].translate(_SPELLINGS)], _level(parts[3])
-            is_reward = parts[1] == "reward"
-            return (
-                Watchpoint(watchpoints.REWARD, test, level)
-                if is_reward
-                else self._value(parts[1], test, level)
-            )
+            if parts[1] == "reward":
+                return Watchpoint(watchpoints.REWARD, test, level)
+            return self._value(parts[1], test, level)
         raise FogwalkError(f"A condition looks like one of these: {FORMS}")
 
     def _value(self, subject: str, test: int, level: float) -> Watchpoint:
@@ -126,11 +121,9 @@ class BreakpointParser:
         if place in model.observation_names:
             observation = model.observation_names.index(place)
         else:  # what is most often seen there
-            row = model.start_sensor_row[self._world.states_at(place)[0]]
-            entries = slice(*model.sensor.first[row : row + 2])
-            observation = model.sensor.observation[entries][
-                model.sensor.probability[entries].argmax()
-            ]
+            sensor, row = model.sensor, model.start_sensor_row[self._world.states_at(place)[0]]
+            entries = slice(*sensor.first[row : row + 2])
+            observation = sensor.observation[entries][sensor.probability[entries].argmax()]
         row = [self._entry(table, (int(observation), action)) for action in range(model.actions)]
         if row[0].source == watchpoints.BYTES:
             raise FogwalkError(f"'{table}' is not a table of float64, which `greedy` needs.")
@@ -167,8 +160,8 @@ class BreakpointParser:
             return marks.index(name)
         raise FogwalkError(f"There is no {axis} '{name}'. {suggest(name, labels)}")
 
-    def _in_sight_of(self, symbol: int) -> Bools:
-        sightings = self._moment.program.sightings.root
+    def _in_sight_of(self, name: str) -> Bools:
+        symbol, sightings = self._find("symbol", name), self._moment.program.sightings.root
         so_far = np.concatenate([[0], np.cumsum(sightings.symbols == symbol)])
         return np.diff(so_far[sightings.first]) > 0
 

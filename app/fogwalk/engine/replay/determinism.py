@@ -1,6 +1,7 @@
 """Making sure that a replay arrives where the run did."""
 
 from contextlib import suppress
+from dataclasses import replace
 from time import perf_counter
 
 from fogwalk.engine.program import USE_THE_RUNS_STREAM
@@ -41,7 +42,7 @@ def rebuild_history(replayer: Replayer, progress: Progress | None) -> bool | Non
     assert saved
     replay = replayer.alone(history.origin)
     interventions = history.timeline.interventions[: saved.applied]
-    replay.history.timeline = replay.history.timeline.with_interventions(interventions)
+    replay.history.timeline = replace(replay.history.timeline, interventions=interventions)
     try:
         if not replay.go(saved.step, progress=progress):
             return None

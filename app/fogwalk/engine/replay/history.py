@@ -36,9 +36,6 @@ class Timeline:
     bins: int
     open_bin: Floats
 
-    def with_interventions(self, interventions: tuple[Intervention, ...]) -> "Timeline":
-        return replace(self, interventions=interventions)
-
     def curve(self) -> Curve:
         return Curve.from_log(self.log[: self.bins], self.open_bin)
 
@@ -115,10 +112,7 @@ class History:
         self._forget_after(step, applied)
 
     def just_forked_at(self, step: int, applied: int) -> bool:
-        return bool(self._forks) and (self._forks[-1].step, self._forks[-1].applied) == (
-            step,
-            applied,
-        )
+        return self.can_undo and (self._forks[-1].step, self._forks[-1].applied) == (step, applied)
 
     def undo(self) -> int:
         """Bring back the timeline that the last intervention replaced. Returns where they part."""

@@ -127,7 +127,7 @@ class Replayer:
             self.settle()
             self.history.offer(simulator.steps, max(self.pace.steps // 2, 64), self.checkpoint)
             self.pace.learn(simulator.steps - start, worked - began, perf_counter() - worked)
-            if watch and has_stopped(watch):
+            if watch and watch.root.stops and latest_hit(watch)[0] >= 0:
                 break
             if progress and progress(simulator.steps):
                 return simulator.steps >= step or simulator.episodes >= episode
@@ -147,7 +147,7 @@ class Replayer:
         )
         self.applied -= amend
         present = self.present()
-        present = present.with_interventions((*present.interventions, intervention))
+        present = replace(present, interventions=(*present.interventions, intervention))
         self.history.branch(step, self.applied, present, amend)
         self.play(step + isinstance(intervention, ForceAction), NEVER, None, None)
 
@@ -167,7 +167,7 @@ class Replayer:
             due.apply(self.simulator, history.timeline.log)
             self.applied += 1
         if steps >= history.timeline.furthest:
-            history.timeline = self.present().with_interventions(history.timeline.interventions)
+            history.timeline = replace(self.present(), interventions=history.timeline.interventions)
 
     def _next_intervention(self) -> Intervention | None:
         interventions = self.history.timeline.interventions
@@ -237,10 +237,6 @@ class Replayer:
             cause = simulator.copy().diagnose(options, new_log(), symptom)
         name = simulator.program.agent.name
         raise AgentFault(f"{name} failed at step {options.until_step:,}. {cause}") from symptom
-
-
-def has_stopped(watch: Block[Watchpoints]) -> bool:
-    return watch.root.stops and latest_hit(watch)[0] >= 0
 
 
 def latest_hit(watch: Block[Watchpoints]) -> tuple[int, int]:
