@@ -220,3 +220,13 @@ def test_a_new_source_replaces_the_importances_that_were_carried():
     )
     names = old.world.symbols.names
     assert new.tables["importance"].tolist() == [2 * (name == "bread") for name in names]
+
+
+@pytest.mark.parametrize("agent", ["q-learning", "sarsa", "symbol-importance", "symbol-transfer"])
+def test_epsilon_and_alpha_halve_in_their_half_lives(agent):
+    params = {"alpha": 0.8, "alpha_half_life": 4, "epsilon": 0.4, "epsilon_half_life": 2}
+    run = market_run(agent, params)
+    start = run.moment().learner
+    run.advance(episodes=4)
+    now = run.moment().learner
+    assert (now.alpha / start.alpha, now.epsilon / start.epsilon) == pytest.approx((0.5, 0.25))

@@ -74,3 +74,11 @@ def test_each_action_has_its_share_of_the_random_numbers(fraction, action):
     assert learning.softmax(values, 1, Scripted(fraction)) == 1 + int(4 * fraction)
     assert learning.epsilon_greedy(values, 0, Scripted(0, fraction)) == 1 + int(4 * fraction)
     assert learning.epsilon_greedy(values, 0.5, Scripted(0.49, fraction)) == int(6 * fraction)
+
+
+@pytest.mark.parametrize(
+    "rule", [learning.EpsilonGreedy(0.3), learning.Softmax(0.7), learning.Roulette()], ids=repr
+)
+def test_a_rule_expects_the_mean_under_its_probabilities(rule):
+    row = ROW + 2
+    assert rule.expected_value(row) == pytest.approx(rule.probabilities(row) @ row)
