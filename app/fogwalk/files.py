@@ -20,6 +20,8 @@ _DRAFT = re.compile(r"\.fogwalk-[0-9a-f-]+\.part")
 _MADE_HERE = f".fogwalk-{zlib.crc32(os.fsencode(platform.node())):08x}-"
 _ABANDONED_SECONDS = 3600
 
+Stamp = tuple[int, int, int] | None  # None where there is no file
+
 
 @contextmanager
 def replacing(path: Path, approve: Callable[[Path], None] | None = None) -> Iterator[BinaryIO]:
@@ -96,3 +98,12 @@ def _lock(draft: Path, held: ExitStack, wait: bool) -> None:
         fcntl.flock(
             held.enter_context(draft.open("r+b")), fcntl.LOCK_EX | (not wait) * fcntl.LOCK_NB
         )
+
+
+def stamp_of(path: Path) -> Stamp:
+    """It changes when the file does, and needs no reading."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size, status.st_ino

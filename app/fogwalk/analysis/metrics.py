@@ -42,9 +42,9 @@ def measure_title(measure: Measure, policy: Policy) -> str:
     return f"{TITLES[measure]}, {TITLES[policy]}" if measure in CURVE_MEASURES else TITLES[measure]
 
 
-def measure_text(measure: str, value: float) -> str:
+def measure_text(measure: str, value: float, digits: int = 4) -> str:
     """A result as it is shown. A dash stands for none."""
-    return percent(value, nan="–") if measure == "goal_rate" else figure(value, nan="–")
+    return (percent if measure == "goal_rate" else figure)(value, digits, nan="–")
 
 
 @dataclass(frozen=True)

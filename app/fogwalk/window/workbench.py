@@ -23,6 +23,7 @@ from fogwalk.window.storage.saved_view import SavedView
 from fogwalk.window.storage.settings import Settings
 from fogwalk.window.ui.commands import Command
 from fogwalk.window.ui.dialogs import Dialogs
+from fogwalk.window.ui.file_dialog import FileDialog
 from fogwalk.window.ui.notifications import Message, Messages, Offer
 
 WATCH = "Watch"
@@ -61,6 +62,13 @@ class Workbench:
 
         self.session.pause()
         self.session.replace(lambda _: [make_run()], begin)
+
+    def choose_file(
+        self, title: str, endings: Sequence[str], then: Callable[[Path], object], name: str = ""
+    ) -> None:
+        """Ask for a file to open, or given a `name` to suggest, for one to write."""
+        folder = self.settings.last_folder
+        self.dialogs.show(FileDialog(title, endings, then, folder=folder, name=name or None))
 
     def saved_view(self) -> SavedView:
         controls = self.session.controls

@@ -17,9 +17,8 @@ from fogwalk.scene.draw.text import chip, elide, fitted, shorten
 from fogwalk.scene.draw.theme import Colour
 from fogwalk.scene.draw.tiles import wedges
 from fogwalk.scene.graph.layout import GraphLayout, Link
-from fogwalk.scene.overlay.changes import changed_entries
 from fogwalk.scene.overlay.options import DrawContext, DrawOptions
-from fogwalk.scene.overlay.places import appearance
+from fogwalk.scene.overlay.places import appearance, changed_entries
 from fogwalk.scene.overlay.values import Arrows, Fill, best_of
 from fogwalk.scene.painter import Painter, eased, step_under_way, trail_steps
 

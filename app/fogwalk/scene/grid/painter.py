@@ -14,8 +14,8 @@ from fogwalk.scene.grid.background import Background
 from fogwalk.scene.grid.layout import GridLayout
 from fogwalk.scene.grid.overlay import GridOverlay
 from fogwalk.scene.grid.viewport import GridViewport, crop
-from fogwalk.scene.overlay.changes import NO_ACTION, changed_entries, changed_instances
 from fogwalk.scene.overlay.options import DrawContext, DrawOptions
+from fogwalk.scene.overlay.places import NO_ACTION, changed_entries, changed_instances
 from fogwalk.scene.overlay.values import Arrows, Fill
 from fogwalk.scene.painter import Painter, eased, step_under_way, trail_steps
 from fogwalk.world.grid.geometry import NO_HEADING

@@ -1,5 +1,6 @@
-"""Places that can be pointed at, and what is observed in them."""
+"""Places that can be pointed at, what is observed in them, and which table entries are theirs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
@@ -7,11 +8,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fogwalk.arrays import Bools, Floats, Ints
+from fogwalk.engine import Change, Moment
 from fogwalk.world import World
 from fogwalk.world.core.sparse import owners
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
+
+NO_ACTION = -1
 
 
 @dataclass(frozen=True)
@@ -116,3 +120,29 @@ class Appearance:
 @lru_cache(maxsize=2)
 def appearance(world: World) -> Appearance:
     return Appearance(world)
+
+
+def changed_entries(moment: Moment, changes: Sequence[Change]) -> tuple[Ints, Ints]:
+    """(state, action) for each change to a table by observation."""
+    seen = appearance(moment.world)
+    entries = {
+        (change.index[0], change.index[1] if axes[1:2] == ("action",) else NO_ACTION)
+        for change in changes
+        if (axes := tuple(moment.axes.get(change.table, ())))[:1] == ("observation",)
+    }
+    showing = [seen.states_showing(observation) for observation, _ in entries]
+    actions = np.array([action for _, action in entries], np.int64)
+    states = np.concatenate([np.zeros(0, np.int64), *showing])
+    return states, np.repeat(actions, [len(some) for some in showing])
+
+
+def changed_instances(moment: Moment, changes: Sequence[Change]) -> list[int]:
+    instances: list[int] = []
+    if symbols := moment.world.symbols:
+        for change in changes:
+            axis = tuple(moment.axes.get(change.table, ()))[:1]
+            if axis == ("instance",):
+                instances.append(change.index[0])
+            elif axis == ("symbol",):
+                instances += np.flatnonzero(symbols.instance_symbol == change.index[0]).tolist()
+    return instances

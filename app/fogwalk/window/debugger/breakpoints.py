@@ -1,14 +1,14 @@
 """The list of breakpoints, which stop playback and can be run to in either direction."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from imgui_bundle import imgui
 
-from fogwalk.engine import Run
+from fogwalk.engine import Progress, Run
 from fogwalk.errors import FogwalkError
-from fogwalk.window.debugger import shared_widgets
 from fogwalk.window.debugger.condition_form import ConditionForm
-from fogwalk.window.debugger.run_to import run_until
 from fogwalk.window.session.run_view import RunView
 from fogwalk.window.ui import style, widgets
 from fogwalk.window.ui.commands import Command
@@ -32,22 +32,8 @@ class Breakpoints:
         self.refusal: tuple[str, str] = "", ""  # the last condition refused, and why
         self._form = ConditionForm()
         self._checking: object = None
-        self.run_back = Command(
-            "Run back",
-            "backward-fast",
-            "Shift+F8",
-            lambda: run_until(bench, self.armed, backwards=True),
-            "Go back to the last step that meets a breakpoint",
-            lambda: self.armed,
-        )
-        self.run_on = Command(
-            "Run on",
-            "forward-fast",
-            "F8",
-            lambda: run_until(bench, self.armed, backwards=False),
-            "Run flat out to the next step that meets a breakpoint",
-            lambda: self.armed,
-        )
+        self.run_back = self._search_command("Run back", "Shift+F8", backwards=True)
+        self.run_on = self._search_command("Run on", "F8", backwards=False)
 
     @property
     def armed(self) -> tuple[str, ...]:
@@ -88,19 +74,12 @@ class Breakpoints:
     ) -> None:
         """A button, for other tabs, that sets or clears one breakpoint."""
         is_set = " ".join(condition.split()) in self.listed
-        if widgets.button(
-            label,
-            f"{'Remove' if is_set else 'Add'} the breakpoint “{condition}”",
-            symbol="circle-stop",
-            keys=keys,
-            emphasis="chosen" if is_set else "plain",
-            width=width,
-            compact=compact,
-        ):
-            self.toggle(condition)
+        tip = f"{'Remove' if is_set else 'Add'} the breakpoint “{condition}”"
+        command = Command(label, "circle-stop", keys, partial(self.toggle, condition), tip)
+        command.button("chosen" if is_set else "plain", compact=compact, width=width)
 
     def draw(self, view: RunView) -> None:
-        width = shared_widgets.share_of_row(2)
+        width = widgets.share_of_row(2)
         self.run_back.button(width=width)
         imgui.same_line()
         self.run_on.button("primary" if self.armed else "plain", width=width)
@@ -115,12 +94,20 @@ class Breakpoints:
         if condition and (pressed or is_sent):
             self.add(condition)
         if self.refusal[0] == condition and self.refusal[1]:
-            widgets.text(self.refusal[1], style.theme.bad, size=style.SMALL)
+            widgets.note(self.refusal[1], style.theme.bad)
         widgets.heading("Breakpoints")
         if not self.listed:
             widgets.note("None yet. They are checked at every step, even flat out.")
         for condition, point in list(self.listed.items()):
             self._draw_row(condition, point)
+
+    def _search_command(self, title: str, keys: str, *, backwards: bool) -> Command:
+        def search() -> None:
+            run_until(self._bench, self.armed, backwards=backwards)
+
+        way, symbol = ("previous", "backward-fast") if backwards else ("next", "forward-fast")
+        tip = f"Go to the {way} step that meets a breakpoint"
+        return Command(title, symbol, keys, search, tip, lambda: self.armed)
 
     def _draw_row(self, condition: str, point: Breakpoint) -> None:
         imgui.push_id(condition)
@@ -133,7 +120,7 @@ class Breakpoints:
         if widgets.button("Remove", symbol="xmark", emphasis="quiet", compact=True):
             del self.listed[condition]
         if point.problem:
-            widgets.text(point.problem, style.theme.warning, size=style.SMALL)
+            widgets.note(point.problem, style.theme.warning)
         imgui.pop_id()
 
     def _check(self, condition: str, point: Breakpoint, serial: object) -> None:
@@ -150,3 +137,27 @@ def _problem_with(condition: str, run: Run) -> str:
     except FogwalkError as error:
         return str(error)
     return ""
+
+
+def run_until(bench: Workbench, conditions: Sequence[str], *, backwards: bool) -> None:
+    """Go to the nearest step that meets a condition, and say how the search ended."""
+
+    def search(run: Run, progress: Progress) -> str:
+        began, is_stopped = run.steps, False
+
+        def watching(step: int) -> bool:
+            nonlocal is_stopped
+            is_stopped = bool(progress(step))
+            return is_stopped
+
+        if hit := run.until(*conditions, backwards=backwards, progress=watching):
+            return f"Step {run.steps:,}: {hit}."
+        if is_stopped:
+            return "The search was stopped."
+        wanted = f"“{conditions[0]}”" if len(conditions) == 1 else "any breakpoint"
+        if backwards:
+            return f"No step before {began:,} meets {wanted}."
+        return f"None of the {run.steps - began:,} steps after step {began:,} meets {wanted}."
+
+    label = "Searching back" if backwards else "Searching ahead"
+    bench.session.act(search, bench.messages.toast, label=label)

@@ -7,7 +7,6 @@ from imgui_bundle import imgui
 from fogwalk.engine import Moment
 from fogwalk.engine.debug.breakpoints import FORMS
 from fogwalk.scene.overlay.places import Place, appearance, place_of
-from fogwalk.window.debugger import shared_widgets
 from fogwalk.window.ui import style, widgets
 
 KINDS = {
@@ -48,7 +47,7 @@ class ConditionForm:
         kinds = [kind for kind in KINDS if not lacking.get(kind)]
         imgui.set_next_item_width(-imgui.FLT_MIN)
         kind = self.kind if self.kind in kinds else kinds[0]
-        self.kind = widgets.choice("Kind", kind, kinds, KINDS.__getitem__, "The kind of breakpoint")
+        self.kind = widgets.choice("Kind", kind, kinds, KINDS, "The kind of breakpoint")
         self._is_sent = False
         place = selected if selected and selected.states else place_of(moment.world, moment.state)
         self.condition = " ".join(self._write(moment, place).split())
@@ -94,7 +93,7 @@ class ConditionForm:
         _caption("Test")
         known = self._answers.get((self.kind, "Test"), tests[0])
         if known != "changes":
-            imgui.set_next_item_width(shared_widgets.share_of_row(2))
+            imgui.set_next_item_width(widgets.share_of_row(2))
         test = self._answers[self.kind, "Test"] = widgets.choice("Test", known, tests)
         if test == "changes":
             return test

@@ -53,14 +53,9 @@ class EntryHistory:
             return
         chosen = int(np.ravel_multi_index(index[1:], shape[1:])) if index[1:] else 0
         columns = range(len(names)) if len(names) <= _MOST_LINES else [chosen]
+        lines = {column: names[column] for column in columns if column < len(names)}
         with style.font(size=style.SMALL):
-            self._plot(
-                track,
-                {column: names[column] for column in columns if column < len(names)},
-                chosen,
-                view,
-                height,
-            )
+            self._plot(track, lines, chosen, view, height)
 
     def _lacks_past(self, view: RunView) -> bool:
         # A short run's past is rebuilt unasked, to explain its last step.

@@ -1,19 +1,18 @@
 """One place's entries in every table, how they came about, and what can be done there."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 from imgui_bundle import imgui
 
 from fogwalk.engine import Moment
-from fogwalk.formatting import figure
+from fogwalk.formatting import counted, figure
 from fogwalk.scene.overlay.places import Place, appearance, place_at, place_of
 from fogwalk.scene.overlay.registry import BY_ACTION, axes_of, table_of
-from fogwalk.window.debugger import shared_widgets
-from fogwalk.window.debugger.breakpoints import Breakpoints
+from fogwalk.window.debugger.breakpoints import Breakpoints, run_until
 from fogwalk.window.debugger.entry_plot import EntryHistory
-from fogwalk.window.debugger.run_to import run_until
 from fogwalk.window.session.run_view import RunView
 from fogwalk.window.ui import style, widgets
 from fogwalk.window.ui.style import px
@@ -69,7 +68,6 @@ class Inspector:
         if self.place:
             self._draw_place(self.place, moment)
         for table, index in self._table_rows(moment):
-            shared_widgets.subheading(table)
             self._draw_entries(table, index, moment)
         self._draw_policy(moment)
         if self.entry and self.entry[0] in moment.axes:
@@ -99,19 +97,17 @@ class Inspector:
         facts = []
         if grid and place.cell:
             facts.append(grid.tile_name(grid.tile_at[place.cell[::-1]]))
-        if (
-            "symbol" in self._rows
-            and (name := moment.labels("symbol")[self._rows["symbol"]]) not in facts
-        ):
-            facts.append(name)
+        symbol = moment.labels("symbol")[self._rows["symbol"]] if "symbol" in self._rows else None
+        if symbol and symbol not in facts:
+            facts.append(symbol)
         is_ending = bool(place.states) and bool(world.model.terminal[place.states[0]])
         if is_ending:
             facts.append("ends the episode")
         elif place.states:
             visits = int(moment.visits[list(place.states)].sum())
-            facts.append(f"{visits:,} visit{'s' * (visits != 1)}")
+            facts.append(counted(visits, "visit"))
         widgets.note(" · ".join(facts))
-        width = shared_widgets.share_of_row(2)
+        width = widgets.share_of_row(2)
         if place.states:
             tip = "Cut the episode short and start the next one here. This can be undone."
             if widgets.button(
@@ -122,18 +118,15 @@ class Inspector:
             imgui.same_line()
             self._breakpoints.switch("Break on entry", f"enter {place.name}", width, keys="F9")
             self._draw_choices(place, moment, is_ending)
-        elif "symbol" in self._rows:
-            name = moment.labels("symbol")[self._rows["symbol"]]
-            self._breakpoints.switch("Break on sight", f"sight {name}", width)
+        elif symbol:
+            self._breakpoints.switch("Break on sight", f"sight {symbol}", width)
 
     def _draw_choices(self, place: Place, moment: Moment, is_ending: bool) -> None:
         model = moment.world.model
         if len(place.states) > 1:
             widgets.field("Facing", width=64)
             ways = dict(zip(place.states, ("up", "right", "down", "left"), strict=True))
-            if (
-                state := widgets.choice("Facing", self._state, ways, ways.__getitem__)
-            ) != self._state:
+            if (state := widgets.choice("Facing", self._state, ways, ways)) != self._state:
                 self._face(state, moment)
                 self._choose_entry(moment)
         if is_ending or (shown := self._rows.get("observation")) is None:
@@ -141,13 +134,9 @@ class Inspector:
         chances = dict(appearance(moment.world).seen_in(self._state)[:_MOST_OBSERVATIONS])
         if len(chances) > 1:
             widgets.field("Seen as", "Tables are by observation, and several can occur here", 64)
-            chosen = widgets.choice(
-                "Seen as",
-                shown,
-                chances,
-                lambda seen: f"{model.observation_names[seen]}  ({chances.get(seen, 0):.1%})",
-            )
-            if chosen != shown:
+            titles = {at: f"{model.observation_names[at]}  ({p:.1%})" for at, p in chances.items()}
+            titles.setdefault(shown, model.observation_names[shown])
+            if (chosen := widgets.choice("Seen as", shown, chances, titles)) != shown:
                 self._rows["observation"] = chosen
                 self._choose_entry(moment)
         elif model.observation_names[shown] != model.state_names[self._state]:
@@ -163,39 +152,25 @@ class Inspector:
         texts = [
             f"{name}  {figure(value)}" for name, value in zip(names, values.flat, strict=False)
         ]
-        with style.font(size=style.SMALL):
-            width, across = _columns(texts)
-            for place, (index, words) in enumerate(zip(indices, texts, strict=True)):
-                if place % across:
-                    imgui.same_line()
-                is_chosen, is_entry = self.entry == (table, index), table in moment.axes
-                name = moment.entry_name(table, index) if is_entry else f"{table} {place}"
-                tip = f"{name} = {float(values.flat[place])!r}" if is_entry else "For display only"
-                emphasis: widgets.Emphasis = (
-                    "chosen" if is_chosen else "plain" if is_entry else "quiet"
-                )
-                if _tile(name, words, tip, width, emphasis) and is_entry:
-                    self.entry = table, index
+        is_entry = table in moment.axes  # or else a view, which is only shown
+        for at, draw in enumerate(_tiles(table, texts)):
+            name = moment.entry_name(table, indices[at]) if is_entry else ""
+            tip = f"{name} = {float(values.flat[at])!r}" if is_entry else "For display only"
+            is_chosen = self.entry == (table, indices[at])
+            if draw(tip, "chosen" if is_chosen else "plain" if is_entry else "quiet") and is_entry:
+                self.entry = table, indices[at]
 
     def _draw_policy(self, moment: Moment) -> None:
         row = self._rows.get("observation")
         is_costly = self._bench.session.is_racing and moment.world.model.observations > _LIVE_POLICY
         if row is None or is_costly or (policy := moment.policy()) is None:
             return
+        title = "policy, if learning stopped now" if moment.policy_is_frozen_view else "policy"
         if not moment.policy_is_behaviour:
-            shared_widgets.subheading("stated policy; it may act otherwise")
-        elif moment.policy_is_frozen_view:
-            shared_widgets.subheading("policy, frozen as it stands")
-        else:
-            shared_widgets.subheading("policy")
+            title = "stated policy; it may act differently"
         pairs = zip(moment.world.model.action_marks, policy[row][:_MOST_ENTRIES], strict=False)
-        texts = [f"{mark}  {chance:.1%}" for mark, chance in pairs]
-        with style.font(size=style.SMALL):
-            width, across = _columns(texts)
-            for place, words in enumerate(texts):
-                if place % across:
-                    imgui.same_line()
-                _tile(f"policy {place}", words, "", width, "quiet")
+        for draw in _tiles(title, [f"{mark}  {chance:.1%}" for mark, chance in pairs]):
+            draw("", "quiet")
 
     def _draw_entry(self, table: str, index: tuple[int, ...], view: RunView) -> None:
         moment = view.moment
@@ -259,15 +234,21 @@ def _home_of(axis: str, row: int, moment: Moment) -> Place | None:
     return place_at(world, *divmod(int(cell), world.grid.width)[::-1])
 
 
-def _columns(texts: Sequence[str]) -> tuple[float, int]:
-    """The width of each, and how many go in a row."""
-    widest = max((imgui.calc_text_size(words).x for words in texts), default=0) + px(12)
-    across = max(1, min(len(texts), 5, int(imgui.get_content_region_avail().x // widest)))
-    across = math.ceil(len(texts) / math.ceil(len(texts) / across)) if texts else 1
-    return shared_widgets.share_of_row(across), across
+def _tiles(title: str, texts: Sequence[str]) -> Iterator[Callable[[str, widgets.Emphasis], bool]]:
+    """Lay out a button for each text, in even rows, and yield the function that draws it."""
+    widgets.text(title, style.theme.muted, "bold", style.SMALL)  # not a heading: its case matters
+    with style.font(size=style.SMALL):
+        widest = max((imgui.calc_text_size(words).x for words in texts), default=0) + px(12)
+        across = max(1, min(len(texts), 5, int(imgui.get_content_region_avail().x // widest)))
+        across = math.ceil(len(texts) / math.ceil(len(texts) / across)) if texts else 1
+        width = widgets.share_of_row(across)
+        for at, words in enumerate(texts):
+            if at % across:
+                imgui.same_line()
+            yield partial(_tile, f"{title} {at}", words, width)
 
 
-def _tile(name: str, words: str, tip: str, width: float, emphasis: widgets.Emphasis) -> bool:
+def _tile(name: str, words: str, width: float, tip: str, emphasis: widgets.Emphasis) -> bool:
     imgui.push_id(name)
     imgui.push_style_var(imgui.StyleVar_.frame_padding, (px(2), px(5)))
     clicked = widgets.button(

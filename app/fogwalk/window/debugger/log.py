@@ -5,10 +5,9 @@ from imgui_bundle import imgui
 from fogwalk.engine import Transition
 from fogwalk.formatting import figure, signed
 from fogwalk.scene.draw.theme import Colour
-from fogwalk.window.debugger import shared_widgets
 from fogwalk.window.session.run_view import RunView
-from fogwalk.window.session.session import Session
-from fogwalk.window.ui import style, widgets
+from fogwalk.window.session.session import Session, undo_command
+from fogwalk.window.ui import listing, style, widgets
 from fogwalk.world import Model
 
 
@@ -26,27 +25,24 @@ class Log:
             return
         widgets.note("Newest first. Click a step to go to it.")
         columns = [
-            shared_widgets.fitted("step", [f"{self.steps[0].step:,}"]),
-            shared_widgets.fitted("at", model.state_names),
-            shared_widgets.fitted("took", model.action_names),
-            shared_widgets.fitted("to", model.state_names),
-            shared_widgets.fitted("", list({_remark(step, model)[0] for step in self.steps})),
+            listing.fitted("step", [f"{self.steps[0].step:,}"]),
+            listing.fitted("at", model.state_names),
+            listing.fitted("took", model.action_names),
+            listing.fitted("to", model.state_names),
+            listing.fitted("", list({_remark(step, model)[0] for step in self.steps})),
         ]
-        with shared_widgets.table("Log", columns, scrolls=True) as is_shown:
-            for step in shared_widgets.rows(self.steps, is_shown):
-                colour = style.theme.muted if step.step > moment.steps else style.theme.text
-                with style.colours(text=colour):
-                    if shared_widgets.row_link(
-                        f"{step.step:,}", _describe(step, model), chosen=step.step == moment.steps
-                    ):
-                        self._session.seek(step.step)
-                names = model.state_names
-                action = model.action_names[step.action]
-                shared_widgets.cells(
-                    names[step.state], action, names[step.next_state], colour=colour
-                )
-                remark, tone = _remark(step, model)
-                shared_widgets.cells(remark, colour=tone)
+        for step in listing.rows("Log", columns, self.steps, scrolls=True):
+            colour = style.theme.muted if step.step > moment.steps else style.theme.text
+            with style.colours(text=colour):
+                if listing.row_link(
+                    f"{step.step:,}", _describe(step, model), chosen=step.step == moment.steps
+                ):
+                    self._session.seek(step.step)
+            names = model.state_names
+            action = model.action_names[step.action]
+            listing.cells(names[step.state], action, names[step.next_state], colour=colour)
+            remark, tone = _remark(step, model)
+            listing.cells(remark, colour=tone)
 
     def _follow(self, view: RunView) -> None:
         """Going back to a listed step keeps the list, so that the later ones stay a click away."""
@@ -82,28 +78,12 @@ def draw_interventions(session: Session, view: RunView) -> None:
         advice = "Steer the agent, move it, or change a parameter. Each is recorded and replayed."
         widgets.placeholder("hand", "You have not intervened", advice)
         return
-    tip = "Take back the last intervention, and bring back the future that it replaced"
-    if widgets.button(
-        "Undo the last",
-        tip,
-        symbol="rotate-left",
-        keys="Ctrl+Z",
-        enabled=view.can_undo,
-        width=-imgui.FLT_MIN,
-    ):
-        session.undo()
+    undo_command(session).button(width=-imgui.FLT_MIN)
     widgets.note("Intervening in the past replaces what came after.")
-    newest_first = view.interventions[::-1]
-    with shared_widgets.table(
-        "Interventions", [("after step", 1), ("you", 2.6)], scrolls=True
-    ) as is_shown:
-        for index in shared_widgets.rows(range(len(newest_first)), is_shown):
-            done = newest_first[index]
-            words = done.describe(view.moment.world)
-            if shared_widgets.row_link(
-                f"{done.step:,}", f"{words}. Click to go there.", name=str(index)
-            ):
-                session.seek(done.step)
-            shared_widgets.cells(
-                words, colour=style.theme.muted if done.step > view.moment.steps else None
-            )
+    columns, newest_first = [("after step", 1), ("you", 2.6)], view.interventions[::-1]
+    for index in listing.rows("Interventions", columns, range(len(newest_first)), scrolls=True):
+        done = newest_first[index]
+        words, is_ahead = done.describe(view.moment.world), done.step > view.moment.steps
+        if listing.row_link(f"{done.step:,}", f"{words}. Click to go there.", name=str(index)):
+            session.seek(done.step)
+        listing.cells(words, colour=style.theme.muted if is_ahead else None)

@@ -35,7 +35,14 @@ class Debugger:
         self.inspector = Inspector(bench, self.breakpoints)
         self.tables = TableBrowser(bench, self._inspect)
         self.log = Log(bench.session)
-        self._why = Why(bench, self._inspect)
+        self._pages: dict[str, Callable[[RunView], None]] = {
+            "Why": Why(bench, self._inspect).draw,
+            "Inspect": self.inspector.draw,
+            "Tables": self.tables.draw,
+            "Log": self.log.draw,
+            "Breaks": self.breakpoints.draw,
+            "Nudges": partial(draw_interventions, bench.session),
+        }
         self._serial: object = None
         self._tabs = [
             Command(title, symbol, f"Alt+{number}", partial(self._show, title), tip)
@@ -68,26 +75,10 @@ class Debugger:
             self._draw_tabs(view)
         widgets.divide("below")
         with widgets.panel(self.tab):
-            match self.tab:
-                case "Why":
-                    self._why.draw(view.moment)
-                case "Inspect":
-                    self.inspector.draw(view)
-                case "Tables":
-                    self.tables.draw(view.moment)
-                case "Log":
-                    self.log.draw(view)
-                case "Breaks":
-                    self.breakpoints.draw(view)
-                case "Nudges":
-                    draw_interventions(self._bench.session, view)
+            self._pages[self.tab](view)
 
     def _draw_tabs(self, view: RunView) -> None:
-        room, theme, draw = (
-            imgui.get_content_region_avail(),
-            style.theme,
-            imgui.get_window_draw_list(),
-        )
+        room, draw = imgui.get_content_region_avail(), imgui.get_window_draw_list()
         width = max(1, room.x // len(self._tabs))
         in_use = {"Breaks": self.breakpoints.armed, "Nudges": view.interventions}
         for tab in self._tabs:
@@ -95,8 +86,8 @@ class Debugger:
             if imgui.invisible_button(tab.title, (width, room.y)):
                 tab.run()
             widgets.tooltip(tab.tip, tab.keys)
-            resting = theme.text if imgui.is_item_hovered() else theme.muted
-            colour = style.packed(theme.accent if is_shown else resting)
+            resting = style.theme.text if imgui.is_item_hovered() else style.theme.muted
+            colour = style.packed(style.theme.accent if is_shown else resting)
             for words, size, top in (widgets.icon(tab.symbol), 16, 7), (tab.title, 12.5, 27):
                 with style.font(size=size):
                     left = round(at.x + (width - imgui.calc_text_size(words).x) / 2)
@@ -106,7 +97,7 @@ class Debugger:
                 draw.add_rect_filled((at.x + px(4), end.y - px(2)), end, colour)
             if in_use.get(tab.title):
                 dot = (at.x + width / 2 + px(12), at.y + px(9))
-                draw.add_circle_filled(dot, px(3), style.packed(theme.warning))
+                draw.add_circle_filled(dot, px(3), style.packed(style.theme.warning))
             imgui.same_line(0, 0)
 
     def _show(self, tab: str) -> None:

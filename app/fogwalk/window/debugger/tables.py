@@ -12,12 +12,12 @@ from imgui_bundle import imgui
 from numpy.typing import NDArray
 
 from fogwalk.arrays import Ints
-from fogwalk.engine import Moment
 from fogwalk.formatting import figure
 from fogwalk.scene.overlay.registry import axes_of, table_of
-from fogwalk.window.debugger import shared_widgets
 from fogwalk.window.debugger.inspector import column_names
-from fogwalk.window.ui import style, widgets
+from fogwalk.window.session.run_view import RunView
+from fogwalk.window.session.ui_queue import Latest
+from fogwalk.window.ui import listing, style, widgets
 from fogwalk.window.workbench import Workbench
 
 _TESTS = {
@@ -68,18 +68,21 @@ class TableBrowser:
         self._bench, self._inspect = bench, inspect
         self.table = ""
         self.text = ""
-        self.rows: Ints = np.zeros(0, np.int64)
-        self._rows_of: object = None  # the world and table that `rows` index
-        self._asked: object = None
-        self._is_arranging = False
+        self._arranged = Latest[tuple[object, ...], Ints](bench.ui_queue)
 
-    def draw(self, moment: Moment) -> None:
+    @property
+    def rows(self) -> Ints:
+        """Those that pass the filter, in order. They may be a frame behind."""
+        return np.zeros(0, np.int64) if self._arranged.answer is None else self._arranged.answer
+
+    def draw(self, view: RunView) -> None:
+        moment = view.moment
         if not (axes := axes_of(moment)):
             widgets.placeholder("table", "This agent keeps no tables")
             return
         if self.table not in axes:
             self.table = moment.main_table or next(iter(axes))
-        imgui.set_next_item_width(shared_widgets.share_of_row(2))
+        imgui.set_next_item_width(widgets.share_of_row(2))
         self.table = widgets.choice("Table", self.table, axes, tip="The table to browse")
         imgui.same_line()
         imgui.set_next_item_width(-imgui.FLT_MIN)
@@ -91,62 +94,32 @@ class TableBrowser:
             return
         values = table.reshape(len(table), -1)
         names = moment.labels(axis) or _positions(len(table))
-        rows = (
-            self.rows if self._rows_of == (moment.world, self.table, table.shape) else self.rows[:0]
-        )
+        subject, known = (moment.world, self.table, table.shape), self._arranged.key
+        rows = self.rows if known and known[0] == subject else self.rows[:0]
         widgets.note(f"{len(rows):,} of {len(table):,} rows. Click a heading to sort.")
         titles = [name or "value" for name in column_names(moment, self.table)][:_MOST_COLUMNS]
-        columns = [shared_widgets.fitted(_ROW_TITLES.get(axis, axis), names, sorted_by=True)]
+        columns = [listing.fitted(_ROW_TITLES.get(axis, axis), names, sorted_by=True)]
         sample = values.flat[:: -(-values.size // _MEASURED)].tolist()
         widest = [max(map(figure, sample), key=len)]
-        columns += [shared_widgets.fitted(title, widest) for title in titles]
-        with shared_widgets.table(
-            f"{self.table} {len(titles)}",
-            columns,
-            scrolls=True,
-            flags=imgui.TableFlags_.sortable,
-        ) as is_shown:
-            if not is_shown:
-                return
-            self._keep_in_order(moment, values, names, table.shape)
-            for row in (
-                int(rows[index]) for index in shared_widgets.rows(range(len(rows)), is_shown)
-            ):
-                best = int(values[row].argmax())
-                if (
-                    shared_widgets.row_link(names[row], "Click to inspect")
-                    and self.table in moment.axes
-                ):
-                    self._inspect(
-                        self.table, (row, *map(int, np.unravel_index(best, table.shape[1:])))
-                    )
-                stands_out = values[row, best] > values[row].min()
-                for value in values[row, : len(titles)].tolist():
-                    is_best = stands_out and value == values[row, best]
-                    shared_widgets.cells(
-                        figure(value), colour=style.theme.accent if is_best else None
-                    )
+        columns += [listing.fitted(title, widest) for title in titles]
 
-    def _keep_in_order(
-        self, moment: Moment, values: NDArray[Any], names: Sequence[str], shape: tuple[int, ...]
-    ) -> None:
-        """Filtering a million names takes a second, so it is done away from the drawing."""
-        wish, specs = Arrangement(self.text), imgui.table_get_sort_specs()
-        if specs and specs.specs_count:
-            spec = specs.get_specs(0)
-            is_descending = spec.get_sort_direction() == imgui.SortDirection.descending
-            wish = Arrangement(self.text, spec.column_index, is_descending)
-        subject = moment.world, self.table, shape
-        is_held = len(values) > _LIVE_ROWS and self._bench.session.is_racing
-        request = subject, wish, None if is_held else moment
-        if request == self._asked or self._is_arranging:
-            return
+        def sort(column: int, descending: bool) -> None:
+            # Filtering a million names takes a second, so it is done away from the drawing.
+            wish = Arrangement(self.text, column, descending)
+            is_held = len(values) > _LIVE_ROWS and self._bench.session.is_racing
+            key = subject, wish, None if is_held else moment
+            self._arranged.want(key, partial(arrange, values, names, wish))
 
-        def receive(rows: Ints) -> None:
-            self.rows, self._rows_of, self._is_arranging = rows, subject, False
-
-        self._asked, self._is_arranging = request, True
-        self._bench.ui_queue.background(partial(arrange, values, names, wish), receive)
+        name = f"{self.table} {len(titles)}"
+        for at in listing.rows(name, columns, range(len(rows)), scrolls=True, sort=sort):
+            row = int(rows[at])
+            best = int(values[row].argmax())
+            if listing.row_link(names[row], "Click to inspect") and self.table in moment.axes:
+                self._inspect(self.table, (row, *map(int, np.unravel_index(best, table.shape[1:]))))
+            stands_out = values[row, best] > values[row].min()
+            for value in values[row, : len(titles)].tolist():
+                is_best = stands_out and value == values[row, best]
+                listing.cells(figure(value), colour=style.theme.accent if is_best else None)
 
 
 @lru_cache(maxsize=1)

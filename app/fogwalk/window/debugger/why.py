@@ -9,8 +9,8 @@ from imgui_bundle import imgui
 from fogwalk.engine import Explanation, Moment
 from fogwalk.formatting import figure, told_apart
 from fogwalk.scene.draw.theme import symbol_colour
-from fogwalk.window.debugger import shared_widgets
-from fogwalk.window.ui import style, widgets
+from fogwalk.window.session.run_view import RunView
+from fogwalk.window.ui import listing, style, widgets
 from fogwalk.window.ui.axes import Axis
 from fogwalk.window.workbench import Workbench
 from fogwalk.world import World
@@ -28,17 +28,17 @@ class Why:
         self._bench, self._inspect = bench, inspect
         self._lists_all = False
 
-    def draw(self, moment: Moment) -> None:
-        session = self._bench.session
+    def draw(self, view: RunView) -> None:
+        session, moment = self._bench.session, view.moment
         if story := session.explanation:
             self._draw_story(story, moment)
         elif session.is_racing:
             self._draw_progress(moment)
-        elif session.view and session.view.needs_replay:
+        elif view.needs_replay:
             widgets.text("A save holds the present. To explain it, its past must be replayed once.")
             if widgets.button("Rebuild history", symbol="clock-rotate-left", emphasis="primary"):
                 session.rebuild_history()
-        elif session.view and moment.steps <= session.view.earliest:
+        elif moment.steps <= view.earliest:
             advice = "Take a step, and this shows what the agent saw, chose and learned."
             widgets.placeholder("shoe-prints", "No step to explain yet", advice)
 
@@ -54,13 +54,10 @@ class Why:
         if moment.goals or moment.world.grid:
             shares.append(("Episodes won", moment.goals, moment.episodes))
         shares.append(("Step limit used", moment.episode_steps, moment.world.step_limit))
-        with shared_widgets.table("So far", [("", 2), ("", 3)]) as is_shown:
-            for title, part, whole in shared_widgets.rows(shares, is_shown):
-                shared_widgets.cell(title, style.theme.muted)
-                imgui.table_next_column()
-                shared_widgets.bar(
-                    0, part / (whole or 1), f"{part:,} of {whole:,}", style.theme.accent
-                )
+        for title, part, whole in listing.rows("So far", [("", 2), ("", 3)], shares):
+            listing.cell(title, style.theme.muted)
+            imgui.table_next_column()
+            listing.bar(0, part / (whole or 1), f"{part:,} of {whole:,}", style.theme.accent)
         if moment.numbers:
             widgets.heading("Its numbers")
             _draw_numbers({name: (value, value) for name, value in moment.numbers.items()})
@@ -111,17 +108,14 @@ class Why:
             return
         shown = story.changes if self._lists_all else story.changes[:_FIRST_CHANGES]
         first = [told_apart(one.before, one.after) for one in shown[:_FIRST_CHANGES]]
-        with shared_widgets.table(
-            "Changes", _columns(("entry", "before", "after"), first)
-        ) as is_shown:
-            for change in shared_widgets.rows(shown, is_shown):
-                tip = f"{change.label} changed by {figure(change.after - change.before)}."
-                label = widgets.shortened_in_front(change.label, imgui.get_content_region_avail().x)
-                if shared_widgets.row_link(label, f"{tip} Click to inspect it.", name=change.label):
-                    self._inspect(change.table, change.index)
-                before, after = told_apart(change.before, change.after)
-                shared_widgets.cells(before, colour=style.theme.muted)
-                shared_widgets.cells(after, colour=style.theme.changed)
+        for change in listing.rows("Changes", _columns(("entry", "before", "after"), first), shown):
+            tip = f"{change.label} changed by {figure(change.after - change.before)}."
+            label = widgets.shortened_in_front(change.label, imgui.get_content_region_avail().x)
+            if listing.row_link(label, f"{tip} Click to inspect it.", name=change.label):
+                self._inspect(change.table, change.index)
+            before, after = told_apart(change.before, change.after)
+            listing.cells(before, colour=style.theme.muted)
+            listing.cells(after, colour=style.theme.changed)
         if len(story.changes) > _FIRST_CHANGES:
             label = "Show fewer" if self._lists_all else f"Show {len(story.changes):,} changes"
             self._lists_all ^= widgets.button(label, "The largest come first", emphasis="quiet")
@@ -164,27 +158,26 @@ def _draw_symbols(caption: str, names: list[str], world: World) -> None:
     imgui.text_disabled(f"{caption}:" if names else f"{caption}: no symbol")
     for name, count in Counter(names).items():
         colour = symbol_colour(world, name, style.theme)
-        shared_widgets.pill(name + (f" × {count}" if count > 1 else ""), colour)
+        widgets.pill(name + (f" × {count}" if count > 1 else ""), colour)
 
 
 def _draw_options(story: Explanation) -> None:
     axis = Axis([0, *(one.value or 0 for one in story.options)], margin=0)
     columns = [("action", 3.0), (story.table or "value", 4.0), ("probability", 3.0)]
-    with shared_widgets.table("Options", columns) as is_shown:
-        for action, value, chance in shared_widgets.rows(story.options, is_shown):
-            is_taken = action == story.action
-            colour = style.theme.accent if is_taken else style.theme.muted
-            with style.font("bold" if is_taken else "regular", style.SMALL + 1):
-                tick = f"  {widgets.icon('check')}" if is_taken else ""
-                shared_widgets.cell(action + tick, colour if is_taken else None)
-            imgui.table_next_column()
-            if value is not None:
-                begin, end = np.sort(axis.shares([0, value]))
-                shared_widgets.bar(begin, end, figure(value), colour)
-            imgui.table_next_column()
-            if chance is not None:
-                words = f"about {chance:.0%}" if story.estimated_from else f"{chance:.1%}"
-                shared_widgets.bar(0, chance, words, colour)
+    for action, value, chance in listing.rows("Options", columns, story.options):
+        is_taken = action == story.action
+        colour = style.theme.accent if is_taken else style.theme.muted
+        with style.font("bold" if is_taken else "regular", style.SMALL + 1):
+            tick = f"  {widgets.icon('check')}" if is_taken else ""
+            listing.cell(action + tick, colour if is_taken else None)
+        imgui.table_next_column()
+        if value is not None:
+            begin, end = np.sort(axis.shares([0, value]))
+            listing.bar(begin, end, figure(value), colour)
+        imgui.table_next_column()
+        if chance is not None:
+            words = f"about {chance:.0%}" if story.estimated_from else f"{chance:.1%}"
+            listing.bar(0, chance, words, colour)
     if story.estimated_from:
         widgets.note(f"Estimated by asking copies of the agent {story.estimated_from:,} times.")
     elif story.options[0].probability is None:
@@ -229,8 +222,9 @@ def _draw_numbers(numbers: dict[str, tuple[float, float]]) -> None:
         name: (str(before), str(after)) if isinstance(after, bool) else told_apart(before, after)
         for name, (before, after) in numbers.items()
     }
-    with shared_widgets.table("Numbers", _columns(("", "", ""), worded.values())) as is_shown:
-        for name, (was, now) in shared_widgets.rows(list(worded.items()), is_shown):
-            shared_widgets.cell(name)
-            shared_widgets.cells(was if was != now else "", colour=style.theme.muted)
-            shared_widgets.cells(now)
+    for name, (was, now) in listing.rows(
+        "Numbers", _columns(("", "", ""), worded.values()), list(worded.items())
+    ):
+        listing.cell(name)
+        listing.cells(was if was != now else "", colour=style.theme.muted)
+        listing.cells(now)

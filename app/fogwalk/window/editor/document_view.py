@@ -5,15 +5,15 @@ from functools import partial
 
 from imgui_bundle import imgui
 
-from fogwalk.window.editor import save_prompts
 from fogwalk.window.editor.map_view import MapView
 from fogwalk.window.editor.palette import Palette
 from fogwalk.window.editor.preview import Preview
 from fogwalk.window.editor.properties import Properties
+from fogwalk.window.editor.save_prompts import save, save_as
 from fogwalk.window.editor.tools import WALL, Tools
 from fogwalk.window.session.restart import switch_world
 from fogwalk.window.ui import style, widgets
-from fogwalk.window.ui.commands import Command
+from fogwalk.window.ui.commands import Command, draw_row, held, zoom_commands
 from fogwalk.window.ui.style import px
 from fogwalk.window.workbench import Workbench
 from fogwalk.world import build_world, load_world
@@ -34,71 +34,30 @@ class DocumentView:
         self._names_watched = {document.file_name}
 
         camera = self.map_view.canvas.scene.camera
+        undo, redo = partial(self._travel, document.undo), partial(self._travel, document.redo)
         self._history = (
-            Command(
-                "Undo",
-                "rotate-left",
-                "Ctrl+Z",
-                partial(self._travel, document.undo),
-                "",
-                lambda: document.can_undo,
-                repeats=True,
-            ),
-            Command(
-                "Redo",
-                "rotate-right",
-                "Ctrl+Y",
-                partial(self._travel, document.redo),
-                "",
-                lambda: document.can_redo,
-                repeats=True,
-            ),
+            held("Undo", "rotate-left", "Ctrl+Z", undo, enabled=lambda: document.can_undo),
+            held("Redo", "rotate-right", "Ctrl+Y", redo, enabled=lambda: document.can_redo),
         )
-        self._sight = Command(
-            "Field of view",
-            "smog",
-            "V",
-            self._toggle_sight,
-            "Light what can be seen from the cell under the cursor",
-        )
-        self._zooms = (
-            Command(
-                "Zoom out",
-                "magnifying-glass-minus",
-                "-",
-                partial(camera.zoom_by, 0.8),
-                repeats=True,
-            ),
-            Command(
-                "Zoom in", "magnifying-glass-plus", "=", partial(camera.zoom_by, 1.25), repeats=True
-            ),
-            Command("Fit the map", "expand", "F", camera.fit),
-        )
+        tip = "Light up what the agent would see from the cell under the cursor"
+        self._sight = Command("Field of view", "smog", "V", self._toggle_sight, tip)
+        self._zooms = zoom_commands(camera.zoom_by, camera.fit)
         tip = "Save the world file. A bundled or imported world is saved as a copy of your own"
         self.save = Command(
-            "Save world", "floppy-disk", "Ctrl+S", partial(save_prompts.save, bench, document), tip
+            "Save world", "floppy-disk", "Ctrl+S", partial(save, bench, document), tip
         )
-        self._save_as = Command(
-            "Save world as…",
-            "file-export",
-            "Ctrl+Shift+S",
-            partial(save_prompts.save_as, bench, document),
-        )
+        choose = partial(save_as, bench, document)
+        self._save_as = Command("Save world as…", "file-export", "Ctrl+Shift+S", choose)
         tip = "Watch the agent in the world as it is drawn now, keeping what it has learned"
         self._run = Command(
             "Try it", "play", "Ctrl+Enter", self._try, tip, lambda: not self.preview.problems
         )
+        cancel = partial(self.tools.cancel, document)
         self.commands = (
             *self.tools.commands,
-            Command(
-                "Cancel the stroke",
-                "",
-                "Esc",
-                partial(self.tools.cancel, document),
-                enabled=lambda: self.tools.is_drawing,
-            ),
+            Command("Cancel the stroke", "", "Esc", cancel, enabled=lambda: self.tools.is_drawing),
             *self._history,
-            Command("Redo", "", "Ctrl+Shift+Z", self._history[1].run, repeats=True),
+            held("Redo", "", "Ctrl+Shift+Z", redo),
             self._sight,
             *self._zooms,
             self.save,
@@ -129,7 +88,7 @@ class DocumentView:
             self.map_view.draw()
         if is_wide:
             widgets.divide("right")
-            with widgets.panel("forms"):
+            with widgets.panel("properties"):
                 self._properties.draw()
         if not imgui.is_any_item_active():
             self.document.finish_step()
@@ -143,7 +102,7 @@ class DocumentView:
         if self.document.has_unsaved_edits:
             imgui.same_line()
             imgui.align_text_to_frame_padding()
-            widgets.text("Unsaved", style.theme.warning, size=style.SMALL)
+            widgets.note("Unsaved", style.theme.warning)
 
     def _draw_bar(self) -> None:
         commands = (*self._history, self._sight, *self._zooms)
@@ -155,10 +114,7 @@ class DocumentView:
             self.tools.draw_bar()
             if rows == 1:
                 widgets.align_right(width)
-            for command in commands:
-                is_on = command is self._sight and self.map_view.shows_sight
-                command.button("chosen" if is_on else "quiet", compact=True)
-                imgui.same_line(0, px(1))
+            draw_row(commands, [self._sight.title] * self.map_view.shows_sight)
         widgets.divide("below")
 
     def _obey_digits(self) -> None:

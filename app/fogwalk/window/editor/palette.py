@@ -51,7 +51,7 @@ class NewTile(Dialog):
         hint = "such as cheese" if kind == _DEPARTMENT else kind.lower()
         _, self._name = imgui.input_text_with_hint("##New name", hint, self._name)
         if self._reward is not None:
-            widgets.field("Pays")
+            widgets.field("Reward")
             _, self._reward = imgui.input_text("##New reward", self._reward)
         if self._problem:
             widgets.text(self._problem, style.theme.bad)
@@ -79,19 +79,18 @@ class Palette:
     def draw(self) -> None:
         grid, tools = self._preview.grid, self._tools
         widgets.heading("Tiles")
-        for kind, tip in (
-            (_DEPARTMENT, "Add a department"),
-            (_REWARD, "Add a reward, pit, cliff or goal"),
-        ):
-            if kind == _REWARD:
-                widgets.same_line_if_room(widgets.button_width(kind, "plus"))
-            if widgets.button(kind, tip, symbol="plus"):
-                self._bench.dialogs.show(NewTile(self._preview.document, kind, tools.take_up))
+        self._draw_adder(_DEPARTMENT, "Add a department")
+        widgets.same_line_if_room(widgets.button_width(_REWARD, "plus"))
+        self._draw_adder(_REWARD, "Add a reward, pit, cliff or goal")
         imgui.dummy((0, 0))
         for index in range(len(grid.chars)):
             self._draw_row(index)
         if tools.char in grid.chars and tools.char not in STANDARD_TILES:
             self._draw_details(grid.chars.index(tools.char))
+
+    def _draw_adder(self, kind: str, tip: str) -> None:
+        if widgets.button(kind, tip, symbol="plus"):
+            self._bench.dialogs.show(NewTile(self._preview.document, kind, self._tools.take_up))
 
     def _draw_row(self, index: int) -> None:
         grid, tools, theme = self._preview.grid, self._tools, style.theme
@@ -101,11 +100,8 @@ class Palette:
             tools.take_up(char)
         tip = f"{_describe(tile)} Written “{char}” in the file."
         widgets.tooltip(tip, str(index + 1) * (index < 9))
-        draw, side, colour = (
-            imgui.get_window_draw_list(),
-            imgui.get_text_line_height(),
-            self._colour(index),
-        )
+        draw, side = imgui.get_window_draw_list(), imgui.get_text_line_height()
+        colour = self._colour(index)
         low, high = (at.x, at.y - px(1)), (at.x + side + px(2), at.y + side + px(1))
         draw.add_rect_filled(low, high, style.packed(colour), px(4))
         draw.add_rect(low, high, style.packed(theme.border), px(4))
@@ -133,12 +129,17 @@ class Palette:
         char, tile = grid.chars[index], grid.tiles[index]
         widgets.heading("This tile")
         imgui.push_id(index)
-        if name := fields.entry("Called", tile.symbol or tile.name):
+        if name := fields.entry("Tile name", tile.symbol or tile.name):
             fields.set(("legend", char, "symbol" if tile.symbol else "name"), name)
             if tile.symbol and document.spec.goal == tile.symbol:
                 fields.set(("goal",), document.legend[char].symbol)
         if not tile.solid:
-            fields.number("Pays", ("legend", char, "reward"), tile.reward, "Paid on entering")
+            fields.number(
+                "Reward",
+                ("legend", char, "reward"),
+                tile.reward,
+                "The reward for entering this tile",
+            )
         fields.label("Colour")
         flags = imgui.ColorEditFlags_.no_inputs | imgui.ColorEditFlags_.no_options
         edited, parts = imgui.color_edit3("##Colour", list(self._colour(index).floats()[:3]), flags)

@@ -1,15 +1,14 @@
 """A document as it looks now, and what is known so far about whether it works."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Generic, TypeVar
 
 import numpy as np
 
 from fogwalk.arrays import Ints
 from fogwalk.window.platform import clock
-from fogwalk.window.session.ui_queue import UiQueue
+from fogwalk.window.session.ui_queue import Latest, UiQueue
 from fogwalk.world import Grid, Symbols, World, WorldError, WorldSource, build_world
 from fogwalk.world.edit.document import Document
 from fogwalk.world.edit.draft import Draft
@@ -17,35 +16,6 @@ from fogwalk.world.edit.reachability import Survey, survey
 
 _CELLS_SURVEYED_A_SECOND = 2e6  # during a stroke, so that a large map leaves time for frames
 _MOST_REDRAWN_LIVE = 400  # instances of symbols
-
-Subject = TypeVar("Subject")
-Answer = TypeVar("Answer")
-
-
-class _Latest(Generic[Subject, Answer]):
-    """Works in the background on one subject at a time, skipping those overtaken meanwhile."""
-
-    def __init__(self, ui_queue: UiQueue, work: Callable[[Subject], Answer]) -> None:
-        self.subject: Subject | None = None
-        self.answer: Answer | None = None
-        self._ui_queue, self._work = ui_queue, work
-        self._is_busy = False
-
-    def want(self, subject: Subject) -> None:
-        if not self._is_busy and subject != self.subject:
-            self._is_busy = True
-            self._ui_queue.background(
-                partial(self._work, subject),
-                partial(self._take, subject),
-                partial(self._fail, subject),
-            )
-
-    def _take(self, subject: Subject, answer: Answer | None) -> None:
-        self.subject, self.answer, self._is_busy = subject, answer, False
-
-    def _fail(self, subject: Subject, error: Exception) -> None:
-        self._take(subject, None)
-        self._ui_queue.on_error(error)
 
 
 class Preview:
@@ -57,14 +27,14 @@ class Preview:
         self._next_survey = 0.0
         self._drawn_cells = document.cells
         self._drawn: Draft | None = None
-        self._survey = _Latest[Grid, Survey](ui_queue, survey)
-        self._check = _Latest[Draft, Sequence[str]](ui_queue, self._find_problems)
+        self._survey = Latest[Grid, Survey](ui_queue)
+        self._check = Latest[Draft, Sequence[str]](ui_queue)
         self.refresh(is_at_rest=True)
 
     @property
     def survey(self) -> Survey | None:
         """It may be a moment behind the brush."""
-        surveyed = self._survey.subject
+        surveyed = self._survey.key
         fits = surveyed is not None and surveyed.solid.shape == self.grid.solid.shape
         return self._survey.answer if fits else None
 
@@ -75,7 +45,7 @@ class Preview:
 
     @property
     def is_checked(self) -> bool:
-        return self._check.subject == self.document.draft and self._survey.subject is self.grid
+        return self._check.key == self.document.draft and self._survey.key is self.grid
 
     def undrawn_cells(self) -> Ints:
         """The (x, y) cells of a stroke that `world` will show only when the stroke ends."""
@@ -97,9 +67,9 @@ class Preview:
             self.world = replace(self.world, grid=self.grid, symbols=symbols, goal=goal)
         if is_at_rest or clock.now() > self._next_survey:
             self._next_survey = clock.now() + self.grid.solid.size / _CELLS_SURVEYED_A_SECOND
-            self._survey.want(self.grid)
+            self._survey.want(self.grid, partial(survey, self.grid))
         if is_at_rest:
-            self._check.want(document.draft)
+            self._check.want(document.draft, partial(self._find_problems, document.draft))
 
     def _find_problems(self, draft: Draft) -> Sequence[str]:
         try:

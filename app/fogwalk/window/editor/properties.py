@@ -20,8 +20,6 @@ from fogwalk.world.core.spec import (
     SightSpec,
 )
 
-_GOAL_TILES = "The goal tiles"
-
 
 def _tip(table: type[TomlTable], key: str) -> str:
     return table.model_fields[key].description or ""
@@ -55,7 +53,7 @@ class Properties:
         if spec.goal is not None or self._preview.grid.symbol_names:
             fields.label("Goal", _tip(GridSpec, "goal"))
             options = (None, *self._preview.grid.symbol_names)
-            goal = widgets.choice("Goal", spec.goal, options, lambda one: str(one or _GOAL_TILES))
+            goal = widgets.choice("Goal", spec.goal, options, {None: "The goal tiles"})
             if goal != spec.goal:
                 fields.set(("goal",), goal)
         for key in ("goal_reward", "step_reward", "discount", "step_limit"):
@@ -74,7 +72,7 @@ class Properties:
         fields.label("Moves")
         titles = {False: "By compass", True: "With a heading"}
         tip = "Up, right, down and left; or forward and turns"
-        headings = widgets.choice("Moves", motion.headings, titles, titles.__getitem__, tip)
+        headings = widgets.choice("Moves", motion.headings, titles, titles, tip)
         if headings != motion.headings:
             fields.set(("motion", "headings"), headings)
             fields.set(("motion", "actions"), None)
@@ -86,9 +84,9 @@ class Properties:
         for action, moves in motion.actions.items():
             if imgui.tree_node(f"{widgets.literal(action)}###{action}"):
                 for index, move in enumerate(moves):
-                    parts = [move.move] * (move.move != "none") + [f"turn {move.turn}"] * (
-                        move.turn != "none"
-                    )
+                    parts = [
+                        part for part in (move.move, f"turn {move.turn}") if "none" not in part
+                    ]
                     imgui.push_id(index)
                     path = ("motion", "actions", action, index, "chance")
                     outcome = ", ".join(parts) or "stay"
@@ -103,10 +101,7 @@ class Properties:
         titles = {False: "Its cell", True: "Walls beside it"}
         senses_walls = sensors.walls is not None
         tip = "With walls alone, many places look alike"
-        if (
-            widgets.choice("Observes", senses_walls, titles, titles.__getitem__, tip)
-            != senses_walls
-        ):
+        if widgets.choice("Observes", senses_walls, titles, titles, tip) != senses_walls:
             for key in ("miss", "false_alarm", "wrong_cell"):
                 fields.set(("sensors", key), None)
             fields.set(("sensors", "walls"), None if senses_walls else list(sides))

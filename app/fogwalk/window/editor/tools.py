@@ -8,22 +8,15 @@ from imgui_bundle import imgui
 
 from fogwalk.arrays import Ints
 from fogwalk.window.ui import widgets
-from fogwalk.window.ui.commands import Command
+from fogwalk.window.ui.commands import Command, draw_row
 from fogwalk.window.ui.style import px
 from fogwalk.world.edit import brushes
 from fogwalk.world.edit.brushes import Cell
 from fogwalk.world.edit.document import Document
 
 FLOOR, WALL = ".", "#"
-BRUSH, LINE, RECTANGLE, FILL, ERASE, PICK, PAN = (
-    "Brush",
-    "Line",
-    "Rectangle",
-    "Fill",
-    "Erase",
-    "Pick a tile",
-    "Pan",
-)
+BRUSH, LINE, RECTANGLE, FILL = "Brush", "Line", "Rectangle", "Fill"
+ERASE, PICK, PAN = "Erase", "Pick a tile", "Pan"
 _THICKEST = 32
 
 
@@ -62,9 +55,7 @@ class Tools:
             self.tool = BRUSH
 
     def draw_bar(self) -> None:
-        for command in self.commands:
-            command.button("chosen" if command.title == self.tool else "quiet", compact=True)
-            imgui.same_line(0, px(1))
+        draw_row(self.commands, [self.tool])
         widgets.same_line_if_room(px(96))
         if self.tool in (BRUSH, LINE, ERASE):
             imgui.set_next_item_width(px(96))

@@ -1,15 +1,15 @@
 """The plot of every agent's mean and interval, and of one agent's single runs."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from imgui_bundle import imgui
 
-from fogwalk.analysis.metrics import TITLES
+from fogwalk.analysis.metrics import TITLES, measure_text
 from fogwalk.arrays import Bools
 from fogwalk.experiment.plan.model import Plan, Variant
 from fogwalk.experiment.report.panels import Panel
-from fogwalk.formatting import figure
 from fogwalk.scene.draw.theme import Colour
 from fogwalk.window.ui import style, widgets
 from fogwalk.window.ui.axes import Axis
@@ -103,9 +103,10 @@ class CurvePlot:
         height = y.value_at(shares[nearest])
         if abs(chart.pixel(y=height).y - imgui.get_mouse_pos().y) > px(_REACH):
             return None
+        text = partial(measure_text, self.panel.measure)
         if nearest >= len(self._runs) or self.arm is None:
             name = others[nearest - len(self._runs)].name
-            widgets.show_tooltip(f"{name}: mean {figure(height)}", "Click to see its runs")
+            widgets.show_tooltip(f"{name}: mean {text(height)}", "Click to see its runs")
             return Pick(name)
 
         # The nearest point at which it was measured, so that the run opens with the value shown.
@@ -115,7 +116,7 @@ class CurvePlot:
         dot = chart.pixel(self._marks[mark], value)
         chart.draw.add_circle_filled(dot, px(4.5), style.packed(style.theme.text))
         words = (
-            f"{self.arm.variant.name}, seed {seed}: {figure(value)}\n"
+            f"{self.arm.variant.name}, seed {seed}: {text(value)}\n"
             f"at step {step:,}, after {episode:,} episodes"
         )
         widgets.show_tooltip(words, "Click to open it there")

@@ -8,7 +8,6 @@ from imgui_bundle import imgui
 
 from fogwalk.experiment.plan.expand import plan_experiment
 from fogwalk.experiment.plan.load import ExperimentFile
-from fogwalk.experiment.plan.spec import MOST_RUNS
 from fogwalk.experiment.runner import Report
 from fogwalk.experiment.stats.verdicts import Judgement
 from fogwalk.formatting import figure
@@ -21,8 +20,6 @@ from fogwalk.window.workbench import Workbench
 
 
 class ExperimentView:
-    most_runs = MOST_RUNS
-
     def __init__(self, bench: Workbench, file: ExperimentFile, runs: int | None) -> None:
         """Safe off the drawing thread."""
         self._bench = bench
@@ -75,7 +72,7 @@ class ExperimentView:
             widgets.note(f"{self.plan.run_count:,} runs in all.")
         if results.failures:
             failed = f"{len(results.failures):,} runs failed. They head their agents' lists."
-            widgets.text(failed, style.theme.bad, size=style.SMALL)
+            widgets.note(failed, style.theme.bad)
         for claim in background.report.claims if background.report else ():
             _draw_claim(claim)
 
@@ -109,7 +106,7 @@ class ExperimentView:
             imgui.same_line(0, px(6))
         imgui.new_line()
         for notice in report.notices:
-            widgets.text(notice, style.theme.warning, size=style.SMALL)
+            widgets.note(notice, style.theme.warning)
 
     def _tell_if_unopened(self, path: Path, opened: bool) -> None:
         if not opened:

@@ -2,26 +2,32 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
 from imgui_bundle import imgui
 
-from fogwalk.analysis.metrics import CURVE_MEASURES, TITLES, Measure, Policy, measure_title
-from fogwalk.experiment.plan.model import Arm, PlannedTask, by_group
+from fogwalk.analysis.metrics import (
+    CURVE_MEASURES,
+    TITLES,
+    Measure,
+    Policy,
+    measure_text,
+    measure_title,
+)
+from fogwalk.experiment.plan.model import PlannedTask, by_group
 from fogwalk.experiment.report.panels import Panel, curve_measure
 from fogwalk.experiment.stats.intervals import mean_of
 from fogwalk.experiment.stats.results import Results
-from fogwalk.formatting import figure
 from fogwalk.scene.draw.theme import Colour
 from fogwalk.window.experiments.curve_plot import CurvePlot, colour_of
 from fogwalk.window.ui import style, widgets
 from fogwalk.window.ui.style import px
 from fogwalk.window.workbench import Workbench
 
-T = TypeVar("T")
+T = TypeVar("T", bound=str)
 _MEAN = "Mean of all"
 
 
@@ -63,7 +69,7 @@ class Explorer:
                 if pick.seed is None:
                     self.choice = replace(self.choice, agent=pick.agent)
                 elif curve_plot.arm:
-                    self._open(curve_plot.arm, pick.seed, pick.step)
+                    self._bench.start(partial(curve_plot.arm.replay, pick.seed, pick.step))
         widgets.divide("right")
         with widgets.panel("agents and runs"):
             self._draw_agents(curve_plot.panel)
@@ -98,25 +104,16 @@ class Explorer:
 
     def _draw_bar(self) -> None:
         choice = self.choice
-        group = _choose("Task", choice.group, list(self._groups), "The world to show")
+        group = _choose("Task", choice.group, list(self._groups), "The task to show", {})
         if group != choice.group:
             choice = self._first_choice(group, choice.agent)
         tasks = self._groups[choice.group]
         details = [_MEAN, *(task.detail for task in tasks)] if len(tasks) > 1 else []
-        self.choice = choice = replace(
-            choice,
-            detail=_choose("Goal", choice.detail, details, "One goal or store, or their mean"),
-            measure=_choose(
-                "Measure", choice.measure, CURVE_MEASURES, "What to plot", TITLES.__getitem__
-            ),
-            policy=_choose(
-                "Policy",
-                choice.policy,
-                tasks[0].schedule.policies,
-                "The episodes played while learning, or the agent's score at each point",
-                TITLES.__getitem__,
-            ),
-        )
+        detail = _choose("Goal", choice.detail, details, "One goal or store, or their mean", {})
+        measure = _choose("Measure", choice.measure, CURVE_MEASURES, "What to plot", TITLES)
+        tip = "The episodes played while learning, or the agent's score at each point"
+        policy = _choose("Policy", choice.policy, tasks[0].schedule.policies, tip, TITLES)
+        self.choice = choice = replace(choice, detail=detail, measure=measure, policy=policy)
         emphasis: widgets.Emphasis = "chosen" if choice.log_x else "plain"
         if widgets.button("log x", "A logarithmic axis of training", emphasis=emphasis):
             self.choice = replace(choice, log_x=not choice.log_x)
@@ -135,8 +132,12 @@ class Explorer:
         for variant in panel.variants:
             final = mean_of(ranking.final(variant))
             margin = final.high - final.mean
-            mean = figure(final.mean, nan="–")
-            both = mean if math.isnan(margin) else f"{mean} ± {figure(margin, 2)}"
+            mean = measure_text(ranking.measure, final.mean)
+            both = (
+                mean
+                if math.isnan(margin)
+                else f"{mean} ± {measure_text(ranking.measure, margin, 2)}"
+            )
             shown = mean if is_narrow else both
             tip = f"{variant.name}: {both}, the mean and its 95% interval. Click to see its runs."
             colour = colour_of(self._plan, variant)
@@ -169,32 +170,23 @@ class Explorer:
         }
         seeds = [*sorted(failed), *results.ranked_seeds(arm, measure, policy)]
         final = results.final(arm, measure, policy)
-        clipper = imgui.ListClipper()
-        clipper.begin(len(seeds))
-        while clipper.step():
-            for seed in seeds[clipper.display_start : clipper.display_end]:
-                shown = (
-                    "failed"
-                    if seed in failed
-                    else figure(final[self._plan.seeds.index(seed)], nan="–")
-                )
-                if _row(f"Seed {seed}", shown, failed.get(seed, "Open this run at its end")):
-                    self._open(arm, seed, None)
-                if imgui.is_item_hovered():
-                    self._listed_seed = seed
-
-    def _open(self, arm: Arm, seed: int, step: int | None) -> None:
-        self._bench.start(partial(arm.replay, seed, step))
+        for seed in widgets.visible(seeds):
+            result = measure_text(measure, final[self._plan.seeds.index(seed)])
+            tip = failed.get(seed, "Open this run at its end")
+            if _row(f"Seed {seed}", "failed" if seed in failed else result, tip):
+                self._bench.start(partial(arm.replay, seed))
+            if imgui.is_item_hovered():
+                self._listed_seed = seed
 
 
-def _choose(
-    name: str, current: T, options: Sequence[T], tip: str, title: Callable[[T], str] = str
-) -> T:
+def _choose(name: str, current: T, options: Sequence[T], tip: str, titles: dict[str, str]) -> T:
     """A drop-down list in a row of them, if there is anything to choose."""
     if len(options) < 2:
         return current
-    imgui.set_next_item_width(min(imgui.calc_text_size(title(current)).x + px(44), px(220)))
-    chosen = widgets.choice(name, current, options, title, tip)
+    imgui.set_next_item_width(
+        min(imgui.calc_text_size(titles.get(current, current)).x + px(44), px(220))
+    )
+    chosen = widgets.choice(name, current, options, titles, tip)
     widgets.same_line_if_room(px(170))
     return chosen
 

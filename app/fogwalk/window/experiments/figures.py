@@ -11,8 +11,8 @@ from imgui_bundle import imgui
 from fogwalk.errors import FogwalkError
 from fogwalk.experiment.plan.model import Plan
 from fogwalk.files import replacing
+from fogwalk.window.session.ui_queue import Latest
 from fogwalk.window.ui import widgets
-from fogwalk.window.ui.file_dialog import FileDialog
 from fogwalk.window.ui.texture import Picture
 from fogwalk.window.workbench import Workbench
 
@@ -26,8 +26,7 @@ class Figures:
         self._bench, self._folder = bench, folder
         self.specs = [figure for figure in plan.figures if figure.kind != "table"]
         self._chosen = 0
-        self._asked_for: str | None = None
-        self._loaded: tuple[str, pygame.Surface] | None = None
+        self._image = Latest[str, pygame.Surface](bench.ui_queue)
         self._picture = Picture(bench.screen)
 
     def release(self) -> None:
@@ -47,20 +46,13 @@ class Figures:
             figure = self.specs[self._chosen]
             widgets.align_right(export)
             if widgets.button("Export…", "This figure as PDF, SVG or PNG", symbol="file-export"):
-                self._choose_to_export(figure.name)
+                then, name = partial(self._export, figure.name), f"{figure.name}.pdf"
+                self._bench.choose_file("Export the figure", _SUFFIXES, then, name)
             if figure.caption:
                 widgets.note(figure.caption)
-            if self._asked_for != figure.name:
-                self._asked_for = name = figure.name
-                self._bench.ui_queue.background(lambda: (name, self._load(name)), self._receive)
-            if self._loaded and self._loaded[0] == figure.name:
-                self._paint(*self._loaded)
-
-    def _choose_to_export(self, name: str) -> None:
-        export, folder = partial(self._export, name), self._bench.settings.last_folder
-        self._bench.dialogs.show(
-            FileDialog("Export the figure", _SUFFIXES, export, folder=folder, name=f"{name}.pdf")
-        )
+            self._image.want(figure.name, partial(self._load, figure.name))
+            if self._image.key == figure.name and self._image.answer:
+                self._paint(figure.name, self._image.answer)
 
     def _export(self, name: str, path: Path) -> None:
         content = self._read(name + path.suffix.lower(), Path.read_bytes)
@@ -81,10 +73,6 @@ class Figures:
             return read(path)
         except (OSError, pygame.error) as error:
             raise FogwalkError(f"Cannot read {path}. Press Start to draw it again.") from error
-
-    def _receive(self, loaded: tuple[str, pygame.Surface]) -> None:
-        if loaded[0] == self._asked_for:
-            self._loaded = loaded
 
     def _paint(self, name: str, image: pygame.Surface) -> None:
         room = imgui.get_content_region_avail()

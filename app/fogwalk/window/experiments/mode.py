@@ -14,9 +14,9 @@ from fogwalk.errors import FogwalkError
 from fogwalk.experiment import list_experiments, starter_text
 from fogwalk.experiment.plan.find import find_experiment
 from fogwalk.experiment.plan.load import ExperimentFile
-from fogwalk.files import replacing
+from fogwalk.experiment.plan.spec import MOST_RUNS
+from fogwalk.files import Stamp, replacing, stamp_of
 from fogwalk.window.experiments.consent import NeedsConsent, check_consent
-from fogwalk.window.storage.file_stamps import Stamp, stamp_of
 from fogwalk.window.ui import style, widgets
 from fogwalk.window.ui.commands import Command
 from fogwalk.window.ui.dialogs import Question
@@ -45,33 +45,15 @@ class Experiments(Mode):
         self._problem: Exception | None = None
         self._allowed: set[Path] = set()  # Python files that the user has agreed to run
         self._reading: object = None
-        self._start = Command(
-            "Start",
-            "play",
-            "Ctrl+Enter",
-            partial(self._read, start=True),
-            "Run the experiment on every core. Runs that finished earlier are reused",
-            lambda: self.view and not self._is_busy,
-        )
-        self._cancel = Command(
-            "Cancel",
-            "stop",
-            "Escape",
-            lambda: self.view.background.cancel() if self.view else None,
-            "Stop now. Finished runs are kept, and Start resumes",
-            lambda: self._is_running,
-        )
-        self._open = Command(
-            "Open file",
-            "folder-open",
-            "",
-            self._choose_file,
-            "Open an experiment file",
-            self._is_free,
-        )
-        self._new = Command(
-            "New", "plus", "", self._name_new_file, "Write a starter file to edit", self._is_free
-        )
+        tip = "Run the experiment on every core. Runs that finished earlier are reused"
+        start = partial(self._read, start=True)
+        self._start = Command("Start", "play", "Ctrl+Enter", start, tip, self._can_start)
+        tip = "Stop now. Finished runs are kept, and Start continues from them"
+        self._cancel = Command("Cancel", "stop", "Esc", self._stop, tip, lambda: self._is_running)
+        tip = "Open an experiment file"
+        self._open = Command("Open file", "folder-open", "", self._choose_file, tip, self._is_free)
+        tip = "Write a starter file to edit"
+        self._new = Command("New", "plus", "", self._name_new_file, tip, self._is_free)
 
     @property
     def _is_running(self) -> bool:
@@ -83,6 +65,13 @@ class Experiments(Mode):
 
     def _is_free(self) -> bool:
         return not self._is_running
+
+    def _can_start(self) -> bool:
+        return bool(self.view) and not self._is_busy
+
+    def _stop(self) -> None:
+        if self.view:
+            self.view.background.cancel()
 
     def commands(self) -> Sequence[Command]:
         return self._start, self._cancel
@@ -172,7 +161,7 @@ class Experiments(Mode):
         edited, runs = imgui.input_int("##Runs", self._runs or len(view.plan.seeds), 0)
         imgui.end_disabled()
         if edited:
-            self._runs = min(max(runs, 1), view.most_runs)
+            self._runs = min(max(runs, 1), MOST_RUNS)
         if imgui.is_item_deactivated_after_edit():
             self._read()
         if self._is_running:

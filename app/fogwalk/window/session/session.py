@@ -15,6 +15,7 @@ from fogwalk.window.session.driver import Controls, Driver, Host, Make
 from fogwalk.window.session.run_view import RunView
 from fogwalk.window.session.ui_queue import Failed, UiQueue
 from fogwalk.window.session.worker import WorkItem
+from fogwalk.window.ui.commands import Command
 
 T = TypeVar("T")
 EXPLAINED_UP_TO = 12.0  # steps a second; nobody reads faster
@@ -340,3 +341,11 @@ class Query(Generic[T]):
         if isinstance(error, Outdated):
             self._key = self
         self._session._ui_queue.on_error(error)
+
+
+def undo_command(session: Session) -> Command:
+    def is_possible() -> bool:
+        return any(view.can_undo for view in session.views)
+
+    tip = "Undo your last intervention, and bring back the steps that it replaced"
+    return Command("Undo", "rotate-left", "Ctrl+Z", session.undo, tip, is_possible)

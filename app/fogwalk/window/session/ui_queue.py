@@ -4,10 +4,11 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from fogwalk.window.platform import clock
 
+Key = TypeVar("Key")
 T = TypeVar("T")
 Failed = Callable[[Exception], object]
 
@@ -54,3 +55,24 @@ class UiQueue:
     ) -> None:
         """`attempt` on a thread of its own, which never holds up closing. It must touch no Run."""
         clock.start(partial(self.attempt, work, then, failed))
+
+
+class Latest(Generic[Key, T]):
+    """Background work that a panel can ask for on every frame. Only one piece runs at a time."""
+
+    def __init__(self, ui_queue: UiQueue) -> None:
+        self.key: Key | None = None  # what `answer` is about
+        self.answer: T | None = None
+        self._ui_queue, self._is_busy = ui_queue, False
+
+    def want(self, key: Key, work: Callable[[], T]) -> None:
+        if not self._is_busy and key != self.key:
+            self._is_busy = True
+            self._ui_queue.background(work, partial(self._take, key), partial(self._fail, key))
+
+    def _take(self, key: Key, answer: T | None) -> None:
+        self.key, self.answer, self._is_busy = key, answer, False
+
+    def _fail(self, key: Key, error: Exception) -> None:
+        self._take(key, None)
+        self._ui_queue.on_error(error)

@@ -11,7 +11,6 @@ from fogwalk.engine import Progress, Run
 from fogwalk.engine.export import Part, export_tables
 from fogwalk.scene.overlay.registry import list_overlays
 from fogwalk.window.ui.commands import Command
-from fogwalk.window.ui.file_dialog import FileDialog
 from fogwalk.window.workbench import Workbench
 
 Write = Callable[[Path, Run, Progress], bool | None]  # returns False if it was stopped
@@ -46,10 +45,7 @@ class Exports:
         def choose() -> None:
             bench.session.pause()
             name = f"{bench.run_title} - {what.split()[-1]}{suffixes[0]}"
-            folder = bench.settings.last_folder
-            bench.dialogs.show(
-                FileDialog(f"Export {what}", suffixes, export, folder=folder, name=name)
-            )
+            bench.choose_file(f"Export {what}", suffixes, export, name)
 
         title = f"Export {what} ({', '.join(suffix[1:].upper() for suffix in suffixes)})…"
         return Command(title, "", keys, choose, tip, lambda: bench.session.views)

@@ -9,10 +9,10 @@ from imgui_bundle import imgui
 from fogwalk import paths
 from fogwalk.engine import MissingAgent, Run
 from fogwalk.engine.saves import SUFFIX
+from fogwalk.files import Stamp, stamp_of
 from fogwalk.window.session.restart import open_agent, switch_world
 from fogwalk.window.shell.export_menu import Exports
 from fogwalk.window.storage import autosave, saved_view
-from fogwalk.window.storage.file_stamps import Stamp, stamp_of
 from fogwalk.window.ui import widgets
 from fogwalk.window.ui.commands import Command
 from fogwalk.window.ui.dialogs import Question
@@ -176,9 +176,7 @@ class Files:
         self._session.replace(make, begin, label="Opening", failed=failed)
 
     def _choose(self) -> None:
-        suffixes = [SUFFIX, *FORMATS, ".py"]
-        title, folder = "Open a save, world or agent", self._bench.settings.last_folder
-        self._bench.dialogs.show(FileDialog(title, suffixes, self.open, folder=folder))
+        self._bench.choose_file("Open a save, world or agent", [SUFFIX, *FORMATS, ".py"], self.open)
 
     def _save(self) -> None:
         if self._path:
@@ -189,9 +187,7 @@ class Files:
     def _choose_to_save(self) -> None:
         self._session.pause()  # so that the moment on show is the one saved
         name = self._path.name if self._path else self._bench.run_title + SUFFIX
-        folder = self._bench.settings.last_folder
-        dialog = FileDialog("Save the run", [SUFFIX], self._save_to, folder=folder, name=name)
-        self._bench.dialogs.show(dialog)
+        self._bench.choose_file("Save the run", [SUFFIX], self._save_to, name)
 
     def _save_to(self, path: Path, *, replace: bool = True) -> None:
         """Only `replace`, which the user has agreed to, overwrites what came from elsewhere."""

@@ -8,7 +8,7 @@ from imgui_bundle import imgui
 from fogwalk.window.shell.open_save import Files
 from fogwalk.window.storage.settings import SCALES
 from fogwalk.window.ui import style, widgets
-from fogwalk.window.ui.commands import Command
+from fogwalk.window.ui.commands import Command, draw_row
 from fogwalk.window.ui.style import px
 from fogwalk.window.watch import WatchMode
 from fogwalk.window.workbench import Mode, Workbench
@@ -49,7 +49,7 @@ class TopBar:
             if room >= 900:
                 self._draw_name()
             if room >= 420:
-                self._draw_modes(compact=room < 780)
+                draw_row(self._modes, [self._bench.mode], gap=2, compact=room < 780)
             self._draw_tools(mode, everything=room >= 560)
         widgets.divide("below")
 
@@ -64,12 +64,6 @@ class TopBar:
         imgui.dummy((px(128), side))
         imgui.same_line()
 
-    def _draw_modes(self, *, compact: bool) -> None:
-        for command in self._modes:
-            chosen = command.title == self._bench.mode
-            command.button("chosen" if chosen else "quiet", compact=compact)
-            imgui.same_line(0, px(2))
-
     def _draw_tools(self, mode: Mode, *, everything: bool) -> None:
         files, watch = self._files, self._watch
         panels = watch.panel_switches if mode is watch else ()
@@ -80,17 +74,15 @@ class TopBar:
         side = imgui.get_frame_height() + px(4) + px(2)
         imgui.dummy((0, 0))
         widgets.align_right(count * side - px(2))
-        for command, is_on in panels:
-            command.button("chosen" if is_on else "quiet", compact=True)
-            imgui.same_line(0, px(2))
-        for command in shown[:3] if everything else ():
-            command.button("quiet", compact=True)
-            imgui.same_line(0, px(2))
+        draw_row(
+            (command for command, _ in panels),
+            [command.title for command, is_on in panels if is_on],
+            gap=2,
+        )
+        draw_row(shown[:3] * everything, gap=2)
         tip = "Make the interface larger, for a projector, or smaller"
         self._draw_opener("Interface size", "text-height", tip, self._draw_sizes)
-        if everything:
-            self._help.button("quiet", compact=True)
-            imgui.same_line(0, px(2))
+        draw_row(shown[3:] * everything, gap=2)
         self._draw_opener("Menu", "bars", "Open, save, export and more", self._draw_menu)
 
     def _draw_opener(self, name: str, symbol: str, tip: str, draw: Callable[[], None]) -> None:

@@ -1,12 +1,13 @@
 """Things the user can do, each said once: its button, menu item, shortcut and line of help."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 from imgui_bundle import imgui
 
 from fogwalk.window.ui import widgets
+from fogwalk.window.ui.style import px
 
 _MODIFIERS = {"Ctrl": imgui.Key.mod_ctrl, "Shift": imgui.Key.mod_shift, "Alt": imgui.Key.mod_alt}
 _SPELLINGS = {
@@ -58,6 +59,26 @@ class Command:
             self.run()
 
 
+held = partial(Command, repeats=True)
+
+
+def zoom_commands(zoom: Callable[[float], None], fit: Callable[[], None]) -> list[Command]:
+    return [
+        held("Zoom out", "magnifying-glass-minus", "-", partial(zoom, 0.8)),
+        held("Zoom in", "magnifying-glass-plus", "=", partial(zoom, 1.25)),
+        Command("Fit the map", "expand", "F", fit),
+    ]
+
+
+def draw_row(
+    commands: Iterable[Command], chosen: Container[str] = (), gap: float = 1, compact: bool = True
+) -> None:
+    """Buttons side by side. Those with a `chosen` title are lit."""
+    for command in commands:
+        command.button("chosen" if command.title in chosen else "quiet", compact=compact)
+        imgui.same_line(0, px(gap))
+
+
 def obey_keys(commands: Iterable[Command]) -> None:
     """Run the command whose shortcut was just pressed, unless a field or pop-up has the keys."""
     if imgui.get_io().want_text_input or imgui.is_popup_open("", imgui.PopupFlags_.any_popup):
@@ -75,6 +96,6 @@ def _pressed(command: Command) -> bool:
 
 @cache
 def _chord(keys: str) -> tuple[int, imgui.Key]:
-    *held, last = keys.split("+")
+    *modifiers, last = keys.split("+")
     name = f"_{last}" if last.isdigit() else _SPELLINGS.get(last, last.lower())
-    return sum(_MODIFIERS[word].value for word in held), imgui.Key[name]
+    return sum(_MODIFIERS[word].value for word in modifiers), imgui.Key[name]

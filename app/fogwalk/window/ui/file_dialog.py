@@ -49,7 +49,7 @@ class FileDialog(Dialog):
         if edited:
             self._problem, self._to_replace = "", None
         if self._problem:
-            widgets.text(self._problem, style.theme.warning, size=style.SMALL)
+            widgets.note(self._problem, style.theme.warning)
         else:
             widgets.note(f"Files that end in {', '.join(self._suffixes)}")
         verb = "Replace" if self._to_replace else "Save" if self._saving else "Open"
@@ -71,26 +71,20 @@ class FileDialog(Dialog):
         imgui.text_disabled(widgets.shortened_in_front(place, imgui.get_content_region_avail().x))
 
     def _draw_entries(self) -> None:
-        entries = self._entries
-        if not entries:
-            widgets.placeholder("folder-open", "Nothing of this kind here")
-        clipper = imgui.ListClipper()
-        clipper.begin(len(entries))
-        while clipper.step():
-            for is_file, name in entries[clipper.display_start : clipper.display_end]:
-                label = f"{widgets.icon('file' if is_file else 'folder')}   {widgets.literal(name)}"
-                flags = (
-                    imgui.SelectableFlags_.allow_double_click
-                    | imgui.SelectableFlags_.no_auto_close_popups
-                )
-                if not imgui.selectable(f"{label}###{name}", name == self._name, flags)[0]:
-                    continue
-                if not is_file:
-                    self._visit(self._folder / name)
-                elif name == self._name and imgui.is_mouse_double_clicked(0):
-                    self._accept()
-                else:
-                    self._name, self._problem, self._to_replace = name, "", None
+        if not self._entries:
+            widgets.placeholder("folder-open", "This folder has no files of this kind")
+        flags: int = imgui.SelectableFlags_.allow_double_click
+        flags |= imgui.SelectableFlags_.no_auto_close_popups
+        for is_file, name in widgets.visible(self._entries):
+            label = f"{widgets.icon('file' if is_file else 'folder')}   {widgets.literal(name)}"
+            if not imgui.selectable(f"{label}###{name}", name == self._name, flags)[0]:
+                continue
+            if not is_file:
+                self._visit(self._folder / name)
+            elif name == self._name and imgui.is_mouse_double_clicked(0):
+                self._accept()
+            else:
+                self._name, self._problem, self._to_replace = name, "", None
 
     def _visit(self, folder: Path) -> None:
         self._folder, self._problem, self._to_replace = folder.absolute(), "", None

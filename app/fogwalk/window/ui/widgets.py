@@ -1,9 +1,9 @@
 """The window's own small vocabulary of widgets, on top of ImGui's."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from imgui_bundle import icons_fontawesome_6, imgui
 
@@ -51,8 +51,8 @@ def text(
         imgui.text_wrapped(printable(words))
 
 
-def note(words: str) -> None:
-    text(words, style.theme.muted, size=style.SMALL)
+def note(words: str, colour: Colour | None = None) -> None:
+    text(words, colour or style.theme.muted, size=style.SMALL)
 
 
 def heading(title: str) -> None:
@@ -223,12 +223,12 @@ def option(label: str, chosen: bool = False, tip: str = "", enabled: bool = True
 
 
 def choice(
-    name: str, current: T, options: Iterable[T], title: Callable[[T], str] = str, tip: str = ""
+    name: str, current: T, options: Iterable[T], titles: Mapping[Any, str] = {}, tip: str = ""
 ) -> T:
-    """A drop-down list of `options`. Returns the one now chosen."""
-    with dropdown(name, title(current), tip) as is_open:
+    """A drop-down list of `options`, under their `titles` if they have any. Returns the choice."""
+    with dropdown(name, titles.get(current, str(current)), tip) as is_open:
         for candidate in options if is_open else ():
-            if option(title(candidate), candidate == current):
+            if option(titles.get(candidate, str(candidate)), candidate == current):
                 return candidate
     return current
 
@@ -290,3 +290,30 @@ def placeholder(symbol: str, title: str, explanation: str = "") -> None:
             imgui.push_text_wrap_pos(left + indent + wrap)
             imgui.text_colored(style.rgba(colour), words)
             imgui.pop_text_wrap_pos()
+
+
+def share_of_row(count: int) -> float:
+    """The width at which this many items fill a row."""
+    spacing = imgui.get_style().item_spacing.x
+    return (imgui.get_content_region_avail().x - spacing * (count - 1)) // count
+
+
+def visible(items: Sequence[T]) -> Iterator[T]:
+    """Those of a list's rows, all of one height, that are on screen."""
+    clipper = imgui.ListClipper()
+    clipper.begin(len(items))
+    while clipper.step():
+        for index in range(clipper.display_start, clipper.display_end):
+            yield items[index]
+
+
+def pill(words: str, colour: Colour) -> None:
+    """A coloured tag that continues the row if there is room."""
+    with style.font("bold", style.SMALL):
+        shown = shortened(words, px(200))
+        size = imgui.calc_text_size(shown) + imgui.ImVec2(px(14), px(4))
+        same_line_if_room(size.x)
+        at, draw = imgui.get_cursor_screen_pos(), imgui.get_window_draw_list()
+        draw.add_rect_filled(at, at + size, style.packed(colour), size.y / 2)
+        draw.add_text((at.x + px(7), at.y + px(2)), style.packed(colour.ink), shown)
+        imgui.dummy(size)

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from fogwalk.engine import RunSpec
 from fogwalk.errors import FogwalkError
+from fogwalk.files import Stamp, stamp_of
 from fogwalk.learning import AgentSpec, find_agent
 from fogwalk.window.session.restart import restart
-from fogwalk.window.storage.file_stamps import Stamp, stamp_of
 from fogwalk.window.ui.notifications import Message
 from fogwalk.window.workbench import Workbench
 from fogwalk.world import World, list_worlds, load_world

@@ -1,18 +1,18 @@
 """The live learning curve, with its yardsticks."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 from imgui_bundle import imgui
 
+from fogwalk.analysis.metrics import TITLES, CurveMeasure, measure_text
 from fogwalk.arrays import Floats
 from fogwalk.engine import Curve, Moment
 from fogwalk.errors import FogwalkError
-from fogwalk.formatting import figure
 from fogwalk.window.session.run_view import RunView
+from fogwalk.window.session.ui_queue import Latest
 from fogwalk.window.ui import style, widgets
 from fogwalk.window.ui.axes import Axis
 from fogwalk.window.ui.plots import Plot, plot
@@ -28,22 +28,13 @@ if TYPE_CHECKING:
 _POINTS = 240
 _SMOOTHING = 0.2  # the bold line is the mean of this last share of the episodes so far
 _FEWEST_SMOOTHED = 10
-_TOO_LARGE = f"Not for worlds of over {MOST_STATES_SOLVED:,} states: use `fogwalk evaluate`."
-
-
-@dataclass(frozen=True)
-class Measure:
-    title: str
-    column: str  # of a Curve
-    score: str  # the matching field of a Score
-
-
-MEASURES = (
-    Measure("Steps taken", "steps", "mean_steps"),
-    Measure("Return", "returns", "total_reward"),
-    Measure("Discounted return", "discounted", "value"),
-    Measure("Goal rate", "goal_rate", "goal_rate"),
-)
+# The measures that can be plotted, and the column of a `Curve` that holds each.
+MEASURES: dict[CurveMeasure, str] = {
+    "mean_steps": "steps",
+    "total_reward": "returns",
+    "value": "discounted",
+    "goal_rate": "goal_rate",
+}
 
 
 @np.errstate(all="ignore")  # a total that overflows leaves a gap
@@ -67,18 +58,22 @@ class CurvePanel:
     def __init__(self, bench: Workbench) -> None:
         self._bench = bench
         self.score = ScoreLine(bench)
-        self.measure = MEASURES[0]
+        self.measure: CurveMeasure = "mean_steps"
         self.log_x, self.log_y = True, False
         self.shows_yardsticks = True
-        self.yardsticks: Yardsticks | None = None
         self._world: World | None = None
-        self._unmeasured = self._measuring = False
-        self._excuse = _TOO_LARGE  # for having no yardsticks
+        self._measured: Latest[World, Yardsticks | str] = Latest(bench.ui_queue)
+
+    @property
+    def yardsticks(self) -> "Yardsticks | None":
+        found = self._measured.answer if self._measured.key is self._world else None
+        return None if isinstance(found, str) else found
 
     def draw(self, view: RunView) -> None:
-        self._meet(world := view.moment.world)
-        if world.model.states <= MOST_STATES_SOLVED:
-            self._measure(world)
+        self._follow(world := view.moment.world)
+        # Not while compiling: taking turns with the compiler would delay the first step.
+        if not self._bench.session.is_replacing:
+            self._measured.want(world, partial(_yardsticks_or_why_not, world))
         with style.font(size=style.SMALL):
             imgui.push_style_var(imgui.StyleVar_.frame_padding, (px(8), px(4)))
             self._draw_bar()
@@ -86,43 +81,18 @@ class CurvePanel:
             self.score.draw(view)
             self._draw_plot(view.moment)
 
-    def _meet(self, world: World) -> None:
-        if world is self._world:
-            return
+    def _follow(self, world: World) -> None:
         if self._world is None or self._world.name != world.name:
             # Steps tell the story only where the goal is the one way out.
             grid = world.grid
             is_maze = grid and grid.goal.any() and not (grid.ends & ~grid.goal).any()
-            self.measure = MEASURES[0 if is_maze else 2]
-            self.log_y = self.measure is MEASURES[0]
-        self._world, self.yardsticks, self._unmeasured = world, None, True
-        self._excuse = _TOO_LARGE
-
-    def _measure(self, world: World) -> None:
-        # Not while compiling: taking turns with the compiler would delay the first step.
-        if self._unmeasured and not self._measuring and not self._bench.session.is_replacing:
-            self._unmeasured, self._measuring = False, True
-            self._bench.ui_queue.background(partial(_measured, world), self._receive, self._fail)
-
-    def _receive(self, yardsticks: "Yardsticks") -> None:
-        self.yardsticks, self._measuring = None if self._unmeasured else yardsticks, False
-
-    def _fail(self, error: Exception) -> None:
-        self._measuring = False
-        if isinstance(error, FogwalkError):
-            self._excuse = str(error)
-        else:
-            self._bench.report(error)
-
-    def _levels(self) -> Mapping[str, float]:
-        if not self.shows_yardsticks:
-            return {}
-        return self.yardsticks.lines(self.measure.score) if self.yardsticks else {}
+            self.measure, self.log_y = ("mean_steps", True) if is_maze else ("value", False)
+        self._world = world
 
     def _draw_bar(self) -> None:
-        imgui.set_next_item_width(px(150))
+        imgui.set_next_item_width(px(160))
         self.measure = widgets.choice(
-            "Measure", self.measure, MEASURES, lambda one: one.title, "What the curve shows"
+            "Measure", self.measure, MEASURES, TITLES, "What the curve shows"
         )
         switches = (
             ("log x", "log_x", "A logarithmic episode axis, which keeps the start readable"),
@@ -154,16 +124,18 @@ class CurvePanel:
         words = "What chance and the best possible policies score here, worked out exactly."
         if self.yardsticks:
             return "\n".join([words, *self.yardsticks.notes])
-        return f"{words}\n{'They are being worked out.' if self._measuring else self._excuse}"
+        is_known = self._measured.key is self._world
+        return f"{words}\n{self._measured.answer if is_known else 'They are being computed.'}"
 
     def _draw_plot(self, focused: Moment) -> None:
         views = self._bench.session.views
         lines = {
-            index: thinned(view.moment.curve, self.measure.column, logarithmic=self.log_x)
+            index: thinned(view.moment.curve, MEASURES[self.measure], logarithmic=self.log_x)
             for index, view in enumerate(views)
             if len(view.moment.curve.episode)
         }
-        levels = self._levels()
+        shown = self.yardsticks if self.shows_yardsticks else None
+        levels = shown.lines(self.measure) if shown else {}
         heights = np.concatenate([list(levels.values()), *(line[1] for line in lines.values())])
         if not np.isfinite(heights).any():
             heights = np.array([1.0, focused.world.step_limit if self.log_y else 0])
@@ -200,8 +172,8 @@ class CurvePanel:
         session = self._bench.session
         names = run_names(session.views)
         readings = [
-            f"{names[index]}: {figure(float(np.interp(episode, episodes, smoothed)))}"
-            for index, (episodes, _, smoothed) in lines.items()
+            f"{names[index]}: {measure_text(self.measure, np.interp(episode, episodes, line))}"
+            for index, (episodes, _, line) in lines.items()
             if episode <= episodes[-1]
         ]
         widgets.show_tooltip("\n".join([f"Episode {episode:,}", *readings]), "Click to go there")
@@ -210,9 +182,12 @@ class CurvePanel:
             session.seek_episode(min(episode, int(focused.curve.episode[-1])))
 
 
-def _measured(world: World) -> "Yardsticks":
-    from fogwalk.analysis.baselines import (
-        yardsticks,  # here, off the drawing thread: scipy takes a while
-    )
+def _yardsticks_or_why_not(world: World) -> "Yardsticks | str":
+    if world.model.states > MOST_STATES_SOLVED:
+        return f"This world has over {MOST_STATES_SOLVED:,} states, so use `fogwalk evaluate`."
+    from fogwalk.analysis.baselines import yardsticks  # off the drawing thread: scipy is slow
 
-    return yardsticks(world, world.step_limit)
+    try:
+        return yardsticks(world, world.step_limit)
+    except FogwalkError as error:
+        return str(error)

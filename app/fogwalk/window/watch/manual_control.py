@@ -5,7 +5,7 @@ from functools import partial
 
 from imgui_bundle import imgui
 
-from fogwalk.window.session.session import Session
+from fogwalk.window.session.session import Session, undo_command
 from fogwalk.window.ui import widgets
 from fogwalk.window.ui.commands import Command
 from fogwalk.window.ui.style import px
@@ -27,10 +27,7 @@ _MOST_BUTTONS = 9
 class ManualControl:
     def __init__(self, session: Session) -> None:
         self._session = session
-        tip = "Undo the last steer, move or change of a parameter, and bring back its future"
-        self._undo = Command(
-            "Undo", "arrow-rotate-left", "Ctrl+Z", session.undo, tip, self._can_undo
-        )
+        self._undo = undo_command(session)
 
     def commands(self) -> Sequence[Command]:
         return [*self._actions()[:_MOST_BUTTONS], self._undo]
@@ -74,6 +71,3 @@ class ManualControl:
 
     def _steer(self, action: int) -> None:
         self._session.intervene(lambda run: run.steer(action))
-
-    def _can_undo(self) -> bool:
-        return any(view.can_undo for view in self._session.views)

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from imgui_bundle import imgui
@@ -11,16 +12,15 @@ from fogwalk.formatting import counted
 from fogwalk.window.session.driver import FLAT_OUT
 from fogwalk.window.session.restart import restart
 from fogwalk.window.session.run_view import RunView
+from fogwalk.window.session.session import Session
 from fogwalk.window.ui import style, widgets
-from fogwalk.window.ui.commands import Command
-from fogwalk.window.ui.style import px
-from fogwalk.window.watch.timeline import draw_timeline
+from fogwalk.window.ui.commands import Command, draw_row, held
+from fogwalk.window.ui.style import packed, px
 from fogwalk.window.workbench import Workbench
 
 SPEEDS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1e3, 2e3, 5e3, 1e4, 1e5, 1e6, FLAT_OUT)
 _ONE_ROW_FROM = 980
 _LARGEST_TYPED = 10**15
-_held = partial(Command, repeats=True)
 
 
 class Playback:
@@ -32,12 +32,12 @@ class Playback:
         act, rewind = self._session.act, self._session.rewind
         self._back = (
             Command("Rewind to the start", "backward-fast", "Home", partial(self._session.seek, 0)),
-            _held("Back an episode", "backward", "PgUp", partial(rewind, _back_an_episode)),
-            _held("Step back", "backward-step", ",", partial(rewind, _step_back)),
+            held("Back an episode", "backward", "PgUp", partial(rewind, _back_an_episode)),
+            held("Step back", "backward-step", ",", partial(rewind, _step_back)),
         )
         self._forward = (
-            _held("Step", "forward-step", ".", partial(act, _step)),
-            _held("Finish the episode", "forward", "PgDn", partial(act, _finish_the_episode)),
+            held("Step", "forward-step", ".", partial(act, _step)),
+            held("Finish the episode", "forward", "PgDn", partial(act, _finish_the_episode)),
             Command("To the furthest step", "forward-fast", "End", self._to_the_end),
         )
         tip = "Reset: start again with fresh tables. This run is kept in the Gallery"
@@ -47,8 +47,8 @@ class Playback:
             *self._forward,
             *self._back[::-1],
             self._reset,
-            _held("Faster", "", "]", partial(self._shift_speed, 1)),
-            _held("Slower", "", "[", partial(self._shift_speed, -1)),
+            held("Faster", "", "]", partial(self._shift_speed, 1)),
+            held("Slower", "", "[", partial(self._shift_speed, -1)),
             Command("Stop", "", "Esc", self._session.pause),
         )
 
@@ -81,29 +81,22 @@ class Playback:
             moment, session = view.moment, self._session
             wide = 104 if moment.furthest < 10**8 else 128
             counters = px(2 * wide + 112) if room >= 520 else 0
-            draw_timeline(session, view, imgui.get_content_region_avail().x - counters)
+            _draw_timeline(session, view, imgui.get_content_region_avail().x - counters)
             if counters:
                 self._draw_counter("Steps", wide, moment.steps, session.seek)
                 self._draw_counter("Episodes", wide - 18, moment.episodes, session.seek_episode)
 
     def _draw_buttons(self, *, everything: bool) -> None:
-        for command in self._back if everything else self._back[2:]:
-            command.button("quiet", compact=True)
-            imgui.same_line(0, px(1))
-        moving = self._session.controls.playing or self._session.is_stoppable
-        label = "Pause" if moving else "Play"
-        if widgets.button(
-            label,
-            symbol=label.lower(),
-            keys="Space",
-            emphasis="primary",
-            compact=True,
-            width=px(48),
-        ):
-            self._play_or_pause()
-        for command in (*(self._forward if everything else self._forward[:1]), self._reset):
-            imgui.same_line(0, px(1))
-            command.button("quiet", compact=True)
+        draw_row(self._back if everything else self._back[2:])
+        label = "Pause" if self._is_moving else "Play"
+        play = replace(self._play, title=label, symbol=label.lower())
+        play.button("primary", compact=True, width=px(48))
+        imgui.same_line(0, px(1))
+        draw_row([*(self._forward if everything else self._forward[:1]), self._reset])
+
+    @property
+    def _is_moving(self) -> bool:
+        return self._session.controls.playing or self._session.is_stoppable
 
     def _draw_speed(self, width: float) -> None:
         speed = self._session.controls.speed
@@ -144,7 +137,7 @@ class Playback:
         self.set_speed(SPEEDS[min(max(self._notch + notches, 0), len(SPEEDS) - 1)])
 
     def _play_or_pause(self) -> None:
-        if self._session.controls.playing or self._session.is_stoppable:
+        if self._is_moving:
             self._pace = []
             self._session.pause()
         else:
@@ -180,3 +173,33 @@ def _back_an_episode(run: Run, progress: Progress) -> None:
     """To the start of this episode, or if already there, of the one before."""
     at_start = run.moment().episode_steps == 0
     run.seek_episode(max(0, run.episodes - at_start), progress=progress)
+
+
+def _draw_timeline(session: Session, view: RunView, width: float) -> None:
+    theme, draw, moment = style.theme, imgui.get_window_draw_list(), view.moment
+    corner, height, radius = imgui.get_cursor_screen_pos(), imgui.get_frame_height(), px(7)
+    width = max(width, 4 * radius)
+    imgui.invisible_button("Timeline", (width, height))
+    left, length, middle = corner.x + radius, width - 2 * radius, corner.y + height / 2
+    span = max(moment.furthest - view.earliest, 1)
+
+    def x_of(step: int) -> float:
+        return left + length * min(max((step - view.earliest) / span, 0), 1)
+
+    shown, is_held = moment.steps, imgui.is_item_active()
+    if is_held or imgui.is_item_hovered():
+        share = min(max((imgui.get_mouse_pos().x - left) / length, 0), 1)
+        pointed = min(view.earliest + round(share * span), moment.furthest)
+        widgets.show_tooltip(f"Step {pointed:,} of {moment.furthest:,}")
+        if is_held:
+            shown = pointed
+            if imgui.is_item_activated() or imgui.get_io().mouse_delta.x:
+                session.seek(pointed)
+
+    top, bottom = middle - px(2), middle + px(2)
+    draw.add_rect_filled((left, top), (left + length, bottom), packed(theme.hover), px(2))
+    draw.add_rect_filled((left, top), (x_of(shown), bottom), packed(theme.accent), px(2))
+    for x in {round(x_of(intervention.step)) for intervention in view.interventions}:
+        draw.add_rect_filled((x - 1, top - px(8)), (x + 1, top - px(2)), packed(theme.warning))
+    draw.add_circle_filled((x_of(shown), middle), radius, packed(theme.accent))
+    draw.add_circle_filled((x_of(shown), middle), radius * 0.4, packed(theme.panel))

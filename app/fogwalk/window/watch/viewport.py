@@ -14,7 +14,7 @@ from fogwalk.window.platform import clock
 from fogwalk.window.session.run_view import RunView
 from fogwalk.window.session.session import Query
 from fogwalk.window.ui import style, widgets
-from fogwalk.window.ui.commands import Command
+from fogwalk.window.ui.commands import Command, draw_row, zoom_commands
 from fogwalk.window.ui.style import px
 from fogwalk.window.ui.texture import SceneView
 from fogwalk.window.watch.captions import draw_caption, draw_job, tally
@@ -41,15 +41,7 @@ class Viewport:
                 (_FOLLOW, "location-crosshairs", "C", ""),
             )
         ]
-        self._zooms = (
-            Command(
-                "Zoom out", "magnifying-glass-minus", "-", partial(self._zoom, 0.8), repeats=True
-            ),
-            Command(
-                "Zoom in", "magnifying-glass-plus", "=", partial(self._zoom, 1.25), repeats=True
-            ),
-            Command("Fit the map", "expand", "F", self._fit),
-        )
+        self._zooms = zoom_commands(self._zoom, self._fit)
         self._cycles = {
             "fill": Command("Next colouring", "", "O", partial(self._cycle, "fill")),
             "arrows": Command("Next arrows", "", "P", partial(self._cycle, "arrows")),
@@ -117,9 +109,7 @@ class Viewport:
             imgui.get_window_draw_list().add_text(at, style.packed(style.theme.muted), words)
         imgui.dummy((0, 0))
         widgets.align_right(len(buttons) * side)
-        for command in buttons:
-            command.button("chosen" if self._on.get(command.title) else "quiet", compact=True)
-            imgui.same_line(0, px(1))
+        draw_row(buttons, [title for title, is_on in self._on.items() if is_on])
 
     def _draw_scene(self, index: int, view: RunView, *, is_focused: bool) -> None:
         bench, canvas, moment = self._bench, self._canvases[index], view.moment

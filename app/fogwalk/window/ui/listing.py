@@ -1,7 +1,6 @@
-"""Small widgets that the debugger's tabs share."""
+"""Tables of text and bars, of which only the rows on screen are drawn."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from imgui_bundle import imgui
@@ -49,19 +48,6 @@ def bar(low: float, high: float, words: str, colour: Colour) -> None:
     cell(words)
 
 
-def pill(words: str, colour: Colour, tip: str = "") -> None:
-    """A coloured tag that continues the row if there is room."""
-    with style.font("bold", style.SMALL):
-        shown = widgets.shortened(words, px(200))
-        size = imgui.calc_text_size(shown) + imgui.ImVec2(px(14), px(4))
-        widgets.same_line_if_room(size.x)
-        at, draw = imgui.get_cursor_screen_pos(), imgui.get_window_draw_list()
-        draw.add_rect_filled(at, at + size, style.packed(colour), size.y / 2)
-        draw.add_text((at.x + px(7), at.y + px(2)), style.packed(colour.ink), shown)
-        imgui.dummy(size)
-    widgets.tooltip(tip)
-
-
 def fitted(title: str, texts: Sequence[str], *, sorted_by: bool = False) -> tuple[str, float]:
     """A column wide enough for its title and its texts, of which both ends are sampled."""
     count = len(texts)
@@ -72,18 +58,20 @@ def fitted(title: str, texts: Sequence[str], *, sorted_by: bool = False) -> tupl
     return title, min(widest + px(4), px(180))
 
 
-@contextmanager
-def table(
+def rows(
     name: str,
     columns: Sequence[tuple[str, float]],
+    items: Sequence[T],
     *,
     scrolls: bool = False,
-    flags: int = 0,
-) -> Iterator[bool]:
-    """Columns are (title, share of the width). `fitted` ones scroll sideways if they must.
+    sort: Callable[[int, bool], None] | None = None,
+) -> Iterator[T]:
+    """Draw a table: begin each row that is on screen, and yield its item.
 
-    Yields whether the table is on screen.
+    Columns are (title, share of the width). `fitted` ones scroll sideways if they must.
+    `sort` is told the column that the user has chosen, and whether the order is descending.
     """
+    flags: int = imgui.TableFlags_.sortable if sort else 0
     flags |= imgui.TableFlags_.sizing_stretch_prop
     if scrolls:
         flags |= (
@@ -95,7 +83,7 @@ def table(
     flags |= imgui.TableFlags_.scroll_x if wide else 0
     imgui.push_style_var(imgui.StyleVar_.cell_padding, (px(4), px(4)))
     with style.font(size=_TABLE_FONT):
-        if is_shown := imgui.begin_table(name, len(columns), flags, inner_width=wide):
+        if imgui.begin_table(name, len(columns), flags, inner_width=wide):
             for index, (title, share) in enumerate(columns):
                 label = f"{widgets.literal(title)}##{index}"
                 imgui.table_setup_column(label, imgui.TableColumnFlags_.width_stretch, share)
@@ -104,23 +92,15 @@ def table(
                 plain = {} if scrolls else {"table_header_bg": style.rgba(style.theme.panel, 0)}
                 with style.colours(text=style.theme.muted, **plain):
                     imgui.table_headers_row()
-        yield is_shown
-        if is_shown:
+            if sort and (specs := imgui.table_get_sort_specs()) and specs.specs_count:
+                spec = specs.get_specs(0)
+                sort(spec.column_index, spec.get_sort_direction() == imgui.SortDirection.descending)
+            for item in widgets.visible(items):
+                imgui.table_next_row()
+                imgui.table_next_column()
+                yield item
             imgui.end_table()
     imgui.pop_style_var()
-
-
-def rows(items: Sequence[T], is_shown: bool) -> Iterator[T]:
-    """Begin each row of a table that is on screen, and yield its item."""
-    if not (is_shown and items):
-        return
-    clipper = imgui.ListClipper()
-    clipper.begin(len(items))
-    while clipper.step():
-        for index in range(clipper.display_start, clipper.display_end):
-            imgui.table_next_row()
-            imgui.table_next_column()
-            yield items[index]
 
 
 def cells(*texts: str, colour: Colour | None = None) -> None:
@@ -128,14 +108,3 @@ def cells(*texts: str, colour: Colour | None = None) -> None:
     for words in texts:
         imgui.table_next_column()
         cell(words, colour)
-
-
-def subheading(name: str) -> None:
-    """Like a heading, but for a name of the agent's own, whose case matters."""
-    widgets.text(name, style.theme.muted, "bold", style.SMALL)
-
-
-def share_of_row(count: int) -> float:
-    """The width at which this many items fill a row."""
-    spacing = imgui.get_style().item_spacing.x
-    return (imgui.get_content_region_avail().x - spacing * (count - 1)) // count
