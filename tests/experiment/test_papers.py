@@ -61,7 +61,7 @@ def test_symbol_transfer():
             for finished in Job([plan.arms[task, agent] for agent in TOTAL_STEPS], seed)():
                 results.add(finished)
     found = {
-        agent: results.pooled_final(plan.tasks, agent, "total_steps", None).mean()
+        agent: results.estimate(plan.tasks, agent, "total_steps", "training").mean
         for agent in TOTAL_STEPS
     }
     assert found == approx(TOTAL_STEPS, rel=0.025)

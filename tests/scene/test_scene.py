@@ -26,7 +26,7 @@ def drawn(world, moment=None, size=(640, 480), theme=DARK, **options):
 
 
 def colour_at(scene, surface, x, y):
-    return tuple(surface.get_at([int(part) for part in scene.camera.to_pixel((x, y))]))[:3]
+    return tuple(surface.get_at([int(part) for part in scene.camera.to_pixels((x, y))]))[:3]
 
 
 def pixels(surface):
@@ -61,7 +61,7 @@ def test_every_overlay_changes_the_picture_and_none_changes_the_run(name):
 def test_picking_finds_every_state_where_it_is_drawn(name):
     scene, _ = drawn(world := load_world(name))
     for state in range(world.model.states):
-        assert state in scene.pick(scene.camera.to_pixel(scene.position(state))).states
+        assert state in scene.pick(scene.camera.to_pixels(scene.position(state))).states
     assert scene.pick((-5, 3)) is None
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from fogwalk import Run
 from fogwalk.engine import Curve
-from fogwalk.window.session.driver import FLAT_OUT
+from fogwalk.window.session.driver import FULL_SPEED
 from fogwalk.window.watch.learning_curve import thinned
 
 
@@ -73,7 +73,7 @@ def test_watching_changes_nothing(open_app):
         window.press(key)
     window.click("Scene 1")
     window.click("Speed", across=0.99)
-    assert window.session.controls.speed == FLAT_OUT
+    assert window.session.controls.speed == FULL_SPEED
     window.wait_for(lambda: window.moment.steps > 100_000)
     window.click("Pause")
     window.click("Timeline", across=0.3)

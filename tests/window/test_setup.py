@@ -188,4 +188,4 @@ def test_yardsticks_arrive_and_the_map_zooms_pans_and_selects(open_app):
     window.click("Scene 1")
     assert window.bench.selected is not None
     window.press("f")
-    assert camera.is_fitted
+    assert camera.state is None

@@ -84,8 +84,8 @@ def _measure(world: World, horizon: int | None) -> Yardsticks:
     visible = best_against_clock(situations, discount, horizon) or stationary()
     if visible is None:
         notes.append(
-            "No optimum with the state visible: its values did not settle on a policy's in the "
-            "work allowed. Give a short horizon."
+            "The best policy with the state visible was not found: the values did not "
+            "converge in time. Give a short horizon."
         )
     memoryless = None
     if _observation_gives_state(situations):

@@ -36,15 +36,15 @@ def score_unending(chain: Chain, discount: float) -> Score:
     notes = []
     if np.isnan(visits).any():
         notes.append(
-            "Episodes are too long, or the world too large, to solve for uncut episodes' "
-            "undiscounted totals. Give a horizon."
+            "The episodes are too long, or the world is too large, to compute "
+            "undiscounted totals with no step limit. Give a horizon."
         )
     if trapped.any():
         never = float(enters_trap.sum())
         share = f"{percent(never)} of" if math.isfinite(never) else "Some"
         notes.append(
             f"{share} episodes never end, so the mean number of steps is infinite and the "
-            "reward per step is those episodes' long-run rate."
+            "reward per step is the long-run rate in those episodes."
         )
         steps, rate = math.inf, float(enters_trap @ trap_rate) / never if never else math.nan
         if reward[trapped].any():

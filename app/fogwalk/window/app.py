@@ -16,7 +16,7 @@ from fogwalk.window.experiments import Experiments
 from fogwalk.window.gallery.mode import Gallery
 from fogwalk.window.platform import clock, events
 from fogwalk.window.platform.display import Screen
-from fogwalk.window.session.driver import FLAT_OUT
+from fogwalk.window.session.driver import FULL_SPEED
 from fogwalk.window.shell.help import Help
 from fogwalk.window.shell.open_save import Files
 from fogwalk.window.shell.top_bar import TopBar
@@ -58,9 +58,9 @@ class App:
     def frame_interval(self) -> float:
         """The shortest time between frames. Long computations get the cores that frames would."""
         session = self.bench.session
-        flat_out = session.controls.playing and session.controls.speed == FLAT_OUT
+        full_speed = session.controls.playing and session.controls.speed == FULL_SPEED
         in_use = clock.now() - self._input_at < _LINGER
-        return 1 / 15 if (flat_out or session.slow_job) and not in_use else 1 / 60
+        return 1 / 15 if (full_speed or session.slow_job) and not in_use else 1 / 60
 
     def update(self) -> bool:
         """Take in events and results. Returns whether there is anything new to draw."""

@@ -14,7 +14,7 @@ from fogwalk.scene.overlay.places import Place, appearance
 from fogwalk.scene.overlay.registry import default_overlays
 from fogwalk.window.platform import clock
 from fogwalk.window.platform.display import Screen
-from fogwalk.window.session.driver import FLAT_OUT, Occasion
+from fogwalk.window.session.driver import FULL_SPEED, Occasion
 from fogwalk.window.session.run_view import RunView
 from fogwalk.window.session.session import Outdated, Session
 from fogwalk.window.session.ui_queue import UiQueue
@@ -72,13 +72,13 @@ class Workbench:
 
     def saved_view(self) -> SavedView:
         controls = self.session.controls
-        speed = None if controls.speed == FLAT_OUT else controls.speed
+        speed = None if controls.speed == FULL_SPEED else controls.speed
         return SavedView(overlays=self.overlays, speed=speed, focus=controls.focus)
 
     def restore(self, view: SavedView) -> None:
         self.overlays = view.overlays
         self.session.controls.focus = min(view.focus, len(self.session.views) - 1)
-        self.session.set_speed(view.speed or FLAT_OUT)
+        self.session.set_speed(view.speed or FULL_SPEED)
 
     def remember_agent(self, agent: AgentSpec) -> None:
         """Offer an agent that was opened by its path from now on."""
@@ -112,7 +112,7 @@ class Workbench:
     def report(self, error: Exception) -> None:
         """Tell the user what went wrong, and carry on."""
         if isinstance(error, AgentFault):
-            title = "The agent made a mistake, so the run is paused"
+            title = "The agent's code failed, so the run is paused"
             self.messages.banners["fault"] = Message(str(error), "bad", title, quotes_file=True)
         elif isinstance(error, FogwalkError):
             self.messages.toast(str(error), "bad")
@@ -120,7 +120,7 @@ class Workbench:
             self.report_bug(error)
 
     def report_bug(self, error: Exception) -> None:
-        words = f"This is a fault in Fogwalk, and your run is safe. {type(error).__name__}: {error}"
+        words = f"This is a bug in Fogwalk. Your run is safe. {type(error).__name__}: {error}"
         if all(toast.words != words for toast in self.messages.toasts):
             traceback.print_exception(error)
             self.messages.toast(words, "bad")
@@ -151,8 +151,10 @@ class Workbench:
             self.ui_queue.post(partial(self.warn_of_no_autosave, error, list(runs) * is_lost))
 
     def warn_of_no_autosave(self, error: Exception, lost: Sequence[Run] = ()) -> None:
-        words = str(error).replace("Choose another place.", "Save by hand, or set FOGWALK_HOME.")
-        warning = Message(words, "warning", "Runs are not being kept automatically")
+        words = str(error).replace(
+            "Choose another place.", "Save them yourself, or set FOGWALK_HOME."
+        )
+        warning = Message(words, "warning", "Runs are not being saved automatically")
         if lost:
             warning.offer = "Bring back the last run", partial(self.session.replace, lambda _: lost)
         if self.can_autosave or lost:

@@ -20,7 +20,7 @@ TABS = ("Why", "Inspect", "Tables", "Log", "Breaks", "Nudges")
 def click_on_map(window, place):
     state = int(window.moment.world.states_at(place)[0])
     scene, (left, top, _, _) = window.app.watch.viewport.scene, window.items["Scene 1"]
-    x, y = scene.camera.to_pixel(scene.position(state))
+    x, y = scene.camera.to_pixels(scene.position(state))
     window.click((int(left + x), int(top + y)))
 
 

@@ -40,7 +40,7 @@ class Drawing:
 
     def pixel(self, x, y):
         left, top = self.window.point("Map", 0, 0)
-        across, down = self.editor.view.map_view.canvas.scene.camera.to_pixel((x + 0.5, y + 0.5))
+        across, down = self.editor.view.map_view.canvas.scene.camera.to_pixels((x + 0.5, y + 0.5))
         return int(left + across), int(top + down)
 
     def click(self, x, y):
@@ -119,7 +119,7 @@ def test_the_field_of_view_is_lit_under_the_cursor(open_app):
 
     def brightness_beside(cursor):
         store.window.move(store.pixel(*cursor))
-        at = canvas.scene.camera.to_pixel((10.5, 14.5))
+        at = canvas.scene.camera.to_pixels((10.5, 14.5))
         return sum(canvas.picture.surface.get_at(tuple(map(int, at)))[:3])
 
     assert brightness_beside((8, 14)) > brightness_beside((30, 14)) + 40
@@ -264,7 +264,7 @@ def test_edits_that_cannot_be_kept_are_warned_of_and_printed(room, capsys):
     recovery_file.folder().parent.mkdir(exist_ok=True)
     recovery_file.folder().write_text("a file in a folder's place stops even root")
     room.click(0, 0)
-    assert room.says("Edits are not being kept")
+    assert room.says("Edits are not being saved automatically")
     room.window.close()
     assert "#......" in capsys.readouterr().err
 

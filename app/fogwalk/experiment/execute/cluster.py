@@ -16,7 +16,7 @@ _WATCH_SECONDS = 0.5
 _RESTART_SECONDS = 60  # the least that a cluster is given to bring a worker back
 _MOST_IN_BATCH = 16
 _RESUME = "Finished runs are kept: run the experiment again once the cluster works."
-_DROPPED = f"The cluster dropped its work. {_RESUME}"
+_DROPPED = f"The cluster cancelled the work. {_RESUME}"
 
 
 def answers_from(

@@ -36,7 +36,7 @@ class OutputFolder:
         if not self._moved:
             return []
         names = ", ".join(sorted(self._moved))
-        return [f"Moved to {self._kept}, as they may hold other work than this run's: {names}"]
+        return [f"Moved to {self._kept}, because they may have been edited: {names}"]
 
     def claim(self, names: list[str], force: bool) -> None:
         """Refuse another experiment's folder, and files of these names that are not ours."""

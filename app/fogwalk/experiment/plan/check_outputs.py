@@ -72,7 +72,7 @@ def _check_term(
         for task in tasks:
             measure = spec.measure or task.measure
             if not task.schedule.has_level(term.who, measure):
-                raise FogwalkError(f"'{term.who}' sets no level of {measure}. Change `measure`.")
+                raise FogwalkError(f"'{term.who}' has no value for {measure}. Change `measure`.")
         return
     variant = variants[term.who]
     for task in tasks:
@@ -168,6 +168,8 @@ def _check_policies(policies: Iterable[Policy], tasks: list[PlannedTask]) -> Non
 
 def _check_poolable(tasks: list[PlannedTask], has_measure: bool) -> None:
     if len({task.schedule.policies for task in tasks}) > 1:
-        raise FogwalkError("Only some of these tasks are scored. List those meant in `tasks`.")
+        raise FogwalkError(
+            "Only some of these tasks are scored. List the ones you want in `tasks`."
+        )
     if not has_measure and len({task.measure for task in tasks}) > 1:
-        raise FogwalkError("These tasks have different measures. Say which one is meant.")
+        raise FogwalkError("These tasks have different measures. Choose one with `measure`.")

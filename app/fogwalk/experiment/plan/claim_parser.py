@@ -60,7 +60,7 @@ def parse_expectation(text: str, agents: Collection[str]) -> list[Comparison]:
         if not (each.left.who or each.right.who):
             raise FogwalkError(f"'{each}' compares two numbers. Name an agent on one side.")
         if each.relation == "~" and 0 in (each.left.factor, each.right.factor):
-            raise FogwalkError("~ is about a ratio, so not about 0. Write -0.1 < A < 0.1 instead.")
+            raise FogwalkError("~ compares a ratio, so it cannot use 0. Write -0.1 < A < 0.1.")
     return comparisons
 
 

@@ -22,7 +22,7 @@ def draw_figure(results: Results, spec: FigureSpec) -> Files:
     from matplotlib import style
     from matplotlib.figure import Figure
 
-    from fogwalk.experiment.report import charts, maps
+    from fogwalk.experiment.report import annotations, charts, maps
 
     painters = {
         "curves": charts.draw_curves,
@@ -41,7 +41,7 @@ def draw_figure(results: Results, spec: FigureSpec) -> Files:
         painters[spec.kind](figure, results, spec)
         figure.draw_without_rendering()
         figure.set_layout_engine(None)  # laid out once, for all formats
-        charts.spread_yardstick_labels(figure)
+        annotations.spread_yardstick_labels(figure)
         for ending in FORMATS:
             content = io.BytesIO()
             figure.savefig(content, format=ending, dpi=300, metadata=_METADATA.get(ending))

@@ -17,7 +17,7 @@ from fogwalk.arrays import Floats
 from fogwalk.engine.run_spec import SOURCE_SEED_OFFSET
 from fogwalk.experiment.plan.model import Arm, Plan, PlannedTask, by_group
 from fogwalk.experiment.report.tables import task_tables
-from fogwalk.experiment.stats.intervals import Estimate, mean_of
+from fogwalk.experiment.stats.intervals import Estimate
 from fogwalk.experiment.stats.results import Results
 from fogwalk.experiment.stats.verdicts import Judgement
 from fogwalk.formatting import command_text, figure
@@ -92,10 +92,7 @@ def _summaries(results: Results, tasks: list[PlannedTask]) -> list[Summary]:
     summaries = []
     for policy in schedule.policies[1:] or schedule.policies:
         agents = {
-            variant.name: [
-                mean_of(results.pooled_final(tasks, variant.name, measure, policy))
-                for measure in measures
-            ]
+            variant.name: [results.estimate(tasks, variant.name, each, policy) for each in measures]
             for variant in results.plan.variants_on(tasks)
         }
         levels = [results.pooled_levels(tasks, measure, policy) for measure in measures]

@@ -1,11 +1,11 @@
 """Maps as vector drawings: the worlds themselves, and a table's heat on them over time."""
 
 import math
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
-from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 
@@ -72,18 +72,13 @@ def draw_heat(fig: Figure, results: Results, spec: FigureSpec) -> None:
         low, top = (known.min(), known.max()) if len(known) else (math.nan, math.nan)
         size = max(abs(low), abs(top)) or 1  # divided out first, or the differences could overflow
         scaled = (heat / size - low / size) / (top / size - low / size or 1)
-        image = axes.imshow(
-            scaled,
-            cmap="YlOrRd",
-            norm=Normalize(0, 1),
-            extent=(0, grid.width, grid.height, 0),
-            interpolation="none",
-        )
+        extent = 0, grid.width, grid.height, 0
+        image = axes.imshow(scaled, "YlOrRd", vmin=0, vmax=1, extent=extent, interpolation="none")
         axes.set_title(f"{title}\n{figure(low, 2)} to {figure(top, 2)}", fontsize=7)
         _fill(axes, grid.solid & (grid.symbol_at >= 0), load_theme("light").raised.hex)
         _draw_walls_and_labels(axes, grid, label_size=4.6)
     bar = fig.colorbar(image, ax=panels, location="bottom", shrink=0.45, aspect=45, pad=0.02)
-    bar.set_ticks([0, 1], labels=["the map's lowest", "its highest"])
+    bar.set_ticks([0, 1], labels=["the map's lowest", "the map's highest"])
     bar.set_label(f"Highest {spec.table} value at each cell: {variant.name}, seed {plan.seeds[0]}")
     fig.set_figheight(fig.get_figheight() + 0.6 + 0.12 * math.ceil(len(frames) / 3))
 
@@ -136,27 +131,9 @@ def _draw_walls_and_labels(axes: Axes, grid: Grid, label_size: float) -> None:
     axes.set_axis_off()
 
 
-def _write(
-    axes: Axes,
-    x: float,
-    y: float,
-    text: str,
-    size: float,
-    rotation: int = 0,
-    weight: str = "normal",
-) -> None:
-    axes.text(
-        x + 0.5,
-        y + 0.5,
-        text,
-        fontsize=size,
-        weight=weight,
-        rotation=rotation,
-        ha="center",
-        va="center_baseline",
-        rotation_mode="anchor",
-        color="#10161f",
-    )
+def _write(axes: Axes, x: float, y: float, text: str, size: float, **style: Any) -> None:
+    centred: dict[str, Any] = {"ha": "center", "va": "center_baseline", "rotation_mode": "anchor"}
+    axes.text(x + 0.5, y + 0.5, text, fontsize=size, color="#10161f", **centred, **style)
 
 
 def _fill(axes: Axes, mask: Bools, colour: str) -> None:

@@ -8,7 +8,7 @@ from fogwalk.analysis.metrics import CURVE_MEASURES, TITLES, Measure, Policy
 from fogwalk.arrays import Floats
 from fogwalk.experiment.plan.model import PlannedTask, Variant, by_group
 from fogwalk.experiment.plan.spec import FigureSpec
-from fogwalk.experiment.stats.intervals import Estimate
+from fogwalk.experiment.stats.intervals import Estimate, band
 from fogwalk.experiment.stats.results import Pool, Results
 
 
@@ -22,17 +22,11 @@ class Panel:
     policy: Policy
     pool: Pool = "mean"
 
-    def curves(self, variant: Variant) -> Floats:
-        pooled = self.results.pooled_curves
-        return pooled(self.tasks, variant.name, self.measure, self.policy, self.pool)
-
     def band(self, variant: Variant) -> Estimate[Floats]:
-        pooled = self.results.pooled_band
-        return pooled(self.tasks, variant.name, self.measure, self.policy, self.pool)
+        return band(self._samples(variant)[:, :-1])
 
     def final(self, variant: Variant) -> Floats:
-        pooled = self.results.pooled_final
-        return pooled(self.tasks, variant.name, self.measure, self.policy, self.pool)
+        return self._samples(variant)[:, -1]
 
     def label(self, variant: Variant, name: str = "") -> str:
         """Its name, and how its frozen policy was scored unless that was exactly."""
@@ -47,6 +41,9 @@ class Panel:
         if self.measure == "total_steps":
             levels.pop("uniform policy", None)  # it would dwarf every bar beside it
         return merged_lines(levels, self.measure)
+
+    def _samples(self, variant: Variant) -> Floats:
+        return self.results.pooled(self.tasks, variant.name, self.measure, self.policy, self.pool)
 
 
 def curve_measure(task: PlannedTask) -> Measure:
@@ -66,14 +63,11 @@ def panel_rows(results: Results, spec: FigureSpec) -> list[list[Panel]]:
     for asked in measures:
         row = []
         for tasks in sets:
-            measure = asked or (
-                curve_measure(tasks[0]) if spec.kind == "curves" else tasks[0].measure
-            )
-            frozen = tasks[0].schedule.policies[1:]
+            own = curve_measure(tasks[0]) if spec.kind == "curves" else tasks[0].measure
+            measure, frozen = asked or own, tasks[0].schedule.policies[1:]
             by_policy = measure in CURVE_MEASURES and bool(frozen)
-            for policy in (
-                (spec.policies or frozen) if by_policy else tasks[0].schedule.policies[:1]
-            ):
+            policies = (spec.policies or frozen) if by_policy else tasks[0].schedule.policies[:1]
+            for policy in policies:
                 title = _title(tasks, pool) + (f": {TITLES[policy]}" if by_policy else "")
                 variants = plan.variants_on(tasks, spec.agents)
                 row.append(Panel(results, title, tasks, variants, measure, policy, pool))

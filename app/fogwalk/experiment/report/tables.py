@@ -17,7 +17,7 @@ from fogwalk.analysis.metrics import (
 )
 from fogwalk.experiment.plan.model import Arm, Plan, PlannedTask, by_group
 from fogwalk.experiment.plan.spec import FigureSpec
-from fogwalk.experiment.stats.intervals import Estimate, mean_of
+from fogwalk.experiment.stats.intervals import Estimate
 from fogwalk.experiment.stats.results import Results
 from fogwalk.formatting import spreadsheet_text
 
@@ -54,7 +54,7 @@ def _task_table(
     if len(tasks) > 1:
         sets["Mean of all"] = tasks
     rows = {
-        label: [mean_of(results.pooled_final(among, agent, measure, policy)) for agent in agents]
+        label: [results.estimate(among, agent, measure, policy) for agent in agents]
         for label, among in sets.items()
     }
     sign = -1 if measure in LOWER_IS_BETTER else 1

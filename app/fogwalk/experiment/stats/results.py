@@ -18,7 +18,7 @@ from fogwalk.arrays import Floats
 from fogwalk.experiment.execute.job import Finished
 from fogwalk.experiment.plan.claim_parser import Probe
 from fogwalk.experiment.plan.model import Arm, Plan, PlannedTask
-from fogwalk.experiment.stats.intervals import Estimate, band, weighted
+from fogwalk.experiment.stats.intervals import Estimate, mean_of, weighted
 from fogwalk.formatting import counted
 
 Pool = Literal["mean", "sum"]
@@ -94,28 +94,18 @@ class Results:
             values = weighted(values, self._column(arm, "weight", policy), finished)
         return np.where(np.isnan(values[finished]).any(axis=0), np.nan, values)
 
-    def pooled_curves(
+    def pooled(
         self, tasks: Sequence[PlannedTask], agent: str, measure: Measure, policy: Policy, pool: Pool
     ) -> Floats:
-        arms = self.plan.arms
-        return _pooled([self.curves(arms[task, agent], measure, policy) for task in tasks], pool)
+        """`samples`, for an agent's mean or sum over tasks."""
+        arms = [self.plan.arms[task, agent] for task in tasks]
+        return _pooled([self.samples(arm, measure, policy) for arm in arms], pool)
 
-    def pooled_band(
-        self, tasks: Sequence[PlannedTask], agent: str, measure: Measure, policy: Policy, pool: Pool
-    ) -> Estimate[Floats]:
-        each = [self.samples(self.plan.arms[task, agent], measure, policy) for task in tasks]
-        return band(_pooled(each, pool)[:, :-1])
-
-    def pooled_final(
-        self,
-        tasks: Sequence[PlannedTask],
-        agent: str,
-        measure: Measure,
-        policy: Policy | None,
-        pool: Pool = "mean",
-    ) -> Floats:
-        each = [self.samples(self.plan.arms[task, agent], measure, policy) for task in tasks]
-        return _pooled([samples[:, -1] for samples in each], pool)
+    def estimate(
+        self, tasks: Sequence[PlannedTask], agent: str, measure: Measure, policy: Policy
+    ) -> Estimate[float]:
+        """An agent's final result, as a mean over tasks and runs."""
+        return mean_of(self.pooled(tasks, agent, measure, policy, "mean")[:, -1])
 
     def ranked_seeds(self, arm: Arm, measure: Measure, policy: Policy | None = None) -> list[int]:
         """The seeds that have a result, worst first."""

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 from pygame import Rect
 
 from fogwalk.arrays import Floats
@@ -27,10 +28,6 @@ class Camera:
         self.state: View | None = None  # None keeps the whole world in the frame
         self.frame = Rect(0, 0, 640, 480)  # the scene sets this as it draws
         self.largest_fit = 160.0
-
-    @property
-    def is_fitted(self) -> bool:
-        return self.state is None
 
     @property
     def unit(self) -> float:
@@ -70,12 +67,8 @@ class Camera:
         (left, top), unit = self.origin, self.unit
         return (pixel[0] - left) / unit, (pixel[1] - top) / unit
 
-    def to_pixel(self, point: Point) -> tuple[float, float]:
-        (left, top), unit = self.origin, self.unit
-        return left + point[0] * unit, top + point[1] * unit
-
-    def to_pixels(self, points: Floats) -> Floats:
-        return np.asarray(points * self.unit + self.origin)
+    def to_pixels(self, points: ArrayLike) -> Floats:
+        return np.asarray(np.multiply(points, self.unit) + self.origin)
 
     @property
     def _view(self) -> View:

@@ -246,9 +246,8 @@ class GraphPainter(Painter):
                 state, observation = step.next_state, step.next_observation
         radius = round(max(6 * self._scale, self._radius * 0.3))
         stamp(surface, glyphs.agent(radius, self._theme), at)
-        if (
-            name := self._layout.model.observation_names[observation]
-        ) == self._layout.model.state_names[state]:
+        model = self._layout.model
+        if (name := model.observation_names[observation]) == model.state_names[state]:
             return
         label = chip(f"sees {shorten(name, 24)}", self._size, self._theme.agent)
         box = label.get_rect(bottomleft=at + Vector2(0.9, -0.9) * radius)

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from pygame import Surface
 
 from fogwalk.arrays import Bools, Ints
 from fogwalk.engine import Moment
-from fogwalk.formatting import figure
+from fogwalk.formatting import figure, percent
 from fogwalk.scene.draw import glyphs
 from fogwalk.scene.draw.shapes import Point
 from fogwalk.scene.draw.text import shorten
@@ -135,25 +136,21 @@ class GridLayout(WorldLayout):
         if fill.on_symbols:
             return ""
         if not self.grid.has_headings:
-            return "their mean in the middle" if fill.by_action else ""
+            return "the middle shows their mean" if fill.by_action else ""
         if fill.by_action:
-            return f"a disc a heading, {clockwise(self.world.model.action_names)}"
+            return f"one disc for each heading, {clockwise(self.world.model.action_names)}"
         return "a triangle for each heading"
 
     def arrow_keys(self, theme: Theme, size: int) -> list[Key]:
-        keys = [
-            Key(
-                glyphs.policy_arrow(size, 1, round(glyphs.ARROW_SIZES * chance**0.5), theme.text),
-                text,
-            )
-            for chance, text in [(0.25, "25%"), (0.5, "50%"), (1, "100%")]
-        ]
+        def arrow(direction: int | None, chance: float) -> Surface:
+            length = round(glyphs.ARROW_SIZES * chance**0.5)
+            return glyphs.policy_arrow(size, direction, length, theme.text)
+
+        keys = [Key(arrow(1, chance), percent(chance)) for chance in (0.25, 0.5, 1)]
         if self.grid.has_headings:
             keys.append(Key(None, "one set for each heading"))
         if None in self.bearings:
-            keys.append(
-                Key(glyphs.policy_arrow(size, None, glyphs.ARROW_SIZES, theme.text), "stays")
-            )
+            keys.append(Key(arrow(None, 1), "stays"))
         return keys
 
     def keys(

@@ -165,6 +165,5 @@ def _mean_of_known(columns: list[Floats]) -> Floats:
 
 def _is_bright(colours: Pixels) -> Bools:
     shades, which = np.unique(colours, return_inverse=True)
-    return np.array([unpack(shade).is_bright for shade in shades.tolist()], bool)[
-        which.reshape(colours.shape)
-    ]
+    is_bright = np.array([unpack(shade).is_bright for shade in shades.tolist()], bool)
+    return is_bright[which.reshape(colours.shape)]

@@ -30,7 +30,9 @@ _ALIASING = Overlay("aliasing", "Lookalikes", "Places that look the same to the 
 _ANY_AGENT = [
     Overlay("visits", "Visits", "How often the agent has been in each place"),
     _ALIASING,
-    Overlay("belief", "Belief", "Where an ideal observer of this episode would place the agent"),
+    Overlay(
+        "belief", "Belief", "Where the agent may be, given this episode's actions and observations"
+    ),
     Overlay("policy", "Policy", "How likely the agent says it is to take each action"),
     Overlay("greedy", "Greedy policy", "The best action by the agent's table, with every tie"),
 ]
@@ -45,7 +47,13 @@ def list_overlays(moment: Moment | None) -> list[Overlay]:
         found.append(Overlay("wedges", "Values by action", "Every entry of its main table"))
     for name, axes in axes_of(moment).items():
         if name == trace_table(moment):
-            found.append(Overlay("traces", "Traces", "The actions that a reward now would credit"))
+            found.append(
+                Overlay(
+                    "traces",
+                    "Traces",
+                    "The eligibility traces: actions that would get credit for a reward now",
+                )
+            )
         elif axes[:1] == ("observation",) or (
             axes[:1] in [("symbol",), ("instance",)] and moment.world.symbols
         ):

@@ -123,7 +123,7 @@ def _table(moment: Moment, name: str, *, by_action: bool) -> Fill:
         return Fill(name, note, lambda at: each[at, None], *_range(each), on_symbols=True)
     seen = appearance(moment.world)
     if seen.chances.nnz > moment.world.model.states:
-        note = f"{note}{', ' if note else ''}mean over what is seen"
+        note = f"{note}{', ' if note else ''}averaged over the observations"
     in_use = np.compress(seen.acted_on, shown, axis=0)
     whole = _range(in_use)
     low, high = _without_outliers(in_use, *whole)
@@ -176,11 +176,11 @@ def _lookalikes(world: World) -> Fill:
 
 def _belief(moment: Moment, options: DrawOptions) -> Fill:
     belief = np.full(moment.world.model.states, np.nan)
-    note = "the start of this episode is not at hand"
+    note = "the start of this episode is not known"
     if believed := _belief_filter(moment.world).after(options.episode or moment.episode()):
         states, chances = believed
         belief[states] = np.where(chances > 1e-3 * chances.max(initial=0), chances, np.nan)
-        note = "an ideal observer's chance that the agent is there"
+        note = "the probability of each place, given this episode's observations"
     return Fill("Belief", note, lambda at: belief[at, None], 0, _range(belief)[1] or 1)
 
 
@@ -208,15 +208,15 @@ def _arrows(moment: Moment, *, greedy: bool) -> Arrows:
 
     title, note = "Policy", "sized by probability"
     if not moment.policy_is_behaviour and moment.policy(greedy) is None:
-        title, note = "No policy", "this agent states none for the way it acts"
+        title, note = "No policy", "this agent does not say how it chooses"
     elif greedy:
-        title, note = "Greedy policy", "ties share the size"
+        title, note = "Greedy policy", "tied actions have smaller arrows"
         if moment.greedy_refusal:
-            note += "; the agent may act on more than this"
+            note += "; the agent may also use memory"
     elif not moment.policy_is_behaviour:
-        title, note = "Stated policy", "as its policy() says; it may act otherwise"
+        title, note = "Stated policy", "as its policy() says; it may act differently"
     elif moment.policy_is_frozen_view:
-        note += ", frozen as it stands now"
+        note += ", if learning stopped now"
     return Arrows(title, note, chances)
 
 

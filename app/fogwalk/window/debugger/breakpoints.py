@@ -24,7 +24,7 @@ class Breakpoint:
 
 
 class Breakpoints:
-    """They outlive a run. One that makes no sense in the present run is kept, but rests."""
+    """They outlive a run. One that does not apply to the present run is kept, but is inactive."""
 
     def __init__(self, bench: Workbench) -> None:
         self._bench, self._session = bench, bench.session
@@ -86,7 +86,7 @@ class Breakpoints:
         widgets.heading("Stop when")
         is_sent = self._form.draw(view.moment, self._bench.selected)
         condition = self._form.condition
-        tip = "Playing stops there too"
+        tip = "Play also stops at a breakpoint"
         width = -imgui.FLT_MIN
         pressed = widgets.button(
             "Add breakpoint", tip, symbol="plus", enabled=bool(condition), width=width
@@ -97,7 +97,7 @@ class Breakpoints:
             widgets.note(self.refusal[1], style.theme.bad)
         widgets.heading("Breakpoints")
         if not self.listed:
-            widgets.note("None yet. They are checked at every step, even flat out.")
+            widgets.note("None yet. They are checked at every step, even at full speed.")
         for condition, point in list(self.listed.items()):
             self._draw_row(condition, point)
 

@@ -11,12 +11,12 @@ from fogwalk.window.ui import style, widgets
 
 KINDS = {
     "goal": "It reaches the goal",
-    "timeout": "An episode times out",
+    "timeout": "An episode reaches the step limit",
     "reward": "It gets a reward",
     "episode": "An episode ends",
     "enter": "It enters a place",
     "observe": "It makes an observation",
-    "sight": "It sights a symbol",
+    "sight": "It sees a symbol",
     "number": "One of its numbers…",
     "entry": "A table entry…",
     "greedy": "A place's best action changes",

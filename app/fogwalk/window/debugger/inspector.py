@@ -109,7 +109,7 @@ class Inspector:
         widgets.note(" · ".join(facts))
         width = widgets.share_of_row(2)
         if place.states:
-            tip = "Cut the episode short and start the next one here. This can be undone."
+            tip = "End this episode now, and start the next one here. You can undo this."
             if widgets.button(
                 "Move agent here", tip, symbol="location-dot", enabled=not is_ending, width=width
             ):
@@ -133,7 +133,9 @@ class Inspector:
             return
         chances = dict(appearance(moment.world).seen_in(self._state)[:_MOST_OBSERVATIONS])
         if len(chances) > 1:
-            widgets.field("Seen as", "Tables are by observation, and several can occur here", 64)
+            widgets.field(
+                "Seen as", "A table has a row for each observation, and several can occur here", 64
+            )
             titles = {at: f"{model.observation_names[at]}  ({p:.1%})" for at, p in chances.items()}
             titles.setdefault(shown, model.observation_names[shown])
             if (chosen := widgets.choice("Seen as", shown, chances, titles)) != shown:

@@ -21,7 +21,7 @@ class Log:
         moment, model = view.moment, view.moment.world.model
         self._follow(view)
         if not self.steps:
-            widgets.placeholder("list", "No steps yet", "Each step will be a link to its moment.")
+            widgets.placeholder("list", "No steps yet", "The latest steps will be listed here.")
             return
         widgets.note("Newest first. Click a step to go to it.")
         columns = [
@@ -57,7 +57,7 @@ def _remark(step: Transition, model: Model) -> tuple[str, Colour]:
     theme = style.theme
     reward = signed(step.reward) if step.reward else ""
     if step.terminated or step.truncated:
-        ending = "goal" if step.reached_goal else "end" if step.terminated else "time-out"
+        ending = "goal" if step.reached_goal else "end" if step.terminated else "step limit"
         return f"{ending} {reward}", theme.good if step.reached_goal else theme.bad
     if step.kind:
         return f"{reward} {model.outcomes.kind_names[step.kind]}".strip(), theme.warning
@@ -79,7 +79,7 @@ def draw_interventions(session: Session, view: RunView) -> None:
         widgets.placeholder("hand", "You have not intervened", advice)
         return
     undo_command(session).button(width=-imgui.FLT_MIN)
-    widgets.note("Intervening in the past replaces what came after.")
+    widgets.note("An intervention at an earlier step replaces all the steps after it.")
     columns, newest_first = [("after step", 1), ("you", 2.6)], view.interventions[::-1]
     for index in listing.rows("Interventions", columns, range(len(newest_first)), scrolls=True):
         done = newest_first[index]

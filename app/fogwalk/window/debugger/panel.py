@@ -20,7 +20,7 @@ _TABS = (
     ("Why", "lightbulb", "Why did it do that? The last step, explained"),
     ("Inspect", "magnifying-glass", "One place's entries in every table, over time"),
     ("Tables", "table", "Browse, sort and filter the agent's tables"),
-    ("Log", "list", "The recent steps, each a link to its moment"),
+    ("Log", "list", "The latest steps. Click one to go to it"),
     ("Breaks", "circle-stop", "Breakpoints, forwards and backwards"),
     ("Nudges", "hand", "Your interventions, with undo"),
 )

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 from imgui_bundle import imgui
 
+from fogwalk.analysis.metrics import TITLES
 from fogwalk.engine import Explanation, Moment
 from fogwalk.formatting import figure, told_apart
 from fogwalk.scene.draw.theme import symbol_colour
@@ -18,8 +19,8 @@ from fogwalk.world import World
 _FIRST_CHANGES = 8
 _ENDINGS = {
     "goal": "It reached the goal, and the episode ended.",
-    "ended": "The episode ended short of the goal.",
-    "timeout": "The step limit cut the episode short.",
+    "ended": "The episode ended without reaching the goal.",
+    "timeout": "The episode reached the step limit, and ended.",
 }
 
 
@@ -35,7 +36,9 @@ class Why:
         elif session.is_racing:
             self._draw_progress(moment)
         elif view.needs_replay:
-            widgets.text("A save holds the present. To explain it, its past must be replayed once.")
+            widgets.text(
+                "A save holds only its last step. To explain that step, replay the run once."
+            )
             if widgets.button("Rebuild history", symbol="clock-rotate-left", emphasis="primary"):
                 session.rebuild_history()
         elif moment.steps <= view.earliest:
@@ -52,7 +55,7 @@ class Why:
         visits = moment.visits[~moment.world.model.terminal]
         shares = [("States visited", int(np.count_nonzero(visits)), len(visits))]
         if moment.goals or moment.world.grid:
-            shares.append(("Episodes won", moment.goals, moment.episodes))
+            shares.append((TITLES["goals"], moment.goals, moment.episodes))
         shares.append(("Step limit used", moment.episode_steps, moment.world.step_limit))
         for title, part, whole in listing.rows("So far", [("", 2), ("", 3)], shares):
             listing.cell(title, style.theme.muted)
@@ -129,12 +132,12 @@ def reason(story: Explanation) -> str:
         wish = "the same" if story.chosen == story.action else story.chosen
         return f"You steered it: {story.action}. It had chosen {wish}."
     if story.manner == "chosen":
-        return f"It took {story.action}. This agent shows no values that it chose by."
+        return f"It took {story.action}. This agent shows no values to explain that."
     ranks = [one.probability if one.value is None else one.value for one in story.options]
     top = max(rank for rank in ranks if rank is not None)
     best = [one.action for one, rank in zip(story.options, ranks, strict=True) if rank == top]
     if story.manner == "explored":
-        favourite = f"{' and '.join(best[:4])} looked best" if best else "nothing ranked"
+        favourite = f"{' and '.join(best[:4])} looked best" if best else "no action looked best"
         return f"It explored: it took {story.action}, though {favourite}."
     if len(best) == len(story.options):
         return f"It took {story.action}. Every action looked equally good."

@@ -5,6 +5,7 @@ import math
 import numpy as np
 from imgui_bundle import imgui
 
+from fogwalk.formatting import counted
 from fogwalk.scene.scene import DrawOptions
 from fogwalk.window.editor.preview import Preview
 from fogwalk.window.editor.tools import PAN, Tools
@@ -75,7 +76,7 @@ class MapView:
         elif not grid.start.any():
             parts.append(("shuffle", theme.muted, "Starts on any floor cell"))
         if survey and (count := len(survey.cut_off)):
-            words = f"{count:,} {'cell is' if count == 1 else 'cells are'} cut off"
+            words = f"{counted(count, 'cell')} cannot be reached"
             parts.append(("triangle-exclamation", theme.warning, words))
         for symbol, colour, words in parts:
             imgui.text_colored(style.rgba(colour), widgets.icon(symbol))

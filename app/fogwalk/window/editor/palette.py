@@ -24,8 +24,8 @@ _DEPARTMENT, _REWARD = "Department", "Reward"
 # What each kind does, its keys, and the reward that it starts with if it pays one.
 _KINDS: dict[str, tuple[str, dict[str, bool], str | None]] = {
     _DEPARTMENT: ("A shelf that the agent sees from nearby. It can be the goal.", {}, None),
-    _REWARD: ("Floor that pays each time it is entered. Below 0, it costs.", {}, "1"),
-    "Pit": ("Ends the episode short of the goal.", {"ends": True}, "0"),
+    _REWARD: ("Floor with a reward each time it is entered. The reward may be negative.", {}, "1"),
+    "Pit": ("Ends the episode without reaching the goal.", {"ends": True}, "0"),
     "Cliff": ("Sends the agent back to the start, in the same episode.", {"restart": True}, "-1"),
     "Goal": ("A goal with a reward of its own.", {"goal": True}, "2"),
     "Wall": ("A wall that can have a colour of its own.", {"wall": True}, None),
@@ -161,6 +161,6 @@ def _describe(tile: Tile) -> str:
         "Entering it reaches the goal.": tile.goal,
         "Entering it ends the episode.": tile.ends and not tile.goal,
         "Sends the agent back to the start.": tile.restart,
-        "Entered only from other water.": tile.water,
+        "It can be entered only from other water.": tile.water,
     }
     return " ".join(words for words, is_so in effects.items() if is_so) or "Can be walked on."

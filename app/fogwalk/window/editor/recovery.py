@@ -103,7 +103,10 @@ class Recovery:
         self._recovery_file, self._kept = RecoveryFile(), None
 
     def _warn(self, error: Exception) -> None:
-        words, title = f"{error} Save often, or set FOGWALK_HOME.", "Edits are not being kept"
+        words, title = (
+            f"{error} Save often, or set FOGWALK_HOME.",
+            "Edits are not being saved automatically",
+        )
         self._bench.messages.banners["edits"] = Message(words, "warning", title)
 
     def _do(self, work: Callable[[], object], slot: str = "") -> None:

@@ -30,7 +30,7 @@ class Tools:
         self.commands = [
             Command(tool, symbol, keys, partial(setattr, self, "tool", tool), f"{tool}: {tip}")
             for tool, symbol, keys, tip in (
-                (BRUSH, "paintbrush", "B", "draw. It moves a lone start or goal; Shift adds one"),
+                (BRUSH, "paintbrush", "B", "draw. It moves the only start or goal; Shift adds one"),
                 (LINE, "slash", "L", "drag from end to end"),
                 (RECTANGLE, "vector-square", "R", "drag from corner to corner"),
                 (FILL, "fill-drip", "G", "replace a connected patch of one tile"),

@@ -47,7 +47,7 @@ class CurvePlot:
         self._levels = panel.lines()
         self._runs = np.empty((0, len(self._marks)))
         if self.arm:
-            self._runs = panel.curves(self.arm.variant)
+            self._runs = panel.results.curves(self.arm, panel.measure, panel.policy)
 
     def draw(self, lit_seed: int | None, *, log_x: bool) -> Pick | None:
         """Returns what was clicked."""

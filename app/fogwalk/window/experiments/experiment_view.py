@@ -62,7 +62,7 @@ class ExperimentView:
             else:
                 widgets.note(counts + _time_left(background.seconds_left))
         elif background.was_cancelled:
-            widgets.note(f"Cancelled after {counts}. Start resumes.")
+            widgets.note(f"Cancelled after {counts}. Press Start to continue.")
         elif background.report:
             self._draw_report(background.report)
         elif results.done:
@@ -71,7 +71,7 @@ class ExperimentView:
         else:
             widgets.note(f"{self.plan.run_count:,} runs in all.")
         if results.failures:
-            failed = f"{len(results.failures):,} runs failed. They head their agents' lists."
+            failed = f"{len(results.failures):,} runs failed. They come first in the lists of runs."
             widgets.note(failed, style.theme.bad)
         for claim in background.report.claims if background.report else ():
             _draw_claim(claim)
@@ -79,7 +79,12 @@ class ExperimentView:
     def _draw_switch(self) -> None:
         views = (
             ("Curves", "chart-line", "Every run's curve. Click one to open it", False),
-            ("Figures", "image", "The figures for publication, once it has finished", True),
+            (
+                "Figures",
+                "image",
+                "The figures for publication, once the experiment has finished",
+                True,
+            ),
         )
         for label, symbol, tip, figures in views:
             chosen = figures == self._shows_figures

@@ -63,7 +63,7 @@ class Explorer:
             self._draw_bar()
             curve_plot = self._current_curve_plot()
             if not has_begun:
-                hint = "Press Start, and watch the bands fill in. Then click any run to debug it."
+                hint = "Press Start, and the curves appear here. Then click any run to debug it."
                 widgets.placeholder("chart-line", "Nothing has run yet", hint)
             elif pick := curve_plot.draw(self._listed_seed, log_x=self.choice.log_x):
                 if pick.seed is None:

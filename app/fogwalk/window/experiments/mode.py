@@ -89,7 +89,7 @@ class Experiments(Mode):
 
     def before_closing(self, proceed: Callable[[], None]) -> None:
         if self._is_running:
-            words = "Its finished runs are kept, and starting it again resumes."
+            words = "Its finished runs are kept, so you can continue it later."
             self._bench.dialogs.show(Question("An experiment is running", words, {"Quit": proceed}))
         else:
             proceed()
@@ -118,8 +118,8 @@ class Experiments(Mode):
             if isinstance(self._problem, NeedsConsent):
                 self._ask_consent(self._problem.files)
             elif self._problem:
-                widgets.text("This file needs mending", style.theme.bad, "bold", style.LARGE)
-                widgets.note("Save it in your editor, and it is read again.")
+                widgets.text("This file has a mistake", style.theme.bad, "bold", style.LARGE)
+                widgets.note("Correct it in your text editor and save it. It is then read again.")
                 widgets.text(str(self._problem), face="mono", size=style.SMALL)
             else:
                 widgets.placeholder("flask", "Reading the experiment…")

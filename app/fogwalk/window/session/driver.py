@@ -15,7 +15,7 @@ from fogwalk.window.session.worker import STEP_PATIENCE, Worker, WorkItem
 T = TypeVar("T")
 Make = Callable[[Sequence[Run]], Sequence[Run]]
 Occasion = Literal["routine", "replaced", "closing"]
-FLAT_OUT = math.inf
+FULL_SPEED = math.inf
 _FRAME = 1 / 60
 _STRETCH = 1 / 25  # seconds of computing between two views of a run
 _SHOW_PROGRESS_AFTER = 0.3
@@ -26,7 +26,7 @@ class Controls:
     """What the user has asked of playback. The drawing thread sets these."""
 
     playing: bool = False
-    is_watched: bool = True  # out of sight, only a run that is going flat out carries on
+    is_watched: bool = True  # out of sight, only a run that is at full speed carries on
     speed: float = 50.0  # steps a second
     breakpoints: tuple[str, ...] = ()
     focus: int = 0  # the run that leads; one compared with it follows to the same step
@@ -83,7 +83,11 @@ class Driver:
                 run.prepare()
         finally:
             self.is_replacing = False
-        job.label, job.stoppable, job.target = "Catching up", True, self.lead.steps
+        job.label, job.stoppable, job.target = (
+            "Bringing the runs to the same step",
+            True,
+            self.lead.steps,
+        )
         self.change(lambda run, progress: None, job)
 
     def take_over(self, stuck: "Driver") -> None:
@@ -151,13 +155,13 @@ class Driver:
 
     def _between_jobs(self) -> float | None:
         speed, now = self._controls.speed, clock.now()
-        is_wanted = self._controls.playing and (self._controls.is_watched or speed == FLAT_OUT)
+        is_wanted = self._controls.playing and (self._controls.is_watched or speed == FULL_SPEED)
         if not (is_wanted and self.runs) or self.worker.retired:
             self._owed, self._paced_at = 1.0, math.inf
             return None
-        if speed != FLAT_OUT and self._ui_queue.arrived.is_set():
+        if speed != FULL_SPEED and self._ui_queue.arrived.is_set():
             return _FRAME / 4  # the last view has not been drawn yet, so another would be wasted
-        if speed == FLAT_OUT:
+        if speed == FULL_SPEED:
             self._owed = self._stride
         else:
             earned = max(0.0, now - self._paced_at) * speed
@@ -167,7 +171,7 @@ class Driver:
         if count:
             self._owed -= count
             self._ui_queue.attempt(partial(self._play, count), None, None)
-        if speed == FLAT_OUT or self._owed >= self._stride:
+        if speed == FULL_SPEED or self._owed >= self._stride:
             return 0
         gap = max(_FRAME, 4 * self._publish_cost) - (clock.now() - now)
         return max(gap, (1 - self._owed) / speed)

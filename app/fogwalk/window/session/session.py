@@ -178,7 +178,7 @@ class Session:
         """`act`, backwards. That is quick, except the first time after a long run was loaded."""
         if view := self.view:
             target = view.moment.steps if view.needs_replay else None
-            self.act(action, label="Rebuilding history", slot=slot, target=target)
+            self.act(action, label="Replaying the past", slot=slot, target=target)
 
     def rebuild_history(self) -> None:
         """Replay a loaded run's past, if `view.needs_replay`, so that it can be explained."""
@@ -253,7 +253,7 @@ class Session:
         stuck, self.controls.playing = self._driver, False
         stuck.worker.retire()
         driver = self._driver = Driver(self.controls, self._ui_queue, self._host)
-        self._submit(lambda _: driver.take_over(stuck), None, None, label="Rescuing the run")
+        self._submit(lambda _: driver.take_over(stuck), None, None, label="Recovering the run")
 
     def _keep_unless_stuck(self) -> None:
         driver, kept = self._driver, threading.Event()

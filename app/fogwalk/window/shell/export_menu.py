@@ -25,8 +25,18 @@ class Exports:
         self.commands = (
             self.picture,
             self._command("this episode", [".gif"], self._gif, "As an animation, from its start"),
-            self._command("the tables", [".csv", ".npz"], partial(_numbers, "tables"), "Labelled"),
-            self._command("the curve", [".csv", ".npz"], partial(_numbers, "curve"), "By episode"),
+            self._command(
+                "the tables",
+                [".csv", ".npz"],
+                partial(_numbers, "tables"),
+                "Every entry, with the names of its row and column",
+            ),
+            self._command(
+                "the curve",
+                [".csv", ".npz"],
+                partial(_numbers, "curve"),
+                "The results of the episodes so far",
+            ),
         )
 
     def _command(

@@ -13,7 +13,7 @@ _TOUR = {
     "Watch": "Choose a world and an agent on the left, or a ready scene in the Gallery, and play.",
     "Ask why": "Pause. The right panel explains the last step; click a place to see its values.",
     "Rewind": "Drag the timeline or click the curve. The agent forgets whatever came later.",
-    "Interfere": "Steer, or change a parameter. That replaces the future; Undo brings it back.",
+    "Intervene": "Steer, or change a parameter. Later steps are replaced; Undo brings them back.",
 }
 _MOUSE = {
     "Drag, wheel": "Pan and zoom the map",

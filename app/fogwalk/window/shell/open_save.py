@@ -55,7 +55,7 @@ class Files:
         if self._bench.can_autosave or not moment or moment.furthest < LONG_RUN:
             proceed()
             return
-        words = "It could not be kept automatically, so whatever you have not saved will be lost."
+        words = "It could not be saved automatically, so whatever you have not saved will be lost."
         answers = {"Save as…": self._choose_to_save, "Close anyway": proceed}
         self._bench.dialogs.show(Question("Save this run first?", words, answers))
 
@@ -108,10 +108,12 @@ class Files:
             return False
 
         def fail(error: Exception) -> None:
-            self._bench.messages.toast(f"The last run is not back. {error}", "warning")
+            self._bench.messages.toast(f"The last run could not be opened. {error}", "warning")
             otherwise()
 
-        greet = partial(self._bench.messages.toast, "Your last run is back. Space resumes it.")
+        greet = partial(
+            self._bench.messages.toast, "Your last run is open again. Press Space to continue."
+        )
         self._show(path, greet, fail)
         return True
 

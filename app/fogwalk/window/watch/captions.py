@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from imgui_bundle import imgui
 
 from fogwalk.engine import Moment
+from fogwalk.formatting import counted
 from fogwalk.window.session.run_view import RunView
 from fogwalk.window.session.session import Session
 from fogwalk.window.ui import style, widgets
@@ -34,7 +35,7 @@ def tally(moment: Moment, width: float) -> str:
     """How the run stands, at whatever length fits in `width`."""
     step = f"step {moment.episode_steps:,}" if moment.episode_steps else "start"
     progress = f"{step} of episode {moment.episodes + 1:,}"
-    goals = f"{moment.goals:,} won" if moment.goals else "none won"
+    goals = f"{counted(moment.goals, 'goal')} reached"
     lines = (progress + _DOT + goals, progress) if moment.world.shortest_path else (progress,)
     return next((line for line in lines if imgui.calc_text_size(line).x <= width), "")
 
@@ -53,7 +54,7 @@ def draw_caption(session: Session, index: int) -> None:
     height += px(2)
     if imgui.invisible_button(f"Run {index + 1}", (max(width, 1), height)):
         session.controls.focus = index
-    hint = ["Click to give this run the panels and the lead."] * comparing
+    hint = ["Click to select this run. The panels and controls then apply to it."] * comparing
     status = [f"{label}: {words}" for label, words in moment.status]
     widgets.tooltip("\n".join([name, *status, *hint]))
     end = corner + imgui.ImVec2(width, height)

@@ -95,7 +95,11 @@ class CurvePanel:
             "Measure", self.measure, MEASURES, TITLES, "What the curve shows"
         )
         switches = (
-            ("log x", "log_x", "A logarithmic episode axis, which keeps the start readable"),
+            (
+                "log x",
+                "log_x",
+                "A logarithmic axis of episodes, so that the early ones are easy to see",
+            ),
             ("log y", "log_y", "A logarithmic vertical axis, where all values are above 0"),
             ("yardsticks", "shows_yardsticks", self._about_yardsticks()),
         )
@@ -121,7 +125,7 @@ class CurvePanel:
             imgui.text_colored(style.rgba(colour), words)
 
     def _about_yardsticks(self) -> str:
-        words = "What chance and the best possible policies score here, worked out exactly."
+        words = "The exact scores of a random policy and of the best possible policies here."
         if self.yardsticks:
             return "\n".join([words, *self.yardsticks.notes])
         is_known = self._measured.key is self._world

@@ -27,7 +27,7 @@ class Notices:
             banners.pop("stuck", None)
             if stuck:
                 banners["stuck"] = Message(
-                    "It may be in an endless loop. Mend its file and save it, choose another "
+                    "It may be in an endless loop. Correct its file and save it, choose another "
                     "agent, or close the window: the run is kept as it was just before.",
                     "warning",
                     "The agent has not finished its step",

@@ -9,7 +9,7 @@ from imgui_bundle import imgui
 
 from fogwalk.engine import Progress, Run
 from fogwalk.formatting import counted
-from fogwalk.window.session.driver import FLAT_OUT
+from fogwalk.window.session.driver import FULL_SPEED
 from fogwalk.window.session.restart import restart
 from fogwalk.window.session.run_view import RunView
 from fogwalk.window.session.session import Session
@@ -18,7 +18,7 @@ from fogwalk.window.ui.commands import Command, draw_row, held
 from fogwalk.window.ui.style import packed, px
 from fogwalk.window.workbench import Workbench
 
-SPEEDS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1e3, 2e3, 5e3, 1e4, 1e5, 1e6, FLAT_OUT)
+SPEEDS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1e3, 2e3, 5e3, 1e4, 1e5, 1e6, FULL_SPEED)
 _ONE_ROW_FROM = 980
 _LARGEST_TYPED = 10**15
 
@@ -38,9 +38,9 @@ class Playback:
         self._forward = (
             held("Step", "forward-step", ".", partial(act, _step)),
             held("Finish the episode", "forward", "PgDn", partial(act, _finish_the_episode)),
-            Command("To the furthest step", "forward-fast", "End", self._to_the_end),
+            Command("Go to the last step reached", "forward-fast", "End", self._to_the_end),
         )
-        tip = "Reset: start again with fresh tables. This run is kept in the Gallery"
+        tip = "Start again with new tables. This run is kept in the Gallery"
         self._reset = Command("Reset", "rotate-left", "Ctrl+R", partial(restart, bench), tip)
         self.commands = (
             self._play,
@@ -100,13 +100,13 @@ class Playback:
 
     def _draw_speed(self, width: float) -> None:
         speed = self._session.controls.speed
-        words = "Flat out" if speed == FLAT_OUT else f"{counted(round(speed), 'step')}/s"
+        words = "Full speed" if speed == FULL_SPEED else f"{counted(round(speed), 'step')}/s"
         imgui.set_next_item_width(width)
         flags = imgui.SliderFlags_.no_input
         last = len(SPEEDS) - 1
         with widgets.gauge((self._notch + 1) / len(SPEEDS)):
             moved, notch = imgui.slider_int("##Speed", self._notch, 0, last, words, flags)
-        widgets.tooltip("Speed, from a step a second up to flat out", "[ slower    ] faster")
+        widgets.tooltip("Speed, from one step a second up to full speed", "[ slower    ] faster")
         if moved:
             self.set_speed(SPEEDS[notch])
 

@@ -1,13 +1,13 @@
-"""The score of the run in focus, worked out on a twin so that play goes on undisturbed."""
+"""The score of the run in focus. It is computed on a copy, so that play is not disturbed."""
 
 import math
 import threading
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
 
 from imgui_bundle import imgui
 
+from fogwalk.analysis.metrics import CURVE_MEASURES, TITLES, Score, measure_text
 from fogwalk.engine import Progress, Run
 from fogwalk.errors import FogwalkError
 from fogwalk.formatting import figure
@@ -18,9 +18,6 @@ from fogwalk.window.ui import style, widgets
 from fogwalk.window.watch.captions import run_names
 from fogwalk.window.workbench import Workbench
 
-if TYPE_CHECKING:
-    from fogwalk.analysis.metrics import Score
-
 MOST_STATES_SOLVED = 30_000  # beyond this, exact answers would hog a core for minutes
 _TRIALS, _TRIALS_INTERPRETED = 1000, 100
 _REST = 20  # during play, seconds of rest for each second of scoring
@@ -30,7 +27,7 @@ _LEAST_REST = 1.0
 @dataclass(frozen=True)
 class Reading:
     step: int
-    score: "Score | None"
+    score: Score | None
     problem: str = ""
 
 
@@ -44,7 +41,7 @@ class ScoreLine:
         self._rested_at = 0.0
 
     def poll(self, view: RunView) -> None:
-        self._meet(view)
+        self._follow(view)
         session, is_playing = self._session, self._session.controls.playing
         if view.moment.steps == self._step or session.has_jobs:
             return
@@ -61,8 +58,8 @@ class ScoreLine:
             self._stop = self._step = None
 
     def draw(self, view: RunView) -> None:
-        self._meet(view)
-        words, tip = told(self.reading) if self.reading else ("Score: being worked out…", "")
+        self._follow(view)
+        words, tip = told(self.reading) if self.reading else ("Computing the score…", "")
         if len(views := self._session.views) > 1:
             words = f"{run_names(views)[views.index(view)]}  ·  {words}"
         is_present = self.reading and self.reading.step == view.moment.steps
@@ -71,7 +68,7 @@ class ScoreLine:
             imgui.text_unformatted(shown)
         widgets.tooltip(f"{words}\n{tip}" if shown != words else tip)
 
-    def _meet(self, view: RunView) -> None:
+    def _follow(self, view: RunView) -> None:
         if (subject := (view.serial, view.interventions)) != self._subject:
             self.stop()
             self._subject, self.reading, self._step, self._rested_at = subject, None, None, 0.0
@@ -80,7 +77,7 @@ class ScoreLine:
         work = partial(self._score, stop, *copied)
         self._bench.ui_queue.background(work, partial(self._take, stop), partial(self._fail, stop))
 
-    def _score(self, stop: threading.Event, twin: Run, owed: float) -> tuple[Reading, float]:
+    def _score(self, stop: threading.Event, copy: Run, owed: float) -> tuple[Reading, float]:
         """On a thread of its own. Also returns the seconds of work that it has not rested for."""
         rested = clock.cpu_time()
 
@@ -91,13 +88,13 @@ class ScoreLine:
                 rested = clock.cpu_time()
             return stop.is_set()
 
-        trials = _TRIALS_INTERPRETED if twin.interpreted_because else _TRIALS
-        sampled = twin.world.model.states > MOST_STATES_SOLVED
+        trials = _TRIALS_INTERPRETED if copy.interpreted_because else _TRIALS
+        sampled = copy.world.model.states > MOST_STATES_SOLVED
         try:
-            score = twin.score(trials, twin.world.step_limit, progress=give_way, sampled=sampled)
-            reading = Reading(twin.steps, score)
+            score = copy.score(trials, copy.world.step_limit, progress=give_way, sampled=sampled)
+            reading = Reading(copy.steps, score)
         except FogwalkError as error:
-            reading = Reading(twin.steps, None, str(error))
+            reading = Reading(copy.steps, None, str(error))
         return reading, clock.cpu_time() - rested + owed
 
     def _take(self, stop: threading.Event, outcome: tuple[Reading, float]) -> None:
@@ -124,18 +121,18 @@ def told(reading: Reading) -> tuple[str, str]:
     """A line, and more for its tooltip."""
     if (score := reading.score) is None:
         return f"No score at step {reading.step:,}. Point here to see why.", reading.problem
-    if score.is_exact:
-        method, how = ", exact", "It is worked out on the world's model."
-    else:
-        error = "" if math.isnan(score.error) else f" ± {figure(score.error, 2)}"
-        method = f"{error} from {score.trials:,} episodes"
-        how = "Copies of the agent played these episodes, and ± gives one standard error."
-    parts = [f"Score at step {reading.step:,}: {figure(score.value)}{method}"]
-    parts += [f"goal {score.goal_rate:.1%}"] * bool(score.goal_rate)
-    parts += [f"{figure(score.mean_steps)} steps"]
+    facts = {
+        name: f"{TITLES[name].lower()} {measure_text(name, getattr(score, name))}"
+        for name in CURVE_MEASURES
+    }
+    how = "It is computed from the world's model."
+    if not score.is_exact:
+        facts["value"] += "" if math.isnan(score.error) else f" ± {figure(score.error, 2)}"
+        how = "Each trial is an episode played by a copy of the agent. ± is one standard error."
+    parts = [facts["value"], *[facts["goal_rate"]] * bool(score.goal_rate), facts["mean_steps"]]
     about = (
-        "The discounted return of one episode from that step's tables, with the agent still "
-        f"exploring. {how}\nReturn {figure(score.total_reward)}, "
-        f"reward per step {figure(score.reward_per_step)}, goal rate {score.goal_rate:.1%}."
+        "The mean result of an episode that the agent begins with this step's tables. It still "
+        f"explores. {how}"
     )
-    return "  ·  ".join(parts), "\n".join([about, *score.notes])
+    line = f"Score at step {reading.step:,} ({score.method}): {', '.join(parts)}"
+    return line, "\n".join([about, *facts.values(), *score.notes])

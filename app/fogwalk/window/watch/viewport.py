@@ -36,8 +36,8 @@ class Viewport:
         self._switches = [
             Command(title, symbol, keys, partial(self._switch, title), tip)
             for title, symbol, keys, tip in (
-                ("Trail", "shoe-prints", "T", "Show the trail"),
-                ("Fog", "smog", "V", "Dim what the agent cannot see"),
+                ("Trail", "shoe-prints", "T", "Show where the agent has just been"),
+                ("Fog", "smog", "V", "Darken what the agent cannot see"),
                 (_FOLLOW, "location-crosshairs", "C", ""),
             )
         ]

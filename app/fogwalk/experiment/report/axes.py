@@ -2,17 +2,63 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
+from fogwalk.analysis.metrics import TITLES
 from fogwalk.arrays import Floats
+from fogwalk.experiment.report.panels import Panel
+from fogwalk.formatting import percent, tick
 
 Span = tuple[float, float]
 
 _LEAST_FILL = 1 / 3  # of an axis, by the data
 _DWARFING = 5  # how many times the rest's height a curve's start must be, to be cut off
 _MARGIN = 0.05
+_FEWEST_DECADES = 0.7  # for ticks at 1, 2 and 5: a shorter log axis might have none
 _TINIEST, _LARGEST = 1e-250, 1e250  # beyond these, matplotlib's own arithmetic fails
+
+
+@dataclass
+class SharedAxis:
+    """Panels that share an axis of results, and what is drawn against it."""
+
+    panels: list[tuple[Axes, Panel]] = field(default_factory=list)
+    values: list[Floats] = field(default_factory=list)
+    settled: list[Floats] = field(default_factory=list)  # those after the start of a curve
+
+    def limits(self, log: bool) -> Span:
+        values = np.hstack([[], *self.values])
+        is_share = self.panels[0][1].measure == "goal_rate" and self.panels[0][1].pool == "mean"
+        data = span_of(values.clip(0, 1) if is_share else values, log)
+        if data and not log and (rest := span_of(np.hstack([[], *self.settled]))):
+            data = without_start(data, rest)
+        levels = [level for _, panel in self.panels for level in panel.lines().values()]
+        return axis_limits(data, levels, log)
+
+
+def set_axis(axis: Axis, log: bool, limits: Span | None = None, measure: str = "") -> None:
+    """Give an axis its scale, its ticks, and the title of the `measure` that it shows."""
+    name = "y" if axis is axis.axes.yaxis else "x"
+    if log:
+        axis.axes.set(**{f"{name}scale": "log"})
+    if limits:
+        axis.axes.set(**{f"{name}lim": limits})
+    if measure:
+        axis.set_label_text(TITLES[measure])
+        axis.grid(True)
+    decades = np.ptp(np.log10(axis.get_view_interval())) if log else 0
+    if decades > _FEWEST_DECADES:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if decades < 2.5 else (1,)))
+    else:
+        axis.set_major_locator(MaxNLocator(6 if name == "y" else 5, steps=[1, 2, 2.5, 5, 10]))
+    axis.set_minor_formatter(NullFormatter())
+    # Matplotlib's own labels need mathtext, which is off.
+    axis.set_major_formatter(lambda at, _: percent(at, 12) if measure == "goal_rate" else tick(at))
 
 
 def span_of(values: Floats, log: bool = False) -> Span | None:
