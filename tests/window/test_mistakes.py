@@ -88,7 +88,7 @@ def test_only_the_clock_and_the_main_loop_tell_the_time_or_start_threads():
         r"time\.(mono|perf|thread|sleep|time\b)|from time |Thread\(|(?<!clock)\.wait\("
     )
     users = {file.name for file in files if uses.search(file.read_text("utf-8"))}
-    assert users == {"clock.py", "loop.py"}
+    assert users == {"clock.py", "main_loop.py"}
 
 
 def test_a_thousand_random_clicks_and_keys(blundered):

@@ -53,7 +53,7 @@ def test_an_exact_score_follows_the_step_on_show(open_app):
         twin = Run("grid-4x3", "q-learning")
         twin.advance(steps=step)
         value = figure(twin.score(horizon=twin.world.step_limit).value)
-        words = f"Score at step {step:,}: {value}, exact"
+        words = f"Score at step {step:,} (exact): discounted return {value},"
         window.wait_for(lambda words=words: window.shows(words))
     window.click("epsilon", across=0.99)
     window.wait_for(lambda: window.shows("Score at step 300") and not window.shows(words))
@@ -61,7 +61,7 @@ def test_an_exact_score_follows_the_step_on_show(open_app):
 
 def test_a_played_score_is_of_what_the_agent_does(boaster):
     window = boaster()
-    words = "Score at step 1: 0.25 ± 0 from 100 episodes  ·  goal 100.0%  ·  3 steps"
+    words = "(100 trials): discounted return 0.25 ± 0, goal rate 100%, steps per episode 3"
     window.wait_for(lambda: window.shows(words))
 
 
@@ -88,13 +88,13 @@ def test_a_mistake_in_a_trial_leaves_the_run_alone(boaster):
 def test_a_policy_that_may_not_be_the_behaviour_is_not_shown_as_such(boaster):
     window = boaster()
     _, arrows = resolve(window.moment.world, window.moment, DrawOptions(overlays=("policy",)))
-    assert "may act otherwise" in arrows.note
+    assert "may act differently" in arrows.note
     assert window.shows("Estimated by asking copies") and "100.0%" not in window.texts
     chances = [text for text in window.texts if text.startswith("about ")]
     assert chances == ["about 0%", "about 100%", "about 0%", "about 0%"]
     window.bench.selected = place_of(window.moment.world, 1)
     window.click("Inspect")
-    assert window.shows("stated policy; it may act otherwise")
+    assert window.shows("stated policy; it may act differently")
 
 
 def test_a_parents_policy_is_not_drawn_for_another_way_of_acting(open_app, write):

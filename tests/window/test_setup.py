@@ -5,7 +5,6 @@ import numpy as np
 from fogwalk import Run
 from fogwalk.errors import FogwalkError
 from fogwalk.window.gallery.presets import ready_scenes
-from fogwalk.window.watch import learning_curve
 
 
 def test_the_first_start_plays_in_a_store_and_says_what_to_watch(open_app):
@@ -164,10 +163,10 @@ def test_the_belief_follows_an_episode_longer_than_the_log(open_app, tmp_path):
 
 
 def test_yardsticks_that_cannot_be_had_are_explained_in_their_tooltip(open_app, monkeypatch):
-    def refuse(world):
+    def refuse(world, horizon):
         raise FogwalkError("Too vast to score.")
 
-    monkeypatch.setattr(learning_curve, "_measured", refuse)
+    monkeypatch.setattr("fogwalk.analysis.baselines.yardsticks", refuse)
     window = open_app("maze")
     window.move("yardsticks")
     window.wait_for(lambda: window.shows("Too vast to score."))

@@ -102,7 +102,7 @@ def test_a_save_does_not_run_the_agent_beside_it(open_app, guest, tmp_path):
     assert window.shows("not installed")
     window.close()
     window.bench.settings.change(last_run=save)
-    assert open_app().shows("The last run is not back") and not ran.exists()
+    assert open_app().shows("The last run could not be opened") and not ran.exists()
 
 
 def test_the_text_that_was_checked_is_the_one_that_runs(open_app, write, guest, monkeypatch):

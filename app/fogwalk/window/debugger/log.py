@@ -1,5 +1,7 @@
 """The recent steps, and the user's interventions: lists whose rows are links through time."""
 
+from dataclasses import replace
+
 from imgui_bundle import imgui
 
 from fogwalk.engine import Transition
@@ -78,7 +80,7 @@ def draw_interventions(session: Session, view: RunView) -> None:
         advice = "Steer the agent, move it, or change a parameter. Each is recorded and replayed."
         widgets.placeholder("hand", "You have not intervened", advice)
         return
-    undo_command(session).button(width=-imgui.FLT_MIN)
+    replace(undo_command(session), title="Undo the last").button(width=-imgui.FLT_MIN)
     widgets.note("An intervention at an earlier step replaces all the steps after it.")
     columns, newest_first = [("after step", 1), ("you", 2.6)], view.interventions[::-1]
     for index in listing.rows("Interventions", columns, range(len(newest_first)), scrolls=True):
