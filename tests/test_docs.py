@@ -27,7 +27,7 @@ def needs_more_than_this_test_has(words):
     [page for page in PAGES if "```" in page.read_text("utf-8") and page.stem != "experiments"],
     ids=lambda page: page.stem,
 )
-def test_examples_run(page, tmp_path, monkeypatch):
+def test_examples_run(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(window, "open_window", lambda make_run=None: make_run and make_run())
     names = {}
@@ -43,6 +43,10 @@ def test_examples_run(page, tmp_path, monkeypatch):
                 with pytest.raises(SystemExit) as stop:
                     main()
                 assert not stop.value.code, line
+        if text.startswith("$ "):  # the lines after the command quote its output
+            printed = "".join(capsys.readouterr())
+            for quoted in text.splitlines()[1:]:
+                assert quoted.strip(". ") in printed
     if page.stem == "own-agent":
         assert list(Path("fading-results").glob("*.svg"))
 
