@@ -13,7 +13,7 @@ from pathlib import Path
 from threading import Event
 
 from fogwalk.learning import Agent
-from fogwalk.window import clock
+from fogwalk.window.platform import clock
 
 
 class Mine(Agent):
