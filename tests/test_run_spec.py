@@ -148,3 +148,9 @@ def test_a_payload_that_is_not_json_is_the_agents_mistake(collector):
     collector.write_text(COLLECTOR.replace('"goals": self.goals', '"goals": {1, 2}'))
     with pytest.raises(fw.FogwalkError, match=r"collector\.py.*a set cannot be handed over"):
         fw.Run("store-a", collector).handover()
+
+
+def test_an_agent_may_have_nothing_to_hand_over_yet(collector):
+    collector.write_text(COLLECTOR.replace("return {", "return None and {"))
+    with pytest.raises(fw.FogwalkError, match=r"nothing to hand over\. Train it for longer"):
+        fw.Run("store-a", collector).handover()

@@ -80,6 +80,10 @@ class Agent(Component):
     needs_symbols: ClassVar[bool] = False
     needs_rewards_of_zero_or_more: ClassVar[bool] = False
     takes_importance: ClassVar[bool] = False  # through `task.handover`
+    # For handing over anything else: the name of the kind that `hand_over` gives, and of the kind
+    # that `setup` reads from `task.handover.data`.
+    gives_handover: ClassVar[str | None] = None
+    takes_handover: ClassVar[str | None] = None
 
     task: Task  # for the plain-Python methods
     rng: Rng  # the stream that `act` is given, for use anywhere else
@@ -134,6 +138,10 @@ class Agent(Component):
 
     def importances(self) -> Mapping[str, float] | None:
         """Importance by symbol name, for another task to start from. Overriding it offers that."""
+        return None
+
+    def hand_over(self) -> Any:
+        """JSON-like data for another run to start from, or None while there is none."""
         return None
 
     def inherit(self, earlier: Self) -> None:

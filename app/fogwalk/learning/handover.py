@@ -58,13 +58,11 @@ class Handover(Payload):
 
 def kind_given(agent: type[Agent]) -> str | None:
     rates_symbols = agent.importances is not Agent.importances
-    return getattr(agent, "gives_handover", None) or (Handover.kind if rates_symbols else None)
+    return agent.gives_handover or (Handover.kind if rates_symbols else None)
 
 
 def kind_taken(agent: type[Agent]) -> str | None:
-    return getattr(agent, "takes_handover", None) or (
-        Handover.kind if agent.takes_importance else None
-    )
+    return agent.takes_handover or (Handover.kind if agent.takes_importance else None)
 
 
 def has_controls(kind: str | None) -> bool:
@@ -73,8 +71,9 @@ def has_controls(kind: str | None) -> bool:
 
 def payload_of(agent: Agent) -> Payload | None:
     """What the agent has to hand over now. This runs the agent's own code."""
-    if kind := getattr(agent, "gives_handover", None):
-        return payload_from_json(Payload(kind, agent.hand_over()).as_json())
+    if kind := agent.gives_handover:
+        data = agent.hand_over()
+        return None if data is None else payload_from_json(Payload(kind, data).as_json())
     if (importance := agent.importances()) is None:
         return None
     return Handover(**Handover(agent.task.goal, importance).data)

@@ -13,6 +13,7 @@ def handover_of(source: Moment) -> Payload:
         payload = payload_of(source.learner)
     if payload is None:
         givers = ", ".join(spec.name for spec in list_agents() if spec.gives)
-        raise FogwalkError(f"{source.agent.name} hands nothing over. Transfer from: {givers}.")
+        remedy = "Train it for longer." if source.agent.gives else f"Transfer from: {givers}."
+        raise FogwalkError(f"{source.agent.name} has nothing to hand over. {remedy}")
     check_learned(payload, source.world, source.steps, source.goals)
     return payload
