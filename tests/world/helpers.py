@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from fogwalk.world import WorldError, WorldSource, build_world
+from fogwalk.world import InvalidFile, WorldSource, build_world
 
 
 def world_of(text, format="toml", **options):
@@ -11,7 +11,7 @@ def world_of(text, format="toml", **options):
 
 
 def error_of(text, format="toml", **options):
-    with pytest.raises(WorldError) as caught:
+    with pytest.raises(InvalidFile) as caught:
         world_of(text, format, **options)
     return caught.value
 

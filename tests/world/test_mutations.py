@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from fogwalk.world import WorldError, load_world
+from fogwalk.world import InvalidFile, load_world
 from fogwalk.world.formats.cassandra.write import pomdp_text
 from fogwalk.world.formats.starter import starter_text
 from tests.world.helpers import assert_sound, grid_text, world_of
@@ -74,7 +74,7 @@ def test_damaged_files_give_a_world_or_a_clear_error(sample):
             text = mutate(text, dice)
         try:
             assert_sound(world_of(text, format))
-        except WorldError as error:
+        except InvalidFile as error:
             refused += 1
             assert error.problems and str(error).startswith("world.toml:")
         except Exception as error:

@@ -8,7 +8,8 @@ from pathlib import Path
 from fogwalk.cli.output import tell
 from fogwalk.engine import AgentFault, Run
 from fogwalk.engine.export import export_tables
-from fogwalk.engine.saves import CannotSave, destination
+from fogwalk.engine.saves import destination
+from fogwalk.engine.saves.archive import CannotSave
 from fogwalk.engine.state.mute import muted
 from fogwalk.errors import FogwalkError
 

@@ -28,13 +28,13 @@ class Diagnostic:
         return cls(message, text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset))
 
 
-class WorldError(FogwalkError):
+class InvalidFile(FogwalkError):
     """A file with mistakes. Its text quotes the line of each of `problems`."""
 
     problems: Sequence[Diagnostic] = ()
 
     @classmethod
-    def about(cls, file_name: str, text: str, problems: Iterable[Diagnostic]) -> "WorldError":
+    def about(cls, file_name: str, text: str, problems: Iterable[Diagnostic]) -> "InvalidFile":
         ordered = sorted(dict.fromkeys(problems), key=lambda found: (found.line, found.column))
         lines = text.split("\n")
         reports = [_report(file_name, lines, problem) for problem in ordered[:MOST_SHOWN]]

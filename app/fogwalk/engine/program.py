@@ -16,8 +16,8 @@ from fogwalk.engine.step.dynamics import Dynamics, Sightings, scatter_noise
 from fogwalk.engine.step.watchpoints import Watchpoints
 from fogwalk.learning import Agent, AgentSpec, Rng, Task
 from fogwalk.learning.component import Constant, Table
-from fogwalk.learning.importer import point_to
 from fogwalk.learning.tables import is_table
+from fogwalk.learning.tracebacks import point_to
 from fogwalk.world import World
 
 USE_THE_RUNS_STREAM = "so the run could not be rewound or repeated. Draw from `self.rng`."

@@ -22,14 +22,9 @@ from fogwalk.engine.replay.interventions import ForceAction, Intervention, SetPa
 from fogwalk.engine.replay.moment import Moment
 from fogwalk.engine.replay.replayer import Pace, Progress, begin, latest_hit
 from fogwalk.engine.run_spec import RunSpec, whole_number
-from fogwalk.engine.saves import (
-    MissingAgent,
-    Saved,
-    place_save,
-    read_handover,
-    read_save,
-    write_save,
-)
+from fogwalk.engine.saves.destination import place_save
+from fogwalk.engine.saves.read import MissingAgent, read_handover, read_save
+from fogwalk.engine.saves.write import Saved, write_save
 from fogwalk.engine.simulator import Simulator
 from fogwalk.engine.state.curve import Curve
 from fogwalk.engine.state.env_state import RECENT

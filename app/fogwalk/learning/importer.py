@@ -9,7 +9,6 @@ import builtins
 import importlib
 import itertools
 import sys
-import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from hashlib import sha256
@@ -24,8 +23,8 @@ import numpy as np
 
 from fogwalk.errors import FogwalkError
 from fogwalk.learning.dependencies import LIBRARIES, Inputs, watch
+from fogwalk.learning.tracebacks import LOAD_PREFIX, describe_mistake
 
-_PREFIX = "_fogwalk_agents_"
 _INSTALLED = sys.stdlib_module_names | LIBRARIES | {"fogwalk", "__main__"}
 _serials = itertools.count()
 
@@ -49,7 +48,7 @@ class AgentImporter(MetaPathFinder, Loader):
         self.homes = dict(homes or {})
         self.modules: list[ModuleType] = []
         self.constants = ""  # a digest of the data in the modules and their files, once loaded
-        self.package = f"{_PREFIX}{next(_serials)}"
+        self.package = f"{LOAD_PREFIX}{next(_serials)}"
         self.inputs = Inputs() if is_bundled else watch(self.package)
         self._is_carried, self._is_bundled = carried is not None, is_bundled
         self._missing: set[Path] = set()  # files that an import looked for in vain
@@ -147,7 +146,7 @@ class AgentImporter(MetaPathFinder, Loader):
         return module
 
     def _import_module(self, name: str, package: str | None = None) -> ModuleType:
-        is_ours = not name.startswith((".", _PREFIX)) and self._claims(name)
+        is_ours = not name.startswith((".", LOAD_PREFIX)) and self._claims(name)
         return importlib.import_module(f"{self.package}.{name}" if is_ours else name, package)
 
     def _claims(self, name: str) -> bool:
@@ -217,8 +216,8 @@ def _imported(tree: ast.AST, package: str) -> Iterator[str]:
             for each in node.names:
                 name = "." * node.level + ".".join(filter(None, [node.module, each.name]))
                 with suppress(ImportError):  # it climbs out of the agent's folder
-                    whole = resolve_name(name, f"{_PREFIX}.{package}".rstrip("."))
-                    yield whole.removeprefix(f"{_PREFIX}.")
+                    whole = resolve_name(name, f"{LOAD_PREFIX}.{package}".rstrip("."))
+                    yield whole.removeprefix(f"{LOAD_PREFIX}.")
 
 
 def loaded_folder(package: str) -> AgentImporter | None:
@@ -233,33 +232,6 @@ class _Finder(MetaPathFinder):
 
 _folders: dict[str, AgentImporter] = {}
 sys.meta_path.append(_Finder())
-
-
-def describe_mistake(error: BaseException, agent_file: Path | None) -> str:
-    """The error, with the innermost line of the user's own code that led to it."""
-    if isinstance(error, SyntaxError):
-        return point_to(error.filename, error.lineno, error.text, f"SyntaxError: {error.msg}")
-    cause = f"{type(error).__name__}: {error}".rstrip(": ")
-    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
-        file = frame.f_code.co_filename
-        if is_agent_code(frame.f_globals, file, agent_file):
-            return point_to(file, line, source_line(frame.f_globals, line), cause)
-    return point_to(agent_file, None, None, cause)
-
-
-def is_agent_code(namespace: Mapping[str, Any], file: str, agent_file: Path | None) -> bool:
-    module = str(namespace.get("__name__"))
-    return module.startswith((_PREFIX, "fogwalk.agents", "__main__")) or file == str(agent_file)
-
-
-def source_line(namespace: Mapping[str, Any], line: int) -> str | None:
-    lines = str(namespace.get("__source__", "")).split("\n")
-    return lines[line - 1] if 0 < line <= len(lines) else None
-
-
-def point_to(file: Path | str | None, line: int | None, text: str | None, cause: str) -> str:
-    place = f"{file}, line {line}: " if line else f"{file}: " if file else ""
-    return f"{place}{cause}" + (f"\n    {text.strip()}" if text and text.strip() else "")
 
 
 def _plain(value: Any, depth: int = 0) -> Any:

@@ -1,6 +1,6 @@
 """World files, and the one sparse model that they all become."""
 
-from fogwalk.config.diagnostics import WorldError
+from fogwalk.config.diagnostics import InvalidFile
 from fogwalk.world.build import build_world
 from fogwalk.world.core.model import Model
 from fogwalk.world.core.source import WorldSource
@@ -11,10 +11,10 @@ from fogwalk.world.world import World
 
 __all__ = [
     "Grid",
+    "InvalidFile",
     "Model",
     "Symbols",
     "World",
-    "WorldError",
     "WorldSource",
     "build_world",
     "list_worlds",

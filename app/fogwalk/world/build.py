@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from fogwalk.config.diagnostics import MOST_PLACED, Diagnostic, Finding, Findings, WorldError
+from fogwalk.config.diagnostics import MOST_PLACED, Diagnostic, Finding, Findings, InvalidFile
 from fogwalk.config.toml_parse import parse_toml
 from fogwalk.config.toml_spans import TomlPlaces
 from fogwalk.config.validation import validate
@@ -32,7 +32,7 @@ def build_world(source: WorldSource, shown_as: str | None = None, *, saved: bool
     reading = _Reading(source, refuses_doubt=not saved)
     world = reading.build()
     if world is None or reading.problems:
-        raise WorldError.about(shown_as or source.file_name, reading.text, reading.problems)
+        raise InvalidFile.about(shown_as or source.file_name, reading.text, reading.problems)
     return world
 
 

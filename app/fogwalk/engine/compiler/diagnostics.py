@@ -11,7 +11,7 @@ from numba.core import errors, ir
 
 from fogwalk.engine.state.faults import runs_interpreted
 from fogwalk.learning import AgentSpec
-from fogwalk.learning.importer import point_to
+from fogwalk.learning.tracebacks import point_to
 
 _LONGEST_CAUSE = 140
 _MACHINERY = {("fogwalk", "engine"), ("fogwalk", "learning")}

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from fogwalk.learning import Step, name_terms
 from fogwalk.learning.component import Component
 from fogwalk.learning.exploration import RULES
-from fogwalk.learning.importer import source_line
+from fogwalk.learning.tracebacks import source_line
 
 _LIBRARIES = sys.stdlib_module_names | {"numpy", "scipy", "numba", "pydantic"}
 _UNREPEATABLE = ("random", "numpy.random", "secrets", "uuid", "os.urandom")

@@ -11,7 +11,7 @@ import numpy as np
 
 from fogwalk.errors import FogwalkError
 from fogwalk.learning import AgentSpec
-from fogwalk.learning.importer import describe_mistake, is_agent_code, point_to, source_line
+from fogwalk.learning.tracebacks import describe_mistake, is_agent_code, point_to, source_line
 
 _MOST_LINES_TRACED = 20_000
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from fogwalk.config.diagnostics import MOST_PLACED, Diagnostic, Findings, WorldError
+from fogwalk.config.diagnostics import MOST_PLACED, Diagnostic, Findings, InvalidFile
 from fogwalk.config.toml_parse import parse_toml
 from fogwalk.config.toml_spans import TomlPlaces
 from fogwalk.config.validation import validate
@@ -25,7 +25,7 @@ class ExperimentFile:
         self._findings = Findings()
         data = parse_toml(self.text)
         if isinstance(data, Diagnostic):
-            raise WorldError.about(str(path), self.text, [data])
+            raise InvalidFile.about(str(path), self.text, [data])
         spec = validate(ExperimentSpec, data, self._findings)
         self.stop_at_mistakes()
         assert spec
@@ -51,7 +51,7 @@ class ExperimentFile:
             Diagnostic.at_offset(found.message, self.text, places.offset(found.path, found.on_key))
             for found in self._findings[:MOST_PLACED]
         ]
-        raise WorldError.about(str(self.path), self.text, problems)
+        raise InvalidFile.about(str(self.path), self.text, problems)
 
     def beside(self, name: str) -> Path:
         """Paths in the file are relative to the file, wherever the command is run."""

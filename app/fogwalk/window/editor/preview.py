@@ -9,7 +9,7 @@ import numpy as np
 from fogwalk.arrays import Ints
 from fogwalk.window.platform import clock
 from fogwalk.window.session.ui_queue import Latest, UiQueue
-from fogwalk.world import Grid, Symbols, World, WorldError, WorldSource, build_world
+from fogwalk.world import Grid, InvalidFile, Symbols, World, WorldSource, build_world
 from fogwalk.world.edit.document import Document
 from fogwalk.world.edit.draft import Draft
 from fogwalk.world.edit.reachability import Survey, survey
@@ -74,6 +74,6 @@ class Preview:
     def _find_problems(self, draft: Draft) -> Sequence[str]:
         try:
             build_world(self.document.source(draft))
-        except WorldError as error:
+        except InvalidFile as error:
             return [problem.message for problem in error.problems]
         return ()

@@ -8,7 +8,7 @@ from imgui_bundle import imgui
 
 from fogwalk import paths
 from fogwalk.engine import MissingAgent, Run
-from fogwalk.engine.saves import SUFFIX
+from fogwalk.engine.saves.destination import SUFFIX
 from fogwalk.files import Stamp, stamp_of
 from fogwalk.window.session.restart import open_agent, switch_world
 from fogwalk.window.shell.export_menu import Exports

@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from fogwalk import paths
-from fogwalk.config.diagnostics import Findings, WorldError
+from fogwalk.config.diagnostics import Findings, InvalidFile
 from fogwalk.errors import FogwalkError
 from fogwalk.files import replacing
 from fogwalk.world.build import build_world, tidy
@@ -24,7 +24,7 @@ def open_document(path: Path) -> "Document":
     source = read_source(path)
     try:
         build_world(source, str(path))
-    except WorldError:
+    except InvalidFile:
         if not _can_be_drawn_on(source):
             raise
     return Document(source, path)
