@@ -9,11 +9,12 @@ discount = 0.9
 step_limit = 12
 step_reward = {step_reward}
 goal = "meat"
+goal_reward = 2
 map = '''
 #F#B#F#
 S.....M
-#.H..##
-#FF####
+..H..##
+.FF####{annex}
 '''
 [legend]
 M = {{ symbol = "meat" }}
@@ -21,14 +22,15 @@ F = {{ symbol = "fish" }}
 B = {{ symbol = "bread" }}
 H = {{ name = "hole", ends = true, reward = {hole} }}
 [sight]
-radius = 1
+radius = {radius}
 [motion]
 slip = {slip}
 """
 
 
-def market_run(agent, params, step_reward=-0.1, hole=-3, slip=0.2, source=None):
-    world = world_from(MARKET.format(step_reward=step_reward, hole=hole, slip=slip))
+def market_run(agent, params, source=None, **changes):
+    usual = {"step_reward": -0.1, "hole": -3, "slip": 0.2, "radius": 1, "annex": ""}
+    world = world_from(MARKET.format(**usual | changes))
     return fw.Run(world, agent, 3, params, transfer_from=source).copy(interpreted=True)
 
 

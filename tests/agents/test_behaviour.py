@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import fogwalk as fw
-from fogwalk.learning import Rng, find_agent
+from fogwalk.learning import Rng
 from tests.runs import BUNDLED, SHOP, shop_run, world_from
 
 
@@ -49,7 +49,7 @@ def test_profit_sharing_refuses_negative_rewards_and_names_others():
         fw.Run("cliff", "onps")
 
 
-@pytest.mark.parametrize("agent", [name for name in BUNDLED if find_agent(name).cls.needs_symbols])
+@pytest.mark.parametrize("agent", ["symbol-importance", "symbol-transfer", "symbol-planner"])
 def test_symbol_agents_refuse_a_world_without_symbols(agent):
     with pytest.raises(fw.FogwalkError, match="needs symbols"):
         fw.Run("office", agent)

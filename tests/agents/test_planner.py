@@ -82,8 +82,18 @@ def test_the_goal_reprices_every_place_seen():
     assert q[:, RIGHT] == pytest.approx([-8.8] * 4 + [-8, -7, -6, -5, -4, -3, -2, -1])
 
 
+def test_the_goal_reprices_a_place_from_which_no_known_move_leads_to_it():
+    run = planner(source=Handover("meat", {"fish": 1, "bread": math.exp(-0.1)}))
+    for place in ("2,1", "5,1", "11,1"):
+        run.move(place)
+    q = along_the_aisle(steered(run, "right"), "q")
+    assert q[[2, 5], UP] == pytest.approx([-4 - 1 / 10, -4 - (30 + 0.2 * 0.5) / 10])
+
+
 def test_backups_bound_the_work_of_a_step():
-    run = steered(planner(source=None, backups=3), "right " * 12)
+    run = planner(source=None, backups=3)
+    assert run.moment().numbers["replanned"] == 0
+    steered(run, "right " * 12)
     assert run.moment().numbers["replanned"] == 3
     assert np.count_nonzero(along_the_aisle(run, "q")[:, UP] > -10) == 3
 
@@ -91,10 +101,13 @@ def test_backups_bound_the_work_of_a_step():
 @pytest.mark.parametrize("slip", [0, 0.3])
 @pytest.mark.parametrize("knows_goal", [False, True])
 def test_its_values_solve_bellmans_equation_for_the_moves_it_has_seen(slip, knows_goal):
-    run = market_run("symbol-planner", {"epsilon": 0.3, "turn_cost": 0}, slip=slip)
+    annex = "\n......." * 50  # the more places, the more the hole costs, and a retry may be better
+    run = market_run("symbol-planner", {"epsilon": 0.3, "turn_cost": 0}, slip=slip, annex=annex)
     while knows_goal and not run.goals:
         run.steer("right")
-    run.advance(steps=150)
+    run.move("2,1")
+    run.steer("down")
+    run.advance(steps=150 if knows_goal else 8)
     assert (run.goals > 0) == knows_goal and run.steps == len(run.moment().recent)
     q, hint, futures, results = run.tables["q"], run.tables["hint"], defaultdict(list), set()
     for move in run.moment().recent:

@@ -121,6 +121,7 @@ def test_profit_sharing(rule):
     agent, params = (rule, {}) if rule.endswith("ps") else ("fvps", {"credit": rule})
     run = market_run(agent, params | {"initial": 9}, step_reward=0.01, hole=0)
     preference = zeros(run) + 9
+    assert run.moment().views["preference_per_step"] == pytest.approx(preference)
     for episode in episodes_of(play(run)):
         pairs = [(move.observation, move.action) for move in episode]
         for length, move in enumerate(episode, 1):
@@ -132,7 +133,7 @@ def test_profit_sharing(rule):
 
 def test_symbol_importance_is_equation_1():
     params = {"decay": -0.3, "rarity": 0.5, "rate": 0.2, "epsilon": 0.4}
-    run = market_run("symbol-importance", params)
+    run = market_run("symbol-importance", params, radius=2)  # so two shelves of fish show at once
     names, view = run.world.symbols.names, cache(lambda state: in_view(run, state))
     importance = np.zeros(len(names))
     for episode in episodes_of(play(run)):
