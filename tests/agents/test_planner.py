@@ -26,6 +26,8 @@ T = { symbol = "tea" }
 [sight]
 radius = 1
 """
+ROW = "map = '.S.G#M'\n[legend]\nM = { symbol = 'meat' }"
+ANNEX = "\n......." * 50  # the more places, the more the hole costs, and a retry may be better
 # With λ = −0.2, fish is 10 steps from the goal, and bread would be 100.
 SOURCE = Handover("meat", {"meat": 3, "fish": 3 * math.exp(-2), "bread": 3 * math.exp(-20)})
 
@@ -90,6 +92,25 @@ def test_the_goal_reprices_a_place_from_which_no_known_move_leads_to_it():
     assert q[[2, 5], UP] == pytest.approx([-4 - 1 / 10, -4 - (30 + 0.2 * 0.5) / 10])
 
 
+def test_news_passes_back_through_every_place():
+    run = planner(ROW, None)
+    steered(run, "left right right right")
+    assert run.tables["q"][1, LEFT] == -4  # by way of the first place, and back
+
+
+@pytest.mark.parametrize("slips", [False, True])
+def test_a_move_is_tried_again_only_where_moves_slip(slips):
+    run = market_run("symbol-planner", {}, slip=0.3 * slips, annex=ANNEX)
+    while not run.goals:
+        run.steer("right")
+    place, tries = run.world.model.observation_names.index("2,1"), []
+    while not any(tries):  # until it has fallen into the hole
+        run.move("2,1")
+        tries.append(steered(run, "down").moment().last(1)[0].terminated)
+    hope = -4 - 38 / 10 - 50 * len(tries)
+    assert run.tables["q"][place, DOWN] == (hope if slips else -1 - len(run.tables["q"]))
+
+
 def test_backups_bound_the_work_of_a_step():
     run = planner(source=None, backups=3)
     assert run.moment().numbers["replanned"] == 0
@@ -101,8 +122,7 @@ def test_backups_bound_the_work_of_a_step():
 @pytest.mark.parametrize("slip", [0, 0.3])
 @pytest.mark.parametrize("knows_goal", [False, True])
 def test_its_values_solve_bellmans_equation_for_the_moves_it_has_seen(slip, knows_goal):
-    annex = "\n......." * 50  # the more places, the more the hole costs, and a retry may be better
-    run = market_run("symbol-planner", {"epsilon": 0.3, "turn_cost": 0}, slip=slip, annex=annex)
+    run = market_run("symbol-planner", {"epsilon": 0.3, "turn_cost": 0}, slip=slip, annex=ANNEX)
     while knows_goal and not run.goals:
         run.steer("right")
     run.move("2,1")

@@ -197,6 +197,7 @@ def test_symbol_transfer_acts_on_the_table_of_its_phase():
         before, after = after, run.moment()
         table, move, k = after.acted_on, after.last(1)[0], before.numbers["k"]
         used.add(table)
+        assert k == 0 or before.episode_steps > 0
         assert (table == "symbol_search") == (k >= 3)
         row = before.table(table)[move.observation]
         assert row[move.action] == row.max()

@@ -104,6 +104,13 @@ def test_a_helper_modules_classes_may_be_saved(write):
     assert "Part" in find_agent(path).classes
 
 
+def test_a_parents_module_counts_too():
+    class Mine(find_agent("symbol-planner").cls):
+        pass
+
+    assert "Experience" in find_agent(Mine).classes
+
+
 def test_an_edit_is_noticed(write):
     old = find_agent(path := write("a.py", source("Old(Agent)")))
     bundle = old.bundle()
