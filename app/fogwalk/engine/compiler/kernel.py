@@ -1,11 +1,12 @@
 """The step loop compiled for one agent, and kept on disk."""
 
+import gc
 import pickle
 import sys
 import threading
 import warnings
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 from types import FunctionType
@@ -49,11 +50,23 @@ def build_kernel(shapes: tuple[Shape, ...], key: str, trial: Callable[[Kernel], 
         path = paths.cache() / "kernels" / f"{key}.nbc"
         if kept := _load(path, context):
             return cast(Kernel, kept.entry_point)
-        result = _compile(shapes, key)
+        with _rare_collections():
+            result = _compile(shapes, key)
     trial(result.entry_point)
     with _lock:
         _keep(path, result)
     return cast(Kernel, result.entry_point)
+
+
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """Looking for garbage among numba's many objects would take a tenth of the time."""
+    youngest, *older = gc.get_threshold()
+    gc.set_threshold(youngest and max(youngest, 200_000), *older)
+    try:
+        yield
+    finally:
+        gc.set_threshold(youngest, *older)
 
 
 def _compile(shapes: tuple[Shape, ...], key: str) -> Any:

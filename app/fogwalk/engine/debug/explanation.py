@@ -15,7 +15,7 @@ from fogwalk.learning import Step, figure
 
 MOST_CHANGES = 1000
 _CHANGES_IN_TEXT = 8
-_NEGATIVE_TERM = re.compile(r"(?<=[+−×] )−[\d.]+(e[+-]\d+)?")
+_NEGATIVE_TERM = re.compile(r"(?<=[+−×] )−(∞|\d+([,.]\d+)*(e−?\d+)?)")
 
 
 class Option(NamedTuple):
