@@ -69,3 +69,10 @@ def test_the_transfer_agent_shows_its_phase_and_pseudo_reward():
     text = str(run.explain())
     assert "Phase: symbol search" in text
     assert re.search(r"Pseudo-reward: (0.5|1|1.5) \(\w+ 0.5", text)
+
+
+def test_a_negative_term_is_bracketed_whole():
+    run = fw.Run(world_from("S.G"), "q-learning", params={"initial": -20_000, "alpha": 1})
+    assert steered(run, "right").explain().rule == [
+        "Q(0,0 →) = −20,000 + 1 × (0 + 0.95 × (−20,000) − (−20,000)) = −19,000"
+    ]

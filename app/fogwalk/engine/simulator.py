@@ -133,9 +133,9 @@ class Simulator:
         if kernel and self._suits(kernel):
             self.extras.pop(number_types.KEY, None)
             world, sightings = self.program.dynamics.memory, self.program.sightings.memory
-            probes = (watch or idle_watch()).memory
+            watchpoints = (watch or idle_watch()).memory
             kernel.take_steps(
-                self.memory, world, sightings, probes, tuple(options), log, self._floats
+                self.memory, world, sightings, watchpoints, tuple(options), log, self._floats
             )
         else:
             with np.errstate(all="ignore"):  # as when compiled; NaN is looked for below
@@ -156,9 +156,7 @@ class Simulator:
                 self._check_numbers()
 
         tracer = FaultTracer(self.program.agent, self.program.task.actions, check)
-        return tracer.investigate(
-            lambda: self._interpret(state, options, log, idle_watch()), symptom
-        )
+        return tracer.trace(lambda: self._interpret(state, options, log, idle_watch()), symptom)
 
     def digest(self) -> str:
         digest = sha256(self.memory[: self.layout.state_words].data)
@@ -204,13 +202,13 @@ class Simulator:
         self, state: RunState, options: StepOptions, log: Floats, watch: Block[Watchpoints]
     ) -> None:
         world, sightings = self.program.dynamics.root, self.program.sightings.root
-        probes = watch.layout.bind(watch.memory)
-        vars(probes)["refresh"] = lambda: self.layout.store(state, self.memory)
-        take_steps(state, world, sightings, probes, options, log, self._floats)
+        watchpoints = watch.layout.bind(watch.memory)
+        vars(watchpoints)["refresh"] = lambda: self.layout.store(state, self.memory)
+        take_steps(state, world, sightings, watchpoints, options, log, self._floats)
         self._store(state)
-        del vars(probes)["refresh"]
-        if probes.count:
-            watch.layout.store(probes, watch.memory)
+        del vars(watchpoints)["refresh"]
+        if watchpoints.count:
+            watch.layout.store(watchpoints, watch.memory)
 
     def _check_numbers(self) -> None:
         if attribute := self._attribute_with_nan():

@@ -25,7 +25,7 @@ _MOST_SECONDS_ASKING = 1.0
 def explain_step(replayer: Replayer, step: int) -> Explanation:
     replayer.go(step - 1)
     before, simulator = replayer.moment(), replayer.simulator.copy()
-    options = replayer.next_options(step)._replace(linger=True)
+    options = replayer.next_options(step)._replace(stops_at_end=True)
     simulator.take_steps(options, replayer.history.timeline.log, None, replayer.kernel)
     after = replayer.moment(simulator)
     move, sightings = after.last(1)[0], simulator.program.sightings.root
@@ -55,7 +55,7 @@ def _count_choices(replayer: Replayer) -> Ints:
     simulator, log = replayer.simulator, new_log()
     counts = np.zeros(simulator.program.task.actions, np.int64)
     asks = _ASKS if replayer.kernel else _ASKS_INTERPRETED
-    options = StepOptions(simulator.steps + 1, linger=True, learns=False)
+    options = StepOptions(simulator.steps + 1, stops_at_end=True, learns=False)
     with sandbox_of(simulator, stream_for(simulator)) as copy:
         copy.mark()
         began = thread_time()
@@ -75,20 +75,20 @@ def last_hit_before(
     replayer: Replayer,
     step: int,
     earliest: int,
-    probes: Sequence[Watchpoint],
+    watchpoints: Sequence[Watchpoint],
     progress: Progress | None,
 ) -> tuple[int, int] | None:
-    """The probe and the step. It searches one stretch between checkpoints at a time."""
+    """Which watchpoint, and at what step. It searches back from checkpoint to checkpoint."""
     end, actions = step - 1, replayer.simulator.program.task.actions
     while end > earliest:
         start = replayer.history.nearest(end - 1, NEVER)
-        watch = Block(Watchpoints(probes, actions, stops=False), writeable=True)
+        watch = Block(Watchpoints(watchpoints, actions, stops=False), writeable=True)
         replayer.restore(start)
         if not replayer.play(end, NEVER, watch, progress):
             return None
-        probe, hit_step = latest_hit(watch)
-        if probe >= 0:
-            return (probe, hit_step) if hit_step > earliest else None
+        hit, hit_step = latest_hit(watch)
+        if hit >= 0:
+            return (hit, hit_step) if hit_step > earliest else None
         end = start.step
     return None
 

@@ -64,7 +64,7 @@ class Rollouts:
         copy = self._copy
         if self._options.learns and copy.number("episode_steps"):
             with agent_errors(copy.program.agent):
-                last = StepOptions(copy.steps + 1, linger=True, horizon=1)
+                last = StepOptions(copy.steps + 1, stops_at_end=True, horizon=1)
                 copy.set_number("bins", 0)
                 copy.take_steps(last, curve.new_log(), None, None)
         for name in _COUNTS:
@@ -73,13 +73,13 @@ class Rollouts:
         copy.mark()
 
     def _play(self, rows: Floats) -> None:
-        copy, luck = self._copy, self._copy.luck
+        copy, rng_state = self._copy, self._copy.rng_state
         try:
             self._play_with(self._kernel, rows)
         except (_Stopped, FogwalkError):
             raise
         except (Exception, SystemExit):
-            copy.luck = luck
+            copy.rng_state = rng_state
             with agent_errors(copy.program.agent):  # interpreted, a mistake has a line
                 self._play_with(None, rows)
         if len(rows) > 1:
@@ -88,17 +88,17 @@ class Rollouts:
     def _play_with(self, kernel: Any, rows: Floats) -> None:
         copy, count = self._copy, len(rows)
         copy.rewind()
-        options = self._options._replace(until_episode=count, linger=count == 1, begins=True)
+        options = self._options._replace(until_episode=count, stops_at_end=count == 1, begins=True)
         while copy.episodes < count:
             began, start = perf_counter(), copy.steps
             until = start + max(self._pace.steps, _LEAST_CHUNK)
             copy.take_steps(options._replace(until_step=until), rows, None, kernel)
             self._pace.learn(copy.steps - start, perf_counter() - began, 0.0)
             options = options._replace(begins=False)
-            self._take_stock(self._finished + copy.episodes, self._steps + copy.steps)
+            self._check_progress(self._finished + copy.episodes, self._steps + copy.steps)
         copy.check_numbers(copy.steps)
 
-    def _take_stock(self, finished: int, steps: int) -> None:
+    def _check_progress(self, finished: int, steps: int) -> None:
         if self._progress and self._progress(finished):
             raise _Stopped
         most = _MOST_STEPS if self._kernel else _MOST_STEPS_INTERPRETED

@@ -1,4 +1,4 @@
-"""Taking steps many times from one state, on a copy, each time with different luck."""
+"""Taking steps many times from one state, on a copy, each time with new random numbers."""
 
 import mmap
 import tempfile
@@ -20,20 +20,20 @@ _WORDS_CHECKED_A_STEP = 32  # a search for NaN then costs about as much as the s
 class Sandbox(Simulator):
     """A simulator with a random stream of its own, which `rewind` does not take back."""
 
-    def __init__(self, original: Simulator, luck: Rng, files: ExitStack) -> None:
+    def __init__(self, original: Simulator, rng: Rng, files: ExitStack) -> None:
         super().__init__(original.program, original.snapshot())
         self._files = files
         self._file: IO[bytes] | None = None
         self._unchecked = 0  # steps' worth of work since the last search for NaN
         self._stream = self.layout.numbers["env.rng.state"]
-        self.luck = luck.state
+        self.rng_state = rng.state
 
     @property
-    def luck(self) -> int:
+    def rng_state(self) -> int:
         return int(self.memory[self._stream.word])
 
-    @luck.setter
-    def luck(self, state: int) -> None:
+    @rng_state.setter
+    def rng_state(self, state: int) -> None:
         write_number(self.memory, self._stream, state)
 
     def set_number(self, name: str, value: float) -> None:
@@ -50,13 +50,13 @@ class Sandbox(Simulator):
                 self._file, self._marked = file, Snapshot(self.memory[:0], self._marked.extras)
 
     def rewind(self) -> None:
-        luck = self.luck
+        rng_state = self.rng_state
         if self._file:  # the system then copies only the pages that are written to
             pages = mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_COPY)
             self.memory = np.frombuffer(pages, np.uint64)
             self._counts, self._floats = self.memory.view(np.int64), self.memory.view(np.float64)
         self.restore(self._marked)
-        self.luck = luck
+        self.rng_state = rng_state
 
     def _check_numbers(self) -> None:
         """Put off, since steps may be taken a few at a time."""
@@ -75,6 +75,6 @@ def stream_for(simulator: Simulator, stream: int = 0) -> Rng:
 
 
 @contextmanager
-def sandbox_of(simulator: Simulator, luck: Rng) -> Iterator[Sandbox]:
+def sandbox_of(simulator: Simulator, rng: Rng) -> Iterator[Sandbox]:
     with ExitStack() as files, muted():
-        yield Sandbox(simulator, luck, files)
+        yield Sandbox(simulator, rng, files)

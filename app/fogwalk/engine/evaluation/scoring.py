@@ -61,7 +61,7 @@ def played_score(
     simulator: Simulator,
     kernel: Any,
     behaviour: Behaviour,
-    luck: Rng,
+    rng: Rng,
     trials: int,
     horizon: int | None,
     progress: Progress | None,
@@ -72,7 +72,7 @@ def played_score(
     affordable = (_STEPS_IN_ALL if kernel else _STEPS_IN_ALL_INTERPRETED) // trials
     longest = max(affordable, _LEAST_CUT, _STEPS_PER_STATE * world.model.states)
     cut = int(horizon or min(world.step_limit, longest))
-    with sandbox_of(simulator, luck) as copy:
+    with sandbox_of(simulator, rng) as copy:
         log = Rollouts(copy, kernel, behaviour, cut, progress).play(trials)
     if log is None:
         return None

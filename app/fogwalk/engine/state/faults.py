@@ -84,7 +84,7 @@ class FaultTracer:
         self._place: tuple[FrameType, int] | None = None
         self._lines = 0
 
-    def investigate(self, take_step: Callable[[], None], symptom: BaseException) -> str:
+    def trace(self, take_step: Callable[[], None], symptom: BaseException) -> str:
         earlier = sys.gettrace()
         sys.settrace(self._follow)
         try:
@@ -111,7 +111,7 @@ class FaultTracer:
         try:
             self._check()
         except Flaw as flaw:
-            self._accuse(str(flaw))
+            self._report(str(flaw))
         if event != "call":
             self._place = frame, frame.f_lineno
         returns_action = event == "return" and frame.f_code.co_name == "act"
@@ -119,10 +119,10 @@ class FaultTracer:
             isinstance(result, int | np.integer) and 0 <= result < self._actions
         ):
             last = self._actions - 1
-            self._accuse(f"`act` returned {result}. An action is a whole number from 0 to {last}.")
+            self._report(f"`act` returned {result}. An action is a whole number from 0 to {last}.")
         return self._follow
 
-    def _accuse(self, cause: str) -> None:
+    def _report(self, cause: str) -> None:
         assert self._place
         frame, line = self._place
         text = source_line(frame.f_globals, line)

@@ -132,8 +132,8 @@ class Layout(Generic[Root]):
                     extras[name] = value
                 elif not fits and not isinstance(owner, Agent):
                     raise TypeError(
-                        f"self.{shape.path.partition('.')[2]}{name} is new or of a new kind, which "
-                        "a Component cannot hold. Give it a first value like the later ones."
+                        f"self.{shape.path.partition('.')[2]}{name} is new or changed its type. "
+                        "In a Component, create it in `__init__` with the type that it will keep."
                     )
         for place, value in replaced:
             place[...] = value

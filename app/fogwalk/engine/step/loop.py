@@ -17,7 +17,7 @@ class StepOptions(NamedTuple):
     until_step: int
     until_episode: int = NEVER
     steered: int = UNSTEERED  # the action to take, whatever the agent chooses
-    linger: bool = False  # stay in an episode that has ended, for a look at how it ended
+    stops_at_end: bool = False  # stop when an episode ends, and do not begin the next
     begins: bool = False  # start with a new episode
     learns: bool = True  # call `learn` and `cut_short`
     horizon: int = 0  # in place of the world's step limit
@@ -67,7 +67,7 @@ def take_steps(
             if truncated and options.learns:
                 agent.cut_short(after)
             env.end_episode(reached_goal, log)
-            if options.linger:
+            if options.stops_at_end:
                 return
             begin_episode(state, world, sightings, world.starts.draw(0, rng))
             here, observation = index(env.state), index(env.observation)
