@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from fogwalk.arrays import Floats
-from fogwalk.formatting import counted, figure, percent
+from fogwalk.formatting import counted, figure, percent, tick
 
 # Curves are measured at each point along a run; totals once, at its end.
 CurveMeasure = Literal["value", "goal_rate", "mean_steps", "reward_per_step", "total_reward"]
@@ -45,6 +45,11 @@ def measure_title(measure: Measure, policy: Policy) -> str:
 def measure_text(measure: str, value: float, digits: int = 4) -> str:
     """A result as it is shown. A dash stands for none."""
     return (percent if measure == "goal_rate" else figure)(value, digits, nan="–")
+
+
+def measure_tick(measure: str, value: float) -> str:
+    """A round number on an axis of results."""
+    return percent(value, 12) if measure == "goal_rate" else tick(value)
 
 
 @dataclass(frozen=True)

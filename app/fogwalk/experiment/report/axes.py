@@ -9,10 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
-from fogwalk.analysis.metrics import TITLES
+from fogwalk.analysis.metrics import TITLES, measure_tick
 from fogwalk.arrays import Floats
 from fogwalk.experiment.report.panels import Panel
-from fogwalk.formatting import percent, tick
 
 Span = tuple[float, float]
 
@@ -58,7 +57,7 @@ def set_axis(axis: Axis, log: bool, limits: Span | None = None, measure: str = "
         axis.set_major_locator(MaxNLocator(6 if name == "y" else 5, steps=[1, 2, 2.5, 5, 10]))
     axis.set_minor_formatter(NullFormatter())
     # Matplotlib's own labels need mathtext, which is off.
-    axis.set_major_formatter(lambda at, _: percent(at, 12) if measure == "goal_rate" else tick(at))
+    axis.set_major_formatter(lambda at, _: measure_tick(measure, at))
 
 
 def span_of(values: Floats, log: bool = False) -> Span | None:

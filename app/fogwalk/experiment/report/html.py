@@ -12,7 +12,7 @@ import jinja2
 import numpy as np
 
 from fogwalk import paths
-from fogwalk.analysis.metrics import CURVE_MEASURES, TITLES, Measure, measure_title
+from fogwalk.analysis.metrics import CURVE_MEASURES, TITLES, Measure, measure_text, measure_title
 from fogwalk.arrays import Floats
 from fogwalk.engine.run_spec import SOURCE_SEED_OFFSET
 from fogwalk.experiment.plan.model import Arm, Plan, PlannedTask, by_group
@@ -31,7 +31,7 @@ class Summary:
     """Final results for a group of tasks: a row for each agent, then for each yardstick."""
 
     title: str
-    columns: list[str]
+    measures: list[Measure]
     agents: dict[str, list[Estimate[float]]]
     scorings: dict[str, str]  # by agent
     yardsticks: dict[str, list[float | None]]
@@ -69,7 +69,9 @@ def report_html(results: Results, claims: list[Judgement], drawings: dict[str, b
         total_steps=_of_every_run(results, "total_steps").sum(),
         notes=dict.fromkeys(note for each in results.yardsticks.values() for note in each.notes),
         lacks_yardsticks=len(results.yardsticks) < 2 * len(plan.tasks),
+        titles=TITLES,
         measure_title=measure_title,
+        measure_text=measure_text,
         source_seed_offset=SOURCE_SEED_OFFSET,
         versions={"Python": platform.python_version()} | {n: version(n) for n in _LIBRARIES},
         machine=f"{platform.system()} {platform.machine()}",
@@ -100,8 +102,7 @@ def _summaries(results: Results, tasks: list[PlannedTask]) -> list[Summary]:
         yardsticks = {name: [each.get(name) for each in levels] for name in names}
         title = f"{tasks[0].group}{over}: {TITLES[policy]}"
         scorings = {agent: results.scoring(tasks, agent, policy) for agent in agents}
-        columns = [TITLES[each] for each in measures]
-        summaries.append(Summary(title, columns, agents, scorings, yardsticks))
+        summaries.append(Summary(title, measures, agents, scorings, yardsticks))
     return summaries
 
 

@@ -29,6 +29,7 @@ class ReportTable:
     """Means with intervals; `best` gives each row's winning column."""
 
     title: str
+    measure: Measure
     columns: list[str]
     scorings: list[str]  # by column
     rows: dict[str, list[Estimate[float]]]
@@ -66,7 +67,7 @@ def _task_table(
     scored = policy if measure in CURVE_MEASURES else "training"
     scorings = [results.scoring(tasks, agent, scored) for agent in agents]
     title = f"{tasks[0].group}: {measure_title(measure, policy)}"
-    return ReportTable(title, agents, scorings, rows, best)
+    return ReportTable(title, measure, agents, scorings, rows, best)
 
 
 def table_csv(results: Results, figure: FigureSpec) -> Files:

@@ -28,8 +28,8 @@ class Log:
         widgets.note("Newest first. Click a step to go to it.")
         columns = [
             listing.fitted("step", [f"{self.steps[0].step:,}"]),
-            listing.fitted("at", model.state_names),
-            listing.fitted("took", model.action_names),
+            listing.fitted("from", model.state_names),
+            listing.fitted("action", model.action_names),
             listing.fitted("to", model.state_names),
             listing.fitted("", list({_remark(step, model)[0] for step in self.steps})),
         ]

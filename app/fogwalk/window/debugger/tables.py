@@ -29,7 +29,6 @@ _TESTS = {
     "!=": operator.ne,
 }
 _COMPARISON = re.compile(r"([<>!]=|[<>=])\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)")
-_ROW_TITLES = {"observation": "seen", "index": "row"}
 _MOST_COLUMNS = 63
 _MEASURED = 64  # entries, evenly spread, that set the width of the columns
 _LIVE_ROWS = 20_000  # longer tables are put in order again only while the run stands still
@@ -98,7 +97,7 @@ class TableBrowser:
         rows = self.rows if known and known[0] == subject else self.rows[:0]
         widgets.note(f"{len(rows):,} of {len(table):,} rows. Click a heading to sort.")
         titles = [name or "value" for name in column_names(moment, self.table)][:_MOST_COLUMNS]
-        columns = [listing.fitted(_ROW_TITLES.get(axis, axis), names, sorted_by=True)]
+        columns = [listing.fitted(axis, names, sorted_by=True)]
         sample = values.flat[:: -(-values.size // _MEASURED)].tolist()
         widest = [max(map(figure, sample), key=len)]
         columns += [listing.fitted(title, widest) for title in titles]

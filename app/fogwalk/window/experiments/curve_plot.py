@@ -56,7 +56,7 @@ class CurvePlot:
         heights = np.concatenate([self._runs.ravel(), *means, list(self._levels.values())])
         training = f"Training {self._schedule.unit}"
         x = Axis(self._marks[shown], margin=0.005, logarithmic=log_x, counts=True, label=training)
-        y = Axis(heights, margin=0.06, label=TITLES[self.panel.measure])
+        y = Axis(heights, margin=0.06, label=TITLES[self.panel.measure], measure=self.panel.measure)
         with plot("Bands", x, y) as chart:
             if chart is None:
                 return None

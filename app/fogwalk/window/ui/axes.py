@@ -7,8 +7,8 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fogwalk.analysis.metrics import measure_tick
 from fogwalk.arrays import Floats
-from fogwalk.formatting import tick
 
 _FINEST = 1e-12  # relative differences below this are rounding, and are not magnified
 _FARTHEST = 100  # lengths of the axis; pixels much farther out would not fit in 32 bits
@@ -25,9 +25,10 @@ class Axis:
         logarithmic: bool = False,
         counts: bool = False,
         label: str | None = None,
+        measure: str = "",
     ) -> None:
         """`margin` is the share added at each end. An axis that `counts` has whole ticks."""
-        self.label, self._counts = label, counts
+        self.label, self._counts, self._measure = label, counts, measure
         finite = np.asarray(values, np.float64)
         finite = finite[np.isfinite(finite)]
         low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 0.0)
@@ -58,7 +59,8 @@ class Axis:
         """Up to about `most` round numbers in words, each with its share."""
         low, high = self.value_at(0), self.value_at(1)
         ticks = _round_numbers(low, high, max(most, 3), self.is_logarithmic, self._counts)
-        return dict(zip(ticks, self.shares(list(ticks.values())).tolist(), strict=True))
+        words = [measure_tick(self._measure, each) for each in ticks]
+        return dict(zip(words, self.shares(ticks).tolist(), strict=True))
 
     def _scaled(self, values: ArrayLike) -> Floats:
         numbers = np.asarray(values, np.float64)
@@ -72,7 +74,7 @@ def _with_zero(level: float) -> tuple[float, float]:
 @lru_cache(maxsize=16)
 def _round_numbers(
     low: float, high: float, most: int, logarithmic: bool, whole: bool
-) -> dict[str, float]:
+) -> list[float]:
     first, last = Decimal(max(low, math.ulp(0)) if logarithmic else low), Decimal(high)
     if logarithmic and last > 10 * first:
         decades = float((last / first).log10())
@@ -85,4 +87,4 @@ def _round_numbers(
         steps = (Decimal(factor).scaleb(least.adjusted()) for factor in (1, 2, 5, 10))
         step = next(step for step in steps if step >= least)
         ticks = [(math.ceil(first / step) + count) * step for count in range(most + 1)]
-    return {tick(float(each)): float(each) for each in ticks if first <= each <= last}
+    return [float(each) for each in ticks if first <= each <= last]

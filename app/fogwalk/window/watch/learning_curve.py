@@ -145,7 +145,8 @@ class CurvePanel:
             heights = np.array([1.0, focused.world.step_limit if self.log_y else 0])
         span = [1, 10, *(line[0][-1] for line in lines.values())]
         x = Axis(span, margin=0.005, logarithmic=self.log_x, counts=True)
-        with plot("Curve", x, Axis(heights, margin=0.07, logarithmic=self.log_y)) as chart:
+        y = Axis(heights, margin=0.07, logarithmic=self.log_y, measure=self.measure)
+        with plot("Curve", x, y) as chart:
             if chart is None:
                 return
             for index, (episodes, means, smoothed) in lines.items():
