@@ -152,3 +152,7 @@ def test_a_diverging_agent_can_be_looked_at_in_every_way(open_app, write, span):
     wanted = {"huge": -2e307, "tiny": TINY, "many": 10**30 + 1}
     assert window.moment.params == wanted
     assert not [toast for toast in window.bench.messages.toasts if toast.tone == "bad"]
+
+
+def test_a_goal_rate_is_ticked_in_percent_as_in_reports():
+    assert Axis([0, 1], margin=0, measure="goal_rate").ticks(3) == {"0%": 0, "50%": 0.5, "100%": 1}

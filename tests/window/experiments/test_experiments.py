@@ -116,7 +116,7 @@ def test_it_says_which_scores_are_exact_and_which_were_played(opened, write):
     window.click("Run this code")
     window.click("Start")
     window.wait_for(lambda: window.shows("has finished"))
-    assert window.shows("Exact: q-learning") and window.shows("20 trials: mute")
+    assert window.shows("Exact scores: q-learning") and window.shows("Scores (20 trials): mute")
 
 
 def test_cancelling_does_not_wait_for_a_long_run(opened, monkeypatch):

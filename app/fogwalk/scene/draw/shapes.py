@@ -67,7 +67,7 @@ class Canvas:
         self.area = area
         pixels = area.width * area.height
         self._zoom = 4 if pixels < 30_000 else 3 if pixels < 120_000 else 2
-        self._viewport = clear_surface((area.width * self._zoom, area.height * self._zoom))
+        self._layer = clear_surface((area.width * self._zoom, area.height * self._zoom))
 
     @staticmethod
     def centred(reach: float) -> "Canvas":
@@ -90,13 +90,11 @@ class Canvas:
     ) -> None:
         ink, zoom = translucent(colour, alpha), self._zoom
         pygame.draw.circle(
-            self._viewport, ink, self._at(centre), round(radius * zoom), math.ceil(width * zoom)
+            self._layer, ink, self._at(centre), round(radius * zoom), math.ceil(width * zoom)
         )
 
     def polygon(self, corners: Iterable[Point], colour: Colour, alpha: float = 1) -> None:
-        pygame.draw.polygon(
-            self._viewport, translucent(colour, alpha), list(map(self._at, corners))
-        )
+        pygame.draw.polygon(self._layer, translucent(colour, alpha), list(map(self._at, corners)))
 
     def box(
         self,
@@ -111,9 +109,7 @@ class Canvas:
         corner = self._at(Vector2(centre) - Vector2(size) / 2)
         area = Rect(corner, (round(size[0] * zoom), round(size[1] * zoom)))
         ink = translucent(colour, alpha)
-        pygame.draw.rect(
-            self._viewport, ink, area, math.ceil(outline * zoom), round(rounding * zoom)
-        )
+        pygame.draw.rect(self._layer, ink, area, math.ceil(outline * zoom), round(rounding * zoom))
 
     def line(self, points: Sequence[Point], width: float, colour: Colour, alpha: float = 1) -> None:
         """A stroke with round ends and joints."""
@@ -148,7 +144,7 @@ class Canvas:
             self.line([centre - arm, centre + arm], width, colour)
 
     def sprite(self) -> Surface:
-        return pygame.transform.smoothscale(self._viewport, self.area.size)
+        return pygame.transform.smoothscale(self._layer, self.area.size)
 
     def onto(self, surface: Surface) -> None:
         if self.area.width and self.area.height:

@@ -46,10 +46,8 @@ class GraphLayout(WorldLayout):
         self.largest_unit = 230 if self.is_small else 120
         self._links: dict[int, list[Link]] = {}
         places = world.graph.positions
-        places, margin = (
-            _spaced(places if self.is_small else _compact(places)),
-            np.array([0.6, 0.6]),
-        )
+        places = _spaced(places if self.is_small else _compact(places))
+        margin = np.array([0.6, 0.6])
         self.labels_all = self.is_small and len(self.all_links) <= _MOST_LABELLED
         if self.is_small:
             links = self.all_links

@@ -210,7 +210,7 @@ def _arrows(moment: Moment, *, greedy: bool) -> Arrows:
     if not moment.policy_is_behaviour and moment.policy(greedy) is None:
         title, note = "No policy", "this agent does not say how it chooses"
     elif greedy:
-        title, note = "Greedy policy", "tied actions have smaller arrows"
+        title, note = "Greedy policy", "ties are smaller"
         if moment.greedy_refusal:
             note += "; the agent may also use memory"
     elif not moment.policy_is_behaviour:

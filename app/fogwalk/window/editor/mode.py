@@ -68,11 +68,8 @@ class Editor(Mode):
         return False
 
     def open_file(self, path: Path) -> bool:
-        is_ours = self._bench.mode == self.title and FORMATS.get(path.suffix.lower()) in (
-            "text",
-            "map",
-            "toml",
-        )
+        is_map = FORMATS.get(path.suffix.lower()) in ("text", "map", "toml")
+        is_ours = is_map and self._bench.mode == self.title
         if is_ours:
             self._open(partial(open_document, path))
         return is_ours

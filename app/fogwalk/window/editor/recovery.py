@@ -110,9 +110,7 @@ class Recovery:
         self._bench.messages.banners["edits"] = Message(words, "warning", title)
 
     def _do(self, work: Callable[[], object], slot: str = "") -> None:
-        self._worker.submit(
-            WorkItem(lambda _: self._bench.ui_queue.attempt(work, None, None), slot=slot)
-        )
+        self._worker.submit(WorkItem(lambda _: self._bench.ui_queue.attempt(work), slot=slot))
 
 
 def reopened(edits: Edits) -> tuple[Document, Draft]:

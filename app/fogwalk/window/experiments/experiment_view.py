@@ -15,6 +15,7 @@ from fogwalk.window.experiments.background_run import BackgroundRun
 from fogwalk.window.experiments.explorer import Explorer
 from fogwalk.window.experiments.figures import Figures
 from fogwalk.window.ui import style, widgets
+from fogwalk.window.ui.commands import Command, draw_row
 from fogwalk.window.ui.style import px
 from fogwalk.window.workbench import Workbench
 
@@ -27,7 +28,13 @@ class ExperimentView:
         self.background = BackgroundRun(bench, self.plan)
         self.explorer = Explorer(bench, self.background.results)
         self._figures = Figures(bench, self.plan, self.background.folder)
-        self._shows_figures = False
+        self._page = "Curves"
+        curves, figures = (partial(setattr, self, "_page", page) for page in ("Curves", "Figures"))
+        tip = "The figures for publication, once the experiment has finished"
+        self._pages = (
+            Command("Curves", "chart-line", "", curves, "Every run's curve. Click one to open it"),
+            Command("Figures", "image", "", figures, tip, self._has_figures),
+        )
 
     def take_view_from(self, earlier: "ExperimentView") -> None:
         self.explorer.take_view_from(earlier.explorer)
@@ -42,7 +49,7 @@ class ExperimentView:
             with widgets.panel("views", (0, height), padding=(12, 8), scrolls=False):
                 self._draw_switch()
             widgets.divide("below")
-            if self._shows_figures:
+            if self._page == "Figures":
                 self._figures.draw()
             else:
                 self.explorer.draw(
@@ -76,24 +83,11 @@ class ExperimentView:
         for claim in background.report.claims if background.report else ():
             _draw_claim(claim)
 
+    def _has_figures(self) -> bool:
+        return bool(self.background.report and self._figures.specs)
+
     def _draw_switch(self) -> None:
-        views = (
-            ("Curves", "chart-line", "Every run's curve. Click one to open it", False),
-            (
-                "Figures",
-                "image",
-                "The figures for publication, once the experiment has finished",
-                True,
-            ),
-        )
-        for label, symbol, tip, figures in views:
-            chosen = figures == self._shows_figures
-            enabled = not figures or bool(self.background.report and self._figures.specs)
-            if widgets.button(
-                label, tip, symbol=symbol, emphasis="chosen" if chosen else "quiet", enabled=enabled
-            ):
-                self._shows_figures = figures
-            imgui.same_line(0, px(2))
+        draw_row(self._pages, [self._page], gap=2, compact=False)
         name = widgets.shortened(self.plan.name, imgui.get_content_region_avail().x - px(14))
         widgets.align_right(imgui.calc_text_size(name).x)
         imgui.text_disabled(name)

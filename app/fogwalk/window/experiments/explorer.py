@@ -153,8 +153,9 @@ class Explorer:
             agents[self._results.scoring(panel.tasks, name, panel.policy)].append(name)
         agents.pop("not scored", None)
         for method, names in agents.items():
-            whose = "all" if len(names) == len(panel.variants) else ", ".join(names)
-            widgets.note(f"{method.capitalize()}: {whose}")
+            whose = "all agents" if len(names) == len(panel.variants) else ", ".join(names)
+            how = "Exact scores" if method == "exact" else f"Scores ({method})"
+            widgets.note(f"{how}: {whose}")
 
     def _draw_runs(self, curve_plot: CurvePlot) -> None:
         self._listed_seed = None

@@ -170,7 +170,7 @@ class Driver:
         count = min(int(self._owed), self._stride)
         if count:
             self._owed -= count
-            self._ui_queue.attempt(partial(self._play, count), None, None)
+            self._ui_queue.attempt(partial(self._play, count))
         if speed == FULL_SPEED or self._owed >= self._stride:
             return 0
         gap = max(_FRAME, 4 * self._publish_cost) - (clock.now() - now)

@@ -13,7 +13,7 @@ from fogwalk.engine import Explanation, Moment, Progress, Run
 from fogwalk.window.platform import clock
 from fogwalk.window.session.driver import Controls, Driver, Host, Make
 from fogwalk.window.session.run_view import RunView
-from fogwalk.window.session.ui_queue import Failed, UiQueue
+from fogwalk.window.session.ui_queue import Failed, Then, UiQueue
 from fogwalk.window.session.worker import WorkItem
 from fogwalk.window.ui.commands import Command
 
@@ -108,10 +108,10 @@ class Session:
     def ask(
         self,
         question: Callable[[Run, Progress], T],
-        then: Callable[[T], object] | None = None,
+        then: Then[T] = None,
         *,
         label: str = "",
-        failed: Failed | None = None,
+        failed: Failed = None,
     ) -> None:
         """Read something from the run in focus, without pausing it."""
         driver = self._driver
@@ -127,10 +127,10 @@ class Session:
     def ask_all(
         self,
         question: Callable[[Sequence[Run]], T],
-        then: Callable[[T], object] | None = None,
+        then: Then[T] = None,
         *,
         label: str = "",
-        failed: Failed | None = None,
+        failed: Failed = None,
     ) -> None:
         driver = self._driver
         self._submit(lambda _: question(driver.runs), then, failed, label=label)
@@ -138,7 +138,7 @@ class Session:
     def act(
         self,
         action: Callable[[Run, Progress], T],
-        then: Callable[[T], object] | None = None,
+        then: Then[T] = None,
         *,
         label: str = "Running",
         slot: str = "",
@@ -218,7 +218,7 @@ class Session:
         then: Callable[[], object] | None = None,
         *,
         label: str = "Loading",
-        failed: Failed | None = None,
+        failed: Failed = None,
     ) -> None:
         """Show `make(the present runs)` instead. If it fails, the present ones carry on."""
         if self.is_stuck:
@@ -281,8 +281,8 @@ class Session:
     def _submit(
         self,
         work: Callable[[WorkItem], T],
-        then: Callable[[T], object] | None,
-        failed: Failed | None,
+        then: Then[T],
+        failed: Failed,
         *,
         label: str = "",
         slot: str = "",

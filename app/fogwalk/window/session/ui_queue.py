@@ -10,11 +10,12 @@ from fogwalk.window.platform import clock
 
 Key = TypeVar("Key")
 T = TypeVar("T")
-Failed = Callable[[Exception], object]
+Then = Callable[[T], object] | None  # what is given the result of some work
+Failed = Callable[[Exception], object] | None  # and what is given its error
 
 
 class UiQueue:
-    def __init__(self, on_error: Failed) -> None:
+    def __init__(self, on_error: Callable[[Exception], object]) -> None:
         self.on_error = on_error
         self.arrived = threading.Event()
         self._calls: deque[Callable[[], object]] = deque()
@@ -35,9 +36,7 @@ class UiQueue:
                 self.on_error(error)
         return count > 0
 
-    def attempt(
-        self, work: Callable[[], T], then: Callable[[T], object] | None, failed: Failed | None
-    ) -> None:
+    def attempt(self, work: Callable[[], T], then: Then[T] = None, failed: Failed = None) -> None:
         """Do `work` on this thread, and post its result to `then` or its error to `failed`."""
         try:
             result = work()
@@ -48,10 +47,7 @@ class UiQueue:
                 self.post(partial(then, result))
 
     def background(
-        self,
-        work: Callable[[], T],
-        then: Callable[[T], object] | None = None,
-        failed: Failed | None = None,
+        self, work: Callable[[], T], then: Then[T] = None, failed: Failed = None
     ) -> None:
         """`attempt` on a thread of its own, which never holds up closing. It must touch no Run."""
         clock.start(partial(self.attempt, work, then, failed))

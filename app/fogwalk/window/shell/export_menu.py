@@ -68,15 +68,8 @@ class Exports:
 
         overlays, theme = self._overlays(run), self._bench.settings.theme
         episode = run.episode_so_far() if "belief" in overlays else None
-        export_png(
-            path,
-            run.world,
-            run.moment(),
-            overlays=overlays,
-            theme=theme,
-            episode=episode,
-            force=True,
-        )
+        world, moment = run.world, run.moment()
+        export_png(path, world, moment, overlays=overlays, theme=theme, episode=episode, force=True)
 
     def _gif(self, path: Path, run: Run, progress: Progress) -> bool:
         from fogwalk.scene.export import export_gif

@@ -27,14 +27,9 @@ class TopBar:
             "Normal size", "font", "Ctrl+0", partial(bench.settings.change, scale=1.0)
         )
         self._fullscreen = Command("Full screen", "expand", "F11", bench.screen.toggle_fullscreen)
+        show = partial(setattr, bench, "mode")
         self._modes = [
-            Command(
-                mode.title,
-                mode.symbol,
-                f"Ctrl+{number}",
-                partial(setattr, bench, "mode", mode.title),
-                mode.tip,
-            )
+            Command(mode.title, mode.symbol, f"Ctrl+{number}", partial(show, mode.title), mode.tip)
             for number, mode in enumerate(bench.modes, 1)
         ]
 
