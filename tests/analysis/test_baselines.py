@@ -48,7 +48,7 @@ def test_a_discount_near_one_settles(world_from):
 def test_an_optimum_that_does_not_exist_is_left_out(world_from):
     found = yardsticks(world_from('discount = 1\nstep_reward = 1\nmap = "S.G"'))
     assert found.state_visible is None
-    assert "did not settle" in found.notes[0]
+    assert "did not converge" in found.notes[0]
 
 
 def test_a_large_aliased_world_skips_the_search(world_from):

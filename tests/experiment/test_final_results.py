@@ -102,7 +102,7 @@ def test_playing_on_adds_nothing_to_the_totals_and_has_an_end(run):
     """)
     (arm,) = report.results.plan.arms.values()
     assert report.results.final(arm, "total_steps").tolist() == [50, 50]
-    assert "2 runs could not finish" in report.page.read_text(encoding="utf-8")
+    assert "2 runs did not finish" in report.page.read_text(encoding="utf-8")
 
 
 def test_the_lucky_runs_do_not_stand_for_the_rest(plan, small):
@@ -140,7 +140,7 @@ def test_a_yardstick_is_cut_at_the_same_step_as_the_agent(run):
     """)
     learning, frozen = (finding.seen for finding in report.claims[0].findings)
     assert f"against {evaluate(load_world('maze'), None, 60).mean_steps:.1f}" in learning
-    assert frozen.startswith("5.00 against 5.00")
+    assert frozen.startswith("5 against 5 ")
 
 
 def test_rows_that_the_first_release_stored_are_not_reused(run, small):

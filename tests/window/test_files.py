@@ -164,7 +164,7 @@ def test_where_nothing_can_be_written_a_long_run_is_still_not_lost(open_app, hom
     for name in ("saves", "settings"):
         (home / name).write_text("a file in a folder's place stops even root")
     window = open_app("maze", steps=200_000)
-    window.wait_for(lambda: window.shows("not being kept automatically"))
+    window.wait_for(lambda: window.shows("not being saved automatically"))
     window.press("ctrl+t")
     assert window.bench.settings.theme == "light"
     window.choose("World", "Four rooms")
