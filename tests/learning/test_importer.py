@@ -32,7 +32,7 @@ def value_in(spec):
         ("kit/part.py", "from kit.part import VALUE"),
         ("part.py", "import importlib; VALUE = importlib.import_module('part').VALUE"),
         ("far/part.py", "import sys; sys.path.insert(0, 'far'); from part import VALUE"),
-        ("far/kit/part.py", "import sys; sys.path.insert(0, 'far'); from kit.part import VALUE"),
+        ("far/kit/__init__.py", "import sys; sys.path.insert(0, 'far'); from kit import VALUE"),
     ],
 )
 def test_a_helper_is_read_afresh_and_carried(load, write, helper, code):
