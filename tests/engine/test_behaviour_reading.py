@@ -76,7 +76,7 @@ CASES = {
     # Exploration decays.
     f"{BEGIN} self.epsilon *= 0.9": "PFG",
     f"{LEARN} super().learn(step); self.n += 1; self.epsilon = max(0.01, 1 / self.n)": "PG",
-    f"{BEGIN} super().begin(seen); self.epsilon_half_life += 1": "PFG",
+    f"{LEARN} super().learn(step); self.epsilon_half_life += 1": "PG",
     f"{BEGIN}\n  if self.alpha: self.epsilon *= 0.9": "PFG",
     f"{BEGIN}\n  if self.alpha_half_life: pass\n  else: self.epsilon *= 0.9": "PFG",
     # What `act` reads is a memory.
