@@ -34,6 +34,7 @@ def test_list_and_check(fogwalk):
     listed = fogwalk("list --json")
     assert {"office", "store-a", "tiger"} <= listed["worlds"].keys()
     assert listed["params"]["sarsa"]["temperature"] == 0.2
+    assert list(listed["folders"]) == ["worlds", "agents", "experiments", "saves"]
     assert "Last-visit" in fogwalk("list")
     facts = {"states": 89, "actions": 5, "observations": 17, "discount": 0.95}
     assert facts.items() <= fogwalk("check office --json").items()

@@ -149,6 +149,15 @@ def test_transfer_takes_two_clicks_and_needs_a_source_that_reached_its_goal(open
     assert window.session.view.spec.handover == handover
 
 
+def test_a_transfer_can_be_shown_beside_a_run_without_it(open_app):
+    window = open_app("store-a", "symbol-importance")
+    window.fill("Episodes", "500")
+    handover = window.ask(Run.handover)
+    window.choose("Transfer to…", "Also show a run without transfer")
+    window.click("Store B, with symbol-transfer")
+    assert [view.spec.handover for view in window.session.views] == [handover, None]
+
+
 def test_the_belief_follows_an_episode_longer_than_the_log(open_app, tmp_path):
     (path := tmp_path / "hall.toml").write_text(f"map = 'S{'.' * 200}G'\n[sensors]\nwalls = ['up']")
     window = open_app(path, "random", steps=600)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,7 +13,6 @@ from fogwalk.cli.output import Force, print_json, print_rows, tell
 from fogwalk.errors import FogwalkError
 
 if TYPE_CHECKING:
-    from fogwalk.engine import Run
     from fogwalk.experiment.plan.model import Plan
     from fogwalk.experiment.runner import Report
 
@@ -58,10 +58,7 @@ def _open(plan: "Plan", run_id: str, at: int | None, save: Path | None, force: b
     from fogwalk.cli.interrupts import wait_for
 
     arm, seed = plan.find_run(run_id)
-
-    def replay() -> "Run":
-        return arm.replay(seed, at)
-
+    replay = partial(arm.replay, seed, at)
     if save:
         save_run.check_place(wait_for(lambda _: arm.start(seed)), save, force)
         run = wait_for(lambda _: replay())
@@ -91,7 +88,7 @@ def _run(plan: "Plan", out: Path, jobs: int | None, force: bool) -> "Report":
         return carry_out(results, out, Workers(jobs, lambda: stop(0)), progress, force)
 
     try:
-        return wait_for(work, lambda: status)
+        return wait_for(work, lambda _: status)
     except Interrupted:
         kept = f"{results.measured.sum():,} of {plan.run_count:,} runs"
         tell([f"Stopped, with {kept} kept in {out}. The same command resumes."])

@@ -2,9 +2,8 @@
 
 import os
 from enum import StrEnum
-from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -58,15 +57,15 @@ def render(
     run = options.run()
     check_picture(out, run.world, width, force)
     arrived(options, run)
+    look: dict[str, Any] = {"overlays": overlays, "theme": theme, "width": width, "force": force}
     if kind == ".gif":
-        draw = partial(export_gif, out, run, overlays=overlays, theme=theme, width=width)
         wait_for(
-            lambda stop: draw(progress=stop, force=force), lambda: ("Drawing an episode", None)
+            lambda stop: export_gif(out, run, progress=stop, **look),
+            lambda _: ("Drawing an episode", None),
         )
     else:
         now, episode = run.moment(), run.episode_so_far() if "belief" in overlays else None
-        paint = partial(export_png, out, run.world, now, overlays=overlays, theme=theme)
-        paint(width=width, episode=episode, force=force)
+        export_png(out, run.world, now, episode=episode, **look)
     report_notices(run)
 
 

@@ -1,7 +1,8 @@
 """The commands that only report: list, check and evaluate."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, Any
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Final
 
 from typer import Option
 
@@ -13,9 +14,9 @@ from fogwalk.formatting import figure
 
 if TYPE_CHECKING:
     from fogwalk.analysis.metrics import Score
-    from fogwalk.engine import Run
     from fogwalk.world import World
 
+_FOLDERS: Final = ("worlds", "agents", "experiments", "saves")
 _GOALS_NAMED = 3
 _MEASURES = ("value", "goal_rate", "mean_steps", "reward_per_step")
 
@@ -35,7 +36,7 @@ def list_all(as_json: Json = False) -> None:
         "saves": {
             path.name: str(path) for path in sorted(paths.bundled("saves").glob("*.fogwalk"))
         },
-        "folders": {kind: str(paths.user(kind)) for kind in ("worlds", "agents", "saves")},
+        "folders": {kind: str(paths.user(kind)) for kind in _FOLDERS},
     }
     tell(agent_problems())
     if as_json:
@@ -48,7 +49,7 @@ def list_all(as_json: Json = False) -> None:
         print_rows(list(entries.items()), indent="  ")
 
 
-def _about(path: Any) -> str:
+def _about(path: Path) -> str:
     import tomllib
 
     try:
@@ -124,10 +125,14 @@ def evaluate(
         raise FogwalkError("--greedy needs a run. Name a save, or add --agent and --at.")
     run = arrived(options) if options.names_a_run else None
     world = run.world if run else options.world()
-    score = _score(run, trials, horizon, greedy) if run else None
+    score = None
+    if run:
+        scoring = partial(run.score, trials, horizon, greedy)
+        score = wait_for(scoring, lambda finished: ("Scoring", finished / trials or None))
+        report_notices(run)
     horizon = horizon or (score.cut_at if score else None)  # so that the rows can be compared
     yardsticks = wait_for(
-        lambda _: baselines.yardsticks(world, horizon), lambda: ("Solving the model", None)
+        lambda _: baselines.yardsticks(world, horizon), lambda _: ("Solving the model", None)
     )
     label = f"{run.agent.name}, {'greedy' if greedy else 'as it acts'}" if run else "uniform policy"
     score = score or yardsticks.uniform
@@ -157,24 +162,6 @@ def evaluate(
         print("shortest path:", _shortest_path(world))
     uncut = f"never cut, though a run cuts them after {world.step_limit:,} steps"
     print("episodes:", f"cut after {horizon:,} steps" if horizon else uncut)
-
-
-def _score(run: "Run", trials: int, horizon: int | None, greedy: bool) -> "Score | None":
-    from fogwalk.cli.interrupts import wait_for
-
-    finished = 0
-
-    def work(stop: Callable[[int], bool]) -> "Score | None":
-        def progress(count: int) -> bool:
-            nonlocal finished
-            finished = count
-            return stop(count)
-
-        return run.score(trials, horizon, greedy, progress)
-
-    score = wait_for(work, lambda: ("Scoring", finished / trials or None))
-    report_notices(run)
-    return score
 
 
 def _method(score: "Score") -> str:

@@ -22,15 +22,24 @@ class Interrupted(KeyboardInterrupt):
 
 def wait_for(
     work: Callable[[Callable[[float], bool]], Result],
-    status: Callable[[], tuple[str, float | None]] | None = None,
+    status: Callable[[float], tuple[str, float | None]] | None = None,
 ) -> Result:
-    """`work` gets a function that says whether to stop; `status` a label and the share done."""
+    """`work` gets a function that takes its progress, and says whether to stop.
+
+    `status` turns the latest progress into a label and the share that is done.
+    """
     stopping = threading.Event()
     outcome: Future[Result] = Future()
+    latest = 0.0
+
+    def stop(progress: float) -> bool:
+        nonlocal latest
+        latest = progress
+        return stopping.is_set()
 
     def carry_out() -> None:
         try:
-            outcome.set_result(work(lambda _: stopping.is_set()))
+            outcome.set_result(work(stop))
         except BaseException as error:
             outcome.set_exception(error)
 
@@ -45,7 +54,7 @@ def wait_for(
             while not wait([outcome], _QUIET_SECONDS if show is None else 0.1).done:
                 if status and sys.stderr.isatty():
                     show = show or _progress_bar(stack)
-                    show(*status())
+                    show(*status(latest))
     except KeyboardInterrupt:
         stopping.set()
         raise Interrupted(bool(wait([outcome], _GRACE_SECONDS).done)) from None

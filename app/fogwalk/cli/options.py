@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, get_type_hints
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -147,7 +147,5 @@ def with_options(command: Callable[..., None]) -> Callable[..., None]:
 
     every = [each.replace(kind=each.KEYWORD_ONLY) for each in (shared[0], *own, *shared[1:])]
     vars(spread)["__signature__"] = inspect.Signature(every)
-    spread.__annotations__ = get_type_hints(group, include_extras=True) | {
-        each.name: each.annotation for each in own
-    }
+    spread.__annotations__ = {each.name: each.annotation for each in every}
     return spread

@@ -25,7 +25,7 @@ def arrived(options: RunOptions, run: "Run | None" = None) -> "Run":
     from fogwalk.cli.interrupts import wait_for
 
     run = run or options.run()
-    wait_for(lambda stop: options.arrive(run, stop), lambda: (f"step {run.steps:,}", None))
+    wait_for(lambda stop: options.arrive(run, stop), lambda _: (f"step {run.steps:,}", None))
     report_notices(run)
     return run
 
@@ -84,7 +84,7 @@ def train(
         if not stop(run.steps):
             run.advance(steps, episodes, stop)
 
-    def status() -> tuple[str, float | None]:
+    def status(_: float) -> tuple[str, float | None]:
         if run.steps == first_step:
             return f"Compiling {run.agent.name}", None
         share = (count() - began[0]) / (steps or episodes or 1) if began else None

@@ -45,6 +45,10 @@ class InvalidFile(FogwalkError):
         return error
 
 
+class ParseError(Exception):
+    """A text cannot be read any further. Its arguments are `Diagnostic`s."""
+
+
 def _report(file_name: str, lines: list[str], problem: Diagnostic) -> str:
     message = _visible(problem.message)
     if not 0 < problem.line <= len(lines):

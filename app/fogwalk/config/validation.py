@@ -1,9 +1,10 @@
 """Checking a parsed file against the spec, and carrying on past its mistakes."""
 
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from types import UnionType
-from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, ClassVar, TypeVar, Union, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
@@ -16,6 +17,14 @@ class TomlTable(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, strict=True, allow_inf_nan=False, defer_build=True
     )
+    # Keys, at any depth of the file, whose default can stand in for a bad value without causing
+    # false complaints.
+    dispensable: ClassVar[Collection[str]] = ()
+
+    @classmethod
+    def explain(cls, path: KeyPath, error_type: str) -> str | None:
+        """Better words for a mistake, which only this kind of file can give."""
+        return None
 
 
 Spec = TypeVar("Spec", bound=TomlTable)
@@ -31,11 +40,6 @@ _WANTED = {
     "model_type": "a table, such as { key = value }",
     "string_pattern_mismatch": 'a colour such as "#3366cc"',
 }
-_DISPENSABLE = {
-    *("name", "description", "colour", "discount", "step_limit", "step_reward", "goal_reward"),
-    *("slip", "miss", "false_alarm", "wrong_cell", "radius", "noise_symbols"),
-}
-_WRONG_SHAPE = ("string_type", "list_type", "too_short", "too_long", "int_type")
 
 
 def validate(kind: type[Spec], data: dict[str, Any], findings: Findings) -> Spec | None:
@@ -63,7 +67,8 @@ def validate(kind: type[Spec], data: dict[str, Any], findings: Findings) -> Spec
             if error["type"] == "missing":
                 findings.add(f"'{error['loc'][-1]}' is missing here. Add it.", *path, on_key=True)
             elif path not in reported:
-                findings.add(_explain(error, path), *path, on_key="[key]" in error["loc"])
+                message = kind.explain(path, error["type"]) or _explain(error, path)
+                findings.add(message, *path, on_key="[key]" in error["loc"])
             reported.add(path)
             can_go_on &= error["type"] != "missing" and _is_dispensable(kind, path)
         if not can_go_on:
@@ -85,8 +90,7 @@ def _table_kind(kind: Any, path: KeyPath) -> type[TomlTable] | None:
 
 
 def _is_dispensable(kind: type[TomlTable], path: KeyPath) -> bool:
-    """Whether the default can stand in for this value without causing false complaints."""
-    table = _table_kind(kind, path[:-1]) if path and path[-1] in _DISPENSABLE else None
+    table = _table_kind(kind, path[:-1]) if path and path[-1] in kind.dispensable else None
     return table is not None and not table.model_fields[str(path[-1])].is_required()
 
 
@@ -115,10 +119,6 @@ def _mend_key(
 
 def _explain(error: ErrorDetails, path: KeyPath) -> str:
     key = next((part for part in reversed(path) if isinstance(part, str)), "")
-    if path[:1] == ("legend",) and len(path) == 2 and len(key) > 1:
-        return f"'{key}' stands under [legend]. Move it above the first [section]."
-    if path in (("goal",), ("start",)) and error["type"] in _WRONG_SHAPE:
-        return f"'{key}' is not a place. Write a cell as [x, y], or a name in quotes."
     if error["type"] == "literal_error":
         choices = re.findall("'(.*?)'", error["msg"])
         return f"'{key}' cannot be {error['input']!r}. {suggest(str(error['input']), choices)}"

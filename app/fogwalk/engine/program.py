@@ -59,11 +59,9 @@ class Program:
             cause = f"`{chance.name}` differs from one replay to the next, {USE_THE_RUNS_STREAM}"
             raise AgentFault(point_to(chance.file, chance.line, chance.text, cause))
         if cls.__init__ is not Agent.__init__:
-            raise self._fault("an agent has no `__init__`. Rename it `setup(self, task)`.")
+            cause = "an agent has no `__init__`. Rename it `setup(self, task)`."
+            raise AgentFault(point_to(self.agent.path, None, None, cause))
         return set_up(self.agent, self.params, self.task, rng)
-
-    def _fault(self, cause: str) -> AgentFault:
-        return AgentFault(point_to(self.agent.path, None, None, cause))
 
 
 def set_up(spec: AgentSpec, params: Mapping[str, Any], task: Task, rng: Rng) -> Agent:

@@ -4,7 +4,7 @@ import io
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, overload
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,8 +23,8 @@ from fogwalk.engine.replay.moment import Moment
 from fogwalk.engine.replay.replayer import Pace, Progress, begin, latest_hit
 from fogwalk.engine.run_spec import RunSpec, whole_number
 from fogwalk.engine.saves.destination import place_save
-from fogwalk.engine.saves.read import MissingAgent, read_handover, read_save
-from fogwalk.engine.saves.write import Saved, write_save
+from fogwalk.engine.saves.read import MissingAgent, Saved, read_handover, read_save
+from fogwalk.engine.saves.write import write_save
 from fogwalk.engine.simulator import Simulator
 from fogwalk.engine.state.curve import Curve
 from fogwalk.engine.state.env_state import RECENT
@@ -167,28 +167,6 @@ class Run:
             raise FogwalkError("\n".join(moment.problems) or missing)
         return policy
 
-    @overload
-    def score(
-        self,
-        trials: int = ...,
-        horizon: int | None = ...,
-        greedy: bool = ...,
-        progress: None = ...,
-        *,
-        sampled: bool = ...,
-        stream: int = ...,
-    ) -> "Score": ...
-    @overload
-    def score(
-        self,
-        trials: int = ...,
-        horizon: int | None = ...,
-        greedy: bool = ...,
-        progress: Progress | None = ...,
-        *,
-        sampled: bool = ...,
-        stream: int = ...,
-    ) -> "Score | None": ...
     def score(
         self,
         trials: int = 1000,
@@ -378,7 +356,7 @@ class Run:
         self._notices += place_save(Path(path), write, force, rescue)
 
     def write_to(self, file: BinaryIO, attachments: Mapping[str, bytes] | None = None) -> None:
-        write_save(file, self._saved(self.attachments if attachments is None else attachments))
+        write_save(file, self._replayer, self.attachments if attachments is None else attachments)
 
     def to_bytes(self) -> bytes:
         """The contents of a save."""
@@ -395,10 +373,6 @@ class Run:
     def from_bytes(cls, data: bytes, agent: AgentLike | None = None) -> "Run":
         spec = None if agent is None else find_agent(agent)
         return object.__new__(cls)._adopt(read_save(io.BytesIO(data), "The save", spec))
-
-    def _saved(self, attachments: Mapping[str, bytes]) -> Saved:
-        self._replayer.settle()
-        return Saved(self._replayer, [], dict(attachments))
 
     def _intervene(self, intervention: Intervention) -> None:
         self._past.forget()

@@ -50,7 +50,7 @@ class AgentImporter(MetaPathFinder, Loader):
         self.constants = ""  # a digest of the data in the modules and their files, once loaded
         self.package = f"{LOAD_PREFIX}{next(_serials)}"
         self.inputs = Inputs() if is_bundled else watch(self.package)
-        self._is_carried, self._is_bundled = carried is not None, is_bundled
+        self._is_carried, self.is_bundled = carried is not None, is_bundled
         self._missing: set[Path] = set()  # files that an import looked for in vain
         self._search_first: list[str] = []  # what this code put at the front of sys.path
         sys.modules[self.package] = module_from_spec(
@@ -73,7 +73,7 @@ class AgentImporter(MetaPathFinder, Loader):
             raise FogwalkError(describe_mistake(error, self.path / file_name)) from error
         if sys.path[-len(search) :] == search:
             self._search_first = sys.path[: -len(search)]
-        if not self._is_bundled:
+        if not self.is_bundled:
             self._read_ahead()
         data = [{k: v for k, v in vars(each).items() if k[:2] != "__"} for each in self.modules]
         read = list(self.inputs.digests().values())

@@ -84,7 +84,8 @@ class AgentSpec:
     def loaded_afresh(self) -> "AgentSpec":
         """From its file, as a load that nothing else has used."""
         assert self.path
-        return _load(self.name, self.path, AgentImporter(self.path.parent), self.is_bundled)
+        folder = AgentImporter(self.path.parent, is_bundled=self.is_bundled)
+        return _load(self.name, self.path, folder)
 
     def is_version_of(self, other: "AgentSpec") -> bool:
         """Whether both are one agent, perhaps before and after an edit that renamed its class."""
@@ -167,7 +168,7 @@ class AgentBundle:
                 folder = AgentImporter(
                     self.path.parent, dict(self.sources), dict(self.homes), self.is_bundled
                 )
-                spec = _unpacked[self] = _load(self.name, self.path, folder, self.is_bundled)
+                spec = _unpacked[self] = _load(self.name, self.path, folder)
             return spec
 
 
@@ -233,7 +234,7 @@ def agent_problems() -> list[str]:
 @cache
 def _bundled() -> tuple[AgentSpec, ...]:
     paths = sorted(Path(str(files("fogwalk.agents"))).glob("[!_]*.py"))
-    loads = [_agents_in(path, AgentImporter(path.parent, is_bundled=True), True) for path in paths]
+    loads = [_agents_in(path, AgentImporter(path.parent, is_bundled=True)) for path in paths]
     return tuple(spec for specs in loads for spec in specs)
 
 
@@ -281,18 +282,18 @@ def _current(path: Path, to_list: bool = False) -> list[AgentSpec]:
     specs = _loaded.get(path, [])
     folder = specs[0].folder if specs and path.exists() else None
     if not folder or (folder.has_changed() if to_list else not folder.is_current()):
-        specs = _loaded[path] = _agents_in(path, AgentImporter(path.parent), False)
+        specs = _loaded[path] = _agents_in(path, AgentImporter(path.parent))
     return specs
 
 
-def _load(name: str, path: Path, folder: AgentImporter, is_bundled: bool) -> AgentSpec:
-    return next(each for each in _agents_in(path, folder, is_bundled) if each.name == name)
+def _load(name: str, path: Path, folder: AgentImporter) -> AgentSpec:
+    return next(each for each in _agents_in(path, folder) if each.name == name)
 
 
-def _agents_in(path: Path, folder: AgentImporter, is_bundled: bool) -> list[AgentSpec]:
+def _agents_in(path: Path, folder: AgentImporter) -> list[AgentSpec]:
     module = folder.run(path.name)
     return [
-        AgentSpec(cls, path, folder, is_bundled)
+        AgentSpec(cls, path, folder, folder.is_bundled)
         for name, cls in vars(module).items()
         if isinstance(cls, type) and issubclass(cls, Agent)
         if cls.__module__ == module.__name__ and not name.startswith("_")

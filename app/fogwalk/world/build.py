@@ -1,19 +1,25 @@
 """From a file's text to a world, or to a report of all that is wrong with it."""
 
 import unicodedata
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from fogwalk.config.diagnostics import MOST_PLACED, Diagnostic, Finding, Findings, InvalidFile
+from fogwalk.config.diagnostics import (
+    MOST_PLACED,
+    Diagnostic,
+    Finding,
+    Findings,
+    InvalidFile,
+    ParseError,
+)
 from fogwalk.config.toml_parse import parse_toml
 from fogwalk.config.toml_spans import TomlPlaces
 from fogwalk.config.validation import validate
 from fogwalk.world.core.source import WorldSource
 from fogwalk.world.core.spec import GraphSpec, GridSpec
 from fogwalk.world.formats.cassandra.read import imported_world
-from fogwalk.world.formats.cassandra.tables import Tables, read_tables
+from fogwalk.world.formats.cassandra.tables import read_tables
 from fogwalk.world.formats.endings import wrong_ending
 from fogwalk.world.formats.gridworld import grid_world
 from fogwalk.world.formats.moving_ai import notes_on, read_map, with_default_ends
@@ -29,11 +35,13 @@ def build_world(source: WorldSource, shown_as: str | None = None, *, saved: bool
     A text that can be read in two ways is refused, unless a run was `saved` in it: that run
     needs the world that it had.
     """
-    reading = _Reading(source, refuses_doubt=not saved)
-    world = reading.build()
-    if world is None or reading.problems:
-        raise InvalidFile.about(shown_as or source.file_name, reading.text, reading.problems)
-    return world
+    text = tidy(source.text)
+    try:
+        return _Reading(source, text, refuses_doubt=not saved).build()
+    except ParseError as error:
+        cause = wrong_ending(text, source.format)
+        problems = [Diagnostic(cause)] if cause else error.args
+    raise InvalidFile.about(shown_as or source.file_name, text, problems)
 
 
 def tidy(text: str) -> str:
@@ -54,33 +62,32 @@ def options_of(source: WorldSource, *, on_grid: bool) -> dict[str, Any]:
 
 
 class _Reading:
-    def __init__(self, source: WorldSource, *, refuses_doubt: bool) -> None:
-        self._source, self._refuses_doubt = source, refuses_doubt
-        self.text = tidy(source.text)
-        self.problems: list[Diagnostic] = []
+    def __init__(self, source: WorldSource, text: str, *, refuses_doubt: bool) -> None:
+        self._source, self._text, self._refuses_doubt = source, text, refuses_doubt
         self._findings = Findings()
         self._options: dict[str, Any] = {}
         self._map = ""
 
-    def build(self) -> World | None:
-        readers: dict[str, Callable[[], World | None]] = {
-            "toml": self._toml,
-            "text": lambda: self._native({"map": self.text}),
-            "map": self._moving_ai,
-            "pomdp": self._pomdp,
-        }
-        world = readers[self._source.format]()
-        self.problems += map(self._place, self._findings[:MOST_PLACED])
-        if self.problems and (cause := wrong_ending(self.text, self._source.format)):
-            self.problems = [Diagnostic(cause)]
+    def build(self) -> World:
+        world = self._read()
+        if world is None or self._findings:
+            raise ParseError(*map(self._place, self._findings[:MOST_PLACED]))
         return world
 
-    def _toml(self) -> World | None:
-        data = parse_toml(self.text)
-        if isinstance(data, Diagnostic):
-            self.problems.append(data)
-            return None
-        return self._native(data)
+    def _read(self) -> World | None:
+        match self._source.format:
+            case "toml":
+                if isinstance(data := parse_toml(self._text), Diagnostic):
+                    raise ParseError(data)
+                return self._native(data)
+            case "text":
+                return self._native({"map": self._text})
+            case "map":
+                world = self._native(read_map(self._text))
+                return world and replace(world, notes=[*notes_on(world), *world.notes])
+            case "pomdp":
+                tables = read_tables(self._text, refuses_doubt=self._refuses_doubt)
+                return imported_world(tables, self._source, self._findings)
 
     def _native(self, data: dict[str, Any]) -> World | None:
         keys = {key.lower() for key in data}
@@ -99,24 +106,9 @@ class _Reading:
             return None
         return grid_world(grid, self._source, self._findings)
 
-    def _moving_ai(self) -> World | None:
-        data = read_map(self.text)
-        if not isinstance(data, dict):
-            self.problems += data
-            return None
-        world = self._native(data)
-        return world and replace(world, notes=[*notes_on(world), *world.notes])
-
-    def _pomdp(self) -> World | None:
-        tables = read_tables(self.text, refuses_doubt=self._refuses_doubt)
-        if isinstance(tables, Tables):
-            return imported_world(tables, self._source, self._findings)
-        self.problems += tables
-        return None
-
     @cached_property
     def _toml_places(self) -> TomlPlaces:
-        return TomlPlaces(self.text)
+        return TomlPlaces(self._text)
 
     def _place(self, finding: Finding) -> Diagnostic:
         is_imported = self._source.format in ("map", "pomdp")
@@ -129,12 +121,12 @@ class _Reading:
             offset = 0
         if finding.cell:
             offset = self._cell_offset(offset or 0, *finding.cell)
-        return Diagnostic.at_offset(finding.message, self.text, offset)
+        return Diagnostic.at_offset(finding.message, self._text, offset)
 
     def _cell_offset(self, value_offset: int, x: int, y: int) -> int:
         """The map's own place will have to do when escapes make it differ from the file's text."""
         drawing = self._map.strip()
-        begin = self.text.find(drawing, value_offset)
+        begin = self._text.find(drawing, value_offset)
         if begin < 0:
             return value_offset
         lines = drawing.split("\n")

@@ -6,7 +6,6 @@ from typing import Any
 
 import tomlkit
 
-from fogwalk.config.diagnostics import InvalidFile
 from fogwalk.errors import FogwalkError
 from fogwalk.overwrite_guard import exporting
 from fogwalk.world.build import options_of, tidy
@@ -49,8 +48,6 @@ def toml_text(source: WorldSource) -> str:
 def _from_moving_ai(source: WorldSource, options: dict[str, Any]) -> tuple[str, dict[str, Any]]:
     """The text, and the keys still to be set in it."""
     data = read_map(tidy(source.text))
-    if not isinstance(data, dict):
-        raise InvalidFile.about(source.file_name, source.text, data)
     spec = with_default_ends(GridSpec.model_validate(data | options))
     rows, keys = split_rows(spec.map), options | spec.model_dump(include={"start", "goal"})
     for key, char in (("start", "S"), ("goal", "G")):

@@ -11,9 +11,9 @@ import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import chain
+from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from fogwalk import paths
 from fogwalk.engine.saves.archive import CannotSave, peek
@@ -43,26 +43,24 @@ class _Outline(NamedTuple):
 
 def check_place(path: Path, write: Write, force: bool) -> None:
     """Before long work: would a later state of this run be refused, or find room nowhere?"""
-    sizes = []
+    size = 0
 
     def try_writing(file: BinaryIO) -> None:
+        nonlocal size
         write(file)
         file.flush()
         if not force:
             _check_same_settings(path, _outline(Path(file.name)))
             with zipfile.ZipFile(file.name) as archive:  # learned tables hardly compress
                 tables = [e.file_size for e in archive.infolist() if e.filename[:8] == "present/"]
-            sizes.append(file.tell() + sum(tables) + _CURVE_BYTES)
+            size = file.tell() + sum(tables) + _CURVE_BYTES
 
     check_writable(path, try_writing)
-    for size in sizes:
-        if not any(
-            _has_room(place, size) for place in chain([path], spare_places(path.name, None))
-        ):
-            raise FogwalkError(
-                f"Cannot write {path}: the save may need {size // 1000:,} kB, and no folder has "
-                "room for that. Free some space, or add --force to try anyway."
-            )
+    if not force and not any(_has_room(place, size) for place in (path, *spare_places(path.name))):
+        raise FogwalkError(
+            f"Cannot write {path}: the save may need {size // 1000:,} kB, and no folder has "
+            "room for that. Free some space, or add --force to try anyway."
+        )
 
 
 def _has_room(path: Path, size: int) -> bool:
@@ -90,7 +88,7 @@ def place_save(path: Path, write: Write, force: bool = False, rescue: bool = Tru
         with replacing(path, approve) as file:
             write(file)
     except FogwalkError as error:
-        if rescue and not isinstance(error, CannotSave) and (spare := save_spare(path, write)):
+        if rescue and not isinstance(error, CannotSave) and (spare := _save_spare(path, write)):
             raise SavedElsewhere(f"{error}\nThe run was saved to {spare} instead.") from error
         raise
     return notices
@@ -109,13 +107,13 @@ def place_unfinished(path: Path, write: Write) -> Path:
     except CannotSave:
         raise
     except FogwalkError:
-        if spare := save_spare(path.with_name(f"{path.stem}-unfinished{SUFFIX}"), write, True):
+        if spare := _save_spare(path.with_name(f"{path.stem}-unfinished{SUFFIX}"), write, True):
             return spare
         raise
     return path
 
 
-def save_spare(path: Path, write: Write, beside: bool = False) -> Path | None:
+def _save_spare(path: Path, write: Write, beside: bool = False) -> Path | None:
     """Under a free name, in the first place that will take it."""
     for place in spare_places(path.stem[:60] + SUFFIX, path.parent if beside else None):
         with suppress(FogwalkError):
@@ -125,21 +123,13 @@ def save_spare(path: Path, write: Write, beside: bool = False) -> Path | None:
     return None
 
 
-def spare_places(name: str, first: Path | None) -> Iterator[Path]:
+def spare_places(name: str, first: Path | None = None) -> Iterator[Path]:
     """Free names in folders that may well be on different disks."""
-    finders: list[Callable[[], Any]] = [
-        lambda: first,
-        lambda: paths.user("saves"),
-        Path.cwd,
-        tempfile.gettempdir,
-    ]
-    for find in finders:
-        try:
-            folder = find()
-        except OSError:
-            continue
-        if folder:
-            yield free_name(Path(folder, name))
+    folders = [first] if first else []
+    for find in (partial(paths.user, "saves"), Path.cwd, tempfile.gettempdir):
+        with suppress(OSError):
+            folders.append(Path(find()))
+    return (free_name(folder / name) for folder in folders)
 
 
 def _outline(path: Path) -> _Outline | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,7 @@ from fogwalk.engine.replay.replayer import Replayer, checkpoint_of
 from fogwalk.engine.saves.archive import Damaged, read_members, verify
 from fogwalk.engine.saves.manifest import FORMAT, Manifest, SavedAgent, SavedState, saved_name
 from fogwalk.engine.saves.migrations import migrate
-from fogwalk.engine.saves.write import ATTACHMENTS, CURVE, MANIFEST, Saved
+from fogwalk.engine.saves.write import ATTACHMENTS, CURVE, MANIFEST
 from fogwalk.engine.simulator import Simulator
 from fogwalk.engine.state import python_attributes
 from fogwalk.engine.state.curve import ROWS, new_log
@@ -35,6 +35,12 @@ _MALFORMED = (ValueError, KeyError, TypeError, AttributeError, OverflowError, Re
 
 class MissingAgent(FogwalkError):
     """A save would open, given the file of the agent that made it."""
+
+
+class Saved(NamedTuple):
+    replayer: Replayer
+    notices: list[str]
+    attachments: dict[str, bytes]  # the window's own additions
 
 
 def read_save(file: Path | BinaryIO, name: str, agent: AgentSpec | None) -> Saved:

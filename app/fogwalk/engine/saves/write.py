@@ -1,10 +1,10 @@
 """A run into a save."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from importlib.metadata import version
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,30 +21,25 @@ from fogwalk.errors import FogwalkError
 MANIFEST, CURVE, ATTACHMENTS = "manifest.json", "curve.npy", "attachments/"
 
 
-class Saved(NamedTuple):
-    replayer: Replayer
-    notices: list[str]
-    attachments: dict[str, bytes]  # the window's own additions
+def write_save(file: BinaryIO, replayer: Replayer, attachments: Mapping[str, bytes]) -> None:
+    replayer.settle()
+    write_members(file, _members(replayer, attachments))
 
 
-def write_save(file: BinaryIO, saved: Saved) -> None:
-    write_members(file, _members(saved))
-
-
-def _members(saved: Saved) -> Iterator[tuple[str, bytes]]:
-    present, history = saved.replayer.simulator, saved.replayer.history
+def _members(replayer: Replayer, attachments: Mapping[str, bytes]) -> Iterator[tuple[str, bytes]]:
+    present, history = replayer.simulator, replayer.history
     program, timeline = present.program, history.timeline
     first = Simulator(program, history.origin.snapshot)
     manifest = Manifest(
         format=FORMAT,
         written_by=f"Fogwalk {version('fogwalk')}",
         **dict(SavedSpec.of(program.spec)),
-        hands_over=_hands_over(saved.replayer),
+        hands_over=_hands_over(replayer),
         interventions=list(timeline.interventions),
         furthest=timeline.furthest,
         open_bin=timeline.open_bin.tolist(),
         first=_state(first, history.origin.applied),
-        present=_state(present, saved.replayer.applied),
+        present=_state(present, replayer.applied),
     )
     yield MANIFEST, manifest.model_dump_json().encode()
     yield CURVE, _npy(timeline.log[: timeline.bins])
@@ -52,7 +47,7 @@ def _members(saved: Saved) -> Iterator[tuple[str, bytes]]:
         for path, extent in simulator.layout.arrays.items():
             if not extent.is_scratch:
                 yield f"{folder}/{saved_name(path)}.npy", _npy(extent.view(simulator.memory))
-    for name, data in saved.attachments.items():
+    for name, data in attachments.items():
         yield ATTACHMENTS + name, data
 
 

@@ -191,24 +191,15 @@ def _script(old: Moment, numbering: Numbering) -> list[list[Step]]:
         in_view = in_view[np.argsort(numbering["instance"][in_view])]
         instances, seen = numbering["instance"][in_view], numbering["symbol"][kinds[in_view]]
         percepts.append(Percept(observation, instances.astype(np.int32), seen.astype(np.int32)))
-    length = max(2, min(_STEPS, task.step_limit))
+    length, gamma = max(2, min(_STEPS, task.step_limit)), task.discount
     episodes = []
     for number in range(_EPISODES):
         places = [percepts[at] for at in dice.integers(len(percepts), size=length + 1)]
         actions = numbering["action"][dice.integers(task.actions, size=length)].tolist()
-        steps = [
-            Step(
-                seen,
-                action,
-                rewards[dice.integers(len(rewards))],
-                after,
-                False,
-                False,
-                False,
-                gamma=task.discount,
-            )
-            for seen, action, after in zip(places, actions, places[1:], strict=False)
-        ]
+        steps = []
+        for seen, action, after in zip(places, actions, places[1:], strict=False):
+            reward = rewards[dice.integers(len(rewards))]
+            steps.append(Step(seen, action, reward, after, False, False, False, gamma=gamma))
         steps[-1] = (
             steps[-1]._replace(terminated=True, reached_goal=True, reward=rewards[1]),
             steps[-1]._replace(terminated=True),

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
-from fogwalk.analysis.metrics import COLUMNS, CURVE_MEASURES
+from fogwalk.analysis.metrics import COLUMNS, CURVE_MEASURES, Score
 from fogwalk.arrays import Floats
 from fogwalk.engine import Curve, Run
 from fogwalk.errors import FogwalkError
@@ -107,7 +106,12 @@ def _score_along_the_way(run: Run, schedule: Schedule) -> Floats:
 
 def _score(run: Run, schedule: Schedule, greedy: bool) -> dict[str, float]:
     """Trials are played in two halves, so that the jackknife can take the bias out of a ratio."""
-    score = partial(run.score, horizon=schedule.horizon, greedy=greedy, sampled=schedule.sampled)
+
+    def score(trials: int, stream: int = 0) -> Score:
+        found = run.score(trials, schedule.horizon, greedy, sampled=schedule.sampled, stream=stream)
+        assert found  # nothing stops it early
+        return found
+
     halves = [score((schedule.trials + 1) // 2)]
     if not halves[0].trials or schedule.trials == 1:
         return vars(halves[0]) | {"sampled": halves[0].trials}

@@ -86,11 +86,8 @@ class Gallery(Mode):
             self._draw_card(scene, width, round(width * 0.6), words)
 
     def _draw_card(self, scene: ReadyScene, width: float, picture: float, words: float) -> None:
-        theme, draw, corner = (
-            style.theme,
-            imgui.get_window_draw_list(),
-            imgui.get_cursor_screen_pos(),
-        )
+        theme, draw = style.theme, imgui.get_window_draw_list()
+        corner = imgui.get_cursor_screen_pos()
         if imgui.invisible_button(scene.title, (width, picture + words)):
             self._start(scene)
         hovered, end = imgui.is_item_hovered(), imgui.get_item_rect_max()

@@ -1,6 +1,8 @@
 """Following changes to the world's file and the agents' files."""
 
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from fogwalk.engine import RunSpec
@@ -39,10 +41,9 @@ class Reloader:
             return
         # A new world is read again too, since its file may have changed while it was loading.
         self._busy = True
+        failed = partial(self._fail, "world file", f"{path.name} has a problem")
         self._bench.ui_queue.background(
-            lambda: reloaded(world, path),
-            lambda new: self._take_world(world, new),
-            lambda error: self._fail("world file", f"{path.name} has a problem", error),
+            partial(reloaded, world, path), partial(self._take_world, world), failed
         )
 
     def _find_file(self, world: World) -> Path | None:
@@ -59,15 +60,8 @@ class Reloader:
         if new is old or moment is None or moment.world is not old:
             self._busy = False
             return
-        restart(
-            self._bench,
-            lambda specs: [spec.in_world(new) for spec in specs],
-            carry=True,
-            then=lambda: self._succeed(new.source.file_name),
-            failed=lambda error: self._fail(
-                "world file", "The changed world cannot be used", error
-            ),
-        )
+        failed = partial(self._fail, "world file", "The changed world cannot be used")
+        self._reload(new.source.file_name, lambda spec: spec.in_world(new), failed)
 
     def _poll_agents(self, agents: list[AgentSpec]) -> None:
         stale = [agent for agent in agents if not agent.is_bundled and agent.is_stale()]
@@ -77,20 +71,21 @@ class Reloader:
         if not stale:
             self._bench.messages.banners.pop("agent file", None)
         elif before != self._agents_seen:
-            self._busy = True
-            restart(
-                self._bench,
-                lambda specs: [_renewed(one) if one.agent in stale else one for one in specs],
-                carry=True,
-                then=lambda: self._succeed(stale[0].name),
-                failed=lambda error: self._fail(
-                    "agent file", f"{stale[0].name} has a problem", error
-                ),
-            )
+            name = stale[0].name
+            failed = partial(self._fail, "agent file", f"{name} has a problem")
+            self._reload(name, lambda spec: _renewed(spec) if spec.agent in stale else spec, failed)
 
-    def _succeed(self, name: str) -> None:
-        self._busy = False
-        self._bench.messages.toast(f"Reloaded {name}.", "good")
+    def _reload(
+        self, name: str, renew: Callable[[RunSpec], RunSpec], failed: Callable[[Exception], None]
+    ) -> None:
+        def succeed() -> None:
+            self._busy = False
+            self._bench.messages.toast(f"Reloaded {name}.", "good")
+
+        self._busy = True
+        restart(
+            self._bench, lambda old: [*map(renew, old)], carry=True, then=succeed, failed=failed
+        )
 
     def _fail(self, cause: str, title: str, error: Exception) -> None:
         self._busy = False

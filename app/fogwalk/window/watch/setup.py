@@ -27,14 +27,14 @@ from fogwalk.world import World, build_world
 class Setup:
     def __init__(self, bench: Workbench) -> None:
         self._bench, self._session = bench, bench.session
-        self._menus = Pickers(bench)
+        self._pickers = Pickers(bench)
         self._parameters = Parameters()
-        self._steering = ManualControl(bench.session)
-        self._transfer = Transfer(bench, self._menus)
+        self._manual_control = ManualControl(bench.session)
+        self._transfer = Transfer(bench, self._pickers)
         self._new_seed = Command("Another seed", "dice", "N", self._reseed_at_random)
 
     def commands(self) -> Sequence[Command]:
-        return [*self._steering.commands(), self._new_seed]
+        return [*self._manual_control.commands(), self._new_seed]
 
     def draw(self, view: RunView) -> None:
         moment = view.moment
@@ -45,7 +45,7 @@ class Setup:
         self._draw_agents(view)
         self._transfer.draw(view)
         widgets.heading("Steer by hand")
-        self._steering.draw()
+        self._manual_control.draw()
         if moment.params:
             comparing = len(self._session.views) > 1
             side = ("left", "right")[self._session.views.index(view)]
@@ -57,7 +57,7 @@ class Setup:
         imgui.set_next_item_width(-imgui.FLT_MIN)
         with widgets.dropdown("World", world.name, world.description) as is_open:
             if is_open:
-                self._menus.draw_worlds(world)
+                self._pickers.draw_worlds(world)
         if world.goals:
             widgets.field("Goal", width=44)
             tip = "The department to find. What the agent has learned is carried over"
@@ -91,7 +91,7 @@ class Setup:
             imgui.set_next_item_width(-side if len(views) > 1 else -imgui.FLT_MIN)
             name = "Second agent" if index else "Agent"
             with widgets.dropdown(name, agent.name, agent.summary) as is_open:
-                if is_open and (other := self._menus.choose_agent(view.moment.world, agent)):
+                if is_open and (other := self._pickers.choose_agent(view.moment.world, agent)):
                     self._session.controls.focus = index
                     alter_focused(self._bench, partial(RunSpec.with_agent, agent=other))
             if len(views) > 1:
@@ -107,7 +107,7 @@ class Setup:
         width = imgui.get_content_region_avail().x
         pressed = widgets.button("Compare with…", tip, symbol="table-columns", width=width)
         with widgets.popup("compare", pressed, width) as is_open:
-            if is_open and (agent := self._menus.choose_agent(view.moment.world, None)):
+            if is_open and (agent := self._pickers.choose_agent(view.moment.world, None)):
                 self._compare(view, agent)
 
     def _compare(self, view: RunView, agent: AgentSpec) -> None:
@@ -123,13 +123,11 @@ class Setup:
         )
 
     def _retune(self, moment: Moment, changes: dict[str, Any]) -> None:
-        def retune(run: Run) -> None:
-            run.set_params(**changes)
-
         params = moment.agent.checked_params({**moment.params, **changes})
         if any(map(moment.agent.matters_only_at_start, changes)):
             alter_focused(self._bench, partial(replace, params=params))
         else:
+            retune = partial(Run.set_params, **changes)
             self._session.intervene(retune, everywhere=False, pause=False)
 
     def _reseed(self, seed: int) -> None:

@@ -19,8 +19,8 @@ from fogwalk.world import load_world
 
 
 class Transfer:
-    def __init__(self, bench: Workbench, menus: Pickers) -> None:
-        self._bench, self._menus = bench, menus
+    def __init__(self, bench: Workbench, pickers: Pickers) -> None:
+        self._bench, self._pickers = bench, pickers
         self._with_control = False
 
     def draw(self, view: RunView) -> None:
@@ -43,16 +43,17 @@ class Transfer:
             widgets.note(f"Hands over the {moment.agent.gives} of {moment.episodes:,} episodes.")
         else:
             widgets.note("This run has not reached its goal yet, so it may have nothing to give.")
-        _, self._with_control = imgui.checkbox("Beside a twin without transfer", self._with_control)
-        self._menus.refresh_on_opening()
-        takers = [agent for agent in self._menus.agents if agent.takes]
+        label = "Also show a run without transfer"
+        _, self._with_control = imgui.checkbox(label, self._with_control)
+        self._pickers.refresh_on_opening()
+        takers = [agent for agent in self._pickers.agents if agent.takes]
         if moment.agent.gives:
             takers = [agent for agent in takers if agent.takes == moment.agent.gives]
         usual = suggested_agent(world, transferring=True)
         takers.sort(key=lambda agent: agent.name != usual.name)
         stores = [
             listed
-            for listed in self._menus.worlds
+            for listed in self._pickers.worlds
             if listed.world and world.goal in listed.world.goals
             if listed.path.name != world.source.file_name
         ]

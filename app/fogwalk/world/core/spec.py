@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from fogwalk.config.diagnostics import KeyPath
 from fogwalk.config.validation import TomlTable
 from fogwalk.world.core import limits
 
@@ -11,6 +12,7 @@ COMPASS = ("up", "right", "down", "left")
 AROUND = ("front", "right", "back", "left")
 TURNS = ("none", "right", "around", "left")
 EVERY_ACTION = "*"
+_WRONG_SHAPE = ("string_type", "list_type", "too_short", "too_long", "int_type")
 
 
 def _printable(name: str) -> str:
@@ -133,6 +135,11 @@ class SightSpec(TomlTable):
 
 
 class Common(TomlTable):
+    dispensable = (
+        *("name", "description", "colour", "discount", "step_limit", "step_reward", "goal_reward"),
+        *("slip", "miss", "false_alarm", "wrong_cell", "radius", "noise_symbols"),
+    )
+
     name: Name | None = Field(default=None, description="The title. By default, the file's name")
     description: str = Field(default="", description="A sentence or two for menus")
     discount: Chance = Field(default=0.95, description="How much a reward one step later is worth")
@@ -146,6 +153,15 @@ class Common(TomlTable):
     ends: list[str] = Field(
         default=[], description='More cells ("3,4") or states that end an episode'
     )
+
+    @classmethod
+    def explain(cls, path: KeyPath, error_type: str) -> str | None:
+        match path:
+            case ("legend", str(key)) if len(key) > 1:
+                return f"'{key}' stands under [legend]. Move it above the first [section]."
+            case ("goal" | "start" as key,) if error_type in _WRONG_SHAPE:
+                return f"'{key}' is not a place. Write a cell as [x, y], or a name in quotes."
+        return None
 
 
 class GridSpec(Common):

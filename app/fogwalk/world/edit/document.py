@@ -91,10 +91,9 @@ class Document(Editing):
             raise FogwalkError("The bundled worlds cannot be changed. Save it in another folder.")
         if not is_own and path.suffix.lower() != ".toml":
             raise FogwalkError(f"A world is saved as TOML. End the name '{path.name}' in .toml.")
-        on_disk = None
+        found = ""
         with suppress(OSError):
-            on_disk = path.read_bytes()
-        found = (on_disk or b"").decode("utf-8-sig", "replace")
+            found = path.read_bytes().decode("utf-8-sig", "replace")
         is_as_seen = is_own and found.splitlines() == self._text_on_disk.splitlines()
         if path.exists() and not (is_as_seen or replace):
             cause = "has changed on disk since it was opened" if is_own else "already exists"

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fogwalk.config.diagnostics import MOST_SHOWN, Diagnostic, Findings
+from fogwalk.config.diagnostics import MOST_SHOWN, Diagnostic, Findings, ParseError
 from fogwalk.world.core import limits
 from fogwalk.world.core.spec import GridSpec
 from fogwalk.world.grid.parse import full_legend, lay_out, read_tiles
@@ -23,8 +23,8 @@ _HEADER = re.compile(r"\s*(type|height|width)[ \t]+(\S+)[ \t]*\n", re.IGNORECASE
 _MAP_LINE = re.compile(r"\s*map[ \t]*(\n|$)", re.IGNORECASE)
 
 
-def read_map(text: str) -> dict[str, Any] | list[Diagnostic]:
-    """`map` and `legend`, or else what is wrong."""
+def read_map(text: str) -> dict[str, Any]:
+    """The keys `map` and `legend`."""
     header, at = {}, 0
     while match := _HEADER.match(text, at):
         header[match[1].lower()], at = match, match.end()
@@ -33,7 +33,7 @@ def read_map(text: str) -> dict[str, Any] | list[Diagnostic]:
         message = (
             "The header is wrong. Write the lines 'type octile', 'height H', 'width W', 'map'."
         )
-        return [Diagnostic.at_offset(message, text, at)]
+        raise ParseError(Diagnostic.at_offset(message, text, at))
     problems = [
         Diagnostic.at_offset(
             f"The {key} must be a number from 1 to {limits.MAP_SIDE}.", text, header[key].start(2)
@@ -43,7 +43,7 @@ def read_map(text: str) -> dict[str, Any] | list[Diagnostic]:
         or not 1 <= int(header[key][2]) <= limits.MAP_SIDE
     ]
     if problems:
-        return problems
+        raise ParseError(*problems)
 
     height, width = int(header["height"][2]), int(header["width"][2])
     lines = enumerate(text[opening.end() :].split("\n"), text.count("\n", 0, opening.end()) + 1)
@@ -63,9 +63,11 @@ def read_map(text: str) -> dict[str, Any] | list[Diagnostic]:
                 f"This row has {len(row)} characters, but the width is {width}. Make them agree."
             )
             problems.append(Diagnostic(message, number, line.find(row) + min(len(row), width) + 1))
+    if problems:
+        raise ParseError(*problems)
     drawing = "\n".join(line.strip() for line in rows.values()).translate(_OUR_CHARACTERS)
     legend = {char: tile for char, tile in _LEGEND.items() if char in drawing}
-    return problems or {"map": drawing, "legend": legend}
+    return {"map": drawing, "legend": legend}
 
 
 def notes_on(world: World) -> list[str]:

@@ -35,11 +35,9 @@ def graph_world(spec: GraphSpec, source: WorldSource, findings: Findings) -> Wor
     """None if `findings` has been told why there is no world."""
     before = len(findings)
     reader = _Reader(spec, findings)
-    start = (
-        spec.start
-        if spec.start is not None
-        else dict.fromkeys(reader.acting, 1 / max(1, len(reader.acting)))
-    )
+    start = spec.start
+    if start is None:
+        start = {name: 1 / len(reader.acting) for name in reader.acting}
     reader.check_start(start)
     rows = [row for name, state in spec.states.items() for row in reader.rows(name, state)]
     if len(findings) > before:
@@ -196,10 +194,8 @@ class _Reader:
         return name in known
 
     def _check_lists(self) -> None:
-        for key, names in (
-            ("actions", self._spec.actions),
-            ("observations", self._spec.observations or []),
-        ):
+        lists = {"actions": self._spec.actions, "observations": self._spec.observations or []}
+        for key, names in lists.items():
             first = {name: index for index, name in reversed(list(enumerate(names)))}
             for index, name in enumerate(names):
                 if first[name] != index:

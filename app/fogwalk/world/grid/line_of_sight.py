@@ -17,17 +17,13 @@ class Sight:
     """
 
     def __init__(self, solid: Bools, radius: float) -> None:
-        self.radius = radius
         self._height, self._width = solid.shape
         self._margin = int(radius)
         self._solid = np.pad(solid, self._margin, constant_values=True).ravel()
         self._stride = self._width + 2 * self._margin
         self._offsets, gates, self._is_gate = _lines(radius)
         self._gates = gates[..., 1] * self._stride + gates[..., 0]
-
-    @property
-    def lines_per_cell(self) -> int:
-        return len(self._offsets)
+        self.lines_per_cell = len(self._offsets)
 
     def pairs(self, cells: Ints) -> tuple[Ints, Ints]:
         """Every clear line from the flat `cells`, as (index into `cells`, flat far cell)."""

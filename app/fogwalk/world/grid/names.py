@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any, overload
 
@@ -18,13 +17,14 @@ def parse_cell(text: str) -> tuple[int, int] | None:
     return (int(match[1]), int(match[2])) if match else None
 
 
-class _LazyNames(Sequence[str]):
-    @abstractmethod
-    def _name(self, index: int) -> str: ...
+class CellNames(Sequence[str]):
+    """A grid's states: "12,7", or with a heading "12,7N"."""
 
-    @abstractmethod
-    def _guess(self, name: str) -> int:
-        """The only index that could have this name."""
+    def __init__(self, grid: Grid) -> None:
+        self._grid = grid
+
+    def __len__(self) -> int:
+        return len(self._grid.state_cell)
 
     @overload
     def __getitem__(self, index: int) -> str: ...
@@ -43,22 +43,13 @@ class _LazyNames(Sequence[str]):
             raise ValueError(f"{value!r} is not among the names")
         return self._guess(value)
 
-
-class CellNames(_LazyNames):
-    """A grid's states: "12,7", or with a heading "12,7N"."""
-
-    def __init__(self, grid: Grid) -> None:
-        self._grid = grid
-
-    def __len__(self) -> int:
-        return len(self._grid.state_cell)
-
     def _name(self, index: int) -> str:
         x, y = self._grid.position(index)
         heading = self._grid.state_heading[index]
         return f"{x},{y}{'' if heading == NO_HEADING else _HEADING_LETTERS[heading]}"
 
     def _guess(self, name: str) -> int:
+        """The only index that could have this name."""
         cell = parse_cell(name.rstrip(_HEADING_LETTERS))
         if cell is None or not (
             0 <= cell[0] < self._grid.width and 0 <= cell[1] < self._grid.height

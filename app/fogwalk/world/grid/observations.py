@@ -22,24 +22,16 @@ def check_sensors(spec: GridSpec, findings: Findings) -> None:
     for index, side in enumerate(walls or []):
         if side not in sides:
             agent = f"An agent {'with' if spec.motion.headings else 'without'} headings"
-            findings.add(
-                f"{agent} has no side '{side}'. Choose from: {', '.join(sides)}.",
-                "sensors",
-                "walls",
-                index,
-            )
+            message = f"{agent} has no side '{side}'. Choose from: {', '.join(sides)}."
+            findings.add(message, "sensors", "walls", index)
         elif side in (walls or [])[:index]:
             findings.add(f"'{side}' is listed twice. Remove one.", "sensors", "walls", index)
     for key in ("miss", "false_alarm") if walls is None else ("wrong_cell",):
         if getattr(sensors, key):
             remedy = "List some under 'walls'" if walls is None else "Remove 'walls'"
             applies = "only to" if walls is None else "only without"
-            findings.add(
-                f"'{key}' applies {applies} wall sensors. {remedy}, or remove this.",
-                "sensors",
-                key,
-                on_key=True,
-            )
+            message = f"'{key}' applies {applies} wall sensors. {remedy}, or remove this."
+            findings.add(message, "sensors", key, on_key=True)
 
 
 def grid_sensor(

@@ -34,11 +34,8 @@ def action_table(motion: Motion) -> dict[str, list[MoveSpec]]:
 
 def check_motion(motion: Motion, findings: Findings) -> None:
     if motion.actions and not motion.headings:
-        findings.add(
-            "A table of actions needs headings = true under [motion]. Add that.",
-            "motion",
-            "actions",
-        )
+        message = "A table of actions needs headings = true under [motion]. Add that."
+        findings.add(message, "motion", "actions")
     elif motion.actions and motion.slip:
         findings.add("'slip' does not apply to a table of actions. Remove one.", "motion", "slip")
     if sum(map(len, motion.actions.values())) > limits.ACTIONS:
@@ -139,9 +136,8 @@ def _arrivals(grid: Grid, moves: list[MoveSpec]) -> tuple[Ints, Ints, Ints]:
 
 def _entry_rewards(spec: GridSpec, grid: Grid) -> Floats:
     """By flat cell, what entering pays. One more entry, for index -1, is for entering nothing."""
-    own = np.array([np.nan if tile.reward is None else tile.reward for tile in grid.tiles])[
-        grid.tile_at
-    ]
+    by_tile = np.array([np.nan if tile.reward is None else tile.reward for tile in grid.tiles])
+    own = by_tile[grid.tile_at]
     # A goal tile that another goal has replaced is ordinary floor.
     own[np.array([tile.goal for tile in grid.tiles])[grid.tile_at] & ~grid.goal] = np.nan
     usual = np.where(grid.goal, spec.goal_reward, spec.step_reward)

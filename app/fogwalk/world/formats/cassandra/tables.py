@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fogwalk.arrays import Floats, Ints
-from fogwalk.config.diagnostics import MOST_SHOWN, SUM_TOLERANCE, Diagnostic
+from fogwalk.config.diagnostics import MOST_SHOWN, SUM_TOLERANCE, ParseError
 from fogwalk.world.core import limits
 from fogwalk.world.core.model import Sensor
 from fogwalk.world.core.sparse import entries_of, firsts
@@ -37,7 +37,7 @@ class Tables:
     notes: Sequence[str] = ()
 
 
-def read_tables(text: str, *, refuses_doubt: bool = False) -> Tables | list[Diagnostic]:
+def read_tables(text: str, *, refuses_doubt: bool = False) -> Tables:
     """Rows that are within the tolerance are scaled to sum to exactly 1."""
     tokens = Tokens(text)
     try:
@@ -45,10 +45,11 @@ def read_tables(text: str, *, refuses_doubt: bool = False) -> Tables | list[Diag
         mistakes = parser.read_entries()
         if refuses_doubt:
             mistakes = parser.doubts() or mistakes
-        tables = None if mistakes else _resolve(parser, mistakes)
+        if not mistakes and (tables := _resolve(parser, mistakes)):
+            return tables
     except MistakeError as mistake:
-        tables, mistakes = None, [mistake]
-    return tables or tokens.problems(mistakes)
+        mistakes = [mistake]
+    raise ParseError(*tokens.problems(mistakes))
 
 
 def _resolve(parser: Parser, mistakes: list[MistakeError]) -> Tables | None:

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 import numpy as np
 
+from fogwalk.config.diagnostics import ParseError
 from fogwalk.world.core.model import Model, Sensor
 from fogwalk.world.core.sparse import entries_of, firsts, owners
 from fogwalk.world.formats.cassandra.tables import Tables, read_tables
@@ -49,17 +51,12 @@ def pomdp_text(world: World) -> Iterator[str]:
     taken, entered = np.divmod(owners(sensor.first), len(states))
     columns: list[np.ndarray] = [entered, sensor.observation, sensor.probability]
     by_action = [np.array_split(column, len(actions)) for column in columns]
+    after = action[taken]
     if all(np.array_equal(part, parts[0]) for parts in by_action for part in parts):
-        entered, shown, chance = (parts[0] for parts in by_action)
-        yield from _lines("O: * : {} : {} {!r}\n", state[entered], seen[shown], chance)
-    else:
-        yield from _lines(
-            "O: {} : {} : {} {!r}\n",
-            action[taken],
-            state[entered],
-            seen[sensor.observation],
-            sensor.probability,
-        )
+        columns = [parts[0] for parts in by_action]
+        after = np.full(len(columns[0]), "*")
+    entered, shown, chance = columns
+    yield from _lines("O: {} : {} : {} {!r}\n", after, state[entered], seen[shown], chance)
     paid = tables.reward != 0
     cell = tables.reward_cell[paid]
     yield from _lines(
@@ -100,9 +97,8 @@ def _tables_of(world: World) -> Tables:
     source = world.source
     if source.format == "pomdp" and not (source.goal or source.start or source.ends):
         # The file's own tables keep what a model folds away, such as rewards by observation.
-        tables = read_tables(source.text)
-        if isinstance(tables, Tables):
-            return tables
+        with suppress(ParseError):
+            return read_tables(source.text)
     return _tables_from(world.model)
 
 
@@ -119,10 +115,8 @@ def _tables_from(model: Model) -> Tables:
         row = np.append(row, len(names) * actions + np.arange(actions))
         seen = np.append(seen, [seen[stops][0]] * actions)
         first = np.append(first, first[-1] + 1 + np.arange(actions))
-        probability, reward = (
-            np.append(probability, [1] * actions),
-            np.append(reward, [0] * actions),
-        )
+        probability = np.append(probability, [1] * actions)
+        reward = np.append(reward, [0] * actions)
         names.append("ended")
 
     # An arrival that looks unlike others by the same action goes to a copy of the state.
