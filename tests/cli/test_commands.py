@@ -125,11 +125,21 @@ def test_a_mistake_is_one_message(fogwalk, line, message):
     assert message in fogwalk(line, fails=True)
 
 
+def write_counting_agent(folder, learn):
+    """The starter agent, which also counts its steps in `self.n` and then runs `learn`."""
+    text = starter_agent("mine")
+    for line, more in (
+        ("self.td_error = 0.0", "self.n = 0"),
+        ("name_terms(target=target)", f"self.n += 1\n        {learn}"),
+    ):
+        assert line in text
+        text = text.replace(line, f"{line}\n        {more}")
+    (folder / "mine.py").write_text(text, "utf-8")
+
+
 def test_what_cannot_be_saved_is_found_early_or_leaves_its_tables(fogwalk, tmp_path):
     for step, leaves_tables in ((5, False), (900, True)):
-        text = starter_agent("mine").replace("self.target = 0.0", "self.target, self.n = 0.0, 0")
-        learn = f"self.n += 1; self.odd = range(3) if self.n > {step} else 0; self.target = 0.0"
-        (tmp_path / "mine.py").write_text(text.replace("self.target = step.reward", learn), "utf-8")
+        write_counting_agent(tmp_path, f"self.odd = range(3) if self.n > {step} else 0")
         line = "train cliff --agent mine.py --steps 1000 --save a.fogwalk"
         assert "self.odd" in fogwalk(line, fails=True)
         assert (tmp_path / "a.fogwalk.npz").exists() == leaves_tables
@@ -137,9 +147,7 @@ def test_what_cannot_be_saved_is_found_early_or_leaves_its_tables(fogwalk, tmp_p
 
 def interrupted(tmp_path, learn, how=signal.SIGINT):
     """Trains an agent that reports in from its 1000th step, and then presses Ctrl-C."""
-    text = starter_agent("mine").replace("self.target = 0.0", "self.target, self.n = 0.0, 0")
-    text = text.replace("self.target = step.reward", f"self.n += 1\n        {learn}")
-    (tmp_path / "mine.py").write_text(text, "utf-8")
+    write_counting_agent(tmp_path, learn)
     command = [sys.executable, "-u", *FOGWALK[1:], "train", "cliff", "--agent", "mine.py"]
     with subprocess.Popen(
         [*command, "--steps", str(10**15)],
