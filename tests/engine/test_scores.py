@@ -252,7 +252,7 @@ def test_the_commands_say_how_they_know(capsys, monkeypatch):
         return capsys.readouterr().out
 
     played = "evaluate store-b --agent symbol-transfer --trials 5 --horizon 9"
-    assert "5 trials, value ±" in output(played)
+    assert "5 trials, return ±" in output(played)
     for command, expected in ((played, ("trials", 5)), ("evaluate maze --seed 1", ("exact", 0))):
         result = json.loads(output(f"{command} --json"))
         assert (result["method"], result["trials"]) == expected
