@@ -60,13 +60,6 @@ def test_a_mistake_pauses_just_before_its_step(mine, code, message, interpreted)
             {"setup": "self.t = np.full(3, 0)", "learn": "self.t[0] += 0.5"},
             "line 13: this stores a",
         ),
-        (
-            {
-                "setup": "self.s = set(range(64))",
-                "act": "self.s.add(a := self.s.pop()); return a % 4",
-            },
-            "set",
-        ),
         ({"setup": "self.v = task.table('state')"}, "line 8: ValueError: a table has no axis"),
         ({"setup": "self.rows = (n for n in [1])"}, "self.rows cannot be copied"),
         (

@@ -290,3 +290,59 @@ def test_a_constant_read_from_a_data_file_is_part_of_the_agents_identity(write):
         digests.add(agent.bundle().digest)
         assert agent.bundle().open().name == "mine"
     assert len(digests) == 2
+
+
+def test_an_agent_that_loops_over_sets_rewinds_and_resumes(mine):
+    run = mine(
+        top="from collections import defaultdict",
+        setup="self.tried, self.before, self.mixed = set(), defaultdict(set), 0.0",
+        learn="""
+        self.tried |= {(self.n * 7919 % 1009, step.action)}
+        self.before[step.next.obs].add(self.n * 64 % 997)
+        for item in [list(self.tried - {0})[self.n % len(self.tried)][0], *self.before[3]]:
+            self.mixed = self.mixed / 2 + item
+        if self.n % 3 == 0:
+            self.mixed += self.tried.pop()[0]
+        """,
+    )
+    assert rewinds_and_resumes(run)
+
+
+def test_greedy_is_the_lowest_entry_for_an_agent_that_keeps_costs(write):
+    text = """
+        from fogwalk.learning import Agent, EpsilonGreedy
+        class Costs(Agent):
+            def setup(self, task):
+                self.cost = task.table("observation", "action", fill=2.0)
+                self.cost[:, task.action_names.index("right")] = 1.0
+            def act(self, seen, rng):
+                return EpsilonGreedy(0.5).sample(-self.cost[seen.obs], rng)
+            def policy(self):
+                return EpsilonGreedy(0.5).probabilities(-self.cost)
+        """
+    run = fw.Run(world_from("S..G"), write("costs.py", text))
+    assert run.score(greedy=True).mean_steps == pytest.approx(3)
+    run.steer("left")
+    while run.explain().action != "right":
+        run.advance(steps=1)
+    assert run.explain().manner == "greedy"
+
+
+def test_tables_from_a_save_take_a_constant_from_the_edited_setup(mine, tmp_path):
+    run = mine(setup="self.rate = 0.1", learn="self.q[0, 0] += self.rate")
+    run.advance(steps=10)
+    run.save(path := tmp_path / "run.fogwalk")
+    edited = mine(setup="self.rate = 0.9", learn="self.q[0, 0] += self.rate")
+    carried = fw.Run(run.world, edited.agent, tables_from=path)
+    assert carried.moment().numbers == {"n": 10, "rate": 0.9}
+    assert carried.tables["q"][0, 0] == pytest.approx(1)
+    assert "self.rate" in carried.notices[0]
+
+
+def test_a_parameter_that_is_given_again_replaces_its_decayed_value():
+    run = shop_run("q-learning", epsilon=0.5, epsilon_half_life=1)
+    run.advance(episodes=10)
+    for given, expected in (({}, 0.5**12), ({"epsilon": 0.5}, 0.5)):
+        params = given | {"epsilon_half_life": 0}
+        carried = fw.Run(run.world, "q-learning", params=params, tables_from=run)
+        assert carried.moment().learner.epsilon == pytest.approx(expected)

@@ -1,7 +1,7 @@
 """A run: one agent in one world, which can be advanced, rewound, questioned and saved."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -32,6 +32,7 @@ from fogwalk.engine.step.loop import NEVER
 from fogwalk.engine.step.watchpoints import Watchpoints
 from fogwalk.engine.transfer import warm_start
 from fogwalk.engine.transfer.handover import handover_of
+from fogwalk.engine.transfer.warm_start import Earlier
 from fogwalk.errors import FogwalkError
 from fogwalk.learning import Agent, AgentBundle, AgentSpec, find_agent
 from fogwalk.learning.payload import Payload
@@ -64,13 +65,13 @@ class Run:
     ) -> None:
         world = world if isinstance(world, World) else load_world(world)
         spec = RunSpec(world, find_agent(agent), seed, params or {}, _as_handover(transfer_from))
-        if earlier := _as_moment(tables_from, spec.agent):
-            spec = warm_start.continuing(spec, earlier, params or {})
-        self._adopt(_start(spec, earlier))
+        if earlier := _as_earlier(tables_from, spec.agent):
+            spec = warm_start.continuing(spec, earlier.moment, params or {})
+        self._adopt(_start(spec, earlier, params or ()))
 
     @classmethod
     def from_spec(cls, spec: RunSpec, tables_from: "Run | Moment | None" = None) -> "Run":
-        return object.__new__(cls)._adopt(_start(spec, _as_moment(tables_from, spec.agent)))
+        return object.__new__(cls)._adopt(_start(spec, _as_earlier(tables_from, spec.agent)))
 
     def _adopt(self, saved: Saved) -> "Run":
         self._replayer = saved.replayer
@@ -80,7 +81,7 @@ class Run:
         self._is_prepared = False
         self.spec = spec = self._simulator.program.spec  # as at step 0
         self.world, self.agent, self.seed = spec.world, spec.agent, spec.seed
-        self._notices = saved.notices
+        self._notices, self._is_edited = saved.notices, saved.is_edited
         self._said: set[str] = set()
         self.attachments = saved.attachments
         self._uncompiled_because: str | None = None
@@ -392,25 +393,28 @@ class Run:
         return self._past.reach(step, progress, or_later)
 
 
-def _start(spec: RunSpec, earlier: Moment | None) -> Saved:
+def _start(spec: RunSpec, earlier: Earlier | None, given: Collection[str] = ()) -> Saved:
     """At step 0, with the tables of `earlier`."""
     spec.check_can_start()
     simulator, notices = Simulator(Program(spec)), []
     if earlier:
         blank = begin(simulator).moment()
         with simulator.editing() as state:
-            notices = warm_start.carry_tables(earlier, blank, state.agent)
+            notices = warm_start.carry_tables(earlier, blank, state.agent, given)
     simulator.begin_episode()
     return Saved(begin(simulator), notices, {})
 
 
-def _as_moment(source: "Run | Moment | str | Path | None", agent: AgentSpec) -> Moment | None:
+def _as_earlier(source: "Run | Moment | str | Path | None", agent: AgentSpec) -> Earlier | None:
     if isinstance(source, str | Path):
         try:
             source = Run.load(source)
         except MissingAgent:
             source = Run.load(str(source), agent)
-    return source.moment() if isinstance(source, Run) else source
+    if not isinstance(source, Run):
+        return Earlier(source) if source else None
+    first = Simulator(source._simulator.program, source._history.origin.snapshot)
+    return Earlier(source.moment(), first.view().agent if source._is_edited else None)
 
 
 def _as_handover(source: "Run | Payload | str | Path | None") -> Payload | None:

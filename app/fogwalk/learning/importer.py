@@ -23,6 +23,7 @@ import numpy as np
 
 from fogwalk.errors import FogwalkError
 from fogwalk.learning.dependencies import LIBRARIES, Inputs, watch
+from fogwalk.learning.sorted_set import SET_NAMES, SortSetDisplays
 from fogwalk.learning.tracebacks import LOAD_PREFIX, describe_mistake
 
 _INSTALLED = sys.stdlib_module_names | LIBRARIES | {"fogwalk", "__main__"}
@@ -118,8 +119,10 @@ class AgentImporter(MetaPathFinder, Loader):
         assert module.__spec__ and module.__spec__.origin
         file_name = module.__spec__.origin
         module.__file__ = str(self._file(file_name))
-        code = compile(self.sources[file_name], module.__file__, "exec", dont_inherit=True)
+        tree = SortSetDisplays().visit(ast.parse(self.sources[file_name], module.__file__))
+        code = compile(tree, module.__file__, "exec", dont_inherit=True)
         vars(module).update(
+            SET_NAMES,
             __source__=decode_source(self.sources[file_name]),
             __builtins__={**vars(builtins), "__import__": self._import},
         )

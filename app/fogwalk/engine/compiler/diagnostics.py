@@ -66,7 +66,7 @@ def _cause(text: str, extras: Mapping[str, Any]) -> str:
         if name == "task":
             return "self.task is for plain-Python methods; copy what you need from it in `setup`"
         if name in extras:
-            kind = type(extras[name]).__name__
+            kind = type(extras[name]).__name__.replace("SortedSet", "set")
             remedy = _REMEDIES.get(kind, "a helper class can subclass Component")
             return f"self.{name} is a {kind}, not a number or an array; {remedy}"
         return f"self.{name} is given no first value in `setup`"

@@ -229,9 +229,19 @@ class Moment:
             self._policies[greedy] = self._shown(lambda: self._policy(greedy), None)
         return self._policies[greedy]
 
+    @cached_property
+    def minimises(self) -> bool:
+        """Whether the main table holds costs: its policy always prefers a row's lowest entry."""
+        if not self.main_table or self.agent.is_bundled or (policy := self.policy()) is None:
+            return False
+        table, rows, top = self.table(self.main_table), np.arange(len(policy)), policy.max(1)
+        prefers_lowest = (policy[rows, table.argmin(1)] == top).all()
+        return bool(prefers_lowest and (policy[rows, table.argmax(1)] < top).any())
+
     def _policy(self, greedy: bool) -> Floats | None:
         if greedy and self.main_table:
-            return epsilon_greedy_policy(self.table(self.main_table), 0.0)
+            table = self.table(self.main_table)
+            return epsilon_greedy_policy(-1.0 * table if self.minimises else table, 0.0)
         policy = None if self._has_outgrown_policy() else self.learner.policy()
         if policy is None:
             return None

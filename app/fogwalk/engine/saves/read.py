@@ -41,6 +41,7 @@ class Saved(NamedTuple):
     replayer: Replayer
     notices: list[str]
     attachments: dict[str, bytes]  # the window's own additions
+    is_edited: bool = False  # the agent's code has changed since
 
 
 def read_save(file: Path | BinaryIO, name: str, agent: AgentSpec | None) -> Saved:
@@ -100,7 +101,8 @@ def _rebuild(manifest: Manifest, members: dict[str, bytes], agent: AgentSpec | N
     history.unchecked = replayer.checkpoint() if present.steps > first.steps else None
 
     notices = []
-    if not agent.is_bundled and agent.source_digest != manifest.agent.source_digest:
+    is_edited = not agent.is_bundled and agent.source_digest != manifest.agent.source_digest
+    if is_edited:
         history.timeline = replayer.present()  # what lay ahead belonged to the old code
         notices.append(f"The code of {agent.name} has changed since this run was saved.")
     if gone := sorted(manifest.present.numbers.keys() - map(saved_name, program.layout.numbers)):
@@ -111,7 +113,7 @@ def _rebuild(manifest: Manifest, members: dict[str, bytes], agent: AgentSpec | N
         for name, data in members.items()
         if name.startswith(ATTACHMENTS)
     }
-    return Saved(replayer, notices, attachments)
+    return Saved(replayer, notices, attachments, is_edited)
 
 
 def _agent(saved: SavedAgent, supplied: AgentSpec | None) -> AgentSpec:

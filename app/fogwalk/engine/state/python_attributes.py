@@ -11,10 +11,12 @@ import numpy as np
 
 from fogwalk.learning import Step
 from fogwalk.learning.component import Component
+from fogwalk.learning.sorted_set import SortedSet
 
-_SEQUENCES: dict[str, Any] = {kind.__name__: kind for kind in (list, tuple, set, frozenset)}
+_SEQUENCES: dict[str, Any] = {kind.__name__: kind for kind in (list, tuple, frozenset)}
 _MAPPINGS: dict[str, Any] = {kind.__name__: kind for kind in (dict, OrderedDict, Counter)}
-_FACTORIES: dict[str, Any] = {kind.__name__: kind for kind in (int, float, list, dict, set)}
+_FACTORIES: dict[str, Any] = {kind.__name__: kind for kind in (int, float, list, dict)}
+_SEQUENCES["set"] = _FACTORIES["set"] = SortedSet
 
 
 class Unsaveable(Exception):
@@ -37,8 +39,8 @@ def encode(
     def each(items: Iterable[Any]) -> list[Any]:
         return [encode(item, classes, False, to_compare) for item in items]
 
-    kind, name = type(value), type(value).__name__
-    if classes.get(name) is kind:
+    kind, name = _kind_and_name(type(value))
+    if name in classes and kind == classes[name]:
         if isinstance(value, Enum):
             return ["member", name, value.name]
         if kind is Step and not to_compare:
@@ -63,11 +65,16 @@ def encode(
     if kind in _MAPPINGS.values():
         return [name, list(map(each, value.items()))]
     if kind is defaultdict:
-        is_builtin = value.default_factory in _FACTORIES.values()
+        maker, called = _kind_and_name(value.default_factory)
+        is_builtin = maker in _FACTORIES.values()
         if is_builtin or is_attribute:  # an attribute's factory is code that `setup` makes again
-            factory = value.default_factory.__name__ if is_builtin else None
+            factory = called if is_builtin else None
             return [name, list(map(each, value.items())), factory]
     raise Unsaveable(name)
+
+
+def _kind_and_name(kind: Any) -> tuple[Any, str]:
+    return (SortedSet, "set") if kind in (set, SortedSet) else (kind, getattr(kind, "__name__", ""))
 
 
 def decode(data: Any, classes: Mapping[str, Any], fresh: Any = None) -> Any:

@@ -1,9 +1,9 @@
 """Starting a run with all that the same agent learned in another: `tables_from`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,6 +35,11 @@ class _Unmatched(Exception):
     """Why an attribute has no sure meaning in the new run."""
 
 
+class Earlier(NamedTuple):
+    moment: Moment
+    first: Agent | None = None  # at step 0, if it was saved by code that has been edited since
+
+
 def continuing(spec: RunSpec, earlier: Moment, given: Mapping[str, Any]) -> RunSpec:
     """With the parameters of `earlier` under those `given`, and its handover if `spec` has none."""
     if not earlier.agent.is_version_of(spec.agent):
@@ -43,13 +48,14 @@ def continuing(spec: RunSpec, earlier: Moment, given: Mapping[str, Any]) -> RunS
     return spec if spec.handover else spec.offered(earlier.learner.task.handover)
 
 
-def carry_tables(old: Moment, new: Moment, agent: Agent) -> list[str]:
-    """Fill `agent`, which `new` shows, from `old`. Returns what the user should be told."""
+def carry_tables(earlier: Earlier, new: Moment, agent: Agent, given: Collection[str]) -> list[str]:
+    """Fill `agent`, which `new` shows, but for the parameters `given`. Returns any notices."""
+    old = earlier.moment
     _check_match(old, new)
     numbers, blank = renumbering(old, new), _set_up(new, 0)
     fresh = attributes_of(new.learner, blank, new.agent)
     with muted():
-        carried, notices = _carriable(old, new, fresh, numbers)
+        carried, notices = _carriable(earlier, new, fresh, numbers, given)
     for path, value in carried.items():
         assign(agent, path, deepcopy(value))
     agent.inherit(old.learner)
@@ -73,16 +79,25 @@ def carry_tables(old: Moment, new: Moment, agent: Agent) -> list[str]:
 
 
 def _carriable(
-    old: Moment, new: Moment, fresh: Mapping[str, Attribute], numbers: Mapping[Axis, Ints]
+    earlier: Earlier,
+    new: Moment,
+    fresh: Mapping[str, Attribute],
+    numbers: Mapping[Axis, Ints],
+    given: Collection[str],
 ) -> tuple[dict[str, Any], list[str]]:
     """Values for the new agent, by path, and notices of what it does not get."""
+    old = earlier.moment
     if "observation" in numbers and (numbers["observation"] < 0).all():
         return {}, [f"{_AFRESH} No observation means the same in {new.world.name} as before."]
     blank, holdings = _set_up(old, 0), Holdings(old, numbers.keys())
     first = attributes_of(blank, blank, old.agent)
     carried, lost, notices = {}, {}, []
+    edited = _edited_constants(old, earlier.first, blank) if earlier.first else ()
     for path, learned in _learned(old, blank).items():
-        if path in new.params and new.params[path] != old.params.get(path):
+        if path in edited:
+            notices.append(f"self.{path} has the value that the edited `setup` gives it.")
+            continue
+        if path in new.params and (path in given or new.params[path] != old.params.get(path)):
             notices.append(
                 f"{_were_not_carried([path])}, since it is now set to {new.params[path]}."
             )
@@ -128,6 +143,20 @@ def _learned(old: Moment, blank: Agent) -> dict[str, Attribute]:
             path in one and are_equal(each.value, one[path].value, old.agent) for one in firsts
         )
     }
+
+
+def _edited_constants(old: Moment, first: Agent, blank: Agent) -> list[str]:
+    """What the old run never changed, and the new `setup` does not draw by chance."""
+    began, ended, one, other = (
+        attributes_of(agent, blank, old.agent)
+        for agent in (first, old.learner, blank, _set_up(old, 1))
+    )
+    return [
+        path
+        for path in began.keys() & ended.keys() & one.keys() & other.keys()
+        if are_equal(began[path].value, ended[path].value, old.agent)
+        if are_equal(one[path].value, other[path].value, old.agent)
+    ]
 
 
 def _set_up(moment: Moment, seed: int) -> Agent:
