@@ -346,3 +346,15 @@ def test_a_parameter_that_is_given_again_replaces_its_decayed_value():
         params = given | {"epsilon_half_life": 0}
         carried = fw.Run(run.world, "q-learning", params=params, tables_from=run)
         assert carried.moment().learner.epsilon == pytest.approx(expected)
+
+
+def test_edits_in_folders_without_an_init_file_are_followed(write, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    top = "import sys\nsys.path.insert(0, __file__.replace('mine.py', '../far'))\n"
+    top += "from kit.inner.part import NEAR\nfrom outer.part import FAR\n"
+    path = write("here/mine.py", top + starter_agent("mine"))
+    for size in (1, 20, 300):
+        write("here/kit/inner/part.py", f"NEAR = {size}")
+        write("far/outer/part.py", f"FAR = {size}")
+        names = find_agent(path).cls.act.__globals__
+        assert (names["NEAR"], names["FAR"]) == (size, size)

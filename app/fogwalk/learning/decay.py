@@ -6,7 +6,7 @@ from pydantic import Field
 
 from fogwalk.learning.agent import Agent, Percept
 
-HalfLife = Annotated[float, Field(ge=0, description="Episodes in which it halves; 0 for no decay")]
+HalfLife = Annotated[float, Field(ge=0, description="Episodes until it has halved; 0 for no decay")]
 
 
 class DecayingAgent(Agent):

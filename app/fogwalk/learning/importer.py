@@ -107,7 +107,7 @@ class AgentImporter(MetaPathFinder, Loader):
             if self._has(file_name):
                 return ModuleSpec(name, self, origin=file_name, is_package=file_name[:-3] != stem)
         is_carried = any(file_name.startswith(f"{stem}/") for file_name in self.sources)
-        if is_carried or any(self._file(stem).glob("*.py")):
+        if is_carried or any(self._file(stem).rglob("*.py")):
             # A folder with no __init__.py, which as in Python gives way to an installed package.
             installed = None if "/" in stem else PathFinder.find_spec(stem)
             return (
@@ -170,8 +170,9 @@ class AgentImporter(MetaPathFinder, Loader):
         for finder in sys.meta_path:
             search = [*self._search_first, *sys.path] if finder is PathFinder else None
             if spec := finder.find_spec(top, search):
-                parts = list(spec.submodule_search_locations or ()) or [spec.origin or ""]
-                place = Path(parts[0]).absolute()
+                folders = map(Path, spec.submodule_search_locations or [spec.origin or ""])
+                parts = list({folder.absolute() for folder in folders})
+                place = parts[0]
                 is_source = (
                     len(parts) == 1
                     and place.name in (top, f"{top}.py")

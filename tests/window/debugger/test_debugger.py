@@ -14,7 +14,7 @@ from fogwalk.window.debugger.tables import Arrangement, arrange
 from fogwalk.window.debugger.why import reason
 
 TALL = (1280, 1000)
-TABS = ("Why", "Inspect", "Tables", "Log", "Breaks", "Nudges")
+TABS = ("Why", "Inspect", "Tables", "Log", "Breaks", "Changes")
 
 
 def click_on_map(window, place):
@@ -96,7 +96,7 @@ def test_moving_the_agent_is_listed_and_undone(open_app):
     click_on_map(window, place)
     window.click("Move agent here")
     assert window.moment.state == 7
-    window.click("Nudges")
+    window.click("Changes")
     assert window.shows(f"Moved the agent to {place}")
     window.click("Undo the last")
     assert window.shows("You have not intervened")
@@ -155,7 +155,7 @@ def test_breakpoints_run_both_ways_and_stop_playback(open_app):
         goals += [twin.steps] * (twin.goals > len(goals))
     window.press("alt+5")
     add_breakpoint(window, "goal")
-    window.click("Run on")
+    window.click("Run ahead")
     assert window.moment.steps == goals[0]
     window.session.set_speed(1000)
     window.press("space")

@@ -63,6 +63,16 @@ class Object(types.Type):  # type: ignore[misc]
         identity = "" if is_toolkit(shape.cls) else key, shape.path, self.slots
         super().__init__(f"{shape.cls.__name__}_{sha256(repr(identity).encode()).hexdigest()[:24]}")
 
+    @property
+    def words(self) -> int:
+        ends = [0]
+        for slot in self.slots.values():
+            if isinstance(slot, Object):
+                ends.append(slot.words)
+            elif isinstance(slot, Number | Array):
+                ends.append(slot.word + 1 + len(getattr(slot, "fixed_lengths", ())))
+        return max(ends)
+
     def __getstate__(self) -> dict[str, Any]:
         return {"name": self.name}  # a kernel on disk names its types, but never uses them
 
@@ -213,7 +223,13 @@ def viewer(kind: Object) -> Any:
 
     def view(typing_context: Any, memory: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            return context.make_array(memory)(context, builder, args[0]).data
+            data = context.make_array(memory)(context, builder, args[0]).data
+            # Told that the header is always there, LLVM may read it once, before the loop.
+            place = cgutils.alloca_once_value(builder, data)
+            pointer = builder.load_atomic(place, "monotonic", 8)
+            for name, size in (("dereferenceable", 8 * kind.words), ("align", 8)):
+                pointer.set_metadata(name, builder.module.add_metadata([_WORD(size)]))
+            return pointer
 
         return kind(memory), generate
 

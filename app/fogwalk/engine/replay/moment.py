@@ -218,9 +218,8 @@ class Moment:
             return None
         table = f"its table '{self.main_table}'" if self.main_table else "a table"
         return (
-            f"{self.agent.name} has no greedy policy to score: it may have memory, or act on more "
-            f"than the observation's row of {table}. Score it as it acts, with its exploration "
-            "turned off if you wish."
+            f"{self.agent.name} has no greedy policy to score: it may have memory, or choose by "
+            f"more than {table}. Score it as it acts. You can turn its exploration off first."
         )
 
     def policy(self, greedy: bool = False) -> Floats | None:

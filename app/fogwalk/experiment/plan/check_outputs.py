@@ -72,7 +72,9 @@ def _check_term(
         for task in tasks:
             measure = spec.measure or task.measure
             if not task.schedule.has_level(term.who, measure):
-                raise FogwalkError(f"'{term.who}' has no value for {measure}. Change `measure`.")
+                raise FogwalkError(
+                    f"'{term.who}' has no value for the measure '{measure}'. Choose another."
+                )
         return
     variant = variants[term.who]
     for task in tasks:

@@ -33,7 +33,7 @@ class Breakpoints:
         self._form = ConditionForm()
         self._checking: object = None
         self.run_back = self._search_command("Run back", "Shift+F8", backwards=True)
-        self.run_on = self._search_command("Run on", "F8", backwards=False)
+        self.run_ahead = self._search_command("Run ahead", "F8", backwards=False)
 
     @property
     def armed(self) -> tuple[str, ...]:
@@ -82,7 +82,7 @@ class Breakpoints:
         width = widgets.share_of_row(2)
         self.run_back.button(width=width)
         imgui.same_line()
-        self.run_on.button("primary" if self.armed else "plain", width=width)
+        self.run_ahead.button("primary" if self.armed else "plain", width=width)
         widgets.heading("Stop when")
         is_sent = self._form.draw(view.moment, self._bench.selected)
         condition = self._form.condition

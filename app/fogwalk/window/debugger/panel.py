@@ -22,7 +22,7 @@ _TABS = (
     ("Tables", "table", "Browse, sort and filter the agent's tables"),
     ("Log", "list", "The latest steps. Click one to go to it"),
     ("Breaks", "circle-stop", "Breakpoints, forwards and backwards"),
-    ("Nudges", "hand", "Your interventions, with undo"),
+    ("Changes", "hand", "Your interventions, with undo"),
 )
 
 
@@ -41,7 +41,7 @@ class Debugger:
             "Tables": self.tables.draw,
             "Log": self.log.draw,
             "Breaks": self.breakpoints.draw,
-            "Nudges": partial(draw_interventions, bench.session),
+            "Changes": partial(draw_interventions, bench.session),
         }
         self._serial: object = None
         self._tabs = [
@@ -57,7 +57,12 @@ class Debugger:
         )
 
     def commands(self) -> Sequence[Command]:
-        return [*self._tabs, self._break_here, self.breakpoints.run_on, self.breakpoints.run_back]
+        return [
+            *self._tabs,
+            self._break_here,
+            self.breakpoints.run_ahead,
+            self.breakpoints.run_back,
+        ]
 
     def keep_up(self, view: RunView) -> None:
         """Follow the run and the selection. Call it every frame, whether the panel shows or not."""
@@ -80,7 +85,7 @@ class Debugger:
     def _draw_tabs(self, view: RunView) -> None:
         room, draw = imgui.get_content_region_avail(), imgui.get_window_draw_list()
         width = max(1, room.x // len(self._tabs))
-        in_use = {"Breaks": self.breakpoints.armed, "Nudges": view.interventions}
+        in_use = {"Breaks": self.breakpoints.armed, "Changes": view.interventions}
         for tab in self._tabs:
             at, is_shown = imgui.get_cursor_screen_pos(), tab.title == self.tab
             if imgui.invisible_button(tab.title, (width, room.y)):
