@@ -25,13 +25,13 @@ evaluate big.fogwalk
 trace small.fogwalk --steps 1000
 trace big.fogwalk --steps 1000
 render small.fogwalk --out a.png --overlay heat
-render big.fogwalk --out a.png --overlay heat
+render big.fogwalk --out b.png --overlay heat
 render small.fogwalk --out a.gif
-render big.fogwalk --out a.gif
+render big.fogwalk --out b.gif
 export small.fogwalk --out a.csv
-export big.fogwalk --out a.csv
+export big.fogwalk --out b.csv
 convert store-a --out a.pomdp
-convert big.toml --out a.pomdp
+convert big.toml --out b.pomdp
 """
 
 

@@ -144,6 +144,12 @@ class Simulator:
         self._check_numbers()
         self.seconds_checking = perf_counter() - began
 
+    def dry_run(self, options: StepOptions, log: Floats) -> None:
+        """Take steps interpreted, on a copy that is then thrown away."""
+        blocks = self.program.dynamics.root, self.program.sightings.root, idle_watch().root
+        with np.errstate(all="ignore"):
+            take_steps(self.copy()._resume(), *blocks, options, log, self._floats)
+
     def diagnose(self, options: StepOptions, log: Floats, symptom: BaseException) -> str:
         """Say what is wrong with the next step. This spoils the state, so use a copy."""
         state = self._resume()

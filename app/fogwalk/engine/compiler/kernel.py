@@ -18,6 +18,7 @@ import numpy as np
 from numba import types
 from numba.core import errors, registry, serialize
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 
 from fogwalk import paths
 from fogwalk.engine.compiler.diagnostics import Uncompilable
@@ -43,7 +44,7 @@ def build_kernel(shapes: tuple[Shape, ...], key: str, trial: Callable[[Kernel], 
     """`key` stands for all its code. A new kernel is kept only if `trial` raises nothing."""
     with _lock:
         context = registry.cpu_target.target_context
-        context.refresh()
+        rtsys.initialize(context)  # all that kept code needs, and quicker than numba's full start
         versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
         identity = repr((key, versions, context.codegen().magic_tuple()))
         key = sha256(identity.encode()).hexdigest()[:32]

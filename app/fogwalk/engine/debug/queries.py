@@ -20,6 +20,7 @@ from fogwalk.learning.terms import terms_from
 
 _ASKS, _ASKS_INTERPRETED = 1000, 200
 _MOST_SECONDS_ASKING = 1.0
+_UNREAD_LOG = new_log()
 
 
 def explain_step(replayer: Replayer, step: int) -> Explanation:
@@ -43,8 +44,7 @@ def explain_step(replayer: Replayer, step: int) -> Explanation:
 
     def take_again() -> None:
         """Compiled code records no terms, so a copy takes the same action interpreted."""
-        again = options._replace(steered=move.action)
-        replayer.simulator.copy().take_steps(again, new_log(), None, None)
+        replayer.simulator.dry_run(options._replace(steered=move.action), _UNREAD_LOG)
 
     with terms_from(take_again):
         return explain(before, after, taken, chosen, steered, lambda: _count_choices(replayer))
@@ -52,7 +52,7 @@ def explain_step(replayer: Replayer, step: int) -> Explanation:
 
 def _count_choices(replayer: Replayer) -> Ints:
     """How often copies of the agent choose each action now. None at all, if that is too slow."""
-    simulator, log = replayer.simulator, new_log()
+    simulator, log = replayer.simulator, _UNREAD_LOG
     counts = np.zeros(simulator.program.task.actions, np.int64)
     asks = _ASKS if replayer.kernel else _ASKS_INTERPRETED
     options = StepOptions(simulator.steps + 1, stops_at_end=True, learns=False)
