@@ -40,4 +40,5 @@ class Payload:
 def _from_numpy(value: object) -> Any:
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
-    raise TypeError(f"a {type(value).__name__} cannot be handed over. Use what JSON can hold.")
+    kind = "set" if isinstance(value, set) else type(value).__name__
+    raise TypeError(f"a {kind} cannot be handed over. Use what JSON can hold.")

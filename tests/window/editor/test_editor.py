@@ -110,7 +110,7 @@ def test_the_path_and_cut_off_cells_follow_the_drawing(room):
     room.drag((3, 0), (3, 2))
     assert room.says("Shortest path: 8 moves")
     room.click(3, 3)
-    assert room.says("11 cells are cut off") and room.says("cannot be reached from the start")
+    assert room.says("11 cells cannot be reached") and room.says("cannot be reached from the start")
 
 
 def test_the_field_of_view_is_lit_under_the_cursor(open_app):

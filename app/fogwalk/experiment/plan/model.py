@@ -142,7 +142,7 @@ class Arm:
         if self.source and (control := self.variant.control):
             learned = learned or self.source.learn(seed)
             learned = learned if control == "learned" else learned.controlled(control, seed)
-        return Run.from_spec(self.variant.spec(self.task, seed, learned))
+        return Run.from_spec(self.variant.spec(self.task, seed, learned if self.source else None))
 
     def replay(self, seed: int, step: int | None = None) -> Run:
         """One of its runs, at `step` or else its end."""
