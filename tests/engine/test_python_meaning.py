@@ -77,7 +77,7 @@ def test_awkward_statements_give_pythons_answer(write):
         ("self.out[:] = self.i32 * 8", "another type"),
         ("self.a[self.flag] = 3.0", "compile"),
         ("for i in range(self.x): self.k += 1", "fraction"),
-        ("self.x = len({9, 1, self.k})", "set"),
+        ("self.x = len({9, 1, self.k})", "compile"),
         ("try: self.out[0] = self.big ** 3\nexcept Exception: self.out[0] = -1", "compile"),
     ],
 )
