@@ -99,9 +99,10 @@ class Plot:
         draw, line, low, high = self.draw, imgui.get_font_size(), self.top_left, self.bottom_right
         muted, veil = style.packed(style.theme.muted), style.packed(style.theme.panel, 0.85)
         heights = {label: round(self.pixel(y=y).y) for label, y in levels.items() if np.isfinite(y)}
+        dash = px(5)
         for y in heights.values():
-            for x in range(int(low.x), int(high.x), int(px(10))):
-                draw.add_rect_filled((x, y), (x + px(5), y + 1), muted)
+            for x in range(int(low.x), int(high.x), int(2 * dash)):
+                draw.add_rect_filled((x, y), (x + dash, y + 1), muted)
         first, last = (self.pixel(y=end).y for end in ends) if ends else (0, 0)
         taken: list[tuple[bool, float, float]] = []  # each label's side, top and reach from there
         for label, y in sorted(heights.items(), key=lambda item: item[1]):

@@ -20,7 +20,7 @@ from fogwalk.window.workbench import Workbench
 
 MOST_STATES_SOLVED = 30_000  # beyond this, exact answers would hog a core for minutes
 _TRIALS, _TRIALS_INTERPRETED = 1000, 100
-_REST = 20  # during play, seconds of rest for each second of scoring
+_REST = 50  # during play, seconds of rest for each second of scoring
 _LEAST_REST = 1.0
 
 
