@@ -16,7 +16,7 @@ from joblib.parallel import LokyBackend, get_active_backend
 from fogwalk.errors import FogwalkError
 from fogwalk.experiment.execute import cluster
 from fogwalk.experiment.execute.job import Job
-from fogwalk.experiment.execute.provenance import Recorded, WatchedJob
+from fogwalk.experiment.execute.provenance import RecordedRun, WatchedJob
 
 Answer = TypeVar("Answer")
 _CRASH = "The worker process died during this run: it crashed, or ran out of memory."
@@ -94,7 +94,7 @@ class Workers:
                 "so run the experiment again."
             ) from error
 
-    def finish(self, jobs: Sequence[Job]) -> Iterator[Recorded]:
+    def finish(self, jobs: Sequence[Job]) -> Iterator[RecordedRun]:
         left = {(job.arms[0].index, job.seed): job for job in jobs}
         try:
             for batch in self.each(
@@ -112,14 +112,14 @@ class Workers:
         """End this machine's worker processes, which otherwise linger for minutes."""
         get_reusable_executor(reuse=True).shutdown(kill_workers=True)
 
-    def _finish_alone(self, job: Job) -> list[Recorded]:
+    def _finish_alone(self, job: Job) -> list[RecordedRun]:
         watched = WatchedJob(job, self._generation)
         try:
             if self._dask and not self._dask.submit_kwargs:  # those may say where it must run
                 return cluster.answer_alone(self._dask, watched, self._stop_if_asked)
             (batch,) = self.each([watched])
         except BrokenExecutor:
-            return [Recorded(each) for each in job.failed(_CRASH)]
+            return [RecordedRun(each) for each in job.failed(_CRASH)]
         return batch
 
     def _stop_if_asked(self) -> None:

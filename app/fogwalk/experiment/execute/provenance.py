@@ -38,7 +38,7 @@ def _software() -> str:
 SOFTWARE = _software()  # taken now, while what is on disk is what this process runs
 
 
-class Recorded(NamedTuple):
+class RecordedRun(NamedTuple):
     finished: Finished
     evidence: str | None = None  # for `holds`; None if there is a doubt, or no result
     doubt: str | None = None
@@ -51,7 +51,7 @@ class WatchedJob:
     job: Job
     attempt: str  # new each time that an experiment is started
 
-    def __call__(self) -> list[Recorded]:
+    def __call__(self) -> list[RecordedRun]:
         unpack_afresh(self.attempt)
         opened = {}
         with suppress(FogwalkError):  # which the job will meet too, and report
@@ -90,21 +90,23 @@ def disagreement(evidence: Iterable[str]) -> str | None:
     return None
 
 
-def _with_evidence(finished: Finished, arm: Arm, opened: dict[AgentBundle, AgentSpec]) -> Recorded:
+def _with_evidence(
+    finished: Finished, arm: Arm, opened: dict[AgentBundle, AgentSpec]
+) -> RecordedRun:
     if isinstance(finished.outcome, str):
-        return Recorded(finished)
+        return RecordedRun(finished)
     read, variables = {}, {}
     for bundle in arm.own_agents:
         spec = opened.get(bundle)
         if not (spec and spec.folder) or spec is not bundle.open():
-            return Recorded(finished, doubt=f"{bundle.name} read something that then changed")
+            return RecordedRun(finished, doubt=f"{bundle.name} read something that then changed")
         inputs = spec.folder.inputs
         if inputs.doubt:
-            return Recorded(finished, doubt=f"{bundle.name} {inputs.doubt}")
+            return RecordedRun(finished, doubt=f"{bundle.name} {inputs.doubt}")
         read.update(inputs.files)
         variables.update(inputs.variables)
     place = _place(arm) if read else None
-    return Recorded(finished, json.dumps([SOFTWARE, place, read, variables], sort_keys=True))
+    return RecordedRun(finished, json.dumps([SOFTWARE, place, read, variables], sort_keys=True))
 
 
 def _place(arm: Arm) -> list[str]:

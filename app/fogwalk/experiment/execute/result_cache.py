@@ -12,7 +12,7 @@ import numpy as np
 from fogwalk.errors import FogwalkError
 from fogwalk.experiment.execute import output_folder
 from fogwalk.experiment.execute.job import Finished
-from fogwalk.experiment.execute.provenance import Recorded, holds
+from fogwalk.experiment.execute.provenance import RecordedRun, holds
 from fogwalk.experiment.plan.model import Plan
 from fogwalk.files import check_writable
 
@@ -50,7 +50,7 @@ class ResultCache:
                     self.evidence.add(evidence)
                     yield Finished(arm.index, seed, np.frombuffer(row, "<f8"))
 
-    def keep(self, recorded: Recorded) -> None:
+    def keep(self, recorded: RecordedRun) -> None:
         finished, evidence, _ = recorded
         if isinstance(finished.outcome, str) or not evidence:
             return  # so that it is run again
