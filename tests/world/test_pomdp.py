@@ -122,7 +122,7 @@ def test_named_goals_keep_their_reward_whether_paid_on_entering_or_leaving(publi
     grid = load_world(public_data / "pomdp/4x3.95.POMDP", goal="3", ends=["6"])
     assert {key[1:] for key in outcomes_of(grid, "3", "n")} == {(1, True)}
     assert {key[1:] for key in outcomes_of(grid, "6", "n")} == {(-1, True)}
-    assert "pays on leaving" in grid.notes[0]
+    assert "gives a reward on leaving" in grid.notes[0]
     for world in (hallway, grid):
         assert_sound(world)
 
