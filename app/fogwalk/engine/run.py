@@ -413,8 +413,10 @@ def _as_earlier(source: "Run | Moment | str | Path | None", agent: AgentSpec) ->
             source = Run.load(str(source), agent)
     if not isinstance(source, Run):
         return Earlier(source) if source else None
+    if not source._is_edited:
+        return Earlier(source.moment())
     first = Simulator(source._simulator.program, source._history.origin.snapshot)
-    return Earlier(source.moment(), first.view().agent if source._is_edited else None)
+    return Earlier(source.moment(), first.view().agent)
 
 
 def _as_handover(source: "Run | Payload | str | Path | None") -> Payload | None:
