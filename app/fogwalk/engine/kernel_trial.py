@@ -1,6 +1,8 @@
 """Trying a new kernel against the Python that it was made from, before it is trusted."""
 
+import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -8,7 +10,7 @@ import numpy as np
 from fogwalk.engine.program import Program
 from fogwalk.engine.simulator import Kernel, Simulator
 from fogwalk.engine.state.curve import new_log
-from fogwalk.engine.state.faults import Differs, TooLong, line_limit
+from fogwalk.engine.state.faults import Differs
 from fogwalk.engine.state.layout import read_number, write_number
 from fogwalk.engine.state.mute import muted
 from fogwalk.engine.step.loop import NEVER, UNSTEERED, StepOptions
@@ -46,6 +48,28 @@ def compare_modes(program: Program, kernel: Kernel) -> None:
             if path := _first_difference(python, compiled):
                 what = "self." + path.partition(".")[2] if path.startswith("agent.") else "its move"
                 raise Differs(f"compiled, {what} differs from what Python gives", None, None)
+
+
+class TooLong(BaseException):
+    """Not an Exception, so that an agent's own `except` does not swallow it."""
+
+
+@contextmanager
+def line_limit(budget: list[int]) -> Iterator[None]:
+    """Raise `TooLong` once `budget[0]` lines of Python have run, as in an endless loop."""
+
+    def count(*_: Any) -> Any:
+        budget[0] -= 1
+        if budget[0] < 0:
+            raise TooLong
+        return count
+
+    earlier = sys.gettrace()
+    sys.settrace(count)
+    try:
+        yield
+    finally:
+        sys.settrace(earlier)
 
 
 def _script(simulator: Simulator) -> Iterator[int]:

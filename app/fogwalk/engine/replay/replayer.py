@@ -14,7 +14,7 @@ from fogwalk.engine.replay.interventions import ForceAction, Intervention, SetPa
 from fogwalk.engine.replay.moment import Moment
 from fogwalk.engine.simulator import Kernel, Simulator
 from fogwalk.engine.state.curve import BIN_FIELDS, new_log
-from fogwalk.engine.state.faults import AgentFault, NotANumber, TooLong
+from fogwalk.engine.state.faults import AgentFault, NotANumber
 from fogwalk.engine.state.layout import read_number
 from fogwalk.engine.state.mute import muted
 from fogwalk.engine.step.loop import NEVER, UNSTEERED, StepOptions
@@ -22,7 +22,7 @@ from fogwalk.engine.step.watchpoints import Watchpoints
 
 Progress = Callable[[int], bool | None]  # told the step between chunks; returns True to stop
 
-_NOT_THE_AGENTS = (KeyboardInterrupt, BdbQuit, MemoryError, TooLong)
+_NOT_THE_AGENTS = (KeyboardInterrupt, BdbQuit, MemoryError)
 _CHUNK_SECONDS = 0.005
 _LONG_CHUNK_SECONDS = 0.02  # a step back replays about one chunk
 _MOST_OVERHEAD = 0.08  # the share of time that checkpoints may take

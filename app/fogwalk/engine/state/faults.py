@@ -54,28 +54,6 @@ def agent_errors(agent: AgentSpec) -> Iterator[None]:
         raise AgentFault(describe_mistake(error, agent.path)) from error
 
 
-class TooLong(BaseException):
-    """Not an Exception, so that an agent's own `except` does not swallow it."""
-
-
-@contextmanager
-def line_limit(budget: list[int]) -> Iterator[None]:
-    """Raise `TooLong` once `budget[0]` lines of Python have run, as in an endless loop."""
-
-    def count(*_: Any) -> Any:
-        budget[0] -= 1
-        if budget[0] < 0:
-            raise TooLong
-        return count
-
-    earlier = sys.gettrace()
-    sys.settrace(count)
-    try:
-        yield
-    finally:
-        sys.settrace(earlier)
-
-
 class FaultTracer:
     """Takes a failing step again, interpreted and line by line."""
 
