@@ -3,7 +3,6 @@
 import ast
 import builtins
 import inspect
-import linecache
 import warnings
 from collections import Counter
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from functools import lru_cache
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+from fogwalk.engine.compiler.references import inner_code, source_of
 from fogwalk.learning import Agent
 
 
@@ -23,10 +23,7 @@ class Function:
         if not isinstance(function, FunctionType):
             raise Unreadable
         self._function, code = function, function.__code__
-        source = function.__globals__.get("__source__") or "".join(
-            linecache.getlines(code.co_filename, function.__globals__)
-        )
-        if code not in (definitions := _definitions(source)):
+        if code not in (definitions := _definitions(source_of(function))):
             raise Unreadable  # there is no source, or it is not what is running
         self.tree = definitions[code]
         self.locals = {*code.co_varnames, *code.co_cellvars}
@@ -99,7 +96,6 @@ def _definitions(source: str) -> dict[CodeType, ast.FunctionDef]:
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:
-    for inner in code.co_consts:
-        if isinstance(inner, CodeType):
-            yield inner
-            yield from _nested(inner)
+    for inner in inner_code(code):
+        yield inner
+        yield from _nested(inner)

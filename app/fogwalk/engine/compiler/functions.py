@@ -2,7 +2,6 @@
 
 import ast
 import dis
-import linecache
 import operator
 from collections.abc import Callable, Collection, Iterator
 from enum import Enum
@@ -21,6 +20,7 @@ from fogwalk.engine.compiler.references import (
     lookup,
     own_function,
     references,
+    source_of,
 )
 from fogwalk.engine.compiler.toolkit_types import make_step, teach_rules
 from fogwalk.learning import Step
@@ -124,10 +124,7 @@ class _Namespace(ModuleType):
 def _definition(function: FunctionType) -> ast.FunctionDef | None:
     """The function's source, unless its file has been edited since it was run."""
     code = function.__code__
-    source = function.__globals__.get("__source__") or "".join(
-        linecache.getlines(code.co_filename, function.__globals__)
-    )
-    for node in ast.walk(ast.parse(source)):
+    for node in ast.walk(ast.parse(source_of(function))):
         if not (isinstance(node, ast.FunctionDef) and node.name == code.co_name):
             continue
         if (node.decorator_list[0] if node.decorator_list else node).lineno == code.co_firstlineno:

@@ -1,6 +1,7 @@
 """Following what a function refers to, without running it."""
 
 import dis
+import linecache
 import sys
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
@@ -8,7 +9,6 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from fogwalk.learning import Step, name_terms
-from fogwalk.learning.component import Component
 from fogwalk.learning.exploration import RULES
 from fogwalk.learning.tracebacks import source_line
 
@@ -65,10 +65,6 @@ def is_namespace(value: Any) -> bool:
     return isinstance(value, type) and not is_library(value.__module__)
 
 
-def is_component(value: Any) -> bool:
-    return isinstance(value, type) and issubclass(value, Component)
-
-
 def members(namespace: type | ModuleType) -> Iterator[tuple[str, Any]]:
     """For a class, those of every parent and mixin too, since `super()` can reach them."""
     for each in getattr(namespace, "__mro__", [namespace]):
@@ -95,6 +91,13 @@ def references(code: CodeType) -> tuple[Reference, ...]:
 
 def inner_code(code: CodeType) -> list[CodeType]:
     return [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+
+
+def source_of(function: FunctionType) -> str:
+    """The text of its whole file. Unless we loaded it, the file may have been edited since."""
+    loaded: str = function.__globals__.get("__source__", "")
+    file = function.__code__.co_filename
+    return loaded or "".join(linecache.getlines(file, function.__globals__))
 
 
 def lookup(function: FunctionType, name: str) -> Any:
