@@ -77,6 +77,7 @@ class Agent(Component):
     main_table: ClassVar[str | None] = None  # greedy means greedy in this; by default the first
     has_memory: ClassVar[bool] = False  # never freeze it for a score, whatever its code shows
     suggested: ClassVar[bool] = False  # a candidate for when the user names no agent
+    given_model: ClassVar[bool] = False  # it plans with `task.model`, and is labelled so
     needs_symbols: ClassVar[bool] = False
     needs_rewards_of_zero_or_more: ClassVar[bool] = False
     takes_importance: ClassVar[bool] = False  # through `task.handover`
@@ -116,6 +117,26 @@ class Agent(Component):
         Scores and explanations use it only where it can be shown to be what `act` does.
         """
         return None
+
+    def action_values(self, seen: Percept) -> Floats | None:
+        """Each action's value just before `act(seen)`, if no table's row holds it."""
+        return None
+
+    def action_probabilities(self, seen: Percept) -> Floats | None:
+        """The probabilities that `act(seen)` would choose by, given all that it remembers."""
+        return None
+
+    def belief(self) -> Floats | None:
+        """Its own probability for each state, if it was given the model."""
+        return None
+
+    def memory_state(self) -> Floats | None:
+        """The numbers that hold what it remembers of this episode."""
+        return None
+
+    def pictures(self) -> Mapping[str, Any]:
+        """What it has in mind, by title, for the window to draw."""
+        return {}
 
     def explain(self, step: Step, before: Self) -> list[str]:
         """The rule with this step's numbers in it. `before` is the agent as it was.

@@ -1,0 +1,1 @@
+"""Bounds on the best return in a partially observable world."""
