@@ -23,6 +23,7 @@ from fogwalk.learning.exploration import (
     softmax_policy,
 )
 from fogwalk.learning.handover import Handover
+from fogwalk.learning.pictures import AlphaVectors, CellMap, Matrix, Picture
 from fogwalk.learning.registry import (
     AgentBundle,
     AgentSpec,
@@ -42,6 +43,8 @@ __all__ = [
     "AgentBundle",
     "AgentParams",
     "AgentSpec",
+    "AlphaVectors",
+    "CellMap",
     "Component",
     "DecayingAgent",
     "EpsilonGreedy",
@@ -49,7 +52,9 @@ __all__ = [
     "Field",
     "HalfLife",
     "Handover",
+    "Matrix",
     "Percept",
+    "Picture",
     "Rng",
     "Roulette",
     "Softmax",
