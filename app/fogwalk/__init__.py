@@ -7,17 +7,19 @@ from fogwalk.errors import FogwalkError
 
 if TYPE_CHECKING:
     from fogwalk.analysis.policy_evaluation import evaluate
+    from fogwalk.analysis.solver import solve
     from fogwalk.engine import Run
     from fogwalk.experiment.runner import run_experiment
     from fogwalk.world import load_world
 
-__all__ = ["FogwalkError", "Run", "evaluate", "load_world", "run_experiment"]
+__all__ = ["FogwalkError", "Run", "evaluate", "load_world", "run_experiment", "solve"]
 
 _HOMES = {
     "Run": "engine",
     "evaluate": "analysis.policy_evaluation",
     "load_world": "world",
     "run_experiment": "experiment.runner",
+    "solve": "analysis.solver",
 }
 
 

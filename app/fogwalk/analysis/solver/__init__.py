@@ -1,1 +1,7 @@
 """Bounds on the best return in a partially observable world."""
+
+from fogwalk.analysis.solver.anytime import Solver, solve
+from fogwalk.analysis.solver.bounds import Bounds, Policy
+from fogwalk.analysis.solver.kept import kept_bounds
+
+__all__ = ["Bounds", "Policy", "Solver", "kept_bounds", "solve"]
