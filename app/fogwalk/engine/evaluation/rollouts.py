@@ -1,5 +1,6 @@
 """Playing episodes on copies of an agent, to see what it does."""
 
+from collections.abc import Callable
 from time import perf_counter
 from typing import Any
 
@@ -33,7 +34,10 @@ class Rollouts:
         behaviour: Behaviour,
         horizon: int,
         progress: Progress | None,
+        each_step: Callable[[Sandbox], None] | None = None,
     ) -> None:
+        """`each_step` is shown the copy before each of its actions."""
+        self._each_step = each_step
         self._copy, self._kernel, self._progress = copy, kernel, progress
         self._at_once = _BATCH if behaviour.is_memoryless else 1  # with no need to rewind
         self._options = StepOptions(NEVER, horizon=horizon, learns=not behaviour.can_be_frozen)
@@ -92,9 +96,13 @@ class Rollouts:
         while copy.episodes < count:
             began, start = perf_counter(), copy.steps
             until = start + max(self._pace.steps, _LEAST_CHUNK)
+            if self._each_step:
+                until = start + (not options.begins)
             copy.take_steps(options._replace(until_step=until), rows, None, kernel)
             self._pace.learn(copy.steps - start, perf_counter() - began, 0.0)
             options = options._replace(begins=False)
+            if self._each_step and copy.episodes < count:
+                self._each_step(copy)
             self._check_progress(self._finished + copy.episodes, self._steps + copy.steps)
         copy.check_numbers(copy.steps)
 
