@@ -69,6 +69,9 @@ class Tile(TomlTable):
     )
     restart: bool = Field(default=False, description="Entering sends the agent back to a start")
     water: bool = Field(default=False, description="Can be entered only from other water")
+    seen_as: Name | None = Field(
+        default=None, description="What the agent observes here, in place of the walls"
+    )
 
     @property
     def solid(self) -> bool:

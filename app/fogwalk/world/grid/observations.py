@@ -32,6 +32,13 @@ def check_sensors(spec: GridSpec, findings: Findings) -> None:
             applies = "only to" if walls is None else "only without"
             message = f"'{key}' applies {applies} wall sensors. {remedy}, or remove this."
             findings.add(message, "sensors", key, on_key=True)
+    for char, tile in spec.legend.items():
+        if tile.seen_as and walls is None:
+            message = (
+                "'seen_as' replaces what wall sensors report. List some under 'walls' in "
+                "[sensors], or remove this."
+            )
+            findings.add(message, "legend", char, "seen_as", on_key=True)
 
 
 def grid_sensor(
@@ -57,13 +64,21 @@ def grid_sensor(
     codes = range(2 ** len(sensors.walls))
     sides = ("+".join(compress(sensors.walls, grid.readings(code) or ())) for code in codes)
     names = [f"wall {walls}" if walls else "no wall" for walls in sides]
-    ending = np.flatnonzero(grid.ends.ravel()[grid.state_cell])
+    signs = np.full(len(grid.tiles), -1)  # by tile, the observation that its `seen_as` names
+    for index in grid.tiles_used:
+        if sign := grid.tiles[index].seen_as:
+            names += [] if sign in names else [sign]
+            signs[index] = names.index(sign)
+    own = signs[grid.tile_at.ravel()[grid.state_cell]]
+    ending = np.flatnonzero(grid.ends.ravel()[grid.state_cell] & (own < 0))
     cells = grid.state_cell[ending]
     endings, which = np.unique(
         np.where(grid.goal.ravel()[cells], -1, grid.tile_at.ravel()[cells]), return_inverse=True
     )
-    seen[ending], chance[ending] = len(names) + which[:, None], 0
-    chance[ending, 0] = 1
+    own[ending] = len(names) + which
+    has_own = own >= 0
+    seen[has_own], chance[has_own] = own[has_own, None], 0
+    chance[has_own, 0] = 1
     for tile in endings:
         name = "goal" if tile < 0 else grid.tile_name(tile)
         names.append(f"{name} ({grid.chars[tile]})" if name in names else name)

@@ -133,7 +133,7 @@ def check_legend(spec: GridSpec, findings: Findings) -> None:
         fault = None
         if len(char) != 1 or char.isspace():
             fault = f"A legend key must be one visible character. Change '{char}'."
-        elif tile.solid and (acts or tile.water or tile.reward is not None):
+        elif tile.solid and (acts or tile.water or tile.seen_as or tile.reward is not None):
             fault = f"'{char}' is solid, so the agent never enters it. Give it wall = false."
         elif len(acts) > 1 and acts != ["goal", "ends"]:
             fault = f"'{char}' cannot have both {acts[0]} and {acts[-1]}. Remove one."
