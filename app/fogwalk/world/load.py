@@ -14,6 +14,7 @@ from fogwalk.world.build import build_world, tidy
 from fogwalk.world.core import limits
 from fogwalk.world.core.source import Place, WorldSource
 from fogwalk.world.formats.endings import FORMATS, format_of
+from fogwalk.world.t_maze import t_maze_named
 from fogwalk.world.world import World
 
 _WANTED = {"step_limit": "a whole number", "ends": "a list of names", "observe_start": "a bool"}
@@ -75,23 +76,37 @@ def load_world(
 ) -> World:
     """A bundled or user world by name, or a .toml, .txt, .pomdp, .mdp or .map file.
 
+    `t-maze-20` is the T-maze with a corridor of 20 cells, and likewise for any length.
+
     `goal` is a symbol, a cell (x, y) or a state; `start` is a cell or a state; `ends` names more
     cells or states that end an episode. Each replaces what the file says. With `observe_start`, a
     .pomdp file's episodes begin with an observation drawn from O.
     """
-    path = find_world(name_or_path)
     ends = (ends,) if isinstance(ends, str) else ends
-    source = read_source(
-        path, goal=goal, start=start, step_limit=step_limit, ends=ends, observe_start=observe_start
-    )
+    options = {"goal": goal, "start": start, "step_limit": step_limit, "ends": ends}
+    if text := _generated(name_or_path):
+        name = f"{name_or_path}.toml"
+        return build_world(_source(name, text=text, observe_start=observe_start, **options))
+    path = find_world(name_or_path)
+    source = read_source(path, observe_start=observe_start, **options)
     world = build_world(source, path.name if is_bundled(path) else str(path))
     return replace(world, path=path.absolute())
 
 
+def _generated(name: str | os.PathLike[str]) -> str | None:
+    """The text of a world that is made from its name, unless the user has a file of that name."""
+    if not isinstance(name, str) or os.path.isfile(name) or name in list_worlds():  # noqa: PTH113
+        return None
+    return t_maze_named(name)
+
+
 def read_source(path: Path, **options: Any) -> WorldSource:
-    kind, text = format_of(path), read_text(path)
+    return _source(path.name, format=format_of(path), text=read_text(path), **options)
+
+
+def _source(file_name: str, **fields: Any) -> WorldSource:
     try:
-        return WorldSource(text=text, format=kind, file_name=tidy(path.name), **options)
+        return WorldSource(file_name=tidy(file_name), **fields)
     except ValidationError as invalid:
         option = invalid.errors()[0]["loc"][0]
         wanted = _WANTED.get(str(option), "a name or a cell (x, y)")
