@@ -16,7 +16,7 @@ from fogwalk.engine.state.curve import Curve
 from fogwalk.engine.state.env_state import RECENT
 from fogwalk.engine.state.faults import AgentFault, agent_errors
 from fogwalk.errors import FogwalkError, suggest
-from fogwalk.learning import Agent, epsilon_greedy_policy
+from fogwalk.learning import Agent, Picture, epsilon_greedy_policy
 from fogwalk.learning.component import Axis
 from fogwalk.learning.tables import TableView, views_of
 from fogwalk.world import World
@@ -190,6 +190,40 @@ class Moment:
             return {name: self._by_pair(view, "views") for name, view in views.items()}
 
         return self._shown(checked, {})
+
+    @cached_property
+    def pictures(self) -> dict[str, Picture]:
+        def checked() -> dict[str, Picture]:
+            pictures = {str(title): each for title, each in self.learner.pictures().items()}
+            for title, each in pictures.items():
+                if not isinstance(each, Picture):
+                    raise TypeError(
+                        f"`pictures` gave a {type(each).__name__} for '{title}', where a CellMap, "
+                        "a Matrix or AlphaVectors is needed"
+                    )
+            return pictures
+
+        return self._shown(checked, {})
+
+    @cached_property
+    def own_belief(self) -> Floats | None:
+        def checked() -> Floats | None:
+            if (given := self.learner.belief()) is None:
+                return None
+            belief, states = np.array(given, float), self.world.model.states
+            if belief.shape != (states,) or not (belief.min() >= 0 and belief.sum() < 1.001):
+                raise ValueError(f"`belief` must give a probability for each of {states:,} states")
+            return belief
+
+        return self._shown(checked, None)
+
+    @cached_property
+    def memory_state(self) -> Floats | None:
+        def flat() -> Floats | None:
+            memory = self.learner.memory_state()
+            return None if memory is None else np.array(memory, float).ravel()
+
+        return self._shown(flat, None)
 
     @cached_property
     def behaviour(self) -> Behaviour:
