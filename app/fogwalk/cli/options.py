@@ -19,6 +19,9 @@ Json = Annotated[bool, Option("--json", help="Print JSON.")]
 AgentName = Annotated[
     str | None, Option("--agent", metavar="AGENT", help="A name, or the path of a Python file.")
 ]
+Memory = Annotated[
+    int | None, Option(metavar="N", help="The agent also sees its last N observations and actions.")
+]
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,7 @@ class RunOptions(WorldOptions):
         str, Argument(metavar="WORLD|SAVE", help="A name from `list`, a world file or a save.")
     ]
     agent: AgentName = None
+    memory: Memory = None
     seed: Annotated[int | None, Option(help="0 unless given.")] = None
     settings: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="A parameter. Repeatable.")
@@ -81,7 +85,7 @@ class RunOptions(WorldOptions):
     def names_a_run(self) -> bool:
         """Whether more than a bare world is meant."""
         given = self.agent, self.settings, self.transfer_from, self.tables_from, self.at
-        return self.is_save or any(given) or self.seed is not None
+        return self.is_save or any(given) or self.seed is not None or self.memory is not None
 
     def run(self) -> "Run":
         """The run, before it has gone to `at`."""
@@ -111,11 +115,9 @@ class RunOptions(WorldOptions):
         if self.tables_from and not self.agent:
             tables = Run.load(self.tables_from)
             agent = tables.agent
-        return Run(world, agent, self.seed or 0, params, self.transfer_from, tables)
+        return Run(world, agent, self.seed or 0, params, self.transfer_from, tables, self.memory)
 
     def _resumed(self) -> "Run":
-        from fogwalk.engine import Run
-
         of_world = [field.name for field in fields(WorldOptions)[1:]]
         for name in (*of_world, "seed", "transfer_from", "tables_from"):
             if (given := getattr(self, name)) not in (None, []) and given is not False:
@@ -123,7 +125,7 @@ class RunOptions(WorldOptions):
                     f"A save resumes as it was, so --{name.replace('_', '-')} cannot apply. For a "
                     f"new run with its tables, name a world and add --tables-from {self.source}"
                 )
-        return Run.load(self.source, self.agent)
+        return resumed(self.source, self.agent, self.memory)
 
     def _params(self) -> dict[str, Any]:
         params = {}
@@ -133,6 +135,19 @@ class RunOptions(WorldOptions):
                 raise FogwalkError(f"--set {setting}: write KEY=VALUE, such as --set alpha=0.1")
             params[key.strip()] = value.strip()
         return params
+
+
+def resumed(save: str | Path, agent: str | None, memory: int | None) -> "Run":
+    """`agent` and `memory`, if given, must be those of the save."""
+    from fogwalk.engine import Run
+
+    run = Run.load(save, agent)
+    if memory not in (None, run.memory):
+        raise FogwalkError(
+            f"{save} has a memory of {run.memory}, and a save resumes as it was. Leave out "
+            "--memory, or name a world to start a new run."
+        )
+    return run
 
 
 def with_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -13,6 +13,7 @@ from fogwalk.engine.state.env_state import EnvState, RunState
 from fogwalk.engine.state.faults import AgentFault, agent_errors
 from fogwalk.engine.state.layout import Layout, Root
 from fogwalk.engine.step.dynamics import Dynamics, Sightings, scatter_noise
+from fogwalk.engine.step.remembering import HistoryDynamics, RememberingEnv
 from fogwalk.engine.step.watchpoints import Watchpoints
 from fogwalk.learning import Agent, AgentSpec, Rng, Task
 from fogwalk.learning.component import Constant, Table
@@ -32,21 +33,27 @@ class Block(Generic[Root]):
         self.root = self.layout.bind(self.memory)
 
 
-_dynamics: WeakKeyDictionary[World, Block[Dynamics]] = WeakKeyDictionary()
+_dynamics: WeakKeyDictionary[World, dict[int, Block[Dynamics]]] = WeakKeyDictionary()  # by memory
 
 
 class Program:
     def __init__(self, spec: RunSpec) -> None:
         self.spec, self.seed, self.params = spec, spec.seed, dict(spec.params)
         self.world, self.agent = world, agent = spec.world, spec.agent
-        if world not in _dynamics:
-            _dynamics[world] = Block(Dynamics(world))
-        self.dynamics = _dynamics[world]
+        self.histories = histories = spec.histories()
+        if spec.memory not in (known := _dynamics.setdefault(world, {})):
+            dynamics = HistoryDynamics(world, histories) if histories else Dynamics(world)
+            known[spec.memory] = Block(dynamics)
+        self.dynamics = known[spec.memory]
         rng = Rng(spec.seed)
         noise_cells = scatter_noise(world, rng)
         self.sightings = Block(Sightings(world, noise_cells))
         self.task = Task(world, spec.handover)
-        state = RunState(EnvState(rng, world.model.states, noise_cells), self._set_up(rng))
+        if histories:
+            self.task.observations = len(histories.names)
+            self.task.observation_names = histories.names
+        env = (RememberingEnv if histories else EnvState)(rng, world.model.states, noise_cells)
+        state = RunState(env, self._set_up(rng))
         with agent_errors(agent):
             check_unshared(state)
         self.layout = Layout(state)

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -62,11 +63,17 @@ class Run:
         params: Mapping[str, Any] | None = None,
         transfer_from: "Run | Payload | str | Path | None" = None,
         tables_from: "Run | Moment | str | Path | None" = None,
+        memory: int | None = None,
     ) -> None:
+        """With `memory`, the agent also sees that many of its last observations and actions. It
+        is 0 unless given, or else that of `tables_from`."""
         world = world if isinstance(world, World) else load_world(world)
         spec = RunSpec(world, find_agent(agent), seed, params or {}, _as_handover(transfer_from))
         if earlier := _as_earlier(tables_from, spec.agent):
             spec = warm_start.continuing(spec, earlier.moment, params or {})
+        if memory is None:
+            memory = earlier.moment.memory if earlier else 0
+        spec = replace(spec, memory=memory)
         self._adopt(_start(spec, earlier, params or ()))
 
     @classmethod
@@ -81,6 +88,7 @@ class Run:
         self._is_prepared = False
         self.spec = spec = self._simulator.program.spec  # as at step 0
         self.world, self.agent, self.seed = spec.world, spec.agent, spec.seed
+        self.memory = spec.memory
         self._notices, self._is_edited = saved.notices, saved.is_edited
         self._said: set[str] = set()
         self.attachments = saved.attachments
@@ -88,7 +96,7 @@ class Run:
         return self
 
     def __repr__(self) -> str:
-        return f"<Run of {self.agent.name} in {self.world.name}, at step {self.steps:,}>"
+        return f"<Run of {self.spec.title} in {self.world.name}, at step {self.steps:,}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickled as its save, so that a run can come back from another process."""
@@ -161,7 +169,7 @@ class Run:
         return self._replayer.moment()
 
     def policy(self, greedy: bool = False) -> Floats:
-        """Probabilities by observation and action."""
+        """Probabilities by observation and action, or with a `memory` by history and action."""
         moment = self.moment()
         if (policy := moment.policy(greedy)) is None:
             missing = f"{self.agent.name} does not say what its policy is. Give it `policy(self)`."

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fogwalk.engine.step.loop import NEVER
 from fogwalk.errors import FogwalkError
@@ -11,8 +11,12 @@ from fogwalk.learning import AgentSpec, list_agents
 from fogwalk.learning.payload import Payload
 from fogwalk.world import World
 
+if TYPE_CHECKING:
+    from fogwalk.analysis.histories import Histories
+
 LARGEST = NEVER  # of seeds, steps and episodes
 SOURCE_SEED_OFFSET = 1_000_000
+LONGEST_MEMORY = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,10 +29,29 @@ class RunSpec:
     seed: int = 0
     params: Mapping[str, Any] = field(default_factory=dict)  # defaults are filled in
     handover: Payload | None = None
+    memory: int = 0  # how many earlier observations and actions `seen.obs` also stands for
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "seed", whole_number("seed", self.seed))
         object.__setattr__(self, "params", self.agent.checked_params(self.params))
+        object.__setattr__(self, "memory", whole_number("memory", self.memory, LONGEST_MEMORY))
+
+    @property
+    def title(self) -> str:
+        return f"{self.agent.name} with memory {self.memory}" if self.memory else self.agent.name
+
+    def histories(self) -> "Histories | None":
+        """The rows of the agent's tables, unless those are the world's observations."""
+        if not self.memory:
+            return None
+        from fogwalk.analysis.histories import histories_of  # here, since scipy takes a while
+
+        if self.agent.cls.given_model:
+            raise FogwalkError(
+                f"{self.agent.name} is given the model, which speaks of single observations, so "
+                "it cannot be given a memory too. Leave the memory at 0."
+            )
+        return histories_of(self.world, self.memory)
 
     def check_can_start(self) -> None:
         """Asked of new runs only: a save opens even if its agent now asks for something else."""
@@ -50,7 +73,8 @@ class RunSpec:
         return replace(self, world=world).offered(self.handover)
 
     def with_agent(self, agent: AgentSpec, params: Mapping[str, Any] | None = None) -> "RunSpec":
-        return replace(self, agent=agent, params=params or {}).offered(self.handover)
+        memory = 0 if agent.cls.given_model else self.memory
+        return replace(self, agent=agent, params=params or {}, memory=memory).offered(self.handover)
 
     def as_source(self) -> "RunSpec":
         """To learn a handover for the run with this seed. It has a random stream of its own, so
@@ -58,8 +82,9 @@ class RunSpec:
         return replace(self, seed=(self.seed + SOURCE_SEED_OFFSET) % LARGEST)
 
 
-def whole_number(name: str, value: Any) -> int:
+def whole_number(name: str, value: Any, most: int = LARGEST) -> int:
     is_whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
-    if not is_whole or not 0 <= value <= LARGEST:
-        raise FogwalkError(f"{name} must be a whole number from 0 to 2**62, not {value!r}.")
+    if not is_whole or not 0 <= value <= most:
+        limit = "2**62" if most == LARGEST else most
+        raise FogwalkError(f"{name} must be a whole number from 0 to {limit}, not {value!r}.")
     return int(value)

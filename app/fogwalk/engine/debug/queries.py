@@ -15,7 +15,6 @@ from fogwalk.engine.state.curve import new_log
 from fogwalk.engine.state.env_state import RECENT
 from fogwalk.engine.step.loop import NEVER, UNSTEERED, StepOptions
 from fogwalk.engine.step.watchpoints import Watchpoint, Watchpoints
-from fogwalk.learning import Step
 from fogwalk.learning.terms import terms_from
 
 _ASKS, _ASKS_INTERPRETED = 1000, 200
@@ -29,22 +28,12 @@ def explain_step(replayer: Replayer, step: int) -> Explanation:
     options = replayer.next_options(step)._replace(stops_at_end=True)
     simulator.take_steps(options, replayer.history.timeline.log, None, replayer.kernel)
     after = replayer.moment(simulator)
-    move, sightings = after.last(1)[0], simulator.program.sightings.root
-    taken = Step(
-        seen=sightings.percept(move.state, move.observation),
-        action=move.action,
-        reward=move.reward,
-        next=sightings.percept(move.next_state, move.next_observation),
-        terminated=move.terminated,
-        truncated=move.truncated,
-        reached_goal=move.reached_goal,
-        gamma=simulator.program.dynamics.root.discount,
-    )
+    taken = after.last_step()
     chosen, steered = simulator.number("chosen"), options.steered != UNSTEERED
 
     def take_again() -> None:
         """Compiled code records no terms, so a copy takes the same action interpreted."""
-        replayer.simulator.dry_run(options._replace(steered=move.action), _UNREAD_LOG)
+        replayer.simulator.dry_run(options._replace(steered=taken.action), _UNREAD_LOG)
 
     with terms_from(take_again):
         return explain(before, after, taken, chosen, steered, lambda: _count_choices(replayer))

@@ -4,8 +4,9 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
+from fogwalk.analysis.history_chain import history_chain
 from fogwalk.analysis.metrics import Score, score_of_trials
-from fogwalk.analysis.policy_evaluation import check_horizon
+from fogwalk.analysis.policy_evaluation import check_horizon, evaluate, score_chain
 from fogwalk.arrays import Floats
 from fogwalk.engine.behaviour import Behaviour
 from fogwalk.engine.evaluation.rollouts import Rollouts
@@ -42,17 +43,26 @@ def known_policy(moment: Moment, greedy: bool) -> Floats | None:
     return moment.policy(greedy) if greedy or moment.can_be_scored_exactly else None
 
 
-def fixed(world: World, policy: Floats) -> tuple[Simulator, Any, Behaviour]:
+def exact_score(moment: Moment, policy: Floats, horizon: int | None) -> Score | None:
+    """None if the run's memory makes the chain too large to solve."""
+    model, histories = moment.world.model, moment.program.histories
+    if not histories:
+        return evaluate(moment.world, policy, horizon)
+    laid_out = history_chain(model, histories)
+    return laid_out and score_chain(laid_out.chain(policy), model.discount, horizon)
+
+
+def fixed(world: World, policy: Floats, memory: int = 0) -> tuple[Simulator, Any, Behaviour]:
     """A simulator that follows `policy`, with its kernel and its behaviour."""
-    program, kernel = _fixed_program(world)
+    program, kernel = _fixed_program(world, memory)
     simulator = Simulator(program)
     program.layout.arrays["agent.chances"].view(simulator.memory)[:] = policy
     return simulator, kernel, Behaviour(can_be_frozen=True, is_memoryless=True)
 
 
 @lru_cache(maxsize=2)
-def _fixed_program(world: World) -> tuple[Program, Any]:
-    program = Program(RunSpec(world, AgentSpec(FixedPolicy)))
+def _fixed_program(world: World, memory: int) -> tuple[Program, Any]:
+    program = Program(RunSpec(world, AgentSpec(FixedPolicy), memory=memory))
     kernel = kernel_for(program)
     return program, None if isinstance(kernel, str) else kernel
 

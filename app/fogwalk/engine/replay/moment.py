@@ -15,8 +15,9 @@ from fogwalk.engine.simulator import Simulator
 from fogwalk.engine.state.curve import Curve
 from fogwalk.engine.state.env_state import RECENT
 from fogwalk.engine.state.faults import AgentFault, agent_errors
+from fogwalk.engine.step.remembering import RememberingEnv
 from fogwalk.errors import FogwalkError, suggest
-from fogwalk.learning import Agent, Picture, epsilon_greedy_policy
+from fogwalk.learning import Agent, Percept, Picture, Step, epsilon_greedy_policy
 from fogwalk.learning.component import Axis
 from fogwalk.learning.tables import TableView, views_of
 from fogwalk.world import World
@@ -39,6 +40,8 @@ class Transition(NamedTuple):
     terminated: bool
     truncated: bool
     reached_goal: bool
+    row: int  # of the agent's tables: its observation, or with a `memory` its history
+    next_row: int
 
 
 class Moment:
@@ -57,13 +60,38 @@ class Moment:
         self.furthest = timeline.furthest
         self.episode_steps, self.episode_return = env.episode_steps, env.episode_return
         self.state, self.observation = env.state, env.observation
+        self.memory, self.row = program.spec.memory, env.row()
         self.noise_cells: Ints = env.noise_cells
         self.visits: Ints = env.visits
         self._policies: dict[bool, Floats | None] = {}
 
     @cached_property
     def in_view(self) -> Ints:
-        return self.program.sightings.root.percept(self.state, self.observation).instances
+        return self.seen.instances
+
+    @cached_property
+    def seen(self) -> Percept:
+        """What the agent will act on next."""
+        return self.program.sightings.root.percept(self.state, self.row)
+
+    def last_step(self) -> Step:
+        """As the agent's `learn` was given it."""
+        move, sightings = self.last(1)[0], self.program.sightings.root
+        return Step(
+            seen=sightings.percept(move.state, move.row),
+            action=move.action,
+            reward=move.reward,
+            next=sightings.percept(move.next_state, move.next_row),
+            terminated=move.terminated,
+            truncated=move.truncated,
+            reached_goal=move.reached_goal,
+            gamma=self.program.dynamics.root.discount,
+        )
+
+    @property
+    def latest_rows(self) -> Ints | None:
+        """With a `memory`: by state, the history that the agent last had there, or -1."""
+        return self._env.latest_rows if isinstance(self._env, RememberingEnv) else None
 
     @cached_property
     def recent(self) -> list[Transition]:
@@ -81,6 +109,7 @@ class Moment:
             *(steps + 1, age, state, seen, action, outcomes.next_state[outcome], next_seen),
             *(outcomes.reward[outcome], outcomes.kind[outcome], ends),
             *(~ends & (age >= self.world.step_limit), outcomes.reaches_goal[outcome]),
+            *self._env.recorded_rows(steps),
         )
         return list(map(Transition._make, zip(*(each.tolist() for each in columns), strict=True)))
 
@@ -138,7 +167,9 @@ class Moment:
             raise FogwalkError(f"'{table}' has shape {shape}, so no entry {index}.") from None
 
     def labels(self, axis: Axis) -> Sequence[str]:
-        return axis_labels(self.world, axis)
+        if axis == "observation":
+            return self.program.task.observation_names
+        return _axis_labels(self.world, axis)
 
     def entry_name(self, table: str, index: tuple[int, ...]) -> str:
         """An entry as a breakpoint names it: `q(12,7 right)`."""
@@ -290,7 +321,7 @@ class Moment:
         return "policy" not in nearest and not self.policy_is_behaviour
 
     def _by_pair(self, table: Any, method: str) -> Floats:
-        shape = self.world.model.observations, self.world.model.actions
+        shape = self.program.task.observations, self.program.task.actions
         if np.shape(table) != shape:
             raise ValueError(f"`{method}` gave shape {np.shape(table)}, where {shape} is needed")
         return np.array(table, float)
@@ -309,10 +340,8 @@ class Moment:
         return {name: value for name, value in vars(self.learner).items() if name[0] != "_"}
 
 
-def axis_labels(world: World, axis: Axis) -> Sequence[str]:
+def _axis_labels(world: World, axis: Axis) -> Sequence[str]:
     symbols = world.symbols
-    if axis == "observation":
-        return world.model.observation_names
     if axis == "action":
         return world.model.action_names
     if symbols and axis == "symbol":

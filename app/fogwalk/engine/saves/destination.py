@@ -153,6 +153,7 @@ def _check_same_settings(path: Path, new: _Outline | None) -> None:
     differences = {
         "world": was.world.model_dump(exclude={"text"}) != now.world.model_dump(exclude={"text"}),
         "agent": was.agent.name != now.agent.name,
+        "memory": was.memory != now.memory,
         "seed": was.seed != now.seed,
         "parameters": was.params != now.params and not is_edited,
     }
@@ -168,7 +169,7 @@ def _loses_nothing(path: Path, new: _Outline | None) -> bool:
     if not (old := _outline(path)) or not new:
         return False
     was, now = old.manifest, new.manifest
-    start = {"world", "agent", "seed", "params", "handover", "first"}
+    start = {"world", "agent", "seed", "params", "handover", "memory", "first"}
     shared = len(was.interventions)
     return (
         was.model_dump_json(include=start) == now.model_dump_json(include=start)

@@ -11,7 +11,7 @@ from fogwalk.learning import AgentSpec
 from fogwalk.learning.handover import payload_from_json
 from fogwalk.world import WorldSource, build_world
 
-FORMAT = 1
+FORMAT = 2  # which added `memory`. A run without one is still written in format 1
 
 
 class _Part(BaseModel):
@@ -41,6 +41,7 @@ class SavedSpec(_Part):
     seed: int = Field(ge=0)
     params: dict[str, JsonValue]
     handover: dict[str, JsonValue] | None
+    memory: int = 0
 
     @classmethod
     def of(cls, spec: RunSpec) -> Self:
@@ -56,12 +57,14 @@ class SavedSpec(_Part):
             seed=spec.seed,
             params=to_jsonable_python(spec.params),
             handover=spec.handover.as_json() if spec.handover else None,
+            memory=spec.memory,
         )
 
     def spec_with(self, agent: AgentSpec) -> RunSpec:
         world = build_world(self.world, saved=True)
         handover = None if self.handover is None else payload_from_json(self.handover)
-        return RunSpec(world, agent, self.seed, agent.own_params(self.params), handover)
+        params = agent.own_params(self.params)
+        return RunSpec(world, agent, self.seed, params, handover, self.memory)
 
 
 class Manifest(SavedSpec):

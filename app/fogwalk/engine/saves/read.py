@@ -25,6 +25,7 @@ from fogwalk.engine.state import python_attributes
 from fogwalk.engine.state.curve import ROWS, new_log
 from fogwalk.engine.state.env_state import RECENT
 from fogwalk.engine.state.layout import write_number
+from fogwalk.engine.step.remembering import RememberingEnv
 from fogwalk.errors import FogwalkError
 from fogwalk.learning import AgentSpec, installed_agent
 from fogwalk.learning.handover import payload_from_json
@@ -182,6 +183,9 @@ def _check_env(simulator: Simulator) -> None:
         ([env.goals, env.bins], env.episodes + 1),
         ([env.episodes, env.episode_steps], env.steps + 1),
     ]
+    if isinstance(env, RememberingEnv):
+        rows = simulator.program.task.observations
+        bounded += [([env.history, *env.recent_rows], rows), (env.latest_rows + 1, rows + 1)]
     if any(np.min(values) < 0 or np.max(values) >= bound for values, bound in bounded):
         raise Damaged("its state does not fit its world")
 

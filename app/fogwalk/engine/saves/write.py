@@ -31,7 +31,7 @@ def _members(replayer: Replayer, attachments: Mapping[str, bytes]) -> Iterator[t
     program, timeline = present.program, history.timeline
     first = Simulator(program, history.origin.snapshot)
     manifest = Manifest(
-        format=FORMAT,
+        format=FORMAT if program.spec.memory else 1,
         written_by=f"Fogwalk {version('fogwalk')}",
         **dict(SavedSpec.of(program.spec)),
         hands_over=_hands_over(replayer),
@@ -41,7 +41,10 @@ def _members(replayer: Replayer, attachments: Mapping[str, bytes]) -> Iterator[t
         first=_state(first, history.origin.applied),
         present=_state(present, replayer.applied),
     )
-    yield MANIFEST, manifest.model_dump_json().encode()
+    yield (
+        MANIFEST,
+        manifest.model_dump_json(exclude=None if manifest.memory else {"memory"}).encode(),
+    )
     yield CURVE, _npy(timeline.log[: timeline.bins])
     for folder, simulator in (("first", first), ("present", present)):
         for path, extent in simulator.layout.arrays.items():

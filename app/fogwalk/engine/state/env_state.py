@@ -63,6 +63,23 @@ class EnvState(Component):
         # Dropped before it turns subnormal, which is slow on some processors.
         self.weight = self.weight * discount if self.weight > 1e-200 else 0.0
 
+    # A row of the agent's tables is its observation, unless the run has a `memory`.
+
+    def row(self) -> int:
+        return self.observation
+
+    def forget(self, world: Any) -> int:
+        """After `place`: the episode's first row."""
+        return self.observation
+
+    def remember(self, world: Any, action: int, observation: int) -> int:
+        """After `move`: the next row."""
+        return observation
+
+    def recorded_rows(self, steps: int | Ints) -> tuple[Any, Any]:
+        """The rows before and after the step that `recorded` gives."""
+        return self.recorded(steps)[1:3]
+
     def recorded(self, steps: int | Ints) -> Recorded:
         """The step that was taken after `steps` others. It must be among the last `RECENT`."""
         recent, slot = self.recent, 4 * (steps & (RECENT - 1))

@@ -37,9 +37,9 @@ def take_steps(
         begin_episode(state, world, sightings, world.starts.draw(0, rng))
     step_limit = options.horizon if options.horizon else world.step_limit
     watching = watch.arm(memory)
-    here, observation = index(env.state), index(env.observation)
+    here, row = index(env.state), index(env.row())
     while env.steps < options.until_step and env.episodes < options.until_episode:
-        seen = sightings.percept(here, observation)
+        seen = sightings.percept(here, row)
         # `|` refuses anything but a whole number.
         env.chosen = action = int(agent.act(seen, rng) | 0)
         if not 0 <= action < world.actions:
@@ -51,11 +51,12 @@ def take_steps(
         there, reward = int(world.next_state[outcome]), float(world.reward[outcome])
         observation = world.sensor.draw(int(world.sensor_row[outcome]), rng)
         env.move(outcome, there, observation, reward, world.discount)
+        row = env.remember(world, action, observation)
 
         flags = int(world.flags[outcome])
         terminated, reached_goal = flags & ENDS != 0, flags & REACHES_GOAL != 0
         truncated = not terminated and env.episode_steps >= step_limit
-        after = sightings.percept(there, observation)
+        after = sightings.percept(there, row)
         step = Step(
             seen, action, reward, after, terminated, truncated, reached_goal, gamma=world.discount
         )
@@ -70,12 +71,12 @@ def take_steps(
             if options.stops_at_end:
                 return
             begin_episode(state, world, sightings, world.starts.draw(0, rng))
-            here, observation = index(env.state), index(env.observation)
-        if watching and watch.stops_at(step, origin, there, env, memory):
+            here, row = index(env.state), index(env.row())
+        if watching and watch.stops_at(step, origin, there, observation, env, memory):
             return
 
 
 def begin_episode(state: RunState, world: Dynamics, sightings: Sightings, start: int) -> None:
     observation = world.sensor.draw(int(world.start_sensor_row[start]), state.env.rng)
     state.env.place(start, observation)
-    state.agent.begin(sightings.percept(start, observation))
+    state.agent.begin(sightings.percept(start, state.env.forget(world)))

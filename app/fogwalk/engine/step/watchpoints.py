@@ -12,8 +12,8 @@ from fogwalk.learning.component import Component
 from fogwalk.learning.tables import operate
 
 # What a watchpoint looks at: first events in the world, then values in the run's memory.
-ZONE, OBSERVATION, GOAL, TIMEOUT, EPISODE, REWARD = range(6)
-VALUE, GREEDY, BYTES = range(6, 9)
+ZONE, OBSERVATION, HISTORY, GOAL, TIMEOUT, EPISODE, REWARD = range(7)
+VALUE, GREEDY, BYTES = range(7, 10)
 
 # A comparison is the set of orderings that satisfy it.
 BELOW, EQUAL, ABOVE = 1, 2, 4
@@ -62,7 +62,9 @@ class Watchpoints(Component):
     def refresh(self) -> None:
         """Interpreted runs replace this, to write the agent's attributes to memory."""
 
-    def stops_at(self, step: Step, origin: int, target: int, env: EnvState, memory: Floats) -> bool:
+    def stops_at(
+        self, step: Step, origin: int, target: int, observation: int, env: EnvState, memory: Floats
+    ) -> bool:
         self.refresh()
         began = step.terminated or step.truncated
         hit = -1
@@ -79,7 +81,9 @@ class Watchpoints(Component):
                 fires = self.zone[point, target] and not self.zone[point, origin]
                 fires = fires or (began and self.zone[point, env.state])
             elif source == OBSERVATION:
-                fires = step.next.obs == level or env.observation == level
+                fires = observation == level or env.observation == level
+            elif source == HISTORY:
+                fires = step.next.obs == level or env.row() == level
             elif source == REWARD:
                 fires = self._holds(point, step.reward)
             elif source == EPISODE:

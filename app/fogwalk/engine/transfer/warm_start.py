@@ -25,7 +25,7 @@ from fogwalk.engine.transfer.attributes import (
 from fogwalk.engine.transfer.numbering import renumbering
 from fogwalk.engine.transfer.relabel_trial import Holding, Holdings
 from fogwalk.errors import FogwalkError
-from fogwalk.learning import Agent, AgentSpec, Percept, Rng
+from fogwalk.learning import Agent, AgentSpec, Rng
 from fogwalk.learning.component import Axis
 
 _AFRESH = "Starting with fresh tables."
@@ -127,10 +127,8 @@ def _learned(old: Moment, blank: Agent) -> dict[str, Attribute]:
     """What `setup` would not give again: all that has changed since, or was drawn by chance."""
     rested = deepcopy(old.learner, {id(old.learner.task): old.learner.task})
     if old.episode_steps:  # so that no move is left waiting for the next
-        symbols = old.world.symbols
-        in_view = symbols.instance_symbol[old.in_view] if symbols else old.in_view
         with agent_errors(old.agent):
-            rested.cut_short(Percept(old.observation, old.in_view, in_view))
+            rested.cut_short(old.seen)
     shown, held, *firsts = (
         attributes_of(agent, blank, old.agent)
         for agent in (old.learner, rested, blank, _set_up(old, 1))
@@ -247,6 +245,11 @@ def _check_match(old: Moment, new: Moment) -> None:
         raise FogwalkError(
             f"The tables are those of {old.agent.name}, and would mean something else to "
             f"{new.agent.name}. Keep the agent, or start afresh."
+        )
+    if old.memory != new.memory:
+        raise FogwalkError(
+            f"The tables were learned with a memory of {old.memory}, so their rows mean nothing "
+            f"with a memory of {new.memory}. Keep the memory, or start afresh."
         )
     before, after = old.labels("action"), new.labels("action")
     if set(before) != set(after):

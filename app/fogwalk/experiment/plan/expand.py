@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from fogwalk.engine import RunSpec
 from fogwalk.errors import FogwalkError, suggest
 from fogwalk.experiment.plan.agent_inputs import bundle_for
 from fogwalk.experiment.plan.check_outputs import plan_claims, plan_figures
@@ -113,7 +114,8 @@ def _settings(
     file: ExperimentFile, number: int, entry: AgentEntry, groups: dict[str, list[PlannedTask]]
 ) -> Iterator[Variant]:
     agent = agent_named(file, entry.agent)
-    family, chosen = entry.name or agent.name, tuple(entry.tasks or groups)
+    unnamed = f"{agent.name} memory={entry.memory}" if entry.memory else agent.name
+    family, chosen = entry.name or unnamed, tuple(entry.tasks or groups)
     for group in chosen:
         if group not in groups:
             message = f"There is no task '{group}'. {suggest(group, groups)}"
@@ -141,13 +143,23 @@ def _settings(
             return
     if math.prod(map(len, entry.sweep.values())) > _MOST_SETTINGS:
         raise FogwalkError(f"A sweep may have {_MOST_SETTINGS:,} settings at most. Use fewer.")
+    # An agent's own parameter of that name comes first.
+    sweeps_memory = "memory" in entry.sweep and "memory" not in agent.cls.Params.model_fields
+    if sweeps_memory and entry.memory:
+        file.mistake("'memory' is swept: take this out.", "agents", number, "memory")
+    with file.checking("agents", number, *("sweep", "memory")[not sweeps_memory :]):
+        memories = entry.sweep["memory"] if sweeps_memory else [entry.memory]
+        for task, memory in itertools.product(tasks, memories):
+            RunSpec(world_of(task.world), agent, memory=memory).histories()
     with file.checking("agents", number, "params"):
         agent.checked_params(entry.params)
         with file.checking("agents", number, "sweep"):
             product = itertools.product(*entry.sweep.values())
             sweep = [dict(zip(entry.sweep, values, strict=True)) for values in product]
-            settings = [agent.checked_params(entry.params | swept) for swept in sweep]
+            own = [dict(swept) for swept in sweep]
+            memories = [each.pop("memory") if sweeps_memory else entry.memory for each in own]
+            settings = [agent.checked_params(entry.params | each) for each in own]
             bundle = bundle_for(agent, itertools.product([task.world for task in tasks], settings))
-            for swept, params in zip(sweep, settings, strict=True):
+            for swept, params, memory in zip(sweep, settings, memories, strict=True):
                 name = " ".join([family, *(f"{key}={value}" for key, value in swept.items())])
-                yield Variant(name, family, bundle, params, swept, entry.transfer, chosen)
+                yield Variant(name, family, bundle, params, swept, entry.transfer, chosen, memory)

@@ -80,9 +80,11 @@ class Variant:
     swept: dict[str, Any]
     control: Control | None
     groups: tuple[str, ...]
+    memory: int = 0
 
     def spec(self, task: PlannedTask, seed: int = 0, handover: Payload | None = None) -> RunSpec:
-        return RunSpec(world_of(task.world), self.agent.open(), seed, self.params, handover)
+        world, agent = world_of(task.world), self.agent.open()
+        return RunSpec(world, agent, seed, self.params, handover, self.memory)
 
     def preview(self, task: PlannedTask) -> Moment:
         """The agent before its first step, to see which tables it has."""
@@ -116,7 +118,7 @@ class Arm:
     @cached_property
     def digest(self) -> str:
         agent, params, control = self.variant.agent, self.variant.params, self.variant.control
-        return digest_of(self.task.world, agent, params, self.source, control)
+        return digest_of(self.task.world, agent, params, self.source, control, self.variant.memory)
 
     def run_id(self, seed: int) -> str:
         return f"{self.digest[:10]}-{seed}"

@@ -49,11 +49,12 @@ def digest_of(
     params: dict[str, Any],
     source: SourceTask | None = None,
     control: Control | None = None,
+    memory: int = 0,
 ) -> str:
     """Changes with anything but the seed that could change a run; not with where the files lie."""
     text = world.model_dump_json(exclude={"file_name"})
     before = None
     if source:
         before = digest_of(source.world, source.agent, source.params), source.unit, source.length
-    parts = (text, agent.name, agent.digest, params, before, control)
+    parts = (text, agent.name, agent.digest, params, before, control, *([memory] if memory else []))
     return sha256(repr(parts).encode()).hexdigest()

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field
 
 from fogwalk.analysis.metrics import Measure, Policy
 from fogwalk.config.validation import TomlTable
+from fogwalk.engine.run_spec import LONGEST_MEMORY
 from fogwalk.world.core.spec import Name
 
 MOST_RUNS = 10_000
@@ -69,6 +70,7 @@ class AgentEntry(TomlTable):
     name: Name | None = None
     params: dict[str, Value] = Field(default={})
     sweep: dict[str, Annotated[list[Value], Field(min_length=1)]] = Field(default={})
+    memory: int = Field(0, ge=0, le=LONGEST_MEMORY)
     transfer: Control | None = None
     tasks: list[str] = Field(default=[])
 

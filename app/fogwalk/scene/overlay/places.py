@@ -91,6 +91,12 @@ class Appearance:
         group = np.where(shared, shared.cumsum() - 1, -1)[self.likeliest]
         return np.flatnonzero(shared), np.where(live, group, -1)
 
+    @property
+    def note(self) -> str:
+        """For the legend: how a table's rows became a place's value."""
+        is_noisy = self.chances.nnz > self._world.model.states
+        return "averaged over the observations" if is_noisy else ""
+
     def average(self, by_observation: Floats, states: Ints) -> Floats:
         """[state, column]: the average over what is seen in each state. NaN at endings."""
         values: Floats = self.chances[states] @ by_observation.reshape(len(by_observation), -1)
@@ -122,9 +128,40 @@ def appearance(world: World) -> Appearance:
     return Appearance(world)
 
 
+class LatestHistories:
+    """Puts the tables of a run with `memory` on the map: a state shows the row last used there."""
+
+    note = "for the history that it last had in each place"
+
+    def __init__(self, moment: Moment, latest: Ints) -> None:
+        self._moment = moment
+        self._latest = np.where(moment.world.model.terminal, -1, latest)
+
+    @cached_property
+    def acted_on(self) -> Bools:
+        """By row, whether some state shows it."""
+        shown = np.zeros(len(self._moment.labels("observation")), bool)
+        shown[self._latest[self._latest >= 0]] = True
+        return shown
+
+    def average(self, by_row: Floats, states: Ints) -> Floats:
+        """[state, column]. NaN at endings, and where the agent has never been."""
+        rows = self._latest[states]
+        return np.where(rows[:, None] >= 0, by_row.reshape(len(by_row), -1)[rows], np.nan)
+
+    def states_showing(self, row: int) -> Ints:
+        return np.flatnonzero(self._latest == row)
+
+
+def rows_on_map(moment: Moment) -> Appearance | LatestHistories:
+    """Which rows of the agent's tables each state shows."""
+    latest = moment.latest_rows
+    return appearance(moment.world) if latest is None else LatestHistories(moment, latest)
+
+
 def changed_entries(moment: Moment, changes: Sequence[Change]) -> tuple[Ints, Ints]:
     """(state, action) for each change to a table by observation."""
-    seen = appearance(moment.world)
+    seen = rows_on_map(moment)
     entries = {
         (change.index[0], change.index[1] if axes[1:2] == ("action",) else NO_ACTION)
         for change in changes
