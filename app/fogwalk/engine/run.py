@@ -15,6 +15,7 @@ from fogwalk.engine.debug import queries
 from fogwalk.engine.debug.breakpoints import BreakpointParser
 from fogwalk.engine.debug.explanation import Explanation
 from fogwalk.engine.debug.past import Past
+from fogwalk.engine.evaluation.recall import Recall, recall
 from fogwalk.engine.evaluation.scorer import Scorer
 from fogwalk.engine.kernel_cache import kernel_for
 from fogwalk.engine.program import Block, Program
@@ -193,6 +194,10 @@ class Run:
         for an agent with memory, which `moment().greedy_refusal` tells beforehand.
         """
         return self._scorer.score(trials, horizon, greedy, progress, sampled, stream, self._kernel)
+
+    def recall(self, progress: Progress | None = None) -> Recall | None:
+        """Where a copy of the agent is whenever it holds each `memory_state`, if it gives one."""
+        return recall(self._simulator, self._kernel(), self.moment(), progress)
 
     def handover(self) -> Payload:
         """What `transfer_from` would take from this run."""
