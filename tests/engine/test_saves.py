@@ -151,7 +151,7 @@ def test_refusals_name_their_cause(saved, tmp_path, monkeypatch):
         members["curve.npy"] = buffer.getvalue()
 
     for data, message in (
-        (resealed(saved, lambda manifest, _: manifest.update(format=2)), "Upgrade Fogwalk"),
+        (resealed(saved, lambda manifest, _: manifest.update(format=99)), "Upgrade Fogwalk"),
         (resealed(saved, pickled), "not those of a save"),
         (saved.read_bytes()[:-30], "cut short"),
     ):

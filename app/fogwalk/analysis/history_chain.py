@@ -42,22 +42,20 @@ class HistoryChain:
         return Chain(self.start, choose @ self.leads_to, np.asarray(choose @ self.yields))
 
 
-_laid_out: WeakKeyDictionary[Histories, HistoryChain | None] = WeakKeyDictionary()
+_laid_out: WeakKeyDictionary[Histories, HistoryChain] = WeakKeyDictionary()
 
 
-def history_chain(model: Model, histories: Histories) -> HistoryChain | None:
-    """None if it would be too large."""
+def history_chain(model: Model, histories: Histories) -> HistoryChain:
     if histories not in _laid_out:
-        is_small = _moves(model, histories) <= _MOST_MOVES
-        _laid_out[histories] = _lay_out(model, histories) if is_small else None
+        _laid_out[histories] = _lay_out(model, histories)
     return _laid_out[histories]
 
 
-def _moves(model: Model, histories: Histories) -> float:
+def is_affordable(model: Model, histories: Histories) -> bool:
     supports = histories.supports
     outcomes = np.append(np.diff(model.outcomes.first[:: model.actions]), 0.0)
     by_situation = np.diff(supports.sees.indptr) * outcomes[supports.state]
-    return float((supports.sets @ by_situation)[histories.tree.supports].sum())
+    return bool((supports.sets @ by_situation)[histories.tree.supports].sum() <= _MOST_MOVES)
 
 
 def _lay_out(model: Model, histories: Histories) -> HistoryChain:

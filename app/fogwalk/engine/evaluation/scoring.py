@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from fogwalk.analysis.history_chain import history_chain
+from fogwalk.analysis.history_chain import history_chain, is_affordable
 from fogwalk.analysis.metrics import Score, score_of_trials
 from fogwalk.analysis.policy_evaluation import check_horizon, evaluate, score_chain
 from fogwalk.arrays import Floats
@@ -43,13 +43,17 @@ def known_policy(moment: Moment, greedy: bool) -> Floats | None:
     return moment.policy(greedy) if greedy or moment.can_be_scored_exactly else None
 
 
-def exact_score(moment: Moment, policy: Floats, horizon: int | None) -> Score | None:
-    """None if the run's memory makes the chain too large to solve."""
+def is_solvable(moment: Moment) -> bool:
+    """Not if the run's memory makes the chain of its policy too large."""
+    histories = moment.program.histories
+    return not histories or is_affordable(moment.world.model, histories)
+
+
+def exact_score(moment: Moment, policy: Floats, horizon: int | None) -> Score:
     model, histories = moment.world.model, moment.program.histories
     if not histories:
         return evaluate(moment.world, policy, horizon)
-    laid_out = history_chain(model, histories)
-    return laid_out and score_chain(laid_out.chain(policy), model.discount, horizon)
+    return score_chain(history_chain(model, histories).chain(policy), model.discount, horizon)
 
 
 def fixed(world: World, policy: Floats, memory: int = 0) -> tuple[Simulator, Any, Behaviour]:
