@@ -134,9 +134,8 @@ class Simulator:
             self.extras.pop(number_types.KEY, None)
             world, sightings = self.program.dynamics.memory, self.program.sightings.memory
             watchpoints = (watch or idle_watch()).memory
-            kernel.take_steps(
-                self.memory, world, sightings, watchpoints, tuple(options), log, self._floats
-            )
+            others = world, sightings, watchpoints, tuple(options), log, self._floats
+            self.layout.run_compiled(kernel.take_steps, self.memory, *others)
         else:
             with np.errstate(all="ignore"):  # as when compiled; NaN is looked for below
                 self._interpret(self._resume(), options, log, watch or idle_watch())

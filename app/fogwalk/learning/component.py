@@ -24,5 +24,9 @@ class Scratch(Table):
     """Working space that is written before it is read, and so is no part of a run's state."""
 
 
+class ConstantTable(Table):
+    """A read-only array that `setup` would make again, and so is no part of a run's state."""
+
+
 class Constant(int):
     """Marks an attribute that never changes, so that the compiler may build it in."""

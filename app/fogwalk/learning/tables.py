@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fogwalk.arrays import Floats
-from fogwalk.learning.component import BARE, Axis, Component, Scratch, Table
+from fogwalk.learning.component import BARE, Axis, Component, ConstantTable, Scratch, Table
 
 PLUS, MINUS, TIMES = range(3)
 
@@ -60,7 +60,7 @@ class ComputedRows(ComputedTable):
 
 def is_table(value: Any) -> bool:
     """A masked array or a matrix is not one: memory would keep only its numbers."""
-    is_plain = type(value) in (np.ndarray, Table, Scratch, np.memmap)
+    is_plain = type(value) in (np.ndarray, Table, Scratch, ConstantTable, np.memmap)
     return is_plain and value.ndim > 0 and value.dtype.kind in "fiub"
 
 

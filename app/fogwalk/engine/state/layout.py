@@ -1,20 +1,22 @@
 """Laying a tree of components out in one flat array of words.
 
 That array is the whole state: compiled code works on it in place, a checkpoint is a copy of it,
-and Python sees it through objects that `bind` builds afresh.
+and Python sees it through objects that `bind` builds afresh. Only constant tables lie outside it,
+where every copy of the state shares them.
 """
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, NamedTuple, TypeVar, get_args, get_origin
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fogwalk.engine.state.faults import Flaw
 from fogwalk.errors import FogwalkError
 from fogwalk.learning import Agent, ExplorationRule
-from fogwalk.learning.component import BARE, Axis, Component, Constant, Scratch
+from fogwalk.learning.component import BARE, Axis, Component, Constant, ConstantTable, Scratch
 from fogwalk.learning.tables import is_table
 
 Memory = NDArray[np.uint64]
@@ -39,6 +41,7 @@ class Array(NamedTuple):
     dtype: str
     fixed_lengths: tuple[int | None, ...]  # the action count is compiled in
     writeable: bool
+    is_constant: bool = False  # then the first word is an address, and not a place in memory
 
 
 class Shape(NamedTuple):
@@ -79,6 +82,7 @@ class Layout(Generic[Root]):
     def __init__(self, root: Root, writeable: bool = True) -> None:
         self.numbers: dict[str, Number] = {}
         self.arrays: dict[str, Extent] = {}
+        self._constants: dict[int, NDArray[Any]] = {}  # by the word of each one's slot
         self._writeable = writeable
         self._header = 0
         self._surveyed: dict[int, Shape] = {}  # a component that is held twice is laid out once
@@ -98,6 +102,11 @@ class Layout(Generic[Root]):
         for path, slot, array in found:
             end = slot.word + 1 + array.ndim
             self._descriptors[slot.word : end] = self.arrays[path].start, *array.shape
+        self._links = {
+            word + offset: value
+            for word, array in self._constants.items()
+            for offset, value in enumerate((array.ctypes.data, *array.shape))
+        }
 
     def pack(self, root: Root) -> tuple[Memory, dict[str, Any]]:
         """New memory holding `root`, and the agent's attributes that have no place in it."""
@@ -110,6 +119,16 @@ class Layout(Generic[Root]):
         root: Root = self._bind(self.shape, memory, {})
         return root
 
+    def run_compiled(self, function: Callable[..., None], memory: Memory, *others: Any) -> None:
+        """Addresses mean nothing in another process, so `memory` holds them only for the call."""
+        for word, value in self._links.items():
+            memory[word] = value
+        try:
+            function(memory, *others)
+        finally:
+            for word in self._links:
+                memory[word] = 0
+
     def store(self, root: Root, memory: Memory) -> dict[str, Any]:
         """Write `root` back. Returns the agent's attributes that do not fit, such as dicts."""
         extras: dict[str, Any] = {}
@@ -120,10 +139,15 @@ class Layout(Generic[Root]):
                 slot = slots.get(name)
                 if isinstance(slot, Number):
                     fits = write_number(memory, slot, value)
+                elif isinstance(slot, Array) and slot.is_constant:
+                    place = self._constants[slot.word]
+                    if not (fits := _is_like(value, place) and _is_at(value, place)):
+                        path = shape.path.partition(".")[2] + name
+                        raise Flaw(f"self.{path} is a constant, so only `setup` may set it.")
                 elif isinstance(slot, Array):
                     place = self.arrays[shape.path + name].view(memory)
                     fits = _is_like(value, place)
-                    if fits and value.ctypes.data != place.ctypes.data:
+                    if fits and not _is_at(value, place):
                         # Copied first, in case the agent swapped two of its tables.
                         replaced.append((place, value.copy()))
                 else:
@@ -174,8 +198,12 @@ class Layout(Generic[Root]):
                 fixed = tuple(length if axis == "action" else None for length, axis in pairs)
                 array = Array(self._header, value.dtype.str, fixed, self._writeable)
                 self._header += 1 + value.ndim
+                if _is_constant(value):
+                    array = array._replace(writeable=False, is_constant=True)
+                    self._constants[array.word] = np.asarray(value)
+                else:
+                    found.append((path + name, array, value))
                 fields.append((name, array))
-                found.append((path + name, array, value))
             elif number := _number_slot(owner, name, value, self._header):
                 self._header += 1
                 fields.append((name, number))
@@ -188,6 +216,8 @@ class Layout(Generic[Root]):
         for name, slot in shape.fields:
             if isinstance(slot, Number):
                 attributes[name] = read_number(memory, slot)
+            elif isinstance(slot, Array) and slot.is_constant:
+                attributes[name] = self._constants[slot.word]
             elif isinstance(slot, Array):
                 attributes[name] = array = self.arrays[shape.path + name].view(memory)
                 array.flags.writeable = slot.writeable
@@ -236,6 +266,13 @@ def _is_compact(value: Any, depth: int = 0) -> bool:
     return all(_is_number(part) or is_table(part) or _is_compact(part, depth + 1) for part in parts)
 
 
+def _is_constant(array: NDArray[Any]) -> bool:
+    """Arithmetic on a constant table gives that class too, but an array that can be written."""
+    return (
+        isinstance(array, ConstantTable) and array.flags.c_contiguous and not array.flags.writeable
+    )
+
+
 def _is_ours(component: Component) -> bool:
     return type(component).__module__.startswith(("fogwalk.engine", "fogwalk.learning"))
 
@@ -248,6 +285,10 @@ def _is_number(value: Any) -> bool:
 
 def _is_like(value: Any, place: NDArray[Any]) -> bool:
     return is_table(value) and (value.shape, value.dtype) == (place.shape, place.dtype)
+
+
+def _is_at(array: NDArray[Any], place: NDArray[Any]) -> bool:
+    return array is place or array.ctypes.data == place.ctypes.data
 
 
 def _number_slot(owner: Component, name: str, value: Any, word: int) -> Number | None:

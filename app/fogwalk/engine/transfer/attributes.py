@@ -11,7 +11,7 @@ import numpy as np
 
 from fogwalk.engine.state import python_attributes
 from fogwalk.learning import Agent, AgentSpec, Rng, Task
-from fogwalk.learning.component import Axis, Component, Scratch
+from fogwalk.learning.component import Axis, Component, ConstantTable, Scratch
 from fogwalk.learning.tables import ComputedTable, is_table, views_of
 
 
@@ -33,7 +33,7 @@ def attributes_of(agent: Agent, fresh: Agent, spec: AgentSpec) -> dict[str, Attr
             path, first = prefix + name, vars(pattern).get(name)
             if (
                 isinstance(value, Task | Rng)
-                or isinstance(first, Scratch)
+                or isinstance(first, Scratch | ConstantTable)
                 or python_attributes.is_code(value)
             ):
                 continue

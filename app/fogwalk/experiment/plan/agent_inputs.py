@@ -27,7 +27,7 @@ def bundle_for(
     at_import = inputs.digests()
     for world, params in runs:
         with muted(), suppress(FogwalkError):  # the run itself will report it
-            set_up(agent, params, Task(world_of(world), None), Rng(0))
+            set_up(agent, params, Task(world_of(world), None, agent.cls.given_model), Rng(0))
         if inputs.digests() == at_import:
             return bundle  # most agents read nothing, and their `setup` may be slow
     return replace(bundle, constants=bundle.constants + repr([*inputs.digests().values()]))
