@@ -101,8 +101,8 @@ def explain(
     """
     model, move = after.world.model, after.last(1)[0]
     table, policy = after.acted_on, before.policy() if before.policy_is_behaviour else None
-    values = before.table(table)[move.observation] if table else None
-    shares = None if policy is None else policy[move.observation]
+    values = before.table(table)[move.row] if table else None
+    shares = None if policy is None else policy[move.row]
     ranking = shares if values is None else -1.0 * values if before.minimises else values
     asked = 0
     if shares is None and (asked := int((counts := ask()).sum())):
