@@ -208,7 +208,12 @@ def _borrow(context: Any, builder: Any, slot: Array, memory: Any) -> Any:
     for length in reversed(shape[1:]):
         strides.insert(0, builder.mul(strides[0], length))
     array = context.make_array(kind)(context, builder)
-    data = _address(builder, memory, descriptor(0), context.get_data_type(kind.dtype))
+    item = context.get_data_type(kind.dtype)
+    if slot.is_constant:
+        data = builder.load(_address(builder, memory, slot.word, item.as_pointer()))
+        data.set_metadata("invariant.load", builder.module.add_metadata([]))
+    else:
+        data = _address(builder, memory, descriptor(0), item)
     populate_array(array, data, shape, strides, _WORD(size), meminfo=None)
     return array._getvalue()
 
