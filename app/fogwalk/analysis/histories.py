@@ -12,16 +12,15 @@ from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from scipy.sparse import csr_array
 
+from fogwalk.analysis.history_limits import Limits
 from fogwalk.analysis.history_names import HistoryNames
-from fogwalk.analysis.history_supports import Level, Supports, TooLarge
+from fogwalk.analysis.history_supports import Level, Supports
 from fogwalk.arrays import Bools, Ints
-from fogwalk.errors import FogwalkError
 from fogwalk.world import World
 from fogwalk.world.core.model import Model
 from fogwalk.world.core.sparse import entries_of
-
-MOST_ENTRIES = 8_000_000  # of a table by history and action
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,45 +34,54 @@ class Tree:
     supports: Ints  # by context, the number of the set of situations that it may lead to
 
     def find(self, context: Ints, observation: Ints) -> Ints:
-        """The histories with these parts. One that does not exist gives some other."""
-        found = self.keys.searchsorted(context * self.observations + observation)
-        return np.minimum(found, len(self.keys) - 1)
+        """The histories with these parts, or -1. No history has a part that is -1."""
+        keys = context * self.observations + observation
+        found = np.minimum(self.keys.searchsorted(keys), len(self.keys) - 1)
+        return np.where((self.keys[found] == keys) & (observation >= 0), found, -1)
 
     def context_after(self, history: Ints, action: Ints) -> Ints:
-        return 1 + history * self.actions + action
+        return np.where((history >= 0) & (action >= 0), 1 + history * self.actions + action, -1)
 
-    def copies_of(self, other: "Tree", first_depth: int) -> Ints:
-        """Each history of `other` as one of this tree, without its first `first_depth` actions."""
-        found = np.zeros(len(other.keys), np.int64)
-        for depth in range(first_depth, len(other.depths) - 1):
+    def counterparts(
+        self, other: "Tree", dropped: int = 0, numbers: tuple[Ints, Ints] | None = None
+    ) -> Ints:
+        """Each history of `other`, less its `dropped` oldest steps, as one of this tree or -1.
+
+        `numbers` gives this tree's number for each of the other's observations, and actions.
+        """
+        observations, actions = numbers or map(np.arange, (self.observations, self.actions))
+        found = np.full(len(other.keys), -1)
+        for depth in range(dropped, len(other.depths) - 1):
             level = slice(*other.depths[depth : depth + 2])
-            context, observation = np.divmod(other.keys[level], self.observations)
-            parent, action = np.divmod(context - 1, self.actions)
-            after = self.context_after(found[parent], action) * (depth > first_depth)
-            found[level] = self.find(after, observation)
+            context, observation = np.divmod(other.keys[level], other.observations)
+            parent, action = np.divmod(context - 1, other.actions)
+            after = self.context_after(found[parent], actions[action]) * (depth > dropped)
+            found[level] = self.find(after, observations[observation])
         return found
 
 
 class Histories:
     """`tree` also holds the beginnings of histories, which need not be rows themselves."""
 
-    def __init__(self, model: Model, memory: int) -> None:
-        self.memory = memory
-        self.supports = supports = Supports(model)
-        most = MOST_ENTRIES // model.actions
-        anywhere, at_start = supports.levels(memory, most)
+    def __init__(self, world: World, memory: int) -> None:
+        self.memory, model = memory, world.model
+        self.supports = supports = Supports(model, Limits(world.name, memory, model.actions))
+        anywhere, at_start = supports.levels(memory)
         self.tree = tree = _grow(model, anywhere)
         full = tree.depths[memory]
         is_row: Bools = np.arange(len(tree.keys)) >= full
-        is_row[tree.copies_of(_grow(model, at_start), 0)] = True
+        is_row[tree.counterparts(_grow(model, at_start))] = True
         self.rows: Ints = np.flatnonzero(is_row)  # by row, its history in the tree
+        self.row: Ints = np.full(len(is_row) + 1, -1)  # the reverse, in which -1 also gives -1
+        self.row[self.rows] = np.arange(len(self.rows))
         # By history, what is still remembered of it after the next action.
-        self.stem: Ints = np.concatenate([np.arange(full), tree.copies_of(tree, 1)[full:]])
+        self.stem: Ints = np.concatenate([np.arange(full), tree.counterparts(tree, 1)[full:]])
         self.observation: Ints = tree.keys[self.rows] % model.observations  # by row
         # The rows with context c are `first[c]:first[c + 1]`, by ascending observation.
         contexts = np.arange(len(tree.supports) + 1)
         self.first: Ints = tree.keys[self.rows].searchsorted(contexts * model.observations)
         self.names = HistoryNames(self, model.observation_names, model.action_names)
+        self._asked: tuple[int, Ints] = -1, self.rows  # the window asks again for every frame
 
     def parts(self, row: int) -> list[int]:
         """Observation, action, observation, …, the oldest first."""
@@ -92,19 +100,32 @@ class Histories:
         history = tree.find(np.array(0), numbers[0])
         for action, observation in numbers[1:].reshape(-1, 2):
             history = tree.find(tree.context_after(history, action), observation)
-        row = min(int(self.rows.searchsorted(history)), len(self.rows) - 1)
-        return row if self.parts(row) == parts else None
+        return None if (row := int(self.row[history])) < 0 else row
+
+    def renumbered(self, other: "Histories", observations: Ints, actions: Ints) -> Ints:
+        """By row of `other`, the same history here or -1, given the same for its parts."""
+        found = self.tree.counterparts(other.tree, numbers=(observations, actions))
+        return self.row[found[other.rows]]
 
     def rows_in(self, state: int) -> Ints:
         """The rows that the agent can have while it is in this state."""
-        supports = self.supports
-        situations = np.flatnonzero(supports.state == state)
-        which, support = supports.sets[:, situations].T.nonzero()
-        seen, observation = supports.sees[situations[which]].nonzero()
-        count = self.tree.observations
-        possible = support[seen].astype(np.int64) * count + observation
-        own = self.tree.supports[self.tree.keys[self.rows] // count] * count + self.observation
-        return np.flatnonzero(np.isin(own, possible))
+        if state != self._asked[0]:
+            supports = self.supports
+            here = supports.state == state
+            shown = csr_array(supports.sets[:, here] @ supports.sees[here])
+            context, entry = entries_of(shown.indptr, self.tree.supports)
+            keys = context.astype(np.int64), shown.indices[entry]
+            rows = np.sort(self.row[self.tree.find(*keys)])
+            self._asked = state, rows[rows >= 0]
+        return self._asked[1]
+
+    def states_with(self, row: int) -> Ints:
+        """The states in which the agent can have this row. Endings are left out."""
+        supports, tree = self.supports, self.tree
+        context, observation = divmod(tree.keys[self.rows[row]], tree.observations)
+        situations = supports.sets[[tree.supports[context]]].indices
+        shows = supports.sees[situations][:, [observation]].nonzero()[0]
+        return np.setdiff1d(supports.state[situations[shows]], [supports.ended])
 
 
 _known: WeakKeyDictionary[Model, dict[int, Histories]] = WeakKeyDictionary()
@@ -113,28 +134,13 @@ _known: WeakKeyDictionary[Model, dict[int, Histories]] = WeakKeyDictionary()
 def histories_of(world: World, memory: int) -> Histories:
     known = _known.setdefault(world.model, {})
     if memory not in known:
-        try:
-            known[memory] = Histories(world.model, memory)
-        except TooLarge as excess:
-            raise FogwalkError(_refusal(world, memory, excess)) from None
+        known[memory] = Histories(world, memory)
     return known[memory]
-
-
-def _refusal(world: World, memory: int, excess: TooLarge) -> str:
-    fits, most = excess.depth - 1, MOST_ENTRIES // world.model.actions
-    cause = "the histories that can occur there are too many to list"
-    if excess.rows:
-        cause = f"it would need at least {excess.rows:,} rows, and the limit there is {most:,}"
-    remedy = f"Use a memory of {fits} or less" if fits > 0 else "Use a smaller world"
-    return (
-        f"A memory of {memory} is too long for {world.name}: {cause}. "
-        f"{remedy}, or an agent that learns what to remember."
-    )
 
 
 def _grow(model: Model, levels: list[Level]) -> Tree:
     keys, depths, contexts = [], [0], 0
-    support = np.zeros(1, np.int64)  # of each context of this depth, among its level's
+    support: Ints = np.zeros(1, np.int64)  # of each context of this depth, among its level's
     supports = []
     for level in levels:
         supports.append(level.offset + support)

@@ -72,7 +72,7 @@ def _lay_out(model: Model, histories: Histories) -> HistoryChain:
     node, entry = entries_of(sees.indptr, situation)
     history = tree.find(context[node], sees.indices[entry])
     # A history that is no row belongs to a node that no episode reaches.
-    row = histories.rows.searchsorted(history)
+    row = histories.row[history]
     after = tree.context_after(histories.stem[history, None], np.arange(model.actions))
     pairs = after * model.states + supports.state[situation[node], None]
     choices, choice = np.unique(pairs, return_inverse=True)

@@ -8,8 +8,14 @@ if TYPE_CHECKING:
     from fogwalk.analysis.histories import Histories
 
 
+_START = "(start) "
+
+
 class HistoryNames(Sequence[str]):
-    """Observations, the oldest first, and the actions between: "3,4 (right) 4,4"."""
+    """Observations, the oldest first, and the actions between: "3,4 (right) 4,4".
+
+    One that is shorter than the memory began with the episode, and says so: "(start) 3,4".
+    """
 
     def __init__(
         self, histories: "Histories", observations: Sequence[str], actions: Sequence[str]
@@ -38,7 +44,8 @@ class HistoryNames(Sequence[str]):
             parent, action = divmod(context - 1, tree.actions)
             before = names[parent] + self._links[action] if context else ""
             names.append(before + observations[observation])
-        return map(names.__getitem__, self._histories.rows.tolist())
+        full = int(tree.depths[-2])
+        return (_START * (at < full) + names[at] for at in self._histories.rows.tolist())
 
     def __contains__(self, value: object) -> bool:
         return self._find(value) is not None
@@ -48,21 +55,22 @@ class HistoryNames(Sequence[str]):
             raise ValueError(f"{value!r} is not among the names")
         return row
 
-    def readings(self, name: str, depth: int = 0) -> Iterator[list[int]]:
+    def _readings(self, name: str, depth: int = 0) -> Iterator[list[int]]:
         """Each way to read a name as observations and actions, even if those cannot occur."""
         if name in self._observations:
             yield [self._observations.index(name)]
         for link in self._link.finditer(name) if depth < self._histories.memory else ():
             if (head := name[: link.start()]) in self._observations:
                 first = [self._observations.index(head), self._links.index(link[0])]
-                yield from (first + rest for rest in self.readings(name[link.end() :], depth + 1))
+                yield from (first + rest for rest in self._readings(name[link.end() :], depth + 1))
 
     def _find(self, name: object) -> int | None:
         if not isinstance(name, str):
             return None
-        rows = map(self._histories.row_of, self.readings(name))
-        return next((row for row in rows if row is not None), None)
+        rows = map(self._histories.row_of, self._readings(name.removeprefix(_START)))
+        return next((row for row in rows if row is not None and self._name(row) == name), None)
 
     def _name(self, row: int) -> str:
-        parts = enumerate(self._histories.parts(row))
-        return "".join((self._links if at % 2 else self._observations)[part] for at, part in parts)
+        parts, names = self._histories.parts(row), (self._observations, self._links)
+        is_short = len(parts) // 2 < self._histories.memory
+        return _START * is_short + "".join(names[at % 2][part] for at, part in enumerate(parts))

@@ -11,16 +11,10 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from fogwalk.arrays import Ints
+from fogwalk.analysis.history_limits import Limits
+from fogwalk.arrays import Floats, Ints
 from fogwalk.world.core.model import Model
 from fogwalk.world.core.sparse import entries_of, owners
-
-_MOST_WORK = 40_000_000  # entries handled at one depth; a few seconds
-
-
-class TooLarge(Exception):
-    def __init__(self, depth: int, rows: int = 0) -> None:
-        self.depth, self.rows = depth, rows  # 0 rows if they could not even be counted
 
 
 @dataclass
@@ -37,7 +31,8 @@ class Level:
 class Supports:
     sets: csr_array  # support → situation, for every level
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, limits: Limits) -> None:
+        self._limits = limits
         outcomes, self._actions = model.outcomes, model.actions
         sensor, self.ended = model.sensor_matrix(), model.states
         starts = np.flatnonzero(~model.terminal | (model.start > 0))
@@ -53,19 +48,18 @@ class Supports:
         shape = model.states + 1, model.actions * len(keys)
         self._leads_to = _sets(row // model.actions, column, shape)
 
-    def levels(self, memory: int, most_rows: int) -> tuple[list[Level], list[Level]]:
+    def levels(self, memory: int) -> tuple[list[Level], list[Level]]:
         """For full histories, which begin anywhere; and for those that begin with an episode."""
         anywhere = [self._level(self._set(np.flatnonzero(self.state != self.ended)), 0, 0)]
         at_start = [self._level(self._set(self.starts), 0, 0)]
-        ways = start_ways = np.ones(1)  # by support, how many contexts have it
-        short = 0
+        ways: Floats = np.ones(1)  # by support, how many contexts have it
+        start_ways, short = ways, 0
         for depth in range(1, memory + 1):
             if depth > 1:
                 start_ways = self._deepen(at_start, start_ways, depth)
             short += _count(at_start[-1], start_ways)
             ways = self._deepen(anywhere, ways, depth)
-            if (rows := short + _count(anywhere[-1], ways)) > most_rows:
-                raise TooLarge(depth, rows)
+            self._limits.check_rows(short + _count(anywhere[-1], ways), depth)
         self.sets = csr_array(vstack([level.sets for level in anywhere]))
         return anywhere, at_start
 
@@ -73,12 +67,12 @@ class Supports:
         return _sets(np.zeros_like(situations), situations, (1, len(self.state)))
 
     def _level(self, sets: csr_array, offset: int, depth: int) -> Level:
-        _check_work(np.diff(self.sees.indptr)[sets.indices], depth)
+        self._limits.check_work(_work(sets, self.sees), depth)
         shown = csr_array(sets @ self.sees)
         shown.sort_indices()
         return Level(sets, offset, shown.indptr, shown.indices, np.zeros(0, np.int64))
 
-    def _deepen(self, levels: list[Level], ways: np.ndarray, depth: int) -> np.ndarray:
+    def _deepen(self, levels: list[Level], ways: Floats, depth: int) -> Floats:
         """Add a level, and return how many contexts have each of its supports."""
         last, observations = levels[-1], self.sees.shape[1]
         member, entry = entries_of(self.sees.indptr, last.sets.indices)
@@ -88,25 +82,26 @@ class Supports:
         branch = (support_of_branch * observations + last.observation).searchsorted(seen)
         shape = len(last.observation), self.ended + 1
         states = _sets(branch, self.state[last.sets.indices[member]], shape)
-        _check_work(np.diff(self._leads_to.indptr)[states.indices], depth)
+        self._limits.check_work(_work(states, self._leads_to), depth)
         onward = csr_array((states @ self._leads_to).reshape(-1, len(self.state)))
         sets, which = _distinct_rows(onward)
         last.onward = which.reshape(-1, self._actions)
         levels.append(self._level(sets, last.offset + last.sets.shape[0], depth))
-        return np.bincount(which, np.repeat(ways[support_of_branch], self._actions))
+        arriving = np.repeat(ways[support_of_branch], self._actions)
+        return np.asarray(np.bincount(which, arriving), float)
 
 
 def _sets(rows: Ints, columns: Ints, shape: tuple[int, int]) -> csr_array:
     return csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape=shape)
 
 
-def _count(level: Level, ways: np.ndarray) -> int:
+def _count(level: Level, ways: Floats) -> int:
     return int(ways @ np.diff(level.first))
 
 
-def _check_work(amounts: Ints, depth: int) -> None:
-    if amounts.sum(dtype=np.int64) > _MOST_WORK:
-        raise TooLarge(depth)
+def _work(left: csr_array, right: csr_array) -> int:
+    """The multiplications in their product."""
+    return int(np.diff(right.indptr)[left.indices].sum(dtype=np.int64))
 
 
 def _distinct_rows(sets: csr_array) -> tuple[csr_array, Ints]:

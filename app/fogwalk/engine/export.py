@@ -23,7 +23,7 @@ def export_tables(
     run: Run, path: str | Path, part: Part = "tables", *, force: bool = False
 ) -> None:
     """An .npz holds everything; a .csv holds the one `part`."""
-    path, subject = Path(path), repr((run.world.name, run.agent.name, run.seed))
+    path, subject = Path(path), repr((run.world.name, run.spec.title, run.seed))
     if path.suffix.lower() == ".npz":
         with exporting(path, subject, force) as file:
             np.savez_compressed(file, **_arrays(run))

@@ -57,7 +57,7 @@ class BreakpointParser:
                 zone[self._world.states_at(rest)] = True
                 return Watchpoint(watchpoints.ZONE, zone=zone)
             case "observe", _ if rest:
-                return Watchpoint(watchpoints.OBSERVATION, level=self._find("observation", rest))
+                return self._observe(rest)
             case "sight", _ if rest:
                 return Watchpoint(watchpoints.ZONE, zone=self._in_sight_of(rest))
             case "greedy", _ if rest:
@@ -70,6 +70,15 @@ class BreakpointParser:
                 return Watchpoint(watchpoints.REWARD, test, level)
             return self._value(parts[1], test, level)
         raise FogwalkError(f"A condition looks like one of these: {FORMS}")
+
+    def _observe(self, name: str) -> Watchpoint:
+        """With a memory, either a whole history or just the present observation."""
+        names = self._world.model.observation_names
+        if name in names:
+            return Watchpoint(watchpoints.OBSERVATION, level=names.index(name))
+        if "(" not in name:
+            raise FogwalkError(f"There is no observation '{name}'. {suggest(name, names)}")
+        return Watchpoint(watchpoints.HISTORY, level=self._find("observation", name))
 
     def _value(self, subject: str, test: int, level: float) -> Watchpoint:
         if entry := re.fullmatch(r"(\w+) ?[(\[](.*)[)\]]", subject):
@@ -118,8 +127,8 @@ class BreakpointParser:
             raise FogwalkError(
                 "The agent has no table by observation and action for `greedy` to read."
             )
-        if place in model.observation_names:
-            observation = model.observation_names.index(place)
+        if self._moment.memory or place in model.observation_names:
+            observation = self._find("observation", place)
         else:  # what is most often seen there
             sensor, row = model.sensor, model.start_sensor_row[self._world.states_at(place)[0]]
             entries = slice(*sensor.first[row : row + 2])
@@ -158,6 +167,11 @@ class BreakpointParser:
             return labels.index(name)
         if axis == "action" and name in marks:
             return marks.index(name)
+        if axis == "observation" and (memory := self._moment.memory):
+            raise FogwalkError(
+                f"'{name}' is not a history that can occur. With a memory of {memory}, name one "
+                f"as the tables do, such as '{labels[self._moment.row]}'."
+            )
         raise FogwalkError(f"There is no {axis} '{name}'. {suggest(name, labels)}")
 
     def _in_sight_of(self, name: str) -> Bools:

@@ -33,8 +33,7 @@ class Scorer:
         kernel: Callable[[], Any],
     ) -> "Score | None":
         """As `Run.score`. `kernel` compiles the agent, so it is called only for trials."""
-        from fogwalk.analysis.policy_evaluation import evaluate  # here, since scipy takes a while
-        from fogwalk.engine.evaluation import scoring
+        from fogwalk.engine.evaluation import scoring  # here, since scipy takes a while
 
         if not (isinstance(trials, Real) and 1 <= trials <= _MOST_TRIALS and trials % 1 == 0):
             raise FogwalkError(
@@ -42,10 +41,10 @@ class Scorer:
             )
         stream, moment = whole_number("stream", stream), self._moment()
         simulator, policy = self._replayer.simulator, scoring.known_policy(moment, greedy)
-        if policy is not None and not sampled:
-            return evaluate(moment.world, policy, horizon)
+        if policy is not None and not sampled and scoring.is_solvable(moment):
+            return scoring.exact_score(moment, policy, horizon)
         if policy is not None and greedy:
-            player = scoring.fixed(moment.world, policy)
+            player = scoring.fixed(moment.world, policy, moment.memory)
         else:
             player = simulator, kernel(), moment.behaviour
         rng = stream_for(simulator, 2 * stream + bool(greedy))

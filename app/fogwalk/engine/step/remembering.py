@@ -28,14 +28,14 @@ class HistoryDynamics(Dynamics):
         self.row_observation = histories.observation.astype(np.uint32)
 
     def row_for(self, context: int, observation: int) -> int:
-        """By bisection among the rows with this context."""
+        """By bisection. It gives some row even after a trial has forced an impossible state."""
         row = index(self.first_row[context])
         count = int(self.first_row[context + 1]) - row
         while count > 1:
             half = count >> 1
             row += half * int(self.row_observation[index(row + half)] <= observation)
             count -= half
-        return row
+        return min(row, len(self.row_observation) - 1)
 
 
 class RememberingEnv(EnvState):

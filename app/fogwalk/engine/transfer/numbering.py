@@ -20,6 +20,16 @@ def renumbering(old: Moment, new: Moment) -> dict[Axis, Ints]:
         if before != after:
             number = {meaning: at for at, meaning in enumerate(after)}
             found[axis] = np.array([number.get(meaning, -1) for meaning in before], np.int64)
+    earlier, later = old.program.histories, new.program.histories
+    if earlier and later and not is_same_world:
+        model = old.world.model
+        rows = later.renumbered(
+            earlier,
+            found.pop("observation", np.arange(model.observations)),
+            found.get("action", np.arange(model.actions)),
+        )
+        if not np.array_equal(rows, np.arange(len(later.rows))):
+            found = {"observation": rows, **found}
     return found
 
 
@@ -32,8 +42,9 @@ def _meanings(moment: Moment, axis: Axis) -> Sequence[Hashable]:
         cells = np.append(first_cells[found >= 0], moment.noise_cells).tolist()
         pairs = zip(symbols.instance_symbol, cells, strict=True)
         return [(symbols.names[symbol], divmod(cell, grid.width)) for symbol, cell in pairs]
-    names = list(moment.labels(axis))
-    if axis == "observation" and grid and (sides := grid.sensed_walls) is not None:
+    is_observation = axis == "observation"  # the world's own, whatever the run's memory
+    names = list(moment.world.model.observation_names if is_observation else moment.labels(axis))
+    if is_observation and grid and (sides := grid.sensed_walls) is not None:
         # "wall left" says something else once another side is sensed too.
         return [
             (grid.has_headings, frozenset(zip(sides, readings, strict=True)))

@@ -42,15 +42,22 @@ def check_probe(moment: Moment, probe: Probe) -> None:
 
 
 def table_by_cell(moment: Moment, name: str) -> Floats:
-    """A map of the table's highest entry for what is seen at each cell; NaN where none stands."""
+    """A map of the table's highest entry for what is seen at each cell; NaN where none stands.
+
+    With a memory, that is the history that the agent last had there.
+    """
     grid, model = moment.world.grid, moment.world.model
     table = _table(moment, name)
     if grid is None or moment.axes[name][0] != "observation":
         raise FogwalkError(f"'{name}' can be mapped only on a grid, and if it is by observation.")
-    by_row = model.sensor_matrix() @ table.reshape(model.observations, -1).max(axis=1)
+    best = table.reshape(len(table), -1).max(axis=1)
+    if (latest := moment.latest_rows) is None:
+        by_state = (model.sensor_matrix() @ best)[model.start_sensor_row]
+    else:
+        by_state = np.where(latest >= 0, best[latest], np.nan)
     cells = np.full(grid.width * grid.height, np.nan)
     acted_in = ~model.terminal
-    np.fmax.at(cells, grid.state_cell[acted_in], by_row[model.start_sensor_row[acted_in]])
+    np.fmax.at(cells, grid.state_cell[acted_in], by_state[acted_in])
     return cells.reshape(grid.height, grid.width)
 
 

@@ -159,6 +159,14 @@ def rows_on_map(moment: Moment) -> Appearance | LatestHistories:
     return appearance(moment.world) if latest is None else LatestHistories(moment, latest)
 
 
+def row_at(moment: Moment, state: int) -> int:
+    """The row that stands for a state: its likeliest observation, or its latest history."""
+    histories, latest = moment.program.histories, moment.latest_rows
+    if histories is None or latest is None:
+        return appearance(moment.world).seen_in(state)[0][0]
+    return int(latest[state] if latest[state] >= 0 else histories.rows_in(state)[0])
+
+
 def changed_entries(moment: Moment, changes: Sequence[Change]) -> tuple[Ints, Ints]:
     """(state, action) for each change to a table by observation."""
     seen = rows_on_map(moment)

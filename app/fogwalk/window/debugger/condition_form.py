@@ -6,7 +6,7 @@ from imgui_bundle import imgui
 
 from fogwalk.engine import Moment
 from fogwalk.engine.debug.breakpoints import FORMS
-from fogwalk.scene.overlay.places import Place, appearance, place_of
+from fogwalk.scene.overlay.places import Place, appearance, place_of, row_at
 from fogwalk.window.ui import style, widgets
 
 KINDS = {
@@ -16,6 +16,7 @@ KINDS = {
     "episode": "An episode ends",
     "enter": "It enters a place",
     "observe": "It makes an observation",
+    "history": "It has a certain history",
     "sight": "It sees a symbol",
     "number": "One of its numbers…",
     "entry": "A table entry…",
@@ -36,9 +37,10 @@ class ConditionForm:
 
     def draw(self, moment: Moment, selected: Place | None) -> bool:
         """Returns whether Enter was pressed in a field."""
-        if self._filled_from != (moment.world, selected):  # the fields follow the selection
-            self._filled_from, self._answers = (moment.world, selected), {}
+        if self._filled_from != (subject := (moment.world, moment.memory, selected)):
+            self._filled_from, self._answers = subject, {}  # the fields follow the selection
         lacking = {
+            "history": not moment.memory,
             "sight": not moment.world.symbols,
             "number": not moment.numbers,
             "entry": not moment.axes,
@@ -58,7 +60,10 @@ class ConditionForm:
         return self._is_sent
 
     def _write(self, moment: Moment, place: Place) -> str:
-        seen = appearance(moment.world).seen_in(place.states[0])[0][0]
+        model = moment.world.model
+        state = (
+            moment.state if model.terminal[place.states[0]] and moment.memory else place.states[0]
+        )
         match self.kind:
             case "reward":
                 return f"reward {self._test(('!=', *_COMPARISONS[:-1]))}"
@@ -68,7 +73,10 @@ class ConditionForm:
             case "enter":
                 return f"enter {self._type('Place', place.name)}"
             case "observe":
-                return f"observe {self._pick('Seen', moment.labels('observation'), seen)}"
+                seen = appearance(moment.world).seen_in(place.states[0])[0][0]
+                return f"observe {self._pick('Seen', model.observation_names, seen)}"
+            case "history":
+                return f"observe {self._pick_row('History', moment, state)}"
             case "sight":
                 return f"sight {self._pick('Symbol', moment.labels('symbol'))}"
             case "number":
@@ -77,12 +85,16 @@ class ConditionForm:
             case "entry":
                 table = self._pick("Table", list(moment.axes))
                 index = [
-                    self._pick(
-                        f"{axis.title()}##{at}", moment.labels(axis), seen * (axis == "observation")
+                    self._pick_row(
+                        f"{'History' if moment.memory else 'Observation'}##{at}", moment, state
                     )
+                    if axis == "observation"
+                    else self._pick(f"{axis.title()}##{at}", moment.labels(axis))
                     for at, axis in enumerate(moment.axes[table])
                 ]
                 return f"{table}({' '.join(index)}) {self._test(('changes', *_COMPARISONS))}"
+            case "greedy" if moment.memory:
+                return f"greedy {self._pick_row('History', moment, state)} changes"
             case "greedy":
                 return f"greedy {self._type('Place', place.name)} changes"
             case "typed":
@@ -100,6 +112,11 @@ class ConditionForm:
         imgui.same_line()
         imgui.set_next_item_width(-imgui.FLT_MIN)
         return f"{test} {self._field('Level', '0')}"
+
+    def _pick_row(self, label: str, moment: Moment, state: int) -> str:
+        is_answered = (self.kind, label) in self._answers
+        first = 0 if is_answered else row_at(moment, state)
+        return self._pick(label, moment.labels("observation"), first)
 
     def _pick(self, label: str, names: Sequence[str], first: int = 0) -> str:
         if not 0 < len(names) <= _MOST_LISTED:

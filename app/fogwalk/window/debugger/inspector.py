@@ -3,13 +3,14 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 from imgui_bundle import imgui
 
 from fogwalk.engine import Moment
 from fogwalk.formatting import counted, figure
-from fogwalk.scene.overlay.places import Place, appearance, place_at, place_of
+from fogwalk.scene.overlay.places import Place, appearance, place_at, place_of, row_at
 from fogwalk.scene.overlay.registry import BY_ACTION, axes_of, table_of
 from fogwalk.window.debugger.breakpoints import Breakpoints, run_until
 from fogwalk.window.debugger.entry_plot import EntryHistory
@@ -17,6 +18,9 @@ from fogwalk.window.session.run_view import RunView
 from fogwalk.window.ui import style, widgets
 from fogwalk.window.ui.style import px
 from fogwalk.window.workbench import Workbench
+
+if TYPE_CHECKING:
+    from fogwalk.analysis.histories import Histories
 
 _LIVE_POLICY = 20_000  # observations; a larger policy is worked out only while paused
 _MOST_ENTRIES = 64
@@ -54,7 +58,7 @@ class Inspector:
         self.show_place(_home_of(axis, index[0], moment), moment)
         self._rows[axis] = index[0]
         if self.place and axis == "observation":
-            showing = appearance(moment.world).states_showing(index[0]).tolist()
+            showing = _states_with(index[0], moment)
             self._state = next((s for s in self.place.states if s in showing), self._state)
         self._bench.selected, self.entry = self.place, (table, index)
 
@@ -76,7 +80,7 @@ class Inspector:
     def _face(self, state: int, moment: Moment) -> None:
         self._state = state
         if not moment.world.model.terminal[state]:
-            self._rows["observation"] = appearance(moment.world).seen_in(state)[0][0]
+            self._rows["observation"] = row_at(moment, state)
 
     def _table_rows(self, moment: Moment) -> list[tuple[str, int]]:
         found = ((table, self._rows.get(axes[0])) for table, axes in axes_of(moment).items())
@@ -131,6 +135,9 @@ class Inspector:
                 self._choose_entry(moment)
         if is_ending or (shown := self._rows.get("observation")) is None:
             return
+        if histories := moment.program.histories:
+            self._draw_histories(shown, histories, moment)
+            return
         chances = dict(appearance(moment.world).seen_in(self._state)[:_MOST_OBSERVATIONS])
         if len(chances) > 1:
             widgets.field(
@@ -146,6 +153,26 @@ class Inspector:
             others = [model.state_names[state] for state in showing[:6] if state != self._state]
             shared = f", like {'; '.join(others)}{' …' * (len(showing) > 6)}" if others else ""
             widgets.text(f"Seen as “{model.observation_names[shown]}”{shared}.")
+
+    def _draw_histories(self, shown: int, histories: "Histories", moment: Moment) -> None:
+        names, latest = histories.names, row_at(moment, self._state)
+        possible = histories.rows_in(self._state)
+        widgets.field("History", "A table has a row for each history that can occur here", 64)
+        count = f"{len(possible):,}"
+        with widgets.dropdown("History", names[shown], f"{count} can occur here") as is_open:
+            listed = [latest, shown, *possible[:_MOST_OBSERVATIONS].tolist()] if is_open else ()
+            for row in dict.fromkeys(listed):
+                if widgets.option(names[row], row == shown):
+                    self._rows["observation"] = row
+                    self._choose_entry(moment)
+            if is_open and len(possible) > _MOST_OBSERVATIONS:
+                widgets.note(f"The Tables tab has all {count}.")
+        was_here = moment.visits[self._state] > 0
+        if was_here and shown == latest:
+            widgets.note("This is the history that it last had here.")
+        elif was_here and widgets.button("Show the latest", names[latest], width=-imgui.FLT_MIN):
+            self._rows["observation"] = latest
+            self._choose_entry(moment)
 
     def _draw_entries(self, table: str, row: int, moment: Moment) -> None:
         values = np.asarray(table_of(moment, table)[row])
@@ -164,7 +191,9 @@ class Inspector:
 
     def _draw_policy(self, moment: Moment) -> None:
         row = self._rows.get("observation")
-        is_costly = self._bench.session.is_racing and moment.world.model.observations > _LIVE_POLICY
+        is_costly = (
+            self._bench.session.is_racing and moment.program.task.observations > _LIVE_POLICY
+        )
         if row is None or is_costly or (policy := moment.policy()) is None:
             return
         title = "policy, if learning stopped now" if moment.policy_is_frozen_view else "policy"
@@ -218,10 +247,16 @@ def column_names(moment: Moment, table: str) -> Sequence[str]:
     )
 
 
+def _states_with(row: int, moment: Moment) -> list[int]:
+    if histories := moment.program.histories:
+        return list(map(int, histories.states_with(row)))
+    return list(map(int, appearance(moment.world).states_showing(row)))
+
+
 def _home_of(axis: str, row: int, moment: Moment) -> Place | None:
     world = moment.world
     if axis == "observation":
-        states = appearance(world).states_showing(row).tolist()
+        states = _states_with(row, moment)
         nearby = [*(step.state for step in moment.last(1)), moment.state]
         state = next((state for state in [*nearby, *states[:1]] if state in states), None)
         return None if state is None else place_of(world, state)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from imgui_bundle import imgui
 
-from fogwalk.engine import Transition
+from fogwalk.engine import Moment, Transition
 from fogwalk.formatting import figure, signed
 from fogwalk.scene.draw.theme import Colour
 from fogwalk.window.session.run_view import RunView
@@ -37,7 +37,7 @@ class Log:
             colour = style.theme.muted if step.step > moment.steps else style.theme.text
             with style.colours(text=colour):
                 if listing.row_link(
-                    f"{step.step:,}", _describe(step, model), chosen=step.step == moment.steps
+                    f"{step.step:,}", _describe(step, moment), chosen=step.step == moment.steps
                 ):
                     self._session.seek(step.step)
             names = model.state_names
@@ -66,10 +66,11 @@ def _remark(step: Transition, model: Model) -> tuple[str, Colour]:
     return reward, theme.muted
 
 
-def _describe(step: Transition, model: Model) -> str:
-    seen = model.observation_names[step.observation]
+def _describe(step: Transition, moment: Moment) -> str:
+    model, seen = moment.world.model, moment.labels("observation")[step.row]
+    verb = "had the history" if moment.memory else "saw"
     return (
-        f"Step {step.episode_step:,} of its episode: saw “{seen}”, "
+        f"Step {step.episode_step:,} of its episode: {verb} “{seen}”, "
         f"took {model.action_names[step.action]} ({model.outcomes.kind_names[step.kind]}), "
         f"reward {figure(step.reward)}."
     )

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from fogwalk.analysis.history_limits import MemoryTooLong
 from fogwalk.engine import Moment, Run, RunSpec
 from fogwalk.errors import FogwalkError
 from fogwalk.learning import find_agent, list_agents, suggested_agent
@@ -101,7 +102,14 @@ def switch_world(
             words = f"{spec.agent.name} cannot run here, so this is {stand_in.name}."
             bench.ui_queue.post(partial(bench.messages.toast, words))
             spec = spec.with_agent(stand_in)
-        return spec.in_world(world)
+        spec = spec.in_world(world)
+        try:
+            spec.histories()
+        except MemoryTooLong as refusal:
+            words = f"A memory of {spec.memory} is too long here, so it is now {refusal.longest}."
+            bench.ui_queue.post(partial(bench.messages.toast, words))
+            return replace(spec, memory=refusal.longest)
+        return spec
 
     def alter(specs: list[RunSpec]) -> list[RunSpec]:
         world = load()

@@ -9,7 +9,7 @@ from typing import Any
 from imgui_bundle import imgui
 
 from fogwalk.engine import Moment, Run, RunSpec
-from fogwalk.engine.run_spec import LARGEST
+from fogwalk.engine.run_spec import LARGEST, LONGEST_MEMORY
 from fogwalk.learning import AgentSpec
 from fogwalk.window.session.restart import alter_focused, restart, spec_of, switch_world
 from fogwalk.window.session.run_view import RunView
@@ -22,6 +22,10 @@ from fogwalk.window.watch.pickers import Pickers
 from fogwalk.window.watch.transfer import Transfer
 from fogwalk.window.workbench import Workbench
 from fogwalk.world import World, build_world
+
+_MEMORIES = {0: "none", 1: "last step"} | {
+    n: f"last {n} steps" for n in range(2, LONGEST_MEMORY + 1)
+}
 
 
 class Setup:
@@ -43,6 +47,8 @@ class Setup:
         self._draw_seed(moment.seed)
         widgets.heading("Agent")
         self._draw_agents(view)
+        if not moment.agent.cls.given_model:
+            self._draw_memory(moment)
         self._transfer.draw(view)
         widgets.heading("Steer by hand")
         self._manual_control.draw()
@@ -101,6 +107,17 @@ class Setup:
                     self._close(index)
         if len(views) == 1:
             self._draw_compare(focused)
+
+    def _draw_memory(self, moment: Moment) -> None:
+        tip = (
+            "The agent also sees this many of its last observations and actions, and its tables "
+            f"have a row for each history: now {moment.program.task.observations:,}. "
+            "A change restarts the run."
+        )
+        widgets.field("Memory", tip, 64)
+        memory = widgets.choice("Memory", moment.memory, _MEMORIES, _MEMORIES, tip)
+        if memory != moment.memory:
+            alter_focused(self._bench, partial(replace, memory=memory))
 
     def _draw_compare(self, view: RunView) -> None:
         tip = "Put a second agent, or this one with other settings, beside this run"
