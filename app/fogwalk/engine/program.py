@@ -16,7 +16,7 @@ from fogwalk.engine.step.dynamics import Dynamics, Sightings, scatter_noise
 from fogwalk.engine.step.remembering import HistoryDynamics, RememberingEnv
 from fogwalk.engine.step.watchpoints import Watchpoints
 from fogwalk.learning import Agent, AgentSpec, Rng, Task
-from fogwalk.learning.component import Constant, Table
+from fogwalk.learning.component import Constant, ConstantTable, Table
 from fogwalk.learning.tables import is_table
 from fogwalk.learning.tracebacks import point_to
 from fogwalk.world import World
@@ -48,7 +48,7 @@ class Program:
         rng = Rng(spec.seed)
         noise_cells = scatter_noise(world, rng)
         self.sightings = Block(Sightings(world, noise_cells))
-        self.task = Task(world, spec.handover)
+        self.task = Task(world, spec.handover, agent.cls.given_model)
         if histories:
             self.task.observations = len(histories.names)
             self.task.observation_names = histories.names
@@ -80,7 +80,8 @@ def set_up(spec: AgentSpec, params: Mapping[str, Any], task: Task, rng: Rng) -> 
         agent.setup(task)
     for name, array in vars(agent).items():
         # A plain array of the right shape is taken to be by observation and action.
-        if is_table(array) and array.shape == (task.observations, task.actions):
+        is_by_pair = is_table(array) and array.shape == (task.observations, task.actions)
+        if is_by_pair and not isinstance(array, ConstantTable):
             vars(agent)[name] = table = array.view(Table)
             table.axes = getattr(array, "axes", ()) or ("observation", "action")
     return agent
