@@ -47,5 +47,5 @@ def play(run, steps=250):
 
 def in_view(run, state):
     """The symbol of each instance that is in view."""
-    seen = run.moment().program.sightings.root.percept(state, 0)
+    seen = run.moment().program.sightings.root.percept(state, 0, 0, 0)
     return dict(zip(seen.instances.tolist(), seen.symbols.tolist(), strict=True))

@@ -26,7 +26,7 @@ def test_policy_is_how_often_act_picks_each(agent):
     run.advance(steps=2003)
     moment = run.moment()
     expected = moment.policy()[moment.observation]
-    seen = moment.program.sightings.root.percept(moment.state, moment.observation)
+    seen = moment.seen
     counts = np.bincount([moment.learner.act(seen, rng) for _ in range(draws)], minlength=4)
     error = np.sqrt(expected * (1 - expected) / draws)
     assert (abs(counts / draws - expected) <= 4.5 * error + 1 / draws).all()

@@ -38,7 +38,7 @@ def entered(zone):
 
 
 def sees_fish(moment, state):
-    symbols = moment.program.sightings.root.percept(state, 0).symbols
+    symbols = moment.program.sightings.root.percept(state, 0, 0, 0).symbols
     return moment.labels("symbol").index("fish") in symbols
 
 

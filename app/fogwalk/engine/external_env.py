@@ -8,9 +8,12 @@ from fogwalk.engine.replay.moment import Moment
 from fogwalk.engine.replay.replayer import begin
 from fogwalk.engine.run_spec import RunSpec
 from fogwalk.engine.simulator import Simulator, Snapshot
+from fogwalk.engine.state.env_state import glance_at
 from fogwalk.engine.step.loop import NEVER, StepOptions
 from fogwalk.learning import Agent, AgentSpec, Percept, Rng
 from fogwalk.world import World
+
+_SENSED = ("state", "observation", "sight_key", "steps", "episode_steps")
 
 
 class ExternalAgent(Agent):
@@ -29,7 +32,7 @@ class SteppedEnv:
         self._replayer, kernel = begin(simulator), kernel_for(program)
         self._kernel = None if isinstance(kernel, str) else kernel
         self._recorded = simulator.view().env.recorded
-        self._words = [program.layout.numbers[f"env.{at}"].word for at in ("state", "observation")]
+        self._words = [program.layout.numbers[f"env.{at}"].word for at in _SENSED]
 
     def __reduce__(self) -> tuple[Any, ...]:
         program = self._simulator.program
@@ -53,7 +56,8 @@ class SteppedEnv:
         return self._outcomes.reward.item(step.outcome), terminated, truncated
 
     def percept(self) -> Percept:
-        return self._sightings.percept(*map(self._simulator.memory.item, self._words))
+        state, observation, *time = map(self._simulator.memory.item, self._words)
+        return self._sightings.percept(state, observation, observation, glance_at(*time))
 
     def moment(self) -> Moment:
         return self._replayer.moment()

@@ -13,6 +13,7 @@ from fogwalk.engine.program import Program, idle_watch
 from fogwalk.engine.simulator import Kernel
 from fogwalk.engine.state.faults import AgentFault, Differs, runs_interpreted
 from fogwalk.engine.state.layout import Shape
+from fogwalk.learning.component import Constant
 
 _SOURCES = [*Path(__file__).parent.rglob("*.py"), *Path(learning.__file__).parent.glob("*.py")]
 _ENGINE = sha256(b"".join(path.read_bytes() for path in sorted(_SOURCES))).hexdigest()
@@ -29,10 +30,17 @@ def kernel_for(program: Program) -> Kernel | str:
         code = (_fingerprint_once if agent.is_bundled else _fingerprint)(shapes[0])
     except Indescribable as obstacle:
         return runs_interpreted(agent, obstacle.cause, obstacle.file, obstacle.line)
+    if "view" in code.names:
+        shapes = (*shapes[:2], _with_view(shapes[2]), *shapes[3:])
     if (shapes, code.key) not in _kernels:
         _kernels[shapes, code.key] = _compile(program, shapes, code)
     function = _kernels[shapes, code.key]
     return function if isinstance(function, str) else Kernel(function, code.names)
+
+
+def _with_view(sightings: Shape) -> Shape:
+    """Compiled code works out each percept's view only if it finds this mark."""
+    return sightings._replace(fields=(*sightings.fields, ("view_is_read", Constant(1))))
 
 
 def _fingerprint(state: Shape) -> Fingerprint:

@@ -12,8 +12,9 @@ from fogwalk.engine.state.aliasing import check_unshared
 from fogwalk.engine.state.env_state import EnvState, RunState
 from fogwalk.engine.state.faults import AgentFault, agent_errors
 from fogwalk.engine.state.layout import Layout, Root
-from fogwalk.engine.step.dynamics import Dynamics, Sightings, scatter_noise
+from fogwalk.engine.step.dynamics import Dynamics
 from fogwalk.engine.step.remembering import HistoryDynamics, RememberingEnv
+from fogwalk.engine.step.sightings import Sightings, scatter_noise
 from fogwalk.engine.step.watchpoints import Watchpoints
 from fogwalk.learning import Agent, AgentSpec, Rng, Task
 from fogwalk.learning.component import Constant, ConstantTable, Table

@@ -4,6 +4,7 @@ from pydantic import Field
 
 from fogwalk.formatting import figure
 from fogwalk.learning.agent import Agent, AgentParams, Percept, Step, at_start
+from fogwalk.learning.belief import Belief
 from fogwalk.learning.component import Component
 from fogwalk.learning.decay import DecayingAgent, HalfLife, decayed
 from fogwalk.learning.exploration import (
@@ -37,13 +38,18 @@ from fogwalk.learning.rng import Rng
 from fogwalk.learning.task import Task
 from fogwalk.learning.terms import name_terms, named_terms
 from fogwalk.learning.traces import TracedTable, TracedValues
+from fogwalk.world.grid.line_of_sight import FLOOR, UNSEEN, WALL
 
 __all__ = [
+    "FLOOR",
+    "UNSEEN",
+    "WALL",
     "Agent",
     "AgentBundle",
     "AgentParams",
     "AgentSpec",
     "AlphaVectors",
+    "Belief",
     "CellMap",
     "Component",
     "DecayingAgent",

@@ -5,21 +5,14 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict
 
-from fogwalk.arrays import Floats, Ints
+from fogwalk.arrays import Floats
 from fogwalk.learning.component import Component
+from fogwalk.learning.percept import Percept as Percept
 from fogwalk.learning.rng import Rng
 from fogwalk.learning.task import Task
 
 # Field(..., json_schema_extra=at_start) marks a parameter that only `setup` reads.
 at_start: dict[str, Any] = {"at_start": True}
-
-
-class Percept(NamedTuple):
-    """All that the agent senses at one moment."""
-
-    obs: int
-    instances: Ints  # the symbol instances in view, in ascending order
-    symbols: Ints  # the symbol that each of those is an instance of
 
 
 class _StepFields(NamedTuple):
@@ -79,6 +72,8 @@ class Agent(Component):
     suggested: ClassVar[bool] = False  # a candidate for when the user names no agent
     given_model: ClassVar[bool] = False  # it plans with `task.model`, and is labelled so
     needs_symbols: ClassVar[bool] = False
+    needs_sight: ClassVar[bool] = False  # it reads `seen.view`
+    needs_cell: ClassVar[bool] = False  # it reads `seen.cell`
     needs_rewards_of_zero_or_more: ClassVar[bool] = False
     takes_importance: ClassVar[bool] = False  # through `task.handover`
     # For handing over anything else: the name of the kind that `hand_over` gives, and of the kind

@@ -60,6 +60,10 @@ class AgentSpec:
         words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "-", self.cls.__name__)
         return str(vars(self.cls).get("name", words.lower()))
 
+    def labelled(self, name: str | None = None) -> str:
+        """Its name, or the `name` that a run of it has, as it is shown beside other agents."""
+        return (name or self.name) + (" (given the model)" if self.cls.given_model else "")
+
     @property
     def summary(self) -> str:
         return " ".join(inspect.cleandoc(self.cls.__doc__ or "").partition("\n\n")[0].split())
@@ -135,6 +139,10 @@ class AgentSpec:
     def _unmet_need(self, world: World) -> str | None:
         if self.cls.needs_symbols and not world.symbols:
             return "needs symbols to look at, and this world has none"
+        if self.cls.needs_sight and not (world.grid and world.grid.has_sight):
+            return "needs a map with symbols or a [sight] section, and this world is not one"
+        if self.cls.needs_cell and not (world.grid and world.grid.tells_cell):
+            return "needs to observe its cell, and this world does not tell it"
         if self.cls.needs_rewards_of_zero_or_more:
             lowest = world.model.outcomes.reward.min()
             if lowest < 0:

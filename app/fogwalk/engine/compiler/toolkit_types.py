@@ -21,6 +21,7 @@ from numba.extending import (
     register_model,
 )
 
+from fogwalk.engine.compiler import percept_type as percept_type  # registers itself
 from fogwalk.engine.state.faults import Differs
 from fogwalk.learning import Step, name_terms
 from fogwalk.learning.exploration import RULES

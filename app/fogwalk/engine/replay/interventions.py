@@ -59,7 +59,8 @@ class Teleport(_Intervention):
         with simulator.editing() as state:
             env, sightings = state.env, simulator.program.sightings.root
             if env.episode_steps:
-                state.agent.cut_short(sightings.percept(env.state, env.row()))
+                seen = sightings.percept(env.state, env.row(), env.observation, env.glance())
+                state.agent.cut_short(seen)
                 env.end_episode(False, log)
         simulator.begin_episode(self.state)
 

@@ -13,7 +13,7 @@ from fogwalk.engine.replay.history import Timeline
 from fogwalk.engine.replay.interventions import Teleport
 from fogwalk.engine.simulator import Simulator
 from fogwalk.engine.state.curve import Curve
-from fogwalk.engine.state.env_state import RECENT
+from fogwalk.engine.state.env_state import RECENT, glance_at
 from fogwalk.engine.state.faults import AgentFault, agent_errors
 from fogwalk.engine.step.remembering import RememberingEnv
 from fogwalk.errors import FogwalkError, suggest
@@ -67,21 +67,33 @@ class Moment:
 
     @cached_property
     def in_view(self) -> Ints:
-        return self.seen.instances
+        """The instances within sight, though the agent may miss them."""
+        return self.program.sightings.root.within_sight(self.state)
 
     @cached_property
     def seen(self) -> Percept:
         """What the agent will act on next."""
-        return self.program.sightings.root.percept(self.state, self.row)
+        sightings = self.program.sightings.root
+        return sightings.percept(self.state, self.row, self.observation, self._env.glance())
+
+    def percepts(self, move: Transition) -> tuple[Percept, Percept]:
+        """What the agent sensed before and after any earlier move of this run."""
+        percept, key = self.program.sightings.root.percept, self._env.sight_key
+        before, after = (glance_at(key, move.step - ago, move.episode_step - ago) for ago in (1, 0))
+        return (
+            percept(move.state, move.row, move.observation, before),
+            percept(move.next_state, move.next_row, move.next_observation, after),
+        )
 
     def last_step(self) -> Step:
         """As the agent's `learn` was given it."""
-        move, sightings = self.last(1)[0], self.program.sightings.root
+        move = self.last(1)[0]
+        seen, after = self.percepts(move)
         return Step(
-            seen=sightings.percept(move.state, move.row),
+            seen=seen,
             action=move.action,
             reward=move.reward,
-            next=sightings.percept(move.next_state, move.next_row),
+            next=after,
             terminated=move.terminated,
             truncated=move.truncated,
             reached_goal=move.reached_goal,

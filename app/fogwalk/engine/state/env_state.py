@@ -21,6 +21,11 @@ class Recorded(NamedTuple):
     episode_step: Any
 
 
+def glance_at(sight_key: int, steps: int, episode_steps: int) -> int:
+    """The step that ends an episode has two percepts: its own, and the next one's first."""
+    return sight_key + 2 * steps + (episode_steps == 0)
+
+
 class EnvState(Component):
     def __init__(self, rng: Rng, states: int, noise_cells: Ints) -> None:
         self.rng = rng
@@ -37,6 +42,7 @@ class EnvState(Component):
         self.bin_end = 1
         self.bin_steps = 0  # `steps` when the last episode ended
         self.bin_returns = self.bin_discounted = 0.0
+        self.sight_key = 0  # drawn only where sight errs
 
     def place(self, state: int, observation: int) -> None:
         """Start an episode here."""
@@ -62,6 +68,10 @@ class EnvState(Component):
         self.episode_discounted += self.weight * reward
         # Dropped before it turns subnormal, which is slow on some processors.
         self.weight = self.weight * discount if self.weight > 1e-200 else 0.0
+
+    def glance(self) -> int:
+        """The number that settles the present errors of sight."""
+        return glance_at(self.sight_key, self.steps, self.episode_steps)
 
     # A row of the agent's tables is its observation, unless the run has a `memory`.
 

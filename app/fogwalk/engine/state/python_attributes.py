@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fogwalk.learning import Step
+from fogwalk.learning import Percept, Step
 from fogwalk.learning.component import Component
 from fogwalk.learning.sorted_set import SortedSet
 
@@ -33,7 +33,7 @@ def encode(
 ) -> Any:
     """`classes` are the agent's own, whose instances are saved as their fields.
 
-    `to_compare` leaves out the discount of a `Step`, as `==` does.
+    `to_compare` leaves out the discount of a `Step` and the view of a `Percept`, as `==` does.
     """
 
     def each(items: Iterable[Any]) -> list[Any]:
@@ -45,6 +45,8 @@ def encode(
             return ["member", name, value.name]
         if kind is Step and not to_compare:
             return ["step", each(value), *each([vars(value).get("gamma")])]
+        if kind is Percept and not to_compare:
+            return ["percept", each(value), *each([value.further_senses()])]
         if isinstance(value, tuple):
             return ["record", name, each(value)]
         if kind.__base__ in (object, Component, *classes.values()) and hasattr(value, "__dict__"):
@@ -97,6 +99,10 @@ def decode(data: Any, classes: Mapping[str, Any], fresh: Any = None) -> Any:
             return classes[name].__members__[member]
         case ["step", list(items), int() | float() | None as gamma]:
             return Step(*each(items), gamma=gamma)
+        case ["percept", list(items), senses]:
+            seen = Percept(*each(items))
+            vars(seen).update(decode(senses, classes))
+            return seen
         case ["record", str(name), list(items)]:
             return tuple.__new__(classes[name], each(items))
         case ["object", str(name), fields]:

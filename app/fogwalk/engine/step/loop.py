@@ -5,7 +5,8 @@ from typing import NamedTuple
 from fogwalk.arrays import Floats
 from fogwalk.engine.state.env_state import RunState
 from fogwalk.engine.step.alias_sampler import index
-from fogwalk.engine.step.dynamics import ENDS, REACHES_GOAL, Dynamics, Sightings
+from fogwalk.engine.step.dynamics import ENDS, REACHES_GOAL, Dynamics
+from fogwalk.engine.step.sightings import Sightings
 from fogwalk.engine.step.watchpoints import Watchpoints
 from fogwalk.learning import Step
 
@@ -39,7 +40,7 @@ def take_steps(
     watching = watch.arm(memory)
     here, row = index(env.state), index(env.row())
     while env.steps < options.until_step and env.episodes < options.until_episode:
-        seen = sightings.percept(here, row)
+        seen = sightings.percept(here, row, env.observation, env.glance())
         # `|` refuses anything but a whole number.
         env.chosen = action = int(agent.act(seen, rng) | 0)
         if not 0 <= action < world.actions:
@@ -56,7 +57,7 @@ def take_steps(
         flags = int(world.flags[outcome])
         terminated, reached_goal = flags & ENDS != 0, flags & REACHES_GOAL != 0
         truncated = not terminated and env.episode_steps >= step_limit
-        after = sightings.percept(there, row)
+        after = sightings.percept(there, row, observation, env.glance())
         step = Step(
             seen, action, reward, after, terminated, truncated, reached_goal, gamma=world.discount
         )
@@ -77,6 +78,9 @@ def take_steps(
 
 
 def begin_episode(state: RunState, world: Dynamics, sightings: Sightings, start: int) -> None:
-    observation = world.sensor.draw(int(world.start_sensor_row[start]), state.env.rng)
-    state.env.place(start, observation)
-    state.agent.begin(sightings.percept(start, state.env.forget(world)))
+    env = state.env
+    observation = world.sensor.draw(int(world.start_sensor_row[start]), env.rng)
+    if sightings.errs and env.steps == 0:  # a trial for a score also counts its steps from 0
+        env.sight_key = int(env.rng.bits() >> 12)
+    env.place(start, observation)
+    state.agent.begin(sightings.percept(start, env.forget(world), observation, env.glance()))

@@ -124,10 +124,13 @@ class Sensors(TomlTable):
 
 
 class SightSpec(TomlTable):
-    """How symbols come into view."""
+    """What the agent sees. A map has sight if it has symbols, or this section."""
 
     radius: float = Field(
         default=3.0, ge=0, le=limits.RADIUS, description="How far the agent sees, in cells"
+    )
+    angle: float = Field(
+        default=360.0, gt=0, le=360, description="With headings: the cone's width, in degrees"
     )
     noise_symbols: int = Field(
         default=0,
@@ -140,7 +143,7 @@ class SightSpec(TomlTable):
 class Common(TomlTable):
     dispensable = (
         *("name", "description", "colour", "discount", "step_limit", "step_reward", "goal_reward"),
-        *("slip", "miss", "false_alarm", "wrong_cell", "radius", "noise_symbols"),
+        *("slip", "miss", "false_alarm", "wrong_cell", "radius", "angle", "noise_symbols"),
     )
 
     name: Name | None = Field(default=None, description="The title. By default, the file's name")

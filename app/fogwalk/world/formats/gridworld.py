@@ -9,6 +9,7 @@ from fogwalk.world.core.model import Model
 from fogwalk.world.core.source import WorldSource
 from fogwalk.world.core.spec import GridSpec
 from fogwalk.world.grid.geometry import Grid
+from fogwalk.world.grid.line_of_sight import ALL_ROUND
 from fogwalk.world.grid.names import CellNames
 from fogwalk.world.grid.observations import check_sensors, grid_sensor
 from fogwalk.world.grid.parse import check_legend, full_legend, indented_rows, lay_out, read_tiles
@@ -127,6 +128,9 @@ def check_sight(spec: GridSpec, grid: Grid, findings: Findings) -> None:
             f"There are {noise} noise symbols but only {floor} floor cells. Use {floor} or fewer."
         )
         findings.add(message, "sight", "noise_symbols")
+    if spec.sight.angle < ALL_ROUND and not spec.motion.headings:
+        message = "A cone of sight needs a way to face. Add headings = true under [motion]."
+        findings.add(message, "sight", "angle", on_key=True)
     if not grid.symbol_names:
         return
     lines = np.count_nonzero(grid.symbol_at >= 0) * grid.sight.lines_per_cell

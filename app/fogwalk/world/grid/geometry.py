@@ -7,7 +7,7 @@ import numpy as np
 
 from fogwalk.arrays import Bools, Ints
 from fogwalk.world.core.spec import AROUND, COMPASS, Tile
-from fogwalk.world.grid.line_of_sight import Sight
+from fogwalk.world.grid.line_of_sight import ALL_ROUND, FLOOR, UNSEEN, WALL, Sight
 
 STEPS = ((0, -1), (1, 0), (0, 1), (-1, 0))  # (dx, dy) by direction: up, right, down, left
 NO_HEADING = -1
@@ -32,8 +32,11 @@ class Grid:
     restart: Bools
     water: Bools
     has_headings: bool
-    sensed_walls: tuple[str, ...] | None  # None when the agent observes its own state
+    sensed_walls: tuple[str, ...] | None  # None when the agent has no wall sensors
     sight_radius: float
+    sight_angle: float = ALL_ROUND
+    sight_is_set: bool = False  # the file has a [sight] section
+    observes_view: bool = False
 
     @property
     def width(self) -> int:
@@ -42,6 +45,15 @@ class Grid:
     @property
     def height(self) -> int:
         return int(self.tile_at.shape[0])
+
+    @property
+    def has_sight(self) -> bool:
+        return self.sight_is_set or self.observes_view or bool(self.symbol_names)
+
+    @property
+    def tells_cell(self) -> bool:
+        """Whether the observation is a state: with `wrong_cell`, not always the true one."""
+        return self.sensed_walls is None and not self.observes_view
 
     @cached_property
     def state_count(self) -> Ints:
@@ -68,6 +80,11 @@ class Grid:
         cell = self.state_cell
         heading = np.arange(len(cell), dtype=np.int32) - self.first_state.ravel()[cell]
         return np.where(self.state_count.ravel()[cell] > 1, heading, NO_HEADING)
+
+    @cached_property
+    def state_facing(self) -> Ints:
+        """By state, the way that its view and its sensors face: up, if it has no heading."""
+        return np.maximum(self.state_heading, 0)
 
     @cached_property
     def tiles_used(self) -> list[int]:
@@ -104,11 +121,34 @@ class Grid:
 
     @cached_property
     def sight(self) -> Sight:
-        return Sight(self.solid, self.sight_radius)
+        return Sight(self.solid, self.sight_radius, self.sight_angle)
 
-    def field_of_view(self, cell: int) -> Ints:
-        """The flat cells seen from a flat cell: itself, floor, and the walls that end the view."""
-        return self.sight.pairs(np.array([cell]))[1]
+    def field_of_view(self, cell: int, heading: int | None = None) -> Ints:
+        """The flat cells seen from a flat cell: itself, floor, and the walls that end the view.
+
+        Without a heading, all that the agent could see by turning round.
+        """
+        cells = self.sight.pairs(np.array([cell]))[1]
+        return cells if heading is None else cells[self.sight.faces(cell, heading, cells)]
+
+    def seen_from(self, state: int) -> Ints:
+        """The flat cells in a state's view."""
+        return self.field_of_view(int(self.state_cell[state]), int(self.state_facing[state]))
+
+    def things(self, noise_cells: Ints) -> Ints:
+        """A map of what there is to see: FLOOR, WALL or an instance, with the noise ones last."""
+        things = np.where(self.solid, WALL, FLOOR).astype(np.int32)
+        things.flat[noise_cells] = self.instance_at.max() + 1 + np.arange(len(noise_cells))
+        return np.where(self.instance_at >= 0, self.instance_at, things)
+
+    def view_on_map(self, state: int, view: Ints) -> tuple[Ints, Ints]:
+        """A view from a state, laid on the map: the flat cells seen, and what it shows in each."""
+        x, y = self.position(state)
+        upright = np.rot90(view, -int(self.state_facing[state]))
+        rows, columns = np.nonzero(upright != UNSEEN)
+        xs, ys = x + columns - len(view) // 2, y + rows - len(view) // 2
+        inside = (xs >= 0) & (xs < self.width) & (ys >= 0) & (ys < self.height)
+        return (ys * self.width + xs)[inside], upright[rows, columns][inside]
 
     def position(self, state: int) -> tuple[int, int]:
         """The (x, y) of a state."""
@@ -140,7 +180,7 @@ class Grid:
         """[state, sensor]: the index into STEPS that each of `sensed_walls` points along."""
         words = AROUND if self.has_headings else COMPASS
         sides = np.array([words.index(side) for side in self.sensed_walls or ()], np.int32)
-        directions: Ints = (np.maximum(self.state_heading[states], 0)[:, None] + sides) % 4
+        directions: Ints = (self.state_facing[states][:, None] + sides) % 4
         return directions
 
     def true_walls(self, states: Ints) -> Bools:

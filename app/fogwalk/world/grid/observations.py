@@ -99,7 +99,7 @@ def _own_cell(wrong: float, grid: Grid) -> tuple[Ints, Floats]:
     ordinary = ((grid.state_count > 0) & ~grid.ends).ravel()
     confusable = (near >= 0) & ordinary[near] & ordinary[grid.state_cell][:, None]
     count = confusable.sum(axis=1, keepdims=True)
-    mistaken = grid.first_state.ravel()[near] + np.maximum(grid.state_heading, 0)[:, None]
+    mistaken = grid.first_state.ravel()[near] + grid.state_facing[:, None]
     chances = [1 - wrong * (count > 0), confusable * wrong / np.maximum(count, 1)]
     return np.hstack([own, mistaken]), np.hstack(chances)
 

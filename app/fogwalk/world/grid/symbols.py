@@ -7,6 +7,7 @@ import numpy as np
 from fogwalk.arrays import Ints
 from fogwalk.world.core.sparse import distinct, firsts, spread
 from fogwalk.world.grid.geometry import Grid
+from fogwalk.world.grid.line_of_sight import ALL_ROUND
 
 NOISE = "noise"
 
@@ -44,4 +45,7 @@ class Symbols:
         grid = self._grid
         near, far = grid.sight.pairs(cells)
         line, state = spread(grid.first_state.ravel()[far], grid.state_count.ravel()[far])
-        return distinct(state * len(self.instance_symbol) + instances[near[line]])
+        keys = state * len(self.instance_symbol) + instances[near[line]]
+        if grid.sight_angle < ALL_ROUND:
+            keys = keys[grid.sight.faces(far[line], grid.state_facing[state], cells[near[line]])]
+        return distinct(keys)

@@ -117,7 +117,7 @@ def grid_outcomes(spec: GridSpec, grid: Grid, start: Floats, findings: Findings)
 
 def _arrivals(grid: Grid, moves: list[MoveSpec]) -> tuple[Ints, Ints, Ints]:
     """[state, move]: the next state (-1 if sent back), the cell entered (or -1), and the effect."""
-    cell, heading = grid.state_cell, np.maximum(grid.state_heading, 0)
+    cell, heading = grid.state_cell, grid.state_facing
     stepped = neighbours(grid)
     first_state, state_count = grid.first_state.ravel(), grid.state_count.ravel()
     entered = np.full((len(moves), len(cell)), -1, np.int32)
