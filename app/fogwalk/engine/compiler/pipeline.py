@@ -10,6 +10,7 @@ from numba.core.compiler import DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, register_pass
 
 from fogwalk.engine.compiler.inlining import FragmentCompiler
+from fogwalk.engine.compiler.percept_type import RenameView
 from fogwalk.engine.compiler.runtime_checks import CHECKS, CheckedLower
 from fogwalk.engine.compiler.semantics import Review
 
@@ -132,6 +133,7 @@ class AgentCompiler(FragmentCompiler):
         pipeline = DefaultPassBuilder.define_nopython_pipeline(self.state)
         pipeline.add_pass_after(_SettleArgumentTests, untyped_passes.RewriteSemanticConstants)
         pipeline.add_pass_after(_TrackUnbound, untyped_passes.LiteralUnroll)
+        pipeline.add_pass_after(RenameView, typed_passes.NopythonTypeInference)
         pipeline.add_pass_after(_Review, typed_passes.PreLowerStripPhis)
         # The rewrites fuse array expressions, which changes their types and order of evaluation.
         pipeline.passes = [
