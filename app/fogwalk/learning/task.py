@@ -21,12 +21,14 @@ class Task:
     """The sizes and names of things. Only an agent that is `given_model` learns what moves do."""
 
     def __init__(self, world: World, handover: Payload | None, given_model: bool = False) -> None:
-        model, symbols = world.model, world.symbols
+        model, symbols, grid = world.model, world.symbols, world.grid
         self.observations = model.observations
         self.actions = model.actions
         self.symbol_names: tuple[str, ...] = symbols.names if symbols else ()
         self.symbols = len(self.symbol_names)
         self.instances = len(symbols.instance_symbol) if symbols else 0
+        self.view_size = grid.sight.side if grid and grid.has_sight else 1  # rows, and columns
+        self.tells_cell = bool(grid and grid.tells_cell)  # whether there is a `seen.cell`
         self.discount = model.discount
         self.step_limit = world.step_limit
         self.goal = world.goal
