@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import fogwalk as fw
-from fogwalk.analysis import history_chain
+from fogwalk.analysis import history_score
 from fogwalk.cli.options import RunOptions
 from fogwalk.engine.export import export_tables
 from fogwalk.experiment.plan.expand import plan_experiment
@@ -126,10 +126,23 @@ def test_a_score_worked_by_hand():
 def test_the_exact_score_agrees_with_play_and_gives_way_to_it_when_large(greedy, monkeypatch):
     run = learner(steps=3000)
     exact = run.score(horizon=60, greedy=greedy)
-    monkeypatch.setattr(history_chain, "_MOST_MOVES", 10)
+    monkeypatch.setattr(history_score, "_MOST_MOVES", 10)
     played = run.score(20_000, horizon=60, greedy=greedy)
     assert exact.is_exact and not played.is_exact
     assert abs(played.value - exact.value) < 4 * played.error < 0.2
+
+
+@pytest.mark.parametrize("world", ["grid-4x3", "tiger"])
+def test_iterating_gives_what_factorising_gives(world, monkeypatch):
+    run = learner(world, steps=3000)
+    factorised = run.score()
+    monkeypatch.setattr(history_score, "_FEW_NODES", 0)
+    iterated = run.score()
+    assert iterated.is_exact and iterated.mean_steps == pytest.approx(factorised.mean_steps, 1e-10)
+    for measure in ("value", "reward_per_step"):
+        assert getattr(iterated, measure) == pytest.approx(getattr(factorised, measure), 1e-10)
+    monkeypatch.setattr(history_score, "_MOST_WORK", 30_000)
+    assert not run.score(10).is_exact and not run.score(10, horizon=500).is_exact
 
 
 def test_breakpoints_take_an_observation_or_a_history():

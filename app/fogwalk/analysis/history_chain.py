@@ -16,8 +16,6 @@ from fogwalk.arrays import Floats, Ints
 from fogwalk.world.core.model import Model
 from fogwalk.world.core.sparse import distinct, entries_of, firsts
 
-_MOST_MOVES = 3_000_000  # between nodes; with more, playing episodes is far quicker
-
 
 @dataclass(frozen=True)
 class HistoryChain:
@@ -51,11 +49,12 @@ def history_chain(model: Model, histories: Histories) -> HistoryChain:
     return _laid_out[histories]
 
 
-def is_affordable(model: Model, histories: Histories) -> bool:
+def move_count(model: Model, histories: Histories) -> float:
+    """The most that a chain can have, found without laying it out."""
     supports = histories.supports
     outcomes = np.append(np.diff(model.outcomes.first[:: model.actions]), 0.0)
     by_situation = np.diff(supports.sees.indptr) * outcomes[supports.state]
-    return bool((supports.sets @ by_situation)[histories.tree.supports].sum() <= _MOST_MOVES)
+    return float((supports.sets @ by_situation)[histories.tree.supports].sum())
 
 
 def _lay_out(model: Model, histories: Histories) -> HistoryChain:

@@ -1,6 +1,7 @@
 """Scoring episodes that are never cut, and so may never end."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array, eye_array
@@ -17,19 +18,36 @@ _ITERATE_ABOVE = 20_000  # nodes
 _MOST_SWEEPS = 5000
 _MOST_NODES_SOLVED = 1_200_000
 
+Solve = Callable[[csr_array, Floats], Floats]  # a linear system and its right-hand side
 
-def score_unending(chain: Chain, discount: float) -> Score:
+
+def factorised(system: csr_array, known: Floats) -> Floats:
+    unsolved = np.full(len(known), np.nan)
+    if len(known) > _MOST_NODES_SOLVED:
+        return unsolved
+    try:
+        # These systems are diagonally dominant, so they need no pivoting, which adds fill.
+        factors = splu(
+            system.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True}
+        )
+    except RuntimeError:  # singular to working precision
+        return unsolved
+    return np.asarray(factors.solve(known), dtype=np.float64)
+
+
+def score_unending(chain: Chain, discount: float, solve: Solve = factorised) -> Score:
     chain = chain.reachable()
     reward = chain.yields[:, REWARD]
     _, group = connected_components(chain.moves, connection="strong")
     trapped = _trapped(chain, group)
-    trap_rate = _long_run_rates(among(chain.moves, trapped), reward[trapped], group[trapped])
+    in_traps = among(chain.moves, trapped)
+    trap_rate = _long_run_rates(in_traps, reward[trapped], group[trapped], solve)
 
     # The visits to each passing node give everything that happens before an ending or a trap.
     passing = ~trapped
     out_of_passing = chain.moves[passing][:, trapped]
     leaves = chain.yields[passing, ENDS] + out_of_passing.sum(axis=1)
-    visits = _visits(among(chain.moves, passing), leaves, chain.start[passing])
+    visits = _visits(among(chain.moves, passing), leaves, chain.start[passing], solve)
     enters_trap = chain.start[trapped] + visits @ out_of_passing
     total, goal_rate = (float(visits @ chain.yields[passing, kind]) for kind in (REWARD, GOAL))
 
@@ -55,7 +73,7 @@ def score_unending(chain: Chain, discount: float) -> Score:
         rate = total / steps
 
     if discount < 1:
-        value = float(chain.start @ discounted_values(chain.moves, reward, discount))
+        value = float(chain.start @ discounted_values(chain.moves, reward, discount, solve))
     else:
         value = total
         if reward[trapped].any():
@@ -63,11 +81,13 @@ def score_unending(chain: Chain, discount: float) -> Score:
     return Score(value, float(np.clip(goal_rate, 0, 1)), steps, rate, total, tuple(notes))
 
 
-def discounted_values(moves: csr_array, reward: Floats, discount: float) -> Floats:
+def discounted_values(
+    moves: csr_array, reward: Floats, discount: float, solve: Solve = factorised
+) -> Floats:
     """Each node's expected discounted return, for a discount below 1."""
     sweeps = math.log(TOLERANCE * (1 - discount)) / math.log(max(discount, TOLERANCE))
     if len(reward) <= _ITERATE_ABOVE or sweeps > _MOST_SWEEPS:
-        return _solve(csr_array(eye_array(len(reward)) - discount * moves), reward)
+        return solve(csr_array(eye_array(len(reward)) - discount * moves), reward)
     values = reward
     for _ in range(math.ceil(sweeps)):
         values = reward + discount * (moves @ values)
@@ -83,7 +103,7 @@ def _trapped(chain: Chain, group: Ints) -> Bools:
     return ~np.isin(group, group[exits])
 
 
-def _long_run_rates(moves: csr_array, reward: Floats, group: Ints) -> Floats:
+def _long_run_rates(moves: csr_array, reward: Floats, group: Ints, solve: Solve) -> Floats:
     """The reward per step in each node's trap: that of a tour from one anchor back to it."""
     if not reward.any():
         return np.zeros(len(reward))
@@ -91,31 +111,17 @@ def _long_run_rates(moves: csr_array, reward: Floats, group: Ints) -> Floats:
     is_anchor = np.zeros(len(reward))
     is_anchor[anchors] = 1
     tour = csr_array(moves @ diags_array(1 - is_anchor))
-    visits = _visits(tour, moves @ is_anchor, is_anchor)
+    visits = _visits(tour, moves @ is_anchor, is_anchor, solve)
     return (np.bincount(trap, visits * reward) / np.bincount(trap, visits))[trap]
 
 
-def _visits(moves: csr_array, leaves: Floats, start: Floats) -> Floats:
+def _visits(moves: csr_array, leaves: Floats, start: Floats, solve: Solve) -> Floats:
     """The expected visits to each node before leaving; NaN if rounding has swamped them."""
     if not len(start):
         return start
     # Summing the ways out keeps the digits that 1 − (chance of staying) would lose.
     elsewhere = moves - diags_array(moves.diagonal())
     system = diags_array(elsewhere.sum(axis=1) + leaves) - elsewhere
-    visits = _solve(csr_array(system.T), start)
+    visits = solve(csr_array(system.T), start)
     everyone_leaves = abs(visits @ leaves - start.sum()) <= 1e-6 * start.sum()
     return visits if everyone_leaves else np.full(len(start), np.nan)
-
-
-def _solve(system: csr_array, known: Floats) -> Floats:
-    unsolved = np.full(len(known), np.nan)
-    if len(known) > _MOST_NODES_SOLVED:
-        return unsolved
-    try:
-        # These systems are diagonally dominant, so they need no pivoting, which adds fill.
-        factors = splu(
-            system.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True}
-        )
-    except RuntimeError:  # singular to working precision
-        return unsolved
-    return np.asarray(factors.solve(known), dtype=np.float64)

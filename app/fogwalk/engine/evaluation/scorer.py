@@ -41,8 +41,9 @@ class Scorer:
             )
         stream, moment = whole_number("stream", stream), self._moment()
         simulator, policy = self._replayer.simulator, scoring.known_policy(moment, greedy)
-        if policy is not None and not sampled and scoring.is_solvable(moment):
-            return scoring.exact_score(moment, policy, horizon)
+        exact = None if policy is None or sampled else scoring.exact_score(moment, policy, horizon)
+        if exact:
+            return exact
         if policy is not None and greedy:
             player = scoring.fixed(moment.world, policy, moment.memory)
         else:

@@ -4,9 +4,9 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from fogwalk.analysis.history_chain import history_chain, is_affordable
+from fogwalk.analysis.history_score import history_score
 from fogwalk.analysis.metrics import Score, score_of_trials
-from fogwalk.analysis.policy_evaluation import check_horizon, evaluate, score_chain
+from fogwalk.analysis.policy_evaluation import check_horizon, evaluate
 from fogwalk.arrays import Floats
 from fogwalk.engine.behaviour import Behaviour
 from fogwalk.engine.evaluation.rollouts import Rollouts
@@ -43,17 +43,11 @@ def known_policy(moment: Moment, greedy: bool) -> Floats | None:
     return moment.policy(greedy) if greedy or moment.can_be_scored_exactly else None
 
 
-def is_solvable(moment: Moment) -> bool:
-    """Not if the run's memory makes the chain of its policy too large."""
-    histories = moment.program.histories
-    return not histories or is_affordable(moment.world.model, histories)
-
-
-def exact_score(moment: Moment, policy: Floats, horizon: int | None) -> Score:
-    model, histories = moment.world.model, moment.program.histories
-    if not histories:
-        return evaluate(moment.world, policy, horizon)
-    return score_chain(history_chain(model, histories).chain(policy), model.discount, horizon)
+def exact_score(moment: Moment, policy: Floats, horizon: int | None) -> Score | None:
+    """None if the run's memory makes that too much work."""
+    if histories := moment.program.histories:
+        return history_score(moment.world.model, histories, policy, horizon)
+    return evaluate(moment.world, policy, horizon)
 
 
 def fixed(world: World, policy: Floats, memory: int = 0) -> tuple[Simulator, Any, Behaviour]:
