@@ -85,6 +85,11 @@ class Moment:
             percept(move.next_state, move.next_row, move.next_observation, after),
         )
 
+    def view_at(self, state: int, observation: int, step: int, episode_step: int) -> Ints:
+        """`seen.view` as it was after any step of this run, with its errors."""
+        glance = glance_at(self._env.sight_key, step, episode_step)
+        return self.program.sightings.root.view(state, observation, glance)
+
     def last_step(self) -> Step:
         """As the agent's `learn` was given it."""
         move = self.last(1)[0]
