@@ -96,7 +96,7 @@ class Setup:
                 imgui.same_line(0, px(4))
             imgui.set_next_item_width(-side if len(views) > 1 else -imgui.FLT_MIN)
             name = "Second agent" if index else "Agent"
-            with widgets.dropdown(name, agent.name, agent.summary) as is_open:
+            with widgets.dropdown(name, agent.labelled(), agent.summary) as is_open:
                 if is_open and (other := self._pickers.choose_agent(view.moment.world, agent)):
                     self._session.controls.focus = index
                     alter_focused(self._bench, partial(RunSpec.with_agent, agent=other))
