@@ -29,6 +29,7 @@ class Task:
         self.instances = len(symbols.instance_symbol) if symbols else 0
         self.view_size = grid.sight.side if grid and grid.has_sight else 1  # rows, and columns
         self.tells_cell = bool(grid and grid.tells_cell)  # whether there is a `seen.cell`
+        self.has_headings = bool(grid and grid.has_headings)  # whether it can turn
         self.discount = model.discount
         self.step_limit = world.step_limit
         self.goal = world.goal
