@@ -5,6 +5,7 @@ import numpy as np
 from fogwalk.arrays import Bools, Floats, Ints
 from fogwalk.world import World
 from fogwalk.world.core.episode import Episode
+from fogwalk.world.core.model import Model
 from fogwalk.world.core.sparse import entries_of
 
 Belief = tuple[Ints, Floats]  # the states that are possible, ascending, and their probabilities
@@ -92,6 +93,22 @@ class BeliefFilter:
         possible, which = np.unique(states[fits], return_inverse=True)
         summed = np.bincount(which, weights[fits])
         return possible.astype(np.int64), summed / summed.sum()
+
+
+def bayes_terms(
+    model: Model, belief: Floats, action: int, observation: int
+) -> tuple[Floats, Floats]:
+    """By state, the chance that the episode goes on there, and that it does with `observation`."""
+    outcomes, sensor, states = model.outcomes, model.sensor, np.flatnonzero(belief)
+    origin, each = entries_of(outcomes.first, states * model.actions + action)
+    weights = belief[states[origin]] * outcomes.probability[each] * ~outcomes.ends[each]
+    outcome, entry = entries_of(sensor.first, outcomes.sensor_row[each])
+    fits = sensor.probability[entry] * (sensor.observation[entry] == observation)
+    predicted, joint = (
+        np.bincount(outcomes.next_state[each], amounts, model.states).astype(np.float64)
+        for amounts in (weights, weights * np.bincount(outcome, fits, len(each)))
+    )
+    return predicted, joint
 
 
 def _has_same_view(states: Ints, other: int, first: Ints, instances: Ints) -> Bools:

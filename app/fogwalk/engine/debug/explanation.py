@@ -9,9 +9,11 @@ import numpy as np
 
 from fogwalk.arrays import Ints
 from fogwalk.engine.behaviour import has_outgrown_explain
+from fogwalk.engine.debug.own_account import BeliefUpdate, belief_update, own_numbers
 from fogwalk.engine.replay.moment import Moment, Transition
 from fogwalk.engine.state.faults import AgentFault, agent_errors
-from fogwalk.learning import Step, figure
+from fogwalk.formatting import counted, figure
+from fogwalk.learning import Step
 
 MOST_CHANGES = 1000
 _CHANGES_IN_TEXT = 8
@@ -54,11 +56,17 @@ class Explanation:
     numbers: dict[str, tuple[float, float]]
     rule: list[str]
     estimated_from: int = 0  # the times that `act` was asked for the probabilities; 0 if exact
+    history: str | None = None  # what it chose by, if the run has a `memory`
+    belief: BeliefUpdate | None = None  # if the agent has one of its own
 
     def as_json(self) -> dict[str, Any]:
         options = [option._asdict() for option in self.options]
         changes = [change._asdict() for change in self.changes]
-        return {**asdict(self), "options": options, "changes": changes}
+        belief = self.belief and {
+            **self.belief._asdict(),
+            "states": [state._asdict() for state in self.belief.states],
+        }
+        return {**asdict(self), "options": options, "changes": changes, "belief": belief}
 
     def headline(self) -> str:
         seen = "" if self.observation == self.state else f" (saw {self.observation})"
@@ -79,10 +87,13 @@ class Explanation:
             for option in self.options
         ]
         lines = [f"in view: {', '.join(self.symbols)}"] if self.symbols else []
+        if self.history is not None:
+            lines.append(f"remembered: {self.history}")
         lines.append(f"options: {', '.join(options)}")
         if self.estimated_from:
             lines.append(f"probabilities estimated by asking `act` {self.estimated_from:,} times")
         lines += self.rule
+        lines += _belief_lines(self.belief) if self.belief else []
         lines += [
             f"{change.label}: {figure(change.before)} to {figure(change.after)}"
             for change in self.changes[:_CHANGES_IN_TEXT]
@@ -90,6 +101,20 @@ class Explanation:
         if self.change_count > _CHANGES_IN_TEXT:
             lines.append(f"and {self.change_count - _CHANGES_IN_TEXT:,} smaller changes")
         return "\n  ".join([self.headline(), *lines])
+
+
+def _belief_lines(update: BeliefUpdate) -> list[str]:
+    lines = []
+    for state, before, predicted, likelihood, after in update.states[:_CHANGES_IN_TEXT]:
+        line = f"belief({state}): {figure(before)} to {figure(after)}"
+        if predicted and likelihood is not None and update.evidence:
+            line += (
+                f" = {figure(predicted)} predicted × {figure(likelihood)} likelihood"
+                f" / {figure(update.evidence)}"
+            )
+        lines.append(line)
+    others = update.state_count - len(lines)
+    return lines + [f"and {counted(others, 'other state')}"] * (others > 0)
 
 
 def explain(
@@ -103,13 +128,23 @@ def explain(
     table, policy = after.acted_on, before.policy() if before.policy_is_behaviour else None
     values = before.table(table)[move.row] if table else None
     shares = None if policy is None else policy[move.row]
-    ranking = shares if values is None else -1.0 * values if before.minimises else values
+    ranking = -1.0 * values if values is not None and before.minimises else values
+    faults: list[str] = []
+    if (own := own_numbers(before, "action_values", step.seen, faults)) is not None:
+        table, values, ranking = None, own, np.where(np.isnan(own), -np.inf, own)
+    if shares is None:
+        shares = own_numbers(before, "action_probabilities", step.seen, faults)
+        if shares is not None and not shares[chosen]:
+            faults.append("The agent's `action_probabilities` rule out what its `act` chose.")
+            shares = None
+    ranking = shares if ranking is None else ranking
     asked = 0
     if shares is None and (asked := int((counts := ask()).sum())):
         shares = counts / asked
     manner: Any = "chosen" if ranking is None else "explored"
     if ranking is not None and ranking[move.action] == ranking.max():
         manner = "greedy"
+    known = np.full(model.actions, True) if own is None else own > -np.inf
     changes, change_count = _changes(before, after)
     return Explanation(
         step=move.step,
@@ -121,7 +156,7 @@ def explain(
         options=[
             Option(
                 name,
-                None if values is None else float(values[action]),
+                float(values[action]) if values is not None and known[action] else None,
                 None if shares is None else float(shares[action]),
             )
             for action, name in enumerate(model.action_names)
@@ -137,8 +172,10 @@ def explain(
         changes=changes,
         change_count=change_count,
         numbers={name: (before.numbers.get(name, new), new) for name, new in after.numbers.items()},
-        rule=_rule(before, after, step),
+        belief=belief_update(before, after, move),
+        rule=faults + _rule(before, after, step),
         estimated_from=asked,
+        history=after.labels("observation")[move.row] if after.memory else None,
     )
 
 

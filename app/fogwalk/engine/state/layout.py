@@ -82,7 +82,7 @@ class Layout(Generic[Root]):
     def __init__(self, root: Root, writeable: bool = True) -> None:
         self.numbers: dict[str, Number] = {}
         self.arrays: dict[str, Extent] = {}
-        self._constants: dict[int, NDArray[Any]] = {}  # by the word of each one's slot
+        self.constants: dict[int, NDArray[Any]] = {}  # by the word of each one's slot
         self._writeable = writeable
         self._header = 0
         self._surveyed: dict[int, Shape] = {}  # a component that is held twice is laid out once
@@ -104,7 +104,7 @@ class Layout(Generic[Root]):
             self._descriptors[slot.word : end] = self.arrays[path].start, *array.shape
         self._links = {
             word + offset: value
-            for word, array in self._constants.items()
+            for word, array in self.constants.items()
             for offset, value in enumerate((array.ctypes.data, *array.shape))
         }
 
@@ -140,7 +140,7 @@ class Layout(Generic[Root]):
                 if isinstance(slot, Number):
                     fits = write_number(memory, slot, value)
                 elif isinstance(slot, Array) and slot.is_constant:
-                    place = self._constants[slot.word]
+                    place = self.constants[slot.word]
                     if not (fits := _is_like(value, place) and _is_at(value, place)):
                         path = shape.path.partition(".")[2] + name
                         raise Flaw(f"self.{path} is a constant, so only `setup` may set it.")
@@ -200,7 +200,7 @@ class Layout(Generic[Root]):
                 self._header += 1 + value.ndim
                 if _is_constant(value):
                     array = array._replace(writeable=False, is_constant=True)
-                    self._constants[array.word] = np.asarray(value)
+                    self.constants[array.word] = np.asarray(value)
                 else:
                     found.append((path + name, array, value))
                 fields.append((name, array))
@@ -217,7 +217,7 @@ class Layout(Generic[Root]):
             if isinstance(slot, Number):
                 attributes[name] = read_number(memory, slot)
             elif isinstance(slot, Array) and slot.is_constant:
-                attributes[name] = self._constants[slot.word]
+                attributes[name] = self.constants[slot.word]
             elif isinstance(slot, Array):
                 attributes[name] = array = self.arrays[shape.path + name].view(memory)
                 array.flags.writeable = slot.writeable

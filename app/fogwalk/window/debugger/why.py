@@ -8,7 +8,8 @@ from imgui_bundle import imgui
 
 from fogwalk.analysis.metrics import TITLES
 from fogwalk.engine import Explanation, Moment
-from fogwalk.formatting import figure, told_apart
+from fogwalk.engine.debug.own_account import BeliefUpdate
+from fogwalk.formatting import counted, figure, told_apart
 from fogwalk.scene.draw.theme import symbol_colour
 from fogwalk.window.session.run_view import RunView
 from fogwalk.window.ui import listing, style, widgets
@@ -79,10 +80,15 @@ class Why:
             widgets.text(f"“{story.observation}”, while it was really at {story.state}.")
         if moment.world.symbols:
             _draw_symbols("In view", story.symbols, moment.world)
+        if story.history is not None:
+            widgets.text(f"It chose by the history “{story.history}”.")
 
         widgets.heading("It chose")
         widgets.text(reason(story))
         _draw_options(story)
+        only_plans = moment.agent.cls.given_model and not story.changes
+        if only_plans:
+            _draw_rule(story.rule)
 
         widgets.heading("Then")
         surprise = None if story.outcome == "as meant" else theme.warning
@@ -98,9 +104,13 @@ class Why:
                 _ENDINGS[story.ending], theme.good if story.ending == "goal" else theme.bad
             )
 
-        widgets.heading("It learned")
-        _draw_rule(story.rule)
-        self._draw_changes(story)
+        if story.belief:
+            widgets.heading("Its belief")
+            _draw_belief(story.belief, story.next_observation)
+        if not only_plans:
+            widgets.heading("It learned")
+            _draw_rule(story.rule)
+            self._draw_changes(story)
         if story.numbers:
             widgets.heading("Its numbers")
             _draw_numbers(story.numbers)
@@ -133,7 +143,8 @@ def reason(story: Explanation) -> str:
         return f"You steered it: {story.action}. It had chosen {wish}."
     if story.manner == "chosen":
         return f"It took {story.action}. This agent shows no values to explain that."
-    ranks = [one.probability if one.value is None else one.value for one in story.options]
+    has_values = any(one.value is not None for one in story.options)
+    ranks = [one.value if has_values else one.probability for one in story.options]
     top = max(rank for rank in ranks if rank is not None)
     best = [one.action for one, rank in zip(story.options, ranks, strict=True) if rank == top]
     if story.manner == "explored":
@@ -185,6 +196,34 @@ def _draw_options(story: Explanation) -> None:
         widgets.note(f"Estimated by asking copies of the agent {story.estimated_from:,} times.")
     elif story.options[0].probability is None:
         widgets.note("Its probabilities are not known, and could not be estimated.")
+
+
+def _draw_belief(update: BeliefUpdate, observation: str) -> None:
+    terms = [("predicted", 3.2), ("× fits", 2.4)] if update.evidence else []
+    columns = [("state", 3.4), ("before", 2.4), *terms, ("after", 2.8)]
+    for one in listing.rows("Belief", columns, update.states):
+        listing.cell(one.state)
+        listing.cells(_probability(one.before), colour=style.theme.muted)
+        if terms:
+            listing.cells(_probability(one.predicted), _probability(one.likelihood))
+        imgui.table_next_column()
+        listing.bar(0, one.after, _probability(one.after), style.theme.accent)
+    if others := update.state_count - len(update.states):
+        widgets.note(f"And {counted(others, 'other state')}.")
+    if update.evidence:
+        widgets.note(
+            f"Bayes's rule: after = predicted × fits / {figure(update.evidence, 3)}. “Fits” is the "
+            f"chance of seeing “{observation}” in that state, and the divisor is its chance in all."
+        )
+
+
+def _probability(chance: float | None) -> str:
+    """Never rounded to 0 or 1, which would say that something is ruled out."""
+    if chance is None:
+        return ""
+    if 0 < chance < 0.001 or 0.999 < chance < 1 - 1e-12:
+        return "<.001" if chance < 0.5 else ">.999"
+    return figure(round(chance, 3))
 
 
 def _draw_rule(lines: list[str]) -> None:
