@@ -5,6 +5,7 @@ import numpy as np
 from fogwalk.arrays import Floats
 from fogwalk.learning.agent import Percept, Step
 from fogwalk.learning.component import Component, Scratch, Table
+from fogwalk.learning.exploration import best
 from fogwalk.learning.task import Task
 
 _NEGLIGIBLE = 1e-200  # a weight is dropped before it turns subnormal, which is slow
@@ -80,15 +81,20 @@ class Belief(Component):
         """b′(s′) ∝ O(o | a, s′) Σ T(s′ | s, a) b(s). Nothing follows a step that terminated."""
         if step.terminated:
             return
-        self.predict(step.action, step.next.obs)
-        if not self.after.count:
-            self._restart()
+        for _ in range(2):
             self.predict(step.action, step.next.obs)
+            if self.after.count:
+                break
+            self._restart()
         self._adopt()
 
     def expect_into(self, out: Floats, table: Floats) -> None:
         """Write Σ b(s) · table[s] into `out`. The table has a row for each state."""
         self.now.product_into(out, table)
+
+    def certainty(self) -> float:
+        """The probability of the likeliest state."""
+        return best(self.now.weights[: self.now.count])
 
     def likeliest(self) -> int:
         """The most probable state."""

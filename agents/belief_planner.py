@@ -1,0 +1,116 @@
+"""Acting on the solver's plan, which knows what information is worth."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fogwalk.arrays import Floats, Ints
+from fogwalk.errors import FogwalkError
+from fogwalk.learning import AgentParams, Field, Task, at_start, best, figure
+from fogwalk.learning.component import Scratch
+from fogwalk.world import Model
+
+from .qmdp import Qmdp, expected_rewards, planning_discount
+
+if TYPE_CHECKING:
+    from fogwalk.analysis.solver import Bounds
+
+ROW_OVERHEAD = 50  # multiplications that take as long as finding a row
+
+
+class BeliefPlanner(Qmdp):
+    """Solves the POMDP before its first step, then tracks a belief and follows that plan."""
+
+    class Params(AgentParams):
+        work: int = Field(
+            500_000,
+            ge=1,
+            le=10**8,
+            description="The most work that the solver may do; a million takes about a second",
+            json_schema_extra=at_start,
+        )
+        gap: float = Field(
+            1e-6,
+            ge=0,
+            description="The solver stops when its bounds are this close",
+            json_schema_extra=at_start,
+        )
+        look_ahead: int = Field(
+            50_000,
+            ge=0,
+            le=10**9,
+            description="It looks one step ahead whenever that takes at most this much work",
+        )
+
+    def setup(self, task: Task) -> None:
+        super().setup(task)
+        self._discount = planning_discount(task)
+        self._rewards = task.constant(expected_rewards(task.model))
+        self._scores = np.zeros(len(self._vector_action)).view(Scratch)
+        self._looked_ahead = False
+        # The work of looking ahead from one state: a row of vectors for all that can follow.
+        model = task.model
+        branches = np.diff(model.sensor.first)[model.outcomes.sensor_row].sum() / model.states
+        self._work_by_state = branches * (len(self._scores) + ROW_OVERHEAD)
+
+    def plan(self, task: Task) -> tuple[Floats, Ints]:
+        bounds, vectors = solution(task.model, planning_discount(task), self.work, self.gap)
+        self._bounds = task.constant([bounds.lower, bounds.upper])
+        return vectors, bounds.policy.actions
+
+    def value_actions(self) -> None:
+        """Either way, the best action's value is one that the agent is sure to earn on average."""
+        self._looked_ahead = self.tracker.now.count * self._work_by_state <= self.look_ahead
+        if self._looked_ahead:
+            self.tracker.expect_into(self._values, self._rewards)
+            for action in range(self.actions):
+                self._values[action] += self._discount * self.value_after(action)
+            return
+        self.tracker.expect_into(self._scores, self._vectors)
+        self._values[:] = -np.inf
+        for vector in range(len(self._scores)):
+            action = self._vector_action[vector]
+            self._values[action] = max(self._values[action], self._scores[vector])
+
+    def value_after(self, action: int) -> float:
+        """Σ over the observations that may follow, of its probability × the best vector there."""
+        self.tracker.foresee(action)
+        total = 0.0
+        for sight in range(self.tracker.sights.count):
+            self.tracker.predict(action, self.tracker.sights.items[sight])
+            self.tracker.after.product_into(self._scores, self._vectors)
+            total += best(self._scores)
+        return total
+
+    def status(self) -> Mapping[str, str]:
+        lower, count = figure(self._bounds[0]), len(self._scores)
+        return {**super().status(), "Plan": f"worth {lower}, {count:,} vectors"}
+
+    def value_formula(self, action: int) -> str:
+        name, belief = self.task.action_names[action], self.belief()
+        if self._looked_ahead:
+            terms = belief @ self._rewards[:, action], self._discount, self.value_after(action)
+            reward, discount, future, value = map(figure, (*terms, self._values[action]))
+            words = "reward + γ × next belief's value"
+            return f"value({name}) = {words} = {reward} + {discount} × {future} = {value}"
+        vectors = self._vectors[:, self._vector_action == action]
+        if not vectors.size:
+            return f"None of its plans begins with {name}."
+        vector = vectors[:, np.argmax(belief @ vectors)]
+        return self.sum_formula(action, "Σ belief × its best vector", vector)
+
+
+@lru_cache(maxsize=2)
+def solution(model: Model, discount: float, work: int, gap: float) -> tuple["Bounds", Floats]:
+    """The bounds, and their vectors as columns. Every run in one world shares them."""
+    from fogwalk.analysis.solver import Solver  # here, since it takes a while
+
+    try:
+        bounds = Solver(model, discount=discount).advance(gap=gap, work=work)
+        vectors = np.ascontiguousarray(bounds.policy.vectors.T)
+    except FogwalkError as error:
+        raise FogwalkError(f"belief-planner cannot plan here. {error}") from None
+    vectors.flags.writeable = False
+    return bounds, vectors
