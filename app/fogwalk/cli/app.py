@@ -7,6 +7,7 @@ import typer
 
 from fogwalk.cli import export, info, run
 from fogwalk.cli.experiment import experiment
+from fogwalk.cli.solve import solve
 
 app = typer.Typer(
     add_completion=False,
@@ -39,6 +40,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "check": info.check,
     "train": run.train,
     "evaluate": info.evaluate,
+    "solve": solve,
     "trace": run.trace,
     "render": export.render,
     "export": export.export,

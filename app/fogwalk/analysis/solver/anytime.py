@@ -1,31 +1,68 @@
 """A solver that can be stopped and resumed."""
 
+import math
+import signal
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from numbers import Integral, Real
 from os import PathLike
+from typing import Any
 
-import numpy as np
-from scipy.sparse import csr_array
-
-from fogwalk.analysis.infinite_horizon import discounted_values
-from fogwalk.analysis.solver.bounds import Bounds, Policy
+from fogwalk.analysis.policy_evaluation import check_horizon
+from fogwalk.analysis.solver.bounds import Bounds, Interval
+from fogwalk.analysis.solver.kept import Record, digest_of, keep
+from fogwalk.analysis.solver.memory import Memory, TooLarge
+from fogwalk.analysis.solver.notes import notes_on
+from fogwalk.analysis.solver.observed import Undiscounted, ValueIteration, is_observed
+from fogwalk.analysis.solver.policy import Policy
+from fogwalk.analysis.solver.process import Process
+from fogwalk.analysis.solver.search import BeliefSearch, Kernel
 from fogwalk.errors import FogwalkError
+from fogwalk.formatting import figure
 from fogwalk.world import Model, World, load_world
 
 Source = World | Model | str | PathLike[str]
 Progress = Callable[[Bounds], bool | None]
+Search = BeliefSearch | ValueIteration | Undiscounted
+MEGABYTES = 1000
+_TICKS = 1000  # in a unit of work
+_TOO_SHORT = 0.1  # with more than this share of the worth left at the horizon
 
 
 class Solver:
+    """Bounds on the best return of an agent that remembers its observations and actions.
+
+    Episodes are cut after `horizon` steps, or else never. `discount` replaces the world's.
+    """
+
     def __init__(
-        self, world: Source, *, horizon: int | None = None, discount: float | None = None
+        self,
+        world: Source,
+        *,
+        horizon: int | None = None,
+        discount: float | None = None,
+        megabytes: float = MEGABYTES,
+        seed: int = 0,
     ) -> None:
+        if horizon is not None:
+            check_horizon(horizon)
+        _check("megabytes", megabytes, "a number from 1", lambda given: given >= 1)
+        _check("seed", seed, "a whole number", lambda given: isinstance(given, Integral))
         world = world if isinstance(world, World | Model) else load_world(world)
-        self._model = world if isinstance(world, Model) else world.model
-        self._discount = self._model.discount if discount is None else discount
-        self._horizon = horizon
-        if self._discount == 1:
-            raise FogwalkError("With discount 1 the best return is out of the solver's reach.")
+        self._world = world if isinstance(world, World) else None
+        self._model = world.model if isinstance(world, World) else world
+        discount = self._model.discount if discount is None else discount
+        _check("discount", discount, "a number from 0 to 1", lambda given: 0 <= given <= 1)
+        self._discount, self._horizon = float(discount), int(horizon) if horizon else None
+        self._memory, self._seed = Memory(megabytes * 1e6), int(seed)
+        self._searches: dict[int | None, Search] = {}  # by their own horizon
+        self._process = Process.of(self._model, self._discount)
+        self._is_observed = is_observed(self._model)
+        self._can_unroll = True
+        self._seconds = 0.0
+        self._lock = threading.RLock()
 
     def advance(
         self,
@@ -35,23 +72,119 @@ class Solver:
         work: int | None = None,
         progress: Progress | None = None,
     ) -> Bounds:
-        began, model, discount = time.perf_counter(), self._model, self._discount
-        each, count = model.outcomes, model.actions
-        moves = csr_array(
-            (each.probability * ~each.ends, each.next_state, each.first),
-            (model.states * count, model.states),
-        )
-        reward = np.add.reduceat(each.probability * each.reward, each.first[:-1])
-        blind = np.array(
-            [discounted_values(moves[a::count], reward[a::count], discount) for a in range(count)]
-        )
-        above = np.full(model.states, max(reward.max(), 0) / (1 - discount))
-        for _ in range(200):
-            above = (reward + discount * (moves @ above)).reshape(-1, count).max(axis=1)
-        tail = discount**self._horizon * abs(reward).max() / (1 - discount) if self._horizon else 0
-        lower, upper = float((blind @ model.start).max()), float(above @ model.start)
-        policy = Policy(blind, np.arange(count))
-        return Bounds(lower - tail, upper + tail, time.perf_counter() - began, (), policy)
+        """Search for `seconds` more, or until the bounds are within `gap` of each other.
+
+        `work` replaces the clock, so that the result is the same every time; a unit is about a
+        microsecond. `progress` is called every few milliseconds, and stops it by returning True.
+        """
+        for name, given in {"seconds": seconds, "gap": gap, "work": work or 0}.items():
+            _check(name, given, "a number from 0", lambda given: given >= 0)
+        with self._lock:
+            if not self._is_observed and not self._searches:
+                self._check_reach()
+                _kernel()  # compiling is not charged to `seconds`
+            until_work = math.inf if work is None else self._work() + work
+            until_seconds = self._seconds + seconds if work is None else math.inf
+            while True:
+                began = time.perf_counter()
+                search = self._next_search()
+                self._seconds += time.perf_counter() - began
+                found = self._interval()
+                if progress and progress(self._bounds()):
+                    break
+                is_spent = self._work() >= until_work or self._seconds >= until_seconds
+                if is_spent or search.is_finished or found.upper - found.lower <= gap:
+                    break
+                began = time.perf_counter()
+                with _uninterrupted():
+                    search.advance()
+                self._seconds += time.perf_counter() - began
+            return self._bounds()
+
+    def keep(self) -> None:
+        """Add what has been found to the bounds that `kept_bounds` gives."""
+        with self._lock:
+            for horizon, search in self._searches.items():
+                record = Record(search.interval, self._seconds, self._work(), search.rewards_tell)
+                keep(self._model, self._discount, horizon, record)
+
+    def check_has_policy(self) -> None:
+        if self._horizon:
+            raise FogwalkError(
+                "With a horizon the best action depends on the steps that are left, which alpha "
+                "vectors do not hold. Solve without a horizon for a policy."
+            )
+
+    def _check_reach(self) -> None:
+        if not self._horizon and self._process.fading == 1:
+            limit = f", such as the step limit of {self._world.step_limit:,}" if self._world else ""
+            raise FogwalkError(
+                "With discount 1, the best return of episodes that are never cut is out of reach. "
+                f"Give a horizon{limit}, or a discount below 1."
+            )
+
+    def _next_search(self) -> Search:
+        """A far horizon changes little. So it is searched only once it causes most of the gap."""
+        horizon, uncut = self._horizon, self._searches.get(None)
+        if horizon and self._can_unroll and horizon not in self._searches:
+            is_due = self._is_observed or self._discount**horizon > _TOO_SHORT
+            if uncut:
+                found, own = self._interval(), uncut.interval
+                is_due = found.upper - found.lower > 2 * (own.upper - own.lower) + 1e-9 * abs(
+                    own.upper
+                )
+            try:
+                if is_due:
+                    self._searches[horizon] = self._new_search(horizon)
+            except TooLarge:
+                if self._process.fading == 1:
+                    raise
+                self._can_unroll = False
+        if not self._searches:
+            self._searches[None] = self._new_search(None)
+        return self._searches.get(horizon) or self._searches[None]
+
+    def _new_search(self, horizon: int | None) -> Search:
+        model, process = self._model, self._process
+        if not self._is_observed:
+            return BeliefSearch(model, process, horizon, self._memory, self._seed, _kernel())
+        if horizon or process.fading < 1:
+            return ValueIteration(model, process, horizon)
+        return Undiscounted(model)
+
+    def _interval(self) -> Interval:
+        found = Interval()
+        for horizon, search in self._searches.items():
+            own = search.interval
+            if self._horizon and not horizon:
+                own = own.cut(self._discount**self._horizon)
+            found = found.narrowed(own)
+        return found
+
+    def _work(self) -> int:
+        return sum(search.work for search in self._searches.values()) // _TICKS
+
+    def _bounds(self) -> Bounds:
+        found, horizon = self._interval(), self._horizon
+        rewards_tell = any(search.rewards_tell for search in self._searches.values())
+        notes = notes_on(self._world, found, self._discount, horizon, rewards_tell)
+        cap = f"{figure(self._memory.cap / 1e6)} MB"
+        if not self._can_unroll:
+            notes += (
+                f"Counting the steps to the horizon needs more than {cap}. So the bounds come "
+                "from episodes that are never cut, and they cannot meet.",
+            )
+        if self._memory.is_full:
+            notes += (f"The search has filled its {cap}. With more, it would get further.",)
+        spent = self._seconds, self._work()
+        return Bounds(found.lower, found.upper, *spent, horizon, notes, self._policy)
+
+    def _policy(self) -> Policy:
+        self.check_has_policy()
+        with self._lock:
+            vectors, actions = self._searches[None].vectors()
+        vectors[:, self._model.terminal] = 0
+        return Policy(vectors, actions, digest_of(self._model))
 
 
 def solve(
@@ -61,8 +194,42 @@ def solve(
     *,
     horizon: int | None = None,
     discount: float | None = None,
+    megabytes: float = MEGABYTES,
+    seed: int = 0,
     work: int | None = None,
     progress: Progress | None = None,
 ) -> Bounds:
-    solver = Solver(world, horizon=horizon, discount=discount)
-    return solver.advance(seconds, gap, work=work, progress=progress)
+    """Bounds on the best discounted return; see `Solver`. They are also kept for the yardsticks."""
+    solver = Solver(world, horizon=horizon, discount=discount, megabytes=megabytes, seed=seed)
+    try:
+        return solver.advance(seconds, gap, work=work, progress=progress)
+    finally:
+        solver.keep()
+
+
+def _kernel() -> Kernel:
+    from fogwalk.analysis.solver.kernel import compiled
+
+    return compiled()
+
+
+def _check(name: str, given: Any, wanted: str, is_right: Callable[[Any], bool]) -> None:
+    if isinstance(given, bool) or not isinstance(given, Real) or not is_right(given):
+        raise FogwalkError(f"The solver's `{name}` must be {wanted}, not {given!r}.")
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Hold Ctrl-C back until the end of a slice, so that the search can be resumed."""
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or not callable(handler := signal.getsignal(signal.SIGINT)):
+        yield
+        return
+    heard = []
+    signal.signal(signal.SIGINT, lambda *what: heard.append(what))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    if heard:
+        handler(*heard[0])
