@@ -6,7 +6,7 @@ gymnasium.make("fogwalk.gym:fogwalk/world-v0", world="my-shop.toml", goal="fish"
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import gymnasium
 import numpy as np
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from fogwalk.engine.external_env import SteppedEnv
 from fogwalk.errors import FogwalkError
+from fogwalk.learning import FLOOR, UNSEEN
 from fogwalk.world import World, list_worlds, load_world
 
 if TYPE_CHECKING:
@@ -22,19 +23,28 @@ if TYPE_CHECKING:
 _FRAME_WIDTH = 640
 
 
-class WorldEnv(gymnasium.Env[int, int]):
-    """`info["symbols"]` counts the instances in view of each of `world.symbols.names`."""
+class WorldEnv(gymnasium.Env[Any, int]):
+    """With `observe="view"` the observation is `seen.view`, and otherwise `seen.obs`.
+
+    `info["state"]` is the true state, and `info["symbols"]` counts the instances in view of each
+    of `world.symbols.names`.
+    """
 
     metadata: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 8}  # noqa: RUF012
 
     def __init__(
-        self, world: World | str | Path, render_mode: str | None = None, **options: Any
+        self,
+        world: World | str | Path,
+        render_mode: str | None = None,
+        observe: Literal["number", "view"] = "number",
+        **options: Any,
     ) -> None:
         if options and isinstance(world, World):
             raise FogwalkError(f"This world is already loaded. Give {min(options)}= to load_world.")
         self.world = world if isinstance(world, World) else load_world(world, **options)
         self.render_mode = render_mode
-        self.observation_space: Any = gymnasium.spaces.Discrete(self.world.model.observations)
+        self.observation_space: Any = _space(self.world, observe)
+        self._observes_view = observe == "view"
         self.action_space: Any = gymnasium.spaces.Discrete(self.world.model.actions)
         self._env: SteppedEnv | None = None
         self._scene: Scene | None = None
@@ -45,7 +55,7 @@ class WorldEnv(gymnasium.Env[int, int]):
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[int, dict[str, Any]]:
+    ) -> tuple[Any, dict[str, Any]]:
         """A seed also scatters the noise symbols afresh."""
         super().reset(seed=seed)
         if seed is not None or self._env is None:
@@ -54,7 +64,7 @@ class WorldEnv(gymnasium.Env[int, int]):
         self._is_over = False
         return self._sensed(self._env)
 
-    def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
+    def step(self, action: int) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if self._env is None or self._is_over:
             raise gymnasium.error.ResetNeeded("No episode is under way. Call `reset` first.")
         if action not in range(self.world.model.actions):
@@ -80,11 +90,25 @@ class WorldEnv(gymnasium.Env[int, int]):
         scene.draw(surface, moment, look)
         return np.ascontiguousarray(pygame.surfarray.array3d(surface).swapaxes(0, 1), np.uint8)
 
-    def _sensed(self, env: SteppedEnv) -> tuple[int, dict[str, Any]]:
-        seen, symbols = env.percept(), self.world.symbols
-        if symbols is None:
-            return seen.obs, {}
-        return seen.obs, {"symbols": np.bincount(seen.symbols, minlength=len(symbols.names))}
+    def _sensed(self, env: SteppedEnv) -> tuple[Any, dict[str, Any]]:
+        (state, seen), symbols = env.state_and_percept(), self.world.symbols
+        info: dict[str, Any] = {"state": state}
+        if symbols:
+            info["symbols"] = np.bincount(seen.symbols, minlength=len(symbols.names))
+        return seen.view if self._observes_view else seen.obs, info
+
+
+def _space(world: World, observe: str) -> gymnasium.Space[Any]:
+    if observe == "number":
+        return gymnasium.spaces.Discrete(world.model.observations)
+    if observe != "view":
+        raise FogwalkError(f"observe must be 'number' or 'view', not {observe!r}.")
+    if not (world.grid and world.grid.has_sight):
+        raise FogwalkError(
+            f"{world.name} has no view to observe. Use a map with symbols or a [sight] section."
+        )
+    side, highest = world.grid.sight.side, len(world.symbols.names) - 1 if world.symbols else FLOOR
+    return gymnasium.spaces.Box(UNSEEN, highest, (side, side), np.int64)
 
 
 def _register() -> None:

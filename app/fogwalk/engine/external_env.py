@@ -55,9 +55,9 @@ class SteppedEnv:
         truncated = not terminated and int(step.episode_step) >= self._step_limit
         return self._outcomes.reward.item(step.outcome), terminated, truncated
 
-    def percept(self) -> Percept:
+    def state_and_percept(self) -> tuple[int, Percept]:
         state, observation, *time = map(self._simulator.memory.item, self._words)
-        return self._sightings.percept(state, observation, observation, glance_at(*time))
+        return state, self._sightings.percept(state, observation, observation, glance_at(*time))
 
     def moment(self) -> Moment:
         return self._replayer.moment()

@@ -14,7 +14,7 @@ from fogwalk.engine.state.faults import AgentFault, agent_errors
 from fogwalk.engine.state.layout import Layout, Root
 from fogwalk.engine.step.dynamics import Dynamics
 from fogwalk.engine.step.remembering import HistoryDynamics, RememberingEnv
-from fogwalk.engine.step.sightings import Sightings, scatter_noise
+from fogwalk.engine.step.sightings import scatter_noise, sightings_for
 from fogwalk.engine.step.watchpoints import Watchpoints
 from fogwalk.learning import Agent, AgentSpec, Rng, Task
 from fogwalk.learning.component import Constant, ConstantTable, Table
@@ -48,7 +48,7 @@ class Program:
         self.dynamics = known[spec.memory]
         rng = Rng(spec.seed)
         noise_cells = scatter_noise(world, rng)
-        self.sightings = Block(Sightings(world, noise_cells))
+        self.sightings = Block(sightings_for(world, noise_cells))
         self.task = Task(world, spec.handover, agent.cls.given_model)
         if histories:
             self.task.observations = len(histories.names)

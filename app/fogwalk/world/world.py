@@ -18,6 +18,7 @@ from fogwalk.world.graph_layout import Graph
 from fogwalk.world.grid.geometry import Grid
 from fogwalk.world.grid.names import parse_cell
 from fogwalk.world.grid.symbols import Symbols
+from fogwalk.world.grid.views import ObservedViews
 from fogwalk.world.shortest_paths import steps_to_goal
 
 _LEAST_STEP_LIMIT = 1000
@@ -37,6 +38,7 @@ class World:
     grid: Grid | None = None
     graph: Graph | None = None
     symbols: Symbols | None = None
+    views: ObservedViews | None = None  # where the view is the observation
     notes: Sequence[str] = ()  # what had to be assumed in reading the file
     path: Path | None = None
 
@@ -47,6 +49,11 @@ class World:
     def goals(self) -> tuple[str, ...]:
         """The symbols that may be chosen as the goal."""
         return self.grid.symbol_names if self.grid else ()
+
+    @property
+    def sees_more_than_it_observes(self) -> bool:
+        """Whether the agent has sight that is not part of the model's observation."""
+        return bool(self.grid and self.grid.has_sight and not self.grid.observes_view)
 
     @cached_property
     def steps_to_goal(self) -> Ints:

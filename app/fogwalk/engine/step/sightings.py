@@ -9,11 +9,14 @@ from fogwalk.learning import Percept, Rng
 from fogwalk.learning.component import Component
 from fogwalk.world import World
 from fogwalk.world.grid.geometry import Grid
-from fogwalk.world.grid.line_of_sight import UNSEEN, Sight
+from fogwalk.world.grid.line_of_sight import FLOOR, UNSEEN, WALL, Sight
+
+MISSED = -1
+_HALF_WORD = 0xFFFFFFFF
 
 
 class Eyes(Component):
-    """Follows the lines of sight from one state. Its size is the map's, whatever the radius."""
+    """The map and the lines of sight. Its size is the map's, whatever the radius."""
 
     def __init__(self, world: World, noise_cells: Ints) -> None:
         grid = world.grid if world.grid and world.grid.has_sight else None
@@ -29,16 +32,7 @@ class Eyes(Component):
         self.first_gate = np.append(0, sight.is_gate.sum(axis=1).cumsum()).astype(np.int32)
         self.gates = sight.gates[sight.is_gate].astype(np.int32)
 
-    def look(self, state: int) -> Ints:
-        """As a view, but with instances in place of symbols."""
-        view = np.full(self.side * self.side, UNSEEN, np.int64)
-        for line in range(len(self.far)):
-            centre, place = int(self.centre[state]), int(self.place[self.facing[state], line])
-            if place >= 0 and self._is_clear(centre, line):
-                view[place] = self.things[centre + self.far[line]]
-        return view
-
-    def _is_clear(self, centre: int, line: int) -> bool:
+    def is_clear(self, centre: int, line: int) -> bool:
         solid, gates = self.solid, self.gates
         for gate in range(self.first_gate[line], self.first_gate[line + 1]):
             if solid[centre + gates[gate, 0]] and solid[centre + gates[gate, 1]]:
@@ -60,7 +54,7 @@ class Sightings(Component):
         self.instance_symbol = instance_symbol.astype(np.int32)
         self.symbols = self.instance_symbol[instances]
         self.eyes = Eyes(world, noise_cells)
-        self.errs = 0
+        self.errs = 0  # whether `glance` matters
         self.poses = _poses(world.grid)
 
     def __deepcopy__(self, memo: Any) -> Self:
@@ -76,17 +70,96 @@ class Sightings(Component):
         return self.instances[self.first[state] : self.first[state + 1]]
 
     def view(self, state: int, observation: int, glance: int) -> Ints:
-        view = self.eyes.look(state)
-        for place in range(len(view)):
-            if view[place] >= 0:
-                view[place] = self.instance_symbol[view[place]]
-        return view.reshape(self.eyes.side, self.eyes.side)
+        eyes = self.eyes
+        view = np.full(eyes.side * eyes.side, UNSEEN, np.int64)
+        for line in range(len(eyes.far)):
+            centre, place = int(eyes.centre[state]), int(eyes.place[eyes.facing[state], line])
+            if place >= 0 and eyes.is_clear(centre, line):
+                cell = centre + int(eyes.far[line])
+                thing = int(eyes.things[cell])
+                symbol = self.seen_as(thing, glance) if thing >= 0 else MISSED
+                view[place] = symbol if symbol != MISSED else WALL if eyes.solid[cell] else FLOOR
+        return view.reshape(eyes.side, eyes.side)
+
+    def seen_as(self, instance: int, glance: int) -> int:
+        """A symbol, or MISSED."""
+        return int(self.instance_symbol[instance])
 
     def pose(self, observation: int) -> tuple[int, int, int]:
         if len(self.poses) == 0:
             return -1, -1, -1
         poses = self.poses
         return int(poses[observation, 0]), int(poses[observation, 1]), int(poses[observation, 2])
+
+
+class ErringSightings(Sightings):
+    """Each instance in view may be missed or mistaken, afresh at every glance."""
+
+    def __init__(self, world: World, noise_cells: Ints) -> None:
+        super().__init__(world, noise_cells)
+        assert world.symbols
+        self.errs, self.kinds = 1, len(world.symbols.names)
+        self.missed_below = round(world.symbols.miss * 2**32)
+        self.wrong_below = round((world.symbols.miss + world.symbols.mistake) * 2**32)
+
+    def percept(self, state: int, row: int, observation: int, glance: int) -> Percept:
+        within = self.within_sight(state)
+        instances, symbols = np.empty(len(within), np.int32), np.empty(len(within), np.int32)
+        found = 0
+        for instance in within:
+            instances[found], symbols[found] = instance, self.seen_as(int(instance), glance)
+            found += int(symbols[found] != MISSED)
+        seen = Percept(row, instances[:found], symbols[:found])
+        return seen.sensed_by(self, state, observation, glance)
+
+    def seen_as(self, instance: int, glance: int) -> int:
+        # A hash and not a draw, so that looking again, or not at all, changes nothing.
+        chance = _hashed(_hashed(_hashed(glance >> 32) ^ glance) + instance)
+        symbol = int(self.instance_symbol[instance])
+        if chance >= self.wrong_below:
+            return symbol
+        if chance < self.missed_below:
+            return MISSED
+        return (symbol + 1 + ((_hashed(chance) * (self.kinds - 1)) >> 32)) % self.kinds
+
+
+class ObservedSightings(Sightings):
+    """The view is the observation, and a percept must tell no more than that.
+
+    So it cannot tell instances apart: each symbol in view is given as its first instance.
+    """
+
+    def __init__(self, world: World, noise_cells: Ints) -> None:
+        super().__init__(world, noise_cells)
+        assert world.views
+        self.views = world.views.views
+        self.first_shown = world.views.first.astype(np.uint32)
+        self.symbols_shown = world.views.symbols.astype(np.int32)
+        firsts = np.searchsorted(self.instance_symbol, self.symbols_shown)
+        self.instances_shown = firsts.astype(np.int32)
+
+    def percept(self, state: int, row: int, observation: int, glance: int) -> Percept:
+        start, stop = int(self.first_shown[observation]), int(self.first_shown[observation + 1])
+        seen = Percept(row, self.instances_shown[start:stop], self.symbols_shown[start:stop])
+        return seen.sensed_by(self, state, observation, glance)
+
+    def view(self, state: int, observation: int, glance: int) -> Ints:
+        return self.views[observation].astype(np.int64).reshape(self.eyes.side, self.eyes.side)
+
+
+def sightings_for(world: World, noise_cells: Ints) -> Sightings:
+    if world.views:
+        return ObservedSightings(world, noise_cells)
+    errs = world.symbols and world.symbols.errs
+    return (ErringSightings if errs else Sightings)(world, noise_cells)
+
+
+def _hashed(number: int) -> int:
+    """32 well mixed bits from the lowest 32. No product leaves 63 bits."""
+    number &= _HALF_WORD
+    number = ((number ^ (number >> 16)) * 0x21F0AAAD) & _HALF_WORD
+    number = ((number ^ (number >> 15)) * 0x735A2D97) & _HALF_WORD
+    return number ^ (number >> 15)
 
 
 def _poses(grid: Grid | None) -> Ints:
@@ -101,6 +174,8 @@ def scatter_noise(world: World, rng: Rng) -> Ints:
     """Distinct floor cells for the noise symbols, by a partial Fisher–Yates shuffle."""
     if not world.symbols:
         return np.zeros(0, np.int64)
+    if world.symbols.fixed_noise is not None:
+        return world.symbols.fixed_noise.astype(np.int64)
     floor = world.symbols.noise_floor.astype(np.int64)
     for place in range(world.symbols.noise_count):
         other = place + rng.below(len(floor) - place)

@@ -1,5 +1,6 @@
 """What the agent has done and sensed in the episode that is under way."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from fogwalk.arrays import Floats, Ints
@@ -15,3 +16,6 @@ class Episode(NamedTuple):
     noise_cells: Ints
     began_by_hand: bool
     is_whole: bool  # otherwise these are only its latest steps
+    # Where sight errs: the instances that it noticed after so many steps, and what settled that.
+    noticed: Callable[[int], Ints] | None = None
+    first_glance: int = 0

@@ -10,6 +10,7 @@ ACTIONS = 1000
 TILES = 1000
 RADIUS = 16
 SIGHT_LINES = 20_000_000
+VIEW_CELLS = 30_000_000  # of all the views together, where the view is the observation
 NOISE_SYMBOLS = 10_000
 STEP_LIMIT = 2_000_000_000
 REWARD = 1e15

@@ -109,11 +109,12 @@ class Motion(TomlTable):
 
 
 class Sensors(TomlTable):
-    """What the agent observes: its cell, unless `walls` is given."""
+    """What the agent observes: its cell, unless `walls` or `view` is given."""
 
     walls: list[Literal["up", "right", "down", "left", "front", "back"]] | None = Field(
         default=None, description="The sides on which the agent senses walls"
     )
+    view: bool = Field(default=False, description="Observe the field of view in place of the cell")
     miss: Chance = Field(default=0.0, description="The chance that a sensor overlooks a wall")
     false_alarm: Chance = Field(
         default=0.0, description="The chance that a sensor reports a wall that is not there"
@@ -132,6 +133,8 @@ class SightSpec(TomlTable):
     angle: float = Field(
         default=360.0, gt=0, le=360, description="With headings: the cone's width, in degrees"
     )
+    miss: Chance = Field(default=0.0, description="The chance of overlooking a symbol in view")
+    mistake: Chance = Field(default=0.0, description="The chance of taking a symbol for another")
     noise_symbols: int = Field(
         default=0,
         ge=0,
@@ -143,7 +146,16 @@ class SightSpec(TomlTable):
 class Common(TomlTable):
     dispensable = (
         *("name", "description", "colour", "discount", "step_limit", "step_reward", "goal_reward"),
-        *("slip", "miss", "false_alarm", "wrong_cell", "radius", "angle", "noise_symbols"),
+        *(
+            "slip",
+            "miss",
+            "false_alarm",
+            "wrong_cell",
+            "radius",
+            "angle",
+            "mistake",
+            "noise_symbols",
+        ),
     )
 
     name: Name | None = Field(default=None, description="The title. By default, the file's name")

@@ -15,6 +15,7 @@ from fogwalk.world.grid.observations import check_sensors, grid_sensor
 from fogwalk.world.grid.parse import check_legend, full_legend, indented_rows, lay_out, read_tiles
 from fogwalk.world.grid.symbols import Symbols
 from fogwalk.world.grid.transitions import COMPASS_MARKS, action_table, check_motion, grid_outcomes
+from fogwalk.world.grid.views import observed_views
 from fogwalk.world.shortest_paths import cell_distances
 from fogwalk.world.world import World, assemble
 
@@ -35,15 +36,25 @@ def grid_world(spec: GridSpec, source: WorldSource, findings: Findings) -> World
     before = len(findings)
     grid = lay_out(spec, legend, tile_at, findings)
     has_ends = len(findings) == before and check_ends(spec, grid, findings, misread=misread)
+    before = len(findings)
     check_sight(spec, grid, findings)
-    if not (has_ends and rules_hold):
+    if not (has_ends and rules_hold) or (grid.observes_view and len(findings) > before):
         return None
 
     start = start_cells(grid).ravel()[grid.state_cell].astype(np.float64)
     start /= start.sum()
     outcomes = grid_outcomes(spec, grid, start, findings)
-    sensing = grid_sensor(spec.sensors, grid, findings) if outcomes else None
-    if outcomes is None or sensing is None:
+    if outcomes is None:
+        return None
+    sight, symbols, views = spec.sight, None, None
+    if grid.symbol_names or sight.noise_symbols:
+        symbols = Symbols(grid, sight.noise_symbols, sight.miss, sight.mistake)
+    if not grid.observes_view:
+        sensing = grid_sensor(spec.sensors, grid, findings)
+    else:
+        views = observed_views(grid, symbols, findings)
+        sensing = (views.sensor, views.names) if views else None
+    if sensing is None:
         return None
     actions = tuple(action_table(spec.motion))
     model = Model(
@@ -58,14 +69,20 @@ def grid_world(spec: GridSpec, source: WorldSource, findings: Findings) -> World
         outcomes=outcomes,
         sensor=sensing[0],
     )
-    noise = spec.sight.noise_symbols
     goal = ",".join(map(str, spec.goal)) if isinstance(spec.goal, list) else spec.goal
-    symbols = Symbols(grid, noise) if grid.symbol_names or noise else None
     notes = [*_replaced_tiles(grid), *_shut_in(grid)]
     for y in indented_rows(spec.map)[:1]:
         notes.append(f"The spaces before row {y + 1} of the map are ignored. Use . for floor.")
     return assemble(
-        spec, source, model, findings, goal=goal, grid=grid, symbols=symbols, notes=notes
+        spec,
+        source,
+        model,
+        findings,
+        goal=goal,
+        grid=grid,
+        symbols=symbols,
+        views=views,
+        notes=notes,
     )
 
 
@@ -131,6 +148,13 @@ def check_sight(spec: GridSpec, grid: Grid, findings: Findings) -> None:
     if spec.sight.angle < ALL_ROUND and not spec.motion.headings:
         message = "A cone of sight needs a way to face. Add headings = true under [motion]."
         findings.add(message, "sight", "angle", on_key=True)
+    kinds = len(grid.symbol_names) + bool(noise)
+    for key, least, needed in (("miss", 1, "a symbol"), ("mistake", 2, "two different symbols")):
+        if getattr(spec.sight, key) and kinds < least:
+            message = f"'{key}' needs {needed} on the map. Draw more, or remove this."
+            findings.add(message, "sight", key, on_key=True)
+    if spec.sight.miss + spec.sight.mistake > 1:
+        findings.add("'miss' and 'mistake' sum to more than 1. Lower one.", "sight", "mistake")
     if not grid.symbol_names:
         return
     lines = np.count_nonzero(grid.symbol_at >= 0) * grid.sight.lines_per_cell

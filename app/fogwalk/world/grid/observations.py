@@ -26,8 +26,15 @@ def check_sensors(spec: GridSpec, findings: Findings) -> None:
             findings.add(message, "sensors", "walls", index)
         elif side in (walls or [])[:index]:
             findings.add(f"'{side}' is listed twice. Remove one.", "sensors", "walls", index)
-    for key in ("miss", "false_alarm") if walls is None else ("wrong_cell",):
+    if sensors.view and walls is not None:
+        message = "The agent observes either its view or the walls beside it. Remove one."
+        findings.add(message, "sensors", "view", on_key=True)
+    for key in ("miss", "false_alarm", "wrong_cell") if sensors.view else ():
         if getattr(sensors, key):
+            message = f"'{key}' does not apply to the view. Use 'miss' or 'mistake' under [sight]."
+            findings.add(message, "sensors", key, on_key=True)
+    for key in ("miss", "false_alarm") if walls is None else ("wrong_cell",):
+        if getattr(sensors, key) and not sensors.view:
             remedy = "List some under 'walls'" if walls is None else "Remove 'walls'"
             applies = "only to" if walls is None else "only without"
             message = f"'{key}' applies {applies} wall sensors. {remedy}, or remove this."

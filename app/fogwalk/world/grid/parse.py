@@ -164,6 +164,7 @@ def lay_out(spec: GridSpec, legend: Mapping[str, Tile], tile_at: Ints, findings:
         sensed_walls=None if walls is None else tuple(walls),
         sight_radius=spec.sight.radius,
         sight_angle=spec.sight.angle,
+        observes_view=spec.sensors.view,
         sight_is_set="sight" in spec.model_fields_set,
     )
     # The masks are settled here, before anything is derived from them.

@@ -15,9 +15,10 @@ NOISE = "noise"
 class Symbols:
     """The map's instances come first, then the noise ones, whose cells belong to a run."""
 
-    def __init__(self, grid: Grid, noise_count: int) -> None:
+    def __init__(self, grid: Grid, noise_count: int, miss: float = 0, mistake: float = 0) -> None:
         self._grid = grid
-        self.noise_count = noise_count
+        self.noise_count, self.miss, self.mistake = noise_count, miss, mistake
+        self.errs = miss + mistake > 0
         self.names: tuple[str, ...] = grid.symbol_names + ((NOISE,) if noise_count else ())
         self.noise_floor: Ints = np.flatnonzero(~grid.solid & ~grid.restart)
 
@@ -27,6 +28,14 @@ class Symbols:
         symbol = np.full(self._fixed_count + noise_count, len(self.names) - 1, np.int32)
         symbol[self._cell_instance] = grid.symbol_at.ravel()[self._cells]
         self.instance_symbol: Ints = symbol
+
+    @cached_property
+    def fixed_noise(self) -> Ints | None:
+        """The noise cells, if they are part of the observation and so the same in every run."""
+        if not self._grid.observes_view:
+            return None
+        # numpy promises never to change this generator's numbers.
+        return np.random.RandomState(0).permutation(self.noise_floor)[: self.noise_count]
 
     def sightings(self, noise_cells: Ints) -> tuple[Ints, Ints]:
         """State s has `instance[first[s]:first[s + 1]]` in view. Returns (first, instance)."""
