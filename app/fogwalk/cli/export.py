@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from fogwalk.cli.options import AgentName, RunOptions, WorldOptions, with_options
+from fogwalk.cli.options import AgentName, Memory, RunOptions, WorldOptions, resumed, with_options
 from fogwalk.cli.output import Force, tell
 from fogwalk.cli.run import arrived, report_notices
 from fogwalk.errors import FogwalkError
@@ -32,7 +32,7 @@ def render(
     options: RunOptions,
     out: Annotated[Path, Option(metavar="FILE", help="A .png, or a .gif of one episode.")],
     overlay: Annotated[
-        list[str] | None, Option(help="Such as heat, wedges, policy or visits. Repeatable.")
+        list[str] | None, Option(help="Such as heat, policy, belief or seen. Repeatable.")
     ] = None,
     theme: Annotated[ThemeName, Option()] = ThemeName.LIGHT,
     width: Annotated[int | None, Option(help="In pixels: 3000 for PNG, 900 for GIF.")] = None,
@@ -42,7 +42,7 @@ def render(
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     from fogwalk.cli.interrupts import wait_for
     from fogwalk.overwrite_guard import check_not_input
-    from fogwalk.scene.export import check_picture, export_gif, export_png
+    from fogwalk.scene.export import check_picture, export_gif, export_png, export_present
 
     kind, overlays = out.suffix.lower(), overlay or []
     if kind not in (".png", ".gif"):
@@ -64,8 +64,7 @@ def render(
             lambda _: ("Drawing an episode", None),
         )
     else:
-        now, episode = run.moment(), run.episode_so_far() if "belief" in overlays else None
-        export_png(out, run.world, now, episode=episode, **look)
+        export_present(out, run, **look)
     report_notices(run)
 
 
@@ -74,13 +73,13 @@ def export(
     out: Annotated[Path, Option(metavar="FILE", help="A .csv of the tables, or an .npz of all.")],
     curve: Annotated[bool, Option("--curve", help="The learning curve, not the tables.")] = False,
     agent: AgentName = None,
+    memory: Memory = None,
     force: Force = False,
 ) -> None:
     """Write a save's tables or learning curve for other tools."""
-    from fogwalk.engine import Run
     from fogwalk.engine.export import export_tables
 
-    run = Run.load(save, agent)
+    run = resumed(save, agent, memory)
     export_tables(run, out, "curve" if curve else "tables", force=force)
     report_notices(run)
 

@@ -5,18 +5,20 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
 from pathlib import Path
+from typing import Any
 
 import pygame
 from PIL import GifImagePlugin, Image, ImageChops
 from pygame import Surface
 
 from fogwalk.engine import Episode, Moment, Run
+from fogwalk.engine.evaluation.recall import Recall
 from fogwalk.errors import FogwalkError
 from fogwalk.files import check_writable
 from fogwalk.overwrite_guard import Kept, exporting, is_recorded, objection
 from fogwalk.scene.draw.theme import load_theme
 from fogwalk.scene.overlay.options import DrawOptions
-from fogwalk.scene.overlay.registry import check_overlays
+from fogwalk.scene.overlay.registry import check_overlays, needs_episode
 from fogwalk.scene.scene import Scene
 from fogwalk.world import World
 
@@ -48,16 +50,25 @@ def export_png(
     theme: str = "light",
     width: int = 3000,
     episode: Episode | None = None,
+    recall: Recall | None = None,
     force: bool = False,
 ) -> None:
-    """Write a picture. The belief overlay of a long episode needs `run.episode_so_far()`."""
+    """Write a picture. For a run, `export_present` finds the `episode` and the `recall`."""
     check_overlays(overlays, moment)
     scene = _scene(world, theme, width)
-    options = DrawOptions(tuple(overlays), episode=episode)
+    options = DrawOptions(tuple(overlays), episode=episode, recall=recall)
     surface = Surface((width, scene.height_for(width, moment, options)), 0, 32)
     scene.draw(surface, moment, options)
     with exporting(Path(path), world.name, force, costly=True) as file:
         _image(surface).save(file, "PNG", dpi=(_DOTS_PER_INCH, _DOTS_PER_INCH))
+
+
+def export_present(path: Path, run: Run, *, overlays: Sequence[str] = (), **look: Any) -> None:
+    """`export_png` of a run's present step, with all that its overlays need."""
+    check_overlays(overlays, moment := run.moment())
+    episode = run.episode_so_far() if needs_episode(overlays) else None
+    recall = run.recall() if "memory" in overlays else None
+    export_png(path, run.world, moment, overlays=overlays, episode=episode, recall=recall, **look)
 
 
 def export_gif(
@@ -111,17 +122,19 @@ def _frames(
 
     first = max(run.earliest, run.steps - run.moment().episode_steps)
     episode = run.episodes + 1
+    recall = run.recall(keep_asking) if "memory" in overlays else None
     run.seek_episode(episode, keep_asking)
     length = run.steps - first
     stride = -(-length // MOST_FRAMES)
     tweens = max(1, min(6, MOST_FRAMES // 3 // length))
-    surface = None
+    surface, so_far = None, None
     for done in [0, *range(stride, length, stride), length]:
         run.seek(first + done, keep_asking)
         moment = run.moment()
-        caption = f"{run.agent.name} in {run.world.name}: episode {episode:,}, step {done:,}"
-        so_far = run.episode_so_far() if "belief" in overlays else None
-        framed = DrawOptions(overlays, caption=caption, episode=so_far)
+        caption = f"{run.agent.labelled()} in {run.world.name}: episode {episode:,}, step {done:,}"
+        if needs_episode(overlays) and done < length:  # by then, the next episode has begun
+            so_far = run.episode_so_far()
+        framed = DrawOptions(overlays, caption=caption, episode=so_far, recall=recall)
         surface = surface or Surface((width, scene.height_for(width, moment, framed)), 0, 32)
         for tween in range(1, tweens + 1) if done else [tweens]:
             # Just short of 1, the agent stands where its step ended, not at the next start.

@@ -9,7 +9,7 @@ from pygame import Surface
 
 from fogwalk.formatting import figure, told_apart
 from fogwalk.scene.draw.glyphs import swatch
-from fogwalk.scene.draw.shapes import OVER, clear_surface, surface_of, unpack
+from fogwalk.scene.draw.shapes import OVER, clear_surface, stamp, surface_of, unpack
 from fogwalk.scene.draw.text import chip, lettering, shorten, wrapped
 from fogwalk.scene.draw.theme import Theme
 from fogwalk.scene.overlay.values import Fill
@@ -89,7 +89,7 @@ def text_size(scale: float) -> int:
 
 
 def fill_keys(fill: Fill, hint: str, theme: Theme, scale: float) -> list[Key]:
-    title = Key(None, shorten(fill.title, 40), is_title=True)
+    title = Key(None, "Probability" if fill.beside else shorten(fill.title, 40), is_title=True)
     size = text_size(scale)
     if fill.scale != "groups":
         notes = [Key(None, note) for note in (fill.note, hint) if note]
@@ -108,6 +108,7 @@ def fill_keys(fill: Fill, hint: str, theme: Theme, scale: float) -> list[Key]:
 def _colour_bar(fill: Fill, theme: Theme, size: int) -> Surface:
     """The ends' numbers have fixed room, so that the legend keeps still as they change."""
     room, length, height = size * 3, round(size * 8.3), round(size * 0.8)
+    height = size if fill.scale == "probability" else height
     ends = told_apart(*fill.ends, digits=3)
     low, high = (
         lettering(sign * is_passed + end, size, theme.text)
@@ -121,6 +122,11 @@ def _colour_bar(fill: Fill, theme: Theme, size: int) -> Surface:
     shades = palette[np.linspace(0, len(palette) - 1, length).astype(int)]
     area = bar.blit(surface_of(np.tile(shades, (height, 1))), (room, (low.height - height) // 2))
     pygame.draw.rect(bar, theme.border, area, 1)
+    for mark in (0.1, 0.5) if fill.scale == "probability" else ():  # its scale is not even
+        share = float(fill.shares(np.array(mark)))
+        ink = unpack(int(palette[int(share * len(palette))])).ink
+        at = area.left + share * length, area.centery
+        stamp(bar, lettering(figure(mark), round(size * 0.85), ink, True), at)
     bar.blit(low, (area.left - low.width - size // 2, 0), special_flags=OVER)
     bar.blit(high, (area.right + size // 2, 0), special_flags=OVER)
     return bar

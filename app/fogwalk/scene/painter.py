@@ -2,10 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from pygame import Surface
 
+from fogwalk.arrays import Floats
 from fogwalk.engine import Moment, Transition
+from fogwalk.learning import CellMap
 from fogwalk.scene.draw.shapes import Point
 from fogwalk.scene.draw.theme import Theme
 from fogwalk.scene.legend import Key
@@ -14,16 +17,26 @@ from fogwalk.scene.overlay.places import Place
 from fogwalk.scene.overlay.values import Arrows, Fill
 
 
+@dataclass(frozen=True)
+class Layer:
+    """What the overlays draw at one moment, kept while the agent glides."""
+
+    surface: Surface | None  # the size of the map's area
+    fill: Fill | None = None
+    has_arrows: bool = False
+    chances: tuple[Floats, Floats] | None = None  # to be printed, and the pixel of each
+    hides_truth: bool = False  # the surface is then the whole map, and is not see-through
+
+
 class Painter(ABC):
     """Draws a world in one context, and keeps the layers that do not move."""
 
     @abstractmethod
-    def overlay(self, fill: Fill | None, arrows: Arrows | None) -> Surface:
-        """A see-through layer the size of the map's area."""
+    def layer(self, fill: Fill | None, arrows: Arrows | None, known: CellMap | None) -> Layer: ...
 
     @abstractmethod
     def paint(
-        self, surface: Surface, moment: Moment | None, options: DrawOptions, overlay: Surface | None
+        self, surface: Surface, moment: Moment | None, options: DrawOptions, layer: Layer
     ) -> None: ...
 
 

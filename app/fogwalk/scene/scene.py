@@ -1,29 +1,36 @@
 """One view of a world: the map or graph, a run's moment on it, overlays and their legend."""
 
 import numpy as np
-from pygame import Rect, Surface
+from pygame import Rect, Surface, Vector2
 
 from fogwalk.engine import Moment
-from fogwalk.formatting import figure
+from fogwalk.scene.cards import Cards
+from fogwalk.scene.charts import draw_chart
+from fogwalk.scene.description import describe, is_known
 from fogwalk.scene.draw.camera import Camera
-from fogwalk.scene.draw.shapes import Point
+from fogwalk.scene.draw.shapes import Point, stamp
+from fogwalk.scene.draw.text import fitted
 from fogwalk.scene.draw.theme import Colour, Theme, symbol_colour
 from fogwalk.scene.graph.layout import GraphLayout
 from fogwalk.scene.graph.painter import GraphPainter
+from fogwalk.scene.grid.known import known_keys
 from fogwalk.scene.grid.layout import GridLayout
 from fogwalk.scene.grid.painter import GridPainter
 from fogwalk.scene.legend import Key, Legend, fill_keys, text_size
 from fogwalk.scene.overlay.options import DrawContext, DrawOptions
-from fogwalk.scene.overlay.places import Place, appearance
-from fogwalk.scene.overlay.values import Arrows, Fill, resolve
-from fogwalk.scene.painter import Painter
+from fogwalk.scene.overlay.places import Place
+from fogwalk.scene.overlay.senses import last_move
+from fogwalk.scene.overlay.subject import Subject, subject_of
+from fogwalk.scene.painter import Layer, Painter
+from fogwalk.scene.panes import Contents, Panes
 from fogwalk.world import World
 
 __all__ = ["DrawOptions", "Scene"]
 
 _PLAIN = DrawOptions()
-_MARGIN = 14
+_MARGIN, _FOOTER = 14, 30
 _COLUMNS = (215, 290, 380)  # widths for a legend beside the map: the first that is not too tall
+_CARDS = (7.0, 3.0)  # the room that cards would like, as a world's extent
 
 
 class Scene:
@@ -31,7 +38,7 @@ class Scene:
         self.theme = theme
         self.scale = scale
         self.camera = Camera((1, 1))
-        self._area = self.camera.frame
+        self._maps = [self.camera.frame]
         self.set_world(world)
 
     def set_world(self, world: World) -> None:
@@ -40,35 +47,49 @@ class Scene:
         self._layout = GridLayout(world) if world.grid else GraphLayout(world)
         self.camera.extent = self._layout.extent
         self._cached_painter: tuple[object, Painter] | None = None
-        self._resolved: tuple[object, Fill | None, Arrows | None] | None = None
-        self._overlay: Surface | None = None
+        self._subject = Subject()
+        self._subject_key: object = None
+        self._layers: list[Layer] = []
+        self._chart: tuple[object, Surface] | None = None
 
     @np.errstate(all="ignore")  # an agent that diverges must still be drawn
     def draw(
         self, surface: Surface, moment: Moment | None = None, options: DrawOptions = _PLAIN
     ) -> None:
         """Fill a 32-bit surface. Without a moment, draw the bare world."""
-        area, legend, legend_area = self._arrange(surface.get_rect(), self._keys(moment, options))
-        painter = self._painter(area)
-        fill, arrows = self._resolve(moment, options)
-        if self._overlay is None and (fill or arrows):
-            self._overlay = painter.overlay(fill, arrows)
-        painter.paint(surface.subsurface(area), moment, options, self._overlay)
+        subject = self._resolve(moment, options)
+        panes, legend, legend_area = self._arrange(surface.get_rect(), self._keys(moment, options))
+        self._maps = panes.maps
+        if self._contents.footer:
+            surface.fill(self.theme.background)
+        if subject.has_map:
+            self._draw_maps(surface, moment, options)
+        elif moment and subject.sensed:
+            cards = Cards(moment, subject.sensed, self.theme, self.scale)
+            cards.draw(surface.subsurface(panes.maps[0]), only_now=subject.eyes == "senses")
+        self._draw_footers(surface, moment)
+        if panes.chart:
+            self._draw_chart(surface, panes.chart)
         legend.draw(surface.subsurface(legend_area))
 
     def height_for(
         self, width: int, moment: Moment | None = None, options: DrawOptions = _PLAIN
     ) -> int:
         """The height at which a picture of this width has no room to spare."""
-        margins = 2 * round(_MARGIN * self.scale)
-        across, down = self._layout.extent
-        unit = min((width - margins) / max(across, down / 1.5), self._largest_unit)
         legend = Legend(self._keys(moment, options), width, self.theme, self.scale)
-        return round(unit * down) + margins + legend.height
+        margins = 2 * round(_MARGIN * self.scale)
+        return self._contents.height_for(width, margins, self._largest_unit) + legend.height
+
+    def on_map(self, pixel: Point) -> Point | None:
+        """The camera's pixel under one of the surface's, on whichever copy of the map that is."""
+        area = next((area for area in self._maps if area.collidepoint(pixel)), None)
+        return None if area is None else Vector2(pixel) - area.topleft
 
     def pick(self, pixel: Point) -> Place | None:
-        is_on_map = self._area.collidepoint(pixel)
-        return self._layout.place(self.camera.to_world(pixel)) if is_on_map else None
+        """While the truth is hidden, only a place that the agent knows of."""
+        at = self.on_map(pixel)
+        place = None if at is None else self._layout.place(self.camera.to_world(at))
+        return place if place and is_known(place, self.world, self._subject) else None
 
     def position(self, state: int) -> tuple[float, float]:
         return self._layout.position(state)
@@ -80,39 +101,21 @@ class Scene:
         self, place: Place, moment: Moment | None = None, options: DrawOptions = _PLAIN
     ) -> str:
         """A few lines about a place, with the numbers that the overlays show there."""
-        model, grid = self.world.model, self.world.grid
-        fill, arrows = self._resolve(moment, options)
-        lines = [place.name]
-        if grid and place.cell:
-            x, y = place.cell
-            lines[0] += "  " + ("goal" if grid.goal[y, x] else grid.tile_name(grid.tile_at[y, x]))
-            if fill and fill.on_symbols and (instance := grid.instance_at[y, x]) >= 0:
-                lines.append(f"{fill.title}: {figure(fill.values(np.array([instance]))[0, 0])}")
-        for state in place.states:
-            name = model.state_names[state]
-            prefix = f"{name}  " if len(place.states) > 1 else ""
-            seen, chance = appearance(self.world).seen_in(state)[0]
-            if model.observation_names[seen] != name:
-                often = "" if chance > 0.9995 else f" ({chance:.0%})"
-                lines.append(f"{prefix}seen as {model.observation_names[seen]}{often}")
-            rows = []
-            if fill and not fill.on_symbols and fill.scale != "groups":
-                rows.append((fill.title, fill.values(np.array([state]))[0], fill.by_action))
-            if arrows and (chances := arrows.chances(np.array([state]))[0]).any():
-                rows.append((arrows.title, chances, True))
-            for title, values, by_action in rows:
-                marks = [f"{mark} " for mark in model.action_marks] if by_action else [""]
-                pairs = zip(marks, values, strict=True)
-                if parts := [mark + figure(value) for mark, value in pairs if not np.isnan(value)]:
-                    lines.append(f"{prefix}{title}: {'   '.join(parts[:8])}")
-        return "\n".join(lines)
+        return describe(place, self.world, self._resolve(moment, options))
 
     @property
     def _largest_unit(self) -> float:
-        return self._layout.largest_unit * self.scale
+        return (self._layout.largest_unit if self._subject.has_map else np.inf) * self.scale
 
-    def _arrange(self, whole: Rect, keys: list[list[Key]]) -> tuple[Rect, Legend, Rect]:
-        """The map's area, the legend and its area: below or beside, whichever suits the map."""
+    @property
+    def _contents(self) -> Contents:
+        subject, copies = self._subject, len(self._subject.fills)
+        footer = round(_FOOTER * self.scale) * (copies > 1 or subject.sensed is not None)
+        extent = self._layout.extent if subject.has_map else _CARDS
+        return Contents(extent, copies, footer, subject.chart is not None)
+
+    def _arrange(self, whole: Rect, keys: list[list[Key]]) -> tuple[Panes, Legend, Rect]:
+        """The panes, the legend and its area: below or beside, whichever suits the map."""
         width, height = whole.size
         below = Legend(keys, width, self.theme, self.scale)
         for column in _COLUMNS:
@@ -120,16 +123,48 @@ class Scene:
             beside = Legend(keys, side, self.theme, self.scale, is_column=True)
             if beside.height <= height:
                 break
-        across, down = self._layout.extent
-        unit_below = min(width / across, (height - below.height) / down, self._largest_unit)
-        unit_beside = min((width - side) / across, height / down, self._largest_unit)
-        if beside.height <= height and unit_beside > 1.03 * unit_below and width > 2 * side:
-            return Rect(0, 0, width - side, height), beside, Rect(width - side, 0, side, height)
         top = height - below.height if below.height < height / 2 else height
-        return Rect(0, 0, width, top), below, Rect(0, top, width, height - top)
+        above = self._contents.share(Rect(0, 0, width, top))
+        if beside.height <= height and width > 2 * side and not above.chart:
+            left = self._contents.share(Rect(0, 0, width - side, height))
+            unit = above.unit if top < height else 0
+            if min(left.unit, self._largest_unit) > 1.03 * min(unit, self._largest_unit):
+                return left, beside, Rect(width - side, 0, side, height)
+        return above, below, Rect(0, top, width, height - top)
+
+    def _draw_maps(self, surface: Surface, moment: Moment | None, options: DrawOptions) -> None:
+        painter, subject = self._painter(self._maps[0]), self._subject
+        self._layers = self._layers or [
+            painter.layer(fill, subject.arrows, subject.known) for fill in subject.fills
+        ]
+        for area, layer in zip(self._maps, self._layers, strict=True):
+            painter.paint(surface.subsurface(area), moment, options, layer)
+
+    def _draw_footers(self, surface: Surface, moment: Moment | None) -> None:
+        subject, room = self._subject, self._contents.footer
+        if len(subject.fills) > 1:
+            lines = [fill.title if fill else "" for fill in subject.fills]
+        else:
+            lines = [last_move(moment)] if moment and subject.sensed else []
+        for area, line in zip(self._maps, lines, strict=False):
+            bottom: float = area.bottom
+            if subject.has_map:  # close under a map that does not fill its pane
+                edge = self.camera.to_pixels(self._layout.extent)[1] + _MARGIN * self.scale / 2
+                bottom = min(bottom, area.top + max(edge, area.height / 2))
+            if words := fitted(line, (area.width * 0.96, room), room * 0.56, self.theme.text):
+                stamp(surface, words, (area.centerx, bottom + room * 0.45))
+
+    def _draw_chart(self, surface: Surface, area: Rect) -> None:
+        assert self._subject.chart is not None
+        setting = self._subject.chart, area.size, self.theme, self.scale
+        if self._chart is None or self._chart[0] != setting:
+            self._chart = setting, Surface(area.size, 0, 32)
+            actions = self.world.model.action_names
+            draw_chart(self._chart[1], *self._subject.chart, actions, self.theme, self.scale)
+        surface.blit(self._chart[1], area)
 
     def _painter(self, area: Rect) -> Painter:
-        camera, self._area = self.camera, area
+        camera = self.camera
         margin = round(min(_MARGIN * self.scale, min(area.size) / 12))
         camera.frame = area.inflate(-2 * margin, -2 * margin)
         camera.largest_fit = self._largest_unit
@@ -140,27 +175,30 @@ class Scene:
                 self._cached_painter = setting, GridPainter(self._layout, context)
             else:
                 self._cached_painter = setting, GraphPainter(self._layout, context)
-            self._overlay = None
+            self._layers = []
         return self._cached_painter[1]
 
-    def _resolve(
-        self, moment: Moment | None, options: DrawOptions
-    ) -> tuple[Fill | None, Arrows | None]:
-        subject = moment, options.overlays, options.episode and len(options.episode.actions)
-        if self._resolved is None or self._resolved[0] != subject:
-            self._resolved = subject, *resolve(self.world, moment, options)
-            self._overlay = None
-        return self._resolved[1:]
+    def _resolve(self, moment: Moment | None, options: DrawOptions) -> Subject:
+        length = options.episode and len(options.episode.actions)
+        is_ending = options.progress < 1 and moment and not moment.episode_steps
+        key = moment, options.overlays, length, options.recall, is_ending
+        if key != self._subject_key:
+            self._subject, self._subject_key = subject_of(self.world, moment, options), key
+            self._layers = []
+        return self._subject
 
     def _keys(self, moment: Moment | None, options: DrawOptions) -> list[list[Key]]:
         theme, layout, size = self.theme, self._layout, text_size(self.scale)
+        subject = self._resolve(moment, options)
         paragraphs = [[Key(None, options.caption, is_title=True)]] if options.caption else []
         if options.legend:
-            fill, arrows = self._resolve(moment, options)
-            if fill:
+            if fill := subject.fills[0]:
                 paragraphs.append(fill_keys(fill, layout.fill_hint(fill), theme, self.scale))
-            if arrows:
+            if arrows := subject.arrows:
                 title = Key(None, arrows.title, is_title=True)
                 paragraphs.append([title, Key(None, arrows.note), *layout.arrow_keys(theme, size)])
-            paragraphs.append(layout.keys(moment, options, theme, size))
+            if subject.eyes:
+                paragraphs.append(known_keys(self.world, subject, theme, size))
+            else:
+                paragraphs.append(layout.keys(moment, options, theme, size))
         return paragraphs

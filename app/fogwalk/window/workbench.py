@@ -11,10 +11,12 @@ from fogwalk.engine import AgentFault, Moment, Run
 from fogwalk.errors import FogwalkError
 from fogwalk.learning import AgentSpec
 from fogwalk.scene.overlay.places import Place, appearance
-from fogwalk.scene.overlay.registry import default_overlays
+from fogwalk.scene.overlay.registry import chosen_overlays, default_overlays, own_overlays
+from fogwalk.scene.overlay.values import tells_state
 from fogwalk.window.platform import clock
 from fogwalk.window.platform.display import Screen
 from fogwalk.window.session.driver import FULL_SPEED, Occasion
+from fogwalk.window.session.overlay_inputs import OverlayInputs
 from fogwalk.window.session.run_view import RunView
 from fogwalk.window.session.session import Outdated, Session
 from fogwalk.window.session.ui_queue import UiQueue
@@ -39,6 +41,7 @@ class Workbench:
         self.dialogs = Dialogs()
         self.ui_queue = UiQueue(self.report)
         self.session = Session(self.ui_queue, self)
+        self.overlay_inputs = OverlayInputs(self.session, self.ui_queue)
         self.modes: list[Mode] = []
         self.mode = WATCH  # the title of the one on show
         self.selected: Place | None = None
@@ -51,6 +54,23 @@ class Workbench:
     def run_title(self) -> str:
         moments = [view.moment for view in self.session.views]
         return autosave.title_of([one.agent.name for one in moments], moments[0].world.name)
+
+    @property
+    def eyes(self) -> str:
+        """The overlay that is shown in place of the true map, if there is one."""
+        return chosen_overlays(self.overlays, self.session.moment).get("eyes", "")
+
+    @property
+    def is_told_its_state(self) -> bool:
+        return bool(self.session.moment and tells_state(self.session.moment.world))
+
+    @property
+    def hides_truth(self) -> bool:
+        """Whether a panel that names the agent's true place would give a secret away."""
+        return bool(self.eyes) and not self.is_told_its_state
+
+    def reveal(self) -> None:
+        self.overlays = tuple(key for key in self.overlays if key != self.eyes)
 
     def start(self, make_run: Callable[[], Run], *, play: bool = False) -> None:
         """Watch the run that `make_run` makes on the worker's thread. The present one is kept."""
@@ -129,13 +149,15 @@ class Workbench:
         earlier = self.session.views
         if not self.session.take(views):
             return
+        self.overlay_inputs.keep_only(views)
         for cause in ("fault", "file", "scene", "world file"):
             self.messages.banners.pop(cause, None)
         before, now = earlier[0].moment if earlier else None, views[0].moment
         if before is None or before.world is not now.world:
             self.selected = None
         if before is None or bool(before.world.symbols) != bool(now.world.symbols):
-            self.overlays = default_overlays(now.world)
+            blind = (key for key in self.overlays if key in ("senses", "seen"))
+            self.overlays = (*default_overlays(now.world), *blind)  # a new world stays a secret
         if before and before.furthest >= LONG_RUN and not now.steps and self.can_autosave:
             self.messages.toast("The earlier run is kept in the Gallery.")
 
@@ -165,6 +187,7 @@ class Workbench:
         # These may be slow, or run the agent's own code; each is remembered once worked out.
         world = moment.world
         _ = moment.status, moment.views, moment.curve, moment.behaviour
+        _ = own_overlays(moment), tells_state(world)
         _ = world.shortest_path, world.graph and world.graph.positions, appearance(world).chances
         for key in {"policy", "greedy"}.intersection(self.overlays):
             moment.policy(greedy=key == "greedy")

@@ -36,11 +36,13 @@ class Rollouts:
         progress: Progress | None,
         each_step: Callable[[Sandbox], None] | None = None,
     ) -> None:
-        """`each_step` is shown the copy before each of its actions."""
+        """`each_step` is shown the copy before each action. It then learns as in a real run."""
         self._each_step = each_step
         self._copy, self._kernel, self._progress = copy, kernel, progress
-        self._at_once = _BATCH if behaviour.is_memoryless else 1  # with no need to rewind
-        self._options = StepOptions(NEVER, horizon=horizon, learns=not behaviour.can_be_frozen)
+        learns = bool(each_step) or not behaviour.can_be_frozen
+        needs_rewinding = bool(each_step) or not behaviour.is_memoryless
+        self._at_once = 1 if needs_rewinding else _BATCH
+        self._options = StepOptions(NEVER, horizon=horizon, learns=learns)
         self._pace = Pace()
         self._wanted = self._finished = self._steps = 0
 

@@ -33,6 +33,16 @@ def agent(radius: int, theme: Theme, heading: float | None = None) -> Surface:
     return canvas.sprite()
 
 
+@lru_cache(maxsize=16)
+def beacon(radius: int, theme: Theme) -> Surface:
+    """Rings round an agent that would be lost on a large map."""
+    canvas = Canvas.centred(radius)
+    canvas.disc(ORIGIN, radius, theme.accent, 0.16)
+    canvas.ring(ORIGIN, radius, radius * 0.17, theme.agent_edge, 0.7)
+    canvas.ring(ORIGIN, radius * 0.96, radius * 0.09, theme.agent)
+    return canvas.sprite()
+
+
 @lru_cache(maxsize=32)
 def goal(radius: int, theme: Theme) -> Surface:
     canvas = Canvas.centred(radius * 1.3)
@@ -60,15 +70,10 @@ def start(radius: int, theme: Theme) -> Surface:
 
 @lru_cache(maxsize=128)
 def noise(radius: int, colour: Colour, theme: Theme, in_view: bool) -> Surface:
-    """A diamond: hollow while unseen, solid and ringed while in view."""
-    canvas = Canvas.centred(radius * 1.7)
-    if in_view:
-        canvas.disc(ORIGIN, radius * 1.6, colour, 0.35)
-    layers = [(1.4, theme.floor), (1.15, theme.noise), (0.85, colour)] + (
-        [] if in_view else [(0.45, theme.floor)]
-    )
-    for reach, layer in layers:
-        canvas.polygon([towards(turn) * radius * reach for turn in range(4)], layer)
+    """A diamond, faint unless it is in view. It means nothing, so it must not catch the eye."""
+    canvas, alpha = Canvas.centred(radius * 1.3), 1 if in_view or colour != theme.noise else 0.4
+    for reach, layer in (1.2, theme.noise), (0.9, colour):
+        canvas.polygon([towards(turn) * radius * reach for turn in range(4)], layer, alpha)
     return canvas.sprite()
 
 

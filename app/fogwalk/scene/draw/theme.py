@@ -67,6 +67,7 @@ class Theme:
     wall: Colour
     light: Colour
     fog: Colour
+    unseen: Colour
     agent: Colour
     agent_edge: Colour
     trail: Colour
@@ -82,6 +83,10 @@ class Theme:
         if colour:
             return Colour.from_hex(colour)
         return self.departments[index % len(self.departments)]
+
+    def action_colours(self, count: int) -> list[Colour]:
+        colours = self.series if count <= len(self.series) else self.departments
+        return [colours[action % len(colours)] for action in range(count)]
 
 
 def symbol_colour(world: "World", name: str, theme: Theme) -> Colour:

@@ -135,8 +135,7 @@ class GraphLayout(WorldLayout):
         return "\n".join(lines if len(lines) <= 3 else [*lines[:2], "…"])
 
     def action_colours(self, theme: Theme) -> list[Colour]:
-        colours = theme.series if self.model.actions <= len(theme.series) else theme.departments
-        return [colours[action % len(colours)] for action in range(self.model.actions)]
+        return theme.action_colours(self.model.actions)
 
     def fill_hint(self, fill: Fill) -> str:
         return clockwise(self.model.action_names) if fill.by_action else ""

@@ -11,6 +11,7 @@ from pygame import Surface, Vector2
 
 from fogwalk.arrays import Floats, Ints
 from fogwalk.engine import Moment
+from fogwalk.learning import CellMap
 from fogwalk.scene.draw import glyphs
 from fogwalk.scene.draw.shapes import OVER, Canvas, clear_surface, pack, stamp, unpack
 from fogwalk.scene.draw.text import chip, elide, fitted, shorten
@@ -20,7 +21,8 @@ from fogwalk.scene.graph.layout import GraphLayout, Link
 from fogwalk.scene.overlay.options import DrawContext, DrawOptions
 from fogwalk.scene.overlay.places import appearance, changed_entries
 from fogwalk.scene.overlay.values import Arrows, Fill, best_of
-from fogwalk.scene.painter import Painter, eased, step_under_way, trail_steps
+from fogwalk.scene.painter import Layer, Painter, eased, step_under_way, trail_steps
+from fogwalk.scene.probabilities import print_probabilities
 
 _TRAIL = 4
 _RING_SLOTS = 120
@@ -45,7 +47,10 @@ class GraphPainter(Painter):
         self._routes: dict[tuple[int, int], list[Vector2]] = {}
         self._focus: tuple[int, Surface] | None = None
 
-    def overlay(self, fill: Fill | None, arrows: Arrows | None) -> Surface:
+    def layer(self, fill: Fill | None, arrows: Arrows | None, known: CellMap | None) -> Layer:
+        return Layer(self._overlay(fill, arrows) if fill or arrows else None, fill, bool(arrows))
+
+    def _overlay(self, fill: Fill | None, arrows: Arrows | None) -> Surface:
         layer, radius, theme = clear_surface(self._context.size), self._radius, self._theme
         states = self._visible[~self._layout.model.terminal[self._visible]]
         centres = self._pixels[states]
@@ -78,7 +83,7 @@ class GraphPainter(Painter):
         return layer
 
     def paint(
-        self, surface: Surface, moment: Moment | None, options: DrawOptions, overlay: Surface | None
+        self, surface: Surface, moment: Moment | None, options: DrawOptions, layer: Layer
     ) -> None:
         theme = self._theme
         surface.blit(self._ground)
@@ -87,8 +92,8 @@ class GraphPainter(Painter):
             legs = [self._route(step.state, step.next_state) for step in steps]
             width = min(16 * self._scale, self._radius * 0.7)
             glyphs.trail(surface, legs, width, theme.goal, strength=0.3)
-        if overlay:
-            surface.blit(overlay, special_flags=OVER)
+        if layer.surface:
+            surface.blit(layer.surface, special_flags=OVER)
         surface.blit(self._signs, special_flags=OVER)
         pointed = options.hovered or options.selected
         if not self._layout.labels_all and (pointed or moment):
@@ -100,6 +105,11 @@ class GraphPainter(Painter):
             )
         for place, colour in (options.hovered, theme.text), (options.selected, theme.accent):
             self._circle(surface, place.states if place else (), colour, 4 * self._scale)
+        if layer.fill and layer.fill.scale == "probability":
+            size = round(min(max(self._radius * 0.5, 11 * self._scale), 26 * self._scale))
+            spots = self._pixels[self._visible] + (0, self._radius + size * 0.2)
+            chances = layer.fill.values(self._visible)[:, 0]
+            print_probabilities(surface, layer.fill, chances, spots, size, theme)
         if moment:
             self._agent(surface, moment, options)
 

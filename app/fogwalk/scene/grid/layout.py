@@ -133,7 +133,7 @@ class GridLayout(WorldLayout):
         return bearings
 
     def fill_hint(self, fill: Fill) -> str:
-        if fill.on_symbols:
+        if fill.on_symbols or fill.cells or fill.scale == "probability":
             return ""
         if not self.grid.has_headings:
             return "the middle shows their mean" if fill.by_action else ""
@@ -174,10 +174,10 @@ class GridLayout(WorldLayout):
                 notes += ["back to the start"] if tile.restart else []
                 name = shorten(grid.tile_name(index), 30) + (f" ({', '.join(notes)})" * bool(notes))
                 keys.append(Key(glyphs.swatch(size, colour, 1 if tile.solid else 0.4, True), name))
-        if symbols and moment:
+        if grid.has_sight and moment:
             keys.append(Key(glyphs.swatch(size, theme.light, 0.3, True), "in view"))
-            if symbols.noise_count:
-                keys.append(Key(glyphs.noise(radius, theme.noise, theme, False), "noise symbol"))
+            if symbols and symbols.noise_count:
+                keys.append(Key(glyphs.noise(size // 3, theme.noise, theme, True), "noise symbol"))
         if moment and grid.sensed_walls:
             for wall, is_false, text in [
                 (True, False, "senses a wall"),

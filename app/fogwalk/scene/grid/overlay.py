@@ -7,11 +7,13 @@ import numpy as np
 from pygame import Surface
 
 from fogwalk.arrays import Bools, Floats, Ints
+from fogwalk.learning import CellMap
 from fogwalk.scene.draw import glyphs
 from fogwalk.scene.draw.shapes import OVER, Pixels, clear_surface, each_pixel, stamp, unpack
 from fogwalk.scene.draw.text import chip, lettering
 from fogwalk.scene.draw.tiles import wedges
 from fogwalk.scene.grid.background import Background
+from fogwalk.scene.grid.known import within
 from fogwalk.scene.grid.layout import GridLayout
 from fogwalk.scene.grid.viewport import GridViewport, crop
 from fogwalk.scene.overlay.options import DrawContext
@@ -21,6 +23,7 @@ from fogwalk.world.grid.geometry import STEPS
 _MOST_SAMPLED = 140_000  # entries coloured in one frame, however many cells are on screen
 _SMALLEST_ARROWS = 9
 _SMALLEST_WITH_HEADINGS = 30
+SMALLEST_SPLIT = 80  # for a number to each heading
 
 
 class GridOverlay:
@@ -30,7 +33,14 @@ class GridOverlay:
         context: DrawContext,
         viewport: GridViewport,
         background: Background,
+        known: CellMap | None,
     ) -> None:
+        """If only some cells are `known`, the states in the others are left bare."""
+        self._hides_truth = known is not None
+        self._first_state = crop(layout.grid.first_state, viewport.visible)
+        if known:
+            is_known = ~np.isnan(within(known, viewport.visible))
+            self._first_state = np.where(is_known, self._first_state, -1)
         self._layout, self._context, self._viewport, self._background = (
             layout,
             context,
@@ -45,9 +55,11 @@ class GridOverlay:
         if not self._viewport.visible:
             return layer
         is_roomy = self._unit >= self._smallest
-        if fill and fill.on_symbols:
+        if fill and fill.cells:
+            self._cells(layer, fill, fill.cells)
+        elif fill and fill.on_symbols:
             self._shelves(layer, fill)
-        elif fill and is_roomy and (fill.by_action or self._grid.has_headings):
+        elif fill and is_roomy and (fill.by_action or self._splits_cells(fill)):
             self._wedges(layer, fill)
         elif fill:
             self._heat(layer, fill)
@@ -55,13 +67,34 @@ class GridOverlay:
             self._number_groups(layer, fill)
         if arrows and is_roomy:
             self._arrows(layer, arrows, fill)
-        if not (fill and fill.on_symbols):
+        if not (self._hides_truth or (fill and fill.on_symbols)):
             self._background.uncover_labels(layer)
         if not is_roomy and (arrows or (fill and fill.by_action)):
             size = round(12 * self._context.scale)
             note = chip("Zoom in to see each action", size, self._theme.raised, self._theme.text)
             stamp(layer, note, (layer.width / 2, note.height))
         return layer
+
+    def chances(self, fill: Fill) -> tuple[Floats, Floats]:
+        """A probability for each state on screen and its pixel, or for each cell if it is small."""
+        states = self._states()
+        chances = np.nan_to_num(fill.values(states)[:, 0])
+        if self._grid.has_headings and not self._splits_cells(fill):
+            states, chances = states[::4], chances.reshape(-1, 4).sum(axis=1)
+            return chances, self._viewport.centres(self._grid.state_cell[states])
+        return chances, self._spots(states)
+
+    def _splits_cells(self, fill: Fill) -> bool:
+        least = SMALLEST_SPLIT * self._context.scale if fill.scale == "probability" else 0
+        return self._grid.has_headings and self._unit >= least
+
+    def _cells(self, layer: Surface, fill: Fill, picture: CellMap) -> None:
+        """A glow that lets the map show through, the more so where the value is low."""
+        values = within(picture, self._viewport.visible)
+        alpha = np.where(np.isnan(values), 0, 0.25 + 0.65 * np.nan_to_num(fill.shares(values)))
+        parts = fill.colours(values, self._theme)[..., None].view(np.uint8) * alpha[..., None]
+        pixels = parts.round().astype(np.uint8).view(np.uint32)[..., 0]
+        self._viewport.paint_image(layer, pixels, self._viewport.visible)
 
     def _shelves(self, layer: Surface, fill: Fill) -> None:
         values = fill.values(np.arange(len(self._layout.shelves)))
@@ -75,14 +108,17 @@ class GridOverlay:
             box.width * box.height * (self._layout.world.model.actions if fill.by_action else 1)
         )
         stride = math.ceil(math.sqrt(entries / _MOST_SAMPLED))
-        first = crop(grid.first_state, box)[::stride, ::stride]
+        first = self._first_state[::stride, ::stride]
         counts = crop(grid.state_count, box)[::stride, ::stride]
-        is_floor = counts > 0
+        is_floor = first >= 0
         states, counts = first[is_floor], counts[is_floor]
         headings = range(4 if grid.has_headings and fill.scale != "groups" else 1)
         each = [best_of(fill.values(states + heading % counts), np.fmax) for heading in headings]
         pixels = np.zeros(first.shape, np.uint32)
-        pixels[is_floor] = fill.colours(_mean_of_known(each), self._theme)
+        merged = _mean_of_known(each)
+        if fill.scale == "probability":  # a cell's is the sum over its headings
+            merged = merged * (~np.isnan(each)).sum(axis=0)
+        pixels[is_floor] = fill.colours(merged, self._theme)
         if stride > 1:  # the colours may be coarse, but the walls must stay where they are
             pixels = pixels.repeat(stride, 1).repeat(stride, 0)[: box.height, : box.width]
             pixels = pixels * ~crop(grid.solid, box)
@@ -141,9 +177,8 @@ class GridOverlay:
 
     def _states(self) -> Ints:
         """The states on screen in which the agent acts."""
-        box = self._viewport.visible
-        first = crop(self._grid.first_state, box)
-        first = first[(first >= 0) & ~crop(self._grid.ends, box)]
+        first = self._first_state
+        first = first[(first >= 0) & ~crop(self._grid.ends, self._viewport.visible)]
         states: Ints = (first[:, None] + np.arange(4 if self._grid.has_headings else 1)).ravel()
         return states
 

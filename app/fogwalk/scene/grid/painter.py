@@ -1,27 +1,39 @@
 """A moment on a map: the light, the agent with its trail and sensors, and what is picked out."""
 
+from dataclasses import replace
+from typing import NamedTuple
+
 import numpy as np
 import pygame
 from pygame import Surface, Vector2
 
 from fogwalk.arrays import Floats, Ints
-from fogwalk.engine import Moment
+from fogwalk.engine import Moment, Transition
+from fogwalk.learning import CellMap
 from fogwalk.scene.draw import glyphs
 from fogwalk.scene.draw.shapes import OVER, Canvas, stamp, unpack
 from fogwalk.scene.draw.theme import Colour
 from fogwalk.scene.draw.tiles import Coat
 from fogwalk.scene.grid.background import Background
+from fogwalk.scene.grid.known import KnownCells
 from fogwalk.scene.grid.layout import GridLayout
-from fogwalk.scene.grid.overlay import GridOverlay
+from fogwalk.scene.grid.overlay import SMALLEST_SPLIT, GridOverlay
 from fogwalk.scene.grid.viewport import GridViewport, crop
 from fogwalk.scene.overlay.options import DrawContext, DrawOptions
 from fogwalk.scene.overlay.places import NO_ACTION, changed_entries, changed_instances
 from fogwalk.scene.overlay.values import Arrows, Fill
-from fogwalk.scene.painter import Painter, eased, step_under_way, trail_steps
+from fogwalk.scene.painter import Layer, Painter, eased, step_under_way, trail_steps
+from fogwalk.scene.probabilities import print_probabilities
 from fogwalk.world.grid.geometry import NO_HEADING
 
 _TRAIL = 48
 _MOST_NOTCHES = 300
+
+
+class _View(NamedTuple):
+    cell: int  # that the light falls from
+    field: Ints
+    brightness: float
 
 
 class GridPainter(Painter):
@@ -35,46 +47,109 @@ class GridPainter(Painter):
         self._viewport = GridViewport(layout.grid, context)
         self._unit = self._viewport.unit
         self._background = Background(layout, context, self._viewport)
-        self._fill: Fill | None = None
+        is_roomy = self._unit >= 44 * context.scale
+        self._radius = max(8 * context.scale, self._unit * (0.19 if is_roomy else 0.42))
+        self._agent_at: Vector2 | None = None
 
-    def overlay(self, fill: Fill | None, arrows: Arrows | None) -> Surface:
-        self._fill = fill
-        drawer = GridOverlay(self._layout, self._context, self._viewport, self._background)
-        return drawer.layer(fill, arrows)
+    def layer(self, fill: Fill | None, arrows: Arrows | None, known: CellMap | None) -> Layer:
+        if not (fill or arrows or known):
+            return Layer(None)
+        drawer = GridOverlay(self._layout, self._context, self._viewport, self._background, known)
+        surface = drawer.layer(fill, arrows) if fill or arrows else None
+        chances = drawer.chances(fill) if fill and fill.scale == "probability" else None
+        if known:
+            surface = self._known_map(known, surface)
+        return Layer(surface, fill, bool(arrows), chances, hides_truth=known is not None)
 
     def paint(
-        self, surface: Surface, moment: Moment | None, options: DrawOptions, overlay: Surface | None
+        self, surface: Surface, moment: Moment | None, options: DrawOptions, layer: Layer
+    ) -> None:
+        if layer.hides_truth and layer.surface and moment:
+            self._paint_known(surface, moment, options, layer.surface)
+        else:
+            self._paint_truth(surface, moment, options, layer)
+        if layer.fill and layer.chances and moment:
+            self._print_chances(surface, layer, layer.fill, *layer.chances)
+
+    def _paint_truth(
+        self, surface: Surface, moment: Moment | None, options: DrawOptions, layer: Layer
     ) -> None:
         views = self._views(moment, options)
         if views:
             self._light(surface, views)
         else:
             surface.blit(self._background.ground)
-        if overlay:
-            surface.blit(overlay, special_flags=OVER)
+        if layer.surface:
+            surface.blit(layer.surface, special_flags=OVER)
         surface.blit(self._background.signs, special_flags=OVER)
         if views:
-            self._outline_view(surface, max(views, key=lambda view: view[1])[0])
+            self._outline_view(surface, max(views, key=lambda view: view.brightness).field)
         if moment:
-            self._noise(surface, moment, self._fill if overlay else None)
+            self._noise(surface, moment, layer.fill)
             self._changes(surface, moment, options)
         self._pointers(surface, options)
         if moment:
-            self._agent(surface, moment, options)
+            self._agent(surface, moment, options, as_told=False)
 
-    def _views(self, moment: Moment | None, options: DrawOptions) -> list[tuple[int, float]]:
-        """(cell, brightness) for each cell that light falls from."""
-        cells = self._grid.state_cell
+    def _paint_known(
+        self, surface: Surface, moment: Moment, options: DrawOptions, known: Surface
+    ) -> None:
+        surface.blit(known)
+        self._agent_at = None
+        if self._grid.tells_cell:
+            self._pointers(surface, options)
+            options = replace(options, trail=options.trail and "senses" not in options.overlays)
+            self._agent(surface, moment, options, as_told=True)
+
+    def _known_map(self, picture: CellMap, overlay: Surface | None) -> Surface:
+        viewport, theme, box = self._viewport, self._theme, self._viewport.visible
+        surface = Surface(self._context.size, 0, 32)
+        surface.fill(theme.background)
+        area = viewport.area(viewport.whole).inflate(self._unit / 2, self._unit / 2)
+        surface.fill(theme.unseen, area.clip(surface.get_rect()))
+        if box:
+            known = KnownCells(picture, box, self._layout.world, theme)
+            for regions, coats in known.coats(self._unit):
+                viewport.paint_regions(surface, regions, coats)
+            if overlay:
+                surface.blit(overlay, special_flags=OVER)
+            size = round(min(max(self._unit * 0.7, 11 * self._context.scale), self._largest_label))
+            known.mark(surface, viewport.area(box).topleft, self._unit, size)
+        return surface
+
+    @property
+    def _largest_label(self) -> float:
+        return 20 * self._context.scale
+
+    def _print_chances(
+        self, surface: Surface, layer: Layer, fill: Fill, chances: Floats, spots: Floats
+    ) -> None:
+        """In the middle of a place, but above the agent and any arrows."""
+        is_split = self._grid.has_headings and self._unit >= SMALLEST_SPLIT * self._context.scale
+        size = self._unit * (0.14 if is_split else 0.2 if layer.has_arrows else 0.27)
+        size = min(max(size, 11 * self._context.scale), 1.3 * self._largest_label)
+        if self._agent_at is not None and not is_split:
+            is_covered = np.hypot(*(spots - tuple(self._agent_at)).T) < self._unit / 2
+            lift = np.where(
+                is_covered, self._radius + size * 0.7, 0.3 * self._unit * layer.has_arrows
+            )
+            spots = spots - np.outer(lift, (0, 1))
+        print_probabilities(surface, fill, chances, spots, round(size), self._theme)
+
+    def _views(self, moment: Moment | None, options: DrawOptions) -> list[_View]:
+        grid = self._grid
         if options.view_from:
-            return [(int(cell), 1) for cell in self._viewport.flat([options.view_from])]
-        if not (moment and options.fog and self._layout.world.symbols):
+            cells = self._viewport.flat([options.view_from]).tolist()
+            return [_View(cell, grid.field_of_view(cell), 1) for cell in cells]
+        if not (moment and options.fog and grid.has_sight):
             return []
+        shares = [(moment.state, 1.0)]
         if step := step_under_way(moment, options):
             share = eased(options.progress)
-            return [(int(cells[step.state]), 1 - share), (int(cells[step.next_state]), share)]
-        return [(int(cells[moment.state]), 1)]
+            shares = [(step.state, 1 - share), (step.next_state, share)]
+        return [_View(int(grid.state_cell[s]), grid.seen_from(s), share) for s, share in shares]
 
-    def _light(self, surface: Surface, views: list[tuple[int, float]]) -> None:
+    def _light(self, surface: Surface, views: list[_View]) -> None:
         """Fog everywhere, but for the field of view and the whole of each instance in it."""
         grid, viewport, theme, background = (
             self._grid,
@@ -83,16 +158,16 @@ class GridPainter(Painter):
             self._background,
         )
         surface.blit(background.fogged)
-        fields = [grid.field_of_view(cell) for cell, _ in views]
         clears = [
-            np.union1d(self._floor_of(field), self._instance_cells(field)) for field in fields
+            np.union1d(self._floor_of(view.field), self._instance_cells(view.field))
+            for view in views
         ]
         if not (box := viewport.bounds(np.concatenate(clears))):
             return
         rows, columns = np.mgrid[box.top : box.bottom, box.left : box.right]
         cells = rows * grid.width + columns
         fog, glow = np.ones(cells.shape), np.zeros(cells.shape)
-        for (cell, share), field, clear in zip(views, fields, clears, strict=True):
+        for (cell, field, share), clear in zip(views, clears, strict=True):
             away = np.hypot(rows - cell // grid.width, columns - cell % grid.width)
             fog -= share * np.isin(cells, clear)
             glow += share * np.isin(cells, field) * (1 - 0.6 * away / (grid.sight_radius + 1))
@@ -109,8 +184,8 @@ class GridPainter(Painter):
         seen = np.unique(self._grid.instance_at.ravel()[field])
         return self._layout.cells_of(seen[seen >= 0].tolist())
 
-    def _outline_view(self, surface: Surface, cell: int) -> None:
-        field, theme, unit = self._grid.field_of_view(cell), self._theme, self._unit
+    def _outline_view(self, surface: Surface, field: Ints) -> None:
+        theme, unit = self._theme, self._unit
         width = self._background.line_width
         edge = theme.light if theme.is_dark else theme.warning
         if self._viewport.is_detailed:
@@ -126,7 +201,7 @@ class GridPainter(Painter):
         if fill and fill.on_symbols:
             packed = fill.colours(fill.values(instances)[:, 0], self._theme)
             colours = list(map(unpack, packed.tolist()))
-        radius = max(2, round(self._unit * 0.26))
+        radius = max(2, round(self._unit * 0.22))
         centres = self._viewport.centres(moment.noise_cells).tolist()
         seen = np.isin(instances, moment.in_view).tolist()
         for centre, colour, in_view in zip(centres, colours, seen, strict=True):
@@ -189,14 +264,24 @@ class GridPainter(Painter):
         for centre in path[((path >= 0) & (path < surface.size)).all(axis=1)].tolist():
             stamp(surface, dot, centre)
 
-    def _agent(self, surface: Surface, moment: Moment, options: DrawOptions) -> None:
+    def _agent(
+        self, surface: Surface, moment: Moment, options: DrawOptions, *, as_told: bool
+    ) -> None:
+        """`as_told` puts it in the cells that it observed, which may be the wrong ones."""
         grid, unit, theme = self._grid, self._unit, self._theme
-        legs = [
-            [self._at(step.state), self._at(step.next_state)]
-            for step in trail_steps(moment, options, _TRAIL)
-        ]
-        at, heading = self._at(moment.state), float(grid.state_heading[moment.state])
+
+        def shown(step: Transition) -> Transition:
+            told = step._replace(state=step.observation, next_state=step.next_observation)
+            return told if as_told else step
+
+        steps = trail_steps(moment, options, _TRAIL)
+        if as_told and not (moment.episode_steps or options.progress < 1):
+            steps = ()  # they led through what it saw in another episode
+        state = moment.observation if as_told else moment.state
+        legs = [[self._at(step.state), self._at(step.next_state)] for step in map(shown, steps)]
+        at, heading = self._at(state), float(grid.state_heading[state])
         if step := step_under_way(moment, options):
+            step = shown(step)
             share, before = eased(options.progress), self._at(step.state)
             at, heading = self._at(step.next_state), float(grid.state_heading[step.state])
             if before.distance_to(at) < 1.5 * unit:
@@ -209,10 +294,10 @@ class GridPainter(Painter):
         legs = [leg for leg in legs if 0 < leg[0].distance_to(leg[1]) < 1.5 * unit]
         width = min(max(2 * self._context.scale, unit * 0.2), 7 * self._context.scale)
         glyphs.trail(surface, legs, width, theme.trail)
-        is_roomy = unit >= 44 * self._context.scale
-        radius = max(5 * self._context.scale, unit * 0.19 if is_roomy else unit * 0.42)
-        facing = heading if grid.has_headings else None
-        stamp(surface, glyphs.agent(round(radius), theme, facing), at)
+        if unit < 30 * self._context.scale:
+            stamp(surface, glyphs.beacon(round(self._radius * 2.2), theme), at)
+        facing, self._agent_at = heading if grid.has_headings else None, at
+        stamp(surface, glyphs.agent(round(self._radius), theme, facing), at)
         if step is None:
             self._sensors(surface, moment.state, moment.observation, at)
         elif options.progress < 0.5:

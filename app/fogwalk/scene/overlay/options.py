@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from fogwalk.arrays import Ints
 from fogwalk.engine import Change, Episode
+from fogwalk.engine.evaluation.recall import Recall
 from fogwalk.scene.draw.camera import Camera
 from fogwalk.scene.draw.theme import Theme
 from fogwalk.scene.overlay.places import Place
@@ -24,7 +25,8 @@ class DrawOptions:
     fog: bool = True
     legend: bool = True
     caption: str = ""
-    episode: Episode | None = None  # for the belief; see Run.episode_so_far
+    episode: Episode | None = None  # for the belief and `seen`; see Run.episode_so_far
+    recall: Recall | None = None  # for `memory`; see Run.recall
 
     # For the editor
     view_from: Cell | None = None

@@ -1,8 +1,8 @@
 """The numbers behind each overlay, and the colours that stand for them."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache, partial, reduce
 from typing import TYPE_CHECKING, Literal
 
@@ -11,11 +11,18 @@ import numpy as np
 from fogwalk.arrays import Floats, Ints
 from fogwalk.engine import Moment
 from fogwalk.engine.state.env_state import RECENT
+from fogwalk.learning import CellMap
 from fogwalk.scene.draw.shapes import Pixels, pack
 from fogwalk.scene.draw.theme import Colour, Theme
 from fogwalk.scene.overlay.options import DrawOptions
-from fogwalk.scene.overlay.places import appearance
-from fogwalk.scene.overlay.registry import axes_of, layer_of, list_overlays, table_of, trace_table
+from fogwalk.scene.overlay.places import appearance, rows_on_map
+from fogwalk.scene.overlay.registry import (
+    axes_of,
+    chosen_overlays,
+    needs_episode,
+    table_of,
+    trace_table,
+)
 from fogwalk.world import World
 
 if TYPE_CHECKING:
@@ -24,6 +31,7 @@ if TYPE_CHECKING:
 _SHADES = 255
 _SAMPLED, _FEWEST_LEVELS = 20_000, 40
 _FAINTEST_TRACE = 1e-3
+_FAINTEST_BELIEF = 1e-3  # of the largest
 
 
 @dataclass(frozen=True)
@@ -35,11 +43,13 @@ class Fill:
     values: Callable[[Ints], Floats]  # [state or instance, one column or one for each action]
     low: float = 0.0
     high: float = 1.0
-    scale: Literal["linear", "log", "groups"] = "linear"
+    scale: Literal["linear", "log", "groups", "probability"] = "linear"
     on_symbols: bool = False
     by_action: bool = False
     groups: tuple[str, ...] = ()
     beyond: tuple[bool, bool] = (False, False)  # whether some values lie past `low`, and `high`
+    cells: CellMap | None = None  # in place of `values`: these lie on cells, solid or not
+    beside: "Fill | None" = None  # one to compare it with, on a second copy of the map
 
     @property
     def is_signed(self) -> bool:
@@ -56,18 +66,26 @@ class Fill:
             return pack(theme.departments)
         return _blend(theme.signed_heat if self.is_signed else theme.heat)
 
-    def colours(self, values: Floats, theme: Theme) -> Pixels:
-        palette, (low, high) = self.palette(theme), self.ends
+    def shares(self, values: Floats) -> Floats:
+        """How far along the scale each value is, from 0 to 1."""
+        low, high = self.ends
         if self.scale == "log":
             values, low, high = np.log(values), np.log(low), np.log(high)
+        if self.scale == "probability":  # the root keeps a thinly spread belief visible
+            values = np.sqrt(values)
+        with np.errstate(all="ignore"):  # an agent that diverges must still be drawn
+            # In units of a power of two, no difference overflows or underflows.
+            power = -math.frexp(max(-low, high))[1]
+            values, (low, high) = np.ldexp(values, power), np.ldexp([low, high], power)
+            shares: Floats = np.clip((values - low) / (high - low or 1), 0, 1)
+        return shares
+
+    def colours(self, values: Floats, theme: Theme) -> Pixels:
+        palette = self.palette(theme)
         if self.scale == "groups":
             shade = values % len(palette)
         else:
-            with np.errstate(all="ignore"):  # an agent that diverges must still be drawn
-                # In units of a power of two, no difference overflows or underflows.
-                power = -math.frexp(max(-low, high))[1]
-                values, (low, high) = np.ldexp(values, power), np.ldexp([low, high], power)
-                shade = np.clip((values - low) * (_SHADES / (high - low or 1)), 0, _SHADES - 1)
+            shade = np.minimum(self.shares(values) * _SHADES, _SHADES - 1)
         shade[np.isnan(shade)] = len(palette)
         return np.append(palette, np.uint32(0))[shade.astype(np.intp)]
 
@@ -83,8 +101,7 @@ def resolve(
     world: World, moment: Moment | None, options: DrawOptions
 ) -> tuple[Fill | None, Arrows | None]:
     """What the overlays that are asked for, and apply, have to show."""
-    known = {overlay.key for overlay in list_overlays(moment)} if options.overlays else set()
-    chosen = {layer_of(key): key for key in options.overlays if key in known}
+    chosen = chosen_overlays(options.overlays, moment)
     fill, arrows = chosen.get("fill"), chosen.get("arrows")
     if moment is None:
         return _lookalikes(world) if fill else None, None
@@ -108,6 +125,12 @@ def _fill(key: str, moment: Moment, options: DrawOptions) -> Fill:
             return _visits(moment)
         case "belief":
             return _belief(moment, options)
+        case "own-belief":
+            return _probabilities("Its own belief", "what the agent thinks", moment.own_belief)
+        case "memory":
+            return _memory(moment, options)
+        case "picture" if isinstance(picture := moment.pictures[table], CellMap):
+            return Fill(table, picture.note, _bare, *finite_range(picture.values), cells=picture)
         case "traces":
             return _traces(moment)
     return _table(moment, table or moment.main_table or "", by_action=kind == "wedges")
@@ -120,12 +143,11 @@ def _table(moment: Moment, name: str, *, by_action: bool) -> Fill:
     if axes[0] != "observation" and (symbols := moment.world.symbols):
         each = shown[symbols.instance_symbol] if axes[0] == "symbol" else shown
         note = f"by {axes[0]}"
-        return Fill(name, note, lambda at: each[at, None], *_range(each), on_symbols=True)
-    seen = appearance(moment.world)
-    if seen.chances.nnz > moment.world.model.states:
-        note = f"{note}{', ' if note else ''}averaged over the observations"
+        return Fill(name, note, lambda at: each[at, None], *finite_range(each), on_symbols=True)
+    seen = rows_on_map(moment)
+    note = ", ".join(filter(None, (note, seen.note)))
     in_use = np.compress(seen.acted_on, shown, axis=0)
-    whole = _range(in_use)
+    whole = finite_range(in_use)
     low, high = _without_outliers(in_use, *whole)
     beyond = low > whole[0], high < whole[1]
     values = partial(seen.average, shown)
@@ -147,18 +169,18 @@ def _without_outliers(values: Floats, low: float, high: float) -> tuple[float, f
 
 
 def _traces(moment: Moment) -> Fill:
-    traces, seen = moment.tables[trace_table(moment) or ""], appearance(moment.world)
+    traces, seen = moment.tables[trace_table(moment) or ""], rows_on_map(moment)
 
     def values(states: Ints) -> Floats:
         average = seen.average(traces, states)
         return np.where(average > _FAINTEST_TRACE, average, np.nan)
 
-    return Fill("Traces", "by action", values, 0, max(1, _range(traces)[1]), by_action=True)
+    return Fill("Traces", "by action", values, 0, max(1, finite_range(traces)[1]), by_action=True)
 
 
 def _visits(moment: Moment) -> Fill:
     is_shown = (moment.visits > 0) & ~moment.world.model.terminal
-    low, high = _range(moment.visits[is_shown].astype(np.float64))
+    low, high = finite_range(moment.visits[is_shown].astype(np.float64))
 
     def values(states: Ints) -> Floats:
         return np.where(is_shown[states], moment.visits[states], np.nan)[:, None]
@@ -175,18 +197,45 @@ def _lookalikes(world: World) -> Fill:
 
 
 def _belief(moment: Moment, options: DrawOptions) -> Fill:
-    belief = np.full(moment.world.model.states, np.nan)
-    note = "the start of this episode is not known"
-    if believed := _belief_filter(moment.world).after(options.episode or moment.episode()):
-        states, chances = believed
-        belief[states] = np.where(chances > 1e-3 * chances.max(initial=0), chances, np.nan)
-        note = "the probability of each place, given this episode's observations"
-    return Fill("Belief", note, lambda at: belief[at, None], 0, _range(belief)[1] or 1)
+    if not (believed := _belief_filter(moment.world).after(options.episode or moment.episode())):
+        return _probabilities("Belief", "the start of this episode is not known", None)
+    belief = np.bincount(*believed, moment.world.model.states)
+    note = "the probability of each place, given this episode's observations"
+    return _probabilities("Belief", note, belief.astype(np.float64))
 
 
-def belief_needs_replay(moment: Moment) -> bool:
-    """Whether the belief overlay needs `options.episode`: the moment remembers too little."""
-    return moment.episode_steps > RECENT and _belief_filter(moment.world).needs_whole_episode
+def _memory(moment: Moment, options: DrawOptions) -> Fill:
+    shares, note = None, "a copy of the agent is playing, to find out"
+    if (recall := options.recall) and moment.memory_state is not None:
+        shares = recall.places(moment.memory_state, moment.observation, moment.world.model.states)
+        found = "never saw this in" if shares is None else "from"
+        note = f"{found} {len(recall.states):,} steps of a copy made at step {recall.step:,}"
+    ideal = replace(_belief(moment, options), title="The ideal belief")
+    return replace(_probabilities("Where it was with such a memory", note, shares), beside=ideal)
+
+
+def _probabilities(title: str, note: str, by_state: Floats | None) -> Fill:
+    """On the same scale at every step, so that a colour always means the same."""
+    if by_state is None:
+        return Fill(title, note, _bare, scale="probability")
+    shown = np.where(by_state > _FAINTEST_BELIEF * by_state.max(), by_state, np.nan)
+    return Fill(title, note, lambda at: shown[at, None], scale="probability")
+
+
+def _bare(states: Ints) -> Floats:
+    return np.full((len(states), 1), np.nan)
+
+
+def needs_replay(keys: Sequence[str], moment: Moment) -> bool:
+    """Whether these overlays need `options.episode`: the moment remembers too little."""
+    if moment.episode_steps <= RECENT or not needs_episode(keys):
+        return False
+    return "seen" in keys or not tells_state(moment.world)
+
+
+def tells_state(world: World) -> bool:
+    """Whether the observation is always the true state."""
+    return not _belief_filter(world).needs_whole_episode
 
 
 @lru_cache(maxsize=2)
@@ -197,7 +246,7 @@ def _belief_filter(world: World) -> "BeliefFilter":
 
 
 def _arrows(moment: Moment, *, greedy: bool) -> Arrows:
-    seen = appearance(moment.world)
+    seen = rows_on_map(moment)
 
     def chances(states: Ints) -> Floats:
         # Asked for only when arrows are large enough to draw, since a big policy takes a while.
@@ -220,10 +269,10 @@ def _arrows(moment: Moment, *, greedy: bool) -> Arrows:
     return Arrows(title, note, chances)
 
 
-def _range(values: Floats) -> tuple[float, float]:
+def finite_range(values: Floats) -> tuple[float, float]:
     low, high = (float(values.min()), float(values.max())) if values.size else (0.0, 0.0)
     if not (math.isfinite(low) and math.isfinite(high)):
-        return _range(values[np.isfinite(values)])
+        return finite_range(values[np.isfinite(values)])
     # Differences too small for the legend to state are not coloured either.
     return (low, low) if math.isclose(low, high, rel_tol=1e-6) else (low, high)
 

@@ -8,6 +8,7 @@ from imgui_bundle import imgui
 from fogwalk.window.debugger.breakpoints import Breakpoints
 from fogwalk.window.debugger.inspector import Inspector
 from fogwalk.window.debugger.log import Log, draw_interventions
+from fogwalk.window.debugger.mind import Mind
 from fogwalk.window.debugger.tables import TableBrowser
 from fogwalk.window.debugger.why import Why
 from fogwalk.window.session.run_view import RunView
@@ -23,6 +24,7 @@ _TABS = (
     ("Log", "list", "The latest steps. Click one to go to it"),
     ("Breaks", "circle-stop", "Breakpoints, forwards and backwards"),
     ("Changes", "hand", "Your interventions, with undo"),
+    ("Mind", "brain", "What the agent has in mind: its map, its belief or its memory"),
 )
 
 
@@ -42,6 +44,7 @@ class Debugger:
             "Log": self.log.draw,
             "Breaks": self.breakpoints.draw,
             "Changes": partial(draw_interventions, bench.session),
+            "Mind": Mind(bench).draw,
         }
         self._serial: object = None
         self._tabs = [
@@ -80,13 +83,24 @@ class Debugger:
             self._draw_tabs(view)
         widgets.divide("below")
         with widgets.panel(self.tab):
-            self._pages[self.tab](view)
+            if self._bench.hides_truth and self.tab not in ("Tables", "Mind"):
+                self._draw_veil()
+            else:
+                self._pages[self.tab](view)
+
+    def _draw_veil(self) -> None:
+        advice = "This tab would tell you where the agent really is."
+        widgets.placeholder("eye-slash", "The truth is hidden", advice)
+        if widgets.button("Reveal", symbol="eye", keys="E", width=-imgui.FLT_MIN):
+            self._bench.reveal()
 
     def _draw_tabs(self, view: RunView) -> None:
         room, draw = imgui.get_content_region_avail(), imgui.get_window_draw_list()
-        width = max(1, room.x // len(self._tabs))
+        with style.font(size=12.5):
+            lengths = [imgui.calc_text_size(tab.title).x + px(12) for tab in self._tabs]
+        widths = [max(1, length * room.x // sum(lengths)) for length in lengths]
         in_use = {"Breaks": self.breakpoints.armed, "Changes": view.interventions}
-        for tab in self._tabs:
+        for tab, width in zip(self._tabs, widths, strict=True):
             at, is_shown = imgui.get_cursor_screen_pos(), tab.title == self.tab
             if imgui.invisible_button(tab.title, (width, room.y)):
                 tab.run()

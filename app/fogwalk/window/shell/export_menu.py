@@ -64,12 +64,10 @@ class Exports:
         return [one.key for one in list_overlays(run.moment()) if one.key in self._bench.overlays]
 
     def _png(self, path: Path, run: Run, _: Progress) -> None:
-        from fogwalk.scene.export import export_png
+        from fogwalk.scene.export import export_present
 
         overlays, theme = self._overlays(run), self._bench.settings.theme
-        episode = run.episode_so_far() if "belief" in overlays else None
-        world, moment = run.world, run.moment()
-        export_png(path, world, moment, overlays=overlays, theme=theme, episode=episode, force=True)
+        export_present(path, run, overlays=overlays, theme=theme, force=True)
 
     def _gif(self, path: Path, run: Run, progress: Progress) -> bool:
         from fogwalk.scene.export import export_gif

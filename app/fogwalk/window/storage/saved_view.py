@@ -14,7 +14,7 @@ _VIEW, _BESIDE = "view.json", "beside.fogwalk"
 
 
 class SavedView(BaseModel):
-    overlays: tuple[str, ...] = Field(max_length=2)
+    overlays: tuple[str, ...] = Field(max_length=4)
     speed: float | None = Field(ge=1, le=1e6)  # None is flat out
     focus: int = Field(ge=0, le=1)
 

@@ -1,6 +1,7 @@
 """Showing pygame drawings among the widgets."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import pygame
 from imgui_bundle import imgui
@@ -54,8 +55,9 @@ class Picture:
 class SceneView:
     """A scene that the mouse pans and zooms. Each frame: `place`, read the mouse, then `paint`."""
 
-    def __init__(self, screen: Screen, world: World) -> None:
-        self.scene = Scene(world, style.theme, style.scale * screen.density)
+    def __init__(self, screen: Screen, world: World, lettering: float = 1.0) -> None:
+        self._lettering = lettering
+        self.scene = Scene(world, style.theme, style.scale * screen.density * lettering)
         self.picture = Picture(screen)
         self.mouse: tuple[float, float] | None = None  # in the scene's pixels, while over it
         self.clicked = False  # by the left button, without dragging
@@ -67,6 +69,12 @@ class SceneView:
         if world is not self._world:
             self._world = world
             self.scene.set_world(world)
+
+    def reserve(self, size: tuple[float, float]) -> bool:
+        """`place`, for a scene that the mouse leaves alone. Returns whether any of it shows."""
+        self._corner, self._size = imgui.get_cursor_screen_pos(), size
+        imgui.dummy(size)
+        return imgui.is_item_visible()
 
     def place(self, name: str, size: tuple[float, float], *, left_pans: bool = True) -> None:
         """Take up `size` at the cursor as one item. The right and middle buttons always pan."""
@@ -85,19 +93,22 @@ class SceneView:
         if held and any(imgui.is_mouse_dragging(button, _DRAG_FROM) for button in panning):
             camera.pan_by(io.mouse_delta.x * density, io.mouse_delta.y * density)
         if hovered and io.mouse_wheel:
-            camera.zoom_by(_ZOOM_A_NOTCH**io.mouse_wheel, about=self.mouse)
+            camera.zoom_by(
+                _ZOOM_A_NOTCH**io.mouse_wheel, about=self.mouse and self.scene.on_map(self.mouse)
+            )
 
     def paint(
         self, moment: Moment | None, options: DrawOptions, *, options_key: object = None
     ) -> None:
         """`options_key` stands for options that hold arrays, which cannot be compared."""
-        scene, scale = self.scene, style.scale * self._screen.density
+        scene, scale = self.scene, style.scale * self._screen.density * self._lettering
         if (scene.theme, scene.scale) != (style.theme, scale):
             scene.theme, scene.scale = style.theme, scale
         key = (
             self._world,
             moment,
-            options_key or options,
+            options_key or replace(options, episode=None),
+            options.episode and len(options.episode.actions),
             scene.camera.state,
             style.theme.name,
             scale,

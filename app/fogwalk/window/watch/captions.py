@@ -21,13 +21,15 @@ def run_names(views: Sequence[RunView]) -> list[str]:
     for view, other in zip(views, views[::-1], strict=True):
         mine, theirs = view.moment, other.moment
         details = []
+        if view.spec.memory:
+            details.append(f"memory {view.spec.memory}")
         if view.spec.handover:
             details.append("with transfer")
         elif other.spec.handover and mine.agent.takes:
             details.append("no transfer")
         if mine.agent.name == theirs.agent.name:
             details += [f"{k} {v}" for k, v in mine.params.items() if theirs.params.get(k) != v]
-        names.append(", ".join([mine.agent.name, *details]))
+        names.append(", ".join([mine.agent.labelled(), *details]))
     return names
 
 

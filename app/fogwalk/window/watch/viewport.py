@@ -5,14 +5,13 @@ from functools import partial
 
 from imgui_bundle import imgui
 
-from fogwalk.engine import Episode, Moment
+from fogwalk.engine import Moment
 from fogwalk.scene.overlay.places import Place
-from fogwalk.scene.overlay.registry import list_overlays, toggle_overlay
-from fogwalk.scene.overlay.values import belief_needs_replay
+from fogwalk.scene.overlay.registry import Layer, list_overlays, toggle_overlay
+from fogwalk.scene.overlay.senses import has_own_place
 from fogwalk.scene.scene import DrawOptions, Scene
 from fogwalk.window.platform import clock
 from fogwalk.window.session.run_view import RunView
-from fogwalk.window.session.session import Query
 from fogwalk.window.ui import style, widgets
 from fogwalk.window.ui.commands import Command, draw_row, zoom_commands
 from fogwalk.window.ui.style import px
@@ -23,7 +22,12 @@ from fogwalk.window.workbench import Workbench
 _LONGEST_GLIDE = 0.3  # seconds
 _FOLLOW = "Follow the agent"
 _FOLLOWING_UNIT = 24  # pixels to a cell, at least
-_LAYERS = {"fill": ("Colour", "No colouring"), "arrows": ("Arrows", "No arrows")}
+_EYES = "The agent's eyes"
+_LAYERS: dict[Layer, tuple[str, str]] = {
+    "eyes": ("Eyes", "The truth"),
+    "fill": ("Colour", "No colouring"),
+    "arrows": ("Arrows", "No arrows"),
+}
 
 
 class Viewport:
@@ -32,7 +36,9 @@ class Viewport:
         self._canvases: list[SceneView] = []
         self._world_name = ""
         self._on = {"Trail": True, "Fog": True, _FOLLOW: False}
-        self._episode: Query[tuple[Moment, Episode]] = Query(bench.session)
+        self._last_eyes = "seen"
+        tip = "Hide the truth and show only what the agent senses, or reveal it again"
+        self._eyes = Command(_EYES, "eye-slash", "E", self._switch_eyes, tip)
         self._switches = [
             Command(title, symbol, keys, partial(self._switch, title), tip)
             for title, symbol, keys, tip in (
@@ -45,8 +51,9 @@ class Viewport:
         self._cycles = {
             "fill": Command("Next colouring", "", "O", partial(self._cycle, "fill")),
             "arrows": Command("Next arrows", "", "P", partial(self._cycle, "arrows")),
+            "eyes": Command("Next view through its eyes", "", "Shift+E", self._next_eyes),
         }
-        self.commands = (*self._cycles.values(), *self._switches, *self._zooms)
+        self.commands = (self._eyes, *self._cycles.values(), *self._switches, *self._zooms)
 
     @property
     def scene(self) -> Scene:
@@ -55,6 +62,7 @@ class Viewport:
     def draw(self, focused: RunView) -> None:
         views = self._session.views
         self._match(views)
+        self._last_eyes = self._bench.eyes or self._last_eyes
         if imgui.get_content_region_avail().y > px(190):
             height = imgui.get_frame_height() + 2 * px(6)
             with widgets.panel("overlays", (0, height), padding=(10, 6), scrolls=False):
@@ -83,9 +91,13 @@ class Viewport:
 
     def _draw_bar(self, moment: Moment) -> None:
         room, side = imgui.get_content_region_avail().x, imgui.get_frame_height() + px(5)
-        buttons = [*self._switches, *self._zooms][0 if room > px(460) else -1 :]
-        widest = (room - len(buttons) * side) / 2 - px(8)
-        for layer, (name, nothing) in _LAYERS.items():
+        eyes, layers = self._bench.eyes, list(_LAYERS)
+        layers = layers[1:] if not eyes else layers if has_own_place(moment.world) else layers[:1]
+        others = [*self._switches, *self._zooms]
+        buttons = [self._eyes, *others[0 if room > px(270 + 110 * len(layers)) else -1 :]]
+        widest = (room - len(buttons) * side) / len(layers) - px(8)
+        for layer in layers:
+            name, nothing = _LAYERS[layer]
             offered = [overlay for overlay in list_overlays(moment) if overlay.layer == layer]
             shown = next((one for one in offered if one.key in self._bench.overlays), None)
             title = shown.title if shown else nothing
@@ -109,7 +121,8 @@ class Viewport:
             imgui.get_window_draw_list().add_text(at, style.packed(style.theme.muted), words)
         imgui.dummy((0, 0))
         widgets.align_right(len(buttons) * side)
-        draw_row(buttons, [title for title, is_on in self._on.items() if is_on])
+        is_on = {**self._on, _EYES: bool(eyes)}
+        draw_row(buttons, [title for title in is_on if is_on[title]])
 
     def _draw_scene(self, index: int, view: RunView, *, is_focused: bool) -> None:
         bench, canvas, moment = self._bench, self._canvases[index], view.moment
@@ -120,19 +133,22 @@ class Viewport:
             for other in self._canvases:
                 other.scene.camera.state = scene.camera.state
         if self._on[_FOLLOW]:
-            scene.camera.centre_on(scene.position(moment.state))
+            is_told = bench.eyes and has_own_place(moment.world)
+            if is_told or not bench.eyes:
+                scene.camera.centre_on(
+                    scene.position(moment.observation if is_told else moment.state)
+                )
         hovered = scene.pick(canvas.mouse) if canvas.mouse else None
         if canvas.clicked:
             again = is_focused and hovered == bench.selected
             bench.selected = None if again else hovered
             self._session.controls.focus = index
-        options = self._options(moment, hovered, is_focused=is_focused)
+        options = self._options(view, hovered, is_focused=is_focused)
         if hovered and imgui.is_item_hovered(imgui.HoveredFlags_.for_tooltip):
             widgets.show_tooltip(scene.describe(hovered, moment, options))
-        episode_of = self._episode.answer and self._episode.answer[0]
-        canvas.paint(moment, options, options_key=(replace(options, episode=None), episode_of))
+        canvas.paint(moment, options)
 
-    def _options(self, moment: Moment, hovered: Place | None, *, is_focused: bool) -> DrawOptions:
+    def _options(self, view: RunView, hovered: Place | None, *, is_focused: bool) -> DrawOptions:
         bench, session = self._bench, self._session
         glide = _LONGEST_GLIDE / 2
         if session.controls.playing:
@@ -142,23 +158,32 @@ class Viewport:
             progress = min(1.0, (clock.now() - session.stepped_at) / glide)
         bench.wants_frame |= progress < 1
         explanation = session.explanation if is_focused else None
-        episode = None
-        if "belief" in bench.overlays and is_focused and belief_needs_replay(moment):
-            answer = self._episode.get(moment, lambda run, _: (moment, run.episode_so_far()))
-            episode = answer[1] if answer and answer[0].world is moment.world else None
-        return DrawOptions(
-            overlays=bench.overlays,
+        return replace(
+            bench.overlay_inputs.options(view, bench.overlays),
             progress=progress,
             changes=tuple(explanation.changes) if explanation else (),
             selected=bench.selected,
             hovered=hovered,
             trail=self._on["Trail"],
             fog=self._on["Fog"],
-            episode=episode,
         )
 
     def _toggle(self, key: str) -> None:
         self._bench.overlays = toggle_overlay(self._bench.overlays, key)
+
+    def _switch_eyes(self) -> None:
+        if self._bench.eyes:
+            self._bench.reveal()
+        elif moment := self._session.moment:
+            is_offered = any(one.key == self._last_eyes for one in list_overlays(moment))
+            self._toggle(self._last_eyes if is_offered else "seen")
+
+    def _next_eyes(self) -> None:
+        """Round and round, so that the truth never shows by accident."""
+        if moment := self._session.moment:
+            keys = [overlay.key for overlay in list_overlays(moment) if overlay.layer == "eyes"]
+            at = keys.index(self._bench.eyes) if self._bench.eyes else -1
+            self._toggle(keys[(at + 1) % len(keys)])
 
     def _cycle(self, layer: str) -> None:
         if moment := self._session.moment:
