@@ -73,7 +73,7 @@ def test_awkward_statements_give_pythons_answer(write):
         ("self.out[0] = self.a.flat[7]", "flat"),
         ("x = [0] * 4; x[1] = 0.5; self.out[0] = x[1]", "start it with 0.0"),
         ("self.n *= 0.5", "compile"),
-        ("self.out[0] = self.f32[0] == 0.1", "float32"),
+        ("self.out[0] = self.f32[0] == self.x", "float32"),
         ("self.out[:] = self.i32 * 8", "another type"),
         ("self.a[self.flag] = 3.0", "compile"),
         ("for i in range(self.x): self.k += 1", "fraction"),

@@ -102,10 +102,13 @@ def _first_difference(one: Simulator, other: Simulator) -> str | None:
     for path, extent in layout.arrays.items():
         if not extent.is_scratch:
             pairs[path] = extent.view(one.memory), extent.view(other.memory)
+    # The last digit of a float32 reaches whatever is worked out from it.
+    is_single = any(mine.dtype == np.float32 for mine, _ in pairs.values())
+    tolerances = (1e-4, 1e-5) if is_single else (1e-7, 1e-10)
     for path, (mine, theirs) in sorted(pairs.items()):
         if not np.array_equal(mine, theirs):
             # Libraries round some functions differently in the last digit.
             has_floats = "f" in (mine.dtype.kind, theirs.dtype.kind)
-            if not (has_floats and np.allclose(mine, theirs, rtol=1e-7, atol=1e-10)):
+            if not (has_floats and np.allclose(mine, theirs, *tolerances)):
                 return path
     return None

@@ -9,10 +9,13 @@ from numba.core import analysis, ir, ir_utils, typed_passes, untyped_passes
 from numba.core.compiler import DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, register_pass
 
+from fogwalk.engine.compiler.fusion import Fusion
 from fogwalk.engine.compiler.inlining import FragmentCompiler
 from fogwalk.engine.compiler.percept_type import RenameView
+from fogwalk.engine.compiler.python_types import entries
 from fogwalk.engine.compiler.runtime_checks import CHECKS, CheckedLower
 from fogwalk.engine.compiler.semantics import Review
+from fogwalk.engine.compiler.single_precision import SinglePrecisionTyping
 
 TRUSTED = "__trusted__"  # among a function's globals: it is written to be the same in both modes
 
@@ -113,13 +116,37 @@ def _read_before_set(blocks: Any) -> list[str]:
     return sorted(name for name in needed[min(blocks)] if name[0] != "$")
 
 
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _Infer(typed_passes.NopythonTypeInference):  # type: ignore[misc]
+    _name = "fogwalk_infer"
+
+    def run_pass(self, state: Any) -> Any:
+        context, state.typingctx = state.typingctx, SinglePrecisionTyping(state.typingctx)
+        try:
+            return super().run_pass(state)
+        finally:
+            state.typingctx = context
+
+
 @register_pass(mutates_CFG=False, analysis_only=False)
 class _Review(_Pass):
     _name = "fogwalk_review"
 
     def run_pass(self, state: Any) -> bool:
-        state.metadata[CHECKS] = Review(state, TRUSTED in state.func_id.func.__globals__).needed
+        is_trusted = TRUSTED in state.func_id.func.__globals__
+        is_single = types.float32 in map(entries, state.args)  # the toolkit is written for float64
+        state.metadata[CHECKS] = Review(state, is_trusted and not is_single).needed
         return False
+
+
+@register_pass(mutates_CFG=False, analysis_only=False)
+class _Fuse(_Pass):
+    _name = "fogwalk_fuse"
+
+    def run_pass(self, state: Any) -> bool:
+        Fusion(state)
+        state.func_ir._definitions = ir_utils.build_definitions(state.func_ir.blocks)
+        return True
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)
@@ -135,9 +162,14 @@ class AgentCompiler(FragmentCompiler):
         pipeline.add_pass_after(_TrackUnbound, untyped_passes.LiteralUnroll)
         pipeline.add_pass_after(RenameView, typed_passes.NopythonTypeInference)
         pipeline.add_pass_after(_Review, typed_passes.PreLowerStripPhis)
-        # The rewrites fuse array expressions, which changes their types and order of evaluation.
+        pipeline.add_pass_after(_Fuse, _Review)
+        ours = {
+            typed_passes.NopythonTypeInference: _Infer,
+            typed_passes.NativeLowering: _Lower,
+        }
+        # numba's own fusing of array expressions changes their types and order of evaluation.
         pipeline.passes = [
-            (_Lower if step is typed_passes.NativeLowering else step, title)
+            (ours.get(step, step), title)
             for step, title in pipeline.passes
             if step is not typed_passes.NopythonRewrites
         ]

@@ -95,6 +95,10 @@ class PythonTypes:
             for values in islice(product(*choices), _MOST_COMBINATIONS)
         ]
 
+    def precisions(self, operands: list[Any]) -> set[np.dtype[Any]]:
+        """The types that numpy could bring these operands to, before it works with them."""
+        return {np.result_type(*values) for values in product(*map(self._samples, operands))}
+
     def _samples(self, variable: Any) -> Iterator[Any]:
         kind = self._typemap[variable.name]
         if isinstance(kind, types.IntegerLiteral):
@@ -136,6 +140,11 @@ class PythonTypes:
 def plain(kind: Any) -> Any:
     kind = types.unliteral(kind)
     return kind.type if isinstance(kind, types.Optional) else kind
+
+
+def entries(kind: Any) -> Any:
+    """The type of an array's or a list's entries, or else the type itself."""
+    return getattr(kind, "dtype", kind)
 
 
 def is_scalar(kind: Any) -> bool:

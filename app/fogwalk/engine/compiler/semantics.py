@@ -18,7 +18,7 @@ from numba.np.numpy_support import as_dtype
 from fogwalk.engine.compiler import runtime_checks as checks
 from fogwalk.engine.compiler import supported
 from fogwalk.engine.compiler.lowering import Choice, Method, Object
-from fogwalk.engine.compiler.python_types import PythonTypes, Unsampled, is_scalar
+from fogwalk.engine.compiler.python_types import PythonTypes, Unsampled, entries, is_scalar
 from fogwalk.engine.compiler.toolkit_types import RuleType, make_step
 from fogwalk.engine.state.layout import Array, Kind, Number
 from fogwalk.learning import name_terms
@@ -29,13 +29,23 @@ _HARMLESS_STATEMENTS = (
     *(ir.Branch, ir.Jump, ir.Return, ir.Del, ir.Print, ir.PopBlock),
     *(ir.StaticRaise, ir.DynamicRaise),
 )
-_HARMLESS_EXPRESSIONS = {"cast", "null", "undef", "build_tuple", "build_list", "exhaust_iter"}
+_HARMLESS_EXPRESSIONS = {"cast", "null", "undef", "build_tuple", "exhaust_iter"}
 _HARMLESS_EXPRESSIONS |= {"getiter", "iternext", "pair_first", "pair_second"}
 _COMPARISONS = (operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge)
 _EQUALITIES = (operator.eq, operator.ne)
 _DIVISIONS = (operator.truediv, operator.floordiv, operator.mod)
 _SHIFTS = (operator.lshift, operator.rshift)
-_ODD_NUMBERS = {np.float16, np.float32, np.complex64, np.complex128, complex, np.uint64}
+_ODD_NUMBERS = {np.float16, np.complex64, np.complex128, complex, np.uint64}
+_IN_SINGLE_PRECISION: set[Any] = {
+    *_COMPARISONS,
+    operator.add,
+    operator.sub,
+    operator.mul,
+    operator.truediv,
+}
+_IN_SINGLE_PRECISION |= {operator.neg, operator.pos, operator.matmul}
+_SINGLE = types.float32
+_MIXED = "float32 is mixed with other numbers here; write np.float32(…) or float(…) around them"
 _COMPREHENSION_PARTS = ("length_of_iterator", "empty_inferred")  # of np.array([… for …])
 
 
@@ -70,6 +80,10 @@ class Review:
         self.needed[self._node].append(partial(check, *args))
 
     def _statement(self, statement: Any) -> None:
+        if isinstance(statement, ir.Assign):
+            kinds = self._known.kinds(statement.target)
+            if np.float32 in kinds and (len(kinds) > 1 or self._type(statement.target) != _SINGLE):
+                self._refuse(_MIXED)
         if isinstance(statement, ir.SetItem):
             self._set_item(statement.target, statement.index, statement.value)
         elif isinstance(statement, ir.StaticSetItem):
@@ -90,6 +104,8 @@ class Review:
                 self._need(checks.is_set, expression.value)
             case "unary":
                 self._operator(expression.fn, [expression.value], result)
+            case "build_list":
+                self._one_precision([result, *map(self._type, expression.items)])
             case "call":
                 self._call(expression, result)
             case "getitem":
@@ -121,12 +137,19 @@ class Review:
                 self._refuse(f"Fogwalk does not compile `{symbol}` on members of an enum")
         elif any(isinstance(kind, types.List | types.BaseTuple) for kind in kinds):
             elements = {kind.dtype for kind in kinds if isinstance(kind, types.List)}
+            self._one_precision(kinds)
             has_array = any(isinstance(kind, types.Array) for kind in kinds)
             if has_array or len(elements) > 1 or operation in _COMPARISONS[2:]:
                 self._refuse(f"Fogwalk does not compile this `{symbol}` on a list or tuple")
         elif operation is operator.contains:
             self._no_odd_numbers(operands)
+            self._one_precision(kinds)
         else:
+            if _SINGLE in map(entries, kinds):
+                is_square = operation is operator.pow and self._known.constant(operands[1]) == 2
+                if not (operation in _IN_SINGLE_PRECISION or is_square):
+                    self._refuse(f"Fogwalk does not compile this `{symbol}` in float32")
+                self._agreed_precision(operands)
             outcomes = self._agreed_outcomes(f"`{symbol}`", operands, result)
             if any(isinstance(kind, types.Array) for kind in kinds):
                 self._array_arithmetic(operation, operands, result)
@@ -172,7 +195,7 @@ class Review:
             self._need(checks.no_overflow, operation, *operands)
 
     def _array_arithmetic(self, operation: Any, operands: list[Any], result: Any) -> None:
-        is_whole = isinstance(_entries(result), types.Integer)
+        is_whole = isinstance(entries(result), types.Integer)
         if operation in (operator.pow, np.power) and is_whole:
             exponent = self._known.constant(operands[1])
             if not (isinstance(exponent, int) and 0 <= exponent < 64):
@@ -223,7 +246,7 @@ class Review:
         elif function in supported.STRUCTURAL:
             self._no_lossy_cast(operands)
             if function in (np.array, np.asarray) and _loses(
-                _entries(self._type(operands[0])), result.dtype
+                entries(self._type(operands[0])), result.dtype
             ):
                 self._refuse("Fogwalk does not compile turning floats into whole numbers here")
         elif function in supported.ROUNDING and len(operands) + len(call.kws) == 1:
@@ -234,6 +257,7 @@ class Review:
             self._need(checks.finite)
         elif function in supported.PICKING:
             self._no_odd_numbers(operands)
+            self._one_precision(list(map(self._type, operands)))
         elif function in supported.COMPUTING:
             self._computation(function, name, operands, result)
         else:
@@ -243,6 +267,7 @@ class Review:
         owner = self._type(operands[0])
         if isinstance(owner, types.List) and name in supported.LIST_METHODS:
             self._no_lossy_cast(operands[1:])
+            self._one_precision(list(map(self._type, operands[: 1 if name == "pop" else 2])))
         elif isinstance(owner, types.Array) and name in supported.STRUCTURAL_METHODS:
             if name == "fill":
                 self._store(owner, operands[1])
@@ -259,9 +284,15 @@ class Review:
             self._refuse(f"Fogwalk does not compile `{name}` with an output array")
         if name == "argsort" and self._known.constant(named.get("kind")) != "mergesort":
             self._refuse("`argsort` orders ties in its own way; give it kind='mergesort'")
+        kinds = list(map(self._type, (*operands, *named.values())))
+        if _SINGLE in map(entries, kinds) and name != "astype":
+            if isinstance(function, np.ufunc):
+                self._agreed_precision(operands)
+            else:
+                self._one_precision([kind for kind in kinds if _has_floats(kind)])
         outcomes = self._agreed_outcomes(f"`{name}`", operands, result)
         first = self._type(operands[0])
-        is_whole = isinstance(_entries(result), types.Integer)
+        is_whole = isinstance(entries(result), types.Integer)
         if name == "astype" and is_whole and isinstance(first.dtype, types.Float):
             self._refuse("Fogwalk does not compile `astype` from floats to whole numbers")
         if name == "arange" and not is_whole:
@@ -290,6 +321,25 @@ class Review:
             if not _stands_for(result, outcome):
                 self._refuse(f"{name} would give another type of number here; use float64 or int64")
         return set(map(type, outcomes))
+
+    def _agreed_precision(self, operands: list[Any]) -> None:
+        """float32 stays so with a Python number, but is widened by one of numpy's."""
+        taken = [entries(kind) for kind in self._calls[self._node].args]
+        try:
+            possible = self._known.precisions(operands)
+        except (Unsampled, TypeError):
+            self._refuse(_MIXED)
+        if possible != {np.result_type(*map(as_dtype, taken))}:
+            self._refuse(
+                "this number may widen float32 to float64; write float(…) around it, "
+                "or around the float32"
+            )
+
+    def _one_precision(self, kinds: list[Any]) -> None:
+        """For where numba brings numbers to one type, and Python leaves each as it is."""
+        held = set().union(*map(_numbers_in, kinds))
+        if _SINGLE in held and len(held) > 1:
+            self._refuse(_MIXED)
 
     def _no_odd_numbers(self, operands: list[Any]) -> None:
         for each in operands:
@@ -331,9 +381,11 @@ class Review:
     def _set_item(self, table: Any, index: Any, value: Any) -> None:
         self._index(table, index)
         kind, source = self._type(table), self._type(value)
-        if isinstance(kind, types.List) and _loses(_entries(source), kind.dtype):
+        if isinstance(kind, types.List) and _loses(entries(source), kind.dtype):
             self._refuse("a list of whole numbers is given a fraction; start it with 0.0, not 0")
         if not isinstance(kind, types.Array):
+            if isinstance(kind, types.List):
+                self._one_precision([kind, source])
             return
         self._store(kind, value)
         is_selection = bool(self.needed.get(self._node)) and isinstance(source, types.Array)
@@ -349,7 +401,7 @@ class Review:
                 "MISTAKE this stores a fraction in an array of whole numbers, which would cut it "
                 "off. Fill the array with 0.0 instead of 0, or write int(…) if you mean that."
             )
-        if isinstance(_entries(source), types.Float):
+        if isinstance(entries(source), types.Float):
             self._refuse("this stores fractions in an array of whole numbers")
         if is_scalar(source) and source not in (array.dtype, types.boolean):
             self._need(checks.fits, value, as_dtype(array.dtype))
@@ -361,6 +413,8 @@ class Review:
         name = statement.attr
         slot = owner.slots.get(name)
         self._no_odd_numbers([statement.value] if isinstance(slot, Number) else [])
+        if isinstance(slot, Number) and value == _SINGLE:
+            self._refuse(f"self.{name} is given a float32; write float(…) around it")
         if isinstance(slot, Array):
             if not self._is_itself_changed(statement):
                 self._refuse(
@@ -392,8 +446,16 @@ class Review:
         )
 
 
-def _entries(kind: Any) -> Any:
-    return getattr(kind, "dtype", kind)
+def _numbers_in(kind: Any) -> set[Any]:
+    if isinstance(kind, types.BaseTuple):
+        return set().union(*map(_numbers_in, kind))
+    if isinstance(kind, types.Array | types.List):
+        return _numbers_in(kind.dtype)
+    return {types.unliteral(kind)} if is_scalar(kind) else set()
+
+
+def _has_floats(kind: Any) -> bool:
+    return any(isinstance(each, types.Float) for each in _numbers_in(kind))
 
 
 def _loses(given: Any, wanted: Any) -> bool:
@@ -409,6 +471,8 @@ def _stands_for(kind: Any, value: Any) -> bool:
     if isinstance(value, np.ndarray) and value.ndim:
         is_array = isinstance(kind, types.Array)
         return is_array and (as_dtype(kind.dtype), kind.ndim) == (value.dtype, value.ndim)
+    if isinstance(value, np.float32):
+        return bool(kind == _SINGLE)
     if isinstance(value, float):
         return bool(kind == types.float64)
     if isinstance(value, int | np.integer | np.bool_):
