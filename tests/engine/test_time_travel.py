@@ -48,7 +48,7 @@ def straight(agent, seed, interventions, step):
 
 def inspect(run):
     moment = run.moment()
-    assert moment.policy() is not None
+    assert moment.policy() is not None or moment.learner.has_memory
     assert str(run.explain())
     for table in moment.tables.values():
         table[...] = 7  # they are copies

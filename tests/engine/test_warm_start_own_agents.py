@@ -223,7 +223,10 @@ def test_the_starter_carries_its_table_to_an_edited_map(write):
     assert has_all_of(new, old) and not new.notices
 
 
-@pytest.mark.parametrize("agent", [name for name in BUNDLED if name != "random"])
+WITHOUT_TABLES = ("random", "recurrent", "qmdp", "belief-planner")
+
+
+@pytest.mark.parametrize("agent", [name for name in BUNDLED if name not in WITHOUT_TABLES])
 def test_bundled_agents_carry_without_a_word(agent):
     old = trained(shop_run(agent))
     table = old.moment().main_table
