@@ -1,4 +1,4 @@
-"""The kinds of payload. One is built in, symbol importances, and only this file knows its rules."""
+"""The kinds of payload. Symbol importances are defined here, and symbol relations next door."""
 
 import zlib
 from collections.abc import Mapping
@@ -11,6 +11,7 @@ from pydantic import ConfigDict, TypeAdapter, with_config
 from fogwalk.errors import FogwalkError
 from fogwalk.learning.agent import Agent
 from fogwalk.learning.payload import Payload
+from fogwalk.learning.relations import Relations
 from fogwalk.world import World
 
 
@@ -66,14 +67,16 @@ def kind_taken(agent: type[Agent]) -> str | None:
 
 
 def has_controls(kind: str | None) -> bool:
-    return kind == Handover.kind
+    return kind in (Handover.kind, Relations.kind)
 
 
 def payload_of(agent: Agent) -> Payload | None:
     """What the agent has to hand over now. This runs the agent's own code."""
     if kind := agent.gives_handover:
         data = agent.hand_over()
-        return None if data is None else payload_from_json(Payload(kind, data).as_json())
+        if data is None or (isinstance(data, Relations) and kind == data.kind):
+            return data
+        return payload_from_json(Payload(kind, data).as_json())
     if (importance := agent.importances()) is None:
         return None
     return Handover(**Handover(agent.task.goal, importance).data)
@@ -92,4 +95,6 @@ def payload_from_json(fields: Mapping[str, Any]) -> Payload:
     kind, data = (fields["kind"], fields["data"]) if "kind" in fields else (Handover.kind, fields)
     if kind == Handover.kind:
         return TypeAdapter(Handover).validate_python(data)
+    if kind == Relations.kind:
+        return Relations(**data)
     return Payload(str(kind), data)
