@@ -13,7 +13,7 @@ from typing import Any
 import llvmlite
 import numba
 import numpy as np
-from numba.core import registry, serialize
+from numba.core import codegen, registry, serialize
 from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
 
@@ -23,6 +23,17 @@ from fogwalk.files import replacing
 
 _MOST_KEPT = 200
 _lock = threading.Lock()
+
+
+class Fragment(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """Code that only other compiled code calls. It is optimised once, as part of its caller."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalize_dynamic_globals()
+        self._finalized = True
 
 
 def kept_or_built(

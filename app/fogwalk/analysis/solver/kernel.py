@@ -8,7 +8,8 @@ from typing import Any
 import numba
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, compiler, registry
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
 from numba.core.typing.templates import (
     AttributeTemplate,
@@ -35,7 +36,8 @@ def compiled() -> Callable[[tasks.Task, int], bool]:
 
 
 def _compile(key: str) -> Any:
-    _teach_numba(tasks.carry_on, set())
+    with global_compiler_lock:
+        _teach_numba(tasks.carry_on, set())
     carry_on = tasks.carry_on
 
     def entry(address: int, work: int) -> bool:
@@ -65,10 +67,20 @@ def _teach_numba(function: FunctionType, taught: set[Any]) -> None:
     if function is envelope.score_block:
         lower_builtin(function, *arguments)(_score_block)
         return
+    numbas = registry.cpu_target
+    flags = compiler.Flags()
+    flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
+    flags.error_model = "numpy"
+    library = machine_code.Fragment(numbas.target_context.codegen(), function.__name__)
+    contexts = numbas.typing_context, numbas.target_context
+    built = compiler.compile_extra(
+        *contexts, function, tuple(arguments), result, flags, {}, library
+    )
 
     @lower_builtin(function, *arguments)
     def call(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return context.compile_internal(builder, function, signature, values)
+        context.add_linking_libs([library])
+        return context.call_internal(builder, built.fndesc, signature, values)
 
 
 class _StructType(types.Type):  # type: ignore[misc]

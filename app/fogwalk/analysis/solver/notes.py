@@ -26,8 +26,8 @@ def notes_on(
                 f"{world.step_limit:,} to solve for that."
             )
     clues = ["rewards"] * rewards_tell
-    if world and world.symbols and not is_observed(world.model):
-        clues.append("symbols in view")
+    if world and world.sees_more_than_it_observes and not is_observed(world.model):
+        clues.append("field of view")
     if clues:
         notes.append(
             f"The upper bound is for agents that act on their observations. Here the "
