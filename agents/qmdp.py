@@ -10,6 +10,7 @@ import numpy as np
 
 from fogwalk.arrays import Floats, Ints
 from fogwalk.errors import FogwalkError
+from fogwalk.formatting import percent
 from fogwalk.learning import (
     Agent,
     AlphaVectors,
@@ -73,8 +74,10 @@ class Qmdp(Agent):
         return self.tracker.probabilities()
 
     def status(self) -> Mapping[str, str]:
-        likeliest = self.task.model.state_names[self.tracker.likeliest()]
-        return {"Likeliest": f"{likeliest} ({self.certainty:.0%})"}
+        tied, share = np.isclose(self.belief(), self.certainty).sum(), percent(self.certainty, 2)
+        if tied > 1:
+            return {"Likeliest": f"{tied:,} states, {share} each"}
+        return {"Likeliest": f"{self.task.model.state_names[self.tracker.likeliest()]}, {share}"}
 
     def pictures(self) -> Mapping[str, AlphaVectors]:
         model = self.task.model

@@ -199,8 +199,8 @@ def _draw_options(story: Explanation) -> None:
 
 
 def _draw_belief(update: BeliefUpdate, observation: str) -> None:
-    terms = [("predicted", 3.2), ("× fits", 2.4)] if update.evidence else []
-    columns = [("state", 3.4), ("before", 2.4), *terms, ("after", 2.8)]
+    terms = [("predicted", 3.0), ("likelihood", 3.0)] if update.evidence else []
+    columns = [("state", 3.2), ("before", 2.1), *terms, ("after", 2.3)]
     for one in listing.rows("Belief", columns, update.states):
         listing.cell(one.state)
         listing.cells(_probability(one.before), colour=style.theme.muted)
@@ -212,8 +212,8 @@ def _draw_belief(update: BeliefUpdate, observation: str) -> None:
         widgets.note(f"And {counted(others, 'other state')}.")
     if update.evidence:
         widgets.note(
-            f"Bayes's rule: after = predicted × fits / {figure(update.evidence, 3)}. “Fits” is the "
-            f"chance of seeing “{observation}” in that state, and the divisor is its chance in all."
+            f"Bayes's rule: after = predicted × likelihood / {figure(update.evidence, 3)}. The "
+            f"likelihood is the chance of seeing “{observation}” in that state."
         )
 
 

@@ -66,7 +66,7 @@ class Pickers:
         picked = None
         for agent in self.agents:
             refusal, chosen = agent.refusal(world), bool(present and present.name == agent.name)
-            if widgets.option(agent.name, chosen, refusal or agent.summary, not refusal):
+            if widgets.option(agent.labelled(), chosen, refusal or agent.summary, not refusal):
                 picked = None if chosen else agent
         for problem in self._problems:
             widgets.text(
