@@ -167,10 +167,16 @@ class Inspector:
                     self._choose_entry(moment)
             if is_open and len(possible) > _MOST_OBSERVATIONS:
                 widgets.note(f"The Tables tab has all {count}.")
-        was_here = moment.visits[self._state] > 0
-        if was_here and shown == latest:
-            widgets.note("This is the history that it last had here.")
-        elif was_here and widgets.button("Show the latest", names[latest], width=-imgui.FLT_MIN):
+        with style.font(size=style.SMALL):
+            widgets.text(names[shown])
+        if not moment.visits[self._state]:
+            widgets.note("The agent has not been here yet.")
+        elif widgets.button(
+            "Show the latest" if shown != latest else "This is the latest",
+            "The history that the agent last had here, which the map shows",
+            enabled=shown != latest,
+            width=-imgui.FLT_MIN,
+        ):
             self._rows["observation"] = latest
             self._choose_entry(moment)
 
