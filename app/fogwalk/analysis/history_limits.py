@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fogwalk.errors import FogwalkError
 
 MOST_ENTRIES = 8_000_000  # of a table by history and action
-_MOST_WORK = 40_000_000  # entries handled in counting the histories of one length; a few seconds
+_MOST_WORK = 12_000_000  # entries handled in counting the histories of one length; about 500 MB
 
 
 class MemoryTooLong(FogwalkError):
