@@ -30,6 +30,7 @@ def test_every_tab_overlay_and_kind_of_breakpoint_follows_the_histories(open_app
     for overlay in list_overlays(window.moment):
         window.bench.overlays = (overlay.key,)
         window.frame(2)
+    window.bench.overlays = ()
     for tab in TABS:
         window.click(tab)
     window.click("Breaks")
@@ -46,7 +47,7 @@ def test_the_inspector_offers_the_histories_of_a_place(open_app):
     latest, other = names[moment.latest_rows[state]], "(start) wall right+left"
     click_on_map(window, "0,1")
     assert latest != other and window.shows(f"q({latest} ")
-    window.choose("History", other)
+    window.choose("Row", other)
     assert window.shows(f"q({other} ")
     window.click("Show the latest")
     assert window.shows(f"q({latest} ")

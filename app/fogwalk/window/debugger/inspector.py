@@ -159,7 +159,7 @@ class Inspector:
         possible = histories.rows_in(self._state)
         widgets.field("History", "A table has a row for each history that can occur here", 64)
         count = f"{len(possible):,}"
-        with widgets.dropdown("History", names[shown], f"{count} can occur here") as is_open:
+        with widgets.dropdown("Row", names[shown], f"{count} can occur here") as is_open:
             listed = [latest, shown, *possible[:_MOST_OBSERVATIONS].tolist()] if is_open else ()
             for row in dict.fromkeys(listed):
                 if widgets.option(names[row], row == shown):
