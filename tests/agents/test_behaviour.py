@@ -25,7 +25,8 @@ def test_policy_is_how_often_act_picks_each(agent):
     run, rng, draws = shop_run(agent), Rng(5), 4000
     run.advance(steps=2003)
     moment = run.moment()
-    expected = moment.policy()[moment.observation]
+    own = moment.learner.action_probabilities(moment.seen)
+    expected = moment.policy()[moment.observation] if own is None else own
     seen = moment.seen
     counts = np.bincount([moment.learner.act(seen, rng) for _ in range(draws)], minlength=4)
     error = np.sqrt(expected * (1 - expected) / draws)

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict
 
-from fogwalk.arrays import Floats
-from fogwalk.learning.component import Component
+from fogwalk.arrays import Floats, Ints
+from fogwalk.learning.component import Axis, Component
 from fogwalk.learning.percept import Percept as Percept
 from fogwalk.learning.rng import Rng
 from fogwalk.learning.task import Task
@@ -159,6 +159,13 @@ class Agent(Component):
     def hand_over(self) -> Any:
         """JSON-like data for another run to start from, or None while there is none."""
         return None
+
+    def carry(self, earlier: Self, numbers: Mapping[Axis, Ints]) -> bool:
+        """Copy what `earlier` learned, and return True; or leave that to Fogwalk.
+
+        For each axis that has changed, `numbers[axis][old]` is the new number, or -1 for none.
+        """
+        return False
 
     def inherit(self, earlier: Self) -> None:
         """Adjust after the tables of `earlier` were carried into this new run."""
