@@ -23,6 +23,19 @@ def test_every_world_passes_the_checker_and_renders(name):
     assert len(np.unique(env.render().reshape(-1, 3)[::7], axis=0)) > 10
 
 
+@pytest.mark.filterwarnings("error")
+def test_the_view_can_be_the_observation_and_the_true_state_is_in_info():
+    from gymnasium.utils.env_checker import check_env
+
+    env = gymnasium.make("fogwalk.gym:fogwalk/corner-shop-v0", observe="view").unwrapped
+    check_env(env, skip_render_check=True)
+    view, info = env.reset(seed=0)
+    assert view.tolist() == [[-2, -1, -2], [-2, -1, -1], [-3, -2, -2]]
+    assert env.world.model.state_names[info["state"]] == "1,8"
+    with pytest.raises(fw.FogwalkError, match="no view"):
+        gymnasium.make("fogwalk.gym:fogwalk/maze-v0", observe="view")
+
+
 def test_endings_and_time_outs_are_told_apart():
     env = gymnasium.make("fogwalk.gym:fogwalk/world-v0", world="cliff", step_limit=14)
     for actions, ending in (

@@ -125,6 +125,23 @@ def test_the_field_of_view_is_lit_under_the_cursor(open_app):
     assert brightness_beside((8, 14)) > brightness_beside((30, 14)) + 40
 
 
+def test_a_plain_map_can_be_given_a_cone_of_sight_to_observe(room, path):
+    window = room.window
+    window.click("It sees the map around it")
+    assert room.document.grid().has_sight
+    window.click("It sees the map around it")
+    assert not room.document.grid().has_sight
+    window.choose("Observes", "Walls beside it")
+    window.choose("Observes", "Its field of view")
+    window.choose("Moves", "With a heading")
+    window.fill("Angle", "90")
+    window.press("ctrl+s")
+    grid = load_world(path).grid
+    assert (grid.observes_view, grid.sight_angle) == (True, 90)
+    window.choose("Moves", "By compass")
+    assert room.document.spec.sight.angle == 360
+
+
 def test_a_new_department_can_be_drawn_made_the_goal_and_saved(room, path):
     window = room.window
     window.click("Department")

@@ -21,7 +21,7 @@ _MOST_PROBLEMS = 5
 class MapView:
     def __init__(self, screen: Screen, preview: Preview, tools: Tools) -> None:
         self.canvas = SceneView(screen, preview.world)
-        self.shows_sight = preview.world.symbols is not None
+        self.shows_sight = preview.grid.has_sight
         self._preview, self._tools = preview, tools
         self._view_from: Cell | None = None
 

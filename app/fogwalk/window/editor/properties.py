@@ -76,6 +76,7 @@ class Properties:
         if headings != motion.headings:
             fields.set(("motion", "headings"), headings)
             fields.set(("motion", "actions"), None)
+            fields.set(("sight", "angle"), None)
             if spec.sensors.walls:
                 renamed = dict(zip(*(COMPASS, AROUND)[:: 1 if headings else -1], strict=True))
                 fields.set(("sensors", "walls"), [renamed.get(s, s) for s in spec.sensors.walls])
@@ -98,28 +99,42 @@ class Properties:
         fields, sensors = self._fields, spec.sensors
         sides = AROUND if spec.motion.headings else COMPASS
         fields.label("Observes")
-        titles = {False: "Its cell", True: "Walls beside it"}
-        senses_walls = sensors.walls is not None
-        tip = "With walls alone, many places look alike"
-        if widgets.choice("Observes", senses_walls, titles, titles, tip) != senses_walls:
-            for key in ("miss", "false_alarm", "wrong_cell"):
+        titles = {"cell": "Its cell", "walls": "Walls beside it", "view": "Its field of view"}
+        sense = "walls" if sensors.walls is not None else "view" if sensors.view else "cell"
+        tip = "Without its cell, many places look alike"
+        if (sensed := widgets.choice("Observes", sense, titles, titles, tip)) != sense:
+            for key in Sensors.model_fields:
                 fields.set(("sensors", key), None)
-            fields.set(("sensors", "walls"), None if senses_walls else list(sides))
-        for side in sides if senses_walls else ():
+            if sensed != "cell":
+                fields.set(("sensors", sensed), list(sides) if sensed == "walls" else True)
+        for side in sides if sense == "walls" else ():
             walls = list(sensors.walls or ())
             if imgui.checkbox(side, side in walls)[0]:
                 chosen = [one for one in walls if one != side] if side in walls else [*walls, side]
                 fields.set(("sensors", "walls"), chosen)
             if side in sides[::2]:
                 imgui.same_line(px(110))
-        for key in ("miss", "false_alarm") if senses_walls else ("wrong_cell",):
+        for key in {"walls": ("miss", "false_alarm"), "cell": ("wrong_cell",)}.get(sense, ()):
             label = key.replace("_", " ").capitalize()
             fields.slider(label, ("sensors", key), getattr(sensors, key), _tip(Sensors, key))
 
     def _draw_sight(self, spec: GridSpec) -> None:
-        fields, sight = self._fields, spec.sight
+        fields, sight, grid = self._fields, spec.sight, self._preview.grid
+        if not (grid.symbol_names or grid.observes_view):  # either gives it sight anyway
+            if imgui.checkbox("It sees the map around it", grid.has_sight)[0]:
+                if grid.has_sight:
+                    fields.set(("sight",), None)
+                else:
+                    fields.set(("sight", "radius"), sight.radius)
+            if not grid.has_sight:
+                return
         fields.slider(
             "Radius", ("sight", "radius"), sight.radius, _tip(SightSpec, "radius"), limits.RADIUS
         )
+        if spec.motion.headings or "angle" in sight.model_fields_set:
+            fields.number("Angle", ("sight", "angle"), sight.angle, _tip(SightSpec, "angle"))
+        for label, key in (("Miss symbol", "miss"), ("Mistake it", "mistake")):
+            if grid.symbol_names or sight.noise_symbols or getattr(sight, key):
+                fields.slider(label, ("sight", key), getattr(sight, key), _tip(SightSpec, key))
         key = "noise_symbols"
         fields.number("Noise symbols", ("sight", key), sight.noise_symbols, _tip(SightSpec, key))
