@@ -6,16 +6,9 @@ length and then leave them alone. Skipping that work also makes compiling much q
 
 from typing import Any
 
-from numba.core import codegen, compiler
+from numba.core import compiler
 
-
-class _Fragment(codegen.JITCodeLibrary):  # type: ignore[misc]
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalize_dynamic_globals()
-        self._finalized = True
+from fogwalk.machine_code import Fragment
 
 
 class FragmentCompiler(compiler.Compiler):  # type: ignore[misc]
@@ -24,11 +17,11 @@ class FragmentCompiler(compiler.Compiler):  # type: ignore[misc]
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
         context = self.state.targetctx
-        self.state.library = _Fragment(context.codegen(), "fragment")
+        self.state.library = Fragment(context.codegen(), "fragment")
         self.state.targetctx = context.subtarget(get_executable=_token)
 
 
-def _token(library: _Fragment, *_: Any) -> Any:
+def _token(library: Fragment, *_: Any) -> Any:
     """numba files a function under its entry point, which here need only be unique."""
     library.finalize()
     return object().__sizeof__  # it insists on a built-in function
