@@ -55,7 +55,8 @@ def carry_tables(earlier: Earlier, new: Moment, agent: Agent, given: Collection[
     numbers, blank = renumbering(old, new), _set_up(new, 0)
     fresh = attributes_of(new.learner, blank, new.agent)
     with muted():
-        carried, notices = _carriable(earlier, new, fresh, numbers, given)
+        is_done = agent.carry(old.learner, numbers)
+        carried, notices = ({}, []) if is_done else _carriable(earlier, new, fresh, numbers, given)
     for path, value in carried.items():
         assign(agent, path, deepcopy(value))
     agent.inherit(old.learner)
@@ -69,7 +70,7 @@ def carry_tables(earlier: Earlier, new: Moment, agent: Agent, given: Collection[
     ]:
         owners = list(dict.fromkeys(path.partition(".")[0] for path in dropped))
         notices.append(f"{_were_not_carried(owners)}, because the agent's `inherit` resets that.")
-    if carried and old.world.goal != new.world.goal:
+    if (is_done or carried) and old.world.goal != new.world.goal:
         notices.insert(
             0,
             f"The tables were learned for the goal '{old.world.goal}', "
