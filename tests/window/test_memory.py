@@ -37,7 +37,13 @@ def test_every_tab_overlay_and_kind_of_breakpoint_follows_the_histories(open_app
     for kind in ("history", "greedy", "entry", "observe"):
         window.choose("Kind", KINDS[kind])
         window.click("Add breakpoint")
-        assert window.shows(history_now(window.moment)) and not window.shows("Cannot break")
+    name, model = history_now(window.moment), window.moment.world.model
+    assert list(window.session.controls.breakpoints) == [
+        f"observe {name}",
+        f"greedy {name} changes",
+        f"q({name} up) changes",
+        f"observe {model.observation_names[window.moment.observation]}",
+    ]
 
 
 def test_the_inspector_offers_the_histories_of_a_place(open_app):

@@ -55,6 +55,14 @@ class HistoryNames(Sequence[str]):
             raise ValueError(f"{value!r} is not among the names")
         return row
 
+    def steps(self, row: int) -> list[str]:
+        """A name in pieces that each end with an observation."""
+        first, *rest = self._histories.parts(row)
+        start = _START * (len(rest) // 2 < self._histories.memory)
+        pairs = zip(rest[::2], rest[1::2], strict=True)
+        later = (self._links[action][1:] + self._observations[seen] for action, seen in pairs)
+        return [start + self._observations[first], *later]
+
     def _readings(self, name: str, depth: int = 0) -> Iterator[list[int]]:
         """Each way to read a name as observations and actions, even if those cannot occur."""
         if name in self._observations:
@@ -71,6 +79,4 @@ class HistoryNames(Sequence[str]):
         return next((row for row in rows if row is not None and self._name(row) == name), None)
 
     def _name(self, row: int) -> str:
-        parts, names = self._histories.parts(row), (self._observations, self._links)
-        is_short = len(parts) // 2 < self._histories.memory
-        return _START * is_short + "".join(names[at % 2][part] for at, part in enumerate(parts))
+        return " ".join(self.steps(row))

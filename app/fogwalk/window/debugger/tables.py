@@ -18,6 +18,7 @@ from fogwalk.window.debugger.inspector import column_names
 from fogwalk.window.session.run_view import RunView
 from fogwalk.window.session.ui_queue import Latest
 from fogwalk.window.ui import listing, style, widgets
+from fogwalk.window.ui.style import px
 from fogwalk.window.workbench import Workbench
 
 _TESTS = {
@@ -30,6 +31,7 @@ _TESTS = {
 }
 _COMPARISON = re.compile(r"([<>!]=|[<>=])\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)")
 _MOST_COLUMNS = 63
+_MOST_LINES = 4  # of a history's name
 _MEASURED = 64  # entries, evenly spread, that set the width of the columns
 _LIVE_ROWS = 20_000  # longer tables are put in order again only while the run stands still
 
@@ -97,7 +99,10 @@ class TableBrowser:
         rows = self.rows if known and known[0] == subject else self.rows[:0]
         widgets.note(f"{len(rows):,} of {len(table):,} rows. Click a heading to sort.")
         titles = [name or "value" for name in column_names(moment, self.table)][:_MOST_COLUMNS]
-        columns = [listing.fitted(axis, names, sorted_by=True)]
+        histories = moment.program.histories if axis == "observation" else None
+        columns = [
+            ("history", px(150)) if histories else listing.fitted(axis, names, sorted_by=True)
+        ]
         sample = values.flat[:: -(-values.size // _MEASURED)].tolist()
         widest = [max(map(figure, sample), key=len)]
         columns += [listing.fitted(title, widest) for title in titles]
@@ -113,12 +118,22 @@ class TableBrowser:
         for at in listing.rows(name, columns, range(len(rows)), scrolls=True, sort=sort):
             row = int(rows[at])
             best = int(values[row].argmax())
-            if listing.row_link(names[row], "Click to inspect") and self.table in moment.axes:
+            label, tip = names[row], "Click to inspect"
+            if histories:
+                label, tip = _stacked(histories.names.steps(row), moment.memory), f"{label}\n{tip}"
+            if listing.row_link(label, tip, name=names[row]) and self.table in moment.axes:
                 self._inspect(self.table, (row, *map(int, np.unravel_index(best, table.shape[1:]))))
             stands_out = values[row, best] > values[row].min()
             for value in values[row, : len(titles)].tolist():
                 is_best = stands_out and value == values[row, best]
                 listing.cells(figure(value), colour=style.theme.accent if is_best else None)
+
+
+def _stacked(steps: list[str], memory: int) -> str:
+    """A history's latest steps, one to a line. Every row must have the same height."""
+    count = min(memory + 1, _MOST_LINES)
+    shown = steps[-count:] + [" "] * (count - len(steps))
+    return "… " * (len(steps) > count) + "\n".join(shown)
 
 
 @lru_cache(maxsize=1)

@@ -27,7 +27,8 @@ def cell(words: str, colour: Colour | None = None, *, right: bool = False) -> No
 
 def row_link(label: str, tip: str, *, chosen: bool = False, name: str = "") -> bool:
     """The first cell of a table's row, which makes the whole row a link."""
-    shown = widgets.literal(widgets.shortened(label, imgui.get_content_region_avail().x))
+    room = imgui.get_content_region_avail().x
+    shown = widgets.literal("\n".join(widgets.shortened(line, room) for line in label.split("\n")))
     flags = imgui.SelectableFlags_.span_all_columns
     clicked, _ = imgui.selectable(f"{shown}###{name or label}", chosen, flags)
     widgets.tooltip(tip)

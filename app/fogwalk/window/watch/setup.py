@@ -47,8 +47,6 @@ class Setup:
         self._draw_seed(moment.seed)
         widgets.heading("Agent")
         self._draw_agents(view)
-        if not moment.agent.cls.given_model:
-            self._draw_memory(moment)
         self._transfer.draw(view)
         widgets.heading("Steer by hand")
         self._manual_control.draw()
@@ -105,6 +103,8 @@ class Setup:
                 tip = "Close this run and go on with the other"
                 if widgets.button(f"Close run {index + 1}", tip, symbol="xmark", compact=True):
                     self._close(index)
+        if not focused.moment.agent.cls.given_model:
+            self._draw_memory(focused.moment)
         if len(views) == 1:
             self._draw_compare(focused)
 
