@@ -135,6 +135,11 @@ class Moment:
         moves = self.last(self.episode_steps) if moves is None else moves
         began = self.steps - self.episode_steps
         by_hand = (each for each in self._timeline.interventions if isinstance(each, Teleport))
+        errs = bool(self.program.sightings.root.errs)
+
+        def noticed(step: int) -> Ints:
+            return (self.percepts(moves[step])[0] if step < len(moves) else self.seen).instances
+
         return Episode(
             actions=np.array([move.action for move in moves], np.int64),
             rewards=np.array([move.reward for move in moves], float),
@@ -143,6 +148,8 @@ class Moment:
             noise_cells=self.noise_cells,
             began_by_hand=any(move.step == began for move in by_hand),
             is_whole=len(moves) == self.episode_steps,
+            noticed=noticed if errs else None,
+            first_glance=glance_at(self._env.sight_key, began, 0) if errs else 0,
         )
 
     @cached_property
