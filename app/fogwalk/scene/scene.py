@@ -1,5 +1,7 @@
 """One view of a world: the map or graph, a run's moment on it, overlays and their legend."""
 
+from dataclasses import replace
+
 import numpy as np
 from pygame import Rect, Surface, Vector2
 
@@ -9,7 +11,7 @@ from fogwalk.scene.charts import draw_chart
 from fogwalk.scene.description import describe, is_known
 from fogwalk.scene.draw.camera import Camera
 from fogwalk.scene.draw.shapes import Point, stamp
-from fogwalk.scene.draw.text import fitted
+from fogwalk.scene.draw.text import chip, fitted
 from fogwalk.scene.draw.theme import Colour, Theme, symbol_colour
 from fogwalk.scene.graph.layout import GraphLayout
 from fogwalk.scene.graph.painter import GraphPainter
@@ -58,7 +60,10 @@ class Scene:
     ) -> None:
         """Fill a 32-bit surface. Without a moment, draw the bare world."""
         subject = self._resolve(moment, options)
-        panes, legend, legend_area = self._arrange(surface.get_rect(), self._keys(moment, options))
+        # A map that is hidden or revealed stays where it is, so the true one's legend counts too.
+        legends = [self._keys(moment, options, subject)]
+        legends += [self._keys(moment, options, replace(subject, eyes=""))] * bool(subject.known)
+        panes, legend, legend_area = self._arrange(surface.get_rect(), legends)
         self._maps = panes.maps
         if self._contents.footer:
             surface.fill(self.theme.background)
@@ -68,6 +73,8 @@ class Scene:
             cards = Cards(moment, subject.sensed, self.theme, self.scale)
             cards.draw(surface.subsurface(panes.maps[0]), only_now=subject.eyes == "senses")
         self._draw_footers(surface, moment)
+        if moment and subject.sensed and subject.known:
+            self._draw_last_move(surface, moment)
         if panes.chart:
             self._draw_chart(surface, panes.chart)
         legend.draw(surface.subsurface(legend_area))
@@ -76,7 +83,8 @@ class Scene:
         self, width: int, moment: Moment | None = None, options: DrawOptions = _PLAIN
     ) -> int:
         """The height at which a picture of this width has no room to spare."""
-        legend = Legend(self._keys(moment, options), width, self.theme, self.scale)
+        keys = self._keys(moment, options, self._resolve(moment, options))
+        legend = Legend(keys, width, self.theme, self.scale)
         margins = 2 * round(_MARGIN * self.scale)
         return self._contents.height_for(width, margins, self._largest_unit) + legend.height
 
@@ -110,27 +118,29 @@ class Scene:
     @property
     def _contents(self) -> Contents:
         subject, copies = self._subject, len(self._subject.fills)
-        footer = round(_FOOTER * self.scale) * (copies > 1 or subject.sensed is not None)
+        footer = round(_FOOTER * self.scale) * (copies > 1 or not subject.has_map)
         extent = self._layout.extent if subject.has_map else _CARDS
         return Contents(extent, copies, footer, subject.chart is not None)
 
-    def _arrange(self, whole: Rect, keys: list[list[Key]]) -> tuple[Panes, Legend, Rect]:
-        """The panes, the legend and its area: below or beside, whichever suits the map."""
+    def _arrange(self, whole: Rect, legends: list[list[list[Key]]]) -> tuple[Panes, Legend, Rect]:
+        """The panes, the first legend and its area: below or beside, whichever suits the map."""
         width, height = whole.size
-        below = Legend(keys, width, self.theme, self.scale)
+        look = self.theme, self.scale
+        below = [Legend(keys, width, *look) for keys in legends]
         for column in _COLUMNS:
             side = min(round(column * self.scale), width)
-            beside = Legend(keys, side, self.theme, self.scale, is_column=True)
-            if beside.height <= height:
+            beside = [Legend(keys, side, *look, is_column=True) for keys in legends]
+            if fits := max(legend.height for legend in beside) <= height:
                 break
-        top = height - below.height if below.height < height / 2 else height
+        top = height - max(legend.height for legend in below)
+        top = top if top > height / 2 else height
         above = self._contents.share(Rect(0, 0, width, top))
-        if beside.height <= height and width > 2 * side and not above.chart:
+        if fits and width > 2 * side and not above.chart:
             left = self._contents.share(Rect(0, 0, width - side, height))
-            unit = above.unit if top < height else 0
+            unit = 0 if top == height and below[0].height else above.unit
             if min(left.unit, self._largest_unit) > 1.03 * min(unit, self._largest_unit):
-                return left, beside, Rect(width - side, 0, side, height)
-        return above, below, Rect(0, top, width, height - top)
+                return left, beside[0], Rect(width - side, 0, side, height)
+        return above, below[0], Rect(0, top, width, height - top)
 
     def _draw_maps(self, surface: Surface, moment: Moment | None, options: DrawOptions) -> None:
         painter, subject = self._painter(self._maps[0]), self._subject
@@ -145,7 +155,7 @@ class Scene:
         if len(subject.fills) > 1:
             lines = [fill.title if fill else "" for fill in subject.fills]
         else:
-            lines = [last_move(moment)] if moment and subject.sensed else []
+            lines = [last_move(moment)] if moment and not subject.has_map else []
         for area, line in zip(self._maps, lines, strict=False):
             bottom: float = area.bottom
             if subject.has_map:  # close under a map that does not fill its pane
@@ -153,6 +163,16 @@ class Scene:
                 bottom = min(bottom, area.top + max(edge, area.height / 2))
             if words := fitted(line, (area.width * 0.96, room), room * 0.56, self.theme.text):
                 stamp(surface, words, (area.centerx, bottom + room * 0.45))
+
+    def _draw_last_move(self, surface: Surface, moment: Moment) -> None:
+        """Under the map, or if that leaves no room, over the edge that is far from the agent."""
+        area, theme = self._maps[0], self.theme
+        words = chip(last_move(moment), round(16 * self.scale), theme.raised, theme.text)
+        y = self.camera.to_pixels(self._layout.extent)[1] + words.height
+        if y > area.bottom - words.height / 2:
+            is_low = self.camera.to_pixels(self.position(moment.observation))[1] > area.h * 0.3
+            y = words.height * 0.7 if is_low else area.bottom - words.height * 0.7
+        stamp(surface.subsurface(area), words, (area.centerx, y))
 
     def _draw_chart(self, surface: Surface, area: Rect) -> None:
         assert self._subject.chart is not None
@@ -187,9 +207,10 @@ class Scene:
             self._layers = []
         return self._subject
 
-    def _keys(self, moment: Moment | None, options: DrawOptions) -> list[list[Key]]:
+    def _keys(
+        self, moment: Moment | None, options: DrawOptions, subject: Subject
+    ) -> list[list[Key]]:
         theme, layout, size = self.theme, self._layout, text_size(self.scale)
-        subject = self._resolve(moment, options)
         paragraphs = [[Key(None, options.caption, is_title=True)]] if options.caption else []
         if options.legend:
             if fill := subject.fills[0]:

@@ -127,6 +127,15 @@ def swatch(size: int, colour: Colour, alpha: float = 1, outlined: bool = False) 
     return canvas.sprite()
 
 
+@lru_cache(maxsize=16)
+def rimmed_swatch(size: int, colour: Colour, theme: Theme) -> Surface:
+    """For a colour that may be close to the background's."""
+    canvas = Canvas.centred(size / 2)
+    canvas.box(ORIGIN, (size, size), size / 4, colour)
+    canvas.box(ORIGIN, (size, size), size / 4, theme.wall, outline=size / 12)
+    return canvas.sprite()
+
+
 @lru_cache(maxsize=64)
 def halo(radius: int, width: float, colour: Colour) -> Surface:
     canvas = Canvas.centred(radius)

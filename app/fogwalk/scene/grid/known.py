@@ -96,17 +96,17 @@ class KnownCells:
 
 def known_keys(world: World, subject: Subject, theme: Theme, size: int) -> list[Key]:
     """The legend while the truth is hidden."""
-    titles = {"senses": "What the agent senses now", "seen": "What it has sensed in this episode"}
+    titles = {"senses": "Sensed now", "seen": "Sensed in this episode"}
     title = titles.get(subject.eyes) or subject.eyes.partition(":")[2]
     if subject.eyes == "seen" and subject.known and subject.sensed and subject.sensed.missing:
-        title = f"What it has sensed in the last {len(subject.sensed.actions):,} steps"
+        title = f"Sensed in the last {len(subject.sensed.actions):,} steps"
     keys = [Key(None, shorten(title, 50), is_title=True)]
     keys += [Key(None, subject.known.note)] if subject.known else []
     if grid := world.grid:
-        keys += [Key(glyphs.swatch(size, _ground(theme), outlined=True), FLOOR)]
+        keys += [Key(glyphs.rimmed_swatch(size, _ground(theme), theme), FLOOR)]
         if grid.has_sight or grid.sensed_walls or not subject.sensed:
             keys.append(Key(glyphs.swatch(size, theme.wall), WALL))
-        keys.append(Key(glyphs.swatch(size, theme.unseen), "unknown"))
+        keys.append(Key(glyphs.rimmed_swatch(size, theme.unseen, theme), "unknown"))
         if noise_names(world):
             keys.append(Key(glyphs.noise(size // 3, theme.noise, theme, True), "noise symbol"))
         keys += [Key(None, f"goal: {shorten(world.goal, 30)}")] if world.goal else []
