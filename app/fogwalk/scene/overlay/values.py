@@ -130,7 +130,7 @@ def _fill(key: str, moment: Moment, options: DrawOptions) -> Fill:
         case "memory":
             return _memory(moment, options)
         case "picture" if isinstance(picture := moment.pictures[table], CellMap):
-            return Fill(table, picture.note, _bare, *finite_range(picture.values), cells=picture)
+            return _picture(table, picture, moment.world)
         case "traces":
             return _traces(moment)
     return _table(moment, table or moment.main_table or "", by_action=kind == "wedges")
@@ -212,6 +212,16 @@ def _memory(moment: Moment, options: DrawOptions) -> Fill:
         note = f"{found} {len(recall.states):,} steps of a copy made at step {recall.step:,}"
     ideal = replace(_belief(moment, options), title="The ideal belief")
     return replace(_probabilities("Where it was with such a memory", note, shares), beside=ideal)
+
+
+def _picture(title: str, picture: CellMap, world: World) -> Fill:
+    """An agent that does not know the map's size may overhang it. That part sets no colours."""
+    assert world.grid is not None
+    left, top = picture.origin
+    rows = slice(max(-top, 0), max(world.grid.height - top, 0))
+    columns = slice(max(-left, 0), max(world.grid.width - left, 0))
+    low, high = finite_range(picture.values[rows, columns])
+    return Fill(title, picture.note, _bare, low, high, cells=picture)
 
 
 def _probabilities(title: str, note: str, by_state: Floats | None) -> Fill:
