@@ -41,7 +41,7 @@ def draw_chart(
     top = (spare - height) // 2
     heading.draw(surface.subsurface(0, top, surface.width, heading.height))
     body = surface.subsurface(0, top + heading.height, surface.width, height)
-    drawer.draw(body, body.get_rect().inflate(-size, -size // 2))
+    drawer.draw(body, body.get_rect().inflate(-2 * size, -size // 2))
     legend.draw(surface.subsurface(0, top + heading.height + height, surface.width, legend.height))
 
 

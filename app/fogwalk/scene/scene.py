@@ -199,9 +199,8 @@ class Scene:
         return self._cached_painter[1]
 
     def _resolve(self, moment: Moment | None, options: DrawOptions) -> Subject:
-        length = options.episode and len(options.episode.actions)
         is_ending = options.progress < 1 and moment and not moment.episode_steps
-        key = moment, options.overlays, length, options.recall, is_ending
+        key = moment, options.overlays, id(options.episode), options.recall, is_ending
         if key != self._subject_key:
             self._subject, self._subject_key = subject_of(self.world, moment, options), key
             self._layers = []

@@ -176,6 +176,8 @@ class GridLayout(WorldLayout):
                 keys.append(Key(glyphs.swatch(size, colour, 1 if tile.solid else 0.4, True), name))
         if grid.has_sight and moment:
             keys.append(Key(glyphs.swatch(size, theme.light, 0.3, True), "in view"))
+            if symbols and symbols.errs:
+                keys.append(Key(glyphs.swatch(size, theme.bad, 0, True), "missed or mistaken"))
             if symbols and symbols.noise_count:
                 keys.append(Key(glyphs.noise(size // 3, theme.noise, theme, True), "noise symbol"))
         if moment and grid.sensed_walls:

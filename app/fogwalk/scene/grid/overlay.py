@@ -91,7 +91,8 @@ class GridOverlay:
     def _cells(self, layer: Surface, fill: Fill, picture: CellMap) -> None:
         """A glow that lets the map show through, the more so where the value is low."""
         values = within(picture, self._viewport.visible)
-        alpha = np.where(np.isnan(values), 0, 0.25 + 0.65 * np.nan_to_num(fill.shares(values)))
+        shares = abs(2 * fill.shares(values) - 1) if fill.is_signed else fill.shares(values)
+        alpha = np.nan_to_num(0.12 + 0.78 * np.sqrt(shares))
         parts = fill.colours(values, self._theme)[..., None].view(np.uint8) * alpha[..., None]
         pixels = parts.round().astype(np.uint8).view(np.uint32)[..., 0]
         self._viewport.paint_image(layer, pixels, self._viewport.visible)

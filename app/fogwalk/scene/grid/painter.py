@@ -1,24 +1,23 @@
 """A moment on a map: the light, the agent with its trail and sensors, and what is picked out."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 import pygame
 from pygame import Surface, Vector2
 
-from fogwalk.arrays import Floats, Ints
+from fogwalk.arrays import Floats
 from fogwalk.engine import Moment, Transition
 from fogwalk.learning import CellMap
 from fogwalk.scene.draw import glyphs
 from fogwalk.scene.draw.shapes import OVER, Canvas, stamp, unpack
-from fogwalk.scene.draw.theme import Colour
 from fogwalk.scene.draw.tiles import Coat
 from fogwalk.scene.grid.background import Background
 from fogwalk.scene.grid.known import KnownCells
 from fogwalk.scene.grid.layout import GridLayout
+from fogwalk.scene.grid.light import Light
 from fogwalk.scene.grid.overlay import SMALLEST_SPLIT, GridOverlay
-from fogwalk.scene.grid.viewport import GridViewport, crop
+from fogwalk.scene.grid.viewport import GridViewport
 from fogwalk.scene.overlay.options import DrawContext, DrawOptions
 from fogwalk.scene.overlay.places import NO_ACTION, changed_entries, changed_instances
 from fogwalk.scene.overlay.values import Arrows, Fill
@@ -28,12 +27,6 @@ from fogwalk.world.grid.geometry import NO_HEADING
 
 _TRAIL = 48
 _MOST_NOTCHES = 300
-
-
-class _View(NamedTuple):
-    cell: int  # that the light falls from
-    field: Ints
-    brightness: float
 
 
 class GridPainter(Painter):
@@ -47,8 +40,10 @@ class GridPainter(Painter):
         self._viewport = GridViewport(layout.grid, context)
         self._unit = self._viewport.unit
         self._background = Background(layout, context, self._viewport)
+        self._light = Light(layout, context.theme, self._viewport, self._background)
         is_roomy = self._unit >= 44 * context.scale
         self._radius = max(8 * context.scale, self._unit * (0.19 if is_roomy else 0.42))
+        self._largest_label = 20 * context.scale
         self._agent_at: Vector2 | None = None
 
     def layer(self, fill: Fill | None, arrows: Arrows | None, known: CellMap | None) -> Layer:
@@ -74,16 +69,16 @@ class GridPainter(Painter):
     def _paint_truth(
         self, surface: Surface, moment: Moment | None, options: DrawOptions, layer: Layer
     ) -> None:
-        views = self._views(moment, options)
+        views = self._light.views(moment, options)
         if views:
-            self._light(surface, views)
+            self._light.paint(surface, views)
         else:
             surface.blit(self._background.ground)
         if layer.surface:
             surface.blit(layer.surface, special_flags=OVER)
         surface.blit(self._background.signs, special_flags=OVER)
         if views:
-            self._outline_view(surface, max(views, key=lambda view: view.brightness).field)
+            self._light.outline(surface, views)
         if moment:
             self._noise(surface, moment, layer.fill)
             self._changes(surface, moment, options)
@@ -97,6 +92,7 @@ class GridPainter(Painter):
         surface.blit(known)
         self._agent_at = None
         if self._grid.tells_cell:
+            self._light.outline_as_told(surface, moment, options)
             self._pointers(surface, options)
             options = replace(options, trail=options.trail and "senses" not in options.overlays)
             self._agent(surface, moment, options, as_told=True)
@@ -106,6 +102,7 @@ class GridPainter(Painter):
         surface = Surface(self._context.size, 0, 32)
         surface.fill(theme.background)
         area = viewport.area(viewport.whole).inflate(self._unit / 2, self._unit / 2)
+        surface.fill(theme.border, area.inflate(2, 2).clip(surface.get_rect()))
         surface.fill(theme.unseen, area.clip(surface.get_rect()))
         if box:
             known = KnownCells(picture, box, self._layout.world, theme)
@@ -116,10 +113,6 @@ class GridPainter(Painter):
             size = round(min(max(self._unit * 0.7, 11 * self._context.scale), self._largest_label))
             known.mark(surface, viewport.area(box).topleft, self._unit, size)
         return surface
-
-    @property
-    def _largest_label(self) -> float:
-        return 20 * self._context.scale
 
     def _print_chances(
         self, surface: Surface, layer: Layer, fill: Fill, chances: Floats, spots: Floats
@@ -135,64 +128,6 @@ class GridPainter(Painter):
             )
             spots = spots - np.outer(lift, (0, 1))
         print_probabilities(surface, fill, chances, spots, round(size), self._theme)
-
-    def _views(self, moment: Moment | None, options: DrawOptions) -> list[_View]:
-        grid = self._grid
-        if options.view_from:
-            cells = self._viewport.flat([options.view_from]).tolist()
-            return [_View(cell, grid.field_of_view(cell), 1) for cell in cells]
-        if not (moment and options.fog and grid.has_sight):
-            return []
-        shares = [(moment.state, 1.0)]
-        if step := step_under_way(moment, options):
-            share = eased(options.progress)
-            shares = [(step.state, 1 - share), (step.next_state, share)]
-        return [_View(int(grid.state_cell[s]), grid.seen_from(s), share) for s, share in shares]
-
-    def _light(self, surface: Surface, views: list[_View]) -> None:
-        """Fog everywhere, but for the field of view and the whole of each instance in it."""
-        grid, viewport, theme, background = (
-            self._grid,
-            self._viewport,
-            self._theme,
-            self._background,
-        )
-        surface.blit(background.fogged)
-        clears = [
-            np.union1d(self._floor_of(view.field), self._instance_cells(view.field))
-            for view in views
-        ]
-        if not (box := viewport.bounds(np.concatenate(clears))):
-            return
-        rows, columns = np.mgrid[box.top : box.bottom, box.left : box.right]
-        cells = rows * grid.width + columns
-        fog, glow = np.ones(cells.shape), np.zeros(cells.shape)
-        for (cell, field, share), clear in zip(views, clears, strict=True):
-            away = np.hypot(rows - cell // grid.width, columns - cell % grid.width)
-            fog -= share * np.isin(cells, clear)
-            glow += share * np.isin(cells, field) * (1 - 0.6 * away / (grid.sight_radius + 1))
-        glow *= ~crop(grid.solid, box) * 0.44
-        parts = _ink(theme.fog, fog.clip(0, 1) * background.fog_alpha) + _ink(theme.light, glow)
-        area = viewport.area(box).clip(surface.get_rect())
-        surface.blit(background.ground, area, area)
-        viewport.paint_image(surface, parts.round().astype(np.uint8).view(np.uint32)[..., 0], box)
-
-    def _floor_of(self, field: Ints) -> Ints:
-        return field[~self._grid.solid.ravel()[field]]
-
-    def _instance_cells(self, field: Ints) -> Ints:
-        seen = np.unique(self._grid.instance_at.ravel()[field])
-        return self._layout.cells_of(seen[seen >= 0].tolist())
-
-    def _outline_view(self, surface: Surface, field: Ints) -> None:
-        theme, unit = self._theme, self._unit
-        width = self._background.line_width
-        edge = theme.light if theme.is_dark else theme.warning
-        if self._viewport.is_detailed:
-            floor = self._floor_of(field)
-            self._viewport.paint_cells(surface, floor, Coat(edge, 0, 0, unit * 0.2, width * 0.6))
-            coat = Coat(theme.agent, 0, 0, unit * 0.27, width * 1.2)
-            self._viewport.paint_cells(surface, self._instance_cells(field), coat)
 
     def _noise(self, surface: Surface, moment: Moment, fill: Fill | None) -> None:
         first = len(self._layout.shelves)
@@ -319,8 +254,3 @@ class GridPainter(Painter):
 
     def _at(self, state: int) -> Vector2:
         return self._viewport.pixel(self._layout.position(state))
-
-
-def _ink(colour: Colour, alpha: Floats) -> Floats:
-    """Premultiplied blue, green, red and alpha for each cell."""
-    return np.multiply.outer(alpha, [*colour[::-1], 255])

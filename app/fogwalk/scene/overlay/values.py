@@ -221,7 +221,7 @@ def _picture(title: str, picture: CellMap, world: World) -> Fill:
     rows = slice(max(-top, 0), max(world.grid.height - top, 0))
     columns = slice(max(-left, 0), max(world.grid.width - left, 0))
     low, high = finite_range(picture.values[rows, columns])
-    return Fill(title, picture.note, _bare, low, high, cells=picture)
+    return Fill(title, picture.note, _bare, min(low, 0), high, cells=picture)
 
 
 def _probabilities(title: str, note: str, by_state: Floats | None) -> Fill:

@@ -108,7 +108,7 @@ class SceneView:
             self._world,
             moment,
             options_key or replace(options, episode=None),
-            options.episode and len(options.episode.actions),
+            id(options.episode),
             scene.camera.state,
             style.theme.name,
             scale,
