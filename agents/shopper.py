@@ -22,7 +22,7 @@ from fogwalk.learning.relations import Relations
 from . import _shopper_mind as mind
 from ._guess import Guess
 from ._moves import ACTION, HEADING, STEPS, Effects, Search, X, Y
-from ._store_map import FINISH, HAZARD, SAFE, UNTRIED, StoreMap
+from ._store_map import FINISH, HAZARD, PAGE, SAFE, UNTRIED, StoreMap
 
 SEARCHING, SURVEYING, GOING, SHORTENING, COMBING, TRYING = range(6)
 PHASES = (
@@ -66,7 +66,7 @@ class Shopper(Agent):
 
     def setup(self, task: Task) -> None:
         self.knows_goal = False
-        self.work = task.table(1)  # the mean number of poses searched for each step of exploring
+        self.work = task.table(1)  # poses searched for each step, up to the first goal
         self._store = StoreMap(task)
         self._guess = Guess(task)
         self._effects = Effects(task)
@@ -75,7 +75,7 @@ class Shopper(Agent):
         self._phase = SURVEYING if self.survey else SEARCHING
         self._target_x = self._target_y = 0
         self._last_action = 0
-        self._explored = self._searched = 0
+        self._steps = self._searched = 0
 
     def begin(self, seen: Percept) -> None:
         x, y = seen.cell
@@ -93,6 +93,10 @@ class Shopper(Agent):
         self._feel(step)
         self._look(step.next)
         self._last_action = step.action
+        self._steps += 1
+        if step.reached_goal and not self.knows_goal:
+            self.knows_goal, self.work[0] = True, self._searched / self._steps
+            self._search.drop_plan()
 
     def _feel(self, step: Step) -> None:
         """Learn from the move what sight cannot tell: slips, pits, and floor that is barred."""
@@ -110,11 +114,9 @@ class Shopper(Agent):
             self._search.drop_plan()
         if moved:
             outcome = FINISH if step.reached_goal else HAZARD if step.terminated else SAFE
-            is_expected = store.is_finish(new_x, new_y) == step.reached_goal and outcome != HAZARD
-            if not is_expected or (step.reached_goal and not self.knows_goal):
+            if outcome == HAZARD or store.is_finish(new_x, new_y) != step.reached_goal:
                 self._search.drop_plan()
             store.note_outcome(new_x, new_y, outcome)
-        self.knows_goal |= step.reached_goal
 
     def _look(self, seen: Percept) -> None:
         store, (x, y) = self._store, seen.cell
@@ -138,18 +140,14 @@ class Shopper(Agent):
                 self._phase = TRYING
                 return -1
         (x, y), search = seen.cell, self._search
-        pose, searched = search.pose(self._store.place(x, y), seen.heading), 0
+        pose = search.pose(self._store.place(x, y), seen.heading)
         if search.advised(pose) < 0:
             if self._phase != GOING:
                 search.drop_plan()
             search.start(pose, x, y, seen.heading, self._last_action)
             if not self._plan():
                 self._comb()
-            searched = search.length
-        if self._phase in (SEARCHING, SURVEYING):
-            self._explored += 1
-            self._searched += searched
-            self.work[0] = self._searched / self._explored
+            self._searched += search.length
         return search.advised(pose)
 
     def _plan(self) -> bool:
@@ -261,7 +259,7 @@ class Shopper(Agent):
             entry += 1
         # It has been everywhere, so one of the obstacles that it has met may be a mistake.
         self._phase = COMBING
-        for place in range(64 * (store.pages + 1)):
+        for place in range(PAGE**2 * (store.pages + 1)):
             self._combed[place], store.bumps[place] = False, 0
             if store.outcome[place] == HAZARD:
                 store.outcome[place] = UNTRIED
