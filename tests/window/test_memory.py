@@ -25,6 +25,13 @@ def test_a_memory_is_chosen_and_stays_as_far_as_each_world_allows(open_app):
     assert window.shows("so it is now 2")
 
 
+def test_each_of_two_runs_has_its_own_memory(open_app):
+    window = open_app("cheese-maze")
+    window.choose("Compare with…", "q-learning")
+    window.choose("Second memory", "last step")
+    assert [view.moment.memory for view in window.session.views] == [0, 1]
+
+
 def test_every_tab_overlay_and_kind_of_breakpoint_follows_the_histories(open_app):
     window = open_app("cheese-maze", steps=3000, size=TALL, memory=2)
     for overlay in list_overlays(window.moment):

@@ -103,20 +103,22 @@ class Setup:
                 tip = "Close this run and go on with the other"
                 if widgets.button(f"Close run {index + 1}", tip, symbol="xmark", compact=True):
                     self._close(index)
-        if not focused.moment.agent.cls.given_model:
-            self._draw_memory(focused.moment)
+            if not agent.cls.given_model:
+                self._draw_memory(view.moment, index)
         if len(views) == 1:
             self._draw_compare(focused)
 
-    def _draw_memory(self, moment: Moment) -> None:
+    def _draw_memory(self, moment: Moment, index: int) -> None:
         tip = (
             "The agent also sees this many of its last observations and actions, and its tables "
             f"have a row for each history: now {moment.program.task.observations:,}. "
             "A change restarts the run."
         )
         widgets.field("Memory", tip, 64)
-        memory = widgets.choice("Memory", moment.memory, _MEMORIES, _MEMORIES, tip)
+        name = "Second memory" if index else "Memory"
+        memory = widgets.choice(name, moment.memory, _MEMORIES, _MEMORIES, tip)
         if memory != moment.memory:
+            self._session.controls.focus = index
             alter_focused(self._bench, partial(replace, memory=memory))
 
     def _draw_compare(self, view: RunView) -> None:
