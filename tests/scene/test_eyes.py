@@ -96,7 +96,10 @@ def test_a_cone_is_lit_and_laid_on_the_map_the_way_that_the_agent_faces(tmp_path
 
 
 @pytest.mark.parametrize("headings", ["true", "false"])
-def test_the_seen_map_is_every_view_that_the_agent_got_with_its_errors(tmp_path, headings):
+def test_the_seen_map_is_every_view_that_the_agent_got_with_its_errors(
+    tmp_path, monkeypatch, headings
+):
+    monkeypatch.setattr("fogwalk.scene.overlay.senses._STRETCH", 7)
     rows = "\n".join([".a..#..b", ".a.S..cb", "....#...", "Gcc....#"])
     legend = "\n".join(f'{char} = {{ symbol = "{char}" }}' for char in "abc")
     text = f'map = """\n{rows}\n"""\nstep_limit = 60\n[legend]\n{legend}\n'

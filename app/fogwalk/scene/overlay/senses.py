@@ -1,21 +1,26 @@
 """What the agent has sensed, with nothing of the truth in it: all that `eyes` overlays may draw."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from fogwalk.arrays import Floats, Ints
 from fogwalk.engine import Moment
+from fogwalk.engine.program import Program
 from fogwalk.formatting import figure
 from fogwalk.learning import CellMap
 from fogwalk.scene.overlay.options import DrawOptions
 from fogwalk.world import World
 from fogwalk.world.grid import line_of_sight
-from fogwalk.world.grid.geometry import STEPS
+from fogwalk.world.grid.geometry import STEPS, Grid
 from fogwalk.world.grid.symbols import NOISE
 
 FLOOR, WALL = "floor", "wall"
+_STRETCH, _MOST_STRETCHES = 128, 8192
+_stretches: WeakKeyDictionary[Program, dict[object, CellMap]] = WeakKeyDictionary()
 
 
 class Sensed(NamedTuple):
@@ -67,11 +72,37 @@ def last_move(moment: Moment) -> str:
 
 
 def known_map(moment: Moment, sensed: Sensed, *, only_now: bool) -> CellMap:
-    """Each view, laid round the cell that the agent was told. The latest sight of a cell counts."""
+    """Each view, laid round the cell that the agent was told. The latest sight of a cell counts.
+
+    A long episode is mapped in stretches, which are kept, so a step costs the same at any length.
+    """
+    count, kept = len(sensed.states), _stretches.setdefault(moment.program, {})
+    if len(kept) > _MOST_STRETCHES:
+        kept.clear()
+    parts = []
+    for first in [count - 1] if only_now else range(0, count, _STRETCH):
+        steps = slice(first, first + _STRETCH)
+        when = moment.steps - count + first, sensed.missing + first
+        key = when, hash((sensed.states[steps].tobytes(), sensed.observations[steps].tobytes()))
+        parts.append(kept.get(key) or _stretch_map(moment, sensed, steps))
+        if steps.stop <= count and not sensed.missing:
+            kept[key] = parts[-1]
+    corners = np.array([part.origin for part in parts])
+    ends = corners + [part.values.shape[::-1] for part in parts]
+    origin = corners.min(axis=0)
+    values = np.full((ends.max(axis=0) - origin)[::-1], np.nan)
+    for part, (left, top), (right, bottom) in zip(
+        parts, corners - origin, ends - origin, strict=True
+    ):
+        np.copyto(values[top:bottom, left:right], part.values, where=~np.isnan(part.values))
+    return CellMap(values, _names(moment.world), tuple(origin))
+
+
+def _stretch_map(moment: Moment, sensed: Sensed, steps: slice) -> CellMap:
     grid = moment.world.grid
     assert grid is not None
-    pairs = (sensed.states * moment.world.model.observations + sensed.observations)[::-1]
-    latest = np.sort(len(pairs) - 1 - np.unique(pairs[: 1 if only_now else None], True)[1])
+    pairs = sensed.states[steps] * moment.world.model.observations + sensed.observations[steps]
+    latest = steps.start + np.sort(len(pairs) - 1 - np.unique(pairs[::-1], return_index=True)[1])
     views = _faultless_views(moment, sensed.states[latest])
     which, rows, columns = np.nonzero(views != line_of_sight.UNSEEN)
     told, reach = sensed.observations[latest][which], views.shape[1] // 2
@@ -129,11 +160,16 @@ def _faultless_views(moment: Moment, states: Ints) -> Ints:
     grid, symbols = moment.world.grid, moment.world.symbols
     if not (grid and grid.has_sight):
         return np.full((len(states), 1, 1), line_of_sight.FLOOR)
-    things = grid.things(moment.noise_cells)
+    things = _things(grid, tuple(moment.noise_cells.tolist()))
     views = grid.sight.views(grid.state_cell[states], grid.state_facing[states], things)
     if symbols:
         views = np.where(views >= 0, symbols.instance_symbol[np.maximum(views, 0)], views)
     return views.reshape(len(states), grid.sight.side, -1)
+
+
+@lru_cache(maxsize=2)
+def _things(grid: Grid, noise_cells: tuple[int, ...]) -> Ints:
+    return grid.things(np.array(noise_cells, np.int64))
 
 
 def _names(world: World) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ from fogwalk.engine import Episode, Progress, Run
 from fogwalk.engine.evaluation.recall import Recall
 from fogwalk.errors import FogwalkError
 from fogwalk.scene.overlay.options import DrawOptions
+from fogwalk.scene.overlay.subject import subject_of
 from fogwalk.scene.overlay.values import needs_replay
 from fogwalk.window.platform import clock
 from fogwalk.window.session.run_view import RunView
@@ -41,7 +42,7 @@ class OverlayInputs:
         wants_recall = "memory" in overlays and view.moment.memory_state is not None
         return DrawOptions(
             overlays,
-            episode=self._whole_episode(view) if wants_episode else None,
+            episode=self._whole_episode(view, overlays) if wants_episode else None,
             recall=self._recall(view) if wants_recall else None,
         )
 
@@ -49,14 +50,18 @@ class OverlayInputs:
         for serial in self._recalled.keys() - {view.serial for view in views}:
             self._recalled.pop(serial).stop.set()
 
-    def _whole_episode(self, view: RunView) -> Episode | None:
+    def _whole_episode(self, view: RunView, overlays: tuple[str, ...]) -> Episode | None:
         """Perhaps a few steps short, but never that of another episode."""
 
         def replay(run: Run, _: Progress) -> tuple[object, Episode]:
-            return (view.serial, run.episodes), run.episode_so_far()
+            episode = run.episode_so_far()
+            if "seen" in overlays:  # most of the work is kept, so a frame will not have to do it
+                subject_of(run.world, run.moment(), DrawOptions(("seen",), episode=episode))
+            return (view.serial, run.episodes, "seen" in overlays), episode
 
-        answer = self._episode.get(view.moment, replay)
-        return answer[1] if answer and answer[0] == (view.serial, view.moment.episodes) else None
+        answer = self._episode.get((view.moment, "seen" in overlays), replay)
+        wanted = view.serial, view.moment.episodes, "seen" in overlays
+        return answer[1] if answer and answer[0] == wanted else None
 
     def _recall(self, view: RunView) -> Recall | None:
         session, steps = self._session, view.moment.steps
