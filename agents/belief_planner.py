@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,12 +12,16 @@ from fogwalk.learning import AgentParams, Field, Task, at_start, best, figure
 from fogwalk.learning.component import Scratch
 from fogwalk.world import Model
 
-from .qmdp import Qmdp, expected_rewards, planning_discount
+from .qmdp import Qmdp, planning_discount, visible_values
 
-if TYPE_CHECKING:
-    from fogwalk.analysis.solver import Bounds
-
+CLOSE = 1e-6  # the solver stops early when its bounds differ by this share
 ROW_OVERHEAD = 50  # multiplications that take as long as finding a row
+
+
+class Plan(NamedTuple):
+    vectors: Floats  # [state, vector]
+    actions: Ints  # by vector
+    worth: float  # the solver's lower bound
 
 
 class BeliefPlanner(Qmdp):
@@ -31,12 +35,6 @@ class BeliefPlanner(Qmdp):
             description="The most work that the solver may do; a million takes about a second",
             json_schema_extra=at_start,
         )
-        gap: float = Field(
-            1e-6,
-            ge=0,
-            description="The solver stops when its bounds are this close",
-            json_schema_extra=at_start,
-        )
         look_ahead: int = Field(
             50_000,
             ge=0,
@@ -46,19 +44,20 @@ class BeliefPlanner(Qmdp):
 
     def setup(self, task: Task) -> None:
         super().setup(task)
+        model, each = task.model, task.model.outcomes
+        rewards = np.add.reduceat(each.probability * each.reward, each.first[:-1])
+        self._rewards = task.constant(rewards.reshape(model.states, model.actions))
         self._discount = planning_discount(task)
-        self._rewards = task.constant(expected_rewards(task.model))
         self._scores = np.zeros(len(self._vector_action)).view(Scratch)
         self._looked_ahead = False
         # The work of looking ahead from one state: a row of vectors for all that can follow.
-        model = task.model
-        branches = np.diff(model.sensor.first)[model.outcomes.sensor_row].sum() / model.states
+        branches = np.diff(model.sensor.first)[each.sensor_row].sum() / model.states
         self._work_by_state = branches * (len(self._scores) + ROW_OVERHEAD)
 
     def plan(self, task: Task) -> tuple[Floats, Ints]:
-        bounds, vectors = solution(task.model, planning_discount(task), self.work, self.gap)
-        self._bounds = task.constant([bounds.lower, bounds.upper])
-        return vectors, bounds.policy.actions
+        vectors, actions, worth = solution(task.model, planning_discount(task), self.work)
+        self._worth = task.constant([worth])  # like the vectors, it is made afresh for a save
+        return vectors, actions
 
     def value_actions(self) -> None:
         """Either way, the best action's value is one that the agent is sure to earn on average."""
@@ -85,8 +84,10 @@ class BeliefPlanner(Qmdp):
         return total
 
     def status(self) -> Mapping[str, str]:
-        lower, count = figure(self._bounds[0]), len(self._scores)
-        return {**super().status(), "Plan": f"worth {lower}, {count:,} vectors"}
+        worth = f"at least {figure(self._worth[0])}"
+        if self._discount != self.gamma:
+            worth += f" at γ = {figure(self._discount)}"
+        return {**super().status(), "Its plan earns": worth}
 
     def value_formula(self, action: int) -> str:
         name, belief = self.task.action_names[action], self.belief()
@@ -103,14 +104,22 @@ class BeliefPlanner(Qmdp):
 
 
 @lru_cache(maxsize=2)
-def solution(model: Model, discount: float, work: int, gap: float) -> tuple["Bounds", Floats]:
-    """The bounds, and their vectors as columns. Every run in one world shares them."""
-    from fogwalk.analysis.solver import Solver  # here, since it takes a while
+def solution(model: Model, discount: float, work: int) -> Plan:
+    """Every run in one world shares it."""
+    from fogwalk.analysis.solver import Bounds, Solver  # here, since scipy takes a while
+    from fogwalk.analysis.solver.observed import is_observed
+
+    if is_observed(model):  # then there is no information to value, and QMDP's plan is the best
+        q = visible_values(model, discount)
+        return Plan(q, np.arange(model.actions), model.start @ q.max(axis=1))
+
+    def have_met(bounds: Bounds) -> bool:
+        return bounds.gap <= CLOSE * abs(bounds.lower)
 
     try:
-        bounds = Solver(model, discount=discount).advance(gap=gap, work=work)
+        bounds = Solver(model, discount=discount).advance(gap=0, work=work, progress=have_met)
         vectors = np.ascontiguousarray(bounds.policy.vectors.T)
     except FogwalkError as error:
         raise FogwalkError(f"belief-planner cannot plan here. {error}") from None
-    vectors.flags.writeable = False
-    return bounds, vectors
+    vectors.flags.writeable = False  # so that runs share it
+    return Plan(vectors, bounds.policy.actions, bounds.lower)

@@ -76,8 +76,8 @@ class Qmdp(Agent):
     def status(self) -> Mapping[str, str]:
         tied, share = np.isclose(self.belief(), self.certainty).sum(), percent(self.certainty, 2)
         if tied > 1:
-            return {"Likeliest": f"{tied:,} states, {share} each"}
-        return {"Likeliest": f"{self.task.model.state_names[self.tracker.likeliest()]}, {share}"}
+            return {"Likeliest": f"{tied:,} states ({share} each)"}
+        return {"Likeliest": f"{self.task.model.state_names[self.tracker.likeliest()]} ({share})"}
 
     def pictures(self) -> Mapping[str, AlphaVectors]:
         model = self.task.model
@@ -116,21 +116,13 @@ def planning_discount(task: Task) -> float:
     return task.discount if task.discount < 1 else min(1 - 1 / (1 + task.step_limit), 0.9999)
 
 
-def expected_rewards(model: Model) -> Floats:
-    """By state and action."""
-    outcomes = model.outcomes
-    rewards = np.add.reduceat(outcomes.probability * outcomes.reward, outcomes.first[:-1])
-    return rewards.reshape(model.states, model.actions)
-
-
 @lru_cache(maxsize=2)
 def visible_values(model: Model, discount: float) -> Floats:
     """Q(s, a) for an agent that sees the state, by value iteration."""
-    from scipy.sparse import csr_array  # here, since it takes a while
+    from fogwalk.analysis.solver.process import Process  # here, since scipy takes a while
 
-    outcomes, rewards = model.outcomes, expected_rewards(model)
-    weights = discount * outcomes.probability * ~outcomes.ends
-    moves = csr_array((weights, outcomes.next_state, outcomes.first), (rewards.size, model.states))
+    process = Process.of(model, discount)
+    rewards, moves = process.reward, process.matrix()  # the moves' weights include the discount
     # By then a reward has reached the farthest state, and whatever comes later has faded.
     enough = model.states + (math.log(PRECISION, discount) if discount else 0)
     values = np.zeros(model.states)
@@ -138,8 +130,9 @@ def visible_values(model: Model, discount: float) -> Floats:
         q: Floats = rewards + (moves @ values).reshape(rewards.shape)
         values, before = np.maximum.reduce(list(q.T)), values
         if sweep >= enough or (abs(values - before) <= PRECISION * abs(values)).all():
+            q.flags.writeable = False  # so that runs share it
             return q
     raise FogwalkError(
-        f"qmdp cannot plan here: with {model.states:,} states and a discount of {discount:g}, "
-        "value iteration does not settle in a few seconds. Use a smaller world or discount."
+        f"No plan can be made here: with {model.states:,} states and a discount of {discount:g}, "
+        "value iteration does not settle within its budget. Use a smaller world or discount."
     )

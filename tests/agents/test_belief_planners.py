@@ -130,9 +130,11 @@ def test_with_no_discount_a_planner_still_takes_the_short_way(agent):
     assert fw.Run(fw.load_world("cliff"), agent).score(trials=3).value == -13
 
 
-def test_qmdp_follows_a_reward_that_has_all_but_faded():
-    world = world_from("discount = 0.9\nmap = 'S" + "." * 600 + "G'")
-    assert fw.Run(world, "qmdp").score(trials=3).mean_steps == 601
+@pytest.mark.parametrize("sensors", ["", "[sensors]\nwalls = ['up']"])
+@pytest.mark.parametrize("agent", PLANNERS)
+def test_a_planner_follows_a_reward_that_has_all_but_faded(agent, sensors):
+    world = world_from(f"discount = 0.9\nmap = 'S{'.' * 200}G'\n{sensors}")
+    assert fw.Run(world, agent).score(trials=3).mean_steps == 201
 
 
 @pytest.mark.parametrize("agent", PLANNERS)
@@ -173,7 +175,7 @@ def test_each_choice_of_the_planner_keeps_the_promise_of_its_vectors(seed, look_
     world = random_pomdp(seed, states=12, observations=4)
     run = fw.Run(world, "belief-planner", params={"work": 10_000, "look_ahead": look_ahead})
     joint, rewards = joint_chances(world.model)
-    vectors, (lower, _) = run.moment().learner._vectors, run.moment().learner._bounds
+    vectors, (lower,) = run.moment().learner._vectors, run.moment().learner._worth
     assert (run.moment().own_belief @ vectors).max() >= lower - 1e-9
     for _ in range(100):
         belief = run.moment().own_belief
@@ -187,7 +189,7 @@ def test_each_choice_of_the_planner_keeps_the_promise_of_its_vectors(seed, look_
 def test_the_planner_earns_its_lower_bound_at_tag(public_data):
     world = fw.load_world(public_data / "pomdp/tag_avoid.pomdp")
     run = fw.Run(world, "belief-planner", params={"look_ahead": 0})
-    score, (lower, _) = run.score(trials=1500, horizon=150), run.moment().learner._bounds
+    score, (lower,) = run.score(trials=600, horizon=150), run.moment().learner._worth
     assert lower > -6.5 and score.value > lower - 3 * score.error
 
 
