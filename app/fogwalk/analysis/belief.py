@@ -1,8 +1,10 @@
 """Where an ideal observer would believe the agent is."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from fogwalk.arrays import Bools, Floats, Ints
+from fogwalk.arrays import Floats, Ints
 from fogwalk.world import World
 from fogwalk.world.core.episode import Episode
 from fogwalk.world.core.model import Model
@@ -23,11 +25,14 @@ class BeliefFilter:
     """
 
     def __init__(self, world: World) -> None:
-        self._model, self._symbols = world.model, world.symbols
+        self._model = world.model
+        self._symbols = None if world.views else world.symbols  # else the observation has them
         self._seen_from = world.model.sensor_matrix().tocsc()
         self._seen_from.sum_duplicates()
         self._sightings: tuple[Ints, Ints] | None = None
+        self._noticed: Callable[[int], Ints] | None = None
         self._setting: tuple[bool, bytes] | None = None
+        self._first_glance = 0
         self._history: Floats = np.zeros((0, 4))
         self._kept: dict[int, Belief] = {}  # by step
         self.needs_whole_episode = not _shows_its_state(world)
@@ -40,9 +45,10 @@ class BeliefFilter:
             return None
         step = self._resume(episode)
         belief = self._kept.pop(step) if step % _KEPT_EVERY else self._kept[step]
-        for action, reward, observation, state in self._history[step + 1 :].tolist():
-            belief = self._follow(belief, int(action), reward, int(observation), int(state))
-            if (step := step + 1) % _KEPT_EVERY == 0:
+        for action, reward, observation, _ in self._history[step + 1 :].tolist():
+            step += 1
+            belief = self._follow(belief, int(action), reward, int(observation), step)
+            if step % _KEPT_EVERY == 0:
                 self._kept[step] = belief
         self._kept[step] = belief
         return belief
@@ -56,6 +62,9 @@ class BeliefFilter:
             self._setting, self._kept = setting, {}
             if self._symbols:
                 self._sightings = self._symbols.sightings(episode.noise_cells)
+        if episode.first_glance != self._first_glance:
+            self._first_glance, self._kept = episode.first_glance, {}
+        self._noticed = episode.noticed
         shared = min(len(history), len(self._history))
         differs = (history[:shared] != self._history[:shared]).any(axis=1)
         shared = int(differs.argmax()) if differs.any() else shared
@@ -65,34 +74,45 @@ class BeliefFilter:
             model = self._model
             prior = (~model.terminal).astype(np.float64) if episode.began_by_hand else model.start
             states = np.flatnonzero(prior)
-            sensed = int(episode.observations[0]), int(episode.states[0])
             rows = model.start_sensor_row[states]
-            self._kept[0] = self._weigh(states, prior[states], rows, *sensed)
+            self._kept[0] = self._weigh(
+                states, prior[states], rows, int(episode.observations[0]), 0
+            )
         return max(self._kept)
 
     def _follow(
-        self, belief: Belief, action: int, reward: float, observation: int, seen_from: int
+        self, belief: Belief, action: int, reward: float, observation: int, step: int
     ) -> Belief:
         outcomes, (states, probabilities) = self._model.outcomes, belief
         origin, each = entries_of(outcomes.first, states * self._model.actions + action)
         weights = probabilities[origin] * outcomes.probability[each]
         weights[outcomes.ends[each] | (outcomes.reward[each] != reward)] = 0
         rows = outcomes.sensor_row[each]
-        return self._weigh(outcomes.next_state[each], weights, rows, observation, seen_from)
+        return self._weigh(outcomes.next_state[each], weights, rows, observation, step)
 
     def _weigh(
-        self, states: Ints, weights: Floats, sensor_rows: Ints, observation: int, seen_from: int
+        self, states: Ints, weights: Floats, sensor_rows: Ints, observation: int, step: int
     ) -> Belief:
         column = slice(*self._seen_from.indptr[observation : observation + 2])
         shown_by, chance = self._seen_from.indices[column], self._seen_from.data[column]
         at = np.minimum(shown_by.searchsorted(sensor_rows), len(shown_by) - 1)
         weights = weights * chance[at] * (shown_by[at] == sensor_rows)
+        weights = weights * self._chance_of_sighting(states, step)
         fits = weights > 0
-        if self._sightings:
-            fits &= _has_same_view(states, seen_from, *self._sightings)
         possible, which = np.unique(states[fits], return_inverse=True)
         summed = np.bincount(which, weights[fits])
         return possible.astype(np.int64), summed / summed.sum()
+
+    def _chance_of_sighting(self, states: Ints, step: int) -> Floats | float:
+        """In proportion, the chance that from each state it notices just the instances it did."""
+        if not (self._symbols and self._sightings):
+            return 1.0
+        (first, instances), truly = self._sightings, int(self._history[step, 3])
+        noticed = self._noticed(step) if self._noticed else instances[slice(*first[truly:][:2])]
+        which, entry = entries_of(first, states)
+        found = np.bincount(which[np.isin(instances[entry], noticed)], minlength=len(states))
+        missed = first[states + 1] - first[states] - found
+        return np.where(found == len(noticed), float(self._symbols.miss) ** missed, 0.0)
 
 
 def bayes_terms(
@@ -109,14 +129,6 @@ def bayes_terms(
         for amounts in (weights, weights * np.bincount(outcome, fits, len(each)))
     )
     return predicted, joint
-
-
-def _has_same_view(states: Ints, other: int, first: Ints, instances: Ints) -> Bools:
-    view, begins = instances[first[other] : first[other + 1]], first[states]
-    same: Bools = first[states + 1] - begins == len(view)
-    if len(view):
-        same[same] = (instances[begins[same, None] + np.arange(len(view))] == view).all(axis=1)
-    return same
 
 
 def _shows_its_state(world: World) -> bool:

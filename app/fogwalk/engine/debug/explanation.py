@@ -1,7 +1,7 @@
 """Why the agent did what it did, for one step."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -10,6 +10,7 @@ import numpy as np
 from fogwalk.arrays import Ints
 from fogwalk.engine.behaviour import has_outgrown_explain
 from fogwalk.engine.debug.own_account import BeliefUpdate, belief_update, own_numbers
+from fogwalk.engine.debug.seeing import errors_of_sight
 from fogwalk.engine.replay.moment import Moment, Transition
 from fogwalk.engine.state.faults import AgentFault, agent_errors
 from fogwalk.formatting import counted, figure
@@ -58,6 +59,8 @@ class Explanation:
     estimated_from: int = 0  # the times that `act` was asked for the probabilities; 0 if exact
     history: str | None = None  # what it chose by, if the run has a `memory`
     belief: BeliefUpdate | None = None  # if the agent has one of its own
+    view: list[list[int]] | None = None  # `seen.view`, if the world has sight
+    errors_of_sight: Sequence[str] = ()
 
     def as_json(self) -> dict[str, Any]:
         options = [option._asdict() for option in self.options]
@@ -87,6 +90,8 @@ class Explanation:
             for option in self.options
         ]
         lines = [f"in view: {', '.join(self.symbols)}"] if self.symbols else []
+        if self.errors_of_sight:
+            lines.append(f"errors of sight: {', '.join(self.errors_of_sight)}")
         if self.history is not None:
             lines.append(f"remembered: {self.history}")
         lines.append(f"options: {', '.join(options)}")
@@ -124,7 +129,7 @@ def explain(
 
     `ask` counts how often copies of the agent choose each action.
     """
-    model, move = after.world.model, after.last(1)[0]
+    model, grid, move = after.world.model, after.world.grid, after.last(1)[0]
     table, policy = after.acted_on, before.policy() if before.policy_is_behaviour else None
     values = before.table(table)[move.row] if table else None
     shares = None if policy is None else policy[move.row]
@@ -175,6 +180,8 @@ def explain(
         belief=belief_update(before, after, move),
         rule=faults + _rule(before, after, step),
         estimated_from=asked,
+        view=step.seen.view.tolist() if grid and grid.has_sight else None,
+        errors_of_sight=errors_of_sight(after, move.state, step.seen),
         history=after.labels("observation")[move.row] if after.memory else None,
     )
 

@@ -9,8 +9,10 @@ from imgui_bundle import imgui
 from fogwalk.analysis.metrics import TITLES
 from fogwalk.engine import Explanation, Moment
 from fogwalk.engine.debug.own_account import BeliefUpdate
+from fogwalk.engine.debug.seeing import what_it_saw
 from fogwalk.formatting import counted, figure, told_apart
 from fogwalk.scene.draw.theme import symbol_colour
+from fogwalk.window.debugger.seeing import draw_view
 from fogwalk.window.session.run_view import RunView
 from fogwalk.window.ui import listing, style, widgets
 from fogwalk.window.ui.axes import Axis
@@ -74,12 +76,16 @@ class Why:
         imgui.text_disabled(episode)
 
         widgets.heading("It saw")
-        if story.observation == story.state:
-            widgets.text(f"Its true place, {story.state}.")
-        else:
-            widgets.text(f"“{story.observation}”, while it was really at {story.state}.")
+        if story.view:
+            draw_view(story.view, moment.world)
+            imgui.same_line()
+        imgui.begin_group()
+        widgets.text(what_it_saw(moment.world, story.observation, story.state))
         if moment.world.symbols:
             _draw_symbols("In view", story.symbols, moment.world)
+        imgui.end_group()
+        if story.errors_of_sight:
+            widgets.text(f"It {', and '.join(story.errors_of_sight)}.", theme.warning)
         if story.history is not None:
             widgets.text(f"It chose by the history “{story.history}”.")
 
@@ -96,7 +102,7 @@ class Why:
         symbols = moment.world.symbols
         # The map shows the view after the step, unless the agent has since been put elsewhere.
         if symbols and moment.episode_steps and story.step == moment.steps:
-            now = [symbols.names[kind] for kind in symbols.instance_symbol[moment.in_view]]
+            now = [symbols.names[kind] for kind in moment.seen.symbols]
             if now != story.symbols:
                 _draw_symbols("Now in view", now, moment.world)
         if story.ending:
