@@ -19,6 +19,9 @@ self.n = np.array([0, 5, -2])
 self.i32 = np.array([7, 2**30, -3], np.int32)
 self.u8 = np.array([200, 0, 3], np.uint8)
 self.f32 = np.array([0.1, 0.7, 3.0], np.float32)
+self.w = np.sin(np.arange(19 * 110).reshape(19, 110)).astype(np.float32)
+self.v = np.cos(np.arange(19)).astype(np.float32)
+self.wide = np.cos(np.arange(3 * 21).reshape(3, 21))
 self.m = np.array([True, False, True])
 self.out = np.zeros(3)
 self.x, self.zero, self.k, self.big, self.flag = 0.75, 0.0, 2, 2**40, True
@@ -64,7 +67,7 @@ def in_python(case):
     return vars(names["self"])
 
 
-def check_case(path, number, case):
+def check_case(path, number, case, tolerances=(1e-12, 1e-14)):
     """Returns the run, having checked that it did what Python does."""
     expected, run = in_python(case), fw.Run(world_from("S...G"), path, params={"case": number})
     try:
@@ -76,7 +79,7 @@ def check_case(path, number, case):
     for name, value in expected.items():
         found = getattr(run.moment().learner, name)
         if np.asarray(value).dtype.kind == "f":
-            np.testing.assert_allclose(found, value, 1e-12, 1e-14, err_msg=f"{name} in {case}")
+            np.testing.assert_allclose(found, value, *tolerances, err_msg=f"{name} in {case}")
         else:
             np.testing.assert_array_equal(found, value, err_msg=f"{name} in {case}")
     return run

@@ -93,8 +93,8 @@ def epsilon_greedy_mean(values: Floats, epsilon: float) -> float:
     """The value to expect from `epsilon_greedy`."""
     total = 0.0
     for action in range(len(values)):
-        total += values[action]
-    return (1 - epsilon) * best(values) + epsilon * total / len(values)
+        total += float(values[action])
+    return (1 - epsilon) * float(best(values)) + epsilon * total / len(values)
 
 
 def epsilon_greedy_policy(table: Floats, epsilon: float) -> Floats:
@@ -108,11 +108,11 @@ def roulette(weights: Floats, rng: Rng) -> int:
     pick = rng.random()
     total = float(weights[0])
     for action in range(1, len(weights)):
-        total += weights[action]
+        total += float(weights[action])
     pick *= total
     choice, passed = 0, -0.0
     for action in range(len(weights) - 1):
-        passed += weights[action]
+        passed += float(weights[action])
         choice += int(passed <= pick)
     return choice
 
@@ -156,7 +156,7 @@ def softmax_mean(values: Floats, temperature: float) -> float:
     for action in range(len(values)):
         weight = _weight(top - values[action], temperature)
         total += weight
-        weighted += weight * values[action]
+        weighted += weight * float(values[action])
     return weighted / total
 
 
@@ -174,7 +174,7 @@ def _weight(shortfall: float, temperature: float) -> float:
 
     A call to the maths library for each action would take longer than all the rest of a step.
     """
-    position = shortfall * (_FINENESS / temperature)
+    position = float(shortfall) * (_FINENESS / temperature)
     position = position if position < _NEGLIGIBLE else _NEGLIGIBLE
     rest = position - np.floor(position)
     series = (1 + _FIRST * rest) + rest * rest * (_SECOND + _THIRD * rest)

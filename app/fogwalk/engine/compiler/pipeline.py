@@ -12,7 +12,6 @@ from numba.core.compiler_machinery import FunctionPass, register_pass
 from fogwalk.engine.compiler.fusion import Fusion
 from fogwalk.engine.compiler.inlining import FragmentCompiler
 from fogwalk.engine.compiler.percept_type import RenameView
-from fogwalk.engine.compiler.python_types import entries
 from fogwalk.engine.compiler.runtime_checks import CHECKS, CheckedLower
 from fogwalk.engine.compiler.semantics import Review
 from fogwalk.engine.compiler.single_precision import SinglePrecisionTyping
@@ -133,9 +132,7 @@ class _Review(_Pass):
     _name = "fogwalk_review"
 
     def run_pass(self, state: Any) -> bool:
-        is_trusted = TRUSTED in state.func_id.func.__globals__
-        is_single = types.float32 in map(entries, state.args)  # the toolkit is written for float64
-        state.metadata[CHECKS] = Review(state, is_trusted and not is_single).needed
+        state.metadata[CHECKS] = Review(state, TRUSTED in state.func_id.func.__globals__).needed
         return False
 
 

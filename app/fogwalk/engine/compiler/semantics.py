@@ -18,7 +18,7 @@ from numba.np.numpy_support import as_dtype
 from fogwalk.engine.compiler import runtime_checks as checks
 from fogwalk.engine.compiler import supported
 from fogwalk.engine.compiler.lowering import Choice, Method, Object
-from fogwalk.engine.compiler.python_types import PythonTypes, Unsampled, entries, is_scalar
+from fogwalk.engine.compiler.python_types import PythonTypes, Unsampled, entries, is_scalar, plain
 from fogwalk.engine.compiler.toolkit_types import RuleType, make_step
 from fogwalk.engine.state.layout import Array, Kind, Number
 from fogwalk.learning import name_terms
@@ -61,7 +61,9 @@ class Review:
 
     def __init__(self, state: Any, is_trusted: bool) -> None:
         self._calls = state.calltypes
-        self._known = PythonTypes(state.func_ir, state.typemap, not is_trusted)
+        # Trusted code is written for float64, so what it does with a float32 is reviewed too.
+        singles = {name for name, kind in state.typemap.items() if entries(plain(kind)) == _SINGLE}
+        self._known = PythonTypes(state.func_ir, state.typemap, bool(singles) or not is_trusted)
         self._type = self._known.numba_type
         self.needed: defaultdict[Any, list[checks.Check]] = defaultdict(list)
         for block in state.func_ir.blocks.values():
@@ -70,7 +72,7 @@ class Review:
                 self._line = statement.loc
                 if isinstance(statement, ir.SetAttr):
                     self._set_attribute(statement)
-                elif not is_trusted:
+                elif not is_trusted or any(each.name in singles for each in statement.list_vars()):
                     self._statement(statement)
 
     def _refuse(self, cause: str) -> NoReturn:

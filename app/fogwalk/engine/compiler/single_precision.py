@@ -27,7 +27,7 @@ class SinglePrecisionTyping:
         return getattr(self._context, name)
 
     def resolve_function_type(self, kind: Any, args: Any, keywords: Any) -> Any:
-        function = kind.typing_key if isinstance(kind, types.Function) else None
+        function = kind.typing_key if isinstance(kind, types.Function) else kind
         given = [plain(each) for each in args]
         if types.float32 in map(entries, given) and not keywords:
             if function is float and given == [types.float32]:
