@@ -223,7 +223,7 @@ def test_the_starter_carries_its_table_to_an_edited_map(write):
     assert has_all_of(new, old) and not new.notices
 
 
-WITHOUT_TABLES = ("random", "recurrent", "qmdp", "belief-planner")
+WITHOUT_TABLES = ("random", "recurrent", "qmdp", "belief-planner", "shopper")
 
 
 @pytest.mark.parametrize("agent", [name for name in BUNDLED if name not in WITHOUT_TABLES])

@@ -26,6 +26,9 @@ from fogwalk.engine.compiler.toolkit_types import make_step, teach_rules
 from fogwalk.learning import Step
 
 _toolkit: dict[Any, Any] = {}  # Fogwalk's own functions, which every kernel shares
+# Copying each long method into all its callers doubles the time to compile a large agent, and
+# gains no speed. These are the methods of a large agent, and the instructions of a long method.
+_MANY_METHODS, _LONG = 40, 90
 
 
 class Translator:
@@ -34,6 +37,10 @@ class Translator:
     def __init__(self, key: str, classes: Collection[type]) -> None:
         self._key, self._classes = key, classes
         self._dispatchers: dict[Any, Any] = {}
+        methods = [own_function(each) for cls in classes for each in vars(cls).values()]
+        own = [method for method in methods if method and not is_toolkit(method)]
+        large = own if len(own) > _MANY_METHODS else ()
+        self._long = {each for each in large if len(list(dis.get_instructions(each))) > _LONG}
 
     def compiled(self, function: FunctionType, owner: type | None = None) -> Any:
         """numba's version of `function`. For a method, `owner` is the class of `self`."""
@@ -54,7 +61,7 @@ class Translator:
         dispatchers[function, parent] = numba.njit(
             twin,
             pipeline_class=AgentCompiler,
-            forceinline=True,
+            forceinline=function not in self._long,
             # The engine's own indices come from a checked model and a checked action.
             boundscheck=not function.__module__.startswith("fogwalk.engine."),
             no_cpython_wrapper=True,
