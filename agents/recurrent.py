@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fogwalk.arrays import Floats
+from fogwalk.arrays import Floats, Ints
 from fogwalk.errors import FogwalkError
 from fogwalk.learning import (
     Agent,
@@ -24,6 +24,7 @@ from fogwalk.learning import (
     roulette,
     softmax_into,
 )
+from fogwalk.learning.component import Axis
 
 Singles = NDArray[np.float32]
 
@@ -48,6 +49,12 @@ class Weights(Component):
         self.mean_square += float(share) * (gradient**2 + TINY - self.mean_square)
         self.values += float(step_size) * gradient / np.sqrt(self.mean_square)
 
+    def take(self, other: Self, places: Ints) -> None:
+        """Copy each row of `other` to its place here. A place of -1 leaves the row out."""
+        kept = places >= 0
+        self.values[places[kept]] = other.values[kept]
+        self.mean_square[places[kept]] = other.mean_square[kept]
+
 
 class Network(Component):
     """A gated memory, with a row for each moment since the last update.
@@ -57,67 +64,78 @@ class Network(Component):
 
     def __init__(self, task: Task, units: int, rows: int, rng: Rng) -> None:
         self.start = task.actions  # in place of the last action, at the start of an episode
-        self.units = units
+        self.units, width = units, 2 * units  # each unit has a proposal and a gate
         outputs = task.actions + 1 + task.actions * CODE
-        from_action = rng.normal(0, 0.5, (task.actions + 1, 2 * units))
-        from_action[:, units:] -= np.linspace(0, 2, units)  # some units start slow to forget
+
+        def offsets_and_gains(count: int) -> Floats:
+            return np.hstack([rng.normal(0, 0.5, (count, width)), np.full((count, width), 0.5)])
+
+        from_action = offsets_and_gains(task.actions + 1)
+        from_action[:, units:width] -= np.linspace(0, 4, units)  # some units are slow to forget
         self.from_action = Weights(from_action)
-        self.from_observation = Weights(rng.normal(0, 0.5, (task.observations, 2 * units)))
-        self.from_memory = Weights(rng.normal(0, 0.5 / math.sqrt(units), (units, 2 * units)))
+        self.from_observation = Weights(offsets_and_gains(task.observations))
+        self.from_memory = Weights(rng.normal(0, 0.5 / math.sqrt(units), (units, width)))
         self.readout = Weights(np.zeros((outputs, units)))
         self.bias = Weights(np.zeros(outputs))
         self.whitening = np.eye(units, dtype=np.float32)
 
         self.observations = np.zeros(rows, np.int64)
         self.last_actions = np.full(rows, self.start)
-        self.squashed = np.zeros((rows, 2 * units), np.float32)  # the proposal, then the gate
         self.earlier = np.zeros((rows, units), np.float32)  # the memory that each row began with
+        self.recalled = np.zeros((rows, width), np.float32)
+        self.squashed = np.zeros((rows, width), np.float32)  # the proposals, then the gates
         self.memories = np.zeros((rows, units), np.float32)
 
     def remember(self, row: int, last_action: int, observation: int) -> None:
         """Each unit moves towards a proposed value, as far as its gate is open."""
         self.last_actions[row], self.observations[row] = last_action, observation
-        earlier, squashed, units = self.earlier[row], self.squashed[row], self.units
+        earlier, recalled, squashed = self.earlier[row], self.recalled[row], self.squashed[row]
         if last_action == self.start:
             earlier.fill(0)
         else:
             earlier[:] = self.memories[row - 1]
-        drive = earlier @ self.from_memory.values
-        drive += self.from_observation.values[observation] + self.from_action.values[last_action]
+        recalled[:] = earlier @ self.from_memory.values
+        # What it did and saw multiplies what it recalls, as evidence does in Bayes' rule.
+        inputs, units = self._inputs(row), self.units
+        drive = inputs[: 2 * units] + inputs[2 * units :] * recalled
         squashed[:] = drive / np.sqrt(1 + drive**2)  # like tanh, and quicker
         self.memories[row] = earlier + (1 + squashed[units:]) / 2 * (squashed[:units] - earlier)
 
+    def _inputs(self, row: int) -> Singles:
+        """The offsets, then the gains."""
+        seen = self.from_observation.values[self.observations[row]]
+        inputs: Singles = seen + self.from_action.values[self.last_actions[row]]
+        return inputs
+
     def improve(self, errors: Singles, step_size: float, share: float) -> None:
         """Backpropagation through time. `errors` is the gradient for the outputs of each row."""
-        rows, units = len(errors), self.units
-        memories, earlier, squashed = (
-            self.memories[:rows],
-            self.earlier[:rows],
-            self.squashed[:rows],
-        )
-        gates = (1 + squashed[:, units:]) / 2
-        room = np.abs(1 - squashed**2)
-        to_drive = room * np.sqrt(room)  # so far, only the slope of the squashing
-        to_drive[:, :units] *= gates
-        to_drive[:, units:] *= (squashed[:, :units] - earlier) / 2
+        rows, units, width = len(errors), self.units, 2 * self.units
         to_memory = errors @ self.readout.values
+        to_recalled = np.empty_like(self.recalled[:rows])
         to_observation = np.zeros_like(self.from_observation.values)
         to_action = np.zeros_like(self.from_action.values)
         to_bias = np.zeros_like(self.bias.values)
-        backwards = self.from_memory.values.T.copy()
+        to_inputs = np.empty_like(to_action[0])
+        to_drive, backwards = to_inputs[:width], self.from_memory.values.T.copy()
         for row in range(rows - 1, -1, -1):
-            here, drive = to_memory[row], to_drive[row]
-            drive[:units] *= here
-            drive[units:] *= here
-            to_observation[self.observations[row]] += drive
-            to_action[self.last_actions[row]] += drive
+            here, squashed = to_memory[row], self.squashed[row]
+            gate = (1 + squashed[units:]) / 2
+            to_drive[:units] = here * gate
+            to_drive[units:] = here * (squashed[:units] - self.earlier[row]) / 2
+            room = np.abs(1 - squashed**2)
+            to_drive *= room * np.sqrt(room)  # the slope of the squashing
+            to_inputs[width:] = to_drive * self.recalled[row]
+            to_recalled[row] = to_drive * self._inputs(row)[width:]
+            to_observation[self.observations[row]] += to_inputs
+            to_action[self.last_actions[row]] += to_inputs
             to_bias += errors[row]
             if row and self.last_actions[row] != self.start:
-                to_memory[row - 1] += here * (1 - gates[row]) + drive @ backwards
+                to_memory[row - 1] += here * (1 - gate) + to_recalled[row] @ backwards
 
+        memories, earlier = self.memories[:rows], self.earlier[:rows]
         self.readout.climb(errors.T @ memories @ self.whitening, step_size, share)
         self.bias.climb(to_bias, step_size, share)
-        self.from_memory.climb(self.whitening @ (earlier.T @ to_drive), step_size, share)
+        self.from_memory.climb(self.whitening @ (earlier.T @ to_recalled), step_size, share)
         self.from_observation.climb(to_observation, step_size, share)
         self.from_action.climb(to_action, step_size, share)
         self._whiten(memories)
@@ -137,8 +155,8 @@ class Network(Component):
 
     def start_again_from(self, row: int) -> None:
         self.last_actions[0], self.observations[0] = self.last_actions[row], self.observations[row]
-        self.earlier[0], self.squashed[0] = self.earlier[row], self.squashed[row]
-        self.memories[0] = self.memories[row]
+        self.earlier[0], self.recalled[0] = self.earlier[row], self.recalled[row]
+        self.squashed[0], self.memories[0] = self.squashed[row], self.memories[row]
 
 
 class Recurrent(Agent):
@@ -164,7 +182,7 @@ class Recurrent(Agent):
         )
 
     def setup(self, task: Task) -> None:
-        if (weights := 2 * self.units * task.observations) > MOST_WEIGHTS:
+        if (weights := 4 * self.units * task.observations) > MOST_WEIGHTS:
             raise FogwalkError(
                 f"{task.observations:,} observations would need {weights:,} weights, and "
                 f"recurrent takes at most {MOST_WEIGHTS:,}. Use fewer units, or a tabular agent."
@@ -279,6 +297,32 @@ class Recurrent(Agent):
             moved = spread * float(bias[value]) + mean - self._mean_return
             bias[value] = moved / self._return_spread
 
+    def carry(self, earlier: Self, numbers: Mapping[Axis, Ints]) -> bool:
+        """Keep the network. A new observation has new weights, and the unused batch is dropped."""
+        seen = numbers.get("observation", np.arange(earlier.task.observations))
+        if self.units != earlier.units or (seen < 0).all():
+            return False
+        done = numbers.get("action", np.arange(self.actions))
+        codes = (done[:, None] * CODE + np.arange(CODE)).ravel()
+        outputs = np.concatenate([done, [self.actions], self.actions + 1 + codes])
+        new, old = self._network, earlier._network
+        new.from_observation.take(old.from_observation, seen)
+        new.from_action.take(old.from_action, np.append(done, new.start))
+        new.from_memory.take(old.from_memory, np.arange(self.units))
+        new.readout.take(old.readout, outputs)
+        new.bias.take(old.bias, outputs)
+        new.whitening[:] = old.whitening
+        self._codes[seen[seen >= 0]] = earlier._codes[seen >= 0]
+        self._steps, self.updates, self.step_size = (
+            earlier._steps,
+            earlier.updates,
+            earlier.step_size,
+        )
+        self.entropy, self.entropy_bonus = earlier.entropy, earlier.entropy_bonus
+        self._mean_return, self._return_spread = earlier._mean_return, earlier._return_spread
+        self._mean_square_advantage = earlier._mean_square_advantage
+        return True
+
     def action_probabilities(self, seen: Percept) -> Floats:
         chances: Floats = self._chances[self._row].copy()
         return chances
@@ -308,7 +352,7 @@ class Recurrent(Agent):
             shares = ", ".join(f"{names[action]} {chances[action]:.1%}" for action in likeliest)
             lines.append(f"With this memory it will choose: {shares}")
         if self.updates == before.updates:
-            return [*lines, f"The weights wait for the batch: {row + 1} of {self.batch} rows"]
+            return [*lines, f"The weights change when the batch is full: {row + 1} of {self.batch}"]
         return [
             *lines,
             f"Update {self.updates:,}: each δ of the batch goes back through the memory, "
