@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import fogwalk as fw
+from fogwalk.analysis.belief import BeliefFilter
 from fogwalk.errors import FogwalkError
 from fogwalk.learning import FLOOR, UNSEEN, WALL, Agent
 from fogwalk.world import WorldSource, build_world
@@ -230,3 +231,63 @@ def test_an_observed_view_is_the_view_that_sight_gives_and_its_noise_stays_put()
     noisy = world(SHOP + CONE + VIEW)
     one, other = (fw.Run(noisy, "random", seed).moment().noise_cells for seed in (1, 2))
     assert one.tolist() == other.tolist()
+
+
+def test_why_says_what_was_missed_and_mistaken():
+    sure = "[sight]\nradius = 1.5\n"
+    told = {}
+    for rules in ("", "miss = 1", "mistake = 1", f"miss = 1\n{VIEW}"):
+        run = fw.Run(world(SHOP.replace('"rug"', '"fish"') + sure + rules), "random")
+        run.move("5,1N")
+        run.advance(1)
+        told[rules] = run.explain()
+    assert told[""].view == [[FLOOR, FLOOR, 1], [FLOOR] * 3, [1, FLOOR, WALL]]
+    assert not told[""].errors_of_sight
+    assert told["miss = 1"].errors_of_sight == ["missed fish"] * 2
+    assert told[f"miss = 1\n{VIEW}"].errors_of_sight == ["missed fish"] * 2
+    assert "took fish for meat" in str(told["mistake = 1"])
+
+
+def test_the_ideal_observer_allows_for_a_sign_that_was_missed():
+    rows = "M#####\nS####S\n.####.\nG####G"
+    legend = '[legend]\nM = { symbol = "sign" }\n[sensors]\nwalls = []\n'
+    hall = world(f"map = '''\n{rows}\n'''\n{legend}[sight]\nradius = 1\nmiss = 0.5")
+    observer, answers = BeliefFilter(hall), set()
+    for seed in range(12):
+        run, noticed = fw.Run(hall, "random", seed), False
+        for looks in (1, 2, 3):
+            noticed |= len(run.moment().seen.symbols) > 0
+            states, chances = observer.after(run.episode_so_far())
+            left = chances[states == 0].sum()
+            assert left == pytest.approx(1 if noticed else 0.5**looks / (1 + 0.5**looks))
+            answers.add(round(left, 3))
+            run.steer("up")
+    assert len(answers) == 4
+
+
+def test_the_ideal_observer_cannot_tell_instances_apart_by_an_observed_view():
+    legend = '[legend]\nM = { symbol = "sign" }\n'
+    hall = world(f"map = '''\nM#M\nS#S\nG#G\n'''\n{legend}{VIEW}[sight]\nradius = 1")
+    _, chances = BeliefFilter(hall).after(fw.Run(hall, "random").episode_so_far())
+    assert chances.tolist() == [0.5, 0.5]
+
+
+class Collector(Agent):
+    def setup(self, task):
+        self.walls = 0
+        self.counts = task.table("symbol")
+
+    def act(self, seen, rng):
+        self.walls += int((seen.view == WALL).sum()) + seen.cell[0]
+        for thing in seen.view.ravel():
+            if thing >= 0:
+                self.counts[thing] += 1
+        return rng.below(self.actions)
+
+
+def test_what_an_agent_made_of_its_views_is_carried_into_an_edited_map():
+    old = fw.Run(world(SHOP), Collector).copy(interpreted=True)
+    old.advance(60)
+    new = fw.Run(world(SHOP.replace("#MM#..FF", "#MM...FF")), Collector, tables_from=old)
+    assert new.moment().learner.walls == old.moment().learner.walls > 0
+    assert new.tables["counts"].tolist() == old.tables["counts"].tolist()

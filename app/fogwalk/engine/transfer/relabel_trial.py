@@ -23,7 +23,7 @@ from fogwalk.engine.transfer.attributes import (
     attributes_of,
     is_numeric,
 )
-from fogwalk.learning import Percept, Rng, Step
+from fogwalk.learning import FLOOR, UNSEEN, WALL, Percept, Rng, Step
 from fogwalk.learning.component import Axis
 
 Holding = Axis | Literal["amounts"]
@@ -179,6 +179,20 @@ def _in_script_order(attribute: Attribute, numbering: Numbering) -> Any:
     return value
 
 
+def _further_senses(old: Moment, symbols: Ints, seed: int) -> dict[str, Any]:
+    """A made-up view with these symbols in it, and a cell if the world tells one."""
+    dice, grid, side = np.random.default_rng(seed), old.world.grid, old.learner.task.view_size
+    view = np.full((side, side), UNSEEN)
+    if grid and grid.has_sight:
+        view = dice.choice([FLOOR, FLOOR, WALL], view.shape)
+        view[side // 2, side // 2] = FLOOR
+        view.flat[dice.integers(view.size, size=len(symbols))] = symbols
+    if not (grid and grid.tells_cell):
+        return {"view": view}
+    state = int(dice.integers(old.world.model.states))
+    return {"view": view, "cell": grid.position(state), "heading": int(grid.state_facing[state])}
+
+
 def _script(old: Moment, numbering: Numbering) -> list[list[Step]]:
     """Episodes that reach the goal, end short of it and are cut, in turn."""
     dice, symbols, task = np.random.default_rng(0), old.world.symbols, old.learner.task
@@ -188,9 +202,11 @@ def _script(old: Moment, numbering: Numbering) -> list[list[Step]]:
     percepts = []
     for observation in numbering["observation"][1 : len(_RENUMBERED)].tolist():
         in_view = dice.permutation(len(kinds))[: dice.integers(4)]
+        further = _further_senses(old, numbering["symbol"][kinds[in_view]], len(percepts))
         in_view = in_view[np.argsort(numbering["instance"][in_view])]
         instances, seen = numbering["instance"][in_view], numbering["symbol"][kinds[in_view]]
         percepts.append(Percept(observation, instances.astype(np.int32), seen.astype(np.int32)))
+        vars(percepts[-1]).update(further)
     length, gamma = max(2, min(_STEPS, task.step_limit)), task.discount
     episodes = []
     for number in range(_EPISODES):
