@@ -31,7 +31,7 @@ def test_the_view_can_be_the_observation_and_the_true_state_is_in_info():
     check_env(env, skip_render_check=True)
     view, info = env.reset(seed=0)
     assert view.tolist() == [[-2, -1, -2], [-2, -1, -1], [-3, -2, -2]]
-    assert env.world.model.state_names[info["state"]] == "1,8"
+    assert env.world.model.state_names[info["state"]] == "1,10"
     with pytest.raises(fw.FogwalkError, match="no view"):
         gymnasium.make("fogwalk.gym:fogwalk/maze-v0", observe="view")
 

@@ -47,9 +47,9 @@ def test_a_cone_holds_the_cells_within_half_its_angle(angle, state, cells):
 def test_the_aisles_of_the_corner_shop_look_alike():
     shop = load_world("corner-shop")
     for x in (1, 4, 7, 10):
-        assert observed(shop, (x, 6)) == {"#.#/#@#/#.#": 1}
-    assert observed(shop, (4, 8)) == observed(shop, (7, 8))
-    assert observed(shop, (7, 5)) == {"#.T/#@#/#.#": 1}
+        assert observed(shop, (x, 8)) == {"#.#/#@#/#.#": 1}
+    assert observed(shop, (4, 10)) == observed(shop, (7, 10))
+    assert observed(shop, (7, 7)) == {"#.T/#@#/#.#": 1}
 
 
 def test_errors_of_sight_multiply_over_the_instances_in_view():

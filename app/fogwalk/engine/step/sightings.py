@@ -6,7 +6,7 @@ import numpy as np
 
 from fogwalk.arrays import Ints
 from fogwalk.learning import Percept, Rng
-from fogwalk.learning.component import Component
+from fogwalk.learning.component import Component, Constant
 from fogwalk.world import World
 from fogwalk.world.grid.geometry import Grid
 from fogwalk.world.grid.line_of_sight import FLOOR, UNSEEN, WALL, Sight
@@ -54,7 +54,7 @@ class Sightings(Component):
         self.instance_symbol = instance_symbol.astype(np.int32)
         self.symbols = self.instance_symbol[instances]
         self.eyes = Eyes(world, noise_cells)
-        self.errs = 0  # whether `glance` matters
+        self.errs: int = Constant(0)  # whether `glance` matters
         self.poses = _poses(world.grid)
 
     def __deepcopy__(self, memo: Any) -> Self:
@@ -98,7 +98,7 @@ class ErringSightings(Sightings):
     def __init__(self, world: World, noise_cells: Ints) -> None:
         super().__init__(world, noise_cells)
         assert world.symbols
-        self.errs, self.kinds = 1, len(world.symbols.names)
+        self.errs, self.kinds = Constant(1), len(world.symbols.names)
         self.missed_below = round(world.symbols.miss * 2**32)
         self.wrong_below = round((world.symbols.miss + world.symbols.mistake) * 2**32)
 

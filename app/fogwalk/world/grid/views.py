@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import count
+from operator import mul
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from fogwalk.arrays import Floats, Ints
 from fogwalk.config.diagnostics import Findings
 from fogwalk.world.core import limits
 from fogwalk.world.core.model import Sensor
-from fogwalk.world.core.sparse import distinct, firsts
+from fogwalk.world.core.sparse import distinct, entries_of, firsts
 from fogwalk.world.grid.geometry import Grid
 from fogwalk.world.grid.line_of_sight import FLOOR, UNSEEN, WALL
 from fogwalk.world.grid.symbols import Symbols
@@ -36,25 +37,30 @@ def observed_views(grid: Grid, symbols: Symbols | None, findings: Findings) -> O
         return None
     noise = symbols.fixed_noise if symbols else None
     views = sight.views(cells, facing, grid.things(cells[:0] if noise is None else noise))
-    first, chances = np.arange(len(cells) + 1), np.ones(len(cells))
     if symbols and symbols.errs:
         bare = sight.views(cells, facing, np.where(grid.solid, WALL, FLOOR).astype(np.int8))
-        in_view = [np.unique(view[view >= 0]) for view in views]
-        ways = sum(len(_readings(symbols, 0)[0]) ** len(each) for each in in_view)
+        truths, truth = _numbered(np.hstack([views, bare]))
+        readings = len(_readings(symbols, 0)[0])
+        ways = [readings ** len(np.unique(each[each >= 0])) for each in truths]
         remedy = "Use a smaller radius, fewer symbols, or no 'mistake' or 'miss'."
-        if _too_many(ways, grid, remedy, findings):
+        if _too_many(sum(map(mul, ways, np.bincount(truth).tolist())), grid, remedy, findings):
             return None
-        misread = [_misread(symbols, *each) for each in zip(views, bare, in_view, strict=True)]
-        first = firsts(np.array([len(chance) for _, chance in misread]))
+        misread = [_misread(symbols, *np.split(each, 2)) for each in truths]
         views, chances = (np.concatenate(part) for part in zip(*misread, strict=True))
-    elif symbols:
-        views = np.where(views >= 0, symbols.instance_symbol[np.maximum(views, 0)], views)
+        counts = np.array(ways)
+        first, (_, entries) = firsts(counts[truth]), entries_of(firsts(counts), truth)
+        different, observation = _numbered(views)
+        sensor = Sensor(first, observation[entries], chances[entries])
+    else:
+        if symbols:
+            views = np.where(views >= 0, symbols.instance_symbol[np.maximum(views, 0)], views)
+        different, observation = _numbered(views.astype(np.int16))
+        sensor = Sensor(np.arange(len(cells) + 1), observation, np.ones(len(cells)))
 
-    different, observation = _numbered(views.astype(np.int16))
     which, place = np.nonzero(different >= 0)
     which, listed = np.divmod(distinct(which * 2**16 + different[which, place]), 2**16)
     return ObservedViews(
-        sensor=Sensor(first, observation, chances),
+        sensor=sensor,
         views=different,
         names=_names(different, grid),
         first=firsts(np.bincount(which, minlength=len(different))),
@@ -70,10 +76,10 @@ def _readings(symbols: Symbols, symbol: int) -> tuple[Ints, Floats]:
     return np.flatnonzero(chances > 0) - 1, chances[chances > 0]
 
 
-def _misread(symbols: Symbols, view: Ints, bare: Ints, in_view: Ints) -> tuple[Ints, Floats]:
+def _misread(symbols: Symbols, view: Ints, bare: Ints) -> tuple[Ints, Floats]:
     """Every way to see a view of instances, and its chance. `bare` is the view without them."""
     views, chances = view[None].astype(np.int16), np.ones(1)
-    for instance in in_view:
+    for instance in np.unique(view[view >= 0]):
         seen_as, chance = _readings(symbols, symbols.instance_symbol[instance])
         shown, at = np.tile(seen_as, len(views))[:, None], view == instance
         views, chances = views.repeat(len(chance), axis=0), np.outer(chances, chance).ravel()
