@@ -105,7 +105,7 @@ def _space(world: World, observe: str) -> gymnasium.Space[Any]:
         raise FogwalkError(f"observe must be 'number' or 'view', not {observe!r}.")
     if not (world.grid and world.grid.has_sight):
         raise FogwalkError(
-            f"{world.name} has no view to observe. Use a map with symbols or a [sight] section."
+            f"{world.name} has no view to observe. Give a map symbols, or a radius under [sight]."
         )
     side, highest = world.grid.sight.side, len(world.symbols.names) - 1 if world.symbols else FLOOR
     return gymnasium.spaces.Box(UNSEEN, highest, (side, side), np.int64)

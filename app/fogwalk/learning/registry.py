@@ -140,7 +140,7 @@ class AgentSpec:
         if self.cls.needs_symbols and not world.symbols:
             return "needs symbols to look at, and this world has none"
         if self.cls.needs_sight and not (world.grid and world.grid.has_sight):
-            return "needs a map with symbols or a [sight] section, and this world is not one"
+            return "needs sight, which only a map with symbols or a radius under [sight] has"
         if self.cls.needs_cell and not (world.grid and world.grid.tells_cell):
             return "needs to observe its cell, and this world does not tell it"
         if self.cls.needs_rewards_of_zero_or_more:

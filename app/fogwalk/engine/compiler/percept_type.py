@@ -75,7 +75,7 @@ def _call(context: Any, builder: Any, senses: Any, name: str, args: list[Any]) -
     return call(builder, args)
 
 
-@lower_builtin(Percept.sensed_by, types.NamedTuple, types.VarArg(types.Any))
+@lower_builtin(Percept.sensed_by, types.NamedTuple, types.VarArg(types.Any))  # type: ignore[untyped-decorator]
 def _sensed_by(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     kind, (fields, senses, _, observation, _) = signature.return_type, args
     context.nrt.incref(builder, signature.args[0], fields)
@@ -111,17 +111,17 @@ class RenameView(FunctionPass):  # type: ignore[misc]
         return True
 
 
-@lower_getattr(PerceptType, _RENAMED)
+@lower_getattr(PerceptType, _RENAMED)  # type: ignore[untyped-decorator]
 def _view(context: Any, builder: Any, kind: PerceptType, seen: Any) -> Any:
     view = builder.extract_value(seen, _VIEW)
     return imputils.impl_ret_borrowed(context, builder, _VIEW_TYPE, view)
 
 
-@lower_getattr(PerceptType, "cell")
+@lower_getattr(PerceptType, "cell")  # type: ignore[untyped-decorator]
 def _cell(context: Any, builder: Any, kind: PerceptType, seen: Any) -> Any:
     return cgutils.pack_array(builder, _pose(context, builder, kind, seen)[:2])
 
 
-@lower_getattr(PerceptType, "heading")
+@lower_getattr(PerceptType, "heading")  # type: ignore[untyped-decorator]
 def _heading(context: Any, builder: Any, kind: PerceptType, seen: Any) -> Any:
     return _pose(context, builder, kind, seen)[2]

@@ -144,7 +144,8 @@ class ObservedSightings(Sightings):
         return seen.sensed_by(self, state, observation, glance)
 
     def view(self, state: int, observation: int, glance: int) -> Ints:
-        return self.views[observation].astype(np.int64).reshape(self.eyes.side, self.eyes.side)
+        view: Ints = self.views[observation].astype(np.int64)
+        return view.reshape(self.eyes.side, self.eyes.side)
 
 
 def sightings_for(world: World, noise_cells: Ints) -> Sightings:

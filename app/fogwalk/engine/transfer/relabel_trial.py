@@ -199,7 +199,7 @@ def _script(old: Moment, numbering: Numbering) -> list[list[Step]]:
     paid = old.world.model.outcomes.reward
     rewards = [float(paid.min()), float(paid.max()), *dice.choice(paid, 4).tolist()]
     kinds = symbols.instance_symbol if symbols else np.zeros(0, np.int32)
-    percepts = []
+    percepts: list[Percept] = []
     for observation in numbering["observation"][1 : len(_RENUMBERED)].tolist():
         in_view = dice.permutation(len(kinds))[: dice.integers(4)]
         further = _further_senses(old, numbering["symbol"][kinds[in_view]], len(percepts))

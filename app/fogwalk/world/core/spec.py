@@ -125,7 +125,7 @@ class Sensors(TomlTable):
 
 
 class SightSpec(TomlTable):
-    """What the agent sees. A map has sight if it has symbols, or this section."""
+    """What the agent sees. A map has sight if it has symbols, or any of these keys."""
 
     radius: float = Field(
         default=3.0, ge=0, le=limits.RADIUS, description="How far the agent sees, in cells"

@@ -37,11 +37,10 @@ slip = 0.0  # the chance of going sideways, half to each side
 # walls = ["up", "right", "down", "left"]
 # miss = 0.1
 # false_alarm = 0.05
-# Or, to make it observe what lies within sight:
-# view = true
+# To make it observe its field of view, write view = true in place of those.
 
-# A map with symbols has sight. This section changes it, or gives sight to any other map.
-# [sight]
+# A map with symbols has sight. These keys change it, or give sight to any other map.
+[sight]
 # radius = 3         # how far it sees
 # angle = 90         # a cone, for an agent with headings
 # noise_symbols = 2  # meaningless symbols, placed by the seed

@@ -35,7 +35,7 @@ class Grid:
     sensed_walls: tuple[str, ...] | None  # None when the agent has no wall sensors
     sight_radius: float
     sight_angle: float = ALL_ROUND
-    sight_is_set: bool = False  # the file has a [sight] section
+    sight_is_set: bool = False  # the file has a key under [sight]
     observes_view: bool = False
 
     @property

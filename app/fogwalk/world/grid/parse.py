@@ -165,7 +165,7 @@ def lay_out(spec: GridSpec, legend: Mapping[str, Tile], tile_at: Ints, findings:
         sight_radius=spec.sight.radius,
         sight_angle=spec.sight.angle,
         observes_view=spec.sensors.view,
-        sight_is_set="sight" in spec.model_fields_set,
+        sight_is_set=bool(spec.sight.model_fields_set),
     )
     # The masks are settled here, before anything is derived from them.
     if spec.start is not None:
