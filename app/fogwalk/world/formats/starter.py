@@ -42,7 +42,6 @@ slip = 0.0  # the chance of going sideways, half to each side
 # A map with symbols has sight. These keys change it, or give sight to any other map.
 [sight]
 # radius = 3         # how far it sees
-# angle = 90         # a cone, for an agent with headings
 # noise_symbols = 2  # meaningless symbols, placed by the seed
 """
 

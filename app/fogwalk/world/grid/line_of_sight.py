@@ -47,7 +47,8 @@ class Sight:
     def centres(self, cells: Ints) -> Ints:
         """Where flat cells lie on the padded map."""
         y, x = np.divmod(np.asarray(cells, np.int64), self._width)
-        return (y + self.reach) * self._stride + x + self.reach
+        centres: Ints = (y + self.reach) * self._stride + x + self.reach
+        return centres
 
     def pairs(self, cells: Ints) -> tuple[Ints, Ints]:
         """Every clear line from the flat `cells`, as (index into `cells`, flat far cell)."""
