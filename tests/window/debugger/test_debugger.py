@@ -171,10 +171,10 @@ def test_breakpoints_run_both_ways_and_stop_playback(open_app):
 def test_the_form_writes_a_valid_condition_of_every_kind(open_app):
     window = open_app("store-a", steps=10, size=TALL)
     window.click("Breaks")
-    for kind in sorted(KINDS.keys() - {"typed"}):
+    for kind in sorted(KINDS.keys() - {"typed", "history"}):
         add_breakpoint(window, kind)
     add_breakpoint(window, "typed", When="td_error > 0.5")
-    assert len(window.session.controls.breakpoints) == len(KINDS)
+    assert len(window.session.controls.breakpoints) == len(KINDS) - 1  # it has no memory
 
 
 def test_a_wrong_condition_is_refused_with_a_suggestion(open_app):

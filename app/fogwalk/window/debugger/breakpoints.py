@@ -110,7 +110,7 @@ class Breakpoints:
         return Command(title, symbol, keys, search, tip, lambda: self.armed)
 
     def _draw_row(self, condition: str, point: Breakpoint) -> None:
-        imgui.push_id(condition)
+        imgui.push_id(widgets.literal(condition))
         side = imgui.get_frame_height() + px(4)
         shown = widgets.shortened(condition, imgui.get_content_region_avail().x - 2 * side - px(12))
         with style.colours(text=style.theme.muted if point.problem else style.theme.text):

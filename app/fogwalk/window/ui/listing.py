@@ -30,7 +30,7 @@ def row_link(label: str, tip: str, *, chosen: bool = False, name: str = "") -> b
     room = imgui.get_content_region_avail().x
     shown = widgets.literal("\n".join(widgets.shortened(line, room) for line in label.split("\n")))
     flags = imgui.SelectableFlags_.span_all_columns
-    clicked, _ = imgui.selectable(f"{shown}###{name or label}", chosen, flags)
+    clicked, _ = imgui.selectable(f"{shown}###{widgets.literal(name or label)}", chosen, flags)
     widgets.tooltip(tip)
     return clicked
 

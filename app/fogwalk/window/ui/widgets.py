@@ -217,7 +217,7 @@ def popup(name: str, opening: bool, width: float = 0, *, leftwards: bool = False
 def option(label: str, chosen: bool = False, tip: str = "", enabled: bool = True) -> bool:
     """One row of a list."""
     flags = 0 if enabled else imgui.SelectableFlags_.disabled
-    clicked, _ = imgui.selectable(f"{literal(label)}###{label}", chosen, flags)
+    clicked, _ = imgui.selectable(f"{literal(label)}###{literal(label)}", chosen, flags)
     tooltip(tip)
     return clicked
 
