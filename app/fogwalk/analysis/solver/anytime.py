@@ -59,6 +59,7 @@ class Solver:
         self._memory, self._seed = Memory(megabytes * 1e6), int(seed)
         self._searches: dict[int | None, Search] = {}  # by their own horizon
         self._process = Process.of(self._model, self._discount)
+        self._slices: dict[Search, Iterator[None]] = {}
         self._is_observed = is_observed(self._model)
         self._can_unroll = True
         self._seconds = 0.0
@@ -93,11 +94,11 @@ class Solver:
                 if progress and progress(self._bounds()):
                     break
                 is_spent = self._work() >= until_work or self._seconds >= until_seconds
-                if is_spent or search.is_finished or found.upper - found.lower <= gap:
+                if is_spent or search.is_finished or found.gap <= gap:
                     break
                 began = time.perf_counter()
                 with _uninterrupted():
-                    search.advance()
+                    next(self._slices.setdefault(search, search.slices()))
                 self._seconds += time.perf_counter() - began
             return self._bounds()
 
@@ -113,6 +114,11 @@ class Solver:
             raise FogwalkError(
                 "With a horizon the best action depends on the steps that are left, which alpha "
                 "vectors do not hold. Solve without a horizon for a policy."
+            )
+        if self._process.fading == 1:
+            raise FogwalkError(
+                "With discount 1, a policy that follows alpha vectors might never finish. "
+                "Give a discount below 1 for a policy."
             )
 
     def _check_reach(self) -> None:
@@ -130,9 +136,7 @@ class Solver:
             is_due = self._is_observed or self._discount**horizon > _TOO_SHORT
             if uncut:
                 found, own = self._interval(), uncut.interval
-                is_due = found.upper - found.lower > 2 * (own.upper - own.lower) + 1e-9 * abs(
-                    own.upper
-                )
+                is_due = found.gap > 2 * own.gap + 1e-9 * abs(own.upper)
             try:
                 if is_due:
                     self._searches[horizon] = self._new_search(horizon)
@@ -182,7 +186,9 @@ class Solver:
     def _policy(self) -> Policy:
         self.check_has_policy()
         with self._lock:
-            vectors, actions = self._searches[None].vectors()
+            search = self._searches[None]
+            assert not isinstance(search, Undiscounted)
+            vectors, actions = search.vectors()
         vectors[:, self._model.terminal] = 0
         return Policy(vectors, actions, digest_of(self._model))
 

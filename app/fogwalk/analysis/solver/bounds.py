@@ -18,6 +18,10 @@ class Interval(NamedTuple):
     least: float = -math.inf
     most: float = math.inf
 
+    @property
+    def gap(self) -> float:
+        return self.upper - self.lower
+
     def narrowed(self, other: "Interval") -> "Interval":
         lower, upper = max(self.lower, other.lower), min(self.upper, other.upper)
         least, most = max(self.least, other.least), min(self.most, other.most)

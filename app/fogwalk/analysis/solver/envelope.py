@@ -151,8 +151,8 @@ def list_node(e: Envelope, node: int, lane: int) -> None:
 
 
 def prune(e: Envelope, group: int) -> None:
-    """Unlist the vectors that were not chosen in the later half of all backups."""
-    since, block = e.backups - max(e.backups // 2, _LEAST_MEMORY), e.first_block[group]
+    """Unlist the vectors that were not used in the last quarter of all backups."""
+    since, block = e.backups - max(e.backups // 4, _LEAST_MEMORY), e.first_block[group]
     while block != NONE:
         for lane in range(block * LANES, (block + 1) * LANES):
             if e.lane_node[lane] != NONE and e.lane_used[lane] < since:

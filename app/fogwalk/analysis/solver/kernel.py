@@ -49,7 +49,7 @@ def _compile(key: str) -> Any:
     return dispatcher.overloads[signature]
 
 
-def _teach_numba(function: FunctionType, taught: set[Any]) -> None:
+def _teach_numba(function: Any, taught: set[Any]) -> None:
     """Let compiled code call a function and all that it calls, each with its annotated types."""
     taught.add(function)
     for name in function.__code__.co_names:
@@ -77,7 +77,7 @@ def _teach_numba(function: FunctionType, taught: set[Any]) -> None:
         *contexts, function, tuple(arguments), result, flags, {}, library
     )
 
-    @lower_builtin(function, *arguments)
+    @lower_builtin(function, *arguments)  # type: ignore[untyped-decorator]
     def call(context: Any, builder: Any, _: Any, values: Any) -> Any:
         context.add_linking_libs([library])
         return context.call_internal(builder, built.fndesc, signature, values)
@@ -113,7 +113,7 @@ def _cell(context: Any, builder: Any, struct: _StructType, address: Any, name: s
     return builder.bitcast(cgutils.gep(builder, address, 8 * cell), pointer)
 
 
-@lower_getattr_generic(_StructType)
+@lower_getattr_generic(_StructType)  # type: ignore[untyped-decorator]
 def _read(context: Any, builder: Any, struct: _StructType, address: Any, name: str) -> Any:
     value = builder.load(_cell(context, builder, struct, address, name))
     if struct.fields[name][1] not in _NUMBERS:  # only Python moves an array, between calls
@@ -121,14 +121,14 @@ def _read(context: Any, builder: Any, struct: _StructType, address: Any, name: s
     return value
 
 
-@lower_setattr_generic(_StructType)
+@lower_setattr_generic(_StructType)  # type: ignore[untyped-decorator]
 def _write(context: Any, builder: Any, signature: Any, values: Any, name: str) -> None:
     struct, given = signature.args
     value = context.cast(builder, values[1], given, _type_of(struct.fields[name][1]))
     builder.store(value, _cell(context, builder, struct, values[0], name))
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def _task_at(_: Any, address: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.inttoptr(values[0], cgutils.voidptr_t)
@@ -137,7 +137,10 @@ def _task_at(_: Any, address: Any) -> Any:
 
 
 def _score_block(context: Any, builder: Any, _: Any, values: Any) -> Any:
-    """`envelope.score_block`, with the sums held in registers, which LLVM does not find alone."""
+    """`envelope.score_block`, with the sums held in registers, which LLVM does not find alone.
+
+    Multiplying and adding are not fused, so that every processor chooses the same vector.
+    """
     row, at, shift, state, weight, begin, end, scores = values
     lanes, single, index = envelope.LANES, ir.FloatType(), ir.IntType(32)
     vector = ir.VectorType(single, lanes)
@@ -149,8 +152,8 @@ def _score_block(context: Any, builder: Any, _: Any, values: Any) -> Any:
         factors = builder.insert_element(vector(ir.Undefined), factor, index(0))
         factors = builder.shuffle_vector(factors, factors, ir.VectorType(index, lanes)(None))
         line = builder.load(builder.gep(rows, [builder.add(which, shift)]), align=4)
-        product = builder.fmul(line, factors, flags=["contract"])
-        builder.store(builder.fadd(builder.load(total), product, flags=["contract"]), total)
+        product = builder.fmul(line, factors)
+        builder.store(builder.fadd(builder.load(total), product), total)
     builder.store(builder.load(total), builder.bitcast(scores, rows.type), align=4)
     reduce = cgutils.get_or_insert_function(
         builder.module, ir.FunctionType(single, [vector]), f"llvm.vector.reduce.fmax.v{lanes}f32"

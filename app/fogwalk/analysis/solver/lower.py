@@ -48,8 +48,9 @@ def back_up_vector(low: Lower, of: Beliefs, begin: int, end: int) -> float:
         low.ceilings[action] = -np.inf
         total = split(t, children, of, begin, end, action)
         for child in range(children.count):
-            lane = best_lane(e, children.beliefs, children.begin[child], children.end[child])
-            low.lanes[child], e.lane_used[lane] = lane, e.backups
+            low.lanes[child] = best_lane(
+                e, children.beliefs, children.begin[child], children.end[child]
+            )
             total += e.found_value
         if total > top:
             best, count, top = action, children.count, total
@@ -59,6 +60,7 @@ def back_up_vector(low: Lower, of: Beliefs, begin: int, end: int) -> float:
     if best != NONE:
         branches = t.branch_first[best * t.classes + t.class_of[of.state[begin]]]
         for child in range(count):
+            e.lane_used[low.best_lanes[child]] = e.backups
             low.usual[branches + low.best_branches[child]] = e.lane_node[low.best_lanes[child]]
         _add_node(low, best, incumbent)
     return top

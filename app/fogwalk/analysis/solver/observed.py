@@ -1,6 +1,7 @@
 """Worlds in which the observation tells the state. They need no beliefs, and nothing compiled."""
 
 import math
+from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -55,10 +56,12 @@ class ValueIteration:
         self.work, self.is_finished = 0, False
         self._sweep()
 
-    def advance(self) -> None:
-        until = self.work + _SLICE
-        while self.work < until and not self.is_finished:
-            self._sweep()
+    def slices(self) -> Iterator[None]:
+        while True:
+            until = self.work + _SLICE
+            while self.work < until and not self.is_finished:
+                self._sweep()
+            yield
 
     def _sweep(self) -> None:
         self._q = self._reward + (self._moves @ self._values).reshape(self._reward.shape)
@@ -99,11 +102,5 @@ class Undiscounted:
             )
         self.interval = Interval(best.value, best.value)
 
-    def advance(self) -> None:
-        """There is nothing left to do."""
-
-    def vectors(self) -> tuple[Floats, Ints]:
-        raise FogwalkError(
-            "With discount 1, a policy that follows alpha vectors might never finish. "
-            "Give a discount below 1."
-        )
+    def slices(self) -> Iterator[None]:
+        return iter(())

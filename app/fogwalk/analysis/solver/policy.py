@@ -7,7 +7,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fogwalk.analysis.solver.controller import Controller
 from fogwalk.arrays import Floats, Ints
+from fogwalk.errors import FogwalkError
+from fogwalk.formatting import figure
 from fogwalk.overwrite_guard import exporting
 
 _MOST_COMPARISONS = 3e8
@@ -37,7 +40,33 @@ class Policy:
                 file.write(f"{action}\n{' '.join(map(repr, vector.tolist()))}\n\n".encode())
 
 
-def undominated(vectors: Floats) -> Ints:
+def by_model_state(
+    c: Controller, nodes: Ints, scale: float, origin: Ints, floor: Floats, most_bytes: float
+) -> tuple[Floats, Ints]:
+    """The vectors and actions of some nodes, with `floor` in the states outside their classes."""
+    nodes, parts = nodes[np.argsort(c.node_class[nodes], kind="stable")], []
+    for group in np.split(nodes, np.flatnonzero(np.diff(c.node_class[nodes])) + 1):
+        begin, end = c.tables.class_first[c.node_class[group[0]] :][:2]
+        states: Ints = np.arange(begin, end)
+        values = scale * c.value[c.value_at[group, None] + states]
+        kept = _undominated(values)
+        parts.append((origin[states], values[kept], c.action[group[kept]]))
+
+    actions = np.concatenate([part[2] for part in parts]).astype(np.int64)
+    if (size := len(actions) * floor.nbytes) > most_bytes:
+        raise FogwalkError(
+            f"The policy has {len(actions):,} vectors, which need {figure(size / 1e6, 2)} MB. "
+            "Allow the solver that many megabytes, or search for less time."
+        )
+    vectors, row = np.tile(floor, (len(actions), 1)), 0
+    for states, values, _ in parts:
+        vectors[row : row + len(values), states] = values
+        row += len(values)
+    kept = _undominated(vectors)  # the start states' own classes repeat some
+    return (vectors, actions) if len(kept) == row else (vectors[kept], actions[kept])
+
+
+def _undominated(vectors: Floats) -> Ints:
     """The rows that no other row matches in every state; or all, where that is slow to find."""
     left, kept = np.argsort(-vectors.sum(axis=1), kind="stable"), []
     if len(vectors) * vectors.size > _MOST_COMPARISONS:

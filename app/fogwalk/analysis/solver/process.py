@@ -39,7 +39,7 @@ class Process:
         reward = np.add.reduceat(each.probability * each.reward, each.first[:-1])
         return cls(
             reward.reshape(-1, model.actions),
-            firsts(goes_on)[each.first],
+            firsts(goes_on.view(np.int8))[each.first],
             weight[goes_on],
             each.next_state[goes_on],
             each.sensor_row[goes_on],
@@ -85,7 +85,10 @@ class Process:
         return Process(
             self.reward[states],
             firsts(np.diff(self.first).reshape(self.reward.shape)[states].ravel()),
-            *(each[moves] for each in (self.weight, self.next_state, self.sensor_row, self.paid)),
+            self.weight[moves],
+            self.next_state[moves],
+            self.sensor_row[moves],
+            self.paid[moves],
             self.origin[states],
             self.sensor,
         )

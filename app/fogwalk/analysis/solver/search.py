@@ -15,20 +15,18 @@ from fogwalk.analysis.solver.envelope import LANES, empty_envelope
 from fogwalk.analysis.solver.lower import Lower
 from fogwalk.analysis.solver.memory import Memory
 from fogwalk.analysis.solver.points import corners
-from fogwalk.analysis.solver.policy import undominated
+from fogwalk.analysis.solver.policy import by_model_state
 from fogwalk.analysis.solver.process import Process
 from fogwalk.analysis.solver.tables import ROOT, tables_of
 from fogwalk.analysis.solver.tasks import Task
 from fogwalk.analysis.solver.trials import Trial
 from fogwalk.analysis.solver.upper import Upper
 from fogwalk.arrays import Floats, Ints
-from fogwalk.errors import FogwalkError
-from fogwalk.formatting import figure
 from fogwalk.world import Model
 
 Kernel = Callable[[Task, int], bool]
 _SHORTEST_SLICE, _LONGEST_SLICE = 300_000, 3_000_000
-_SETTLED = 1e-2  # the first bounds are good enough within this share of their gap
+_SETTLED = 3e-3  # the first bounds are good enough within this share of their gap
 _SINGLE_PRECISION = 1e-5  # of the widest gap at a corner
 _SWEEPING = 0.1  # of the work that trials get
 _BYTES_PER_MOVE = 200  # at the peak of setting up
@@ -76,7 +74,6 @@ class BeliefSearch:
             upper = Upper.of(self._points, children)
             self._trials = [Trial.of(self._lower, upper, chance, memory) for _ in range(2)]
         self._anywhere = float(least.min()), float(most.max())
-        self._slices = self._all_slices()
 
     @property
     def work(self) -> int:
@@ -92,8 +89,27 @@ class BeliefSearch:
         lower, upper = self._at_root()
         return upper - lower <= 1e-13 * abs(upper)
 
-    def advance(self) -> None:
-        next(self._slices)
+    def slices(self) -> Iterator[None]:
+        """The search itself. The bounds are sound at every pause."""
+        t, e = self._tables, self._envelope
+        *blind, guided = (
+            self._sweep(tasks.REEVALUATE, each * t.classes, (each + 1) * t.classes)
+            for each in range(t.actions + 1)
+        )
+        visible = self._sweep(tasks.VISIBLE, 0, t.states)
+        visible.value = self._corner_ceilings().max(axis=1)
+        yield from self._settle(visible, *blind)
+        yield from self._settle(self._sweep(tasks.INFORMED, 0, t.states))
+        by_class = np.add.reduceat(self._corner_ceilings(), t.class_first[:-1])
+        steer(self._controller, t.actions, by_class.argmax(axis=1))
+        yield from self._settle(guided)
+
+        e.reference = self._corner_ceilings().max(axis=1)
+        listing = self._sweep(tasks.LIST, 0, (t.actions + 1) * t.classes)
+        while not self._kernel(listing, _LONGEST_SLICE):
+            pass  # not stopped halfway, when only some of the root's vectors would count
+        self._points.lower[: t.states] = e.best_corner
+        yield from self._tighten(_SINGLE_PRECISION * (e.reference - e.best_corner).max())
 
     def vectors(self) -> tuple[Floats, Ints]:
         """Those of every node that the root leads to, and the first ones, by the model's states.
@@ -101,32 +117,13 @@ class BeliefSearch:
         The listed vectors alone would not do: a policy that is greedy over them can be promised a
         value whose successor has been pruned, and never earn it.
         """
-        c, t = self._controller, self._tables
+        c = self._controller
         alive = np.flatnonzero(c.action[: c.nodes.used] != NONE)
         self._follow(tasks.MARK, alive[c.node_class[alive] == ROOT])
         nodes = alive[(c.is_marked[alive] > 0) & (c.node_class[alive] != ROOT)]
-        nodes = nodes[np.argsort(c.node_class[nodes], kind="stable")]
-        parts = []
-        for group in np.split(nodes, np.flatnonzero(np.diff(c.node_class[nodes])) + 1):
-            states = np.arange(*t.class_first[c.node_class[group[0]] :][:2])
-            values = np.array([c.value[at + states] for at in c.value_at[group]]) * self._scale
-            kept = undominated(values)
-            parts.append((self._origin[states], values[kept], c.action[group[kept]]))
-
-        actions = np.concatenate([part[2] for part in parts]).astype(np.int64)
-        if (size := 8 * len(actions) * self._model_states) > self._memory.cap:
-            raise FogwalkError(
-                f"The policy has {len(actions):,} vectors, which need {figure(size / 1e6, 2)} MB. "
-                "Allow the solver that many megabytes, or search for less time."
-            )
         # Outside its class, a vector promises only what any policy would earn.
-        floor = self._worst_reward / (1 - self._fading)
-        vectors, row = np.full((len(actions), self._model_states), floor), 0
-        for states, values, _ in parts:
-            vectors[row : row + len(values), states] = values
-            row += len(values)
-        kept = undominated(vectors)
-        return (vectors, actions) if len(kept) == row else (vectors[kept], actions[kept])
+        floor = np.full(self._model_states, self._worst_reward / (1 - self._fading))
+        return by_model_state(c, nodes, self._scale, self._origin, floor, self._memory.cap)
 
     def _first_vectors(self) -> Floats:
         t = self._tables
@@ -148,27 +145,6 @@ class BeliefSearch:
 
     def _sweep(self, kind: int, first: int, last: int) -> Task:
         return Task(kind=kind, trial=self._trials[0], first=first, last=last, at=last)
-
-    def _all_slices(self) -> Iterator[None]:
-        t, e = self._tables, self._envelope
-        *blind, guided = (
-            self._sweep(tasks.REEVALUATE, each * t.classes, (each + 1) * t.classes)
-            for each in range(t.actions + 1)
-        )
-        visible = self._sweep(tasks.VISIBLE, 0, t.states)
-        visible.value = self._corner_ceilings().max(axis=1)
-        yield from self._settle(visible, *blind)
-        yield from self._settle(self._sweep(tasks.INFORMED, 0, t.states))
-        by_class = np.add.reduceat(self._corner_ceilings(), t.class_first[:-1])
-        steer(self._controller, t.actions, by_class.argmax(axis=1))
-        yield from self._settle(guided)
-
-        e.reference = self._corner_ceilings().max(axis=1)
-        listing = self._sweep(tasks.LIST, 0, (t.actions + 1) * t.classes)
-        while not self._kernel(listing, _LONGEST_SLICE):
-            pass  # not stopped halfway, when only some of the root's vectors would count
-        self._points.lower[: t.states] = e.best_corner
-        yield from self._tighten(_SINGLE_PRECISION * (e.reference - e.best_corner).max())
 
     def _settle(self, *sweeps: Task) -> Iterator[None]:
         """Repeat until what is left to gain is small beside the gap, which shrinks meanwhile."""

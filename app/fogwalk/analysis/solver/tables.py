@@ -58,8 +58,8 @@ def tables_of(
     after, shown = process.next_state[move], process.sensor_row[move]
 
     ends, end = np.unique(after.astype(np.int64) * rows + shown, return_inverse=True)
-    arrival, arrival_choice, end, arrival_first = _pairs(choice, end, actions * classes)
-    arrival_state, shown = np.divmod(ends[end], rows)
+    arrival, arrival_choice, its_end, arrival_first = _pairs(choice, end, actions * classes)
+    arrival_state, shown = np.divmod(ends[its_end], rows)
 
     memory.check(_BYTES_PER_SIGNAL * int(np.diff(sensor.first)[shown].sum()))
     source, entry = entries_of(sensor.first, shown)

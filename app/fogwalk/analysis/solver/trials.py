@@ -18,7 +18,7 @@ from fogwalk.arrays import Floats
 
 _DEEPEST = 10_000
 # A trial turns back when what is at stake, discounted, is below this share of the root's gap.
-_LOWER_STAKE, _UPPER_STAKE = 0.1, 0.3
+_LOWER_STAKE, _UPPER_STAKE = 0.1, 0.6
 _MOST_WANDERING = 0.3  # the chance of leaving the policy at a step
 _OPTIMISTIC = 0.2  # the share of trials that follow the upper bound all the way
 _JUMPING = 0.8
