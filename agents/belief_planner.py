@@ -89,18 +89,20 @@ class BeliefPlanner(Qmdp):
             worth += f" at γ = {figure(self._discount)}"
         return {**super().status(), "Its plan earns": worth}
 
-    def value_formula(self, action: int) -> str:
+    def formulas(self, action: int) -> list[str]:
         name, belief = self.task.action_names[action], self.belief()
         if self._looked_ahead:
             terms = belief @ self._rewards[:, action], self._discount, self.value_after(action)
             reward, discount, future, value = map(figure, (*terms, self._values[action]))
-            words = "reward + γ × next belief's value"
-            return f"value({name}) = {words} = {reward} + {discount} × {future} = {value}"
+            return [
+                "value = reward + γ × value of the next belief",
+                f"value({name}) = {reward} + {discount} × {future} = {value}",
+            ]
         vectors = self._vectors[:, self._vector_action == action]
         if not vectors.size:
-            return f"None of its plans begins with {name}."
+            return [f"None of its plans begins with {name}."]
         vector = vectors[:, np.argmax(belief @ vectors)]
-        return self.sum_formula(action, "Σ belief × its best vector", vector)
+        return ["value = Σ belief × the action's best vector", self.sum_formula(action, vector)]
 
 
 @lru_cache(maxsize=2)

@@ -93,22 +93,23 @@ class Qmdp(Agent):
 
     def explain(self, step: Step, before: Self) -> list[str]:
         before.value_actions()
-        lines = [before.value_formula(step.action)]
+        lines = before.formulas(step.action)
         if self.tracker.restarts > before.tracker.restarts:
             lines.append("Its belief ruled out what it saw, so it started again from “anywhere”.")
         return lines
 
-    def value_formula(self, action: int) -> str:
-        return self.sum_formula(action, "Σ belief × Q", self._vectors[:, action])
+    def formulas(self, action: int) -> list[str]:
+        rule = "value = Σ belief × Q if the state were seen"
+        return [rule, self.sum_formula(action, self._vectors[:, action])]
 
-    def sum_formula(self, action: int, words: str, vector: Floats) -> str:
+    def sum_formula(self, action: int, vector: Floats) -> str:
         """The action's value as a sum over the states, the likeliest first."""
         belief = self.belief()
         states = np.argsort(-belief, kind="stable")[: np.count_nonzero(belief)]
         terms = [f"{figure(belief[s])} × {figure(vector[s])}" for s in states[:STATES_IN_FORMULA]]
         total = " + ".join(terms + ["…"] * (len(states) > len(terms)))
         name = self.task.action_names[action]
-        return f"value({name}) = {words} = {total} = {figure(self._values[action])}"
+        return f"value({name}) = {total} = {figure(self._values[action])}"
 
 
 def planning_discount(task: Task) -> float:

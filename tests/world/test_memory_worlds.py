@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
-from fogwalk import paths
+from fogwalk import paths, solve
 from fogwalk.errors import FogwalkError
 from fogwalk.world import load_world
+from fogwalk.world.convert import convert_world
 from fogwalk.world.t_maze import t_maze_text
 from tests.world.helpers import (
     assert_sound,
@@ -92,3 +93,17 @@ def test_the_cheese_maze_is_the_public_one_until_the_cheese(public_data):
     assert np.array_equal(moves[:10], dense_transitions(theirs)[:10])
     mine, public = dense_sensor(ours)[order], dense_sensor(theirs)[:11]
     assert np.array_equal(mine @ mine.T, public @ public.T)  # the same cells look alike
+
+
+def test_the_best_returns_agree_with_those_of_the_public_files(tmp_path):
+    """Those files give no first observation, and two of them start again after the goal."""
+
+    def best(name):
+        convert_world(load_world(name), blind := tmp_path / f"{name}.pomdp")
+        return [solve(world, gap=1e-5, work=10**6).lower for world in (name, blind)]
+
+    assert best("t-maze") == pytest.approx([4 * 0.9**6, 1.913], abs=5e-4)
+    seeing, _ = best("heaven-hell")  # there, heaven pays on the step that leaves it
+    assert 0.99 * seeing / (1 - 0.99**2 * seeing) == pytest.approx(6.208, abs=5e-4)
+    seeing, blind = best("cheese-maze")  # there, leaving the cheese takes a step
+    assert blind / (1 - 0.95**2 * seeing) == pytest.approx(3.486, abs=5e-4)
