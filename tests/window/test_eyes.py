@@ -51,6 +51,14 @@ def test_an_agents_pictures_are_in_the_mind_tab_and_can_be_enlarged_and_exported
     assert Image.open(path).width == 3000
 
 
+def test_an_agent_with_a_mind_of_its_own_starts_by_showing_it(open_app):
+    assert open_app("tiger", Counter).bench.overlays == ("memory",)
+    window = open_app("cliff", Mapper)
+    assert window.bench.overlays == ("picture:Guess",)
+    window.choose("Agent", "sarsa")
+    assert window.bench.overlays == ("heat", "policy")
+
+
 def test_a_copy_plays_once_to_show_a_memory_and_again_when_the_run_has_moved_on(open_app):
     window = open_app("tiger", Counter, steps=5)
 

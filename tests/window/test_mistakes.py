@@ -19,7 +19,8 @@ KEYS = [
     *["space", "escape", "return", "tab", "backspace", "delete", "home", "end"],
     *["up", "down", "left", "right", "page up", "page down", "f1", "f2", "f3", "f8", "f9"],
     *(f"ctrl+{key}" for key in "aeorstvyz01234=-"),
-    *(f"alt+{key}" for key in "123456"),
+    *(f"alt+{key}" for key in "1234567"),
+    "shift+e",
 ]
 TEXTS = ["7", "-1", "1e400", "0,0", "%s%n##", "goal", "肉", " ", "9" * 40]
 SIZES = [(1280, 720), (1000, 640), (640, 480), (320, 240)]

@@ -66,8 +66,9 @@ class Workbench:
 
     @property
     def hides_truth(self) -> bool:
-        """Whether a panel that names the agent's true place would give a secret away."""
-        return bool(self.eyes) and not self.is_told_its_state
+        """Whether a panel that names the true place or symbols would give a secret away."""
+        symbols = self.session.moment and self.session.moment.world.symbols
+        return bool(self.eyes and (not self.is_told_its_state or (symbols and symbols.errs)))
 
     def reveal(self) -> None:
         self.overlays = tuple(key for key in self.overlays if key != self.eyes)
@@ -155,9 +156,9 @@ class Workbench:
         before, now = earlier[0].moment if earlier else None, views[0].moment
         if before is None or before.world is not now.world:
             self.selected = None
-        if before is None or bool(before.world.symbols) != bool(now.world.symbols):
+        if before is None or default_overlays(before) != default_overlays(now):
             blind = (key for key in self.overlays if key in ("senses", "seen"))
-            self.overlays = (*default_overlays(now.world), *blind)  # a new world stays a secret
+            self.overlays = (*default_overlays(now), *blind)  # a new world stays a secret
         if before and before.furthest >= LONG_RUN and not now.steps and self.can_autosave:
             self.messages.toast("The earlier run is kept in the Gallery.")
 

@@ -7,6 +7,7 @@ from pygame import Surface
 
 from fogwalk.arrays import Floats, Ints
 from fogwalk.engine import Moment
+from fogwalk.learning import FLOOR
 from fogwalk.scene.draw.theme import Colour, Theme
 from fogwalk.scene.draw.tiles import Coat
 from fogwalk.scene.grid.background import Background
@@ -103,7 +104,9 @@ class Light:
             told = step.next_observation if is_late else step.observation
             seen = moment.percepts(step)[is_late]
         if options.fog and self._grid.has_sight:
-            self._outline_floor(surface, self._grid.view_on_map(told, seen.view)[0], glow=0.16)
+            cells, things = self._grid.view_on_map(told, seen.view)
+            is_floor = (things == FLOOR) | (things >= len(self._grid.symbol_names))  # or noise
+            self._outline_floor(surface, cells[is_floor], glow=0.16)
 
     def _outline_floor(self, surface: Surface, cells: Ints, glow: float = 0) -> None:
         theme, viewport = self._theme, self._viewport

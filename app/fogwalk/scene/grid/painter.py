@@ -42,7 +42,8 @@ class GridPainter(Painter):
         self._background = Background(layout, context, self._viewport)
         self._light = Light(layout, context.theme, self._viewport, self._background)
         is_roomy = self._unit >= 44 * context.scale
-        self._radius = max(8 * context.scale, self._unit * (0.19 if is_roomy else 0.42))
+        least = min(8 * context.scale, max(context.size) / 70)
+        self._radius = max(2, least, self._unit * (0.19 if is_roomy else 0.42))
         self._largest_label = 20 * context.scale
         self._agent_at: Vector2 | None = None
 

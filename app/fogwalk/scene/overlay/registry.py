@@ -7,10 +7,9 @@ from typing import Literal
 from fogwalk.arrays import Floats
 from fogwalk.engine.replay.moment import Moment
 from fogwalk.errors import FogwalkError, suggest
-from fogwalk.learning import CellMap
+from fogwalk.learning import AlphaVectors, CellMap
 from fogwalk.learning.component import Axis
 from fogwalk.learning.traces import TRACE_SUFFIX
-from fogwalk.world import World
 
 BY_ACTION: tuple[Axis, ...] = ("observation", "action")
 # One overlay of each layer shows at a time. `eyes` hides the truth; a `chart` is beside the map.
@@ -124,9 +123,17 @@ def toggle_overlay(keys: tuple[str, ...], key: str) -> tuple[str, ...]:
     return others if key in keys else (*others, key)
 
 
-def default_overlays(world: World) -> tuple[str, ...]:
-    """A store starts as a plain floorplan; elsewhere the learning is all there is to see."""
-    return () if world.symbols else ("heat", "policy")
+def default_overlays(moment: Moment) -> tuple[str, ...]:
+    """What the agent has in mind, on the true map. Failing that, a store is a plain floorplan, and
+    elsewhere the tables are all there is to see."""
+    own = [
+        overlay.key
+        for overlay in reversed(own_overlays(moment))  # the first of each layer wins
+        if overlay.layer == "fill" or isinstance(moment.pictures[overlay.title], AlphaVectors)
+    ]
+    if own or moment.world.symbols:
+        return tuple({layer_of(key): key for key in own}.values())
+    return "heat", "policy"
 
 
 def check_overlays(keys: Iterable[str], moment: Moment | None) -> None:

@@ -205,7 +205,7 @@ def _belief(moment: Moment, options: DrawOptions) -> Fill:
 
 
 def _memory(moment: Moment, options: DrawOptions) -> Fill:
-    shares, note = None, "a copy of the agent is playing, to find out"
+    shares, note = None, "it appears once the run is slow, and a copy has played"
     if (recall := options.recall) and moment.memory_state is not None:
         shares = recall.places(moment.memory_state, moment.observation, moment.world.model.states)
         found = "never saw this in" if shares is None else "from"

@@ -17,6 +17,8 @@ from fogwalk.window.session.session import Query, Session
 from fogwalk.window.session.ui_queue import UiQueue
 
 _FRESH_FOR = 200  # steps, in which learning changes little of what a memory means
+_USABLE_FOR = 20_000  # steps
+_FASTEST = 1000  # steps a second; any faster, and a recall would be out of date when it came
 _TURN = 0.01  # seconds of playing a copy, and then as many of leaving Python to the frames
 _REST = 8  # during play, seconds between two recalls for each second that one took
 
@@ -67,7 +69,10 @@ class OverlayInputs:
         session, steps = self._session, view.moment.steps
         kept = self._recalled.setdefault(view.serial, _Recalled())
         is_stale = kept.asked_at is None or abs(steps - kept.asked_at) > _FRESH_FOR
-        is_resting = session.controls.playing and clock.now() < kept.rested_at
+        controls = session.controls
+        is_resting = controls.playing and (
+            controls.speed > _FASTEST or clock.now() < kept.rested_at
+        )
         if is_stale and not (kept.is_pending or is_resting or session.has_jobs):
             kept.asked_at, kept.is_pending, index = steps, True, session.views.index(view)
             session.ask_all(
@@ -75,7 +80,7 @@ class OverlayInputs:
                 partial(self._begin, kept),
                 failed=partial(self._fail, kept),
             )
-        return kept.answer
+        return kept.answer if kept.answer and abs(steps - kept.answer.step) < _USABLE_FOR else None
 
     def _begin(self, kept: _Recalled, copy: Run) -> None:
         def take(outcome: tuple[Recall | None, float]) -> None:
