@@ -40,6 +40,13 @@ def test_worlds_that_differ_only_out_of_sight_look_the_same(tmp_path, eyes, othe
         assert looks[0] == looks[1]
 
 
+def test_no_overlay_gives_away_a_goal_that_is_in_view(tmp_path):
+    ends = [("G", "."), (".", "G")]
+    runs = [steered(written(tmp_path, CORRIDOR.format(*end)), start=(6, 0)) for end in ends]
+    one, two = (picture(run, "seen", "heat", "policy") for run in runs)
+    assert one == two != picture(runs[0], "seen")
+
+
 @pytest.mark.parametrize("eyes", ["senses", "seen"])
 @pytest.mark.parametrize(
     ("name", "starts", "action"),

@@ -74,7 +74,7 @@ class Scene:
             cards.draw(surface.subsurface(panes.maps[0]), only_now=subject.eyes == "senses")
         self._draw_footers(surface, moment)
         if moment and subject.sensed and subject.known:
-            self._draw_last_move(surface, moment)
+            self._draw_last_move(surface, moment, int(subject.sensed.observations[-1]))
         if panes.chart:
             self._draw_chart(surface, panes.chart)
         legend.draw(surface.subsurface(legend_area))
@@ -164,13 +164,13 @@ class Scene:
             if words := fitted(line, (area.width * 0.96, room), room * 0.56, self.theme.text):
                 stamp(surface, words, (area.centerx, bottom + room * 0.45))
 
-    def _draw_last_move(self, surface: Surface, moment: Moment) -> None:
+    def _draw_last_move(self, surface: Surface, moment: Moment, told: int) -> None:
         """Under the map, or if that leaves no room, over the edge that is far from the agent."""
         area, theme = self._maps[0], self.theme
         words = chip(last_move(moment), round(16 * self.scale), theme.raised, theme.text)
         y = self.camera.to_pixels(self._layout.extent)[1] + words.height
         if y > area.bottom - words.height / 2:
-            is_low = self.camera.to_pixels(self.position(moment.observation))[1] > area.h * 0.3
+            is_low = self.camera.to_pixels(self.position(told))[1] > area.h * 0.3
             y = words.height * 0.7 if is_low else area.bottom - words.height * 0.7
         stamp(surface.subsurface(area), words, (area.centerx, y))
 

@@ -33,14 +33,7 @@ class GridOverlay:
         context: DrawContext,
         viewport: GridViewport,
         background: Background,
-        known: CellMap | None,
     ) -> None:
-        """If only some cells are `known`, the states in the others are left bare."""
-        self._hides_truth = known is not None
-        self._first_state = crop(layout.grid.first_state, viewport.visible)
-        if known:
-            is_known = ~np.isnan(within(known, viewport.visible))
-            self._first_state = np.where(is_known, self._first_state, -1)
         self._layout, self._context, self._viewport, self._background = (
             layout,
             context,
@@ -50,7 +43,7 @@ class GridOverlay:
         self._grid, self._theme, self._unit = layout.grid, context.theme, viewport.unit
         self._smallest = _SMALLEST_WITH_HEADINGS if layout.grid.has_headings else _SMALLEST_ARROWS
 
-    def layer(self, fill: Fill | None, arrows: Arrows | None) -> Surface:
+    def layer(self, fill: Fill | None, arrows: Arrows | None, *, has_labels: bool) -> Surface:
         layer = clear_surface(self._context.size)
         if not self._viewport.visible:
             return layer
@@ -67,7 +60,7 @@ class GridOverlay:
             self._number_groups(layer, fill)
         if arrows and is_roomy:
             self._arrows(layer, arrows, fill)
-        if not (self._hides_truth or (fill and fill.on_symbols)):
+        if has_labels and not (fill and fill.on_symbols):
             self._background.uncover_labels(layer)
         if not is_roomy and (arrows or (fill and fill.by_action)):
             size = round(12 * self._context.scale)
@@ -109,9 +102,9 @@ class GridOverlay:
             box.width * box.height * (self._layout.world.model.actions if fill.by_action else 1)
         )
         stride = math.ceil(math.sqrt(entries / _MOST_SAMPLED))
-        first = self._first_state[::stride, ::stride]
+        first = crop(grid.first_state, box)[::stride, ::stride]
         counts = crop(grid.state_count, box)[::stride, ::stride]
-        is_floor = first >= 0
+        is_floor = counts > 0
         states, counts = first[is_floor], counts[is_floor]
         headings = range(4 if grid.has_headings and fill.scale != "groups" else 1)
         each = [best_of(fill.values(states + heading % counts), np.fmax) for heading in headings]
@@ -178,8 +171,9 @@ class GridOverlay:
 
     def _states(self) -> Ints:
         """The states on screen in which the agent acts."""
-        first = self._first_state
-        first = first[(first >= 0) & ~crop(self._grid.ends, self._viewport.visible)]
+        box = self._viewport.visible
+        first = crop(self._grid.first_state, box)
+        first = first[(first >= 0) & ~crop(self._grid.ends, box)]
         states: Ints = (first[:, None] + np.arange(4 if self._grid.has_headings else 1)).ravel()
         return states
 

@@ -50,8 +50,8 @@ class GridPainter(Painter):
     def layer(self, fill: Fill | None, arrows: Arrows | None, known: CellMap | None) -> Layer:
         if not (fill or arrows or known):
             return Layer(None)
-        drawer = GridOverlay(self._layout, self._context, self._viewport, self._background, known)
-        surface = drawer.layer(fill, arrows) if fill or arrows else None
+        drawer = GridOverlay(self._layout, self._context, self._viewport, self._background)
+        surface = drawer.layer(fill, arrows, has_labels=not known) if fill or arrows else None
         chances = drawer.chances(fill) if fill and fill.scale == "probability" else None
         if known:
             surface = self._known_map(known, surface)
@@ -118,11 +118,18 @@ class GridPainter(Painter):
     def _print_chances(
         self, surface: Surface, layer: Layer, fill: Fill, chances: Floats, spots: Floats
     ) -> None:
-        """In the middle of a place, but above the agent and any arrows."""
+        """In the middle of a place, but clear of the agent and any arrows."""
         is_split = self._grid.has_headings and self._unit >= SMALLEST_SPLIT * self._context.scale
         size = self._unit * (0.14 if is_split else 0.2 if layer.has_arrows else 0.27)
         size = min(max(size, 11 * self._context.scale), 1.3 * self._largest_label)
-        if self._agent_at is not None and not is_split:
+        if self._agent_at is not None and is_split:
+            away = spots - tuple(self._agent_at)
+            clear = self._radius + size * np.array([1.3, 0.7])
+            is_covered = np.hypot(*away.T)[:, None] < self._unit / 2
+            spots = np.where(
+                is_covered, np.sign(away.round()) * clear + tuple(self._agent_at), spots
+            )
+        elif self._agent_at is not None:
             is_covered = np.hypot(*(spots - tuple(self._agent_at)).T) < self._unit / 2
             lift = np.where(
                 is_covered, self._radius + size * 0.7, 0.3 * self._unit * layer.has_arrows

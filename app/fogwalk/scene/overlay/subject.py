@@ -1,7 +1,11 @@
 """All that the chosen overlays have to show at one moment."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 
+import numpy as np
+
+from fogwalk.arrays import Floats, Ints
 from fogwalk.engine import Moment
 from fogwalk.learning import AlphaVectors, CellMap, Matrix
 from fogwalk.scene.overlay import senses
@@ -45,4 +49,22 @@ def subject_of(world: World, moment: Moment | None, options: DrawOptions) -> Sub
     elif eyes and fill and fill.on_symbols:  # it would paint whole shelves
         fill = None
     fills: list[Fill | None] = [fill, fill.beside] if fill and fill.beside else [fill]
+    if moment and eyes and senses.has_own_place(world):
+        # On any other cell, a gap in the colours or arrows would give away a wall or an ending.
+        told = (sensed or senses.sensed_so_far(moment, options)).observations
+        told = told[-1:] if eyes == "senses" else told
+        fills = [
+            each and replace(each, values=_only_at(world, told, each.values, np.nan))
+            for each in fills
+        ]
+        arrows = arrows and replace(arrows, chances=_only_at(world, told, arrows.chances, 0))
     return Subject(fills, arrows, chart, eyes, known, sensed)
+
+
+def _only_at(
+    world: World, told: Ints, by_state: Callable[[Ints], Floats], blank: float
+) -> Callable[[Ints], Floats]:
+    """`by_state`, but blank outside the cells that the agent was told it stood on."""
+    assert world.grid is not None
+    cell = world.grid.state_cell
+    return lambda at: np.where(np.isin(cell[at], cell[told])[:, None], by_state(at), blank)
