@@ -108,13 +108,11 @@ def test_a_fully_observed_world_gets_its_optimum(name, horizon):
     assert (bounds.lower, bounds.upper) == pytest.approx((best, best), abs=1e-8)
 
 
-@pytest.mark.parametrize("scale", [1e-40, 1e14])
+@pytest.mark.parametrize("scale", [2.0**-160, 2.0**45])
 def test_the_size_of_the_rewards_does_not_matter(scale):
-    plain = fw.solve(random_model(9, 0.5), gap=1e-7, work=50_000)
-    scaled = fw.solve(random_model(9, 0.5, scale=scale), gap=1e-7 * scale, work=50_000)
-    assert (scaled.lower / scale, scaled.upper / scale) == pytest.approx(
-        [plain.lower] * 2, abs=1e-6
-    )
+    plain = fw.solve(random_model(4, 0.9), gap=0, work=20_000)
+    scaled = fw.solve(random_model(4, 0.9, scale=scale), gap=0, work=20_000)
+    assert (scaled.lower / scale, scaled.upper / scale) == (plain.lower, plain.upper)
 
 
 def test_worlds_with_no_future_or_no_rewards():
