@@ -71,6 +71,23 @@ def test_the_belief_is_bayes_rule(name):
     assert run.interpreted_because is None
 
 
+def test_that_the_episode_goes_on_is_evidence():
+    world = world_from("""
+        actions = ["a", "b", "c"]
+        [states.safe]
+        seen_as = "fog"
+        on."*" = "safe"
+        [states.risky]
+        seen_as = "fog"
+        on."*" = [{ to = "risky", chance = 0.75 }, { to = "risky", chance = 0.25, ends = true }]
+    """)
+    run = fw.Run(world, "qmdp")
+    run.move("safe")
+    run.advance(steps=1)
+    assert run.moment().own_belief == pytest.approx([4 / 7, 3 / 7])
+    assert run.explain().belief.evidence == pytest.approx(7 / 8)
+
+
 def test_qmdp_values_the_tiger_as_if_it_would_soon_see():
     # Seeing the state is worth 10 / 0.05 = 200 from the next step on, so each value has 190 in it.
     run = after_hearing("qmdp", "hear-left")
