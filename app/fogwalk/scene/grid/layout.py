@@ -133,8 +133,10 @@ class GridLayout(WorldLayout):
         return bearings
 
     def fill_hint(self, fill: Fill) -> str:
-        if fill.on_symbols or fill.cells or fill.scale == "probability":
+        if fill.on_symbols or fill.cells:
             return ""
+        if fill.scale == "probability":
+            return "in a large cell, on the side that it faces" * self.grid.has_headings
         if not self.grid.has_headings:
             return "the middle shows their mean" if fill.by_action else ""
         if fill.by_action:
