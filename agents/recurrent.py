@@ -32,9 +32,11 @@ CODE = 8  # how many numbers stand for an observation, when it is predicted
 VALUE_WEIGHT = 0.5
 AVERAGING = 0.01  # the share of one update in a running average
 DAMPING = 0.002  # how much of the memory's variance a direction needs, to be evened out
+FIRST_ENTROPY = 0.9  # as a share of the most that there can be
 BONUS_RATE, LEAST_BONUS, MOST_BONUS = 0.05, 0.003, 10.0
+LARGEST_ERROR = 1e4  # that is passed back a step, so that errors cannot explode
 TINY = 1e-12
-NOTICEABLE = 0.2
+NOTICEABLE = 0.2  # a change of a unit, which Why counts
 MOST_WEIGHTS = 4_000_000
 
 
@@ -130,7 +132,8 @@ class Network(Component):
             to_action[self.last_actions[row]] += to_inputs
             to_bias += errors[row]
             if row and self.last_actions[row] != self.start:
-                to_memory[row - 1] += here * (1 - gate) + to_recalled[row] @ backwards
+                passed = here * (1 - gate) + to_recalled[row] @ backwards
+                to_memory[row - 1] += passed / np.sqrt(1 + (passed / LARGEST_ERROR) ** 2)
 
         memories, earlier = self.memories[:rows], self.earlier[:rows]
         self.readout.climb(errors.T @ memories @ self.whitening, step_size, share)
@@ -171,11 +174,11 @@ class Recurrent(Agent):
         batch: int = Field(
             256, ge=2, le=4096, description="Steps between updates", json_schema_extra=at_start
         )
-        alpha: float = Field(0.008, ge=0, le=0.1, description="The first step size")
-        alpha_halves_at: float = Field(700_000, gt=0, description="Steps until it has halved")
+        alpha: float = Field(0.005, ge=0, le=0.1, description="The first step size")
+        alpha_halves_at: float = Field(1_000_000, gt=0, description="Steps until it has halved")
         trace_decay: float = Field(0.85, ge=0, le=1, description="λ: how far back an error reaches")
         entropy_halves_at: float = Field(
-            500_000, gt=0, description="Steps until it chooses half as randomly"
+            700_000, gt=0, description="Steps until it chooses half as randomly"
         )
         prediction: float = Field(
             2.0, ge=0, le=100, description="Weight of predicting the next observation"
@@ -229,22 +232,21 @@ class Recurrent(Agent):
         network, share = self._network, max(AVERAGING, 1 / self.updates)
         outputs = network.memories[: self._row + 1] @ network.readout.values.T.copy()
         outputs += network.bias.values
-        values = np.zeros(len(outputs))
-        values[:] = outputs[:, self.actions]
-        values[:] = self._mean_return + self._return_spread * values
+        values = np.full(len(outputs), self._mean_return)
+        values += float(self._return_spread) * outputs[:, self.actions]
         advantages = self._advantages(values, share)
         errors = self._errors(outputs, advantages)
         self.step_size = self.alpha / (1 + self._steps / self.alpha_halves_at)
         network.improve(errors, self.step_size, share)
         self._rescale_value(values[:-1] + advantages, share)
 
+        # A fixed bonus would suit one world. This one holds off the safe action in any.
         wanted = self._wanted_entropy()
         change = math.exp(BONUS_RATE * (wanted - self.entropy) / (wanted + self.entropy + TINY))
         self.entropy_bonus = min(max(self.entropy_bonus * change, LEAST_BONUS), MOST_BONUS)
 
     def _wanted_entropy(self) -> float:
-        """As a share of the most that there can be."""
-        return 0.9 / (1 + math.pow(self._steps / self.entropy_halves_at, 1.5))
+        return FIRST_ENTROPY / (1 + (self._steps / self.entropy_halves_at) ** 2)
 
     def _advantages(self, values: Floats, share: float) -> Floats:
         """How much better each move turned out than its value promised (GAE)."""
@@ -291,7 +293,7 @@ class Recurrent(Agent):
         self._mean_return += share * deviations.sum() / len(returns)
         variance = (1 - share) * spread**2 + share * (deviations**2).sum() / len(returns)
         self._return_spread = math.sqrt(variance) + TINY
-        if self.updates > 1:
+        if self.updates > 1:  # before that, there was no scale to keep
             bias, value = self._network.bias.values, self.actions
             self._network.readout.values[value] *= float(spread / self._return_spread)
             moved = spread * float(bias[value]) + mean - self._mean_return

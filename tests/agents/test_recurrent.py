@@ -129,9 +129,18 @@ def test_the_unit_of_reward_changes_nothing():
     assert large._mean_return == pytest.approx(small._mean_return * 1024**2, rel=1e-3)
 
 
-def test_it_is_still_whole_after_many_steps_without_any_reward():
-    run = fw.Run(world_from("goal_reward = 0\nmap = 'SG'"), "recurrent", params={"batch": 2})
-    run.advance(steps=20_000)
+@pytest.mark.parametrize(
+    ("world", "params"),
+    [
+        ("goal_reward = 0\nmap = 'SG'", {"batch": 2}),
+        ("goal_reward = 0\nstep_reward = -1\ndiscount = 0.01\nmap = 'SG'", {"batch": 2}),
+        (SHOP, {"alpha": 0.1, "prediction": 100}),
+    ],
+    ids=["no reward", "steady reward", "wild settings"],
+)
+def test_its_numbers_stay_finite(world, params):
+    run = fw.Run(world_from(world), "recurrent", params=params)
+    run.advance(steps=30_000)
     moment = run.moment()
     assert run.interpreted_because is None
     assert moment.learner.action_probabilities(moment.seen).sum() == pytest.approx(1)
