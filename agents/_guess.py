@@ -14,28 +14,34 @@ from ._store_map import MARGIN, StoreMap
 ODDS_AS_LEARNED, ODDS_TURNED = 1.6, 0.32
 EVIDENCE_WEIGHT = 6.0
 KEPT_SIDE = 32  # weights are kept for blocks of 2×2 cells, in a square of this many that wraps
+PATIENCE = 0.35  # having seen this share of a usual store in vain, it heeds the relations by half
+LEAST_HEED = 0.1  # a fainter guess would only break ties, which are better broken by going straight
+UNRELATED = np.zeros((1, 1, BANDS, BANDS))
+UNRELATED.flags.writeable = False
 
 
 class Guess(Component):
     """A *landmark* is the entrance, or a located symbol that the relations know.
 
     The landmarks also test the relations: they may hold as they were learned, or with the store
-    turned by a quarter, or not at all.
+    turned by a quarter, or not at all. A long search without the goal makes it heed them less,
+    since the store may be on another scale.
     """
 
     def __init__(self, task: Task) -> None:
         names = task.handover.names if task.handover else ()
-        unrelated = np.zeros((1, 1, BANDS, BANDS))
-        self.log_odds = task.constant(task.handover.log_odds if task.handover else unrelated)
-        self.band_of = task.constant(BAND_OF)
+        self.log_odds = task.constant(task.handover.log_odds if task.handover else UNRELATED)
         rows = [names.index(name) if name in names else -1 for name in task.symbol_names]
-        self.row_of = task.constant(rows, np.int64)
+        self.row_of = np.array(rows, np.int64)
         self.goal_row = names.index(task.goal) if task.goal in names else -1
         self.located_from = task.table("symbol", dtype=np.int64)  # this many cells
         self.landmark = task.table(len(names) + 1, 3, dtype=np.int64)  # its row, x and y
         self.landmarks = 0
         self.entrance_x = self.entrance_y = -1
         self.as_learned = self.turned = 0.0  # the probabilities that the relations hold so
+        self.usual_area = task.handover.area / task.handover.maps if task.handover else 1.0
+        self.cells_seen = 0  # when it last located its landmarks
+        self.heed = 1.0
         self.version = 0
         self.kept = task.table(KEPT_SIDE, KEPT_SIDE)
         self.kept_for = task.table(KEPT_SIDE, KEPT_SIDE, fill=-1, dtype=np.int64)
@@ -46,13 +52,14 @@ class Guess(Component):
             self._locate(store)
 
     def revise(self, store: StoreMap) -> bool:
-        """Locate again when a symbol is new, or its known cells have doubled or halved."""
+        """Locate again when the map has grown, or a symbol's known cells have doubled or halved."""
+        is_due = store.cells_seen > self.cells_seen + self.usual_area / 10
         for symbol in range(len(self.row_of)):
             cells, before = int(store.cells_of[symbol]), int(self.located_from[symbol])
-            if cells != before and (cells >= 2 * before or 2 * cells <= before):
-                self._locate(store)
-                return self.goal_row >= 0
-        return False
+            is_due |= cells != before and (cells >= 2 * before or 2 * cells <= before)
+        if is_due:
+            self._locate(store)
+        return is_due and self.goal_row >= 0
 
     def _locate(self, store: StoreMap) -> None:
         self.landmarks = 0
@@ -63,6 +70,8 @@ class Guess(Component):
                 x, y = round(store.sum_x[symbol] / cells), round(store.sum_y[symbol] / cells)
                 self._add_landmark(int(self.row_of[symbol]), x, y)
         self._test_relations()
+        self.cells_seen = store.cells_seen
+        self.heed = 1 / (1 + (self.cells_seen / (PATIENCE * self.usual_area)) ** 4)
         self.version += 1
 
     def _add_landmark(self, row: int, x: int, y: int) -> None:
@@ -89,8 +98,8 @@ class Guess(Component):
     def _foretold(self, landmark: int, row: int, x: Any, y: Any) -> tuple[Any, Any]:
         """The log odds that one landmark gives to a symbol at (x, y): as learned, and turned."""
         known = self.landmark[landmark, 0]
-        across = self.band_of[np.minimum(abs(x - self.landmark[landmark, 1]), FARTHEST)]
-        down = self.band_of[np.minimum(abs(y - self.landmark[landmark, 2]), FARTHEST)]
+        across = BAND_OF[np.minimum(abs(x - self.landmark[landmark, 1]), FARTHEST)]
+        down = BAND_OF[np.minimum(abs(y - self.landmark[landmark, 2]), FARTHEST)]
         return self.log_odds[known, row, down, across], self.log_odds[known, row, across, down]
 
     def log_weight(self, x: Any, y: Any, trust: float) -> Any:
@@ -99,11 +108,11 @@ class Guess(Component):
         Landmarks repeat much of each other's news, so n of them count as only √n.
         """
         total = 0.0 * (x + y)
-        if self.goal_row >= 0:
+        if self.goal_row >= 0 and self.heed * (self.as_learned + self.turned) > LEAST_HEED:
             for landmark in range(self.landmarks):
                 straight, sideways = self._foretold(landmark, self.goal_row, x | 1, y | 1)
                 total = total + self.as_learned * straight + self.turned * sideways
-        return total * trust / math.sqrt(max(self.landmarks, 1))
+        return total * trust * self.heed / math.sqrt(max(self.landmarks, 1))
 
     def weight(self, x: int, y: int, trust: float) -> float:
         across, down = (x + MARGIN) >> 1, (y + MARGIN) >> 1

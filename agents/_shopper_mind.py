@@ -81,7 +81,7 @@ def _relations(task: Task, guess: Guess) -> Matrix:
         [names[row] for row in rows],
         [*starts, "", *starts],
         row_label="From",
-        column_label=f"Cells to {task.goal}: across, then up or down",
+        column_label=f"Cells to {task.goal}: left or right, then up or down",
         marked=[names[row] for row in guess.landmark[: guess.landmarks, 0]],
         note=f"How often {task.goal} lay at each distance, in {counted(relations.maps, 'store')}.",
     )
@@ -106,7 +106,7 @@ def news(
     elif old_store.goal_cells and not store.goal_cells:
         lines.append(f"What it took for {task.goal} was something else")
     elif not store.goal_cells:
-        for symbol in np.flatnonzero((store.cells_of > 0) & (old_store.cells_of == 0)):
+        for symbol in np.flatnonzero((store.cells_of > 0) & (old_store.cells_of == 0)).tolist():
             lines.append(f"{task.symbol_names[symbol]} came into view{_hint(task, guess, symbol)}")
         was, now = (f"{each.as_learned + each.turned:.0%}" for each in (old_guess, guess))
         if was != now and guess.goal_row >= 0:
@@ -123,7 +123,10 @@ def _hint(task: Task, guess: Guess, symbol: int) -> str:
     if (found * relations.log_odds[row, guess.goal_row]).sum() <= TELLING * found.sum():
         return f", which has said little about {task.goal} in other stores"
     across, down = (_usual(shares[0]) for shares in _shares(relations, guess, [row]))
-    return f", and {task.goal} is usually {across} cells across from {name}, and {down} up or down"
+    return (
+        f", and {task.goal} is usually {across} cells left or right of {name}, "
+        f"and {down} above or below"
+    )
 
 
 def _usual(shares: Floats) -> str:

@@ -276,7 +276,7 @@ class Shopper(Agent):
     def action_probabilities(self, seen: Percept) -> Floats:
         if (action := self._decide(seen)) < 0:
             return np.full(self.actions, 1 / self.actions)
-        return (np.arange(self.actions) == action).astype(np.float64)
+        return np.eye(self.actions)[action].copy()
 
     def status(self) -> dict[str, str]:
         return {"Phase": PHASES[self._phase], **mind.status(self.task, self._store, self._guess)}

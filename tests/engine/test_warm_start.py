@@ -52,7 +52,7 @@ def test_transfer_is_by_symbol_name(tmp_path):
         (lambda: fw.Run(EDITED, "sarsa", tables_from=trained("onps")), "those of onps"),
         (lambda: fw.Run("office", "onps", tables_from=trained("onps")), "with the actions up"),
         (lambda: shop_run("symbol-importance").handover(), "has not reached its goal"),
-        (lambda: trained("sarsa").handover(), "Transfer from: symbol-importance"),
+        (lambda: trained("sarsa").handover(), "Transfer from: shopper, symbol-importance"),
         (
             lambda: fw.Run(EDITED, "sarsa", transfer_from=trained("symbol-importance")),
             "no use for.*symbol-transfer",

@@ -33,8 +33,11 @@ class Relations(Payload):
 
     kind = "symbol relations"
 
-    def __init__(self, names: Sequence[str], maps: int, found: Any, chance: Any) -> None:
+    def __init__(self, names: Sequence[str], maps: int, area: int, found: Any, chance: Any) -> None:
         self.names, self.maps = tuple(map(str, names)), int(maps)
+        self.area = int(area)  # the cells that were seen, in all the maps
+        if min(self.maps, self.area) < 1:
+            raise ValueError(f"{self.kind} need at least one map, and one cell")
         self.found: Ints = np.array(found, np.int64)
         self.chance: Ints = np.array(chance, np.int64)
         shape = (len(self.names) + 1,) * 2 + (BANDS, BANDS)
@@ -49,7 +52,7 @@ class Relations(Payload):
         groups = [*cells.values(), entrance]
         found = [[_count(one, other) for other in groups] for one in groups]
         chance = [[_count(one, everywhere)] * len(groups) for one in groups]
-        return cls(list(cells), 1, found, chance)
+        return cls(list(cells), 1, len(everywhere), found, chance)
 
     def __add__(self, other: "Relations") -> "Relations":
         names = list(dict.fromkeys(self.names + other.names))
@@ -59,7 +62,7 @@ class Relations(Payload):
             rows = [*map(names.index, part.names), len(names)]
             found[np.ix_(rows, rows)] += part.found
             chance[np.ix_(rows, rows)] += part.chance
-        return Relations(names, self.maps + other.maps, found, chance)
+        return Relations(names, self.maps + other.maps, self.area + other.area, found, chance)
 
     def __repr__(self) -> str:
         return f"<Relations of {len(self.names)} symbols, from {self.maps} maps>"
@@ -67,7 +70,7 @@ class Relations(Payload):
     @property
     def data(self) -> dict[str, Any]:
         counts = {"found": self.found.tolist(), "chance": self.chance.tolist()}
-        return {"names": list(self.names), "maps": self.maps, **counts}
+        return {"names": list(self.names), "maps": self.maps, "area": self.area, **counts}
 
     @cached_property
     def log_odds(self) -> Floats:
@@ -91,7 +94,7 @@ class Relations(Payload):
         rows = np.arange(count + 1)
         columns = np.tile(rows, (count + 1, 1))
         if control == "goal-only":
-            return Relations(self.names, self.maps, self.chance, self.chance)
+            return Relations(self.names, self.maps, self.area, self.chance, self.chance)
         if control == "shuffled":
             rows[:count] = np.random.default_rng(seed).permutation(count)
             columns[:] = rows
@@ -102,7 +105,7 @@ class Relations(Payload):
                 order = [each for each in means[row, :count].argsort(kind="stable") if each != row]
                 columns[row, order] = order[::-1]
         pairs = rows[:, None], columns
-        return Relations(self.names, self.maps, self.found[pairs], self.chance[pairs])
+        return Relations(self.names, self.maps, self.area, self.found[pairs], self.chance[pairs])
 
 
 def _check_count(symbols: int) -> None:
