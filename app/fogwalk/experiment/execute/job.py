@@ -33,17 +33,22 @@ class Job:
     def __call__(self) -> list[Finished]:
         source = self.arms[0].source
         try:
-            learned = source.learn(self.seed) if source else None
+            learned = source.learn(self.seed) if source else []
+            variants = {arm.variant for arm in self.arms if learned}
+            handovers = {variant: variant.handover(learned, self.seed) for variant in variants}
         except Exception as error:
             return self.failed(f"In the source task: {_describe(error)}")
-        return [Finished(arm.index, self.seed, self._try(arm, learned)) for arm in self.arms]
+        return [
+            Finished(arm.index, self.seed, self._try(arm, handovers.get(arm.variant)))
+            for arm in self.arms
+        ]
 
     def failed(self, why: str) -> list[Finished]:
         return [Finished(arm.index, self.seed, why) for arm in self.arms]
 
-    def _try(self, arm: Arm, learned: Payload | None) -> Floats | str:
+    def _try(self, arm: Arm, handover: Payload | None) -> Floats | str:
         try:
-            return measure(arm.start(self.seed, learned), arm)
+            return measure(arm.start(self.seed, handover), arm)
         except Exception as error:  # a user's agent can raise anything, and the rest must go on
             return _describe(error)
 

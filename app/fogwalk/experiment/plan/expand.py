@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any, cast
 
 import numpy as np
 
@@ -132,8 +133,9 @@ def _settings(
             raise FogwalkError(f"{agent.name} takes nothing from a source task. Remove `transfer`.")
         if entry.transfer and (lacking := [task.group for task in tasks if not task.source]):
             raise FogwalkError(f"'{lacking[0]}' has no source task. Give it a `source_world`.")
-        if entry.transfer and (source := tasks[0].source):
-            _check_transfer(source.agent.open(), agent, entry.transfer)
+        for source in (groups[group][0].source for group in chosen):
+            if entry.transfer and source:
+                _check_transfer(source.agent.open(), agent, entry.transfer)
 
     for key in entry.sweep.keys() & entry.params.keys():
         file.mistake(f"'{key}' is swept: take it out of `params`.", "agents", number, "params", key)
@@ -143,23 +145,38 @@ def _settings(
             return
     if math.prod(map(len, entry.sweep.values())) > _MOST_SETTINGS:
         raise FogwalkError(f"A sweep may have {_MOST_SETTINGS:,} settings at most. Use fewer.")
-    # An agent's own parameter of that name comes first.
-    sweeps_memory = "memory" in entry.sweep and "memory" not in agent.cls.Params.model_fields
-    if sweeps_memory and entry.memory:
-        file.mistake("'memory' is swept: take this out.", "agents", number, "memory")
-    with file.checking("agents", number, *("sweep", "memory")[not sweeps_memory :]):
-        memories = entry.sweep["memory"] if sweeps_memory else [entry.memory]
-        for task, memory in itertools.product(tasks, memories):
-            RunSpec(world_of(task.world), agent, memory=memory).histories()
+    of_run = {"memory": entry.memory, "stores_seen": entry.stores_seen}
+    # An agent's own parameter of such a name comes first.
+    swept_keys = (of_run.keys() & entry.sweep.keys()) - agent.cls.Params.model_fields.keys()
+    for key, given in of_run.items():
+        is_swept = key in swept_keys
+        if is_swept and given:
+            file.mistake(f"'{key}' is swept: take this out.", "agents", number, key)
+        with file.checking("agents", number, *("sweep", key)[not is_swept :]):
+            for task, value in itertools.product(tasks, entry.sweep[key] if is_swept else [given]):
+                if key == "memory":
+                    RunSpec(world_of(task.world), agent, memory=cast(int, value)).histories()
+                elif value is not None:
+                    _check_stores_seen(value, task, entry)
     with file.checking("agents", number, "params"):
         agent.checked_params(entry.params)
         with file.checking("agents", number, "sweep"):
             product = itertools.product(*entry.sweep.values())
             sweep = [dict(zip(entry.sweep, values, strict=True)) for values in product]
-            own = [dict(swept) for swept in sweep]
-            memories = [each.pop("memory") if sweeps_memory else entry.memory for each in own]
+            own = [{k: v for k, v in swept.items() if k not in swept_keys} for swept in sweep]
             settings = [agent.checked_params(entry.params | each) for each in own]
             bundle = bundle_for(agent, itertools.product([task.world for task in tasks], settings))
-            for swept, params, memory in zip(sweep, settings, memories, strict=True):
+            for swept, params in zip(sweep, settings, strict=True):
                 name = " ".join([family, *(f"{key}={value}" for key, value in swept.items())])
-                yield Variant(name, family, bundle, params, swept, entry.transfer, chosen, memory)
+                rest: dict[str, Any] = of_run | {key: swept[key] for key in swept_keys}
+                yield Variant(name, family, bundle, params, swept, entry.transfer, chosen, **rest)
+
+
+def _check_stores_seen(count: object, task: PlannedTask, entry: AgentEntry) -> None:
+    if not (entry.transfer and task.source):
+        raise FogwalkError("`stores_seen` counts the stores of a `source_tour`. Add `transfer`.")
+    if type(count) is not int or not 1 <= count <= len(task.source.worlds):
+        raise FogwalkError(
+            f"`stores_seen` must be a whole number from 1 to {len(task.source.worlds)}, which is "
+            f"the length of the `source_tour` of '{task.group}'."
+        )

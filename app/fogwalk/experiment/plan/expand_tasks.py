@@ -25,38 +25,58 @@ def agent_named(file: ExperimentFile, name: str) -> AgentSpec:
 
 def plan_tasks(file: ExperimentFile, scoring: str | None) -> list[PlannedTask]:
     groups: dict[str, list[PlannedTask]] = {}
+    sources: dict[object, SourceTask] = {}
     for number, entry in enumerate(file.spec.tasks):
         key = ("world",) if entry.world else ()
         with file.checking("tasks", number, *key):
             tasks = list(_variants(file, entry, scoring))
             if tasks[0].group in groups:
                 raise FogwalkError(f"Another task is called '{tasks[0].group}'. Add a `name`.")
-            groups[tasks[0].group] = tasks
-    tasks = [task for tasks in groups.values() for task in tasks]
-    sources = [(task.source.world, task.source.params) for task in tasks if task.source]
-    if not (sources and file.spec.source):
+            groups[tasks[0].group] = _with_source_inputs(file, entry, tasks, sources)
+    return [task for tasks in groups.values() for task in tasks]
+
+
+def _with_source_inputs(
+    file: ExperimentFile, entry: TaskSpec, tasks: list[PlannedTask], known: dict[object, SourceTask]
+) -> list[PlannedTask]:
+    """The source agent's digest must cover what it reads. Equal source tasks become one."""
+    sources = dict.fromkeys(task.source for task in tasks if task.source)
+    if not (sources and (spec := entry.source or file.spec.source)):
         return tasks
-    agent = bundle_for(agent_named(file, file.spec.source.agent), sources)
-    return [replace(t, source=t.source and replace(t.source, agent=agent)) for t in tasks]
+    runs = [(world, source.params) for source in sources for world in source.worlds]
+    agent = bundle_for(agent_named(file, spec.agent), runs)
+    tied = {}
+    for source in sources:
+        each = replace(source, agent=agent)
+        tied[source] = known.setdefault((each.digest, each.unit, each.length), each)
+    return [replace(task, source=task.source and tied[task.source]) for task in tasks]
 
 
 def _variants(file: ExperimentFile, entry: TaskSpec, scoring: str | None) -> Iterator[PlannedTask]:
     if sum(map(bool, (entry.world, entry.map, entry.stores))) != 1:
         raise FogwalkError("Give this task one of `world`, `map` and `stores`.")
-    if entry.source_world and entry.source_stores:
-        raise FogwalkError("Give this task `source_world` or `source_stores`, not both.")
-    if len(set(entry.stores)) < len(entry.stores):
+    if sum(map(bool, (entry.source_world, entry.source_stores, entry.source_tour))) > 1:
+        raise FogwalkError("Give only one of `source_world`, `source_stores` and `source_tour`.")
+    if any(len(set(stores)) < len(stores) for stores in (entry.stores, entry.source_tour)):
         raise FogwalkError("A store is listed twice. Remove one.")
+    if entry.store_size and not entry.stores:
+        raise FogwalkError(
+            "`store_size` is the size of generated `stores`. List some, or remove it."
+        )
     if entry.map:
         targets = [WorldSource(text=entry.map, format="text", file_name="map.txt")]
     else:
-        targets = _worlds(file, entry.world, entry.stores)
+        targets = _worlds(file, entry.world, entry.stores, entry.store_size)
     sources: list[WorldSource | None] = [*_worlds(file, entry.source_world, entry.source_stores)]
     if len(sources) <= 1:
         sources = (sources or [None]) * len(targets)
     if len(sources) != len(targets):
         raise FogwalkError("List one of `source_stores` for each of `stores`: they go in pairs.")
     group = entry.name or entry.world or ("stores" if entry.stores else "map")
+    # A tour does not depend on the store or the goal, so all the tasks share one.
+    tour = (
+        _source(file, entry, _worlds(file, None, entry.source_tour)) if entry.source_tour else None
+    )
 
     for pair, (target, source) in enumerate(zip(targets, sources, strict=True)):
         goals = _goals(entry, target, source)
@@ -76,18 +96,20 @@ def _variants(file: ExperimentFile, entry: TaskSpec, scoring: str | None) -> Ite
                 store,
                 world.goal,
                 world.source,
-                _source(file, entry, source.model_copy(update=options)) if source else None,
+                _source(file, entry, [source.model_copy(update=options)]) if source else tour,
                 _schedule(file, entry, scoring, world.step_limit),
                 entry.measure or file.spec.measure,
             )
 
 
-def _worlds(file: ExperimentFile, name: str | None, stores: list[int]) -> list[WorldSource]:
+def _worlds(
+    file: ExperimentFile, name: str | None, stores: list[int], size: list[int] | None = None
+) -> list[WorldSource]:
     if name:
         path, known = file.beside(name), list_worlds()
         is_name = not os.path.isfile(path) and (name in known or not path.suffix)  # noqa: PTH113
         return [load_world(known.get(name, name) if is_name else path).source]
-    return [store_source(seed) for seed in stores]
+    return [store_source(seed, (size[0], size[1]) if size else None) for seed in stores]
 
 
 def _goals(entry: TaskSpec, target: WorldSource, source: WorldSource | None) -> list[str | None]:
@@ -108,8 +130,8 @@ def _length(*candidates: Duration) -> tuple[Unit, int]:
     raise FogwalkError("Say how long a run lasts, with `steps` or `episodes`.")
 
 
-def _source(file: ExperimentFile, entry: TaskSpec, world: WorldSource) -> SourceTask:
-    spec = file.spec.source
+def _source(file: ExperimentFile, entry: TaskSpec, worlds: list[WorldSource]) -> SourceTask:
+    spec = entry.source or file.spec.source
     if spec is None:
         raise FogwalkError("Add a [source] section, with the `agent` that learns the source task.")
     try:
@@ -119,9 +141,14 @@ def _source(file: ExperimentFile, entry: TaskSpec, world: WorldSource) -> Source
         raise FogwalkError(f"In [source]: {error}") from None
     if not agent.gives:
         raise FogwalkError(f"{agent.name} hands nothing over. Choose another agent in [source].")
-    if refusal := agent.refusal(world_of(world)):
+    if len(worlds) > 1 and agent.takes != agent.gives:
+        raise FogwalkError(
+            f"{agent.name} does not take the {agent.gives} that it hands over, so it cannot carry "
+            "them along a tour. Use `source_stores`, or choose another agent in [source]."
+        )
+    if refusal := agent.refusal(world_of(worlds[0])):
         raise FogwalkError(refusal)
-    return SourceTask(world, agent.bundle(), params, *_length(spec, entry, file.spec))
+    return SourceTask(tuple(worlds), agent.bundle(), params, *_length(spec, entry, file.spec))
 
 
 def _schedule(

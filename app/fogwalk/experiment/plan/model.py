@@ -81,6 +81,12 @@ class Variant:
     control: Control | None
     groups: tuple[str, ...]
     memory: int = 0
+    stores_seen: int | None = None
+
+    def handover(self, learned: list[Payload], seed: int) -> Payload:
+        """Its own, from those that the source task gave after each of its worlds."""
+        payload, control = learned[(self.stores_seen or 0) - 1], self.control or "learned"
+        return payload if control == "learned" else payload.controlled(control, seed)
 
     def spec(self, task: PlannedTask, seed: int = 0, handover: Payload | None = None) -> RunSpec:
         world, agent = world_of(task.world), self.agent.open()
@@ -117,8 +123,9 @@ class Arm:
 
     @cached_property
     def digest(self) -> str:
-        agent, params, control = self.variant.agent, self.variant.params, self.variant.control
-        return digest_of(self.task.world, agent, params, self.source, control, self.variant.memory)
+        variant = self.variant
+        extras = self.source, variant.control, variant.memory, variant.stores_seen
+        return digest_of(self.task.world, variant.agent, variant.params, *extras)
 
     def run_id(self, seed: int) -> str:
         return f"{self.digest[:10]}-{seed}"
@@ -139,12 +146,11 @@ class Arm:
         counts = 2 * len(self.task.schedule.marks)
         return counts + math.prod(self.points_shape) + len(TOTALS) + len(self.probes)
 
-    def start(self, seed: int, learned: Payload | None = None) -> Run:
-        """One of its runs, at step 0. `learned` saves running the source task again."""
-        if self.source and (control := self.variant.control):
-            learned = learned or self.source.learn(seed)
-            learned = learned if control == "learned" else learned.controlled(control, seed)
-        return Run.from_spec(self.variant.spec(self.task, seed, learned if self.source else None))
+    def start(self, seed: int, handover: Payload | None = None) -> Run:
+        """One of its runs, at step 0. Giving its `handover` saves running the source task again."""
+        if self.source and not handover:
+            handover = self.variant.handover(self.source.learn(seed), seed)
+        return Run.from_spec(self.variant.spec(self.task, seed, handover))
 
     def replay(self, seed: int, step: int | None = None) -> Run:
         """One of its runs, at `step` or else its end."""

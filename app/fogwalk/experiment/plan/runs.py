@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from hashlib import sha256
 from typing import Any, Literal
+
+import numpy as np
 
 from fogwalk.engine import Run, RunSpec
 from fogwalk.experiment.plan.spec import Control
@@ -15,7 +17,7 @@ from fogwalk.world import World, WorldSource, build_world
 Unit = Literal["steps", "episodes"]
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=512)
 def world_of(source: WorldSource) -> World:
     return build_world(source)
 
@@ -29,18 +31,31 @@ def advance(run: Run, unit: Unit, until: int, stop: Callable[[int], bool] | None
 
 @dataclass(frozen=True, eq=False)
 class SourceTask:
-    """The task that a handover is learned in."""
+    """Where a handover is learned: one world, or a tour that passes it from each to the next."""
 
-    world: WorldSource
+    worlds: tuple[WorldSource, ...]
     agent: AgentBundle
     params: dict[str, Any]
     unit: Unit
     length: int
 
-    def learn(self, seed: int) -> Payload:
-        spec = RunSpec(world_of(self.world), self.agent.open(), seed, self.params)
-        advance(run := Run.from_spec(spec.as_source()), self.unit, self.length)
-        return run.handover()
+    @property
+    def world(self) -> WorldSource:
+        return self.worlds[0]
+
+    @cached_property
+    def digest(self) -> str:
+        return "".join(digest_of(world, self.agent, self.params) for world in self.worlds)
+
+    def learn(self, seed: int) -> list[Payload]:
+        """The handover after each world. The seed orders them, so no one world is always first."""
+        learned: list[Payload] = []
+        for index in np.random.default_rng(seed).permutation(len(self.worlds)):
+            world, earlier = world_of(self.worlds[index]), learned[-1] if learned else None
+            spec = RunSpec(world, self.agent.open(), seed, self.params, earlier)
+            advance(run := Run.from_spec(spec.as_source()), self.unit, self.length)
+            learned.append(run.handover())
+        return learned
 
 
 def digest_of(
@@ -50,11 +65,13 @@ def digest_of(
     source: SourceTask | None = None,
     control: Control | None = None,
     memory: int = 0,
+    stores_seen: int | None = None,
 ) -> str:
     """Changes with anything but the seed that could change a run; not with where the files lie."""
     text = world.model_dump_json(exclude={"file_name"})
     before = None
     if source:
-        before = digest_of(source.world, source.agent, source.params), source.unit, source.length
-    parts = (text, agent.name, agent.digest, params, before, control, *([memory] if memory else []))
+        before = source.digest, source.unit, source.length
+    rare = (memory, stores_seen) if stores_seen else (memory,) * bool(memory)
+    parts = (text, agent.name, agent.digest, params, before, control, *rare)
     return sha256(repr(parts).encode()).hexdigest()

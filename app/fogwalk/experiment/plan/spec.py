@@ -38,6 +38,13 @@ class Duration(TomlTable):
     episodes: Length | None = None
 
 
+class SourceSpec(Duration):
+    """The agent that learns in each task's source world, and hands over what it found."""
+
+    agent: str
+    params: dict[str, Value] = Field(default={})
+
+
 class TaskSpec(Duration):
     """A world to learn in. With several goals or stores, it stands for one task for each."""
 
@@ -45,6 +52,9 @@ class TaskSpec(Duration):
     world: str | None = None
     map: str | None = None
     stores: Annotated[list[Seed], Field(max_length=1000)] = Field(default=[])
+    store_size: Annotated[list[int], Field(min_length=2, max_length=2)] | None = None
+    source: SourceSpec | None = None  # in place of [source]
+    source_tour: Annotated[list[Seed], Field(max_length=1000)] = Field(default=[])
     source_world: str | None = None
     source_stores: Annotated[list[Seed], Field(max_length=1000)] = Field(default=[])
     goals: list[str] | Literal["all"] = Field(default=[])
@@ -58,13 +68,6 @@ class TaskSpec(Duration):
     measure: Measure | None = None
 
 
-class SourceSpec(Duration):
-    """The agent that learns in each task's source world, and hands over what it found."""
-
-    agent: str
-    params: dict[str, Value] = Field(default={})
-
-
 class AgentEntry(TomlTable):
     agent: str
     name: Name | None = None
@@ -72,6 +75,7 @@ class AgentEntry(TomlTable):
     sweep: dict[str, Annotated[list[Value], Field(min_length=1)]] = Field(default={})
     memory: int = Field(0, ge=0, le=LONGEST_MEMORY)
     transfer: Control | None = None
+    stores_seen: int | None = Field(None, ge=1)  # of the source tour; by default, all of it
     tasks: list[str] = Field(default=[])
 
 
@@ -130,3 +134,9 @@ class ExperimentSpec(Duration):
     agents: list[AgentEntry] = Field(min_length=1, max_length=100)
     figures: list[FigureSpec] = Field(default=[], max_length=100)
     claims: list[ClaimSpec] = Field(default=[], max_length=200)
+
+    @property
+    def agent_names(self) -> list[str]:
+        """Of every agent that the file would run."""
+        entries = (*self.agents, self.source, *(task.source for task in self.tasks))
+        return [entry.agent for entry in entries if entry]

@@ -15,8 +15,7 @@ class NeedsConsent(Exception):
 
 def check_consent(file: ExperimentFile, allowed: Collection[Path]) -> None:
     """Files in the user's agents folder need none: the window runs those at every start."""
-    source = [file.spec.source.agent] if file.spec.source else []
-    names = [*(entry.agent for entry in file.spec.agents), *source]
+    names = file.spec.agent_names
     places = (str(file.beside(name)) for name in names if ".py" in name.lower())
     named = (re.fullmatch(r"(.*\.py)(:.+)?", place, re.IGNORECASE) for place in places)
     files = dict.fromkeys(Path(match[1]).expanduser().resolve() for match in named if match)
