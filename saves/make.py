@@ -3,11 +3,21 @@
 from pathlib import Path
 
 from fogwalk.engine import Run
+from fogwalk.world import build_world
+from fogwalk.world.stores import store_source
 
 HERE = Path(__file__).parent
 
 
 def main() -> None:
+    relations = None
+    for seed in range(101, 121):
+        store = build_world(store_source(seed))
+        survey = Run(store, "shopper", seed, {"survey": True}, transfer_from=relations)
+        survey.advance(episodes=1)
+        relations = survey.handover()
+    survey.save(HERE / "twenty-stores.fogwalk", force=True)
+
     source = Run("store-a", "symbol-importance", seed=1)
     source.advance(episodes=2000)
     source.save(HERE / "store-a-learned.fogwalk", force=True)

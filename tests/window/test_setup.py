@@ -16,6 +16,8 @@ def test_the_first_start_plays_in_a_store_and_says_what_to_watch(open_app):
     assert window.session.controls.speed == opening
     window.session.act(lambda run, _: run.seek(step), pause=False)
     window.wait_for(lambda: window.session.controls.speed == quicker)
+    window.click("The paper's agent")
+    window.wait_for(lambda: window.moment.agent.name == "symbol-importance")
     window.click("More scenes")
     window.click("Teach it by hand")
     assert (window.bench.mode, window.moment.world.name) == ("Watch", "4×3 grid")
@@ -167,7 +169,7 @@ def test_the_belief_follows_an_episode_longer_than_the_log(open_app, tmp_path):
         window.settle()
         scene, moment = window.app.watch.viewport.scene, window.moment
         assert moment.episode_steps == steps
-        believed = scene._resolved[1].values(np.array([moment.state]))
+        believed = scene._subject.fills[0].values(np.array([moment.state]))
         assert believed == 1
 
 

@@ -37,8 +37,7 @@ class Gallery(Mode):
 
     def welcome(self) -> None:
         """The first start plays the first scene."""
-        offer = "More scenes", partial(setattr, self._bench, "mode", self.title)
-        self._start(ready_scenes()[0], offer)
+        self._start(ready_scenes()[0])
 
     def draw(self) -> None:
         if self._drawn_in_frame != imgui.get_frame_count() - 1:
@@ -135,8 +134,13 @@ class Gallery(Mode):
                     (corner.x, corner.y + px(18)), style.packed(style.theme.muted), detail
                 )
 
-    def _start(self, scene: ReadyScene, offer: Offer | None = None) -> None:
+    def _start(self, scene: ReadyScene) -> None:
         bench = self._bench
+        offer: Offer = "More scenes", partial(setattr, bench, "mode", self.title)
+        if scene.see_also:
+            words, title = scene.see_also
+            other = next(each for each in ready_scenes() if each.title == title)
+            offer = words, partial(self._start, other)
 
         def begin() -> None:
             bench.overlays = scene.overlays
