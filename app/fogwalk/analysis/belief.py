@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fogwalk.arrays import Floats, Ints
+from fogwalk.arrays import Bools, Floats, Ints
 from fogwalk.world import World
 from fogwalk.world.core.episode import Episode
-from fogwalk.world.core.model import Model
+from fogwalk.world.core.model import Model, Outcomes
 from fogwalk.world.core.sparse import entries_of
 
 Belief = tuple[Ints, Floats]  # the states that are possible, ascending, and their probabilities
@@ -75,9 +75,8 @@ class BeliefFilter:
             prior = (~model.terminal).astype(np.float64) if episode.began_by_hand else model.start
             states = np.flatnonzero(prior)
             rows = model.start_sensor_row[states]
-            self._kept[0] = self._weigh(
-                states, prior[states], rows, int(episode.observations[0]), 0
-            )
+            weights = self._sensed(states, prior[states], rows, int(episode.observations[0]), 0)
+            self._kept[0] = _summed(states, weights)
         return max(self._kept)
 
     def _follow(
@@ -86,22 +85,19 @@ class BeliefFilter:
         outcomes, (states, probabilities) = self._model.outcomes, belief
         origin, each = entries_of(outcomes.first, states * self._model.actions + action)
         weights = probabilities[origin] * outcomes.probability[each]
-        weights[outcomes.ends[each] | (outcomes.reward[each] != reward)] = 0
-        rows = outcomes.sensor_row[each]
-        return self._weigh(outcomes.next_state[each], weights, rows, observation, step)
+        weights[outcomes.ends[each]] = 0
+        after = outcomes.next_state[each]
+        weights = self._sensed(after, weights, outcomes.sensor_row[each], observation, step)
+        return _summed(after, weights * _chance_of_reward(outcomes, each, reward, weights > 0))
 
-    def _weigh(
+    def _sensed(
         self, states: Ints, weights: Floats, sensor_rows: Ints, observation: int, step: int
-    ) -> Belief:
+    ) -> Floats:
         column = slice(*self._seen_from.indptr[observation : observation + 2])
         shown_by, chance = self._seen_from.indices[column], self._seen_from.data[column]
         at = np.minimum(shown_by.searchsorted(sensor_rows), len(shown_by) - 1)
         weights = weights * chance[at] * (shown_by[at] == sensor_rows)
-        weights = weights * self._chance_of_sighting(states, step)
-        fits = weights > 0
-        possible, which = np.unique(states[fits], return_inverse=True)
-        summed = np.bincount(which, weights[fits])
-        return possible.astype(np.int64), summed / summed.sum()
+        return weights * self._chance_of_sighting(states, step)
 
     def _chance_of_sighting(self, states: Ints, step: int) -> Floats | float:
         """In proportion, the chance that from each state it notices just the instances it did."""
@@ -113,6 +109,26 @@ class BeliefFilter:
         found = np.bincount(which[np.isin(instances[entry], noticed)], minlength=len(states))
         missed = first[states + 1] - first[states] - found
         return np.where(found == len(noticed), float(self._symbols.miss) ** missed, 0.0)
+
+
+def _summed(states: Ints, weights: Floats) -> Belief:
+    fits = weights > 0
+    possible, which = np.unique(states[fits], return_inverse=True)
+    summed = np.bincount(which, weights[fits])
+    return possible.astype(np.int64), summed / summed.sum()
+
+
+def _chance_of_reward(outcomes: Outcomes, each: Ints, reward: float, possible: Bools) -> Floats:
+    """In proportion. A draw never hits a fixed reward exactly, so one that fits rules draws out."""
+    off = reward - outcomes.reward[each]
+    sd = np.zeros(len(each)) if outcomes.reward_sd is None else outcomes.reward_sd[each]
+    is_exact, is_drawn = possible & (sd == 0) & (off == 0), possible & (sd > 0)
+    if is_exact.any() or not is_drawn.any():
+        return is_exact.astype(np.float64)
+    logs = np.full(len(each), -np.inf)
+    logs[is_drawn] = -((off[is_drawn] / sd[is_drawn]) ** 2) / 2 - np.log(sd[is_drawn])
+    chances: Floats = np.exp(logs - logs.max())
+    return chances
 
 
 def bayes_terms(

@@ -33,7 +33,7 @@ def cell_distances(grid: Grid, marked: Bools, *, towards: bool = False) -> Ints:
 
 def step_graph(grid: Grid, marked: Bools, *, towards: bool) -> "csr_array":
     """Steps between flat cells, reversed if `towards`. One more node leads to the marked cells."""
-    entered = neighbours(grid)
+    entered = neighbours(grid)[: marked.size]
     entered[(grid.solid | grid.restart | grid.ends).ravel()] = -1
     is_step = np.flatnonzero(entered >= 0).astype(np.int32)
     edges: list[Ints] = [is_step // 4, entered.ravel()[is_step]]

@@ -1,7 +1,7 @@
 """A world: its model, and what is needed to draw it and talk about it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -41,6 +41,10 @@ class World:
     views: ObservedViews | None = None  # where the view is the observation
     notes: Sequence[str] = ()  # what had to be assumed in reading the file
     path: Path | None = None
+    settings: Mapping[str, float] = field(default_factory=dict)  # those that an option may replace
+    changes: tuple[tuple[int, "World"], ...] = ()  # still to come: a step, and the world from then
+    as_read: "World | None" = None  # what its source gives, if a run has changed that into this
+    renumbered: Ints | None = None  # by observation as it would be numbered alone, its number here
 
     def __repr__(self) -> str:
         return f"<World {self.name!r}: {self.model.states} states, {self.model.actions} actions>"
@@ -66,20 +70,40 @@ class World:
         steps = self.steps_to_goal[self.model.start > 0]
         return int(steps[steps > 0].min()) if (steps > 0).any() else None
 
+    def at(self, step: int) -> "World":
+        """What the file's `[[changes]]` have made of it once a run has taken this many steps."""
+        first = self.as_read or self
+        done = sum(due <= step for due, _ in first.changes)
+        return first._later[done - 1] if done else first
+
+    @cached_property
+    def _later(self) -> list["World"]:
+        return [
+            replace(world, path=self.path, changes=self.changes[done:], as_read=self)
+            for done, (_, world) in enumerate(self.changes, 1)
+        ]
+
     def states_at(self, place: Place) -> Ints:
-        """The states of a cell, such as "12,7" or (12, 7), or the state with this name."""
+        """The states of a cell, such as "12,7" or (12, 7), or the state with this name.
+
+        A cell's first state is the one in which the agent carries least.
+        """
         names = self.model.state_names
-        if isinstance(place, str) and place in names:
+        if isinstance(place, str) and place in names and not (self.grid and parse_cell(place)):
             return np.array([names.index(place)])
         if self.grid is None:
             raise FogwalkError(f"There is no state '{place}'. {suggest(str(place), names)}")
         cell = parse_cell(place) if isinstance(place, str) else place
         if cell is None:
-            raise FogwalkError(f"'{place}' is not a cell. Write its column and row, as {names[0]}.")
+            full = f", or name a state, as {names[-1]}" * bool(self.grid.items)
+            raise FogwalkError(
+                f"'{place}' is not a cell. Write its column and row, as {names[0]}{full}."
+            )
         if fault := self.grid.cell_fault(*cell):
             raise FogwalkError(fault)
         x, y = cell
-        return int(self.grid.first_state[y, x]) + np.arange(self.grid.state_count[y, x])
+        firsts = np.unique(self.grid.first_states[:, y, x])
+        return (firsts[firsts >= 0, None] + np.arange(self.grid.state_count[y, x])).ravel()
 
 
 def assemble(
@@ -96,7 +120,8 @@ def assemble(
     )
     has_goal = world.grid.goal.any() if world.grid else model.outcomes.reaches_goal.any()
     # A map's own check has found a way for compass moves, and no shortest path repeats a state.
-    is_assured = world.grid and not world.grid.has_headings and world.step_limit >= model.states
+    is_plain = world.grid and world.grid.is_plain and not world.grid.has_headings
+    is_assured = is_plain and world.step_limit >= model.states
     if is_assured or not (has_goal or world.goal):
         return world
     if world.shortest_path is None:

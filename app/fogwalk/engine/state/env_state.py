@@ -8,8 +8,10 @@ from fogwalk.arrays import Floats, Ints
 from fogwalk.engine.state import curve
 from fogwalk.learning import Agent, Rng
 from fogwalk.learning.component import Component
+from fogwalk.world.core.model import Outcomes
 
 RECENT = 256  # steps remembered for the trail and the log; a power of two
+LUCK_UNIT = 2.0**-27  # a drawn reward lies a whole number of these deviations from its mean
 
 
 class Recorded(NamedTuple):
@@ -69,6 +71,10 @@ class EnvState(Component):
         # Dropped before it turns subnormal, which is slow on some processors.
         self.weight = self.weight * discount if self.weight > 1e-200 else 0.0
 
+    def note_luck(self, luck: int) -> None:
+        """After `move`. It shares a word with the episode's step, which needs only half of it."""
+        self.recent[4 * ((self.steps - 1) & (RECENT - 1)) + 3] += luck * 2**32
+
     def glance(self) -> int:
         """The number that settles the present errors of sight."""
         return glance_at(self.sight_key, self.steps, self.episode_steps)
@@ -93,7 +99,16 @@ class EnvState(Component):
     def recorded(self, steps: int | Ints) -> Recorded:
         """The step that was taken after `steps` others. It must be among the last `RECENT`."""
         recent, slot = self.recent, 4 * (steps & (RECENT - 1))
-        return Recorded(recent[slot], recent[slot + 1], recent[slot + 2], recent[slot + 3])
+        return Recorded(recent[slot], recent[slot + 1], recent[slot + 2], recent[slot + 3] % 2**32)
+
+    def recorded_reward(self, steps: int | Ints, outcomes: Outcomes) -> Any:
+        """What the step that `recorded` gives was paid."""
+        slot = 4 * (steps & (RECENT - 1))
+        outcome = self.recent[slot]
+        if outcomes.reward_sd is None:
+            return outcomes.reward[outcome]
+        luck = self.recent[slot + 3] >> 32
+        return outcomes.reward[outcome] + outcomes.reward_sd[outcome] * (luck * LUCK_UNIT)
 
     def end_episode(self, reached_goal: bool, log: Floats) -> None:
         self.episodes += 1

@@ -26,6 +26,8 @@ class Dynamics(Component):
         )
         self.next_state = outcomes.next_state.astype(np.uint32)
         self.reward = outcomes.reward.astype(float)
+        self.draws_rewards: int = Constant(outcomes.reward_sd is not None)
+        self.reward_sd = np.array([] if outcomes.reward_sd is None else outcomes.reward_sd, float)
         self.flags = (ENDS * outcomes.ends + REACHES_GOAL * outcomes.reaches_goal).astype(np.uint8)
         rows: Ints = np.arange(len(sensor.first) - 1)
         if len(sensor.observation) == len(rows):  # no noise, so a row can be its observation

@@ -8,7 +8,6 @@ from fogwalk.arrays import Ints
 from fogwalk.learning import Percept, Rng
 from fogwalk.learning.component import Component, Constant
 from fogwalk.world import World
-from fogwalk.world.grid.geometry import Grid
 from fogwalk.world.grid.line_of_sight import FLOOR, UNSEEN, WALL, Sight
 
 MISSED = -1
@@ -25,7 +24,7 @@ class Eyes(Component):
         self.side = sight.side
         self.solid = sight.solid.astype(np.uint8)
         self.things = sight.padded(grid.things(noise_cells)) if grid else none
-        self.centre = sight.centres(grid.state_cell).astype(np.int32) if grid else none
+        self.centre = sight.centres(grid.state_place).astype(np.int32) if grid else none
         self.facing = grid.state_facing.astype(np.int8) if grid else none.astype(np.int8)
         self.far = sight.far[: None if grid else 0].astype(np.int32)
         self.place = sight.places.astype(np.int32)
@@ -55,7 +54,7 @@ class Sightings(Component):
         self.symbols = self.instance_symbol[instances]
         self.eyes = Eyes(world, noise_cells)
         self.errs: int = Constant(0)  # whether `glance` matters
-        self.poses = _poses(world.grid)
+        self.poses = _poses(world)
 
     def __deepcopy__(self, memo: Any) -> Self:
         return self  # an agent may keep percepts, which all refer to this
@@ -163,12 +162,16 @@ def _hashed(number: int) -> int:
     return number ^ (number >> 15)
 
 
-def _poses(grid: Grid | None) -> Ints:
+def _poses(world: World) -> Ints:
     """By observation: x, y and heading. Empty unless the observation is a cell."""
-    if not (grid and grid.tells_cell):
+    if not ((grid := world.grid) and grid.tells_cell):
         return np.zeros((0, 3), np.int16)
-    y, x = np.divmod(grid.state_cell, grid.width)
-    return np.stack([x, y, grid.state_facing], axis=1, dtype=np.int16)
+    told = slice(None if grid.observes_load else grid.state_count.sum())
+    y, x = np.divmod(grid.state_cell[told], grid.width)
+    poses = np.zeros((world.model.observations, 3), np.int16)
+    numbers = slice(None) if world.renumbered is None else world.renumbered
+    poses[numbers] = np.stack([x, y, grid.state_facing[told]], axis=1)
+    return poses
 
 
 def scatter_noise(world: World, rng: Rng) -> Ints:

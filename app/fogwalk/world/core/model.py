@@ -28,6 +28,7 @@ class Outcomes:
     sensor_row: Ints  # the row of `Sensor` that the next observation is drawn from
     kind: Ints  # index into `kind_names`
     kind_names: tuple[str, ...]  # "as meant" first; then "slipped left", "blocked" and the like
+    reward_sd: Floats | None = None  # where above 0, the reward is normal, with the mean `reward`
 
 
 @dataclass(frozen=True, eq=False)

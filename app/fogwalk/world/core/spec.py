@@ -1,8 +1,9 @@
 """What a world file may say. The descriptions here become the JSON Schema."""
 
-from typing import Annotated, Any, Literal
+from functools import cache
+from typing import Annotated, Any, Literal, get_args
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, TypeAdapter, WrapValidator
 
 from fogwalk.config.diagnostics import KeyPath
 from fogwalk.config.validation import TomlTable
@@ -10,6 +11,15 @@ from fogwalk.world.core import limits
 
 COMPASS = ("up", "right", "down", "left")
 AROUND = ("front", "right", "back", "left")
+Way = Literal["up", "up-right", "right", "down-right", "down", "down-left", "left", "up-left"]
+WayAround = Literal[
+    "front", "front-right", "right", "back-right", "back", "back-left", "left", "front-left"
+]
+Astray = Literal[
+    "left", "right", "back", "stay", "front-left", "front-right", "back-left", "back-right"
+]
+WAYS: tuple[str, ...] = get_args(Way)
+WAYS_AROUND: tuple[str, ...] = get_args(WayAround)
 TURNS = ("none", "right", "around", "left")
 EVERY_ACTION = "*"
 _WRONG_SHAPE = ("string_type", "list_type", "too_short", "too_long", "int_type")
@@ -48,6 +58,40 @@ Chances = Annotated[
 ]
 
 
+class Normal(TomlTable):
+    """A reward that is drawn from a normal distribution each time it is paid."""
+
+    mean: Reward = Field(description="Its mean")
+    sd: float = Field(ge=0, le=limits.REWARD, description="Its standard deviation")
+
+
+@cache
+def _plain_reward() -> TypeAdapter[float]:
+    return TypeAdapter(Reward, config={"strict": True, "allow_inf_nan": False})
+
+
+def _as_payment(value: Any, _: Any) -> Normal | float:
+    """The value's form says which is meant, so that a mistake gets one message and not two."""
+    if isinstance(value, dict | Normal):
+        return Normal.model_validate(value)
+    return _plain_reward().validate_python(value)
+
+
+def mean_and_sd(reward: Normal | float | None) -> tuple[float, float]:
+    return (reward.mean, reward.sd) if isinstance(reward, Normal) else (reward or 0.0, 0.0)
+
+
+def _key_name(name: str) -> str:
+    if {"+", "@"} & set(name) or name != name.strip():
+        raise ValueError("A key's name cannot hold + or @, or begin or end with a space")
+    return name
+
+
+Payment = Annotated[Normal | Reward, WrapValidator(_as_payment)]
+KeyName = Annotated[Name, AfterValidator(_key_name)]
+Push = Annotated[int, Field(ge=-limits.WIND, le=limits.WIND)]
+
+
 class Tile(TomlTable):
     """What one character of the map stands for."""
 
@@ -61,8 +105,14 @@ class Tile(TomlTable):
     )
     start: bool = Field(default=False, description="Episodes may start here")
     goal: bool = Field(default=False, description="Entering reaches the goal and ends the episode")
-    reward: Reward | None = Field(
+    reward: Payment | None = Field(
         default=None, description="Paid on entering, in place of step_reward"
+    )
+    once: bool = Field(default=False, description="A pick-up: it pays once in an episode")
+    key: KeyName | None = Field(default=None, description="Entering picks up the key of this name")
+    door: KeyName | None = Field(default=None, description="A wall until this key is held")
+    wind: Annotated[list[Push], Field(min_length=2, max_length=2)] | None = Field(
+        default=None, description="A step from here is then pushed by [x, y], with y downwards"
     )
     ends: bool = Field(
         default=False, description="Entering ends the episode without reaching the goal"
@@ -75,7 +125,17 @@ class Tile(TomlTable):
 
     @property
     def solid(self) -> bool:
-        return self.symbol is not None if self.wall is None else self.wall
+        is_shelf = self.symbol is not None and not (self.is_item or self.door or self.wind)
+        return is_shelf if self.wall is None else self.wall
+
+    @property
+    def is_item(self) -> bool:
+        return self.once or self.key is not None
+
+    @property
+    def pays(self) -> float:
+        """The mean of its own reward."""
+        return mean_and_sd(self.reward)[0]
 
 
 STANDARD_TILES = {
@@ -87,11 +147,12 @@ STANDARD_TILES = {
 
 
 class MoveSpec(TomlTable):
-    """One way an action can turn out for an agent with a heading."""
+    """One way an action can turn out."""
 
     chance: Chance = Field(default=1.0, description="The probability of this outcome")
-    move: Literal["none", "front", "right", "back", "left"] = Field(
-        default="none", description="The neighbouring cell moved to, from the old heading"
+    move: Literal["none", Way, WayAround] = Field(
+        default="none",
+        description="The neighbouring cell moved to; with headings, from the old one",
     )
     turn: Literal["none", "right", "around", "left"] = Field(
         default="none", description="The turn made"
@@ -102,9 +163,13 @@ class Motion(TomlTable):
     """How the agent moves."""
 
     slip: Chance = Field(default=0.0, description="The chance of going sideways, half to each side")
+    noise: dict[Astray, Chance] = Field(
+        default={}, description="The chance of each other way to go, seen along the intended move"
+    )
+    diagonals: bool = Field(default=False, description="Adds the four diagonal moves")
     headings: bool = Field(default=False, description="The agent faces a way, and turns")
     actions: dict[Name, list[MoveSpec]] = Field(
-        default={}, description="With headings: each action's outcomes, the intended one first"
+        default={}, description="Your own actions: the outcomes of each, the intended one first"
     )
 
 
@@ -121,6 +186,9 @@ class Sensors(TomlTable):
     )
     wrong_cell: Chance = Field(
         default=0.0, description="The chance of observing a neighbouring cell"
+    )
+    carried: bool = Field(
+        default=True, description="The agent also observes which keys and pick-ups it has"
     )
 
 
@@ -141,6 +209,14 @@ class SightSpec(TomlTable):
         le=limits.NOISE_SYMBOLS,
         description="Meaningless symbols, placed by the seed",
     )
+
+
+class ChangeSpec(TomlTable):
+    """A change during a run. Any other key replaces the same key of the file, from then on."""
+
+    model_config = ConfigDict(extra="allow")
+
+    at_step: int = Field(ge=1, le=2**62, description="How many steps of the run come before it")
 
 
 class Common(TomlTable):
@@ -171,10 +247,17 @@ class Common(TomlTable):
     ends: list[str] = Field(
         default=[], description='More cells ("3,4") or states that end an episode'
     )
+    changes: list[ChangeSpec] = Field(
+        default=[], max_length=1000, description="How the world changes under the agent, in order"
+    )
 
     @classmethod
     def explain(cls, path: KeyPath, error_type: str) -> str | None:
         match path:
+            case ("legend", _, "wind", *_) if error_type in _WRONG_SHAPE:
+                return "'wind' is two whole numbers, [x, y]. For one cell upwards, write [0, -1]."
+            case ("legend", _, "reward") if error_type == "float_type":
+                return "'reward' is a number, without quotes, or a table { mean = 0, sd = 1 }."
             case ("legend", str(key)) if len(key) > 1:
                 return f"'{key}' stands under [legend]. Move it above the first [section]."
             case ("goal" | "start" as key,) if error_type in _WRONG_SHAPE:
@@ -206,7 +289,7 @@ class Outcome(TomlTable):
 
     to: Name = Field(description="The next state")
     chance: Chance = Field(default=1.0, description="The probability of this outcome")
-    reward: Reward | None = Field(
+    reward: Payment | None = Field(
         default=None, description="Paid in place of the next state's reward"
     )
     seen_as: Chances | None = Field(
@@ -234,7 +317,7 @@ class StateSpec(TomlTable):
     seen_as: Chances | None = Field(
         default=None, description="What is observed. By default, its name"
     )
-    reward: Reward | None = Field(
+    reward: Payment | None = Field(
         default=None, description="Paid on entering, in place of step_reward"
     )
     ends: bool = Field(

@@ -4,19 +4,21 @@ import numpy as np
 
 from fogwalk.arrays import Bools
 from fogwalk.config.diagnostics import Findings
+from fogwalk.errors import suggest
 from fogwalk.world.core import limits
 from fogwalk.world.core.model import Model
 from fogwalk.world.core.source import WorldSource
-from fogwalk.world.core.spec import GridSpec
+from fogwalk.world.core.spec import GridSpec, mean_and_sd
 from fogwalk.world.grid.geometry import Grid
 from fogwalk.world.grid.line_of_sight import ALL_ROUND
+from fogwalk.world.grid.motion import action_marks, action_table, check_motion
 from fogwalk.world.grid.names import CellNames
 from fogwalk.world.grid.observations import check_sensors, grid_sensor
 from fogwalk.world.grid.parse import check_legend, full_legend, indented_rows, lay_out, read_tiles
 from fogwalk.world.grid.symbols import Symbols
-from fogwalk.world.grid.transitions import COMPASS_MARKS, action_table, check_motion, grid_outcomes
+from fogwalk.world.grid.transitions import grid_outcomes, too_many_outcomes
 from fogwalk.world.grid.views import observed_views
-from fogwalk.world.shortest_paths import cell_distances
+from fogwalk.world.shortest_paths import cell_distances, steps_to_goal
 from fogwalk.world.world import World, assemble
 
 
@@ -35,13 +37,16 @@ def grid_world(spec: GridSpec, source: WorldSource, findings: Findings) -> World
     misread = len(findings) > before
     before = len(findings)
     grid = lay_out(spec, legend, tile_at, findings)
+    check_doors(grid, findings)
+    if not check_size(grid, findings):
+        return None
     has_ends = len(findings) == before and check_ends(spec, grid, findings, misread=misread)
     before = len(findings)
     check_sight(spec, grid, findings)
     if not (has_ends and rules_hold) or (grid.observes_view and len(findings) > before):
         return None
 
-    start = start_cells(grid).ravel()[grid.state_cell].astype(np.float64)
+    start = (start_cells(grid).ravel()[grid.state_cell] & (grid.state_load == 0)).astype(float)
     start /= start.sum()
     outcomes = grid_outcomes(spec, grid, start, findings)
     if outcomes is None:
@@ -56,11 +61,10 @@ def grid_world(spec: GridSpec, source: WorldSource, findings: Findings) -> World
         sensing = (views.sensor, views.names) if views else None
     if sensing is None:
         return None
-    actions = tuple(action_table(spec.motion))
     model = Model(
         state_names=CellNames(grid),
-        action_names=actions,
-        action_marks=actions if grid.has_headings else COMPASS_MARKS,
+        action_names=tuple(action_table(spec.motion)),
+        action_marks=action_marks(spec.motion),
         observation_names=sensing[1],
         discount=spec.discount,
         start=start,
@@ -70,7 +74,14 @@ def grid_world(spec: GridSpec, source: WorldSource, findings: Findings) -> World
         sensor=sensing[0],
     )
     goal = ",".join(map(str, spec.goal)) if isinstance(spec.goal, list) else spec.goal
-    notes = [*_replaced_tiles(grid), *_shut_in(grid)]
+    stranded = np.zeros_like(grid.solid)
+    if grid.goal.any() and not grid.is_plain:
+        stranded.flat[grid.state_cell[(start > 0) & (steps_to_goal(model) < 0)]] = True
+        if not _check_way(grid, stranded, findings):
+            return None
+    elif grid.goal.any() and not grid.start.any():
+        stranded = _walled_off(grid)
+    notes = [*_replaced_tiles(grid), *_shut_in(stranded), *_keyless(grid)]
     for y in indented_rows(spec.map)[:1]:
         notes.append(f"The spaces before row {y + 1} of the map are ignored. Use . for floor.")
     return assemble(
@@ -97,21 +108,53 @@ def _replaced_tiles(grid: Grid) -> list[str]:
     ]
 
 
-def _shut_in(grid: Grid) -> list[str]:
+def _keyless(grid: Grid) -> list[str]:
+    doors = {grid.tiles[index].door for index in grid.tiles_used} - {None, *grid.items.keys}
+    return [
+        f"The {door} key is not on the map, so its door never opens."
+        for door in sorted(filter(None, doors))
+    ]
+
+
+def _shut_in(stranded: Bools) -> list[str]:
     """A note on any floor that is a start only by default, and has no way to the goal."""
-    if grid.start.any() or not grid.goal.any():
-        return []
-    cells = np.argwhere(start_cells(grid) & (cell_distances(grid, grid.goal, towards=True) < 0))
     return [
         f"The map has no start, so episodes also begin on floor that has no way to the goal, "
         f"such as {x},{y}. Mark a start with S, or fill that floor with walls."
-        for y, x in cells[:1]
+        for y, x in np.argwhere(stranded)[:1]
     ]
 
 
 def start_cells(grid: Grid) -> Bools:
     """A map of where episodes begin."""
-    return (grid.start if grid.start.any() else grid.state_count > 0) & ~grid.ends
+    floor = grid.start if grid.start.any() else grid.state_count > 0
+    return floor & ~grid.ends & ~grid.items.changeable
+
+
+def check_doors(grid: Grid, findings: Findings) -> None:
+    keys = [tile.key for tile in grid.tiles if tile.key]
+    for index in grid.tiles_used:
+        if (door := grid.tiles[index].door) and door not in keys:
+            remedy = suggest(door, keys) if keys else f'Add a tile with key = "{door}".'
+            message = f"No tile is the key '{door}'. {remedy}"
+            findings.add(message, "legend", grid.chars[index], "door")
+
+
+def check_size(grid: Grid, findings: Findings) -> bool:
+    """Whether the states and their outcomes will fit. This makes none of them."""
+    margin = 2 * int(grid.sight_radius) * grid.has_sight
+    room = limits.PLACES // ((grid.width + margin) * (grid.height + margin))
+    if grid.loads > room:
+        count, most = len(grid.items), room.bit_length() - 1
+        states = f"{grid.states:,}" if count < 40 else f"more than 2^{count}"
+        findings.add(
+            f"Each key and each pick-up doubles the states, and with {count:,} of them there "
+            f"would be {states}. A map of this size has room for {most}. Remove {count - most:,}.",
+            "map",
+        )
+        return False
+    moves = sum(move.chance > 0 for each in action_table(grid.motion).values() for move in each)
+    return not too_many_outcomes(grid.states * moves, grid, findings)
 
 
 def check_ends(spec: GridSpec, grid: Grid, findings: Findings, *, misread: bool = False) -> bool:
@@ -120,26 +163,46 @@ def check_ends(spec: GridSpec, grid: Grid, findings: Findings, *, misread: bool 
         y, x = clash[0]
         findings.add_at(f"The start {x},{y} is already at the goal or an ending. Move one.", x, y)
         return False
+    if (clash := np.argwhere(grid.start & (grid.items.changeable | grid.solid))).size:
+        y, x = clash[0]
+        tile = grid.tile_name(grid.tile_at[y, x])
+        findings.add_at(f"The start {x},{y} is on the {tile}. Move one.", x, y)
+        return False
     if not start_cells(grid).any():
         findings.add("There is nowhere to start. Add some floor (.) or a start (S).", "map")
         return False
     if not grid.goal.any():
-        has_point = grid.ends.any() or any(grid.tiles[index].reward for index in grid.tiles_used)
+        pays = (any(mean_and_sd(grid.tiles[index].reward)) for index in grid.tiles_used)
+        has_point = grid.ends.any() or any(pays)
         if not has_point and not misread:
             example = f', or add goal = "{grid.symbol_names[0]}"' if grid.symbol_names else ""
             findings.add(f"The map has no goal. Mark one with G{example}.", "map")
         return bool(has_point)
-    stranded = start_cells(grid) & (cell_distances(grid, grid.goal, towards=True) < 0)
+    # On any other map, only the model can tell.
+    return not grid.is_plain or _check_way(grid, _walled_off(grid), findings)
+
+
+def _walled_off(grid: Grid) -> Bools:
+    return start_cells(grid) & (cell_distances(grid, grid.goal, towards=True) < 0)
+
+
+def _check_way(grid: Grid, stranded: Bools, findings: Findings) -> bool:
     if (stranded & grid.start).any() or np.array_equal(stranded, start_cells(grid)):
         (y, x), (start_y, start_x) = np.argwhere(grid.goal)[0], np.argwhere(stranded)[0]
         cause = f"The goal at {x},{y} cannot be reached from the start at {start_x},{start_y}."
-        findings.add_at(f"{cause} Open a way between them, or move one.", x, y)
+        hints = ["no key lies behind its own door"] * bool(grid.items.shut(0).any())
+        hints += ["the wind lets a step end on the goal"] * grid.has_wind
+        hint = f" Check that {', and that '.join(hints)}." * bool(hints)
+        findings.add_at(f"{cause} Open a way between them, or move one.{hint}", x, y)
         return False
     return True
 
 
 def check_sight(spec: GridSpec, grid: Grid, findings: Findings) -> None:
-    noise, floor = spec.sight.noise_symbols, np.count_nonzero(grid.state_count)
+    noise, floor = (
+        spec.sight.noise_symbols,
+        np.count_nonzero(grid.state_count * ~grid.items.changeable),
+    )
     if noise > floor:
         message = (
             f"There are {noise} noise symbols but only {floor} floor cells. Use {floor} or fewer."
@@ -155,9 +218,10 @@ def check_sight(spec: GridSpec, grid: Grid, findings: Findings) -> None:
             findings.add(message, "sight", key, on_key=True)
     if spec.sight.miss + spec.sight.mistake > 1:
         findings.add("'miss' and 'mistake' sum to more than 1. Lower one.", "sight", "mistake")
-    if not grid.symbol_names:
+    if not kinds:
         return
-    lines = np.count_nonzero(grid.symbol_at >= 0) * grid.sight.lines_per_cell
+    lines = (np.count_nonzero(grid.symbol_at >= 0) + noise * bool(grid.items)) * grid.loads
+    lines *= grid.sight.lines_per_cell
     if lines > limits.SIGHT_LINES:
         findings.add(
             f"The symbols need {lines:,} lines of sight, and the limit is {limits.SIGHT_LINES:,}. "

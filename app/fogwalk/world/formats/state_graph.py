@@ -11,12 +11,15 @@ from fogwalk.world.core import limits
 from fogwalk.world.core.model import Model, Outcomes, Sensor
 from fogwalk.world.core.source import WorldSource
 from fogwalk.world.core.sparse import entries_of, firsts
-from fogwalk.world.core.spec import EVERY_ACTION, GraphSpec, Outcome, StateSpec
+from fogwalk.world.core.spec import EVERY_ACTION, GraphSpec, Outcome, StateSpec, mean_and_sd
 from fogwalk.world.graph_layout import Graph
 from fogwalk.world.world import World, assemble
 
 _ENTRY = np.dtype(
-    [("chance", "f8"), ("to", "i4"), ("reward", "f8"), ("ends", "?"), ("goal", "?"), ("seen", "i4")]
+    [
+        *(("chance", "f8"), ("to", "i4"), ("reward", "f8"), ("sd", "f8")),
+        *(("ends", "?"), ("goal", "?"), ("seen", "i4")),
+    ]
 )
 
 
@@ -71,6 +74,7 @@ def graph_world(spec: GraphSpec, source: WorldSource, findings: Findings) -> Wor
             sensor_row=columns["seen"],
             kind=np.zeros(len(entries), np.int16),
             kind_names=("as meant",),
+            reward_sd=columns["sd"] if columns["sd"].any() else None,
         ),
         sensor=Sensor(
             first=firsts(np.array([len(row) for row in reader.sensor_rows])),
@@ -85,7 +89,7 @@ def graph_world(spec: GraphSpec, source: WorldSource, findings: Findings) -> Wor
         for name, state in spec.states.items()
         if state.on and (state.ends or state.goal)
     ][:1]
-    if model.outcomes.reaches_goal.any() and not model.outcomes.reward.any():
+    if model.outcomes.reaches_goal.any() and not (columns["reward"].any() or columns["sd"].any()):
         notes.append("Nothing pays a reward. Unlike a map's, a graph's goal needs reward = 1.")
     return assemble(spec, source, model, findings, goal=spec.goal, graph=graph, notes=notes)
 
@@ -108,7 +112,7 @@ class _Reader:
         self.acting = [name for name in names if name not in self.ending]
         self._check_lists()
 
-        self.lists: list[list[tuple[float, int, float, bool, bool, int]]] = []
+        self.lists: list[list[tuple[float, int, float, float, bool, bool, int]]] = []
         self.observations = {name: index for index, name in enumerate(spec.observations or [])}
         self.sensor_rows: dict[tuple[tuple[int, float], ...], int] = {}
         self.own_row = {
@@ -139,7 +143,7 @@ class _Reader:
             if action == EVERY_ACTION or self._is_known(action, actions, "action", *path, action):
                 written[action] = self._read(outcomes, f"'{action}' in '{name}'", *path, action)
         if name in self.ending:
-            self.lists.append([(1.0, self._index[name], 0.0, True, False, self.own_row[name])])
+            self.lists.append([(1.0, self._index[name], 0.0, 0.0, True, False, self.own_row[name])])
             return [len(self.lists) - 1] * len(actions)
         if EVERY_ACTION not in written and (absent := [a for a in actions if a not in written]):
             self._findings.add(
@@ -162,11 +166,11 @@ class _Reader:
             if outcome.seen_as is not None:
                 seen = self._sensor_row(outcome.seen_as, *path, index, "seen_as")
             rewards = (outcome.reward, self._spec.states[to].reward, self._spec.step_reward)
-            reward = next(reward for reward in rewards if reward is not None)
+            paid = mean_and_sd(next(reward for reward in rewards if reward is not None))
             goal = to in self._goals or (outcome.goal and self._spec.goal is None)
             ends = outcome.ends or outcome.goal or to in self.ending
             if outcome.chance > 0:
-                entries.append((outcome.chance / total, self._index[to], reward, ends, goal, seen))
+                entries.append((outcome.chance / total, self._index[to], *paid, ends, goal, seen))
         self.lists.append(entries)
         return len(self.lists) - 1
 

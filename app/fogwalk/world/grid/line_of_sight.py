@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 from functools import cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fogwalk.arrays import Bools, Ints
 
@@ -21,13 +23,15 @@ class Sight:
 
     A view is a square with the agent in the middle, facing up. It holds the cells whose centres
     are within `angle` / 2 degrees of straight ahead. Beyond the map's edge there is wall.
+
+    `solid` may be a stack of maps. Flat cells then run on through them, and each sees only its own.
     """
 
     def __init__(self, solid: Bools, radius: float, angle: float = ALL_ROUND) -> None:
-        self._height, self._width = solid.shape
+        self._height, self._width = solid.shape[-2:]
         self.reach = int(radius)
         self.side = 2 * self.reach + 1
-        self.solid: Bools = np.pad(solid, self.reach, constant_values=True).ravel()
+        self.solid: Bools = self.padded(solid, True)
         self._stride = self._width + 2 * self.reach
         self._offsets, gates, self.is_gate = _lines(radius)
         # By line, as steps across the padded map.
@@ -40,13 +44,15 @@ class Sight:
         # [heading, line]: its far end's place in the flattened view, or -1 outside the cone.
         self.places: Ints = np.stack([self._place(*offsets) for offsets in turned])
 
-    def padded(self, things: Ints) -> Ints:
-        """A map with wall round it as far as sight reaches, flattened."""
-        return np.pad(things, self.reach, constant_values=WALL).ravel()
+    def padded(self, things: NDArray[Any], wall: int = WALL) -> NDArray[Any]:
+        """Maps with wall round each as far as sight reaches, flattened."""
+        widths = [(0, 0)] * (things.ndim - 2) + [(self.reach, self.reach)] * 2
+        return np.pad(things, widths, constant_values=wall).ravel()
 
     def centres(self, cells: Ints) -> Ints:
         """Where flat cells lie on the padded map."""
         y, x = np.divmod(np.asarray(cells, np.int64), self._width)
+        y += y // self._height * 2 * self.reach
         centres: Ints = (y + self.reach) * self._stride + x + self.reach
         return centres
 
@@ -56,7 +62,8 @@ class Sight:
         for begin, is_clear in self._clear_lines(cells):
             y, x = np.divmod(np.asarray(cells[begin:][: len(is_clear)], np.int64), self._width)
             far_x, far_y = x[:, None] + self._offsets[:, 0], y[:, None] + self._offsets[:, 1]
-            inside = (far_x >= 0) & (far_x < self._width) & (far_y >= 0) & (far_y < self._height)
+            inside = (far_x >= 0) & (far_x < self._width)
+            inside &= far_y // self._height == y[:, None] // self._height
             near, line = np.nonzero(inside & is_clear)
             nears.append(near + begin)
             fars.append(far_y[near, line] * self._width + far_x[near, line])

@@ -2,10 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, overload
 
+import numpy as np
+
 from fogwalk.world.grid.geometry import NO_HEADING, Grid
+from fogwalk.world.grid.items import WITH
 
 _HEADING_LETTERS = "NESW"
 _CELL = re.compile(r"\s*[(\[]?\s*(-?\d{1,9})\s*,\s*(-?\d{1,9})\s*[)\]]?\s*")
@@ -18,13 +21,17 @@ def parse_cell(text: str) -> tuple[int, int] | None:
 
 
 class CellNames(Sequence[str]):
-    """A grid's states: "12,7", or with a heading "12,7N"."""
+    """A grid's states: "12,7", or with a heading "12,7N", and with a key "12,7N +red".
 
-    def __init__(self, grid: Grid) -> None:
-        self._grid = grid
+    Without loads, they are only the least states, and their names leave out what is carried.
+    """
+
+    def __init__(self, grid: Grid, *, with_loads: bool = True) -> None:
+        self._grid, self._with_loads = grid, with_loads and bool(grid.items)
+        self._count = len(grid.state_cell) if with_loads else int(grid.state_count.sum())
 
     def __len__(self) -> int:
-        return len(self._grid.state_cell)
+        return self._count
 
     @overload
     def __getitem__(self, index: int) -> str: ...
@@ -33,6 +40,16 @@ class CellNames(Sequence[str]):
     def __getitem__(self, index: int | slice) -> str | list[str]:
         chosen = range(len(self))[index]
         return [self._name(i) for i in chosen] if isinstance(chosen, range) else self._name(chosen)
+
+    def __iter__(self) -> Iterator[str]:
+        grid, count = self._grid, self._count
+        ys, xs = np.divmod(grid.state_cell[:count], grid.width)
+        letters = [*_HEADING_LETTERS, ""]  # the last is for NO_HEADING
+        loads = grid.state_load[:count] * self._with_loads
+        suffixes = list(map(grid.items.suffix, range(grid.loads)))
+        columns = xs, ys, grid.state_heading[:count], loads
+        for x, y, heading, load in zip(*(each.tolist() for each in columns), strict=True):
+            yield f"{x},{y}{letters[heading]}{suffixes[load]}"
 
     def __contains__(self, value: object) -> bool:
         index = self._guess(value) if isinstance(value, str) else -1
@@ -46,13 +63,18 @@ class CellNames(Sequence[str]):
     def _name(self, index: int) -> str:
         x, y = self._grid.position(index)
         heading = self._grid.state_heading[index]
-        return f"{x},{y}{'' if heading == NO_HEADING else _HEADING_LETTERS[heading]}"
+        name = f"{x},{y}{'' if heading == NO_HEADING else _HEADING_LETTERS[heading]}"
+        if self._with_loads:
+            name += self._grid.items.suffix(int(self._grid.state_load[index]))
+        return name
 
     def _guess(self, name: str) -> int:
         """The only index that could have this name."""
-        cell = parse_cell(name.rstrip(_HEADING_LETTERS))
-        if cell is None or not (
-            0 <= cell[0] < self._grid.width and 0 <= cell[1] < self._grid.height
-        ):
+        grid, pose = self._grid, name.partition(WITH)[0]
+        cell = parse_cell(pose.rstrip(_HEADING_LETTERS))
+        if cell is None or not (0 <= cell[0] < grid.width and 0 <= cell[1] < grid.height):
             return -1
-        return int(self._grid.first_state[cell[::-1]]) + max(0, _HEADING_LETTERS.find(name[-1]))
+        first = (
+            grid.first_states[grid.items.load_of(name)] if self._with_loads else grid.first_state
+        )
+        return int(first[cell[::-1]]) + max(0, _HEADING_LETTERS.find(pose[-1]))

@@ -1,7 +1,7 @@
 """What the agent observes on a grid. Sensor row s belongs to state s."""
 
 from collections.abc import Sequence
-from itertools import compress
+from itertools import compress, product
 
 import numpy as np
 
@@ -65,11 +65,13 @@ def grid_sensor(
         )
         return None
     if sensors.walls is None:
-        return _packed(*_own_cell(sensors.wrong_cell, grid)), CellNames(grid)
+        seen, chance = _own_cell(sensors.wrong_cell, grid)
+        seen = seen if sensors.carried else grid.least(seen)
+        return _packed(seen, chance), CellNames(grid, with_loads=sensors.carried)
 
     seen, chance = _wall_readings(sensors, grid)
-    codes = range(2 ** len(sensors.walls))
-    sides = ("+".join(compress(sensors.walls, grid.readings(code) or ())) for code in codes)
+    codes = product((False, True), repeat=len(sensors.walls))
+    sides = ("+".join(compress(sensors.walls, code)) for code in codes)
     names = [f"wall {walls}" if walls else "no wall" for walls in sides]
     signs = np.full(len(grid.tiles), -1)  # by tile, the observation that its `seen_as` names
     for index in grid.tiles_used:
@@ -89,6 +91,17 @@ def grid_sensor(
     for tile in endings:
         name = "goal" if tile < 0 else grid.tile_name(tile)
         names.append(f"{name} ({grid.chars[tile]})" if name in names else name)
+    if grid.items and sensors.carried:
+        if len(names) * grid.loads > limits.PLACES:
+            findings.add(
+                f"With what it carries, the agent has {len(names) * grid.loads:,} observations, "
+                f"and the limit is {limits.PLACES:,}. Use fewer sensors, keys or pick-ups.",
+                "sensors",
+            )
+            return None
+        seen = seen * grid.loads + grid.state_load[:, None]
+        suffixes = list(map(grid.items.suffix, range(grid.loads)))
+        names = [name + suffix for name in names for suffix in suffixes]
     return _packed(seen, chance), names
 
 
@@ -102,11 +115,11 @@ def _own_cell(wrong: float, grid: Grid) -> tuple[Ints, Floats]:
     own = np.arange(len(grid.state_cell), dtype=np.int32)[:, None]
     if not wrong:
         return own, np.ones(own.shape)
-    near = neighbours(grid)[grid.state_cell]
-    ordinary = ((grid.state_count > 0) & ~grid.ends).ravel()
-    confusable = (near >= 0) & ordinary[near] & ordinary[grid.state_cell][:, None]
+    near = neighbours(grid)[grid.state_place]
+    ordinary = ((grid.first_states >= 0) & ~grid.ends).ravel()
+    confusable = (near >= 0) & ordinary[near] & ordinary[grid.state_place][:, None]
     count = confusable.sum(axis=1, keepdims=True)
-    mistaken = grid.first_state.ravel()[near] + grid.state_facing[:, None]
+    mistaken = np.where(confusable, grid.first_states.ravel()[near] + grid.state_facing[:, None], 0)
     chances = [1 - wrong * (count > 0), confusable * wrong / np.maximum(count, 1)]
     return np.hstack([own, mistaken]), np.hstack(chances)
 

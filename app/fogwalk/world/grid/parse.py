@@ -11,7 +11,7 @@ from fogwalk.config.diagnostics import MOST_SHOWN, Findings
 from fogwalk.errors import suggest
 from fogwalk.world.core import limits
 from fogwalk.world.core.spec import STANDARD_TILES, GridSpec, Tile
-from fogwalk.world.grid.geometry import Grid, shifted
+from fogwalk.world.grid.geometry import STEPS, Grid, moved
 from fogwalk.world.grid.names import parse_cell
 from fogwalk.world.grid.symbols import NOISE
 
@@ -63,9 +63,10 @@ def full_legend(spec: GridSpec) -> dict[str, Tile]:
     for char, tile in spec.legend.items():
         is_adjusted = (
             char in STANDARD_TILES
-            and not {"symbol", "wall", "ends", "restart"} & tile.model_fields_set
+            and not {"symbol", "wall", "ends", "restart", "once", "key", "door"}
+            & tile.model_fields_set
         )
-        changes = tile.model_dump(exclude_unset=True)
+        changes = {key: getattr(tile, key) for key in tile.model_fields_set}
         legend[char] = legend[char].model_copy(update=changes) if is_adjusted else tile
     return legend
 
@@ -129,10 +130,17 @@ def check_legend(spec: GridSpec, findings: Findings) -> None:
     if len(spec.legend) > limits.TILES:
         findings.add(f"The legend is too long. Keep it to {limits.TILES} entries.", "legend")
     for char, tile in full_legend(spec).items():
+        holds = [key for key in ("key", "once", "door", "wind") if getattr(tile, key)]
         acts = [key for key in ("start", "goal", "ends", "restart") if getattr(tile, key)]
         fault = None
         if len(char) != 1 or char.isspace():
             fault = f"A legend key must be one visible character. Change '{char}'."
+        elif tile.solid and holds:
+            fault = f"'{char}' cannot have both wall and {holds[0]}. Remove 'wall'."
+        elif acts and (tile.is_item or (tile.door and tile.start)):
+            fault = f"'{char}' cannot have both {acts[0]} and {holds[0]}. Remove one."
+        elif tile.once and tile.reward is None and not tile.key:
+            fault = f"'{char}' is taken once, but pays nothing. Give it a reward."
         elif tile.solid and (acts or tile.water or tile.seen_as or tile.reward is not None):
             fault = f"'{char}' is solid, so the agent never enters it. Give it wall = false."
         elif len(acts) > 1 and acts != ["goal", "ends"]:
@@ -165,6 +173,8 @@ def lay_out(spec: GridSpec, legend: Mapping[str, Tile], tile_at: Ints, findings:
         sight_radius=spec.sight.radius,
         sight_angle=spec.sight.angle,
         observes_view=spec.sensors.view,
+        observes_load=spec.sensors.carried,
+        motion=spec.motion,
         sight_is_set=bool(spec.sight.model_fields_set),
     )
     # The masks are settled here, before anything is derived from them.
@@ -177,6 +187,10 @@ def lay_out(spec: GridSpec, legend: Mapping[str, Tile], tile_at: Ints, findings:
     for index, place in enumerate(spec.ends):
         grid.ends[_cell_mask(grid, place, findings, "ends", index)] = True
     grid.ends[grid.goal] = True
+    if any(tile.door for tile in tiles):  # one whose key is not on the map never opens
+        grid.solid[np.array([bool(t.door) for t in tiles])[tile_at] & (grid.items.door_at < 0)] = (
+            True
+        )
     return grid
 
 
@@ -207,8 +221,8 @@ def _at_symbol(grid: Grid, name: str, findings: Findings) -> Bools:
         return np.zeros_like(grid.solid)
     reached: Bools = grid.symbol_at == grid.symbol_names.index(name)
     shelves = reached & grid.solid
-    for direction in range(4):
-        reached |= shifted(shelves, direction, edge=False)
+    for step in STEPS:
+        reached |= moved(shelves, *step, edge=False)
     reached &= ~grid.solid & ~grid.restart
     if not reached.any():
         findings.add(f"The goal '{name}' cannot be reached. Put floor beside its shelves.", "goal")

@@ -20,7 +20,9 @@ class Symbols:
         self.noise_count, self.miss, self.mistake = noise_count, miss, mistake
         self.errs = miss + mistake > 0
         self.names: tuple[str, ...] = grid.symbol_names + ((NOISE,) if noise_count else ())
-        self.noise_floor: Ints = np.flatnonzero(~grid.solid & ~grid.restart)
+        self.noise_floor: Ints = np.flatnonzero(
+            ~grid.solid & ~grid.restart & ~grid.items.changeable
+        )
 
         self._cells = np.flatnonzero(grid.instance_at >= 0)
         self._cell_instance = grid.instance_at.ravel()[self._cells]
@@ -52,8 +54,13 @@ class Symbols:
     def _sighted(self, cells: Ints, instances: Ints) -> Ints:
         """Sorted state·instances + instance. Sight is symmetric, so look out from the symbols."""
         grid = self._grid
+        if grid.items:  # in each copy of the map, but for those that are gone from it
+            gone = grid.items.gone(np.arange(grid.loads)).reshape(grid.loads, -1)
+            load, which = np.nonzero(~gone[:, cells])
+            cells, instances = load * grid.solid.size + cells[which], instances[which]
         near, far = grid.sight.pairs(cells)
-        line, state = spread(grid.first_state.ravel()[far], grid.state_count.ravel()[far])
+        counts = np.bincount(grid.state_place, minlength=grid.walls.size)
+        line, state = spread(grid.first_states.ravel()[far], counts[far])
         keys = state * len(self.instance_symbol) + instances[near[line]]
         if grid.sight_angle < ALL_ROUND:
             keys = keys[grid.sight.faces(far[line], grid.state_facing[state], cells[near[line]])]

@@ -7,53 +7,33 @@ from fogwalk.config.diagnostics import Findings
 from fogwalk.world.core import limits
 from fogwalk.world.core.model import Outcomes
 from fogwalk.world.core.sparse import firsts, spread
-from fogwalk.world.core.spec import AROUND, COMPASS, TURNS, GridSpec, Motion, MoveSpec
-from fogwalk.world.grid.geometry import STEPS, Grid, shifted
+from fogwalk.world.core.spec import GridSpec, mean_and_sd
+from fogwalk.world.grid.geometry import EIGHT_STEPS, Grid, moved
+from fogwalk.world.grid.items import bits_of
+from fogwalk.world.grid.motion import Move, action_table
 
-COMPASS_MARKS = ("↑", "→", "↓", "←")
 _BLOCKED, _SENT_BACK = 1, 2
+_STOPS = ("", ", blocked", ", sent back to the start")
+_BLOWN, _PICKED_UP = 1, 2
+_EVENTS = ("", ", blown", ", picked up", ", blown, picked up")
+_WAY_OF = np.array([[7, 0, 1], [6, -1, 2], [5, 4, 3]])  # by [dy + 1, dx + 1]
 
 
-def action_table(motion: Motion) -> dict[str, list[MoveSpec]]:
-    """Each action's outcomes, the intended one first. Compass moves are made as if facing up."""
-    if motion.headings and motion.actions:
-        return motion.actions
+def neighbours(grid: Grid, *, diagonals: bool = False) -> Ints:
+    """[place, direction]: the place that a step enters, or -1 if it is blocked.
 
-    def slipping(way: int) -> list[MoveSpec]:
-        chances = {way: 1 - motion.slip, way - 1: motion.slip / 2, way + 1: motion.slip / 2}
-        return [
-            MoveSpec.model_validate({"chance": p, "move": AROUND[to % 4]})
-            for to, p in chances.items()
-        ]
-
-    if motion.headings:
-        turns = {"turn right": [MoveSpec(turn="right")], "turn left": [MoveSpec(turn="left")]}
-        return {"forward": slipping(0), **turns}
-    return {name: slipping(way) for way, name in enumerate(COMPASS)}
-
-
-def check_motion(motion: Motion, findings: Findings) -> None:
-    if motion.actions and not motion.headings:
-        message = "A table of actions needs headings = true under [motion]. Add that."
-        findings.add(message, "motion", "actions")
-    elif motion.actions and motion.slip:
-        findings.add("'slip' does not apply to a table of actions. Remove one.", "motion", "slip")
-    if sum(map(len, motion.actions.values())) > limits.ACTIONS:
-        findings.add(
-            f"Keep the table of actions to {limits.ACTIONS} outcomes.", "motion", "actions"
-        )
-    for name, moves in motion.actions.items():
-        findings.check_sum((move.chance for move in moves), f"'{name}'", "motion", "actions", name)
-
-
-def neighbours(grid: Grid) -> Ints:
-    """[flat cell, direction]: the cell that a step enters, or -1 if it is blocked."""
-    cells = np.arange(grid.solid.size, dtype=np.int32)
-    entered = np.empty((len(cells), 4), np.int32)
-    for way, (dx, dy) in enumerate(STEPS):
-        shore = shifted(grid.water, way, edge=False) & ~grid.water
-        blocked = shifted(grid.solid, way, edge=True) | shore
-        entered[:, way] = np.where(blocked.ravel(), -1, cells + dy * grid.width + dx)
+    The four or eight directions are clockwise from up. Like sight, a diagonal step passes one
+    wall's corner, but not between two.
+    """
+    walls, steps = grid.walls, EIGHT_STEPS[:: 2 - diagonals]
+    places = np.arange(walls.size, dtype=np.int32)
+    entered = np.empty((len(places), len(steps)), np.int32)
+    for way, (dx, dy) in enumerate(steps):
+        shore = moved(grid.water, dx, dy, edge=False) & ~grid.water
+        blocked = moved(walls, dx, dy, edge=True) | shore
+        if dx and dy:
+            blocked |= moved(walls, dx, 0, edge=True) & moved(walls, 0, dy, edge=True)
+        entered[:, way] = np.where(blocked.ravel(), -1, places + dy * grid.width + dx)
     return entered
 
 
@@ -61,102 +41,138 @@ def grid_outcomes(spec: GridSpec, grid: Grid, start: Floats, findings: Findings)
     """None if there would be too many."""
     table = action_table(spec.motion)
     kinds = {"as meant": 0}
-    moves: list[MoveSpec] = []
+    moves: list[Move] = []
     chances, move_kinds, action_begins = [], [], []
     for listed in table.values():
         action_begins.append(len(moves))
-        for place, move in enumerate(listed):
+        for move in listed:
             if move.chance > 0:
                 moves.append(move)
                 chances.append(move.chance / sum(other.chance for other in listed))
-                kind = _describe(move, place, tabled=bool(spec.motion.actions))
-                move_kinds.append(kinds.setdefault(kind, len(kinds)))
-    if _too_many(len(start) * len(moves), findings):
-        return None
+                move_kinds.append(kinds.setdefault(move.kind, len(kinds)))
 
-    state, entered, effect = _arrivals(grid, moves)
+    state, entered, stop, event = arrivals(grid, moves)
     probability = np.tile(chances, (len(start), 1))
-    counts = np.where(effect == _SENT_BACK, np.count_nonzero(start), 1).astype(np.int32)
-    reward = _entry_rewards(spec, grid)[entered]
-    kind_index = effect + 3 * np.array(move_kinds, np.int16)
+    counts = np.where(stop == _SENT_BACK, np.count_nonzero(start), 1).astype(np.int32)
+    kind_index = stop + len(_STOPS) * np.array(move_kinds, np.int16)
+    kind_index += event * np.int16(len(_STOPS) * len(kinds))
 
     terminal = np.flatnonzero(grid.ends.ravel()[grid.state_cell])
     state[terminal], probability[terminal] = terminal[:, None], 1
-    reward[terminal] = kind_index[terminal] = counts[terminal] = 0
+    kind_index[terminal] = counts[terminal] = 0
     counts[terminal[:, None], action_begins] = 1
-    if _too_many(int(counts.sum()), findings):
+    if too_many_outcomes(int(counts.sum()), grid, findings):
         return None
 
     def entries(by_move: np.ndarray) -> np.ndarray:
         return np.repeat(by_move.ravel(), counts.ravel())
 
+    def paid(by_place: Floats) -> Floats:
+        by_move = by_place[entered]
+        by_move[terminal] = 0
+        return entries(by_move)
+
     first = firsts(np.add.reduceat(counts, action_begins, axis=1).ravel())
     state, probability = entries(state), entries(probability)
+    actions = len(table)
     sent_back, starts = np.flatnonzero(state < 0), np.flatnonzero(start)
     state[sent_back] = np.resize(starts, len(sent_back))
     probability[sent_back] *= start[state[sent_back]]
+    if grid.items:  # it keeps what it carries
+        origins = np.searchsorted(first[::actions], sent_back, "right") - 1
+        state[sent_back] = grid.carrying(state[sent_back], grid.state_load[origins])
     reaches_goal = grid.goal.ravel()[grid.state_cell][state]
-    actions = len(table)
     reaches_goal[spread(first[terminal * actions], np.full(len(terminal), actions))[1]] = False
+    means, sds = _entry_rewards(spec, grid)
     return Outcomes(
         first=first,
         probability=probability,
         next_state=state,
-        reward=entries(reward),
+        reward=paid(means),
         ends=grid.ends.ravel()[grid.state_cell][state],
         reaches_goal=reaches_goal,
         sensor_row=state,
         kind=entries(kind_index),
         kind_names=tuple(
-            name.removeprefix("as meant, ")
+            f"{kind}{event}{stop}".removeprefix("as meant, ")
+            for event in _EVENTS[: None if event.any() else 1]
             for kind in kinds
-            for name in (kind, f"{kind}, blocked", f"{kind}, sent back to the start")
+            for stop in _STOPS
         ),
+        reward_sd=paid(sds) if sds.any() else None,
     )
 
 
-def _arrivals(grid: Grid, moves: list[MoveSpec]) -> tuple[Ints, Ints, Ints]:
-    """[state, move]: the next state (-1 if sent back), the cell entered (or -1), and the effect."""
-    cell, heading = grid.state_cell, grid.state_facing
-    stepped = neighbours(grid)
-    first_state, state_count = grid.first_state.ravel(), grid.state_count.ravel()
-    entered = np.full((len(moves), len(cell)), -1, np.int32)
-    state, effect = np.empty_like(entered), np.zeros(entered.shape, np.int8)
+def arrivals(grid: Grid, moves: list[Move]) -> tuple[Ints, Ints, Ints, Ints]:
+    """[state, move]: the next state (-1 if sent back), the place entered (or -1), what stopped
+    the move, and what else happened.
+    """
+    place, heading, cells = grid.state_place, grid.state_facing, grid.solid.size
+    diagonals = grid.has_wind or any(move.way and move.way % 2 for move in moves)
+    stepped = neighbours(grid, diagonals=diagonals)
+    first_state = grid.first_states.ravel()
+    turns, restart = (grid.state_count > 1).ravel(), grid.restart.ravel()
+    gives = bits_of(grid.items.item_at).ravel() if grid.items else None
+    entered = np.empty((len(moves), len(place)), np.int32)
+    state = np.empty_like(entered)
+    stop, event = np.zeros(entered.shape, np.int8), np.zeros(entered.shape, np.int8)
     for index, move in enumerate(moves):
-        reached, facing = cell, (heading + TURNS.index(move.turn)) & 3
-        if move.move != "none":
-            entered[index] = stepped[cell, (heading + AROUND.index(move.move)) & 3]
-            blocked = entered[index] < 0
-            reached = np.where(blocked, cell, entered[index])
-            facing = np.where(blocked, heading, facing)
-            effect[index] = _BLOCKED * blocked + _SENT_BACK * grid.restart.ravel()[reached]
-        state[index] = first_state[reached] + facing * (state_count[reached] > 1)
-    return state.T, entered.T, effect.T
+        reached, facing = place, (heading + move.turn) & 3
+        if move.way is not None:
+            ahead = stepped[place, ((2 * heading + move.way) & 7) >> (not diagonals)]
+            blocked = ahead < 0
+            reached, facing = np.where(blocked, place, ahead), np.where(blocked, heading, facing)
+            stop[index] = _BLOCKED * blocked
+        if grid.has_wind:
+            reached, before = _blown(grid, reached, stepped), reached
+            event[index] = _BLOWN * (reached != before)
+        entered[index], cell = np.where(reached == place, -1, reached), reached
+        if gives is not None:
+            cell = reached % cells
+            gained = gives[cell] & ~grid.state_load
+            reached = reached + gained * cells
+            event[index] += _PICKED_UP * (gained > 0)
+        stop[index, restart[cell]] = _SENT_BACK
+        state[index] = first_state[reached] + facing * turns[cell]
+    return state.T, entered.T, stop.T, event.T
 
 
-def _entry_rewards(spec: GridSpec, grid: Grid) -> Floats:
-    """By flat cell, what entering pays. One more entry, for index -1, is for entering nothing."""
-    by_tile = np.array([np.nan if tile.reward is None else tile.reward for tile in grid.tiles])
-    own = by_tile[grid.tile_at]
+def _blown(grid: Grid, reached: Ints, stepped: Ints) -> Ints:
+    """By state, where the wind of its own cell leaves an agent that has moved to `reached`."""
+    winds = np.array([tile.wind or (0, 0) for tile in grid.tiles], np.int8)
+    tile = grid.tile_at.ravel()[grid.state_cell]
+    flying = np.flatnonzero(winds.any(axis=1)[tile])
+    reached, left = reached.copy(), winds[tile[flying]]
+    while len(flying):
+        step = np.sign(left)
+        ahead = stepped[reached[flying], _WAY_OF[step[:, 1] + 1, step[:, 0] + 1]]
+        reached[flying[ahead >= 0]] = ahead[ahead >= 0]
+        goes_on = (ahead >= 0) & (left != step).any(axis=1)
+        flying, left = flying[goes_on], (left - step)[goes_on]
+    return reached
+
+
+def _entry_rewards(spec: GridSpec, grid: Grid) -> tuple[Floats, Floats]:
+    """By place, the mean and the deviation of what entering pays. Index -1 is entering nothing."""
+    means, sds = np.array([mean_and_sd(tile.reward) for tile in grid.tiles]).T
+    has_own = np.array([tile.reward is not None for tile in grid.tiles])[grid.tile_at]
     # A goal tile that another goal has replaced is ordinary floor.
-    own[np.array([tile.goal for tile in grid.tiles])[grid.tile_at] & ~grid.goal] = np.nan
+    has_own &= ~np.array([tile.goal for tile in grid.tiles])[grid.tile_at] | grid.goal
+    if grid.items:  # and so is an item's cell, once that is taken
+        has_own = has_own & ((grid.items.item_at < 0) | grid.items.left(np.arange(grid.loads)))
     usual = np.where(grid.goal, spec.goal_reward, spec.step_reward)
-    return np.append(np.where(np.isnan(own), usual, own), spec.step_reward)
+    return (
+        np.append(np.where(has_own, means[grid.tile_at], usual), spec.step_reward),
+        np.append(has_own * sds[grid.tile_at], 0) if sds.any() else sds[:0],
+    )
 
 
-def _describe(move: MoveSpec, place: int, *, tabled: bool) -> str:
-    if place == 0 or not tabled:
-        return ("as meant", "slipped left", "slipped right")[place]
-    parts = [f"slipped {move.move.replace('front', 'forward')}"] * (move.move != "none")
-    parts += [f"turned {move.turn}"] * (move.turn != "none")
-    return " and ".join(parts) or "stayed put"
-
-
-def _too_many(outcomes: int, findings: Findings) -> bool:
+def too_many_outcomes(outcomes: int, grid: Grid, findings: Findings) -> bool:
     if outcomes > limits.OUTCOMES:
+        fewer = "keys and pick-ups" if grid.items else "start cells"
         findings.add(
             f"This world has {outcomes:,} outcomes, and the limit is {limits.OUTCOMES:,}. "
-            "Use a smaller map, simpler motion or fewer start cells.",
+            f"Use a smaller map, simpler motion or fewer {fewer}.",
             "map",
         )
     return outcomes > limits.OUTCOMES

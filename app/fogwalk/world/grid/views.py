@@ -1,6 +1,6 @@
 """The view as the observation: each different view that the agent can have is one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from operator import mul
 
@@ -10,7 +10,7 @@ from fogwalk.arrays import Floats, Ints
 from fogwalk.config.diagnostics import Findings
 from fogwalk.world.core import limits
 from fogwalk.world.core.model import Sensor
-from fogwalk.world.core.sparse import distinct, entries_of, firsts
+from fogwalk.world.core.sparse import distinct, entries_of, firsts, owners
 from fogwalk.world.grid.geometry import Grid
 from fogwalk.world.grid.line_of_sight import FLOOR, UNSEEN, WALL
 from fogwalk.world.grid.symbols import Symbols
@@ -32,13 +32,13 @@ class ObservedViews:
 
 def observed_views(grid: Grid, symbols: Symbols | None, findings: Findings) -> ObservedViews | None:
     """None if there would be too many."""
-    cells, facing, sight = grid.state_cell, grid.state_facing, grid.sight
+    cells, facing, sight = grid.state_place, grid.state_facing, grid.sight
     if _too_many(len(cells), grid, "Use a smaller radius or a smaller map.", findings):
         return None
     noise = symbols.fixed_noise if symbols else None
     views = sight.views(cells, facing, grid.things(cells[:0] if noise is None else noise))
     if symbols and symbols.errs:
-        bare = sight.views(cells, facing, np.where(grid.solid, WALL, FLOOR).astype(np.int8))
+        bare = sight.views(cells, facing, np.where(grid.walls, WALL, FLOOR).astype(np.int8))
         truths, truth = _numbered(np.hstack([views, bare]))
         readings = len(_readings(symbols, 0)[0])
         ways = [readings ** len(np.unique(each[each >= 0])) for each in truths]
@@ -57,12 +57,19 @@ def observed_views(grid: Grid, symbols: Symbols | None, findings: Findings) -> O
         different, observation = _numbered(views.astype(np.int16))
         sensor = Sensor(np.arange(len(cells) + 1), observation, np.ones(len(cells)))
 
+    names = _names(different, grid)
+    if grid.items and grid.observes_load:
+        loads = grid.state_load[owners(sensor.first)]
+        pairs, observation = _numbered(np.column_stack([sensor.observation, loads]))
+        sensor, different = replace(sensor, observation=observation), different[pairs[:, 0]]
+        names = [names[view] + grid.items.suffix(load) for view, load in pairs.tolist()]
+
     which, place = np.nonzero(different >= 0)
     which, listed = np.divmod(distinct(which * 2**16 + different[which, place]), 2**16)
     return ObservedViews(
         sensor=sensor,
         views=different,
-        names=_names(different, grid),
+        names=names,
         first=firsts(np.bincount(which, minlength=len(different))),
         symbols=listed,
     )
