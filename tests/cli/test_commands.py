@@ -67,6 +67,7 @@ def test_evaluate(fogwalk):
     uniform = fogwalk("evaluate grid-4x3 --json")
     assert uniform["value"] == pytest.approx(0.366736, abs=1e-6)
     assert uniform["yardsticks"]["state_visible"]["value"] == pytest.approx(1.588, abs=1e-3)
+    assert "best possible: a discounted return of 19.37" in fogwalk("evaluate tiger")
     fogwalk("train cliff --episodes 2000 --save c.fogwalk")
     assert fogwalk("evaluate c.fogwalk --greedy --horizon 99 --json")["value"] == -13
     assert "q-learning, as it acts" in fogwalk("evaluate c.fogwalk")

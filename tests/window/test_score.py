@@ -112,3 +112,13 @@ def test_a_policy_that_is_the_behaviour_needs_no_caution(open_app):
     window.bench.selected = place_of(window.moment.world, window.moment.state)
     window.click("Inspect")
     assert "policy" in window.texts
+
+
+def test_the_best_possible_return_is_for_the_step_limit(open_app):
+    window = open_app("tiger")
+    curve = window.app.watch.curve
+    window.wait_for(lambda: curve.yardsticks and curve.yardsticks.best_possible)
+    # Cutting episodes at 100 steps loses a little of the uncut 19.37.
+    assert 19 < curve.yardsticks.best_possible.lower < 19.3
+    window.move("yardsticks")
+    window.wait_for(lambda: window.shows("The best possible discounted return is 19."))

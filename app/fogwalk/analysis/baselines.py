@@ -3,19 +3,32 @@
 import math
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from fogwalk.analysis.infinite_horizon import TOLERANCE
 from fogwalk.analysis.markov_chain import Situations, situations_of
 from fogwalk.analysis.mdp_optimum import best_against_clock, best_stationary
 from fogwalk.analysis.memoryless_search import MOST_SITUATIONS, best_memoryless_policy
 from fogwalk.analysis.metrics import Score
 from fogwalk.analysis.policy_evaluation import evaluate
+from fogwalk.formatting import figure
 from fogwalk.world import World
 
 _SEARCH_DISCOUNT = 0.999  # stands in for 1, at which a policy's return may not exist
+BEST_POSSIBLE = "best possible"
+
+
+class Band(NamedTuple):
+    """A level that is known only to lie between two bounds."""
+
+    lower: float
+    upper: float
+
+    def __str__(self) -> str:
+        return " to ".join(dict.fromkeys(map(figure, self)))
 
 
 @dataclass(frozen=True)
@@ -27,6 +40,7 @@ class Yardsticks:
     state_visible: Score | None
     best_memoryless: Score | None
     notes: tuple[str, ...]  # why any is missing
+    best_possible: Band | None = None  # by discounted return; see `BestPossible`
 
     def levels(self, measure: str) -> dict[str, float]:
         """Each yardstick's finite level, by name, for one of `Score`'s fields."""
@@ -44,11 +58,23 @@ class Yardsticks:
         """Label → level, for a plot."""
         return merged_lines(self.levels(measure), measure)
 
+    def band(self, measure: str) -> Band | None:
+        return self.best_possible if measure == "value" else None
+
+    def band_to_draw(self, measure: str) -> Band | None:
+        return band_to_draw(self.band(measure), self.levels(measure))
+
     def as_json(self) -> dict[str, Any]:
         return {
             name: item.as_json() if isinstance(item, Score) else item
             for name, item in vars(self).items()
-        }
+        } | {"best_possible": self.best_possible and self.best_possible._asdict()}
+
+
+def band_to_draw(band: Band | None, levels: dict[str, float]) -> Band | None:
+    """None where the line of the state visible already shows it."""
+    visible = levels.get("state visible", math.nan)
+    return None if band and math.isclose(band.lower, visible, rel_tol=1e-3) else band
 
 
 def merged_lines(levels: dict[str, float], measure: str) -> dict[str, float]:
@@ -81,15 +107,18 @@ def _measure(world: World, horizon: int | None) -> Yardsticks:
     situations, discount = situations_of(world.model), world.model.discount
     notes = []
     stationary = cache(partial(best_stationary, situations, discount, horizon))
-    visible = best_against_clock(situations, discount, horizon) or stationary()
+    against_clock = best_against_clock(situations, discount, horizon)
+    visible = against_clock or stationary()
     if visible is None:
         notes.append(
             "The best policy with the state visible was not found: the values did not "
             "converge in time. Give a short horizon."
         )
-    memoryless = None
+    memoryless = best = None
     if _observation_gives_state(situations):
         memoryless = stationary()
+        if visible and (against_clock or not horizon or discount**horizon <= TOLERANCE):
+            best = Band(visible.value, visible.value)
     elif len(situations.start) <= MOST_SITUATIONS:
         policy = best_memoryless_policy(situations, min(discount, _SEARCH_DISCOUNT))
         memoryless = evaluate(world, policy, horizon)
@@ -100,7 +129,7 @@ def _measure(world: World, horizon: int | None) -> Yardsticks:
         )
     if memoryless and uniform.value > memoryless.value:  # the search knows nothing of the horizon
         memoryless = uniform
-    return Yardsticks(uniform, world.shortest_path, visible, memoryless, tuple(notes))
+    return Yardsticks(uniform, world.shortest_path, visible, memoryless, tuple(notes), best)
 
 
 def _observation_gives_state(situations: Situations) -> bool:

@@ -97,5 +97,7 @@ def score_of_trials(values: Floats, rewards: Floats, goals: Floats, steps: Float
     trials = len(values)
     value, reward, goal, length = (each.sum() / trials for each in (values, rewards, goals, steps))
     misses = values - value
+    if (values == values[0]).all():  # or rounding in the mean would count as spread
+        misses[:] = 0
     error = math.sqrt((misses * misses).sum() / (trials - 1) / trials) if trials > 1 else math.nan
     return replace(score_of(value, reward, goal, length), error=error, trials=trials)

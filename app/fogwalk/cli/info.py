@@ -31,7 +31,7 @@ def list_all(as_json: Json = False) -> None:
     agents = list_agents()
     sections: dict[str, dict[str, str]] = {
         "worlds": {name: _about(path) for name, path in list_worlds().items()},
-        "agents": {agent.name: agent.summary for agent in agents},
+        "agents": {agent.name: agent.labelled(agent.summary) for agent in agents},
         "experiments": {name: _about(path) for name, path in list_experiments().items()},
         "saves": {
             path.name: str(path) for path in sorted(paths.bundled("saves").glob("*.fogwalk"))
@@ -118,6 +118,7 @@ def evaluate(
 ) -> None:
     """Score what a run's agent does, exactly where possible. For a world, the uniform policy."""
     from fogwalk.analysis import baselines
+    from fogwalk.analysis.best_possible import BestPossible
     from fogwalk.analysis.metrics import TITLES, measure_text
     from fogwalk.cli.interrupts import wait_for
 
@@ -134,11 +135,20 @@ def evaluate(
     yardsticks = wait_for(
         lambda _: baselines.yardsticks(world, horizon), lambda _: ("Solving the model", None)
     )
-    label = f"{run.agent.name}, {'greedy' if greedy else 'as it acts'}" if run else "uniform policy"
+    label = "uniform policy"
+    if run:
+        label = f"{run.agent.labelled(run.spec.title)}, {'greedy' if greedy else 'as it acts'}"
     score = score or yardsticks.uniform
     tell([*world.notes, *(f"{label}: {note}" for note in score.notes), *yardsticks.notes])
+
+    def with_best_possible() -> baselines.Yardsticks:
+        best = BestPossible(world, horizon, yardsticks)
+        return wait_for(lambda _: best.search(), lambda _: ("Bounding the best return", None))
+
     if as_json:
-        print_json(score.as_json() | {"horizon": horizon, "yardsticks": yardsticks.as_json()})
+        found = with_best_possible()
+        tell(found.notes[len(yardsticks.notes) :])
+        print_json(score.as_json() | {"horizon": horizon, "yardsticks": found.as_json()})
         return
     scores = {
         label: score,
@@ -161,7 +171,13 @@ def evaluate(
     if world.shortest_path:
         print("shortest path:", _shortest_path(world))
     uncut = f"never cut, though a run cuts them after {world.step_limit:,} steps"
-    print("episodes:", f"cut after {horizon:,} steps" if horizon else uncut)
+    print("episodes:", f"cut after {horizon:,} steps" if horizon else uncut, flush=True)
+    # Last, so that nothing above waits for the solver.
+    found = with_best_possible()
+    if band := found.best_possible:
+        remedy = "; `fogwalk solve` narrows this" if " to " in str(band) else ""
+        print(f"best possible: a discounted return of {band}{remedy}", flush=True)
+    tell(found.notes[len(yardsticks.notes) :])
 
 
 def _method(score: "Score") -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from fogwalk.analysis.baselines import Yardsticks, yardsticks
+from fogwalk.analysis.best_possible import BRIEF_WORK, BestPossible
 from fogwalk.errors import FogwalkError
 from fogwalk.experiment.execute.job import Finished, Job
 from fogwalk.experiment.execute.output_folder import OutputFolder
@@ -26,6 +27,7 @@ from fogwalk.experiment.stats.results import Results
 from fogwalk.experiment.stats.verdicts import Judgement, judge_claims
 
 REPORT = "report.html"
+_MOST_SOLVER_WORK = 8 * BRIEF_WORK  # for all tasks together
 Progress = Callable[[str, int, int], None]  # the stage, how much of it is done, and out of what
 
 
@@ -84,6 +86,7 @@ def carry_out(
         resumed = results.done
         _measure_yardsticks(results, workers, progress)
         notices = _finish_runs(results, cache, workers, progress)
+        _search_best_possible(results, workers, progress)
         claims = judge_claims(results)
         _write(results, claims, cache.files, workers, progress)
         cache.files.remove_all_except(names)
@@ -128,6 +131,31 @@ def _yardsticks_of(index: int, task: PlannedTask) -> dict[tuple[int, bool], Yard
         with suppress(FogwalkError):  # too much work on a vast world; the report says so
             found[index, frozen] = yardsticks(world, horizon)
     return found
+
+
+def _search_best_possible(results: Results, workers: Workers, progress: Progress) -> None:
+    """After the runs, so that they need not wait for the solver."""
+    missing: dict[int, dict[bool, Yardsticks]] = {}
+    for (index, frozen), known in results.yardsticks.items():
+        if not known.best_possible:
+            missing.setdefault(index, {})[frozen] = known
+    work = min(BRIEF_WORK, _MOST_SOLVER_WORK // max(len(missing), 1))
+    tasks = results.plan.tasks
+    calls = (partial(_with_bands, at, tasks[at], known, work) for at, known in missing.items())
+    for done, found in enumerate(workers.each_surely(calls), 1):
+        results.yardsticks.update(found)
+        progress("Best possible", done, len(missing))
+
+
+def _with_bands(
+    index: int, task: PlannedTask, known: dict[bool, Yardsticks], work: int
+) -> dict[tuple[int, bool], Yardsticks]:
+    world = world_of(task.world)
+    horizons = {False: world.step_limit, True: task.schedule.horizon}
+    return {
+        (index, frozen): BestPossible(world, horizons[frozen], others).search(work)
+        for frozen, others in known.items()
+    }
 
 
 def _finish_runs(

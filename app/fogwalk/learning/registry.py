@@ -21,6 +21,8 @@ from fogwalk.learning.handover import kind_given, kind_taken
 from fogwalk.learning.importer import AgentImporter, loaded_folder
 from fogwalk.world import World
 
+GIVEN_THE_MODEL = " (given the model)"
+
 
 @dataclass(frozen=True, eq=False)
 class AgentSpec:
@@ -62,7 +64,7 @@ class AgentSpec:
 
     def labelled(self, name: str | None = None) -> str:
         """Its name, or the `name` that a run of it has, as it is shown beside other agents."""
-        return (name or self.name) + (" (given the model)" if self.cls.given_model else "")
+        return (name or self.name) + GIVEN_THE_MODEL * self.cls.given_model
 
     @property
     def summary(self) -> str:

@@ -71,7 +71,8 @@ def _check_term(
     if term.who in YARDSTICKS:
         for task in tasks:
             measure = spec.measure or task.measure
-            if not task.schedule.has_level(term.who, measure):
+            is_for_returns = term.who == "best possible" and measure != "value"
+            if is_for_returns or not task.schedule.has_level(term.who, measure):
                 raise FogwalkError(
                     f"'{term.who}' has no value for the measure '{measure}'. Choose another."
                 )

@@ -9,7 +9,13 @@ from typing import cast
 from fogwalk.analysis.metrics import POLICIES, Policy
 from fogwalk.errors import FogwalkError, suggest
 
-YARDSTICKS = ("uniform policy", "best memoryless", "state visible", "shortest path")
+YARDSTICKS = (
+    "uniform policy",
+    "best memoryless",
+    "state visible",
+    "shortest path",
+    "best possible",
+)
 RELATIONS = "<>~"
 HOT_SPOT = "hot_spot"
 

@@ -169,6 +169,7 @@ def _settings(
             for swept, params in zip(sweep, settings, strict=True):
                 name = " ".join([family, *(f"{key}={value}" for key, value in swept.items())])
                 rest: dict[str, Any] = of_run | {key: swept[key] for key in swept_keys}
+                rest["given_model"] = agent.cls.given_model
                 yield Variant(name, family, bundle, params, swept, entry.transfer, chosen, **rest)
 
 

@@ -20,6 +20,7 @@ from fogwalk.experiment.plan.runs import SourceTask, Unit, advance, digest_of, w
 from fogwalk.experiment.plan.spec import ClaimSpec, Control, FigureSpec, Selection
 from fogwalk.learning import AgentBundle
 from fogwalk.learning.payload import Payload
+from fogwalk.learning.registry import GIVEN_THE_MODEL
 from fogwalk.world import WorldSource
 
 _VERSION = version("fogwalk")
@@ -82,6 +83,11 @@ class Variant:
     groups: tuple[str, ...]
     memory: int = 0
     stores_seen: int | None = None
+    given_model: bool = False
+
+    def label(self, name: str = "") -> str:
+        """Its name, or another for it, as it is shown beside other agents."""
+        return (name or self.name) + GIVEN_THE_MODEL * self.given_model
 
     def handover(self, learned: list[Payload], seed: int) -> Payload:
         """Its own, from those that the source task gave after each of its worlds."""

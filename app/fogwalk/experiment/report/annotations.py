@@ -7,11 +7,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.optimize import isotonic_regression
 
+from fogwalk.analysis.baselines import BEST_POSSIBLE
 from fogwalk.analysis.metrics import measure_text
 from fogwalk.experiment.report.axes import span_of
 from fogwalk.experiment.report.panels import Panel
 
 _LINE: dict[str, Any] = {"color": "#606060", "linewidth": 0.7, "linestyle": (0, (2, 2))}
+# Its edge keeps it in sight when the two bounds meet.
+_BAND: dict[str, Any] = {"color": "#c9c9c9", "linewidth": 1.6, "zorder": 0.8}
 _LABEL_SIZE = 6.5
 _NOTE: dict[str, Any] = {"fontsize": _LABEL_SIZE, "color": "#555555"}
 _NOTE_LIFT = 9  # points above the panel, so that a note is not taken for the label of a line
@@ -26,12 +29,14 @@ def annotate(
 
 def mark_yardsticks(axes: Axes, panel: Panel, low: float, high: float) -> None:
     """Lines across a plot, labelled on its right."""
-    for label, level in sorted(panel.lines().items(), key=lambda line: line[1]):
+    if best := panel.best_possible():
+        axes.axhspan(*best, **_BAND)
+    for label, level, number in _marks(panel, low, high):
         text = label.replace(" = ", " =\n").replace(" (", "\n(")
-        if low <= level <= high:
+        if not low <= level <= high:
+            text += f"\n{'↓' if level < low else '↑'} {number}"
+        elif label != BEST_POSSIBLE:
             axes.axhline(level, zorder=1, **_LINE)
-        else:
-            text += f"\n{'↓' if level < low else '↑'} {measure_text(panel.measure, level)}"
         at, offset = (1, min(max(level, low), high)), (3, _NOTE_LIFT * (level > high))
         annotate(
             axes, text, at, offset, va="center", annotation_clip=False, gid="yardstick", **_NOTE
@@ -40,20 +45,34 @@ def mark_yardsticks(axes: Axes, panel: Panel, low: float, high: float) -> None:
 
 def mark_bar_yardsticks(axes: Axes, panel: Panel, low: float, high: float) -> None:
     """Lines down a bar chart, labelled above it."""
-    lines = sorted(panel.lines().items(), key=lambda line: line[1])
-    for rank, (label, level) in enumerate(lines):
-        text = f"{label}: {measure_text(panel.measure, level)}"
+    lines = _marks(panel, low, high)
+    for rank, (label, level, number) in enumerate(lines):
+        text = f"{label}: {number}"
         if level < low:
             text, place = f"← {text}", 0.0
         elif level > high:
             text, place = f"{text} →", 1.0
         else:
-            axes.plot([level, level], [len(panel.variants), -0.95 - 0.5 * rank], **_LINE)
+            reach = [len(panel.variants), -0.95 - 0.5 * rank]
+            if label == BEST_POSSIBLE and (best := panel.best_possible()):
+                axes.fill_betweenx(reach, *best, **_BAND)
+                level = max(best.lower, low)
+            else:
+                axes.plot([level, level], reach, **_LINE)
             text, place = label, (axes.transScale + axes.transLimits).transform((level, 0))[0]
         side, shift = ("right", -2) if place > 0.3 else ("left", 2)
         style = _NOTE | {"ha": side, "va": "bottom", "bbox": {"color": "white", "pad": 0}}
         annotate(axes, text, (place, -0.5 - 0.5 * rank), (shift, 0), **style)
     axes.set_ylim(top=-0.5 - 0.5 * len(lines))
+
+
+def _marks(panel: Panel, low: float, high: float) -> list[tuple[str, float, str]]:
+    """Each yardstick's label, level and number, from the lowest to the highest."""
+    marks = [(label, at, measure_text(panel.measure, at)) for label, at in panel.lines().items()]
+    if best := panel.best_possible():
+        middle = np.clip(np.clip(best, low, high).mean(), *best)  # of the part that is in sight
+        marks.append((BEST_POSSIBLE, float(middle), str(best)))
+    return sorted(marks, key=lambda mark: mark[1])
 
 
 def note_cut_start(axes: Axes, panel: Panel, low: float, high: float, left: float) -> None:

@@ -36,7 +36,7 @@ class SharedAxis:
         data = span_of(values.clip(0, 1) if is_share else values, log)
         if data and not log and (rest := span_of(np.hstack([[], *self.settled]))):
             data = without_start(data, rest)
-        levels = [level for _, panel in self.panels for level in panel.lines().values()]
+        levels = [level for _, panel in self.panels for level in panel.marked()]
         return axis_limits(data, levels, log)
 
 

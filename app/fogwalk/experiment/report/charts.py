@@ -112,7 +112,7 @@ def draw_bars(fig: Figure, results: Results, spec: FigureSpec) -> None:
         axes.tick_params(axis="y", length=0)
     for scale in scales:
         low, high = scale.limits(log_x)
-        drawn = np.hstack([*scale.values, *(list(p.lines().values()) for _, p in scale.panels)])
+        drawn = np.hstack([*scale.values, *(p.marked() for _, p in scale.panels)])
         if log_x:
             low /= 2  # or the shortest bar would have no length
         elif not (drawn < 0).any():

@@ -12,6 +12,7 @@ import jinja2
 import numpy as np
 
 from fogwalk import paths
+from fogwalk.analysis.baselines import BEST_POSSIBLE
 from fogwalk.analysis.metrics import CURVE_MEASURES, TITLES, Measure, measure_text, measure_title
 from fogwalk.arrays import Floats
 from fogwalk.engine.run_spec import SOURCE_SEED_OFFSET
@@ -34,7 +35,7 @@ class Summary:
     measures: list[Measure]
     agents: dict[str, list[Estimate[float]]]
     scorings: dict[str, str]  # by agent
-    yardsticks: dict[str, list[float | None]]
+    yardsticks: dict[str, list[str]]
 
 
 def open_command(plan: Plan, arm: Arm, seed: int, step: int | None = None) -> str:
@@ -93,15 +94,25 @@ def _summaries(results: Results, tasks: list[PlannedTask]) -> list[Summary]:
     measures = list(dict.fromkeys([tasks[0].measure, *measures]))
     summaries = []
     for policy in schedule.policies[1:] or schedule.policies:
+        variants = results.plan.variants_on(tasks)
+        labels = {each.label(): each.name for each in variants}
         agents = {
-            variant.name: [results.estimate(tasks, variant.name, each, policy) for each in measures]
-            for variant in results.plan.variants_on(tasks)
+            label: [results.estimate(tasks, name, each, policy) for each in measures]
+            for label, name in labels.items()
         }
         levels = [results.pooled_levels(tasks, measure, policy) for measure in measures]
         names = dict.fromkeys(name for each in levels for name in each)
-        yardsticks = {name: [each.get(name) for each in levels] for name in names}
+        yardsticks = {
+            name: [
+                measure_text(measure, each[name]) if name in each else ""
+                for measure, each in zip(measures, levels, strict=True)
+            ]
+            for name in names
+        }
+        if any(bands := [results.best_possible(tasks, measure, policy) for measure in measures]):
+            yardsticks[BEST_POSSIBLE] = [str(band or "") for band in bands]
         title = f"{tasks[0].group}{over}: {TITLES[policy]}"
-        scorings = {agent: results.scoring(tasks, agent, policy) for agent in agents}
+        scorings = {label: results.scoring(tasks, name, policy) for label, name in labels.items()}
         summaries.append(Summary(title, measures, agents, scorings, yardsticks))
     return summaries
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from fogwalk.analysis.baselines import merged_lines
+from fogwalk.analysis.baselines import Band, band_to_draw, merged_lines
 from fogwalk.analysis.metrics import CURVE_MEASURES, TITLES, Measure, Policy
 from fogwalk.arrays import Floats
 from fogwalk.experiment.plan.model import PlannedTask, Variant, by_group
@@ -30,7 +30,7 @@ class Panel:
 
     def label(self, variant: Variant, name: str = "") -> str:
         """Its name, and how its frozen policy was scored unless that was exactly."""
-        name = name or variant.name
+        name = variant.label(name)
         if self.policy == "training" or self.measure not in CURVE_MEASURES:
             return name
         scoring = self.results.scoring(self.tasks, variant.name, self.policy)
@@ -41,6 +41,14 @@ class Panel:
         if self.measure == "total_steps":
             levels.pop("uniform policy", None)  # it would dwarf every bar beside it
         return merged_lines(levels, self.measure)
+
+    def best_possible(self) -> Band | None:
+        asked = self.tasks, self.measure, self.policy, self.pool
+        return band_to_draw(self.results.best_possible(*asked), self.results.pooled_levels(*asked))
+
+    def marked(self) -> list[float]:
+        """The height of every yardstick."""
+        return [*self.lines().values(), *(self.best_possible() or ())]
 
     def _samples(self, variant: Variant) -> Floats:
         return self.results.pooled(self.tasks, variant.name, self.measure, self.policy, self.pool)

@@ -50,7 +50,8 @@ def task_tables(results: Results, figure: FigureSpec) -> list[ReportTable]:
 def _task_table(
     results: Results, tasks: list[PlannedTask], figure: FigureSpec, measure: Measure, policy: Policy
 ) -> ReportTable:
-    agents = [variant.name for variant in results.plan.variants_on(tasks, figure.agents)]
+    variants = results.plan.variants_on(tasks, figure.agents)
+    agents = [variant.name for variant in variants]
     sets = {task.detail or task.group: [task] for task in tasks}
     if len(tasks) > 1:
         sets["Mean of all"] = tasks
@@ -66,8 +67,9 @@ def _task_table(
     }
     scored = policy if measure in CURVE_MEASURES else "training"
     scorings = [results.scoring(tasks, agent, scored) for agent in agents]
+    columns = [variant.label() for variant in variants]
     title = f"{tasks[0].group}: {measure_title(measure, policy)}"
-    return ReportTable(title, measure, agents, scorings, rows, best)
+    return ReportTable(title, measure, columns, scorings, rows, best)
 
 
 def table_csv(results: Results, figure: FigureSpec) -> Files:
@@ -129,7 +131,8 @@ def _heading(swept: Sequence[str]) -> list[str]:
 
 def _names(arm: Arm, swept: Sequence[str]) -> list[object]:
     task, variant = arm.task, arm.variant
-    return [task.group, task.store, task.goal, variant.name, *map(variant.params.get, swept)]
+    settings = {"memory": variant.memory} | variant.params
+    return [task.group, task.store, task.goal, variant.name, *map(settings.get, swept)]
 
 
 def _lines(rows: Iterable[Sequence[object]]) -> str:

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from fogwalk.analysis.baselines import Yardsticks
+from fogwalk.analysis.baselines import Band, Yardsticks
 from fogwalk.analysis.metrics import (
     COLUMNS,
     CURVE_MEASURES,
@@ -117,7 +117,7 @@ class Results:
         self, task: PlannedTask, measure: Measure, policy: Policy | None
     ) -> dict[str, float]:
         """The yardsticks that apply to a measure, by name."""
-        frozen = measure in CURVE_MEASURES and (policy or task.schedule.main_policy) != "training"
+        frozen = _is_frozen(task, measure, policy)
         known = self.yardsticks.get((self.plan.tasks.index(task), frozen))
         is_total = measure == "total_steps" and task.schedule.unit == "episodes"
         if not known or not (is_total or measure in CURVE_MEASURES):
@@ -140,6 +140,21 @@ class Results:
         shared = [name for name in each[0] if all(name in levels for levels in each)]
         return {name: float(_pooled([levels[name] for levels in each], pool)) for name in shared}
 
+    def best_possible(
+        self,
+        tasks: Sequence[PlannedTask],
+        measure: Measure,
+        policy: Policy | None,
+        pool: Pool = "mean",
+    ) -> Band | None:
+        bands = []
+        for task in tasks:
+            key = self.plan.tasks.index(task), _is_frozen(task, measure, policy)
+            if key not in self.yardsticks or not (band := self.yardsticks[key].band(measure)):
+                return None
+            bands.append(np.array(band))
+        return Band(*_pooled(bands, pool).tolist())
+
     def _points(self, arm: Arm) -> Floats:
         first, after = 2 * len(arm.task.schedule.marks), len(TOTALS) + len(arm.probes)
         return self._rows[arm.index][:, first:-after].reshape(-1, *arm.points_shape)
@@ -148,6 +163,10 @@ class Results:
         schedule = arm.task.schedule
         which = schedule.policies.index(policy or schedule.main_policy)
         return self._points(arm)[:, which, :, COLUMNS.index(name)]
+
+
+def _is_frozen(task: PlannedTask, measure: Measure, policy: Policy | None) -> bool:
+    return measure in CURVE_MEASURES and (policy or task.schedule.main_policy) != "training"
 
 
 def _pooled(each: Sequence[Floats] | Sequence[float], pool: Pool) -> Floats:

@@ -5,11 +5,12 @@ interval is on the other, and is undecided otherwise. Runs are paired by seed.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
+from fogwalk.analysis.baselines import BEST_POSSIBLE
 from fogwalk.analysis.metrics import CURVE_MEASURES, Measure, measure_title
 from fogwalk.arrays import Bools, Floats
 from fogwalk.experiment.plan.claim_parser import YARDSTICKS, Comparison, Term
@@ -44,7 +45,29 @@ class Judgement:
 
 def judge_claims(results: Results) -> list[Judgement]:
     with np.errstate(all="ignore"):  # a table that has diverged leaves its claim undecided
-        return [_Judge(results, claim).judgement() for claim in results.plan.claims]
+        return [_judgement(results, claim) for claim in results.plan.claims]
+
+
+def _judgement(results: Results, claim: Claim) -> Judgement:
+    """The best possible return is a band, so a verdict must be the same at both its bounds."""
+    judge = _Judge(results, claim)
+    at_lower = judge.judgement()
+    if all(term.who != BEST_POSSIBLE for term in judge.terms):
+        return at_lower
+    at_upper = _Judge(results, claim, bound=1).judgement()
+    findings = list(map(_either, at_lower.findings, at_upper.findings))
+    return replace(at_lower, verdict=_weakest(findings), findings=tuple(findings))
+
+
+def _either(first: ComparisonResult, second: ComparisonResult) -> ComparisonResult:
+    one, other = first.effect, second.effect
+    low, high = min(one.low, other.low), max(one.high, other.high)
+    return replace(
+        first,
+        verdict=first.verdict if first.verdict == second.verdict else "undecided",
+        effect=Estimate((one.mean + other.mean) / 2, low, high),
+        seen=", or ".join(dict.fromkeys([first.seen, second.seen])),
+    )
 
 
 def _gap(left: Floats, right: Floats) -> Floats:
@@ -68,7 +91,8 @@ def _weakest(findings: list[ComparisonResult]) -> Verdict:
 
 
 class _Judge:
-    def __init__(self, results: Results, claim: Claim) -> None:
+    def __init__(self, results: Results, claim: Claim, bound: int = 0) -> None:
+        self.bound = bound  # which end of a `Band` stands for it
         self.results, self.claim, self.spec = results, claim, claim.spec
         self.tasks = results.plan.select(claim.spec)
         self.measure: Measure = claim.spec.measure or self.tasks[0].measure
@@ -109,7 +133,10 @@ class _Judge:
         results, policy = self.results, term.policy or self.policy
         samples = np.ones((len(tasks), len(results.plan.seeds)))
         for row, task in zip(samples, tasks, strict=True):
-            if term.who in YARDSTICKS:
+            if term.who == BEST_POSSIBLE:
+                band = results.best_possible([task], self.measure, policy)
+                row[:] = band[self.bound] if band else math.nan
+            elif term.who in YARDSTICKS:
                 row[:] = results.levels(task, self.measure, policy).get(term.who, math.nan)
             elif term.who:
                 asked = results.plan.arms[task, term.who], term.probe or self.measure, policy

@@ -44,7 +44,8 @@ class CurvePlot:
         self._schedule = panel.tasks[0].schedule
         self._marks = np.array(self._schedule.marks, dtype=np.float64)
         self._means = {variant: panel.band(variant) for variant in panel.variants}
-        self._levels = panel.lines()
+        self._levels, self._best = panel.lines(), panel.best_possible()
+        self._marked = panel.marked()
         self._runs = np.empty((0, len(self._marks)))
         if self.arm:
             self._runs = panel.results.curves(self.arm, panel.measure, panel.policy)
@@ -53,7 +54,7 @@ class CurvePlot:
         """Returns what was clicked."""
         shown = self._marks > 0 if log_x else self._marks >= 0
         means = [mean.mean for mean in self._means.values()]
-        heights = np.concatenate([self._runs.ravel(), *means, list(self._levels.values())])
+        heights = np.concatenate([self._runs.ravel(), *means, self._marked])
         training = f"Training {self._schedule.unit}"
         x = Axis(self._marks[shown], margin=0.005, logarithmic=log_x, counts=True, label=training)
         y = Axis(heights, margin=0.06, label=TITLES[self.panel.measure], measure=self.panel.measure)
@@ -81,7 +82,7 @@ class CurvePlot:
         for number, variant in enumerate(chosen_last):
             colour, mean = colour_of(self._plan, variant), self._means[variant]
             chart.line(f"##mean {number}", x, mean.mean[shown], colour, weight=px(2))
-        chart.levels(self._levels)
+        chart.levels(self._levels, self._best)
 
     def _under_mouse(self, chart: Plot, y: Axis, log_x: bool) -> Pick | None:
         if (mouse := chart.mouse) is None:

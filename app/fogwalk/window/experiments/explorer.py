@@ -93,7 +93,7 @@ class Explorer:
 
     def _current_curve_plot(self) -> CurvePlot:
         results, choice = self._results, self.choice
-        key = choice, results.done, len(results.yardsticks)
+        key = choice, results.done, tuple(map(id, list(results.yardsticks.values())))
         if self.curve_plot is None or key != self._curve_plot_key:
             tasks = self._tasks()
             panel = Panel(
@@ -127,7 +127,7 @@ class Explorer:
         widgets.heading("Agents")
         ranking = replace(panel, measure=self._ranked_by())
         widgets.note(measure_title(ranking.measure, ranking.policy) + ", at the end")
-        longest = max(imgui.calc_text_size(variant.name).x for variant in panel.variants)
+        longest = max(imgui.calc_text_size(variant.label()).x for variant in panel.variants)
         is_narrow = imgui.get_content_region_avail().x < longest + px(130)
         for variant in panel.variants:
             final = mean_of(ranking.final(variant))
@@ -141,7 +141,7 @@ class Explorer:
             shown = mean if is_narrow else both
             tip = f"{variant.name}: {both}, the mean and its 95% interval. Click to see its runs."
             colour = colour_of(self._plan, variant)
-            if _row(variant.name, shown, tip, variant.name == self.choice.agent, colour):
+            if _row(variant.label(), shown, tip, variant.name == self.choice.agent, colour):
                 self.choice = replace(self.choice, agent=variant.name)
         if ranking.policy != "training" and ranking.measure in CURVE_MEASURES:
             self._draw_scoring(ranking)

@@ -7,6 +7,7 @@ sees only shares of an `Axis`.
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 import numpy as np
 from imgui_bundle import imgui, implot
@@ -16,6 +17,9 @@ from fogwalk.scene.draw.theme import Colour
 from fogwalk.window.ui import style
 from fogwalk.window.ui.axes import Axis
 from fogwalk.window.ui.style import px
+
+if TYPE_CHECKING:
+    from fogwalk.analysis.baselines import Band
 
 
 @contextmanager
@@ -91,8 +95,13 @@ class Plot:
         spec = implot.Spec(fill_color=style.rgba(fill, 0.2))
         implot.plot_shaded(label, across, lower, upper, spec)
 
-    def levels(self, levels: Mapping[str, float], ends: tuple[float, float] | None = None) -> None:
-        """Dashed lines across the plot, with labels that keep out of each other's way.
+    def levels(
+        self,
+        levels: Mapping[str, float],
+        best: "Band | None" = None,
+        ends: tuple[float, float] | None = None,
+    ) -> None:
+        """Dashed lines and the band of the `best` possible, with labels that keep apart.
 
         Given a curve's first and last values, each label goes to the end where it is farther.
         """
@@ -103,6 +112,11 @@ class Plot:
         for y in heights.values():
             for x in range(int(low.x), int(high.x), int(2 * dash)):
                 draw.add_rect_filled((x, y), (x + dash, y + 1), muted)
+        if best:
+            bottom, top = (self.pixel(y=bound).y for bound in best)
+            shade = style.packed(style.theme.text, 0.16 if bottom - top > px(4) else 0.4)
+            draw.add_rect_filled((low.x, top - px(1)), (high.x, bottom + px(1)), shade)
+            heights[f"best possible {best}"] = round((top + bottom) / 2)
         first, last = (self.pixel(y=end).y for end in ends) if ends else (0, 0)
         taken: list[tuple[bool, float, float]] = []  # each label's side, top and reach from there
         for label, y in sorted(heights.items(), key=lambda item: item[1]):

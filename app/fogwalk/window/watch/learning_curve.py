@@ -1,7 +1,6 @@
 """The live learning curve, with its yardsticks."""
 
 from collections.abc import Mapping
-from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,15 +9,14 @@ from imgui_bundle import imgui
 from fogwalk.analysis.metrics import TITLES, CurveMeasure, measure_text
 from fogwalk.arrays import Floats
 from fogwalk.engine import Curve, Moment
-from fogwalk.errors import FogwalkError
 from fogwalk.window.session.run_view import RunView
-from fogwalk.window.session.ui_queue import Latest
 from fogwalk.window.ui import style, widgets
 from fogwalk.window.ui.axes import Axis
 from fogwalk.window.ui.plots import Plot, plot
 from fogwalk.window.ui.style import px
 from fogwalk.window.watch.captions import run_names
-from fogwalk.window.watch.score import MOST_STATES_SOLVED, ScoreLine
+from fogwalk.window.watch.score import ScoreLine
+from fogwalk.window.watch.yardsticks import LiveYardsticks
 from fogwalk.window.workbench import Workbench
 from fogwalk.world import World
 
@@ -62,18 +60,18 @@ class CurvePanel:
         self.log_x, self.log_y = True, False
         self.shows_yardsticks = True
         self._world: World | None = None
-        self._measured: Latest[World, Yardsticks | str] = Latest(bench.ui_queue)
+        self._measured = LiveYardsticks(bench)
 
     @property
     def yardsticks(self) -> "Yardsticks | None":
-        found = self._measured.answer if self._measured.key is self._world else None
+        found = self._measured.of(self._world)
         return None if isinstance(found, str) else found
 
     def draw(self, view: RunView) -> None:
         self._follow(world := view.moment.world)
         # Not while compiling: taking turns with the compiler would delay the first step.
         if not self._bench.session.is_replacing:
-            self._measured.want(world, partial(_yardsticks_or_why_not, world))
+            self._measured.want(world)
         with style.font(size=style.SMALL):
             imgui.push_style_var(imgui.StyleVar_.frame_padding, (px(8), px(4)))
             self._draw_bar()
@@ -125,11 +123,12 @@ class CurvePanel:
             imgui.text_colored(style.rgba(colour), words)
 
     def _about_yardsticks(self) -> str:
-        words = "The exact scores of a random policy and of the best possible policies here."
-        if self.yardsticks:
-            return "\n".join([words, *self.yardsticks.notes])
-        is_known = self._measured.key is self._world
-        return f"{words}\n{self._measured.answer if is_known else 'They are being computed.'}"
+        words = "The exact scores of a random policy and of the best policies here."
+        if not (known := self.yardsticks):
+            return f"{words}\n{self._measured.of(self._world) or 'They are being computed.'}"
+        if known.best_possible:
+            words += f"\nThe best possible discounted return is {known.best_possible}."
+        return "\n".join([words, *known.notes])
 
     def _draw_plot(self, focused: Moment) -> None:
         views = self._bench.session.views
@@ -140,7 +139,9 @@ class CurvePanel:
         }
         shown = self.yardsticks if self.shows_yardsticks else None
         levels = shown.lines(self.measure) if shown else {}
-        heights = np.concatenate([list(levels.values()), *(line[1] for line in lines.values())])
+        best = shown.band_to_draw(self.measure) if shown else None
+        marked = [*levels.values(), *(best or ())]
+        heights = np.concatenate([marked, *(line[1] for line in lines.values())])
         if not np.isfinite(heights).any():
             heights = np.array([1.0, focused.world.step_limit if self.log_y else 0])
         span = [1, 10, *(line[0][-1] for line in lines.values())]
@@ -155,7 +156,7 @@ class CurvePanel:
                 chart.line(f"##smoothed {index}", episodes, smoothed, colour, weight=px(2))
             self._draw_marks(chart, focused)
             lead = lines.get(self._bench.session.controls.focus)
-            chart.levels(levels, (lead[2][0], lead[2][-1]) if lead else None)
+            chart.levels(levels, best, (lead[2][0], lead[2][-1]) if lead else None)
             if lines and (mouse := chart.mouse):
                 self._point(lines, focused, max(1, round(mouse[0])))
 
@@ -185,14 +186,3 @@ class CurvePanel:
         dragged = imgui.is_mouse_down(0) and imgui.get_io().mouse_delta.x
         if (imgui.is_mouse_clicked(0) or dragged) and len(focused.curve.episode):
             session.seek_episode(min(episode, int(focused.curve.episode[-1])))
-
-
-def _yardsticks_or_why_not(world: World) -> "Yardsticks | str":
-    if world.model.states > MOST_STATES_SOLVED:
-        return f"This world has over {MOST_STATES_SOLVED:,} states, so use `fogwalk evaluate`."
-    from fogwalk.analysis.baselines import yardsticks  # off the drawing thread: scipy is slow
-
-    try:
-        return yardsticks(world, world.step_limit)
-    except FogwalkError as error:
-        return str(error)
