@@ -102,13 +102,16 @@ class Guess(Component):
         down = BAND_OF[np.minimum(abs(y - self.landmark[landmark, 2]), FARTHEST)]
         return self.log_odds[known, row, down, across], self.log_odds[known, row, across, down]
 
+    def is_heeded(self) -> bool:
+        return self.goal_row >= 0 and self.heed * (self.as_learned + self.turned) > LEAST_HEED
+
     def log_weight(self, x: Any, y: Any, trust: float) -> Any:
         """For the goal's being at (x, y), which may be arrays.
 
         Landmarks repeat much of each other's news, so n of them count as only √n.
         """
         total = 0.0 * (x + y)
-        if self.goal_row >= 0 and self.heed * (self.as_learned + self.turned) > LEAST_HEED:
+        if self.is_heeded():
             for landmark in range(self.landmarks):
                 straight, sideways = self._foretold(landmark, self.goal_row, x | 1, y | 1)
                 total = total + self.as_learned * straight + self.turned * sideways

@@ -16,11 +16,10 @@ USUALLY = (0.2, 0.8)  # the quantiles that "usually" lies between
 TELLING = 0.4  # the mean log odds below which a symbol says little about the goal
 
 
-def status(task: Task, store: StoreMap, guess: Guess) -> dict[str, str]:
-    facts = {"Seen": counted(store.cells_seen, "cell")}
+def status(task: Task, guess: Guess) -> dict[str, str]:
     if not task.handover:
-        return facts | {"Relations": "none"}
-    return facts | {
+        return {"Relations": "none"}
+    return {
         "Relations": f"from {counted(task.handover.maps, 'store')}",
         "They hold here": f"{guess.as_learned + guess.turned:.0%} sure"
         + ", turned" * (guess.turned > max(guess.as_learned, 0.5)),
@@ -51,7 +50,7 @@ def _own_map(task: Task, cells: Ints, content: Ints) -> CellMap:
     )
     values[tuple((cells - corner).T[::-1])] = kinds
     names = ("floor", "wall", *task.symbol_names)
-    return CellMap(values, names, tuple(corner), "What the shopper believes that it has seen.")
+    return CellMap(values, names, tuple(corner), "What it has seen.")
 
 
 def _heat_map(
@@ -59,13 +58,13 @@ def _heat_map(
 ) -> CellMap:
     corner, end = cells.min(axis=0) - REACH, cells.max(axis=0) + REACH + 1
     x, y = np.arange(corner[0], end[0]), np.arange(corner[1], end[1])[:, None]
-    if store.goal_cells:
-        values = np.full((len(y), len(x)), np.nan)
-    else:
-        log_weight = guess.log_weight(x, y, trust)
-        values = np.exp(log_weight - log_weight.max())
+    log_weight = guess.log_weight(x, y, trust)
+    has_guess = np.ptp(log_weight) > 0
+    values = np.exp(log_weight - log_weight.max())
+    if store.goal_cells or not has_guess:
+        values[:] = np.nan
     values[tuple((cells - corner).T[::-1])] = np.where(content == store.goal, 1, np.nan)
-    note = f"How likely {task.goal or 'the goal'} is in each cell, compared with the likeliest."
+    note = "Where the goal is likely." if store.goal_cells or has_guess else "It could be anywhere."
     return CellMap(values, origin=tuple(corner), note=note)
 
 
@@ -81,7 +80,7 @@ def _relations(task: Task, guess: Guess) -> Matrix:
         [names[row] for row in rows],
         [*starts, "", *starts],
         row_label="From",
-        column_label=f"Cells to {task.goal}: left or right, then up or down",
+        column_label="Cells left or right, then up or down",
         marked=[names[row] for row in guess.landmark[: guess.landmarks, 0]],
         note=f"How often {task.goal} lay at each distance, in {counted(relations.maps, 'store')}.",
     )
@@ -118,6 +117,8 @@ def _hint(task: Task, guess: Guess, symbol: int) -> str:
     row, name = int(guess.row_of[symbol]), task.symbol_names[symbol]
     if guess.goal_row < 0 or row < 0:
         return f", but it knows nothing of how {task.goal or 'the goal'} lies from {name}"
+    if not guess.is_heeded():
+        return ", but it no longer heeds its relations in this store"
     relations: Relations = task.handover
     found = relations.found[row, guess.goal_row]
     if (found * relations.log_odds[row, guess.goal_row]).sum() <= TELLING * found.sum():

@@ -279,7 +279,7 @@ class Shopper(Agent):
         return np.eye(self.actions)[action].copy()
 
     def status(self) -> dict[str, str]:
-        return {"Phase": PHASES[self._phase], **mind.status(self.task, self._store, self._guess)}
+        return {"Phase": PHASES[self._phase], **mind.status(self.task, self._guess)}
 
     def pictures(self) -> Mapping[str, Any]:
         return mind.pictures(self.task, self._store, self._guess, self.trust)
