@@ -18,7 +18,8 @@ from fogwalk.analysis.solver.notes import notes_on
 from fogwalk.analysis.solver.observed import Undiscounted, ValueIteration, is_observed
 from fogwalk.analysis.solver.policy import Policy
 from fogwalk.analysis.solver.process import Process
-from fogwalk.analysis.solver.search import BeliefSearch, Kernel
+from fogwalk.analysis.solver.search import BeliefSearch
+from fogwalk.analysis.solver.sweeps import Kernel
 from fogwalk.errors import FogwalkError
 from fogwalk.formatting import figure
 from fogwalk.world import Model, World, load_world

@@ -1,7 +1,7 @@
 """The search over beliefs, as a sequence of short slices of work."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 from scipy.sparse.csgraph import breadth_first_order
@@ -17,6 +17,7 @@ from fogwalk.analysis.solver.memory import Memory
 from fogwalk.analysis.solver.points import corners
 from fogwalk.analysis.solver.policy import by_model_state
 from fogwalk.analysis.solver.process import Process
+from fogwalk.analysis.solver.sweeps import Iteration, Kernel
 from fogwalk.analysis.solver.tables import ROOT, tables_of
 from fogwalk.analysis.solver.tasks import Task
 from fogwalk.analysis.solver.trials import Trial
@@ -24,7 +25,6 @@ from fogwalk.analysis.solver.upper import Upper
 from fogwalk.arrays import Floats, Ints
 from fogwalk.world import Model
 
-Kernel = Callable[[Task, int], bool]
 _SHORTEST_SLICE, _LONGEST_SLICE = 300_000, 3_000_000
 _SETTLED = 3e-3  # the first bounds are good enough within this share of their gap
 _SINGLE_PRECISION = 1e-5  # of the widest gap at a corner
@@ -92,14 +92,18 @@ class BeliefSearch:
     def slices(self) -> Iterator[None]:
         """The search itself. The bounds are sound at every pause."""
         t, e = self._tables, self._envelope
+
+        def iteration(kind: int, first: int, count: int, values: Floats, way: int) -> Iteration:
+            return Iteration(self._kernel, self._sweep(kind, first, first + count), values, way)
+
         *blind, guided = (
-            self._sweep(tasks.REEVALUATE, each * t.classes, (each + 1) * t.classes)
-            for each in range(t.actions + 1)
+            iteration(tasks.REEVALUATE, each * t.classes, t.classes, vectors, 1)
+            for each, vectors in enumerate(self._first_vectors())
         )
-        visible = self._sweep(tasks.VISIBLE, 0, t.states)
-        visible.value = self._corner_ceilings().max(axis=1)
+        visible = iteration(tasks.VISIBLE, 0, t.states, self._corner_ceilings().max(axis=1), -1)
+        visible.task.value = visible.values
         yield from self._settle(visible, *blind)
-        yield from self._settle(self._sweep(tasks.INFORMED, 0, t.states))
+        yield from self._settle(iteration(tasks.INFORMED, 0, t.states, self._corner_ceilings(), -1))
         by_class = np.add.reduceat(self._corner_ceilings(), t.class_first[:-1])
         steer(self._controller, t.actions, by_class.argmax(axis=1))
         yield from self._settle(guided)
@@ -146,15 +150,14 @@ class BeliefSearch:
     def _sweep(self, kind: int, first: int, last: int) -> Task:
         return Task(kind=kind, trial=self._trials[0], first=first, last=last, at=last)
 
-    def _settle(self, *sweeps: Task) -> Iterator[None]:
+    def _settle(self, *iterations: Iteration) -> Iterator[None]:
         """Repeat until what is left to gain is small beside the gap, which shrinks meanwhile."""
         gap = math.inf
         while 0 < self._gap() < gap / 2:
             gap = self._gap()
-            for sweep in sweeps:
-                sweep.tolerance = max(_SETTLED * (1 - self._fading) * gap, 1e-13)
-                while not self._kernel(sweep, _LONGEST_SLICE):
-                    yield
+            tolerance = max(_SETTLED * (1 - self._fading) * gap, 1e-13)
+            for iteration in iterations:
+                yield from iteration.settle(tolerance, self._fading)
             self._note_anywhere()
             yield
 

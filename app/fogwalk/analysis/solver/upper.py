@@ -84,7 +84,7 @@ def inherit(u: Upper, point: int, part: int) -> None:
 
 
 def back_up_action(u: Upper, point: int, action: int, searches: bool) -> float:
-    """Returns how far the ceiling fell, and leaves the action's children in `u.children`."""
+    """Returns a ceiling on the action, and leaves the action's children in `u.children`."""
     p, t, children = u.points, u.points.tables, u.children
     total = split(t, children, p.beliefs, p.begin[point], p.end[point], action)
     hints = p.hint_at[point * t.actions + action]
@@ -94,10 +94,7 @@ def back_up_action(u: Upper, point: int, action: int, searches: bool) -> float:
         p.hint_at[point * t.actions + action] = hints = take(p.hints, children.count)
     for child in range(children.count if hints else 0):
         p.hint[hints + child] = u.child_part[child]
-    at = point * p.stride + action
-    fall = max(float(p.q[at] - total), 0.0)
-    p.q[at] = min(p.q[at], total)
-    return fall
+    return total
 
 
 def back_up_point(u: Upper, point: int, searches: bool) -> int:
@@ -107,8 +104,8 @@ def back_up_point(u: Upper, point: int, searches: bool) -> int:
         best = largest(p.q, point * p.stride, t.actions)
         if best == action:
             break
-        action = best
-        back_up_action(u, point, action, searches)
+        action, at = best, point * p.stride + best
+        p.q[at] = min(p.q[at], back_up_action(u, point, action, searches))
     if point >= t.states:
         update_card(p, point, u.mixed)
     return action
@@ -116,9 +113,10 @@ def back_up_point(u: Upper, point: int, searches: bool) -> int:
 
 def back_up_informed(u: Upper, state: int) -> float:
     """One step towards the fast informed bound, in which only the previous state is seen."""
-    fall = 0.0
-    for action in range(u.points.tables.actions):
-        fall = max(fall, back_up_action(u, state, action, False))
+    p, fall = u.points, 0.0
+    for action in range(p.tables.actions):
+        at, ceiling = state * p.stride + action, back_up_action(u, state, action, False)
+        fall, p.q[at] = max(fall, p.q[at] - ceiling), ceiling
     return fall
 
 
@@ -130,9 +128,7 @@ def back_up_visible(p: Points, state: int, value: Floats) -> float:
         total, arrivals = t.reward[row], t.arrival_first[arrivals]
         for move in range(t.move_first[row], t.move_first[row + 1]):
             total += t.move_weight[move] * value[t.arrival_state[arrivals + t.move_arrival[move]]]
-        at = state * p.stride + action
-        p.q[at] = min(p.q[at], total)
-        best = max(best, p.q[at])
+        p.q[state * p.stride + action], best = total, max(best, total)
         t.work += 4 + t.move_first[row + 1] - t.move_first[row]
     fall, value[state] = value[state] - best, best
     return float(fall)
