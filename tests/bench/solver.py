@@ -43,6 +43,9 @@ def model_files(models, folder, seed):
         if not (path := folder / f"{name.split('.')[0]}.pomdp").exists():
             convert_world(fw.load_world(name if name == "office" else models / name), path)
         yield path
+    path = folder / "hallway-0.999.pomdp"
+    path.write_text((folder / "hallway.pomdp").read_text().replace("nt: 0.95", "nt: 0.999"))
+    yield path
     for family in FAMILIES:
         if not (path := folder / f"{family.__name__}-{seed}.pomdp").exists():
             path.write_text(family(np.random.default_rng(seed)))

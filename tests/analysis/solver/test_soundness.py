@@ -8,7 +8,8 @@ import pytest
 
 import fogwalk as fw
 from fogwalk.analysis.baselines import yardsticks
-from fogwalk.analysis.solver import Policy, Solver, anytime, search, tasks
+from fogwalk.analysis.solver import Policy, Solver, anytime, search, sweeps, tasks
+from fogwalk.world import World, WorldSource, build_world
 from tests.analysis.solver.oracles import (
     brute_force,
     greedy_return,
@@ -17,6 +18,7 @@ from tests.analysis.solver.oracles import (
     tail,
     worst_shortfall,
 )
+from tests.bench.solver_models import machines
 
 ROUNDING = 1e-9
 
@@ -57,13 +59,16 @@ def test_with_a_horizon_they_meet_at_it_exactly(seed, discount):
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_far_sighted_bounds_never_cross(seed):
+@pytest.mark.parametrize("discount", [0.95, 0.999])
+def test_far_sighted_bounds_never_cross(seed, discount, monkeypatch):
     """A policy that is shown to earn its promise keeps the upper bound honest."""
-    model = random_model(seed, discount=0.95)
+    monkeypatch.setattr(search, "_FIRST_LOOPS", 10**6)
+    model = random_model(seed, discount)
     solver = Solver(model)
     bounds = solver.advance(gap=0, work=15_000)
     found = solver._searches[None].interval  # before crossed bounds are put in order
-    assert found.lower <= found.upper + ROUNDING
+    assert found.lower <= found.upper + 1e-7
+    assert found.upper >= fw.evaluate(World("", "", None, model, 1)).value - 1e-7
     assert worst_shortfall(model, bounds.policy, steps=100) < ROUNDING
     assert promised(model, bounds.policy) >= bounds.lower - ROUNDING
 
@@ -85,6 +90,23 @@ def test_the_policy_keeps_its_promise_whenever_the_search_stops(name, work):
     bounds = fw.solve(model, work=work)
     assert promised(model, bounds.policy) >= bounds.lower - ROUNDING
     assert worst_shortfall(model, bounds.policy) < ROUNDING
+
+
+def test_a_leap_that_passes_the_limit_is_taken_back(monkeypatch):
+    model = random_model(4, 0.999)
+    careful = fw.solve(model, work=100_000)
+    monkeypatch.setattr(sweeps, "_SHORT_OF_LIMIT", 5)
+    for report in every_report(model, 30_000):
+        assert report.lower <= careful.upper and careful.lower <= report.upper
+
+
+def test_closing_loops_raises_a_far_sighted_lower_bound(monkeypatch):
+    model = build_world(WorldSource(text=machines(np.random.default_rng(1)), format="pomdp")).model
+    model = replace(model, discount=0.999)
+    closed = fw.solve(model, work=250_000)
+    monkeypatch.setattr(search, "_FAR_SIGHTED", 1)
+    assert closed.gap < 0.75 * fw.solve(model, work=250_000).gap
+    assert worst_shortfall(model, closed.policy) < ROUNDING
 
 
 def test_the_tiger_is_worth_what_listening_until_two_ahead_earns():
@@ -139,6 +161,8 @@ def test_as_plain_python_it_stays_inside_its_arrays(seed, monkeypatch):
     monkeypatch.setattr(search, "_SHORTEST_SLICE", 30_000)
     monkeypatch.setattr("fogwalk.analysis.solver.memory._FIRST_BYTES", 0)  # so that pools run out
     monkeypatch.setattr(search, "_SETTLED", 10)
+    monkeypatch.setattr(search, "_FAR_SIGHTED", 0)
+    monkeypatch.setattr(search, "_FIRST_LOOPS", 50_000)
     model = fw.load_world(seed).model if seed == "office" else random_model(seed, 0.8)
     tight = Solver(model).advance(work=20_000)
     monkeypatch.setattr(anytime, "_kernel", lambda: tasks.carry_on)

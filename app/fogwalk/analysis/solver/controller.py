@@ -114,17 +114,23 @@ def adopt_vector(c: Controller, node: int) -> float:
 
 def new_node(c: Controller, group: int) -> int:
     """NONE if the memory is full."""
-    t, node = c.tables, int(c.first_free[group])
+    node = int(c.first_free[group])
+    if node == NONE:
+        return append_node(c, group)
+    c.first_free[group] = c.next_free[node]
+    c.alive += 1
+    return node
+
+
+def append_node(c: Controller, group: int) -> int:
+    t = c.tables
     width = t.class_first[group + 1] - t.class_first[group]
-    if node != NONE:
-        c.first_free[group] = c.next_free[node]
-    elif fits(c.nodes, 1) and fits(c.values, width) and fits(c.links, c.link_count[group]):
-        node = take(c.nodes, 1)
-        c.node_class[node] = group
-        c.value_at[node] = take(c.values, width) - t.class_first[group]
-        c.link_at[node] = take(c.links, c.link_count[group])
-    else:
+    if not (fits(c.nodes, 1) and fits(c.values, width) and fits(c.links, c.link_count[group])):
         return NONE
+    node = take(c.nodes, 1)
+    c.node_class[node] = group
+    c.value_at[node] = take(c.values, width) - t.class_first[group]
+    c.link_at[node] = take(c.links, c.link_count[group])
     c.alive += 1
     return node
 

@@ -1,7 +1,7 @@
 """The search over beliefs, as a sequence of short slices of work."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 
 import numpy as np
 from scipy.sparse.csgraph import breadth_first_order
@@ -12,6 +12,7 @@ from fogwalk.analysis.solver.bounds import Interval
 from fogwalk.analysis.solver.classes import Partition, classes_of
 from fogwalk.analysis.solver.controller import NONE, blind_controller, steer
 from fogwalk.analysis.solver.envelope import LANES, empty_envelope
+from fogwalk.analysis.solver.loops import Loops
 from fogwalk.analysis.solver.lower import Lower
 from fogwalk.analysis.solver.memory import Memory
 from fogwalk.analysis.solver.points import corners
@@ -29,6 +30,8 @@ _SHORTEST_SLICE, _LONGEST_SLICE = 300_000, 3_000_000
 _SETTLED = 3e-3  # the first bounds are good enough within this share of their gap
 _SINGLE_PRECISION = 1e-5  # of the widest gap at a corner
 _SWEEPING = 0.1  # of the work that trials get
+_FAR_SIGHTED = 0.985  # a discount above which closing loops pays
+_FIRST_LOOPS = 20_000_000  # work
 _BYTES_PER_MOVE = 200  # at the peak of setting up
 
 
@@ -73,6 +76,8 @@ class BeliefSearch:
             self._lower = Lower.of(self._envelope, children, self._points.stride)
             upper = Upper.of(self._points, children)
             self._trials = [Trial.of(self._lower, upper, chance, memory) for _ in range(2)]
+        self._has_far_future = not horizon and self._fading > _FAR_SIGHTED
+        self._floor = floors[-1]
         self._anywhere = float(least.min()), float(most.max())
 
     @property
@@ -109,9 +114,7 @@ class BeliefSearch:
         yield from self._settle(guided)
 
         e.reference = self._corner_ceilings().max(axis=1)
-        listing = self._sweep(tasks.LIST, 0, (t.actions + 1) * t.classes)
-        while not self._kernel(listing, _LONGEST_SLICE):
-            pass  # not stopped halfway, when only some of the root's vectors would count
+        self._list(0, (t.actions + 1) * t.classes)
         self._points.lower[: t.states] = e.best_corner
         yield from self._tighten(_SINGLE_PRECISION * (e.reference - e.best_corner).max())
 
@@ -154,8 +157,7 @@ class BeliefSearch:
         """Repeat until what is left to gain is small beside the gap, which shrinks meanwhile."""
         gap = math.inf
         while 0 < self._gap() < gap / 2:
-            gap = self._gap()
-            tolerance = max(_SETTLED * (1 - self._fading) * gap, 1e-13)
+            gap, tolerance = self._gap(), self._tolerance()
             for iteration in iterations:
                 yield from iteration.settle(tolerance, self._fading)
             self._note_anywhere()
@@ -168,7 +170,7 @@ class BeliefSearch:
         points = self._sweep(tasks.POINTS, 0, t.states)
         nodes = self._sweep(tasks.REEVALUATE, 0, c.nodes.used)
         points.tolerance = nodes.tolerance = -1
-        collect_at, note_at = 0, 0
+        collect_at, note_at, close_at, patience = 0, 0, t.work + _FIRST_LOOPS, 1
         while True:
             work = min(max(t.work // 50, _SHORTEST_SLICE), _LONGEST_SLICE)
             e.is_exact = self._gap() < finest_gap
@@ -182,10 +184,34 @@ class BeliefSearch:
                 listed = e.lane_node[: e.blocks.used * LANES]
                 self._follow(tasks.COLLECT, listed[listed != NONE], self._lower.usual)
                 collect_at = e.backups + c.alive // 2 + 500
+            if t.work > close_at and self._has_far_future:
+                began = t.work
+                patience = 1 if (yield from self._close_loops()) else 3 * patience
+                close_at = t.work + patience * max(t.work - began, _FIRST_LOOPS)
             if t.work > note_at:
                 self._note_anywhere()
                 note_at = t.work + 2000 * t.states * t.actions
             yield
+
+    def _close_loops(self) -> Generator[None, None, bool]:
+        """Returns whether that raised the lower bound."""
+        c, begin = self._controller, self._controller.values.used
+        loops = Loops.of(self._lower, self._floor, 20 + math.isqrt(self._envelope.backups))
+        self._kernel(Task(kind=tasks.CLOSE_LOOPS, loops=loops), 0)
+        if not loops.count:
+            return False
+        nodes, values = (loops.first, c.nodes.used), c.value[begin : c.values.used]
+        evaluation = Iteration(self._kernel, self._sweep(tasks.REEVALUATE, *nodes), values, 1)
+        yield from evaluation.settle(self._tolerance(), self._fading)
+        if is_better := bool(values[0] > self._at_root()[0]):
+            self._list(*nodes)
+        return is_better
+
+    def _list(self, first: int, last: int) -> None:
+        self._kernel(self._sweep(tasks.LIST, first, last), 2**60)
+
+    def _tolerance(self) -> float:
+        return max(_SETTLED * (1 - self._fading) * self._gap(), 1e-13)
 
     def _follow(self, kind: int, *roots: Ints) -> None:
         """Mark these nodes and the first ones, and all that they lead to."""

@@ -1,22 +1,24 @@
 """The one entry to the compiled code: carry on with a task until so much work has been done."""
 
 from fogwalk.analysis.solver.classes import Partition, follow_class
-from fogwalk.analysis.solver.controller import free_unmarked, mark_successors
+from fogwalk.analysis.solver.controller import NONE, free_unmarked, mark_successors
 from fogwalk.analysis.solver.envelope import list_node, vacant_lane
+from fogwalk.analysis.solver.loops import Loops, close_loops
 from fogwalk.analysis.solver.lower import reevaluate
 from fogwalk.analysis.solver.structs import Struct
 from fogwalk.analysis.solver.trials import Trial, lower_step, upper_step
 from fogwalk.analysis.solver.upper import back_up_informed, back_up_point, back_up_visible
 from fogwalk.arrays import Floats
 
-PARTITION, MARK, COLLECT, LOWER_TRIALS, UPPER_TRIALS = range(5)
+PARTITION, CLOSE_LOOPS, MARK, COLLECT, LOWER_TRIALS, UPPER_TRIALS = range(6)
 # These sweep over a range of states, points or nodes, from the last to the first.
-VISIBLE, INFORMED, POINTS, REEVALUATE, LIST = range(5, 10)
+VISIBLE, INFORMED, POINTS, REEVALUATE, LIST = range(6, 11)
 
 
 class Task(Struct):
     kind: int
     partition: Partition
+    loops: Loops
     trial: Trial
     first: int
     last: int
@@ -32,6 +34,10 @@ def carry_on(task: Task, work: int) -> bool:
         while work > 0 and task.partition.head < task.partition.tail:
             work -= follow_class(task.partition)
         return task.partition.head == task.partition.tail
+
+    if task.kind == CLOSE_LOOPS:
+        close_loops(task.loops)
+        return True
 
     trial = task.trial
     e, upper, t = trial.lower.envelope, trial.upper, trial.upper.points.tables
@@ -60,7 +66,9 @@ def carry_on(task: Task, work: int) -> bool:
         elif task.kind == REEVALUATE:
             change = reevaluate(e, at)
         else:
-            list_node(e, at, vacant_lane(e, e.controller.node_class[at]))
+            lane = vacant_lane(e, e.controller.node_class[at])
+            if lane != NONE:
+                list_node(e, at, lane)
         task.at, task.change = at, max(task.change, change)
         if at == task.first:
             is_settled = task.change <= task.tolerance

@@ -3,6 +3,8 @@
 They take one step a call, so that even a trial in a huge class can be stopped at once.
 """
 
+import math
+
 import numpy as np
 
 from fogwalk.analysis.solver.beliefs import FAINT, Beliefs, Chance, draw, largest, split, uniform
@@ -16,7 +18,7 @@ from fogwalk.analysis.solver.tables import ROOT
 from fogwalk.analysis.solver.upper import Upper, back_up_point, inherit, interpolate
 from fogwalk.arrays import Floats
 
-_DEEPEST = 10_000
+_FIRST_DEPTH, _DEEPEST = 30, 10_000
 # A trial turns back when what is at stake, discounted, is below this share of the root's gap.
 _LOWER_STAKE, _UPPER_STAKE = 0.1, 0.6
 _MOST_WANDERING = 0.3  # the chance of leaving the policy at a step
@@ -29,6 +31,7 @@ class Trial(Struct):
     upper: Upper
     chance: Chance
     depth: int  # NONE between trials
+    deepest: int
     is_returning: int
     worth: float  # what a reward at this depth is worth at the root
     gap: float  # at the root
@@ -61,6 +64,9 @@ def _begin(trial: Trial) -> None:
     floor = trial.lower.envelope.best_corner[ROOT]
     trial.gap = trial.upper.points.q[ROOT] - floor
     trial.depth, trial.is_returning, trial.worth = 0, 0, 1.0
+    # Early trials are mostly short: at a discount near 1, a full one would be thousands of steps.
+    reach = (_FIRST_DEPTH**2 + trial.lower.envelope.backups) / uniform(trial.chance)
+    trial.deepest = min(int(math.sqrt(reach)), _DEEPEST)
     trial.wandering = _MOST_WANDERING * uniform(trial.chance)
     trial.is_optimistic = uniform(trial.chance) < _OPTIMISTIC
 
@@ -83,7 +89,7 @@ def lower_step(trial: Trial) -> None:
     action = e.controller.action[e.lane_node[best_lane(e, of, begin, end)]]
     hopeful = largest(low.ceilings, 0, t.actions)
     stake = trial.worth * (low.ceilings[hopeful] - e.found_value)
-    if stake <= _LOWER_STAKE * trial.gap or trial.depth == _DEEPEST:
+    if stake <= _LOWER_STAKE * trial.gap or trial.depth == trial.deepest:
         return
     if trial.is_optimistic:
         action = hopeful
@@ -127,7 +133,7 @@ def upper_step(trial: Trial) -> None:
         stake = trial.worth * (u.child_ceiling[child] - trial.floors[child])
         trial.weights[child] = stake - children.mass[child] * _UPPER_STAKE * trial.gap
     child = draw(trial.chance, trial.weights, children.count)
-    point = NONE if child == NONE or trial.depth == _DEEPEST else _point_for(trial, child)
+    point = NONE if child == NONE or trial.depth == trial.deepest else _point_for(trial, child)
     if point == NONE:
         trial.is_returning = 1
     else:
