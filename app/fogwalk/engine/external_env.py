@@ -1,5 +1,6 @@
 """The step loop with its actions supplied from outside, for other libraries' learners."""
 
+from dataclasses import replace
 from typing import Any
 
 from fogwalk.engine.kernel_cache import kernel_for
@@ -31,12 +32,13 @@ class SteppedEnv:
         self._sightings = program.sightings.root
         self._replayer, kernel = begin(simulator), kernel_for(program)
         self._kernel = None if isinstance(kernel, str) else kernel
-        self._recorded = simulator.view().env.recorded
+        self._env = simulator.view().env
         self._words = [program.layout.numbers[f"env.{at}"].word for at in _SENSED]
 
     def __reduce__(self) -> tuple[Any, ...]:
         program = self._simulator.program
-        return SteppedEnv, (program.world, program.seed), self._simulator.snapshot()
+        snapshot = replace(self._simulator.snapshot(), program=None)
+        return SteppedEnv, (program.world, program.seed), snapshot
 
     def __setstate__(self, snapshot: Snapshot) -> None:
         self._simulator.restore(snapshot)
@@ -50,10 +52,10 @@ class SteppedEnv:
         self._simulator.take_steps(
             StepOptions(steps + 1, NEVER, action, True), log, None, self._kernel
         )
-        step = self._recorded(steps)
+        step = self._env.recorded(steps)
         terminated = self._outcomes.ends.item(step.outcome)
         truncated = not terminated and int(step.episode_step) >= self._step_limit
-        return self._outcomes.reward.item(step.outcome), terminated, truncated
+        return float(self._env.recorded_reward(steps, self._outcomes)), terminated, truncated
 
     def state_and_percept(self) -> tuple[int, Percept]:
         state, observation, *time = map(self._simulator.memory.item, self._words)

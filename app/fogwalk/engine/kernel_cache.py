@@ -5,6 +5,7 @@ from functools import cache
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from fogwalk import learning
 from fogwalk.engine.compiler.fingerprint import Fingerprint, Indescribable, fingerprint
@@ -18,10 +19,17 @@ from fogwalk.learning.component import Constant
 _SOURCES = [*Path(__file__).parent.rglob("*.py"), *Path(learning.__file__).parent.glob("*.py")]
 _ENGINE = sha256(b"".join(path.read_bytes() for path in sorted(_SOURCES))).hexdigest()
 _kernels: dict[tuple[Any, ...], Callable[..., None] | str] = {}
+_decided: WeakKeyDictionary[Program, Kernel | str] = WeakKeyDictionary()
 
 
 def kernel_for(program: Program) -> Kernel | str:
     """The compiled step loop, or a line saying why there is none."""
+    if program not in _decided:
+        _decided[program] = _decide(program)
+    return _decided[program]
+
+
+def _decide(program: Program) -> Kernel | str:
     agent = program.agent
     blocks = program.dynamics, program.sightings, idle_watch()
     shapes = (program.layout.shape, *(block.layout.shape for block in blocks))

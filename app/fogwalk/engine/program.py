@@ -1,10 +1,13 @@
-"""What stays the same throughout a run, and the state that it starts in."""
+"""What stays the same in a run until its world changes, and the state that `setup` gives."""
 
 from collections.abc import Mapping
 from functools import cache
 from typing import Any, Generic
 from weakref import WeakKeyDictionary
 
+import numpy as np
+
+from fogwalk.arrays import Ints
 from fogwalk.engine.compiler import references
 from fogwalk.engine.run_spec import RunSpec
 from fogwalk.engine.state import number_types
@@ -21,6 +24,7 @@ from fogwalk.learning.component import Constant, ConstantTable, Table
 from fogwalk.learning.tables import is_table
 from fogwalk.learning.tracebacks import point_to
 from fogwalk.world import World
+from fogwalk.world.numbering import numbered_like
 
 USE_THE_RUNS_STREAM = "so the run could not be rewound or repeated. Draw from `self.rng`."
 
@@ -38,16 +42,27 @@ _dynamics: WeakKeyDictionary[World, dict[int, Block[Dynamics]]] = WeakKeyDiction
 
 
 class Program:
-    def __init__(self, spec: RunSpec) -> None:
+    def __init__(
+        self, spec: RunSpec, world: World | None = None, earlier: "Program | None" = None
+    ) -> None:
+        """`spec` is as at step 0, and `world` is what a change has made of that of `earlier`."""
+        self.earlier, self.began = earlier, 0  # the step at which its world came
+        self.notices: list[str] = []  # what the agent lost at that change
+        self._next: tuple[World, Program] | None = None
         self.spec, self.seed, self.params = spec, spec.seed, dict(spec.params)
-        self.world, self.agent = world, agent = spec.world, spec.agent
-        self.histories = histories = spec.histories()
+        self.world, self.agent = world, agent = world or spec.world, spec.agent
+        self.histories = histories = spec.histories(world)
         if spec.memory not in (known := _dynamics.setdefault(world, {})):
             dynamics = HistoryDynamics(world, histories) if histories else Dynamics(world)
             known[spec.memory] = Block(dynamics)
         self.dynamics = known[spec.memory]
         rng = Rng(spec.seed)
         noise_cells = scatter_noise(world, rng)
+        if earlier:
+            noise_cells = _kept_noise(earlier, world, noise_cells)
+            rng.state = earlier._stream
+        self._noise_cells: Ints = noise_cells
+        self._stream: int = rng.state  # as `setup` finds it
         self.sightings = Block(sightings_for(world, noise_cells))
         self.task = Task(world, spec.handover, agent.cls.given_model)
         if histories:
@@ -55,11 +70,28 @@ class Program:
             self.task.observation_names = histories.names
         env = (RememberingEnv if histories else EnvState)(rng, world.model.states, noise_cells)
         state = RunState(env, self._set_up(rng))
+        self.is_set_up_by_chance = rng.state != self._stream
         with agent_errors(agent):
             check_unshared(state)
         self.layout = Layout(state)
         self.first_state = self.layout.pack(state)
         number_types.note(self.layout, state, *self.first_state)
+
+    def followed_by(self, world: World, step: int) -> "Program":
+        """For the rest of the run, if it changes to this world at this step."""
+        known = self._next
+        if not (known and known[0] is world and known[1].began == step):
+            program = Program(self.spec, numbered_like(world, self.world), self)
+            program.began = step
+            known = self._next = world, program
+        return known[1]
+
+    def lineage(self) -> list["Program"]:
+        """All that the run has had, from the first to this."""
+        programs = [self]
+        while earlier := programs[-1].earlier:
+            programs.append(earlier)
+        return programs[::-1]
 
     def _set_up(self, rng: Rng) -> Agent:
         cls = self.agent.cls
@@ -70,6 +102,19 @@ class Program:
             cause = "an agent has no `__init__`. Rename it `setup(self, task)`."
             raise AgentFault(point_to(self.agent.path, None, None, cause))
         return set_up(self.agent, self.params, self.task, rng)
+
+
+def _kept_noise(earlier: Program, world: World, scattered: Ints) -> Ints:
+    """Each noise symbol stays where it lay, unless that is no longer floor."""
+    old, grid, symbols = earlier.world.grid, world.grid, world.symbols
+    if not (old and grid and symbols) or symbols.fixed_noise is not None:
+        return scattered
+    y, x = np.divmod(earlier._noise_cells[: len(scattered)], old.width)
+    cells = np.full(len(scattered), -1)
+    cells[: len(x)] = np.where(x < grid.width, y * grid.width + x, -1)
+    is_lost = ~np.isin(cells, symbols.noise_floor)
+    cells[is_lost] = scattered[~np.isin(scattered, cells)][: is_lost.sum()]
+    return cells
 
 
 def set_up(spec: AgentSpec, params: Mapping[str, Any], task: Task, rng: Rng) -> Agent:

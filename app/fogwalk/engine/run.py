@@ -18,11 +18,17 @@ from fogwalk.engine.debug.past import Past
 from fogwalk.engine.evaluation.recall import Recall, recall
 from fogwalk.engine.evaluation.scorer import Scorer
 from fogwalk.engine.kernel_cache import kernel_for
-from fogwalk.engine.program import Block, Program
+from fogwalk.engine.program import Program
 from fogwalk.engine.replay import determinism
-from fogwalk.engine.replay.interventions import ForceAction, Intervention, SetParams, Teleport
+from fogwalk.engine.replay.interventions import (
+    ChangeWorld,
+    ForceAction,
+    Intervention,
+    SetParams,
+    Teleport,
+)
 from fogwalk.engine.replay.moment import Moment
-from fogwalk.engine.replay.replayer import Pace, Progress, begin, latest_hit
+from fogwalk.engine.replay.replayer import Pace, Progress, Replayer, Watch, begin
 from fogwalk.engine.run_spec import RunSpec, whole_number
 from fogwalk.engine.saves.destination import place_save
 from fogwalk.engine.saves.read import MissingAgent, Saved, read_handover, read_save
@@ -31,7 +37,7 @@ from fogwalk.engine.simulator import Simulator
 from fogwalk.engine.state.curve import Curve
 from fogwalk.engine.state.env_state import RECENT
 from fogwalk.engine.step.loop import NEVER
-from fogwalk.engine.step.watchpoints import Watchpoints
+from fogwalk.engine.step.watchpoints import Watchpoint
 from fogwalk.engine.transfer import warm_start
 from fogwalk.engine.transfer.handover import handover_of
 from fogwalk.engine.transfer.warm_start import Earlier
@@ -88,7 +94,7 @@ class Run:
         self._scorer = Scorer(saved.replayer)
         self._is_prepared = False
         self.spec = spec = self._simulator.program.spec  # as at step 0
-        self.world, self.agent, self.seed = spec.world, spec.agent, spec.seed
+        self.agent, self.seed = spec.agent, spec.seed
         self.memory = spec.memory
         self._notices, self._is_edited = saved.notices, saved.is_edited
         self._said: set[str] = set()
@@ -104,16 +110,25 @@ class Run:
         return _unpickle, (self.to_bytes(), self.agent.bundle() if self.agent.path else self.agent)
 
     @property
+    def world(self) -> World:
+        """As it is at this step. Its observations are numbered as the agent's tables are."""
+        return self._simulator.program.world
+
+    @property
     def interpreted_because(self) -> str | None:
         """Why the agent runs interpreted at this step, if it does. Known after `prepare`."""
+        if self._replayer.compiles and isinstance(why := kernel_for(self._simulator.program), str):
+            return why  # only in the world that it has changed to
         return self._uncompiled_because or self._simulator.why_interpreted
 
     @property
     def notices(self) -> list[str]:
         """Things that the user should be told, oldest first."""
-        if (why := self.interpreted_because) and why not in self._said:
-            self._said.add(why)
-            self._notices.append(why)
+        lost = (line for each in self._simulator.program.lineage() for line in each.notices)
+        for line in (self.interpreted_because, *lost):
+            if line and line not in self._said:
+                self._said.add(line)
+                self._notices.append(line)
         return self._notices
 
     @property
@@ -215,7 +230,7 @@ class Run:
             determinism.check_repeatable(self._replayer)
             self._uncompiled_because = kernel
         else:
-            self._replayer.kernel = kernel
+            self._replayer.compiles = True
         self._is_prepared = True
 
     def advance(
@@ -262,7 +277,14 @@ class Run:
         """
         if not conditions or not all(isinstance(each, str) for each in conditions):
             raise FogwalkError("Give `until` one or more conditions as text, such as 'goal'.")
-        probes = list(map(BreakpointParser(self.moment()).parse, conditions))
+        program = self._simulator.program
+        present = list(map(BreakpointParser(self.moment()).parse, conditions))
+
+        def probes(replayer: Replayer) -> list[Watchpoint]:
+            if replayer.simulator.program is program:
+                return present
+            return list(map(BreakpointParser(replayer.moment()).parse_if_possible, conditions))
+
         self.prepare()
         if backwards:
             if not self._reach_back(self.earliest, progress, or_later=True):
@@ -276,9 +298,9 @@ class Run:
             return conditions[hit[0]] if hit else None
         if limit is None:
             limit = _SEARCH_LIMIT if self._kernel() else _INTERPRETED_SEARCH_LIMIT
-        watch = Block(Watchpoints(probes, self.world.model.actions), writeable=True)
+        watch = Watch(probes)
         self._replayer.play(self.steps + whole_number("limit", limit), NEVER, watch, progress)
-        probe, _ = latest_hit(watch)
+        probe, _ = watch.latest_hit()
         return conditions[probe] if probe >= 0 else None
 
     def explain(self, progress: Progress | None = None) -> Explanation | None:
@@ -292,9 +314,9 @@ class Run:
     def episode_so_far(self) -> Episode:
         """The episode under way, replayed if it is longer than a moment remembers."""
         now = self.moment()
-        if now.episode_steps <= RECENT:
+        if now.steps_here <= RECENT:
             return now.episode()
-        first = now.steps - now.episode_steps
+        first = now.steps - now.steps_here
         self._reach_back(first + RECENT, None)
         with self._past.replayer() as replayer:
             return now.episode(queries.transitions(replayer, first, now.steps))
@@ -307,11 +329,11 @@ class Run:
         progress: Progress | None = None,
     ) -> tuple[Ints, Floats]:
         """One entry over the whole run: some steps, and its value at each."""
-        self.moment().check_entry(table, index)
+        (now := self.moment()).check_entry(table, index)
         if not self._reach_back(self.earliest, progress, or_later=True):
             return np.zeros(0, np.int64), np.zeros(0)
         with self._past.replayer() as replayer:
-            return queries.track(replayer, table, index, points, progress)
+            return queries.track(replayer, now, table, index, points, progress)
 
     def steer(self, action: int | str) -> None:
         """Take one step with this action. The agent learns from it as from its own."""
@@ -325,6 +347,13 @@ class Run:
     def set_params(self, **changes: Any) -> None:
         """Change parameters from this step on."""
         self._intervene(SetParams.checked(self.steps, self.agent, self.params, changes))
+
+    def change_world(self, world: World | str | Path) -> None:
+        """Go on in another world, with the same agent and curve. `notices` says if any was lost."""
+        world = world if isinstance(world, World) else load_world(world)
+        change = ChangeWorld.checked(self.steps, self.spec, world)
+        self.prepare()
+        self._intervene(change)
 
     def undo(self) -> bool:
         """Take back the last intervention, and bring back the future that it replaced."""
@@ -340,7 +369,7 @@ class Run:
         """An independent twin. In an interpreted one, `breakpoint()` in the agent's code works."""
         replayer = self._replayer.fork(self._history.copy())
         if interpreted:
-            replayer.kernel, replayer.pace = None, Pace()
+            replayer.compiles, replayer.pace = False, Pace()
             replayer.history.offer(self.steps, 1, replayer.checkpoint)
         twin = object.__new__(Run)._adopt(Saved(replayer, [], {}))
         twin._is_prepared = self._is_prepared or interpreted

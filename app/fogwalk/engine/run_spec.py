@@ -32,6 +32,7 @@ class RunSpec:
     memory: int = 0  # how many earlier observations and actions `seen.obs` also stands for
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "world", self.world.at(0))
         object.__setattr__(self, "seed", whole_number("seed", self.seed))
         object.__setattr__(self, "params", self.agent.checked_params(self.params))
         object.__setattr__(self, "memory", whole_number("memory", self.memory, LONGEST_MEMORY))
@@ -40,7 +41,7 @@ class RunSpec:
     def title(self) -> str:
         return f"{self.agent.name} with memory {self.memory}" if self.memory else self.agent.name
 
-    def histories(self) -> "Histories | None":
+    def histories(self, world: World | None = None) -> "Histories | None":
         """The rows of the agent's tables, unless those are the world's observations."""
         if not self.memory:
             return None
@@ -51,18 +52,24 @@ class RunSpec:
                 f"{self.agent.name} is given the model, which speaks of single observations, so "
                 "it cannot be given a memory too. Leave the memory at 0."
             )
-        return histories_of(self.world, self.memory)
+        return histories_of(world or self.world, self.memory)
 
     def check_can_start(self) -> None:
         """Asked of new runs only: a save opens even if its agent now asks for something else."""
-        if refusal := self.agent.refusal(self.world):
-            raise FogwalkError(refusal)
+        self.check_can_run_in(self.world)
         if self.handover and (kind := self.handover.kind) != self.agent.takes:
             takers = ", ".join(each.name for each in list_agents() if each.takes == kind)
             remedy = f"These do: {takers}." if takers else "Choose an agent that takes them."
             raise FogwalkError(f"{self.agent.name} has no use for {kind}. {remedy}")
         if self.handover and (refusal := self.handover.refusal(self.world)):
             raise FogwalkError(refusal)
+
+    def check_can_run_in(self, world: World) -> None:
+        """And in all that its `[[changes]]` will make of it."""
+        for each in (world, *(later for _, later in world.changes)):
+            if refusal := self.agent.refusal(each):
+                raise FogwalkError(refusal)
+            self.histories(each)
 
     def offered(self, handover: Payload | None) -> "RunSpec":
         """With this handover if it suits the agent and the world, or else with none."""

@@ -43,6 +43,7 @@ class Kernel(NamedTuple):
 class Snapshot:
     words: Memory
     extras: bytes  # pickled, and never written to a file
+    program: Program | None = None  # that it is a state of, if that may not be the simulator's
 
     @property
     def size(self) -> int:
@@ -53,18 +54,21 @@ class Simulator:
     """`memory` and `extras` are the state; `view` and `editing` show it as objects."""
 
     def __init__(self, program: Program, snapshot: Snapshot | None = None) -> None:
-        self.program, self.layout = program, program.layout
-        self.memory: Memory = np.zeros(self.layout.words, np.uint64)
         self.extras: dict[str, Any] = {}
         self.seconds_checking = 0.0  # how long the last search for NaN took
-        self._counts = self.memory.view(np.int64)
-        self._floats = self.memory.view(np.float64)
-        self._steps_word = self.layout.numbers["env.steps"].word
-        self._episodes_word = self.layout.numbers["env.episodes"].word
+        self._load((snapshot and snapshot.program) or program)
         if snapshot is None:
             memory, first_extras = program.first_state
             snapshot = Snapshot(memory, self._pickled(first_extras))
         self.restore(snapshot)
+
+    def _load(self, program: Program) -> None:
+        self.program, self.layout = program, program.layout
+        self.memory: Memory = np.zeros(self.layout.words, np.uint64)
+        self._counts = self.memory.view(np.int64)
+        self._floats = self.memory.view(np.float64)
+        self._steps_word = self.layout.numbers["env.steps"].word
+        self._episodes_word = self.layout.numbers["env.episodes"].word
 
     @property
     def steps(self) -> int:
@@ -79,9 +83,12 @@ class Simulator:
         return read_number(self.memory, self.layout.numbers[f"env.{name}"])
 
     def snapshot(self) -> Snapshot:
-        return Snapshot(self.memory[: self.layout.state_words].copy(), self._pickled(self.extras))
+        words = self.memory[: self.layout.state_words].copy()
+        return Snapshot(words, self._pickled(self.extras), self.program)
 
     def restore(self, snapshot: Snapshot) -> None:
+        if snapshot.program and snapshot.program is not self.program:
+            self._load(snapshot.program)
         self.memory[: len(snapshot.words)] = snapshot.words
         self.extras = pickle.loads(snapshot.extras) if snapshot.extras else {}
 
@@ -107,9 +114,13 @@ class Simulator:
         why = runs_interpreted(self.program.agent, cause, file, line, self.steps + 1)
         self.extras[_WHY_INTERPRETED] = why
 
+    def interpret_like(self, other: "Simulator") -> None:
+        if why := other.why_interpreted:
+            self.extras[_WHY_INTERPRETED] = why
+
     @contextmanager
     def editing(self) -> Iterator[RunState]:
-        state = self._resume()
+        state = self.resumed()
         with agent_errors(self.program.agent):
             yield state
             self._store(state)
@@ -121,6 +132,16 @@ class Simulator:
         with self.editing() as state:
             start = world.starts.draw(0, state.env.rng) if start is None else start
             begin_episode(state, world, sightings, start)
+
+    def cut_episode(self, log: Floats) -> None:
+        """End it as the step limit would, if it has begun. `begin_episode` must follow."""
+        with self.editing() as state:
+            env, sightings = state.env, self.program.sightings.root
+            if env.episode_steps:
+                seen = sightings.percept(env.state, env.row(), env.observation, env.glance())
+                state.agent.cut_short(seen)
+                env.end_episode(False, log)
+                env.episode_steps = 0
 
     def take_steps(
         self,
@@ -138,7 +159,7 @@ class Simulator:
             self.layout.run_compiled(kernel.take_steps, self.memory, *others)
         else:
             with np.errstate(all="ignore"):  # as when compiled; NaN is looked for below
-                self._interpret(self._resume(), options, log, watch or idle_watch())
+                self._interpret(self.resumed(), options, log, watch or idle_watch())
         began = perf_counter()
         self._check_numbers()
         self.seconds_checking = perf_counter() - began
@@ -147,11 +168,11 @@ class Simulator:
         """Take steps interpreted, on a copy that is then thrown away."""
         blocks = self.program.dynamics.root, self.program.sightings.root, idle_watch().root
         with np.errstate(all="ignore"):
-            take_steps(self.copy()._resume(), *blocks, options, log, self._floats)
+            take_steps(self.copy().resumed(), *blocks, options, log, self._floats)
 
     def diagnose(self, options: StepOptions, log: Floats, symptom: BaseException) -> str:
         """Say what is wrong with the next step. This spoils the state, so use a copy."""
-        state = self._resume()
+        state = self.resumed()
 
         def check() -> None:
             if isinstance(symptom, Shared):
@@ -190,7 +211,7 @@ class Simulator:
                     break
         return not self.why_interpreted
 
-    def _resume(self) -> RunState:
+    def resumed(self) -> RunState:
         """The objects as Python left them, down to the type of each number."""
         state = self.view()
         number_types.restore(self.layout, state, self.extras, self.program.agent.classes)

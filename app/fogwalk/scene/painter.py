@@ -68,15 +68,14 @@ class WorldLayout(ABC):
 
 def step_under_way(moment: Moment, options: DrawOptions) -> Transition | None:
     """The last step, while the agent is still to be shown walking it."""
-    return moment.last(1)[0] if options.progress < 1 and moment.steps else None
+    return next(iter(moment.last(1)), None) if options.progress < 1 else None
 
 
 def trail_steps(moment: Moment, options: DrawOptions, most: int) -> Sequence[Transition]:
     """The latest steps of the episode on show, leaving out one that is under way."""
-    if not options.trail or not moment.steps:
+    if not options.trail or not (steps := moment.last(most)):
         return ()
     # When an episode has only just ended, its last steps are what the viewer wants to see.
-    steps = moment.last(most)
     steps = steps[-steps[-1].episode_step :]
     return steps[:-1] if options.progress < 1 else steps
 

@@ -1,9 +1,10 @@
 """From a file's text to a world, or to a report of all that is wrong with it."""
 
 import unicodedata
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from fogwalk.config.diagnostics import (
     MOST_PLACED,
@@ -11,11 +12,13 @@ from fogwalk.config.diagnostics import (
     Finding,
     Findings,
     InvalidFile,
+    KeyPath,
     ParseError,
 )
 from fogwalk.config.toml_parse import parse_toml
 from fogwalk.config.toml_spans import TomlPlaces
 from fogwalk.config.validation import validate
+from fogwalk.world.changes import with_changes
 from fogwalk.world.core.source import WorldSource
 from fogwalk.world.core.spec import GraphSpec, GridSpec
 from fogwalk.world.formats.cassandra.read import imported_world
@@ -27,6 +30,8 @@ from fogwalk.world.formats.state_graph import graph_world
 from fogwalk.world.grid.names import parse_cell
 from fogwalk.world.grid.parse import check_spaces, split_rows
 from fogwalk.world.world import World
+
+_Spec = TypeVar("_Spec", GridSpec, GraphSpec)
 
 
 def build_world(source: WorldSource, shown_as: str | None = None, *, saved: bool = False) -> World:
@@ -66,12 +71,16 @@ class _Reading:
         self._source, self._text, self._refuses_doubt = source, text, refuses_doubt
         self._findings = Findings()
         self._options: dict[str, Any] = {}
-        self._map = ""
+        self._maps: dict[KeyPath, str] = {}
 
     def build(self) -> World:
         world = self._read()
         if world is None or self._findings:
             raise ParseError(*map(self._place, self._findings[:MOST_PLACED]))
+        if not world.settings:  # it was read as tables, in which only the discount stands apart
+            own, given = world.model.discount, self._source.discount
+            model = world.model if given is None else replace(world.model, discount=given)
+            return replace(world, model=model, settings={"discount": own})
         return world
 
     def _read(self) -> World | None:
@@ -90,21 +99,45 @@ class _Reading:
                 return imported_world(tables, self._source, self._findings)
 
     def _native(self, data: dict[str, Any]) -> World | None:
+        world = self._stage(data, self._findings)
+        if world is None or self._findings or not data.get("changes"):
+            return world
+        for index, change in enumerate(data["changes"]):
+            self._maps["changes", index, "map"] = change.get("map", "")
+        return with_changes(world, data, self._stage, self._findings)
+
+    def _stage(self, data: dict[str, Any], findings: Findings) -> World | None:
+        """The world as it is between two of its changes."""
         keys = {key.lower() for key in data}
         is_graph = "map" not in keys and bool(keys & {"states", "actions"})
         self._options = options_of(self._source, on_grid=not is_graph)
         if is_graph:
-            graph = validate(GraphSpec, data | self._options, self._findings)
-            return graph_world(graph, self._source, self._findings) if graph else None
-        grid = validate(GridSpec, data | self._options, self._findings)
+            graph = validate(GraphSpec, data | self._options, findings)
+            return self._with_settings(graph, graph_world, findings) if graph else None
+        grid = validate(GridSpec, data | self._options, findings)
         if grid is None:
             return None
         if self._source.format == "map":
             grid = with_default_ends(grid)
-        self._map = grid.map
-        if self._refuses_doubt and not check_spaces(grid.map, self._findings):
+        self._maps.setdefault(("map",), grid.map)
+        if self._refuses_doubt and not check_spaces(grid.map, findings):
             return None
-        return grid_world(grid, self._source, self._findings)
+        return self._with_settings(grid, grid_world, findings)
+
+    def _with_settings(
+        self,
+        spec: _Spec,
+        build: Callable[[_Spec, WorldSource, Findings], World | None],
+        findings: Findings,
+    ) -> World | None:
+        own = {"discount": spec.discount, "step_reward": spec.step_reward}
+        given: dict[str, Any] = {k: v for k, v in self._source.settings.items() if k in own}
+        if isinstance(spec, GridSpec) and not (spec.motion.actions or spec.motion.noise):
+            own["slip"] = spec.motion.slip
+            if self._source.slip is not None:
+                given["motion"] = spec.motion.model_copy(update={"slip": self._source.slip})
+        world = build(spec.model_copy(update=given), self._source, findings)
+        return world and replace(world, settings=own)
 
     @cached_property
     def _toml_places(self) -> TomlPlaces:
@@ -120,12 +153,12 @@ class _Reading:
         elif finding.path == ("map",):
             offset = 0
         if finding.cell:
-            offset = self._cell_offset(offset or 0, *finding.cell)
+            offset = self._cell_offset(self._maps[finding.path], offset or 0, *finding.cell)
         return Diagnostic.at_offset(finding.message, self._text, offset)
 
-    def _cell_offset(self, value_offset: int, x: int, y: int) -> int:
+    def _cell_offset(self, text: str, value_offset: int, x: int, y: int) -> int:
         """The map's own place will have to do when escapes make it differ from the file's text."""
-        drawing = self._map.strip()
+        drawing = text.strip()
         begin = self._text.find(drawing, value_offset)
         if begin < 0:
             return value_offset

@@ -3,10 +3,12 @@
 import math
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from itertools import chain
 
 import numpy as np
 
-from fogwalk.arrays import Bools
+from fogwalk.arrays import Bools, Ints
 from fogwalk.engine.replay.moment import Moment
 from fogwalk.engine.step import watchpoints
 from fogwalk.engine.step.watchpoints import ABOVE, BELOW, CHANGES, EQUAL, Watchpoint
@@ -41,6 +43,25 @@ class BreakpointParser:
         except FogwalkError as error:
             raise FogwalkError(f"Cannot break on '{text}'. {error}") from None
 
+    def parse_if_possible(self, text: str) -> Watchpoint:
+        """One that never fires, if it names what only another of the run's worlds has."""
+        try:
+            return self.parse(text)
+        except FogwalkError:
+            return Watchpoint(watchpoints.EPISODE, level=-1)
+
+    def _states_at(self, place: str) -> Ints:
+        """None at all, if only an earlier or a later world of the run has that place."""
+        try:
+            return self._world.states_at(place)
+        except FogwalkError:
+            planned = (self._moment.program.spec.world.changes, self._world.changes)
+            others = (world for _, world in chain(self._moment.changes, *planned))
+            for world in (self._moment.program.spec.world, *others):
+                with suppress(FogwalkError):
+                    return world.states_at(place)[:0]
+            raise
+
     def _parse(self, text: str) -> Watchpoint:
         word, _, rest = text.partition(" ")
         match word.lower(), rest:
@@ -54,7 +75,7 @@ class BreakpointParser:
                 return Watchpoint(watchpoints.EPISODE, level=float(re.sub(r"\D", "", rest)))
             case "enter", _ if rest:
                 zone = np.zeros(self._world.model.states, bool)
-                zone[self._world.states_at(rest)] = True
+                zone[self._states_at(rest)] = True
                 return Watchpoint(watchpoints.ZONE, zone=zone)
             case "observe", _ if rest:
                 return self._observe(rest)

@@ -1,6 +1,5 @@
 """Questions about the past, answered by a second replayer so that the run stays put."""
 
-from collections.abc import Sequence
 from time import thread_time
 
 import numpy as np
@@ -8,13 +7,13 @@ import numpy as np
 from fogwalk.arrays import Floats, Ints
 from fogwalk.engine.debug.explanation import Explanation, explain
 from fogwalk.engine.evaluation.sandbox import sandbox_of, stream_for
-from fogwalk.engine.program import Block
-from fogwalk.engine.replay.moment import Transition
-from fogwalk.engine.replay.replayer import Progress, Replayer, latest_hit
+from fogwalk.engine.program import Program
+from fogwalk.engine.replay.moment import Moment, Transition
+from fogwalk.engine.replay.replayer import Points, Progress, Replayer, Watch
 from fogwalk.engine.state.curve import new_log
 from fogwalk.engine.state.env_state import RECENT
 from fogwalk.engine.step.loop import NEVER, UNSTEERED, StepOptions
-from fogwalk.engine.step.watchpoints import Watchpoint, Watchpoints
+from fogwalk.engine.transfer.numbering import renumbering
 from fogwalk.learning.terms import terms_from
 
 _ASKS, _ASKS_INTERPRETED = 1000, 200
@@ -64,18 +63,18 @@ def last_hit_before(
     replayer: Replayer,
     step: int,
     earliest: int,
-    watchpoints: Sequence[Watchpoint],
+    watchpoints: Points,
     progress: Progress | None,
 ) -> tuple[int, int] | None:
     """Which watchpoint, and at what step. It searches back from checkpoint to checkpoint."""
-    end, actions = step - 1, replayer.simulator.program.task.actions
+    end = step - 1
     while end > earliest:
         start = replayer.history.nearest(end - 1, NEVER)
-        watch = Block(Watchpoints(watchpoints, actions, stops=False), writeable=True)
+        watch = Watch(watchpoints, stops=False)
         replayer.restore(start)
         if not replayer.play(end, NEVER, watch, progress):
             return None
-        hit, hit_step = latest_hit(watch)
+        hit, hit_step = watch.latest_hit()
         if hit >= 0:
             return (hit, hit_step) if hit_step > earliest else None
         end = start.step
@@ -92,8 +91,15 @@ def transitions(replayer: Replayer, after: int, until: int) -> list[Transition]:
 
 
 def track(
-    replayer: Replayer, table: str, index: tuple[int, ...], points: int, progress: Progress | None
+    replayer: Replayer,
+    now: Moment,
+    table: str,
+    index: tuple[int, ...],
+    points: int,
+    progress: Progress | None,
 ) -> tuple[Ints, Floats]:
+    """Steps are left out at which the world did not have that entry's observation or symbol."""
+    indices: dict[Program, tuple[int, ...] | None] = {now.program: index}
     history = replayer.history
     wanted = np.unique(np.linspace(history.origin.step, history.timeline.furthest, points).round())
     steps, values = [], []
@@ -103,6 +109,20 @@ def track(
         step = checkpoint if step - checkpoint < slack and step != wanted[-1] else step
         if not replayer.go(step, progress=progress) or (progress and progress(step)):
             break
-        steps.append(step)
-        values.append(replayer.moment().table(table)[index])
+        then = replayer.moment()
+        if then.program not in indices:
+            indices[then.program] = _same_entry(now, then, table, index)
+        if (at := indices[then.program]) is not None:
+            steps.append(step)
+            values.append(then.table(table)[at])
     return np.array(steps, np.int64), np.array(values, float)
+
+
+def _same_entry(
+    now: Moment, then: Moment, table: str, index: tuple[int, ...]
+) -> tuple[int, ...] | None:
+    numbers = renumbering(now, then)
+    places = zip(now.axes[table], index, strict=False)
+    found = tuple(int(numbers[axis][at]) if axis in numbers else at for axis, at in places)
+    fits = all(0 <= at < length for at, length in zip(found, then.table(table).shape, strict=False))
+    return found if fits else None

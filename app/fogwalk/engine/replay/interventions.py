@@ -1,14 +1,18 @@
 """What a user can do to a run. Each is recorded, and done again in every replay."""
 
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from fogwalk.arrays import Floats
+from fogwalk.engine.run_spec import RunSpec
 from fogwalk.engine.simulator import Simulator
 from fogwalk.errors import FogwalkError, suggest
 from fogwalk.learning import AgentSpec
-from fogwalk.world import World
+from fogwalk.world import World, WorldSource, build_world
+from fogwalk.world.settings import settings_of
 
 
 class _Intervention(BaseModel):
@@ -56,12 +60,7 @@ class Teleport(_Intervention):
         return f"Moved the agent to {world.model.state_names[self.state]}"
 
     def apply(self, simulator: Simulator, log: Floats) -> None:
-        with simulator.editing() as state:
-            env, sightings = state.env, simulator.program.sightings.root
-            if env.episode_steps:
-                seen = sightings.percept(env.state, env.row(), env.observation, env.glance())
-                state.agent.cut_short(seen)
-                env.end_episode(False, log)
+        simulator.cut_episode(log)
         simulator.begin_episode(self.state)
 
 
@@ -88,4 +87,69 @@ class SetParams(_Intervention):
             vars(state.agent).update(self.params)
 
 
-Intervention = Annotated[ForceAction | Teleport | SetParams, Field(discriminator="kind")]
+class CannotCarry(FogwalkError):
+    """The run cannot go on in that world, though a new one might start there."""
+
+
+class ChangeWorld(_Intervention):
+    """The run goes on in another world, whose own `[[changes]]` count the run's steps."""
+
+    kind: Literal["world"] = "world"
+    source: WorldSource
+
+    @classmethod
+    def checked(cls, step: int, spec: RunSpec, world: World) -> Self:
+        before, after = spec.world.model.action_names, world.model.action_names
+        if before != after:
+            raise CannotCarry(
+                f"The agent's actions are {', '.join(before)}, but {world.name} has "
+                f"{', '.join(after)}. Start a new run there."
+            )
+        try:
+            spec.check_can_run_in(world.at(step))
+        except FogwalkError as refusal:
+            raise CannotCarry(str(refusal)) from None
+        change = cls(step=step, source=world.source)
+        vars(change)["world"] = world.at(step)
+        return change
+
+    @cached_property
+    def world(self) -> World:
+        return build_world(self.source, saved=True).at(self.step)
+
+    def describe(self, world: World) -> str:
+        before, after = settings_of(world), settings_of(self.world)
+        moved = [
+            f"{name} = {value:g}" for name, value in after.items() if value != before.get(name)
+        ]
+        if moved and self.source.text == world.source.text:
+            return f"Set the world's {', '.join(moved)}"
+        if self.source.file_name == world.source.file_name:
+            return "Edited the world"
+        return f"Changed the world to {self.world.name}"
+
+
+Intervention = Annotated[
+    ForceAction | Teleport | SetParams | ChangeWorld, Field(discriminator="kind")
+]
+
+
+def world_changes(
+    first: World, interventions: Iterable[Intervention], until: int
+) -> Iterator[tuple[int, World]]:
+    """Each step up to `until` at which the world changes, by its file or by hand, and to what.
+
+    At one step, the file's own change comes before any intervention.
+    """
+    world = first
+    for made in (*(each for each in interventions if isinstance(each, ChangeWorld)), None):
+        while world.changes and (step := world.changes[0][0]) <= (made.step if made else until):
+            yield step, (world := world.at(step))
+        if made:
+            yield made.step, (world := made.world)
+
+
+def world_before(first: World, interventions: Sequence[Intervention], index: int) -> World:
+    """The one that an intervention was made in, as far as its states and actions go."""
+    made = (each for each in reversed(interventions[:index]) if isinstance(each, ChangeWorld))
+    return next((each.world for each in made), first).at(interventions[index].step)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from fogwalk.arrays import Floats, Ints
 from fogwalk.engine.behaviour import Behaviour, behaviour_of
 from fogwalk.engine.replay.history import Timeline
-from fogwalk.engine.replay.interventions import Teleport
+from fogwalk.engine.replay.interventions import Teleport, world_changes
 from fogwalk.engine.simulator import Simulator
 from fogwalk.engine.state.curve import Curve
 from fogwalk.engine.state.env_state import RECENT, glance_at
@@ -59,6 +59,7 @@ class Moment:
         self.steps, self.episodes, self.goals = env.steps, env.episodes, env.goals
         self.furthest = timeline.furthest
         self.episode_steps, self.episode_return = env.episode_steps, env.episode_return
+        self.steps_here = min(env.episode_steps, env.steps - program.began)  # in this world
         self.state, self.observation = env.state, env.observation
         self.memory, self.row = program.spec.memory, env.row()
         self.noise_cells: Ints = env.noise_cells
@@ -112,28 +113,33 @@ class Moment:
 
     @cached_property
     def recent(self) -> list[Transition]:
-        """The last steps, oldest first."""
+        """The last steps in this world, oldest first."""
         return self.last(RECENT)
 
     def last(self, count: int) -> list[Transition]:
         model, outcomes = self.world.model, self.world.model.outcomes
-        steps = np.arange(max(self.steps - min(count, RECENT), 0), self.steps)
+        steps = np.arange(max(self.steps - min(count, RECENT), self.program.began), self.steps)
         outcome, seen, next_seen, age = self._env.recorded(steps)
         rows = np.searchsorted(outcomes.first, outcome.astype(outcomes.first.dtype), "right") - 1
         state, action = np.divmod(rows, model.actions)
         ends = outcomes.ends[outcome]
         columns = (
             *(steps + 1, age, state, seen, action, outcomes.next_state[outcome], next_seen),
-            *(outcomes.reward[outcome], outcomes.kind[outcome], ends),
+            *(self._env.recorded_reward(steps, outcomes), outcomes.kind[outcome], ends),
             *(~ends & (age >= self.world.step_limit), outcomes.reaches_goal[outcome]),
             *self._env.recorded_rows(steps),
         )
         return list(map(Transition._make, zip(*(each.tolist() for each in columns), strict=True)))
 
     def episode(self, moves: Sequence[Transition] | None = None) -> Episode:
-        """The episode under way, from these last moves of it, or else from those at hand."""
+        """The episode under way, from these last moves of it, or else from those at hand.
+
+        If the world changed in the course of it, it is as if it had been begun there by hand.
+        """
         moves = self.last(self.episode_steps) if moves is None else moves
-        began = self.steps - self.episode_steps
+        began = self.steps - self.steps_here
+        age = self.episode_steps - self.steps_here
+        is_after_change = bool(self.program.earlier) and began == self.program.began
         by_hand = (each for each in self._timeline.interventions if isinstance(each, Teleport))
         errs = bool(self.program.sightings.root.errs)
 
@@ -146,11 +152,17 @@ class Moment:
             observations=np.array([*(move.observation for move in moves), self.observation]),
             states=np.array([*(move.state for move in moves), self.state]),
             noise_cells=self.noise_cells,
-            began_by_hand=any(move.step == began for move in by_hand),
-            is_whole=len(moves) == self.episode_steps,
+            began_by_hand=is_after_change or any(move.step == began for move in by_hand),
+            is_whole=len(moves) == self.steps_here,
             noticed=noticed if errs else None,
-            first_glance=glance_at(self._env.sight_key, began, 0) if errs else 0,
+            first_glance=glance_at(self._env.sight_key, began, age) if errs else 0,
         )
+
+    @cached_property
+    def changes(self) -> list[tuple[int, World]]:
+        """The steps at which the world changes, up to the furthest reached, and to what."""
+        first, interventions = self.program.spec.world, self._timeline.interventions
+        return list(world_changes(first, interventions, self.furthest))
 
     @cached_property
     def curve(self) -> Curve:

@@ -1,16 +1,17 @@
 """Playing a history forwards in short chunks, from whichever checkpoint is nearest."""
 
 from bdb import BdbQuit
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from time import perf_counter
 from typing import Any
 
 import numpy as np
 
-from fogwalk.engine.program import Block
+from fogwalk.engine.kernel_cache import kernel_for
+from fogwalk.engine.program import Block, Program
 from fogwalk.engine.replay.history import Checkpoint, History, Timeline
-from fogwalk.engine.replay.interventions import ForceAction, Intervention, SetParams
+from fogwalk.engine.replay.interventions import ChangeWorld, ForceAction, Intervention, SetParams
 from fogwalk.engine.replay.moment import Moment
 from fogwalk.engine.simulator import Kernel, Simulator
 from fogwalk.engine.state.curve import BIN_FIELDS, new_log
@@ -18,9 +19,12 @@ from fogwalk.engine.state.faults import AgentFault, NotANumber
 from fogwalk.engine.state.layout import read_number
 from fogwalk.engine.state.mute import muted
 from fogwalk.engine.step.loop import NEVER, UNSTEERED, StepOptions
-from fogwalk.engine.step.watchpoints import Watchpoints
+from fogwalk.engine.step.watchpoints import Watchpoint, Watchpoints
+from fogwalk.engine.transfer.world_change import Carrier
+from fogwalk.world import World
 
 Progress = Callable[[int], bool | None]  # told the step between chunks; returns True to stop
+Points = Callable[["Replayer"], Sequence[Watchpoint]]  # for the world that it is in
 
 _NOT_THE_AGENTS = (KeyboardInterrupt, BdbQuit, MemoryError)
 _CHUNK_SECONDS = 0.005
@@ -54,19 +58,49 @@ class Pace:
             self.steps = max(1, min(32 * steps, int(steps * seconds / max(working, 1e-6))))
 
 
+class Watch:
+    """Watchpoints hold places in memory, so they are made again when the world changes."""
+
+    def __init__(self, points: Points, stops: bool = True) -> None:
+        self.stops, self._points = stops, points
+        self._made: tuple[Program, Block[Watchpoints]] | None = None
+        self._earlier_hit = -1, -1
+
+    def block(self, replayer: "Replayer") -> Block[Watchpoints]:
+        program = replayer.simulator.program
+        if not self._made or self._made[0] is not program:
+            self._earlier_hit = self.latest_hit()
+            points = Watchpoints(self._points(replayer), program.task.actions, self.stops)
+            self._made = program, Block(points, writeable=True)
+        return self._made[1]
+
+    def latest_hit(self) -> tuple[int, int]:
+        """Which watchpoint fired last and at what step, or (-1, -1)."""
+        if self._made:
+            memory, numbers = self._made[1].memory, self._made[1].layout.numbers
+            if (hit := read_number(memory, numbers["hit"])) >= 0:
+                return hit, read_number(memory, numbers["hit_step"])
+        return self._earlier_hit
+
+
 class Replayer:
     """A position in a history. Several can share one: the run's own, and one for questions."""
 
     def __init__(self, simulator: Simulator, history: History, applied: int = 0) -> None:
         self.simulator, self.history, self.applied = simulator, history, applied
-        self.kernel: Kernel | None = None  # None: interpreted
+        self.compiles = False
         self.pace = Pace()
         self._returning_to = NEVER
 
     def fork(self, history: History | None = None) -> "Replayer":
         other = Replayer(self.simulator.copy(), history or self.history, self.applied)
-        other.kernel, other.pace = self.kernel, self.pace
+        other.compiles, other.pace = self.compiles, self.pace
         return other
+
+    @property
+    def kernel(self) -> Kernel | None:
+        """None if it interprets."""
+        return self._kernel_of(self.simulator.program)
 
     def checkpoint(self) -> Checkpoint:
         return checkpoint_of(self.simulator, self.applied)
@@ -113,21 +147,19 @@ class Replayer:
             self.history.offer(simulator.steps, margin, self.checkpoint)
         return self.play(step, episode, None, progress)
 
-    def play(
-        self, step: int, episode: int, watch: Block[Watchpoints] | None, progress: Progress | None
-    ) -> bool:
+    def play(self, step: int, episode: int, watch: Watch | None, progress: Progress | None) -> bool:
         """Like `go`, but through every step, and only as far as `watch` allows."""
         simulator = self.simulator
         self.settle()
         while simulator.steps < step and simulator.episodes < episode:
             began, start = perf_counter(), simulator.steps
             options = self.next_options(min(step, start + self.pace.steps), episode)
-            self._take(options, watch)
+            self._take(options, watch.block(self) if watch else None)
             worked = perf_counter() - simulator.seconds_checking
             self.settle()
             self.history.offer(simulator.steps, max(self.pace.steps // 2, 64), self.checkpoint)
             self.pace.learn(simulator.steps - start, worked - began, perf_counter() - worked)
-            if watch and watch.root.stops and latest_hit(watch)[0] >= 0:
+            if watch and watch.stops and watch.latest_hit()[0] >= 0:
                 break
             if progress and progress(simulator.steps):
                 return simulator.steps >= step or simulator.episodes >= episode
@@ -152,8 +184,8 @@ class Replayer:
         self.play(step + isinstance(intervention, ForceAction), NEVER, None, None)
 
     def next_options(self, step: int, episode: int = NEVER) -> StepOptions:
-        """Options that stop short of the next intervention, or carry out a steered step."""
-        due = self._next_intervention()
+        """Options that stop short of the next intervention or change, or steer a step."""
+        due, step = self._next_intervention(), min(step, self._next_change())
         if isinstance(due, ForceAction) and due.step == self.simulator.steps:
             return StepOptions(due.step + 1, episode, due.action)
         return StepOptions(min(step, due.step) if due else step, episode)
@@ -161,13 +193,35 @@ class Replayer:
     def settle(self) -> None:
         """Do the interventions that belong to this moment, and note how far the run has got."""
         history, steps = self.history, self.simulator.steps
+        if self._next_change() == steps:
+            self._enter(self.simulator.program.world.at(steps))
         while (due := self._next_intervention()) and due.step == steps:
             if isinstance(due, ForceAction):
                 break
-            due.apply(self.simulator, history.timeline.log)
+            if isinstance(due, ChangeWorld):
+                self._enter(due.world)
+            else:
+                due.apply(self.simulator, history.timeline.log)
             self.applied += 1
         if steps >= history.timeline.furthest:
             history.timeline = replace(self.present(), interventions=history.timeline.interventions)
+
+    def _enter(self, world: World) -> None:
+        carrier = Carrier(
+            lambda simulator: self.moment(simulator.copy()),
+            self._kernel_of,
+            self.history.timeline.log,
+        )
+        self.simulator.restore(carrier.carry(self.simulator, world).snapshot())
+
+    def _kernel_of(self, program: Program) -> Kernel | None:
+        kernel = kernel_for(program) if self.compiles else None
+        return None if isinstance(kernel, str) else kernel
+
+    def _next_change(self) -> int:
+        """The step of the next change that the world's file makes."""
+        changes = self.simulator.program.world.changes
+        return changes[0][0] if changes else NEVER
 
     def _next_intervention(self) -> Intervention | None:
         interventions = self.history.timeline.interventions
@@ -237,9 +291,3 @@ class Replayer:
             cause = simulator.copy().diagnose(options, new_log(), symptom)
         name = simulator.program.agent.name
         raise AgentFault(f"{name} failed at step {options.until_step:,}. {cause}") from symptom
-
-
-def latest_hit(watch: Block[Watchpoints]) -> tuple[int, int]:
-    """Which watchpoint fired last and at what step, or (-1, -1)."""
-    numbers = watch.layout.numbers
-    return read_number(watch.memory, numbers["hit"]), read_number(watch.memory, numbers["hit_step"])

@@ -11,7 +11,7 @@ from fogwalk.learning import AgentSpec
 from fogwalk.learning.handover import payload_from_json
 from fogwalk.world import WorldSource, build_world
 
-FORMAT = 2  # which added `memory`. A run without one is still written in format 1
+FORMAT = 2  # which added `memory` and changes of world. Other runs are still written in format 1
 
 
 class _Part(BaseModel):

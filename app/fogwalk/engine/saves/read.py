@@ -14,7 +14,14 @@ from numpy.typing import NDArray
 from fogwalk import paths
 from fogwalk.engine.program import Program
 from fogwalk.engine.replay.history import History, Timeline
-from fogwalk.engine.replay.interventions import ForceAction, SetParams, Teleport
+from fogwalk.engine.replay.interventions import (
+    ChangeWorld,
+    ForceAction,
+    SetParams,
+    Teleport,
+    world_before,
+    world_changes,
+)
 from fogwalk.engine.replay.replayer import Replayer, checkpoint_of
 from fogwalk.engine.saves.archive import Damaged, read_members, verify
 from fogwalk.engine.saves.manifest import FORMAT, Manifest, SavedAgent, SavedState, saved_name
@@ -90,8 +97,10 @@ def _rebuild(manifest: Manifest, members: dict[str, bytes], agent: AgentSpec | N
     agent = _agent(manifest.agent, agent)
     program = Program(manifest.spec_with(agent))
     migrate(manifest, members, program)
-    first = _simulator(program, manifest.first, members, "first")
-    present = _simulator(program, manifest.present, members, "present")
+    first, present = (
+        _simulator(_program_of(state, program, manifest), state, members, folder)
+        for folder, state in (("first", manifest.first), ("present", manifest.present))
+    )
     rows = _array(members[CURVE])
     _check_history(manifest, first, present, rows)
 
@@ -128,6 +137,14 @@ def _agent(saved: SavedAgent, supplied: AgentSpec | None) -> AgentSpec:
     if agent.name != saved.name:
         raise FogwalkError(f"It holds a run of '{saved.name}', not of '{agent.name}'.")
     return agent
+
+
+def _program_of(state: SavedState, program: Program, manifest: Manifest) -> Program:
+    """The first one, after the changes of world that came before this state."""
+    done, steps = manifest.interventions[: state.applied], state.numbers.get("walk.steps", 0)
+    for step, world in world_changes(program.world, done, int(steps)):
+        program = program.followed_by(world, step)
+    return program
 
 
 def _simulator(
@@ -206,7 +223,17 @@ def _check_history(
         and all(
             each.action < model.actions for each in interventions if isinstance(each, ForceAction)
         )
-        and all(each.state < model.states for each in interventions if isinstance(each, Teleport))
+        and present.program.began <= present.steps
+        and all(
+            each.state < world_before(program.spec.world, interventions, at).model.states
+            for at, each in enumerate(interventions)
+            if isinstance(each, Teleport)
+        )
+        and all(
+            each.world.model.action_names == model.action_names
+            for each in interventions
+            if isinstance(each, ChangeWorld)
+        )
     )
     if not is_sound:
         raise Damaged("its history does not fit together")

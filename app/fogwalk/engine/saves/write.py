@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
+from fogwalk.engine.replay.interventions import ChangeWorld
 from fogwalk.engine.replay.replayer import Replayer
 from fogwalk.engine.saves.archive import CannotSave, write_members
 from fogwalk.engine.saves.manifest import FORMAT, Manifest, SavedSpec, SavedState, saved_name
@@ -30,8 +31,11 @@ def _members(replayer: Replayer, attachments: Mapping[str, bytes]) -> Iterator[t
     present, history = replayer.simulator, replayer.history
     program, timeline = present.program, history.timeline
     first = Simulator(program, history.origin.snapshot)
+    is_changed = any(isinstance(each, ChangeWorld) for each in timeline.interventions)
+    world = program.spec.world
+    is_plain = not (program.spec.memory or is_changed or world.changes or world.source.settings)
     manifest = Manifest(
-        format=FORMAT if program.spec.memory else 1,
+        format=1 if is_plain else FORMAT,
         written_by=f"Fogwalk {version('fogwalk')}",
         **dict(SavedSpec.of(program.spec)),
         hands_over=_hands_over(replayer),

@@ -7,13 +7,15 @@ import numpy as np
 from fogwalk.arrays import Ints
 from fogwalk.engine.replay.moment import Moment
 from fogwalk.learning.component import Axis
+from fogwalk.world.grid.items import WITH
 
 _NAMED: tuple[Axis, ...] = ("observation", "action", "symbol", "instance")
 
 
 def renumbering(old: Moment, new: Moment) -> dict[Axis, Ints]:
     """For each axis that differs: by old number, the new number, or -1 for a thing that is gone."""
-    is_same_world = old.learner.task.has_world_of(new.learner.task)
+    is_as_read = not (old.world.as_read or new.world.as_read)  # else a change renumbered it
+    is_same_world = is_as_read and old.learner.task.has_world_of(new.learner.task)
     found: dict[Axis, Ints] = {}
     for axis in _NAMED[-1:] if is_same_world else _NAMED:
         before, after = _meanings(old, axis), _meanings(new, axis)
@@ -47,7 +49,11 @@ def _meanings(moment: Moment, axis: Axis) -> Sequence[Hashable]:
     if is_observation and grid and (sides := grid.sensed_walls) is not None:
         # "wall left" says something else once another side is sensed too.
         return [
-            (grid.has_headings, frozenset(zip(sides, readings, strict=True)))
+            (
+                grid.has_headings,
+                frozenset(zip(sides, readings, strict=True)),
+                name.partition(WITH)[2],
+            )
             if (readings := grid.readings(at)) is not None
             else (frozenset(sides), name)
             for at, name in enumerate(names)

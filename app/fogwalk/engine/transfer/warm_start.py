@@ -79,6 +79,13 @@ def carry_tables(earlier: Earlier, new: Moment, agent: Agent, given: Collection[
     return notices
 
 
+def is_understood(old: Moment) -> bool:
+    """Whether all that it learned is known to be amounts, or else observations' plain numbers."""
+    holdings = Holdings(old, ["observation"])
+    with muted():
+        return all(holdings.of(*each) for each in _learned(old, _set_up(old, 0)).items())
+
+
 def _carriable(
     earlier: Earlier,
     new: Moment,

@@ -2,10 +2,14 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, SerializerFunctionWrapHandler, model_serializer
+from pydantic import BaseModel, ConfigDict, Field, SerializerFunctionWrapHandler, model_serializer
+
+from fogwalk.world.core import limits
 
 Format = Literal["toml", "text", "pomdp", "map"]
 Place = str | tuple[int, int]
+SETTINGS = ("discount", "slip", "step_reward")
+_FORMAT_1 = ("text", "format", "file_name", "goal", "start", "step_limit", "ends")
 
 
 class WorldSource(BaseModel):
@@ -21,8 +25,17 @@ class WorldSource(BaseModel):
     step_limit: int | None = None
     ends: tuple[str, ...] = ()
     observe_start: bool = False
+    discount: float | None = Field(default=None, ge=0, le=1)
+    slip: float | None = Field(default=None, ge=0, le=1)
+    step_reward: float | None = Field(default=None, ge=-limits.REWARD, le=limits.REWARD)
+
+    @property
+    def settings(self) -> dict[str, float]:
+        """Those that replace the file's own, as the window's sliders do."""
+        return {name: value for name in SETTINGS if (value := getattr(self, name)) is not None}
 
     @model_serializer(mode="wrap")
     def _written(self, write: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        """Format 1 has no `observe_start`, so it is written only where it is used."""
-        return {k: v for k, v in write(self).items() if k != "observe_start" or v}
+        """An option that format 1 lacks is written only where it is used."""
+        fields = type(self).model_fields
+        return {k: v for k, v in write(self).items() if k in _FORMAT_1 or v != fields[k].default}
