@@ -72,9 +72,9 @@ class Yardsticks:
 
 
 def band_to_draw(band: Band | None, levels: dict[str, float]) -> Band | None:
-    """None where the line of the state visible already shows it."""
-    visible = levels.get("state visible", math.nan)
-    return None if band and math.isclose(band.lower, visible, rel_tol=1e-3) else band
+    """None where memory gains nothing, since the line of the best memoryless policy shows it."""
+    memoryless = levels.get("best memoryless", math.nan)
+    return None if band and math.isclose(band.upper, memoryless, rel_tol=1e-3) else band
 
 
 def merged_lines(levels: dict[str, float], measure: str) -> dict[str, float]:

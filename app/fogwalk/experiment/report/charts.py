@@ -96,7 +96,7 @@ def draw_bars(fig: Figure, results: Results, spec: FigureSpec) -> None:
     fig.set_layout_engine("constrained", wspace=0.08)
     log_x = spec.log_x and _suits_log(results, spec)
     most = max(len(panel.variants) for row in panel_rows(results, spec) for panel in row)
-    height = min(0.95 + 0.24 * most, 30)
+    height = min(0.95 + 0.27 * most, 30)
     scales = _lay_out(fig, results, spec, height)
     for axes, panel, scale in _each_panel(scales):
         for place, variant in enumerate(panel.variants):
@@ -107,7 +107,8 @@ def draw_bars(fig: Figure, results: Results, spec: FigureSpec) -> None:
             scale.values.append(np.array([0, final.mean, final.low, final.high]))
             text = measure_text(panel.measure, final.mean)
             annotate(axes, text, (1, place), (4, 0), va="center", fontsize=7)
-        axes.set_yticks(range(len(panel.variants)), list(map(panel.label, panel.variants)))
+        labels = [_in_two_lines(each.name, panel.label(each)) for each in panel.variants]
+        axes.set_yticks(range(len(labels)), labels, linespacing=0.9)
         axes.set_ylim(len(panel.variants) - 0.5, -0.5)
         axes.tick_params(axis="y", length=0)
     for scale in scales:
@@ -122,6 +123,12 @@ def draw_bars(fig: Figure, results: Results, spec: FigureSpec) -> None:
         for axes, panel in scale.panels:
             set_axis(axes.xaxis, log_x, (low, high), panel.measure)
             mark_bar_yardsticks(axes, panel, low, high)
+
+
+def _in_two_lines(name: str, label: str) -> str:
+    """What a label adds to the name goes beneath it, which leaves the width to the bars."""
+    notes = label.removeprefix(name).strip().replace(") (", ", ")
+    return f"{name}\n{notes}" if notes else name
 
 
 def _lay_out(fig: Figure, results: Results, spec: FigureSpec, height: float) -> list[SharedAxis]:
