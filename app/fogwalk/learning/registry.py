@@ -149,6 +149,8 @@ class AgentSpec:
             lowest = world.model.outcomes.reward.min()
             if lowest < 0:
                 return f"needs rewards of 0 or more, and this world pays {lowest:g}"
+            if world.model.outcomes.reward_sd is not None:
+                return "needs rewards of 0 or more, and this world's random ones can be below 0"
         return None
 
 

@@ -16,7 +16,7 @@ from fogwalk.experiment.plan.spec import FigureSpec
 from fogwalk.experiment.plan.table_probes import table_by_cell
 from fogwalk.experiment.report.charts import PAGE_WIDTH
 from fogwalk.experiment.stats.results import Results
-from fogwalk.formatting import figure, signed
+from fogwalk.formatting import figure
 from fogwalk.scene.draw.theme import load_theme, symbol_colour
 from fogwalk.world import Grid, World
 from fogwalk.world.core.spec import STANDARD_TILES
@@ -97,9 +97,8 @@ def _colour_tiles(axes: Axes, world: World, grid: Grid) -> dict[str, str]:
     _fill(axes, ~grid.solid, theme.floor.hex)
     for index in grid.tiles_used:
         tile, cells = grid.tiles[index], (grid.tile_at == index) & ~grid.goal & ~grid.solid
-        if (tile.reward or tile.ends or tile.restart or tile.water) and cells.any():
-            effects = [f"reward {signed(tile.reward)}"] if tile.reward else []
-            effects += ["ends"] * tile.ends + ["back to the start"] * tile.restart
+        effects = grid.tile_effects(index) + ["ends"] * tile.ends
+        if (effects or tile.water or tile.key or tile.door) and cells.any():
             label = grid.tile_name(index) + f" ({', '.join(effects)})" * bool(effects)
             keys[label] = theme.department(index - len(STANDARD_TILES), tile.colour).hex
             _fill(axes, cells, keys[label])
