@@ -5,6 +5,9 @@ gymnasium.make("fogwalk.gym:fogwalk/world-v0", world="my-shop.toml", goal="fish"
 """
 
 import re
+from functools import cached_property
+from inspect import signature
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -12,8 +15,10 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
+from fogwalk.arguments import is_whole, refuse, shown
+from fogwalk.arrays import Floats
 from fogwalk.engine.external_env import SteppedEnv
-from fogwalk.errors import FogwalkError
+from fogwalk.errors import FogwalkError, suggest
 from fogwalk.learning import FLOOR, UNSEEN
 from fogwalk.world import World, list_worlds, load_world
 
@@ -41,6 +46,13 @@ class WorldEnv(gymnasium.Env[Any, int]):
     ) -> None:
         if options and isinstance(world, World):
             raise FogwalkError(f"This world is already loaded. Give {min(options)}= to load_world.")
+        if unknown := options.keys() - signature(load_world).parameters.keys():
+            advice = suggest(min(unknown), list(signature(load_world).parameters)[1:])
+            raise FogwalkError(f"A world has no option '{min(unknown)}'. {advice}")
+        if render_mode is not None and not (
+            isinstance(render_mode, str) and render_mode == "rgb_array"
+        ):
+            refuse("render_mode", "'rgb_array' or None", render_mode)
         self.world = world if isinstance(world, World) else load_world(world, **options)
         self.render_mode = render_mode
         self.observation_space: Any = _space(self.world, observe)
@@ -51,13 +63,29 @@ class WorldEnv(gymnasium.Env[Any, int]):
         self._is_over = True
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_scene": None}  # surfaces cannot be copied, and are only a cache
+        kept = {name: value for name, value in vars(self).items() if name != "P"}
+        return kept | {"_scene": None}  # both are only caches, and surfaces cannot be copied
+
+    @cached_property
+    def P(self) -> dict[int, dict[int, list[tuple[float, int, float, bool]]]]:
+        """By true state and action: (chance, next state, mean reward, terminated)."""
+        model, outcomes = self.world.model, self.world.model.outcomes
+        columns = outcomes.probability, outcomes.next_state, outcomes.reward, outcomes.ends
+        listed = list(zip(*(column.tolist() for column in columns), strict=True))
+        rows = (listed[begin:end] for begin, end in pairwise(outcomes.first.tolist()))
+        return {s: {a: next(rows) for a in range(model.actions)} for s in range(model.states)}
+
+    @property
+    def initial_state_distrib(self) -> Floats:
+        return self.world.model.start.copy()
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         """A seed also scatters the noise symbols afresh."""
-        super().reset(seed=seed)
+        if seed is not None and not (is_whole(seed) and seed >= 0):
+            refuse("seed", "a whole number, 0 or more", seed)
+        super().reset(seed=seed if seed is None else int(seed))
         if seed is not None or self._env is None:
             self._env = SteppedEnv(self.world, int(self.np_random.integers(2**62)))
         self._env.begin_episode()
@@ -67,8 +95,8 @@ class WorldEnv(gymnasium.Env[Any, int]):
     def step(self, action: int) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if self._env is None or self._is_over:
             raise gymnasium.error.ResetNeeded("No episode is under way. Call `reset` first.")
-        if action not in range(self.world.model.actions):
-            raise FogwalkError(f"There is no action {action} in {self.world.name}.")
+        if np.ndim(action) or action not in range(self.world.model.actions):
+            raise FogwalkError(f"There is no action {shown(action)} in {self.world.name}.")
         reward, terminated, truncated = self._env.step(int(action))
         self._is_over = terminated or truncated
         observation, info = self._sensed(self._env)
