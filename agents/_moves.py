@@ -11,7 +11,8 @@ STAY = 4  # a move is one of the four ways relative to the heading, or this
 NOTHING = 4 * STAY  # an effect is 4 × its move + its quarter turns
 USUAL_EFFECTS = {"up": 0, "right": 4, "down": 8, "left": 12, "forward": 0}
 USUAL_EFFECTS |= {"turn right": NOTHING + 1, "turn left": NOTHING + 3}
-TRIES = 8  # of an action whose name says nothing; a usual name is worth as many
+TRIES = 8  # of an action whose name says nothing
+NAME_WORTH = 100  # in tries: more than one odd place, such as a cliff beside the start, can give
 X, Y, HEADING, STEPS, PARENT, ACTION, POSE = range(7)  # the columns of a search
 
 
@@ -26,7 +27,7 @@ class Effects(Component):
         for action, name in enumerate(task.action_names):
             if name in USUAL_EFFECTS:
                 self.effect[action], self.untried[action] = USUAL_EFFECTS[name], 0
-                self.count[action, USUAL_EFFECTS[name]] = TRIES
+                self.count[action, USUAL_EFFECTS[name]] = NAME_WORTH
 
     def record(self, action: int, dx: int, dy: int, heading: int, new_heading: int) -> None:
         move = STAY

@@ -85,6 +85,13 @@ class StoreMap(Component):
         if outcome == FINISH:
             self._widen_goal_box(x, y)
 
+    def note_bump(self, place: int) -> None:
+        """A move that was meant to enter this place did not."""
+        self.bumps[place] = min(int(self.bumps[place]) + 1, 100)
+        symbol = int(self.content[place])
+        if symbol >= 0 and self.clearness[symbol] == 0:
+            self.clearness[symbol] = -1
+
     def take_in(self, seen: Percept) -> bool:
         """Returns whether what was seen calls for a new plan."""
         view, (x, y), heading = seen.view, seen.cell, seen.heading

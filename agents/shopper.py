@@ -74,6 +74,7 @@ class Shopper(Agent):
         self._combed = task.table(self._store.places, dtype=bool)
         self._phase = SURVEYING if self.survey else SEARCHING
         self._target_x = self._target_y = 0
+        self._is_short_sighted = task.view_size < 5  # so it never sees past a symbol
         self._last_action = 0
         self._steps = self._searched = 0
 
@@ -109,9 +110,11 @@ class Shopper(Agent):
         elif meant >= 0 and store.outcome[meant] == UNTRIED:  # it was sent back to the start
             store.note_outcome(meant_x, meant_y, HAZARD)
             self._search.drop_plan()
-        if moved == 0 and meant >= 0 and (meant_x != x or meant_y != y):
-            store.bumps[meant] = min(int(store.bumps[meant]) + 1, 100)
-            self._search.drop_plan()
+        has_missed = (meant_x != x or meant_y != y) and (meant_x != new_x or meant_y != new_y)
+        if has_missed and meant >= 0:
+            store.note_bump(meant)
+            if self._is_barred(meant, self._is_short_sighted):
+                self._search.drop_plan()
         if moved:
             outcome = FINISH if step.reached_goal else HAZARD if step.terminated else SAFE
             if outcome == HAZARD or store.is_finish(new_x, new_y) != step.reached_goal:
@@ -154,6 +157,7 @@ class Shopper(Agent):
         """Search outwards for the goal and for frontiers, and take the way to the best of them."""
         store, search, queue = self._store, self._search, self._search.queue
         wants_goal = (self.knows_goal or store.goal_cells > 0) and not self.survey
+        is_bold = self.knows_goal and self._is_short_sighted
         finish = frontier = finish_action = frontier_action = -1
         frontiers = nearest = entry = 0
         best = -np.inf
@@ -169,7 +173,7 @@ class Shopper(Agent):
                 action = (int(queue[entry, ACTION]) + turn) % self.actions
                 new_x, new_y, new_heading = self._effects.result(action, x, y, heading)
                 place, has_moved = store.place(new_x, new_y), new_x != x or new_y != y
-                if has_moved and self._is_barred(place, False):
+                if has_moved and self._is_barred(place, is_bold):
                     continue
                 if store.content[place] == UNSEEN:
                     nearest = nearest if frontiers else steps

@@ -20,6 +20,7 @@ O = { ends = true }
 C = { restart = true }
 W = { water = true }
 """
+STEPPED_ON = LEGEND.replace('"meat"', '"meat", wall = false')
 TESTED = range(31, 37)
 
 
@@ -153,8 +154,7 @@ def test_it_finds_out_which_symbols_it_can_walk_through(radius):
 
 @pytest.mark.parametrize("radius", [1, 3])
 def test_a_goal_that_has_to_be_stepped_on(radius):
-    legend = '[legend]\nM = { symbol = "meat", wall = false }'
-    world = small("S.....\n.##.#.\n....M.", f"[sight]\nradius = {radius}", legend=legend)
+    world = small("S.....\n.##.#.\n....M.", f"[sight]\nradius = {radius}", legend=STEPPED_ON)
     assert next_episode(after(4, world)) == world.shortest_path == 6
 
 
@@ -167,6 +167,19 @@ def test_a_goal_that_looks_like_any_floor():
 def test_it_learns_to_go_round_what_looks_like_floor_and_is_not(trap):
     world = small(f"S..{trap}..M\n...{trap}...\n.......")
     assert next_episode(after(12, world)) == world.shortest_path == 9
+
+
+def test_a_cliff_beside_the_start_is_not_taken_for_a_slip():
+    world = small(
+        "..#.#...\n..S.....\n#C.#M#.#\n.##...#.", "[sight]\nradius = 1", legend=STEPPED_ON
+    )
+    assert next_episode(after(5, world)) == world.shortest_path == 3
+
+
+def test_with_short_sight_it_tries_symbols_that_may_be_short_cuts():
+    legend = LEGEND + "N = { symbol = 'mat', wall = false }"
+    world = small("S.N..M\n.#F#.#\n.....#", "[sight]\nradius = 1", legend=legend)
+    assert next_episode(after(5, world)) == world.shortest_path == 4
 
 
 def test_it_learns_what_unfamiliar_actions_do():
