@@ -6,7 +6,7 @@ from pygame import Rect
 from fogwalk.formatting import figure
 from fogwalk.learning import CellMap
 from fogwalk.scene.grid.known import within
-from fogwalk.scene.overlay.places import Place, appearance
+from fogwalk.scene.overlay.places import Place, appearance, carrying
 from fogwalk.scene.overlay.senses import has_own_place
 from fogwalk.scene.overlay.subject import Subject
 from fogwalk.world import World
@@ -27,11 +27,13 @@ def describe(place: Place, world: World, subject: Subject) -> str:
     elif grid and place.cell:
         x, y = place.cell
         lines[0] += "  " + ("goal" if grid.goal[y, x] else grid.tile_name(grid.tile_at[y, x]))
+        if effects := grid.tile_effects(grid.tile_at[y, x]):
+            lines[0] += f" ({', '.join(effects)})" * (not grid.goal[y, x])
         if fill and fill.on_symbols and (instance := grid.instance_at[y, x]) >= 0:
             lines.append(f"{fill.title}: {figure(fill.values(np.array([instance]))[0, 0])}")
     if fill and not np.isnan(value := _value_at(fill.cells, place)):
         lines.append(f"{fill.title}: {figure(value)}")
-    for state in place.states:
+    for state in carrying(world, place.states, subject.load):
         prefix = f"{world.model.state_names[state]}  " if len(place.states) > 1 else ""
         lines += [prefix + line for line in _about(state, world, subject)]
     return "\n".join(lines)

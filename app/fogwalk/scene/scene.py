@@ -21,7 +21,7 @@ from fogwalk.scene.grid.painter import GridPainter
 from fogwalk.scene.legend import Key, Legend, fill_keys, text_size
 from fogwalk.scene.overlay.options import DrawContext, DrawOptions
 from fogwalk.scene.overlay.places import Place
-from fogwalk.scene.overlay.senses import last_move
+from fogwalk.scene.overlay.senses import as_alone, carried, last_move
 from fogwalk.scene.overlay.subject import Subject, subject_of
 from fogwalk.scene.painter import Layer, Painter
 from fogwalk.scene.panes import Contents, Panes
@@ -50,6 +50,7 @@ class Scene:
         self.camera.extent = self._layout.extent
         self._cached_painter: tuple[object, Painter] | None = None
         self._subject = Subject()
+        self._tells_load = False
         self._subject_key: object = None
         self._layers: list[Layer] = []
         self._chart: tuple[object, Surface] | None = None
@@ -118,7 +119,8 @@ class Scene:
     @property
     def _contents(self) -> Contents:
         subject, copies = self._subject, len(self._subject.fills)
-        footer = round(_FOOTER * self.scale) * (copies > 1 or not subject.has_map)
+        has_footer = copies > 1 or not subject.has_map or self._tells_load
+        footer = round(_FOOTER * self.scale) * has_footer
         extent = self._layout.extent if subject.has_map else _CARDS
         return Contents(extent, copies, footer, subject.chart is not None)
 
@@ -154,9 +156,11 @@ class Scene:
         subject, room = self._subject, self._contents.footer
         if len(subject.fills) > 1:
             lines = [fill.title if fill else "" for fill in subject.fills]
+        elif moment and not (subject.sensed and subject.known):
+            lines = [self._news(moment, with_move=not subject.has_map)]
         else:
-            lines = [last_move(moment)] if moment and not subject.has_map else []
-        for area, line in zip(self._maps, lines, strict=False):
+            lines = []
+        for area, line in zip(self._maps, filter(None, lines), strict=False):
             bottom: float = area.bottom
             if subject.has_map:  # close under a map that does not fill its pane
                 edge = self.camera.to_pixels(self._layout.extent)[1] + _MARGIN * self.scale / 2
@@ -164,13 +168,21 @@ class Scene:
             if words := fitted(line, (area.width * 0.96, room), room * 0.56, self.theme.text):
                 stamp(surface, words, (area.centerx, bottom + room * 0.45))
 
+    def _news(self, moment: Moment, *, with_move: bool) -> str:
+        held = carried(moment, self._subject.load, hides_truth=bool(self._subject.eyes))
+        return f"{last_move(moment) * with_move} {held}".strip()
+
     def _draw_last_move(self, surface: Surface, moment: Moment, told: int) -> None:
         """Under the map, or if that leaves no room, over the edge that is far from the agent."""
         area, theme = self._maps[0], self.theme
-        words = chip(last_move(moment), round(16 * self.scale), theme.raised, theme.text)
+        words = chip(
+            self._news(moment, with_move=True), round(16 * self.scale), theme.raised, theme.text
+        )
         y = self.camera.to_pixels(self._layout.extent)[1] + words.height
         if y > area.bottom - words.height / 2:
-            is_low = self.camera.to_pixels(self.position(told))[1] > area.h * 0.3
+            is_low = (
+                self.camera.to_pixels(self.position(as_alone(self.world, told)))[1] > area.h * 0.3
+            )
             y = words.height * 0.7 if is_low else area.bottom - words.height * 0.7
         stamp(surface.subsurface(area), words, (area.centerx, y))
 
@@ -203,6 +215,7 @@ class Scene:
         key = moment, options.overlays, id(options.episode), options.recall, is_ending
         if key != self._subject_key:
             self._subject, self._subject_key = subject_of(self.world, moment, options), key
+            self._tells_load = bool(moment and self.world.grid and self.world.grid.items)
             self._layers = []
         return self._subject
 

@@ -33,14 +33,18 @@ def cell_distances(grid: Grid, marked: Bools, *, towards: bool = False) -> Ints:
 
 def step_graph(grid: Grid, marked: Bools, *, towards: bool) -> "csr_array":
     """Steps between flat cells, reversed if `towards`. One more node leads to the marked cells."""
-    entered = neighbours(grid)[: marked.size]
+    entered = neighbours(grid)
     entered[(grid.solid | grid.restart | grid.ends).ravel()] = -1
     is_step = np.flatnonzero(entered >= 0).astype(np.int32)
     edges: list[Ints] = [is_step // 4, entered.ravel()[is_step]]
     tails, heads = edges[::-1] if towards else edges
-    sources = np.flatnonzero(marked).astype(np.int32)
-    hub = np.full_like(sources, marked.size)
-    return _graph(np.append(tails, hub), np.append(heads, sources), marked.size + 1)
+    return hub_graph(tails, heads, np.flatnonzero(marked).astype(np.int32), marked.size)
+
+
+def hub_graph(tails: Ints, heads: Ints, sources: Ints, nodes: int) -> "csr_array":
+    """These edges, and one more node that leads to each of `sources`."""
+    hub = np.full_like(sources, nodes)
+    return _graph(np.append(tails, hub), np.append(heads, sources), nodes + 1)
 
 
 def _graph(tails: Ints, heads: Ints, nodes: int) -> "csr_array":

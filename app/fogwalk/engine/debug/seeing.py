@@ -10,6 +10,9 @@ from fogwalk.world.grid.line_of_sight import ALL_ROUND
 def what_it_saw(world: World, observation: str, state: str) -> str:
     """A sentence, from the names of the observation and of the true state."""
     grid, is_true = world.grid, observation == state
+    if grid and grid.items and grid.tells_cell and not grid.observes_load:
+        untold = f"It was not told what it carried. Its true state was {state}."
+        return f"The cell {observation}{', and what lay in view' * grid.has_sight}. {untold}"
     if not (grid and grid.has_sight):
         return (
             f"Its true place, {state}."
@@ -20,7 +23,8 @@ def what_it_saw(world: World, observation: str, state: str) -> str:
     cone = f", in a cone of {figure(grid.sight_angle)}°" * (grid.sight_angle < ALL_ROUND)
     view = f"what lay within {reach}{cone}"
     if grid.observes_view:
-        return f"Only {view}. It was not told that it was at {state}."
+        held = ", and what it carried" * (bool(grid.items) and grid.observes_load)
+        return f"Only {view}{held}. It was not told that it was at {state}."
     if is_true:
         return f"Its cell, {state}, and {view}."
     return f"“{observation}”, and {view}. It was at {state}."
@@ -32,7 +36,7 @@ def errors_of_sight(moment: Moment, state: int, seen: Percept) -> list[str]:
     if not (grid and symbols and symbols.errs):
         return []
     cells, shown = grid.view_on_map(state, seen.view)
-    there = grid.things(moment.noise_cells).ravel()[cells]
+    there = grid.things(moment.noise_cells, grid.state_load[state]).ravel()[cells]
     seen_as = dict(zip(there[there >= 0].tolist(), shown[there >= 0].tolist(), strict=True))
     errors = []
     for instance, symbol in sorted(seen_as.items()):

@@ -68,6 +68,58 @@ def start(radius: int, theme: Theme) -> Surface:
     return sprite
 
 
+@lru_cache(maxsize=64)
+def key(radius: int, colour: Colour, theme: Theme) -> Surface:
+    canvas = Canvas.centred(radius * 1.2)
+    bow, tip = Vector2(-0.52, 0) * radius, Vector2(0.92, 0) * radius
+    teeth = [[Vector2(x, y) * radius for y in (0, 0.36)] for x in (0.5, 0.88)]
+    for extra, ink in (max(2, radius * 0.16), theme.agent_edge), (0, colour):
+        canvas.disc(bow, radius * 0.44 + extra / 2, ink)
+        for stroke in [bow, tip], *teeth:
+            canvas.line(stroke, radius * 0.22 + extra, ink)
+    canvas.disc(bow, radius * 0.18, theme.agent_edge)
+    return canvas.sprite()
+
+
+@lru_cache(maxsize=32)
+def keyhole(radius: int, colour: Colour) -> Surface:
+    canvas = Canvas.centred(radius)
+    canvas.disc((0, -radius * 0.42), radius * 0.5, colour)
+    corners = (0.16, -0.3), (0.42, 0.9), (-0.42, 0.9), (-0.16, -0.3)
+    canvas.polygon([Vector2(corner) * radius for corner in corners], colour)
+    return canvas.sprite()
+
+
+@lru_cache(maxsize=32)
+def door(size: int, colour: Colour) -> Surface:
+    sprite = swatch(size, colour).copy()
+    stamp(sprite, keyhole(round(size * 0.32), colour.ink), sprite.get_rect().center)
+    return sprite
+
+
+@lru_cache(maxsize=64)
+def coin(radius: int, colour: Colour, theme: Theme) -> Surface:
+    canvas = Canvas.centred(radius)
+    canvas.disc(ORIGIN, radius * 0.82, theme.agent_edge)
+    canvas.disc(ORIGIN, radius * 0.72, colour)
+    corners = [towards(turn) * radius * 0.4 for turn in range(4)]
+    canvas.polygon(corners, colour.mix(colour.ink, 0.55))
+    return canvas.sprite()
+
+
+@lru_cache(maxsize=64)
+def wind(radius: int, push: tuple[int, int], colour: Colour) -> Surface:
+    """A chevron for each cell of the push, up to three."""
+    canvas, count = Canvas.centred(radius * 1.2), min(max(map(abs, push)), 3)
+    ahead = Vector2(push).normalize() * radius
+    side = ahead.rotate(90) * 0.6
+    for place in range(count):
+        tip = ahead * (0.25 + 0.55 * (place - (count - 1) / 2))
+        tail = tip - ahead * 0.5
+        canvas.line([tail - side, tip, tail + side], max(1.2, radius * 0.2), colour)
+    return canvas.sprite()
+
+
 @lru_cache(maxsize=128)
 def noise(radius: int, colour: Colour, theme: Theme, in_view: bool) -> Surface:
     """A diamond, faint unless it is in view. It means nothing, so it must not catch the eye."""
@@ -98,7 +150,7 @@ def sensor(length: int, direction: int, wall: bool, is_false: bool, theme: Theme
 
 
 @lru_cache(maxsize=1024)
-def policy_arrow(reach: int, direction: int | None, size: int, colour: Colour) -> Surface:
+def policy_arrow(reach: int, direction: float | None, size: int, colour: Colour) -> Surface:
     """An arrow from the middle whose area follows a probability. No direction makes it a dot."""
     canvas = Canvas.centred(reach)
     length = reach * size / ARROW_SIZES
@@ -111,7 +163,7 @@ def policy_arrow(reach: int, direction: int | None, size: int, colour: Colour) -
 
 
 @lru_cache(maxsize=32)
-def notch(size: int, direction: int, colour: Colour) -> Surface:
+def notch(size: int, direction: float, colour: Colour) -> Surface:
     canvas = Canvas.centred(size * 1.2)
     tip, side = towards(direction) * size, towards(direction + 1) * size
     canvas.polygon([tip, side - tip * 0.2, -side - tip * 0.2], colour)

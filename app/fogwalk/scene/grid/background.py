@@ -7,13 +7,12 @@ import numpy as np
 import pygame
 from pygame import Rect, Surface, Vector2
 
-from fogwalk.formatting import signed
 from fogwalk.scene.draw import glyphs
 from fogwalk.scene.draw.shapes import OVER, Canvas, clear_surface, pack, stamp, surface_of, wash
 from fogwalk.scene.draw.text import chip, fitted, lettering, shorten
 from fogwalk.scene.draw.theme import Colour, Theme
 from fogwalk.scene.draw.tiles import Coat
-from fogwalk.scene.grid.layout import GridLayout, Shelf
+from fogwalk.scene.grid.layout import GridLayout, Shelf, reward_text
 from fogwalk.scene.grid.viewport import GridViewport
 from fogwalk.scene.overlay.options import DrawContext
 
@@ -76,6 +75,7 @@ class Background:
                 for centre in viewport.centres(viewport.on_screen(cells)).tolist():
                     stamp(signs, sprite, centre)
         self.uncover_labels(signs)
+        self._mark_winds(signs)
         self._mark_starts(signs, least)
         if unit >= 44 * self._context.scale:
             self._write_rewards(signs)
@@ -87,7 +87,7 @@ class Background:
         if not colours or not viewport.visible:
             return
         coats = [Coat(colour, 1, max(1, round(unit * 0.07)), unit * 0.2) for colour in colours]
-        viewport.paint_regions(surface, viewport.rimmed(self._layout.grid.instance_at), coats)
+        viewport.paint_regions(surface, viewport.rimmed(self._layout.shelf_at), coats)
         for label, area in self._labels(colours):
             surface.blit(label, area, special_flags=OVER)
 
@@ -103,6 +103,8 @@ class Background:
     def _labels(self, colours: Sequence[Colour]) -> Iterator[tuple[Surface, Rect]]:
         near = Rect((0, 0), self._context.size).inflate(400, 400)
         for shelf in self._layout.shelves if self._unit >= 4 * self._context.scale else ():
+            if self._layout.shelf_at[int(shelf.centre[1]), int(shelf.centre[0])] < 0:
+                continue
             if near.collidepoint(centre := self._viewport.pixel(shelf.centre)) and (
                 label := self._label(shelf, colours[shelf.instance])
             ):
@@ -127,12 +129,17 @@ class Background:
         return pygame.transform.rotate(label, 90) if tall > wide else label
 
     def _tile_coat(self, index: int) -> Coat | None:
-        tile, colour = self._layout.grid.tiles[index], self._layout.tile_colour(index, self._theme)
+        tile, colour = (
+            self._layout.grid.tiles[index],
+            self._layout.ground_colour(index, self._theme),
+        )
         if colour is None:
             return None
         if tile.solid:
             return Coat(colour, rounding=min(self._unit * 0.2, 4 * self._context.scale))
         alpha = 0.6 if tile.restart else _TINT
+        if push := self._layout.wind_of(index):
+            alpha = min(alpha, 0.04 + 0.09 * max(map(abs, push)))
         return Coat(colour, alpha, self._unit * 0.04, self._unit * 0.12, hatched=tile.restart)
 
     def _frame(self, surface: Surface, colour: Colour) -> None:
@@ -156,6 +163,18 @@ class Background:
         for line in lines:
             surface.fill(colour, line.clip(surface.get_rect()))
 
+    def _mark_winds(self, signs: Surface) -> None:
+        """In a large cell the mark moves to a corner, to leave room for arrows."""
+        grid, viewport, unit = self._layout.grid, self._viewport, self._unit
+        is_roomy = unit >= 44 * self._context.scale
+        colour = self._theme.accent.mix(self._theme.text, 0.35)
+        for index in grid.tiles_used if viewport.is_detailed else ():
+            if push := self._layout.wind_of(index):
+                sprite = glyphs.wind(round(unit * (0.12 if is_roomy else 0.26)), push, colour)
+                cells = viewport.on_screen(np.flatnonzero(grid.tile_at == index))
+                for x, y in viewport.centres(cells).tolist():
+                    stamp(signs, sprite, (x + unit * 0.31 * is_roomy, y - unit * 0.31 * is_roomy))
+
     def _mark_starts(self, signs: Surface, least: int) -> None:
         viewport, theme, unit, starts = self._viewport, self._theme, self._unit, self._layout.starts
         coat = Coat(theme.good, 0.1, unit * 0.05, unit * 0.16, self.line_width * 0.8)
@@ -178,8 +197,8 @@ class Background:
         grid, viewport = self._layout.grid, self._viewport
         size = round(min(self._unit * 0.17, 18 * self._context.scale))
         for index in grid.tiles_used:
-            if (tile := grid.tiles[index]).reward and not tile.restart:
-                text = signed(tile.reward)
+            tile = grid.tiles[index]
+            if (text := reward_text(tile)) and not (tile.restart or tile.is_item or tile.door):
                 words = lettering(text, size, self._theme.text, True)
                 cells = viewport.on_screen(np.flatnonzero(grid.tile_at == index))
                 for x, y in viewport.centres(cells).tolist():
@@ -191,6 +210,6 @@ def _overview(layout: GridLayout, theme: Theme) -> Surface:
     """The map's tiles at one pixel to a cell."""
     colours = []
     for index, tile in enumerate(layout.grid.tiles):
-        colour = layout.tile_colour(index, theme) or theme.floor
+        colour = layout.ground_colour(index, theme) or theme.floor
         colours.append(colour if tile.solid else theme.floor.mix(colour, _TINT))
     return surface_of(pack(colours)[layout.grid.tile_at])

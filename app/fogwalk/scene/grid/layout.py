@@ -9,7 +9,7 @@ from pygame import Surface
 
 from fogwalk.arrays import Bools, Ints
 from fogwalk.engine import Moment
-from fogwalk.formatting import figure, percent
+from fogwalk.formatting import figure, percent, signed
 from fogwalk.scene.draw import glyphs
 from fogwalk.scene.draw.shapes import Point
 from fogwalk.scene.draw.text import shorten
@@ -20,8 +20,18 @@ from fogwalk.scene.overlay.places import Place, place_at
 from fogwalk.scene.overlay.values import Fill
 from fogwalk.scene.painter import WorldLayout, clockwise
 from fogwalk.world import World
-from fogwalk.world.core.sparse import entries_of, firsts
-from fogwalk.world.grid.geometry import STEPS, Grid
+from fogwalk.world.core.sparse import firsts
+from fogwalk.world.core.spec import Tile, mean_and_sd
+from fogwalk.world.grid.geometry import Grid
+from fogwalk.world.grid.motion import action_table
+
+# A key that is named after a colour has that colour.
+_KEY_COLOURS = {
+    "red": "#e5534b", "orange": "#f0883e", "yellow": "#f0e442", "gold": "#e6b422",
+    "green": "#46b26b", "blue": "#4c8fe8", "purple": "#a371f7", "pink": "#ee8fc0",
+    "brown": "#a9744a", "silver": "#b8c0cc", "grey": "#8b949e", "gray": "#8b949e",
+    "white": "#f4f4f4", "black": "#30343b",
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -53,17 +63,45 @@ class GridLayout(WorldLayout):
     def tile_colour(self, index: int, theme: Theme) -> Colour | None:
         """None for bare floor, and for symbols, which are drawn as shelves."""
         tile = self.grid.tiles[index]
+        if key := tile.key or tile.door:
+            return self.key_colour(key, theme)
         if tile.symbol:
-            return None
+            return symbol_colour(self.world, tile.symbol, theme) if tile.once else None
         if tile.colour:
             return Colour.from_hex(tile.colour)
         if tile.solid:
             return theme.wall
         if tile.water:
             return theme.accent
-        if tile.restart or (tile.reward and not (tile.goal or tile.ends)):
-            return theme.good if (tile.reward or 0) > 0 else theme.bad
-        return None
+        if tile.restart or (any(mean_and_sd(tile.reward)) and not (tile.goal or tile.ends)):
+            return theme.good if tile.pays > 0 else theme.bad
+        return theme.accent if self.wind_of(index) else None
+
+    def ground_colour(self, index: int, theme: Theme) -> Colour | None:
+        """Doors and items come and go, so they are no part of the ground."""
+        tile = self.grid.tiles[index]
+        return None if tile.is_item or tile.door else self.tile_colour(index, theme)
+
+    def key_colour(self, key: str, theme: Theme) -> Colour:
+        """A key and its doors share one."""
+        tiles = [tile for tile in self.grid.tiles if tile.key or tile.door]
+        names = list(dict.fromkeys(name for t in tiles for name in (t.key, t.door) if name))
+        given = next((t.colour for t in tiles if t.colour and key == (t.key or t.door)), None)
+        return theme.department(names.index(key), given or _KEY_COLOURS.get(key.lower()))
+
+    def item_glyph(self, index: int, radius: int, theme: Theme) -> Surface:
+        glyph = glyphs.key if self.grid.tiles[index].key else glyphs.coin
+        return glyph(radius, self.tile_colour(index, theme) or theme.goal, theme)
+
+    def wind_of(self, index: int) -> tuple[int, int] | None:
+        x, y = self.grid.tiles[index].wind or (0, 0)
+        return (x, y) if x or y else None
+
+    @cached_property
+    def shelf_at(self) -> Ints:
+        """A map of the instances that never go away, or -1."""
+        comes_and_goes = np.array([bool(tile.is_item or tile.door) for tile in self.grid.tiles])
+        return np.where(comes_and_goes[self.grid.tile_at], -1, self.grid.instance_at)
 
     def shelf_colours(self, theme: Theme) -> list[Colour]:
         """By instance, for those that are part of the map."""
@@ -114,31 +152,31 @@ class GridLayout(WorldLayout):
 
     @cached_property
     def bearings(self) -> list[int | None]:
-        """By action, the quarter turns from the heading to where it moves or turns the agent."""
-        grid, model = self.grid, self.world.model
-        if not grid.has_headings:
-            return list(range(4))
-        states = np.flatnonzero(grid.state_heading >= 0)[:2000]
-        bearings: list[int | None] = []
-        for action in range(model.actions):
-            which, each = entries_of(model.outcomes.first, states * model.actions + action)
-            meant = model.outcomes.kind[each] == 0
-            before, after = states[which][meant], model.outcomes.next_state[each][meant]
-            shift = grid.state_cell[after] - grid.state_cell[before]
-            way = np.where(shift == 0, grid.state_heading[after], -1)
-            for direction, (dx, dy) in enumerate(STEPS):
-                way[shift == dy * grid.width + dx] = direction
-            turns = ((way - grid.state_heading[before]) % 4)[(way >= 0) & (after != before)]
-            bearings.append(int(np.bincount(turns).argmax()) if len(turns) else None)
-        return bearings
+        """By action, the eighths of a turn from the heading to where it moves or turns."""
+        meant = (moves[0] for moves in action_table(self.grid.motion).values())
+        return [(2 * move.turn or None) if move.way is None else move.way for move in meant]
+
+    @cached_property
+    def sectors(self) -> list[int | None] | None:
+        """The action for each side of a cell, clockwise, and last for its middle.
+
+        None if two actions go the same way.
+        """
+        action_by_way = {way: action for action, way in enumerate(self.bearings)}
+        if len(action_by_way) < len(self.bearings):
+            return None
+        ways = range(0, 8, 1 if any(way and way % 2 for way in self.bearings) else 2)
+        return [action_by_way.get(way) for way in (*ways, None)]
 
     def fill_hint(self, fill: Fill) -> str:
-        if fill.on_symbols or fill.cells:
+        if fill.on_symbols or fill.cells or fill.scale == "probability":
             return ""
-        if fill.scale == "probability":
-            return "in a large cell, on the side that it faces" * self.grid.has_headings
         if not self.grid.has_headings:
-            return "the middle shows their mean" if fill.by_action else ""
+            names = self.world.model.action_names
+            if not (fill.by_action and self.sectors):
+                return clockwise(names) * fill.by_action
+            middle = self.sectors[-1]
+            return f"the middle shows {'their mean' if middle is None else names[middle]}"
         if fill.by_action:
             return f"one disc for each heading, {clockwise(self.world.model.action_names)}"
         return "a triangle for each heading"
@@ -170,12 +208,10 @@ class GridLayout(WorldLayout):
         if len(self.dead_ends):
             keys.append(Key(glyphs.ending(radius, theme), "ends the episode"))
         for index in grid.tiles_used:
-            tile, colour = grid.tiles[index], self.tile_colour(index, theme)
-            if colour and colour != theme.wall:
-                notes = [figure(tile.reward)] if tile.reward else []
-                notes += ["back to the start"] if tile.restart else []
+            if picture := self._tile_picture(index, theme, size):
+                notes = grid.tile_effects(index)
                 name = shorten(grid.tile_name(index), 30) + (f" ({', '.join(notes)})" * bool(notes))
-                keys.append(Key(glyphs.swatch(size, colour, 1 if tile.solid else 0.4, True), name))
+                keys.append(Key(picture, name))
         if grid.has_sight and moment:
             keys.append(Key(glyphs.swatch(size, theme.light, 0.3, True), "in view"))
             if symbols and symbols.errs:
@@ -194,6 +230,24 @@ class GridLayout(WorldLayout):
         if len(options.flagged):
             keys.append(Key(glyphs.swatch(size, theme.warning, 0.3, True), "cannot be reached"))
         return keys
+
+    def _tile_picture(self, index: int, theme: Theme, size: int) -> Surface | None:
+        tile, colour = self.grid.tiles[index], self.tile_colour(index, theme)
+        if tile.door:
+            return glyphs.door(size, self.key_colour(tile.door, theme))
+        if tile.is_item:
+            return self.item_glyph(index, round(size * 0.65), theme)
+        if push := self.wind_of(index):
+            return glyphs.wind(round(size * 0.55), push, theme.accent)
+        if colour and colour != theme.wall:
+            return glyphs.swatch(size, colour, 1 if tile.solid else 0.4, True)
+        return None
+
+
+def reward_text(tile: Tile) -> str:
+    """Such as "+2" or "−0.1 ± 1". Empty if it pays nothing."""
+    mean, sd = mean_and_sd(tile.reward)
+    return (signed(mean) + f" ± {figure(sd)}" * bool(sd)) * bool(mean or sd)
 
 
 def _largest_stretch(own: Bools) -> tuple[int, int, int, int]:

@@ -14,6 +14,8 @@ from fogwalk.scene.grid.background import Background
 from fogwalk.scene.grid.layout import GridLayout
 from fogwalk.scene.grid.viewport import GridViewport, crop
 from fogwalk.scene.overlay.options import DrawOptions
+from fogwalk.scene.overlay.places import load_of
+from fogwalk.scene.overlay.senses import as_alone
 from fogwalk.scene.painter import eased, step_under_way
 
 
@@ -22,6 +24,7 @@ class View(NamedTuple):
     field: Ints
     brightness: float = 1
     misread: Ints = np.zeros(0, np.int64)  # cells of the field whose symbol was missed or mistaken
+    load: int = 0
 
 
 class Light:
@@ -45,7 +48,8 @@ class Light:
             looks = [(step.state, before, 1 - share), (step.next_state, after, share)]
         views = []
         for state, seen, share in looks:
-            view = View(int(grid.state_cell[state]), grid.seen_from(state), share)
+            load = load_of(moment.world, state)
+            view = View(int(grid.state_cell[state]), grid.seen_from(state), share, load=load)
             if moment.world.symbols and moment.world.symbols.errs:
                 cells, reported = grid.view_on_map(state, seen.view)
                 view = view._replace(misread=cells[reported != grid.symbol_at.ravel()[cells]])
@@ -62,7 +66,7 @@ class Light:
         )
         surface.blit(background.fogged)
         clears = [
-            np.union1d(self._floor_of(view.field), self._instance_cells(view.field))
+            np.union1d(self._floor_of(view.field), self._instance_cells(view.field, view.load))
             for view in views
         ]
         if not (box := viewport.bounds(np.concatenate(clears))):
@@ -70,7 +74,7 @@ class Light:
         rows, columns = np.mgrid[box.top : box.bottom, box.left : box.right]
         cells = rows * grid.width + columns
         fog, glow = np.ones(cells.shape), np.zeros(cells.shape)
-        for (cell, field, share, _), clear in zip(views, clears, strict=True):
+        for (cell, field, share, *_), clear in zip(views, clears, strict=True):
             away = np.hypot(rows - cell // grid.width, columns - cell % grid.width)
             fog -= share * np.isin(cells, clear)
             glow += share * np.isin(cells, field) * (1 - 0.6 * away / (grid.sight_radius + 1))
@@ -83,9 +87,10 @@ class Light:
     def _floor_of(self, field: Ints) -> Ints:
         return field[~self._grid.solid.ravel()[field]]
 
-    def _instance_cells(self, field: Ints) -> Ints:
+    def _instance_cells(self, field: Ints, load: int) -> Ints:
         seen = np.unique(self._grid.instance_at.ravel()[field])
-        return self._layout.cells_of(seen[seen >= 0].tolist())
+        cells = self._layout.cells_of(seen[seen >= 0].tolist())
+        return cells[~self._grid.items.gone(load).ravel()[cells]] if load else cells
 
     def outline(self, surface: Surface, views: list[View]) -> None:
         view = max(views, key=lambda view: view.brightness)
@@ -94,7 +99,7 @@ class Light:
         for cells, colour in (view.field, self._theme.agent), (view.misread, self._theme.bad):
             if self._viewport.is_detailed:
                 coat = Coat(colour, 0, 0, unit * 0.27, width * 1.2)
-                self._viewport.paint_cells(surface, self._instance_cells(cells), coat)
+                self._viewport.paint_cells(surface, self._instance_cells(cells, view.load), coat)
 
     def outline_as_told(self, surface: Surface, moment: Moment, options: DrawOptions) -> None:
         """The view as the agent got it, round the cell that it observed."""
@@ -104,7 +109,7 @@ class Light:
             told = step.next_observation if is_late else step.observation
             seen = moment.percepts(step)[is_late]
         if options.fog and self._grid.has_sight:
-            cells, things = self._grid.view_on_map(told, seen.view)
+            cells, things = self._grid.view_on_map(as_alone(moment.world, told), seen.view)
             is_floor = (things == FLOOR) | (things >= len(self._grid.symbol_names))  # or noise
             self._outline_floor(surface, cells[is_floor], glow=0.16)
 

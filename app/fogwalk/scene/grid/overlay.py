@@ -131,11 +131,17 @@ class GridOverlay:
         elif self._grid.has_headings:
             centres = self._viewport.centres(self._grid.state_cell[states[::4]])
             wedges(unit, 4, round_=False, gap=gap).paint(layer, colours.reshape(-1, 4), centres)
-        else:
+        elif sectors := self._layout.sectors:
             # Whole triangles would read as arrows that point the opposite way.
             hubs = fill.colours(values.mean(axis=1, keepdims=True), self._theme)
-            shape = wedges(unit, 4, round_=False, gap=gap, hub=unit * 0.22)
-            shape.paint(layer, np.hstack([colours, hubs]), self._spots(states))
+            pieces = np.hstack([colours, np.zeros_like(hubs), hubs])
+            order = [-2 if action is None else action for action in sectors[:-1]]
+            order.append(-1 if sectors[-1] is None else sectors[-1])
+            shape = wedges(unit, len(sectors) - 1, round_=False, gap=gap, hub=unit * 0.22)
+            shape.paint(layer, pieces[:, order], self._spots(states))
+        else:
+            shape = wedges(round(unit * 0.9), colours.shape[1], round_=True, gap=gap)
+            shape.paint(layer, colours, self._spots(states))
 
     def _number_groups(self, layer: Surface, fill: Fill) -> None:
         states = self._states()
@@ -162,11 +168,11 @@ class GridOverlay:
         inks = [theme.floor.ink if theme.is_dark else theme.agent_edge, theme.goal.ink]
         corners = (self._spots(states) - reach - 1).round()
         for action, bearing in enumerate(self._layout.bearings):
-            kinds = (sizes[:, action] * 4 + (headings + (bearing or 0)) % 4) * 2
+            kinds = (sizes[:, action] * 8 + (2 * headings + (bearing or 0)) % 8) * 2
             kinds += on_bright[:, action]
             for kind in np.unique(kinds[sizes[:, action] * reach > 15]).tolist():
-                direction = None if bearing is None else kind // 2 % 4
-                sprite = glyphs.policy_arrow(reach, direction, kind // 8, inks[kind % 2])
+                direction = None if bearing is None else kind // 2 % 8 / 2
+                sprite = glyphs.policy_arrow(reach, direction, kind // 16, inks[kind % 2])
                 layer.fblits(zip(repeat(sprite), each_pixel(corners[kinds == kind])), OVER)
 
     def _states(self) -> Ints:

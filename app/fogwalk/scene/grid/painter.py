@@ -17,13 +17,16 @@ from fogwalk.scene.grid.known import KnownCells
 from fogwalk.scene.grid.layout import GridLayout
 from fogwalk.scene.grid.light import Light
 from fogwalk.scene.grid.overlay import SMALLEST_SPLIT, GridOverlay
+from fogwalk.scene.grid.things import Things
 from fogwalk.scene.grid.viewport import GridViewport
 from fogwalk.scene.overlay.options import DrawContext, DrawOptions
 from fogwalk.scene.overlay.places import NO_ACTION, changed_entries, changed_instances
+from fogwalk.scene.overlay.senses import as_alone
 from fogwalk.scene.overlay.values import Arrows, Fill
 from fogwalk.scene.painter import Layer, Painter, eased, step_under_way, trail_steps
 from fogwalk.scene.probabilities import print_probabilities
 from fogwalk.world.grid.geometry import NO_HEADING
+from fogwalk.world.grid.transitions import is_blown
 
 _TRAIL = 48
 _MOST_NOTCHES = 300
@@ -41,6 +44,7 @@ class GridPainter(Painter):
         self._unit = self._viewport.unit
         self._background = Background(layout, context, self._viewport)
         self._light = Light(layout, context.theme, self._viewport, self._background)
+        self._things = Things(layout, context, self._viewport)
         is_roomy = self._unit >= 44 * context.scale
         least = min(8 * context.scale, max(context.size) / 70)
         self._radius = max(2, least, self._unit * (0.19 if is_roomy else 0.42))
@@ -77,6 +81,7 @@ class GridPainter(Painter):
             surface.blit(self._background.ground)
         if layer.surface:
             surface.blit(layer.surface, special_flags=OVER)
+        self._things.paint(surface, self._load(moment, options))
         surface.blit(self._background.signs, special_flags=OVER)
         if views:
             self._light.outline(surface, views)
@@ -86,6 +91,13 @@ class GridPainter(Painter):
         self._pointers(surface, options)
         if moment:
             self._agent(surface, moment, options, as_told=False)
+
+    def _load(self, moment: Moment | None, options: DrawOptions) -> int:
+        """What the agent carries. It has an item once it has arrived there."""
+        if not (moment and self._grid.items):
+            return 0
+        step = step_under_way(moment, options)
+        return int(self._grid.state_load[step.state if step else moment.state])
 
     def _paint_known(
         self, surface: Surface, moment: Moment, options: DrawOptions, known: Surface
@@ -166,7 +178,9 @@ class GridPainter(Painter):
         states, actions = changed_entries(moment, options.changes[:1])
         states, actions = states[:_MOST_NOTCHES], actions[:_MOST_NOTCHES]
         # The largest change gets a notch on the side of its action, or of the heading.
-        sides = grid.state_heading[states] if grid.has_headings else actions
+        ways = [NO_ACTION if way is None else way / 2 for way in self._layout.bearings]
+        sides = np.array([*ways, NO_ACTION])[actions]
+        sides = grid.state_heading[states] if grid.has_headings else sides
         centres = viewport.centres(grid.state_cell[states]).tolist()
         size = round(min(max(unit * 0.2, 3), 9 * self._context.scale))
         for centre, side in zip(centres, sides.tolist(), strict=True):
@@ -214,33 +228,45 @@ class GridPainter(Painter):
         grid, unit, theme = self._grid, self._unit, self._theme
 
         def shown(step: Transition) -> Transition:
-            told = step._replace(state=step.observation, next_state=step.next_observation)
-            return told if as_told else step
+            if not as_told:
+                return step
+            before, after = as_alone(moment.world, [step.observation, step.next_observation])
+            return step._replace(state=before, next_state=after)
+
+        def is_walked(step: Transition) -> bool:
+            """And not a jump, as when it is sent back to the start."""
+            kind = moment.world.model.outcomes.kind_names[step.kind]
+            is_near = self._at(step.state).distance_to(self._at(step.next_state)) < 1.5 * unit
+            return is_near or is_blown(kind)
 
         steps = trail_steps(moment, options, _TRAIL)
         if as_told and not (moment.episode_steps or options.progress < 1):
             steps = ()  # they led through what it saw in another episode
-        state = moment.observation if as_told else moment.state
-        legs = [[self._at(step.state), self._at(step.next_state)] for step in map(shown, steps)]
+        state = as_alone(moment.world, moment.observation) if as_told else moment.state
+        walked = filter(is_walked, map(shown, steps))
+        legs = [[self._at(step.state), self._at(step.next_state)] for step in walked]
         at, heading = self._at(state), float(grid.state_heading[state])
         if step := step_under_way(moment, options):
             step = shown(step)
             share, before = eased(options.progress), self._at(step.state)
             at, heading = self._at(step.next_state), float(grid.state_heading[step.state])
-            if before.distance_to(at) < 1.5 * unit:
+            if is_walked(step):
                 at = before.lerp(at, share)
                 legs += [[before, at]] * options.trail
+            way = self._layout.bearings[step.action]
             if (after := int(grid.state_heading[step.next_state])) != NO_HEADING:
                 heading += round(((after - heading + 1) % 4 - 1) * share, 1)
-            elif step.state == step.next_state and not grid.has_headings:
-                at += glyphs.towards(step.action) * unit * 0.5 * share * (1 - share)  # a bump
-        legs = [leg for leg in legs if 0 < leg[0].distance_to(leg[1]) < 1.5 * unit]
+            elif step.state == step.next_state and not grid.has_headings and way is not None:
+                at += glyphs.towards(way / 2) * unit * 0.5 * share * (1 - share)  # a bump
+        legs = [leg for leg in legs if leg[0] != leg[1]]
         width = min(max(2 * self._context.scale, unit * 0.2), 7 * self._context.scale)
         glyphs.trail(surface, legs, width, theme.trail)
         if unit < 30 * self._context.scale:
             stamp(surface, glyphs.beacon(round(self._radius * 2.2), theme), at)
         facing, self._agent_at = heading if grid.has_headings else None, at
         stamp(surface, glyphs.agent(round(self._radius), theme, facing), at)
+        if grid.observes_load or not as_told:
+            self._things.paint_held(surface, self._load(moment, options), at, self._radius)
         if step is None:
             self._sensors(surface, moment.state, moment.observation, at)
         elif options.progress < 0.5:
@@ -250,7 +276,8 @@ class GridPainter(Painter):
 
     def _sensors(self, surface: Surface, state: int, observation: int, at: Vector2) -> None:
         grid = self._grid
-        if (readings := grid.readings(observation)) is None or not self._viewport.is_detailed:
+        readings = grid.readings(as_alone(self._layout.world, observation))
+        if readings is None or not self._viewport.is_detailed:
             return
         states = np.array([state])
         directions, truths = grid.sensor_directions(states)[0], grid.true_walls(states)[0]

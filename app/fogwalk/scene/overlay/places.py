@@ -20,7 +20,7 @@ NO_ACTION = -1
 
 @dataclass(frozen=True)
 class Place:
-    """A cell, with a state for each heading and none if it is solid, or a node of a graph."""
+    """A cell, with a least state for each heading and none if it is solid, or a graph's node."""
 
     name: str
     states: tuple[int, ...]
@@ -38,6 +38,18 @@ def place_at(world: World, x: int, y: int) -> Place | None:
 def place_of(world: World, state: int) -> Place:
     cell = world.grid and place_at(world, *world.grid.position(state))
     return cell or Place(world.model.state_names[state], (int(state),))
+
+
+def load_of(world: World, state: int) -> int:
+    return int(world.grid.state_load[state]) if world.grid and world.grid.items else 0
+
+
+def carrying(world: World, states: Sequence[int], load: int) -> list[int]:
+    """A cell's states with this load, and with whatever else it takes to stand there."""
+    grid, at = world.grid, np.array(states, np.int64)
+    if grid and grid.items:
+        at = grid.carrying(at, load | grid.items.least_load.ravel()[grid.state_cell[at]])
+    return list(map(int, at))
 
 
 class Appearance:

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fogwalk.arrays import Floats, Ints
 from fogwalk.engine import Moment
@@ -36,6 +37,19 @@ class Sensed(NamedTuple):
 def has_own_place(world: World) -> bool:
     """Whether what the agent senses can be laid on the map: it is told a cell."""
     return bool(world.grid and world.grid.tells_cell)
+
+
+def as_alone(world: World, observations: ArrayLike) -> Any:
+    """Their numbers had the world never changed. Those of cells are then numbers of states."""
+    return observations if world.renumbered is None else _alone(world)[np.asarray(observations)]
+
+
+@lru_cache(maxsize=2)
+def _alone(world: World) -> Ints:
+    assert world.renumbered is not None
+    numbers = np.zeros(world.model.observations, np.int64)
+    numbers[world.renumbered] = np.arange(len(world.renumbered))
+    return numbers
 
 
 def noise_names(world: World) -> tuple[str, ...]:
@@ -69,6 +83,15 @@ def last_move(moment: Moment) -> str:
         return words
     ending = "Goal! " if move.reached_goal else "Out of time. " * move.truncated
     return f"{words} {ending}A new episode begins."
+
+
+def carried(moment: Moment, load: int, *, hides_truth: bool) -> str:
+    """A sentence on what the agent carries, unless that would give something away."""
+    grid = moment.world.grid
+    if not (grid and grid.items) or (hides_truth and not grid.observes_load):
+        return ""
+    untold = "" if grid.observes_load else ", but is not told so"
+    return f"It carries {grid.items.in_words(load)}{untold}."
 
 
 def known_map(moment: Moment, sensed: Sensed, *, only_now: bool) -> CellMap:
@@ -105,7 +128,7 @@ def _stretch_map(moment: Moment, sensed: Sensed, steps: slice) -> CellMap:
     latest = steps.start + np.sort(len(pairs) - 1 - np.unique(pairs[::-1], return_index=True)[1])
     views = _faultless_views(moment, sensed.states[latest])
     which, rows, columns = np.nonzero(views != line_of_sight.UNSEEN)
-    told, reach = sensed.observations[latest][which], views.shape[1] // 2
+    told, reach = as_alone(moment.world, sensed.observations[latest])[which], views.shape[1] // 2
     y, x = np.divmod(grid.state_cell[told], grid.width)
     turns = np.array([1, 1j, -1, -1j])[grid.state_facing[told]]  # a view faces up
     offsets = (columns - reach + 1j * (rows - reach)) * turns
@@ -143,7 +166,7 @@ def surroundings(moment: Moment, sensed: Sensed, indices: Sequence[int]) -> list
 
 def wall_readings(world: World, observation: int) -> dict[int, bool]:
     """By quarter turns from straight ahead, whether a sensor reports a wall."""
-    if not world.grid or (readings := world.grid.readings(observation)) is None:
+    if not world.grid or (readings := world.grid.readings(as_alone(world, observation))) is None:
         return {}
     sides = world.grid.sensor_directions(np.array([0]))[0]  # the first state faces up
     return dict(zip(sides.tolist(), readings, strict=True))
@@ -161,7 +184,7 @@ def _faultless_views(moment: Moment, states: Ints) -> Ints:
     if not (grid and grid.has_sight):
         return np.full((len(states), 1, 1), line_of_sight.FLOOR)
     things = _things(grid, tuple(moment.noise_cells.tolist()))
-    views = grid.sight.views(grid.state_cell[states], grid.state_facing[states], things)
+    views = grid.sight.views(grid.state_place[states], grid.state_facing[states], things)
     if symbols:
         views = np.where(views >= 0, symbols.instance_symbol[np.maximum(views, 0)], views)
     return views.reshape(len(states), grid.sight.side, -1)

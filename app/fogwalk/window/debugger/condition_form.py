@@ -6,7 +6,7 @@ from imgui_bundle import imgui
 
 from fogwalk.engine import Moment
 from fogwalk.engine.debug.breakpoints import FORMS
-from fogwalk.scene.overlay.places import Place, appearance, place_of, row_at
+from fogwalk.scene.overlay.places import Place, appearance, carrying, load_of, place_of, row_at
 from fogwalk.window.ui import style, widgets
 
 KINDS = {
@@ -61,9 +61,8 @@ class ConditionForm:
 
     def _write(self, moment: Moment, place: Place) -> str:
         model = moment.world.model
-        state = (
-            moment.state if model.terminal[place.states[0]] and moment.memory else place.states[0]
-        )
+        here = carrying(moment.world, place.states, load_of(moment.world, moment.state))[0]
+        state = moment.state if model.terminal[here] and moment.memory else here
         match self.kind:
             case "reward":
                 return f"reward {self._test(('!=', *_COMPARISONS[:-1]))}"
@@ -73,7 +72,7 @@ class ConditionForm:
             case "enter":
                 return f"enter {self._type('Place', place.name)}"
             case "observe":
-                seen = appearance(moment.world).seen_in(place.states[0])[0][0]
+                seen = appearance(moment.world).seen_in(here)[0][0]
                 return f"observe {self._pick('Seen', model.observation_names, seen)}"
             case "history":
                 return f"observe {self._pick_row('History', moment, state)}"

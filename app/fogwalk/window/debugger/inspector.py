@@ -10,7 +10,15 @@ from imgui_bundle import imgui
 
 from fogwalk.engine import Moment
 from fogwalk.formatting import counted, figure
-from fogwalk.scene.overlay.places import Place, appearance, place_at, place_of, row_at
+from fogwalk.scene.overlay.places import (
+    Place,
+    appearance,
+    carrying,
+    load_of,
+    place_at,
+    place_of,
+    row_at,
+)
 from fogwalk.scene.overlay.registry import BY_ACTION, axes_of, table_of
 from fogwalk.window.debugger.breakpoints import Breakpoints, run_until
 from fogwalk.window.debugger.entry_plot import EntryHistory
@@ -18,6 +26,7 @@ from fogwalk.window.session.run_view import RunView
 from fogwalk.window.ui import style, widgets
 from fogwalk.window.ui.style import px
 from fogwalk.window.workbench import Workbench
+from fogwalk.world import Grid, World
 
 if TYPE_CHECKING:
     from fogwalk.analysis.histories import Histories
@@ -49,7 +58,8 @@ class Inspector:
                     "symbol": int(symbols.instance_symbol[instance]),
                 }
         if place and place.states:
-            self._face(moment.state if moment.state in place.states else place.states[0], moment)
+            states = carrying(moment.world, place.states, load_of(moment.world, moment.state))
+            self._face(moment.state if moment.state in states else states[0], moment)
         self._choose_entry(moment)
 
     def show_entry(self, table: str, index: tuple[int, ...], moment: Moment) -> None:
@@ -59,7 +69,8 @@ class Inspector:
         self._rows[axis] = index[0]
         if self.place and axis == "observation":
             showing = _states_with(index[0], moment)
-            self._state = next((s for s in self.place.states if s in showing), self._state)
+            here = _all_states(self.place, moment.world)
+            self._state = next((s for s in (self._state, *here) if s in showing), self._state)
         self._bench.selected, self.entry = self.place, (table, index)
 
     def draw(self, view: RunView) -> None:
@@ -108,7 +119,7 @@ class Inspector:
         if is_ending:
             facts.append("ends the episode")
         elif place.states:
-            visits = int(moment.visits[list(place.states)].sum())
+            visits = int(moment.visits[_all_states(place, world)].sum())
             facts.append(counted(visits, "visit"))
         widgets.note(" · ".join(facts))
         width = widgets.share_of_row(2)
@@ -129,10 +140,13 @@ class Inspector:
         model = moment.world.model
         if len(place.states) > 1:
             widgets.field("Facing", width=64)
-            ways = dict(zip(place.states, ("up", "right", "down", "left"), strict=True))
+            facing = carrying(moment.world, place.states, load_of(moment.world, self._state))
+            ways = dict(zip(facing, ("up", "right", "down", "left"), strict=True))
             if (state := widgets.choice("Facing", self._state, ways, ways)) != self._state:
                 self._face(state, moment)
                 self._choose_entry(moment)
+        if (grid := moment.world.grid) and grid.items and not is_ending:
+            self._draw_loads(grid, moment)
         if is_ending or (shown := self._rows.get("observation")) is None:
             return
         if histories := moment.program.histories:
@@ -153,6 +167,18 @@ class Inspector:
             others = [model.state_names[state] for state in showing[:6] if state != self._state]
             shared = f", like {'; '.join(others)}{' …' * (len(showing) > 6)}" if others else ""
             widgets.text(f"Seen as “{model.observation_names[shown]}”{shared}.")
+
+    def _draw_loads(self, grid: Grid, moment: Moment) -> None:
+        load = int(grid.state_load[self._state])
+        needed = int(grid.items.least_load.flat[grid.state_cell[self._state]])
+        widgets.field("Carrying", "This cell has a state for each set of things carried", 64)
+        with widgets.dropdown("Carrying", grid.items.in_words(load)) as is_open:
+            for bit, name in enumerate(grid.items.names) if is_open else ():
+                imgui.begin_disabled(bool(needed >> bit & 1))
+                if imgui.checkbox(widgets.literal(name), bool(load >> bit & 1))[0]:
+                    self._face(carrying(moment.world, [self._state], load ^ 1 << bit)[0], moment)
+                    self._choose_entry(moment)
+                imgui.end_disabled()
 
     def _draw_histories(self, shown: int, histories: "Histories", moment: Moment) -> None:
         names, latest = histories.names, row_at(moment, self._state)
@@ -251,6 +277,12 @@ def column_names(moment: Moment, table: str) -> Sequence[str]:
         if shape[1:]
         else [""]
     )
+
+
+def _all_states(place: Place, world: World) -> list[int]:
+    """Whatever the agent carries."""
+    is_cell = place.cell and place.states
+    return list(map(int, world.states_at(place.name) if is_cell else place.states))
 
 
 def _states_with(row: int, moment: Moment) -> list[int]:

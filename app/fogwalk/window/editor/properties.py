@@ -13,12 +13,15 @@ from fogwalk.world.core import limits
 from fogwalk.world.core.spec import (
     AROUND,
     COMPASS,
+    Astray,
     Common,
     GridSpec,
     Motion,
     Sensors,
     SightSpec,
 )
+
+_SIDES: tuple[Astray, ...] = ("left", "right", "back", "stay")
 
 
 def _tip(table: type[TomlTable], key: str) -> str:
@@ -70,18 +73,25 @@ class Properties:
     def _draw_motion(self, spec: GridSpec) -> None:
         fields, motion = self._fields, spec.motion
         fields.label("Moves")
-        titles = {False: "By compass", True: "With a heading"}
-        tip = "Up, right, down and left; or forward and turns"
-        headings = widgets.choice("Moves", motion.headings, titles, titles, tip)
-        if headings != motion.headings:
-            fields.set(("motion", "headings"), headings)
+        titles = {
+            "compass": "By compass",
+            "diagonals": "With diagonals",
+            "headings": "With a heading",
+        }
+        tip = "Four ways; eight ways; or forward and turns"
+        present = "headings" if motion.headings else "diagonals" if motion.diagonals else "compass"
+        if (chosen := widgets.choice("Moves", present, titles, titles, tip)) != present:
+            headings = chosen == "headings"
+            fields.set(("motion", "diagonals"), chosen == "diagonals" or None)
             fields.set(("motion", "actions"), None)
-            fields.set(("sight", "angle"), None)
-            if spec.sensors.walls:
+            if headings != motion.headings:
+                fields.set(("motion", "headings"), headings)
+                fields.set(("sight", "angle"), None)
+            if headings != motion.headings and spec.sensors.walls:
                 renamed = dict(zip(*(COMPASS, AROUND)[:: 1 if headings else -1], strict=True))
                 fields.set(("sensors", "walls"), [renamed.get(s, s) for s in spec.sensors.walls])
         if not motion.actions:
-            fields.slider("Slip", ("motion", "slip"), motion.slip, _tip(Motion, "slip"))
+            self._draw_noise(motion)
         for action, moves in motion.actions.items():
             if imgui.tree_node(f"{widgets.literal(action)}###{action}"):
                 for index, move in enumerate(moves):
@@ -95,6 +105,19 @@ class Properties:
                     imgui.pop_id()
                 imgui.tree_pop()
 
+    def _draw_noise(self, motion: Motion) -> None:
+        fields, noise = self._fields, motion.noise
+        if not noise:
+            fields.slider("Slip", ("motion", "slip"), motion.slip, _tip(Motion, "slip"))
+        for side in dict.fromkeys([*_SIDES, *noise]) if noise else ():
+            tip = _tip(Motion, "noise")
+            fields.slider(side.capitalize(), ("motion", "noise", side), noise.get(side, 0), tip)
+        if imgui.checkbox("A chance for each side", bool(noise))[0]:
+            sideways = round(noise.get("left", 0) + noise.get("right", 0), 6)
+            halves = {"left": motion.slip / 2, "right": motion.slip / 2}
+            fields.set(("motion", "slip"), min(sideways, 1.0) if noise else None)
+            fields.set(("motion", "noise"), None if noise else halves)
+
     def _draw_sensors(self, spec: GridSpec) -> None:
         fields, sensors = self._fields, spec.sensors
         sides = AROUND if spec.motion.headings else COMPASS
@@ -103,7 +126,7 @@ class Properties:
         sense = "walls" if sensors.walls is not None else "view" if sensors.view else "cell"
         tip = "Without its cell, many places look alike"
         if (sensed := widgets.choice("Observes", sense, titles, titles, tip)) != sense:
-            for key in Sensors.model_fields:
+            for key in Sensors.model_fields.keys() - {"carried"}:
                 fields.set(("sensors", key), None)
             if sensed != "cell":
                 fields.set(("sensors", sensed), list(sides) if sensed == "walls" else True)
@@ -117,6 +140,9 @@ class Properties:
         for key in {"walls": ("miss", "false_alarm"), "cell": ("wrong_cell",)}.get(sense, ()):
             label = key.replace("_", " ").capitalize()
             fields.slider(label, ("sensors", key), getattr(sensors, key), _tip(Sensors, key))
+        has_items = any(tile.is_item for tile in spec.legend.values())
+        if has_items and imgui.checkbox("It knows what it carries", sensors.carried)[0]:
+            fields.set(("sensors", "carried"), not sensors.carried)
 
     def _draw_sight(self, spec: GridSpec) -> None:
         fields, sight, grid = self._fields, spec.sight, self._preview.grid

@@ -22,15 +22,22 @@ map = '''
 ###########
 '''
 
-# Other characters, each with any of: name, colour, reward, ends, restart, goal, wall, symbol.
+# Other characters, each with any of: name, colour, reward, ends, restart, goal, wall, symbol,
+# once, key, door, wind.
 [legend]
 O = {{ name = "pit", ends = true }}
 # C = {{ name = "cliff", reward = -10, restart = true }}
 # M = {{ symbol = "meat" }}  # a shelf; goal = "meat", above the map, makes it the goal
+# "$" = {{ reward = 0.5, once = true }}  # taken once in an episode
+# K = {{ key = "red" }}
+# D = {{ door = "red" }}  # a wall until the key is held
+# "^" = {{ wind = [0, -1] }}  # a step from here ends one cell further up
+# B = {{ reward = {{ mean = -0.1, sd = 1 }} }}  # drawn afresh each time
 
 [motion]
 slip = 0.0  # the chance of going sideways, half to each side
 # headings = true  # face a way, and go forward or turn
+# For eight moves in place of four, write diagonals = true.
 
 # The agent observes its cell. To make it feel for walls instead:
 [sensors]

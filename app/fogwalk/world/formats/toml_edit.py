@@ -64,5 +64,8 @@ def _place_for_new_key(text: str, keys: list[str]) -> int:
 
 
 def _inline(entries: dict[str, Any]) -> Item:
-    pairs = (tomlkit.dumps({key: value}).strip() for key, value in entries.items())
+    inner = {
+        key: _inline(each) if isinstance(each, dict) else each for key, each in entries.items()
+    }
+    pairs = (tomlkit.dumps({key: value}).strip() for key, value in inner.items())
     return tomlkit.value(f"{{ {', '.join(pairs)} }}")

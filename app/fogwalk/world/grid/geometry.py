@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from fogwalk.arrays import Bools, Ints
-from fogwalk.world.core.spec import AROUND, COMPASS, Motion, Tile
+from fogwalk.formatting import figure
+from fogwalk.world.core.spec import AROUND, COMPASS, Motion, Tile, mean_and_sd
 from fogwalk.world.grid.items import Items
 from fogwalk.world.grid.line_of_sight import ALL_ROUND, FLOOR, UNSEEN, WALL, Sight
 from fogwalk.world.grid.motion import goes_by_sides
@@ -268,6 +269,19 @@ class Grid:
             "wind": tile.wind,
         }
         return tile.name or tile.symbol or next(filter(kinds.get, kinds), self.chars[index])
+
+    def tile_effects(self, index: int) -> list[str]:
+        """What a legend says of a tile, besides its name."""
+        tile = self.tiles[index]
+        (mean, sd), (x, y) = mean_and_sd(tile.reward), tile.wind or (0, 0)
+        pushes = [(x, "right"), (-x, "left"), (y, "down"), (-y, "up")]
+        effects = {
+            figure(mean) + f" ± {figure(sd)}" * bool(sd): mean or sd,
+            "once": tile.once and not tile.key,
+            "pushes " + " and ".join(f"{far} {way}" for far, way in pushes if far > 0): x or y,
+            "back to the start": tile.restart,
+        }
+        return [words for words, is_so in effects.items() if is_so]
 
     def readings(self, observation: int) -> tuple[bool, ...] | None:
         """Whether each of `sensed_walls` reported a wall. None if that is not what was observed."""

@@ -19,6 +19,11 @@ _EVENTS = ("", ", blown", ", picked up", ", blown, picked up")
 _WAY_OF = np.array([[7, 0, 1], [6, -1, 2], [5, 4, 3]])  # by [dy + 1, dx + 1]
 
 
+def is_blown(kind: str) -> bool:
+    """Whether an outcome of this name leaves the agent where the wind carried it."""
+    return "blown" in kind and not kind.endswith(_STOPS[_SENT_BACK])
+
+
 def neighbours(grid: Grid, *, diagonals: bool = False) -> Ints:
     """[place, direction]: the place that a step enters, or -1 if it is blocked.
 
