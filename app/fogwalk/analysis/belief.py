@@ -97,7 +97,8 @@ class BeliefFilter:
         shown_by, chance = self._seen_from.indices[column], self._seen_from.data[column]
         at = np.minimum(shown_by.searchsorted(sensor_rows), len(shown_by) - 1)
         weights = weights * chance[at] * (shown_by[at] == sensor_rows)
-        return weights * self._chance_of_sighting(states, step)
+        weights *= self._chance_of_sighting(states, step)
+        return weights
 
     def _chance_of_sighting(self, states: Ints, step: int) -> Floats | float:
         """In proportion, the chance that from each state it notices just the instances it did."""
@@ -124,7 +125,7 @@ def _chance_of_reward(outcomes: Outcomes, each: Ints, reward: float, possible: B
     sd = np.zeros(len(each)) if outcomes.reward_sd is None else outcomes.reward_sd[each]
     is_exact, is_drawn = possible & (sd == 0) & (off == 0), possible & (sd > 0)
     if is_exact.any() or not is_drawn.any():
-        return is_exact.astype(np.float64)
+        return np.where(is_exact, 1.0, 0.0)
     logs = np.full(len(each), -np.inf)
     logs[is_drawn] = -((off[is_drawn] / sd[is_drawn]) ** 2) / 2 - np.log(sd[is_drawn])
     chances: Floats = np.exp(logs - logs.max())

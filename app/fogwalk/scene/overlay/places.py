@@ -46,7 +46,8 @@ def load_of(world: World, state: int) -> int:
 
 def carrying(world: World, states: Sequence[int], load: int) -> list[int]:
     """A cell's states with this load, and with whatever else it takes to stand there."""
-    grid, at = world.grid, np.array(states, np.int64)
+    at: Ints = np.array(states, np.int64)
+    grid = world.grid
     if grid and grid.items:
         at = grid.carrying(at, load | grid.items.least_load.ravel()[grid.state_cell[at]])
     return list(map(int, at))

@@ -31,8 +31,9 @@ def survey(grid: Grid) -> Survey:
     marked = grid.start if has_start else grid.goal
     # Pick-ups open no way, and each would double the work.
     grid = replace(grid, tiles=tuple(t.model_copy(update={"once": False}) for t in grid.tiles))
+    cells: Ints = np.arange(marked.size)
     if grid.is_plain:
-        steps, cells = step_graph(grid, marked, towards=not has_start), np.arange(marked.size)
+        steps = step_graph(grid, marked, towards=not has_start)
     elif found := _state_graph(grid, marked, towards=not has_start):
         steps, cells = found
     else:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from fogwalk.arrays import Bools, Ints
-from fogwalk.formatting import figure
+from fogwalk.formatting import figure, signed
 from fogwalk.world.core.spec import AROUND, COMPASS, Motion, Tile, mean_and_sd
 from fogwalk.world.grid.items import Items
 from fogwalk.world.grid.line_of_sight import ALL_ROUND, FLOOR, UNSEEN, WALL, Sight
@@ -130,7 +130,7 @@ class Grid:
     @cached_property
     def _further_counts(self) -> Ints:
         is_more = np.arange(self.loads)[:, None, None] != self.items.least_load
-        return self.state_count * (self._can_stand & is_more & ~self.ends)
+        return np.where(self._can_stand & is_more & ~self.ends, self.state_count, 0)
 
     @cached_property
     def state_place(self) -> Ints:
@@ -276,7 +276,7 @@ class Grid:
         (mean, sd), (x, y) = mean_and_sd(tile.reward), tile.wind or (0, 0)
         pushes = [(x, "right"), (-x, "left"), (y, "down"), (-y, "up")]
         effects = {
-            figure(mean) + f" ± {figure(sd)}" * bool(sd): mean or sd,
+            signed(mean) + f" ± {figure(sd)}" * bool(sd): mean or sd,
             "once": tile.once and not tile.key,
             "pushes " + " and ".join(f"{far} {way}" for far, way in pushes if far > 0): x or y,
             "back to the start": tile.restart,

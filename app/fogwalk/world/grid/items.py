@@ -80,7 +80,7 @@ class Items:
 
     @cached_property
     def changeable(self) -> Bools:
-        return (self.item_at != NO_ITEM) | (self.door_at != NO_ITEM)
+        return np.maximum(self.item_at, self.door_at) > NO_ITEM
 
     @cached_property
     def least_load(self) -> Ints:

@@ -146,7 +146,7 @@ def _blown(grid: Grid, reached: Ints, stepped: Ints) -> Ints:
     """By state, where the wind of its own cell leaves an agent that has moved to `reached`."""
     winds = np.array([tile.wind or (0, 0) for tile in grid.tiles], np.int8)
     tile = grid.tile_at.ravel()[grid.state_cell]
-    flying = np.flatnonzero(winds.any(axis=1)[tile])
+    flying = np.flatnonzero(np.count_nonzero(winds, axis=1)[tile])
     reached, left = reached.copy(), winds[tile[flying]]
     while len(flying):
         step = np.sign(left)
