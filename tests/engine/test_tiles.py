@@ -30,7 +30,7 @@ M = { symbol = "meat" }
 @pytest.mark.parametrize("seed", range(10))
 def test_exact_scores_match_play_on_mixed_tiles(seed):
     run = fw.Run(mixed(seed)[0], "random", seed)
-    exact = run.score()
+    exact = run.score(horizon=300)
     assert exact.error == 0
     run.advance(episodes=16_000)
     curve = run.curve

@@ -58,10 +58,11 @@ def noise_names(world: World) -> tuple[str, ...]:
 
 def sensed_so_far(moment: Moment, options: DrawOptions) -> Sensed:
     """While the step that ended an episode is being walked, it is that episode which shows."""
-    length, now = moment.episode_steps, (moment.state, moment.observation)
-    if options.progress < 1 and moment.steps:
+    length, now = moment.steps_here, (moment.state, moment.observation)
+    if options.progress < 1 and moment.last(1):
         last = moment.last(1)[0]
-        length, now = last.episode_step, (last.next_state, last.next_observation)
+        length = min(last.episode_step, moment.steps - moment.program.began)
+        now = (last.next_state, last.next_observation)
     moves = moment.last(length)
     columns = np.array([(m.state, m.observation, m.action, m.reward) for m in moves]).reshape(-1, 4)
     missing, whole = length - len(moves), options.episode
@@ -75,8 +76,8 @@ def sensed_so_far(moment: Moment, options: DrawOptions) -> Sensed:
 
 def last_move(moment: Moment) -> str:
     """What the agent did last and what it got, which it senses too."""
-    if not moment.steps:
-        return "The episode begins."
+    if not moment.last(1):  # at step 0, or just after a change of world
+        return "The episode goes on." if moment.episode_steps else "The episode begins."
     move = moment.last(1)[0]
     words = f"Took {moment.world.model.action_names[move.action]}: reward {figure(move.reward)}."
     if moment.episode_steps:

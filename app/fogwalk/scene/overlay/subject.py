@@ -81,7 +81,7 @@ def _load(moment: Moment | None, options: DrawOptions, *, hides_truth: bool) -> 
     grid = moment.world.grid if moment else None
     if not (moment and grid and grid.items) or (hides_truth and not grid.observes_load):
         return 0
-    is_ending = options.progress < 1 and moment.steps and not moment.episode_steps
+    is_ending = options.progress < 1 and not moment.episode_steps and moment.last(1)
     return int(grid.state_load[moment.last(1)[0].state if is_ending else moment.state])
 
 
