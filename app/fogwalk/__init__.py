@@ -11,11 +11,21 @@ if TYPE_CHECKING:
     from fogwalk.engine import Run
     from fogwalk.experiment.runner import run_experiment
     from fogwalk.world import load_world
+    from fogwalk.world.step_function import build_world
 
-__all__ = ["FogwalkError", "Run", "evaluate", "load_world", "run_experiment", "solve"]
+__all__ = [
+    "FogwalkError",
+    "Run",
+    "build_world",
+    "evaluate",
+    "load_world",
+    "run_experiment",
+    "solve",
+]
 
 _HOMES = {
     "Run": "engine",
+    "build_world": "world.step_function",
     "evaluate": "analysis.policy_evaluation",
     "load_world": "world",
     "run_experiment": "experiment.runner",

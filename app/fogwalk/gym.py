@@ -113,6 +113,8 @@ class WorldEnv(gymnasium.Env[Any, int]):
 
         scene = self._scene = self._scene or Scene(self.world, load_theme("light"), scale=0.8)
         look, moment = DrawOptions(legend=False), self._env.moment() if self._env else None
+        if moment and moment.world is not scene.world:  # it has `[[changes]]`
+            scene.set_world(moment.world)
         height = scene.height_for(_FRAME_WIDTH, None, look)
         surface = pygame.Surface((_FRAME_WIDTH, height + height % 2), 0, 32)  # even, for video
         scene.draw(surface, moment, look)
@@ -127,10 +129,10 @@ class WorldEnv(gymnasium.Env[Any, int]):
 
 
 def _space(world: World, observe: str) -> gymnasium.Space[Any]:
+    if not isinstance(observe, str) or observe not in ("number", "view"):
+        refuse("observe", "'number' or 'view'", observe)
     if observe == "number":
         return gymnasium.spaces.Discrete(world.model.observations)
-    if observe != "view":
-        raise FogwalkError(f"observe must be 'number' or 'view', not {observe!r}.")
     if not (world.grid and world.grid.has_sight):
         raise FogwalkError(
             f"{world.name} has no view to observe. Give a map symbols, or a radius under [sight]."

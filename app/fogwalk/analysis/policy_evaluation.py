@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from fogwalk.analysis.infinite_horizon import score_unending
 from fogwalk.analysis.markov_chain import GOAL, REWARD, Chain, situations_of
 from fogwalk.analysis.metrics import Score, score_of
+from fogwalk.arguments import checked
 from fogwalk.arrays import Floats
 from fogwalk.errors import FogwalkError
 from fogwalk.world import Model, World, load_world
@@ -22,6 +23,7 @@ _MOST_WORK = 2e10  # multiplications; about a minute
 _STEP_OVERHEAD = 10_000  # what a turn of the loop costs, in multiplications
 
 
+@checked
 def evaluate(
     world: World | str | PathLike[str], policy: ArrayLike | None = None, horizon: int | None = None
 ) -> Score:

@@ -18,6 +18,8 @@ from fogwalk.scene.graph.painter import GraphPainter
 from fogwalk.scene.grid.known import known_keys
 from fogwalk.scene.grid.layout import GridLayout
 from fogwalk.scene.grid.painter import GridPainter
+from fogwalk.scene.grid.placed_layout import PlacedLayout
+from fogwalk.scene.grid.placed_painter import PlacedPainter
 from fogwalk.scene.legend import Key, Legend, fill_keys, text_size
 from fogwalk.scene.overlay.options import DrawContext, DrawOptions
 from fogwalk.scene.overlay.places import Place
@@ -26,6 +28,7 @@ from fogwalk.scene.overlay.subject import Subject, subject_of
 from fogwalk.scene.painter import Layer, Painter
 from fogwalk.scene.panes import Contents, Panes
 from fogwalk.world import World
+from fogwalk.world.placement import Placement
 
 __all__ = ["DrawOptions", "Scene"]
 
@@ -46,7 +49,8 @@ class Scene:
     def set_world(self, world: World) -> None:
         """Show another world from where the camera is now."""
         self.world = world
-        self._layout = GridLayout(world) if world.grid else GraphLayout(world)
+        mapless = PlacedLayout if isinstance(world.graph, Placement) else GraphLayout
+        self._layout: GridLayout | GraphLayout = GridLayout(world) if world.grid else mapless(world)
         self.camera.extent = self._layout.extent
         self._cached_painter: tuple[object, Painter] | None = None
         self._subject = Subject()
@@ -203,7 +207,9 @@ class Scene:
         setting = area.size, camera.origin, camera.unit, self.theme, self.scale
         if self._cached_painter is None or self._cached_painter[0] != setting:
             context = DrawContext(area.size, camera, self.theme, self.scale)
-            if isinstance(self._layout, GridLayout):
+            if isinstance(self._layout, PlacedLayout):
+                self._cached_painter = setting, PlacedPainter(self._layout, context)
+            elif isinstance(self._layout, GridLayout):
                 self._cached_painter = setting, GridPainter(self._layout, context)
             else:
                 self._cached_painter = setting, GraphPainter(self._layout, context)

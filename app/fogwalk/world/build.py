@@ -27,6 +27,7 @@ from fogwalk.world.formats.endings import wrong_ending
 from fogwalk.world.formats.gridworld import grid_world
 from fogwalk.world.formats.moving_ai import notes_on, read_map, with_default_ends
 from fogwalk.world.formats.state_graph import graph_world
+from fogwalk.world.formats.table_file import read_table_file, table_world
 from fogwalk.world.grid.names import parse_cell
 from fogwalk.world.grid.parse import check_spaces, split_rows
 from fogwalk.world.world import World
@@ -94,6 +95,8 @@ class _Reading:
             case "map":
                 world = self._native(read_map(self._text))
                 return world and replace(world, notes=[*notes_on(world), *world.notes])
+            case "tables":
+                return table_world(read_table_file(self._text), self._source, self._findings)
             case "pomdp":
                 tables = read_tables(self._text, refuses_doubt=self._refuses_doubt)
                 return imported_world(tables, self._source, self._findings)
@@ -144,7 +147,7 @@ class _Reading:
         return TomlPlaces(self._text)
 
     def _place(self, finding: Finding) -> Diagnostic:
-        is_imported = self._source.format in ("map", "pomdp")
+        is_imported = self._source.format in ("map", "pomdp", "tables")
         if is_imported or (finding.path and finding.path[0] in self._options):
             return Diagnostic(finding.message)
         offset: int | None = None

@@ -6,6 +6,7 @@ from typing import Any
 
 import tomlkit
 
+from fogwalk.arguments import as_path
 from fogwalk.errors import FogwalkError
 from fogwalk.overwrite_guard import exporting
 from fogwalk.world.build import options_of, tidy
@@ -13,19 +14,24 @@ from fogwalk.world.core.source import WorldSource
 from fogwalk.world.core.spec import GridSpec
 from fogwalk.world.formats.cassandra.write import pomdp_text
 from fogwalk.world.formats.moving_ai import read_map, with_default_ends
+from fogwalk.world.formats.table_file import read_table_file, table_text
 from fogwalk.world.formats.toml_edit import map_literal, with_value
 from fogwalk.world.grid.parse import split_rows
 from fogwalk.world.world import World
 
 
-def convert_world(world: World, path: Path, *, force: bool = False) -> None:
-    """Write a .pomdp or a .toml file, by the path's ending."""
+def convert_world(world: World, path: str | Path, *, force: bool = False) -> None:
+    """Write a .pomdp, .toml or .tables file, by the path's ending."""
+    path = as_path("path", path)
     suffix = path.suffix.lower()
-    if suffix not in (".pomdp", ".toml"):
-        raise FogwalkError(f"Cannot convert to '{path.name}'. End the name in .toml or .pomdp.")
+    own, own_text = (
+        (".tables", _tables_text) if world.source.format == "tables" else (".toml", toml_text)
+    )
+    if suffix not in (own, ".pomdp"):
+        raise FogwalkError(f"Cannot convert to '{path.name}'. End the name in {own} or .pomdp.")
     if world.path and path.exists() and world.path.exists() and path.samefile(world.path):
         raise FogwalkError(f"{path} is the world's own file. Choose another name.")
-    pieces = pomdp_text(world) if suffix == ".pomdp" else [toml_text(world.source)]
+    pieces = pomdp_text(world) if suffix == ".pomdp" else [own_text(world.source)]
     with exporting(path, str(world.path or world.source.file_name), force) as file:
         file.writelines(piece.encode() for piece in pieces)
 
@@ -43,6 +49,12 @@ def toml_text(source: WorldSource) -> str:
     for key, value in options.items():
         text = with_value(text, (key,), value)
     return text
+
+
+def _tables_text(source: WorldSource) -> str:
+    file = read_table_file(source.text)
+    written = {key: getattr(file, key) for key in file.model_fields_set}
+    return table_text(written | options_of(source, on_grid=False) | source.settings)
 
 
 def _from_moving_ai(source: WorldSource, options: dict[str, Any]) -> tuple[str, dict[str, Any]]:

@@ -1,7 +1,7 @@
 """Finding and reading world files."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,15 +9,22 @@ from typing import Any
 from pydantic import ValidationError
 
 from fogwalk import paths
+from fogwalk.arguments import as_path, checked, is_whole
 from fogwalk.errors import FogwalkError, suggest
 from fogwalk.world.build import build_world, tidy
 from fogwalk.world.core import limits
 from fogwalk.world.core.source import Place, WorldSource
+from fogwalk.world.formats import table_file
 from fogwalk.world.formats.endings import FORMATS, format_of
+from fogwalk.world.gym_table import environment_world, is_environment, time_limit
 from fogwalk.world.t_maze import t_maze_named
 from fogwalk.world.world import World
 
-_WANTED = {"step_limit": "a whole number", "ends": "a list of names", "observe_start": "a bool"}
+_WANTED = {
+    "step_limit": "a whole number",
+    "ends": "a list of names",
+    "discount": "a number from 0 to 1",
+}
 
 
 def list_worlds() -> dict[str, Path]:
@@ -35,10 +42,10 @@ def is_bundled(path: Path) -> bool:
 
 
 def find_world(name_or_path: str | os.PathLike[str]) -> Path:
+    path = as_path("world", name_or_path, "a world's name, a path or a Gymnasium environment")
     known, text = list_worlds(), os.fspath(name_or_path)
     if isinstance(name_or_path, str) and tidy(text) in known and not os.path.isfile(text):  # noqa: PTH113
         return known[tidy(text)]
-    path = Path(os.path.expanduser(text))  # noqa: PTH111
     if os.path.isfile(path):  # noqa: PTH113
         return path
     if os.path.isdir(path):  # noqa: PTH112
@@ -47,14 +54,15 @@ def find_world(name_or_path: str | os.PathLike[str]) -> Path:
 
 
 def read_text(path: Path) -> str:
+    kind = FORMATS.get(path.suffix.lower())
+    most = (table_file.MOST_BYTES if kind == "tables" else limits.FILE_BYTES) // 2**20
     try:
-        if (size := path.stat().st_size) > limits.FILE_BYTES:
-            most = limits.FILE_BYTES // 2**20
+        if (size := path.stat().st_size) > most * 2**20:
             raise FogwalkError(
                 f"{path} is {size / 2**20:.0f} MB. The most that can be read is {most} MB."
             )
         # Old .pomdp files have comments in all sorts of encodings, and only ASCII outside them.
-        errors = "replace" if FORMATS.get(path.suffix.lower()) == "pomdp" else "strict"
+        errors = "replace" if kind == "pomdp" else "strict"
         return path.read_text(encoding="utf-8-sig", errors=errors)
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
@@ -65,16 +73,18 @@ def read_text(path: Path) -> str:
         raise FogwalkError(f"Cannot read {path}: {error.strerror}.") from error
 
 
+@checked
 def load_world(
-    name_or_path: str | os.PathLike[str],
+    name_or_path: Any,
     *,
-    goal: Place | None = None,
-    start: Place | None = None,
+    goal: Place | int | None = None,
+    start: Place | int | Mapping[Any, float] | None = None,
     step_limit: int | None = None,
-    ends: Sequence[str] = (),
+    ends: Sequence[Any] = (),
     observe_start: bool = False,
+    discount: float | None = None,
 ) -> World:
-    """A bundled or user world by name, or a .toml, .txt, .pomdp, .mdp or .map file.
+    """A bundled or user world by name, a world file, or a Gymnasium environment with a table `P`.
 
     `t-maze-20` is the T-maze with a corridor of 20 cells, and likewise for any length.
 
@@ -83,7 +93,10 @@ def load_world(
     .pomdp file's episodes begin with an observation drawn from O.
     """
     ends = (ends,) if isinstance(ends, str) else ends
-    options = {"goal": goal, "start": start, "step_limit": step_limit, "ends": ends}
+    options: dict[str, Any] = {"goal": goal, "start": start, "step_limit": step_limit, "ends": ends}
+    options["discount"] = discount
+    if is_environment(name_or_path):
+        return _from_environment(name_or_path, options)
     if text := _generated(name_or_path):
         name = f"{name_or_path}.toml"
         return build_world(_source(name, text=text, observe_start=observe_start, **options))
@@ -91,6 +104,28 @@ def load_world(
     source = read_source(path, observe_start=observe_start, **options)
     world = build_world(source, path.name if is_bundled(path) else str(path))
     return replace(world, path=path.absolute())
+
+
+def _from_environment(env: Any, options: dict[str, Any]) -> World:
+    """Its states may also be given by number."""
+    own = getattr(getattr(env, "unwrapped", env), "world", None)
+    if not isinstance(own, World):
+        start = None if isinstance(options["start"], str) else options.pop("start")
+        world = environment_world(env, options.pop("discount"), start)
+    else:
+        world = own
+        if options["step_limit"] is None and (limit := time_limit(env, own.name)):
+            options["step_limit"] = min(limit, own.step_limit)
+
+    def named(place: Any) -> Any:
+        is_number = is_whole(place) and 0 <= place < world.model.states
+        return world.model.state_names[place] if is_number else place
+
+    if isinstance(options["ends"], list | tuple):
+        options["ends"] = [*map(named, options["ends"])] or None
+    options |= {key: named(options.get(key)) for key in ("goal", "start")}
+    given = {key: value for key, value in options.items() if value is not None}
+    return build_world(_source(**dict(world.source) | given), world.name) if given else world
 
 
 def _generated(name: str | os.PathLike[str]) -> str | None:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fogwalk.arguments import check_functions, check_number, refuse, shown
+from fogwalk.arguments import check_number, checked, refuse, shown
 from fogwalk.config.diagnostics import SUM_TOLERANCE, sums_to_one
 from fogwalk.errors import FogwalkError
 from fogwalk.world import build
@@ -31,9 +31,10 @@ _OUTCOMES = "a list of outcomes, such as [(chance, next_state, reward, ends)]"
 _HASHABLE = "Use a tuple in place of a list or an array, and a frozenset in place of a set."
 
 
+@checked
 def build_world(
-    start: Hashable | Mapping[Any, float],
-    actions: Sequence[str],
+    start: Any,
+    actions: Any,
     step: StepFunction,
     observe: Callable[[Any], Any] | None = None,
     place: Callable[[Any], tuple[float, float] | None] | None = None,
@@ -44,13 +45,10 @@ def build_world(
 ) -> World:
     """The world of all the states that `step` can reach from `start`, a state or {state: chance}.
 
-    `step(state, action)` returns [(chance, next_state, reward, ends), ...], where `ends` is False,
-    True or "goal". `observe(state)` returns a name or {name: chance}; without it the agent observes
-    the state. `place(state)` returns the cell (x, y) to draw it in.
+    `actions` lists names. `step(state, action)` returns [(chance, next_state, reward, ends), ...],
+    where `ends` is False, True or "goal". `observe(state)` returns a name or {name: chance};
+    without it the agent observes the state. `place(state)` returns the cell (x, y) to draw it in.
     """
-    if not callable(step):
-        refuse("step", "a function of a state and an action", step)
-    check_functions(observe=observe, place=place)
     settings = checked_settings(name, discount, step_limit)
     explorer = Explorer(actions, step)
     tables = explorer.tables(start)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from fogwalk.arguments import checked
 from fogwalk.arrays import Ints
 from fogwalk.config.diagnostics import Findings
 from fogwalk.errors import FogwalkError, suggest
@@ -19,6 +20,7 @@ from fogwalk.world.grid.geometry import Grid
 from fogwalk.world.grid.names import parse_cell
 from fogwalk.world.grid.symbols import Symbols
 from fogwalk.world.grid.views import ObservedViews
+from fogwalk.world.placement import Placement
 from fogwalk.world.shortest_paths import steps_to_goal
 
 _LEAST_STEP_LIMIT = 1000
@@ -70,6 +72,7 @@ class World:
         steps = self.steps_to_goal[self.model.start > 0]
         return int(steps[steps > 0].min()) if (steps > 0).any() else None
 
+    @checked
     def at(self, step: int) -> "World":
         """What the file's `[[changes]]` have made of it once a run has taken this many steps."""
         first = self.as_read or self
@@ -83,6 +86,14 @@ class World:
             for done, (_, world) in enumerate(self.changes, 1)
         ]
 
+    @checked
+    def save(self, path: str | Path, *, force: bool = False) -> None:
+        """Write it in the format that the path's ending names: .tables, .toml or .pomdp."""
+        from fogwalk.world.convert import convert_world
+
+        convert_world(self, path, force=force)
+
+    @checked
     def states_at(self, place: Place) -> Ints:
         """The states of a cell, such as "12,7" or (12, 7), or the state with this name.
 
@@ -92,6 +103,10 @@ class World:
         if isinstance(place, str) and place in names and not (self.grid and parse_cell(place)):
             return np.array([names.index(place)])
         if self.grid is None:
+            cell = parse_cell(place) if isinstance(place, str) else place
+            drawn = self.graph
+            if cell and isinstance(drawn, Placement) and len(found := drawn.states_in(*cell)):
+                return found
             raise FogwalkError(f"There is no state '{place}'. {suggest(str(place), names)}")
         cell = parse_cell(place) if isinstance(place, str) else place
         if cell is None:

@@ -20,6 +20,7 @@ from fogwalk.analysis.solver.policy import Policy
 from fogwalk.analysis.solver.process import Process
 from fogwalk.analysis.solver.search import BeliefSearch
 from fogwalk.analysis.solver.sweeps import Kernel
+from fogwalk.arguments import checked
 from fogwalk.errors import FogwalkError
 from fogwalk.formatting import figure
 from fogwalk.world import Model, World, load_world
@@ -194,6 +195,7 @@ class Solver:
         return Policy(vectors, actions, digest_of(self._model))
 
 
+@checked
 def solve(
     world: Source,
     seconds: float = 1.0,

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, SerializerFunctionWrapHandler
 
 from fogwalk.world.core import limits
 
-Format = Literal["toml", "text", "pomdp", "map"]
+Format = Literal["toml", "text", "pomdp", "map", "tables"]
 Place = str | tuple[int, int]
 SETTINGS = ("discount", "slip", "step_reward")
 _FORMAT_1 = ("text", "format", "file_name", "goal", "start", "step_limit", "ends")

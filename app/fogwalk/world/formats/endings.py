@@ -12,6 +12,7 @@ FORMATS: dict[str, Format] = {
     ".pomdp": "pomdp",
     ".mdp": "pomdp",
     ".map": "map",
+    ".tables": "tables",
 }
 _UNREADABLE = {
     ".pomdpx": "POMDPX (XML) files cannot be read. Convert it to .pomdp.",
@@ -21,6 +22,7 @@ _UNREADABLE = {
 }
 # Each format's tell-tale text, its name and its ending. The first that fits is taken.
 _SIGNS: dict[Format, tuple[str, str, str]] = {
+    "tables": (r'\A\s*\{\s*"fogwalk_tables"', "a world written from Python", ".tables"),
     "toml": (r"^[ \t]*(map|actions)[ \t]*=", "a world file with keys", ".toml"),
     "pomdp": (r"^[ \t]*(states|discount)[ \t]*:[ \t]*[\w.]", "a POMDP or an MDP", ".pomdp"),
     "map": (r"^[ \t]*(type[ \t]+octile|height[ \t]+\d+[ \t]*$)", "a Moving AI map", ".map"),
