@@ -29,6 +29,15 @@ noise_symbols = 2
 [motion]
 slip = 0.2
 """
+_OPENED = SHOP.replace("#.##.B.#", "#.#..B.#")
+EDITED_SHOPS = [
+    SHOP,
+    _OPENED,
+    SHOP.replace("#S.....#", "#S..#..#").replace("#.##.B.#", "#.#..B.#"),
+    SHOP.replace("#S.....#", "#S....F#"),  # one more instance
+    "discount = 0.8" + SHOP.replace("slip = 0.2", "slip = 0"),
+    f"{SHOP}[[changes]]\nat_step = 2000\nmap = {_OPENED.split('map = ')[1].split('[legend]')[0]}",
+]
 
 
 @cache

@@ -10,7 +10,7 @@ import pytest
 import fogwalk as fw
 from fogwalk.engine.replay import history, replayer
 from fogwalk.engine.state.curve import SINGLE_EPISODES
-from tests.runs import BUNDLED, shop_run
+from tests.runs import BUNDLED, EDITED_SHOPS, shop_run, world_from
 
 
 @pytest.fixture(autouse=True)
@@ -23,11 +23,13 @@ def short_chunks(monkeypatch):
 
 def intervene(run, dice):
     adjustable = [key for key in ("epsilon", "trace_decay") if key in run.params]
-    match dice.randrange(3):
+    match dice.randrange(4):
         case 0 if adjustable:
             run.set_params(**{dice.choice(adjustable): dice.random()})
         case 1:
             run.move(dice.choice(["1,4", "6,2", "4,3"]))
+        case 2:
+            run.change_world(world_from(dice.choice(EDITED_SHOPS)))
         case _:
             run.steer(dice.randrange(4))
 
@@ -40,6 +42,8 @@ def straight(agent, seed, interventions, step):
         run.advance(steps=each.step - run.steps)
         if each.kind == "retune":
             run.set_params(**each.params)
+        elif each.kind == "world":
+            run.change_world(each.world)
         else:
             run.steer(each.action) if each.kind == "steer" else run.move(each.state)
     run.advance(steps=step - run.steps)

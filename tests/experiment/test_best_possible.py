@@ -34,9 +34,9 @@ def test_a_claim_must_hold_at_both_bounds(run):
     assert "qmdp (given the model)" in page and "random (given" not in page
 
     results = report.results
-    chance = results.yardsticks[0, True].uniform.value
+    chance = results.yardsticks[0, True, 0].uniform.value
     for band, verdict in [(Band(chance, 9), "undecided"), (Band(0, chance), "does not hold")]:
-        vars(results.yardsticks[0, True]).update(best_possible=band)
+        vars(results.yardsticks[0, True, 0]).update(best_possible=band)
         assert judge_claims(results)[0].verdict == verdict
 
 

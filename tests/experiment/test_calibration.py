@@ -32,7 +32,7 @@ def decided_shares(plan, repeats, pool):
     rows = [Job(arms[:1], seed)()[0].outcome for seed in range(pool)]
     world, rng = world_of(task.world), np.random.default_rng(0)
     levels = {
-        (0, each != "training"): yardsticks(world, task.horizon(each))
+        (0, each != "training", 0): yardsticks(world, task.horizon(each))
         for each in task.schedule.policies
     }
     decided = np.zeros(len(plan.claims))

@@ -118,7 +118,7 @@ def test_charts_survive_any_numbers(plan, levels):
     agents = [{ agent = "q-learning", sweep = { alpha = [1e-320, 1] } }]
     """
     results = Results(plan(text))
-    results.yardsticks[0, False] = yardsticks(load_world("cliff"), 20)
+    results.yardsticks[0, False, 0] = yardsticks(load_world("cliff"), 20)
     for arm, level in zip(results.plan.arms.values(), levels, strict=True):
         for seed in results.plan.seeds:
             results.add(Finished(arm.index, seed, np.full(arm.width, level / (1 + 0.1 * seed))))

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from fogwalk import Run
+from fogwalk.scene.overlay.places import place_at
 from fogwalk.window.session import driver
 from fogwalk.window.storage import autosave
 
@@ -164,3 +165,52 @@ def test_a_stuck_run_is_kept_up_to_its_stuck_step(open_app, room, tmp_path, monk
         assert 39 <= run.steps <= 50 and run.moment().tables["counts"].sum() == run.steps
     finally:
         trap.unlink()
+
+
+def test_saving_the_map_keeps_the_run_and_can_be_rewound_and_undone(open_app, room):
+    window = open_app(room, steps=2000)
+    episodes = window.moment.episodes
+    room.write_text(MAP.replace(".#..", "...."))
+    window.wait_for(lambda: window.moment.world.model.states == 12)
+    assert (window.moment.steps, len(window.moment.curve)) == (2000, episodes)
+    window.press(",")
+    window.frame(60)  # in which the file is looked at again
+    assert (window.moment.world.model.states, window.moment.furthest) == (11, 2000)
+    window.press("ctrl+z")
+    window.frame(60)
+    assert (window.moment.world.model.states, window.moment.changes) == (11, [])
+
+
+def test_an_edit_that_changes_the_actions_starts_afresh_and_says_so(open_app, room):
+    window = open_app(room, steps=100)
+    room.write_text(MAP + "[motion]\nheadings = true\n")
+    window.wait_for(lambda: window.moment.world.model.actions == 3)
+    assert window.moment.steps == 0
+    assert any("cannot go on" in toast.words for toast in window.bench.messages.toasts)
+
+
+def test_a_slider_changes_the_world_of_both_runs_and_outlives_an_edit(open_app, room):
+    window = open_app(room, steps=100, size=(1600, 1200))
+    window.click("world slip")
+    slip = window.moment.world.source.slip
+    assert 0.4 < slip < 0.6 and window.moment.steps == 100
+    window.choose("Compare with…", "sarsa")
+    window.click("world discount")
+    room.write_text(MAP.replace(".#..", "...."))
+    window.wait_for(lambda: window.moment.world.model.states == 12)
+    for view in window.session.views:
+        source = view.moment.world.source
+        assert (source.slip, view.moment.steps, len(view.moment.changes)) == (slip, 100, 3)
+        assert view.moment.learner.gamma == source.discount < 0.6
+    window.press("ctrl+r")
+    assert (window.moment.steps, window.moment.world.source.slip) == (0, slip)
+
+
+def test_the_debugger_follows_a_change_that_removes_the_selected_cell(open_app, room):
+    window = open_app(room, steps=500)
+    window.bench.selected = place_at(window.moment.world, 3, 1)
+    room.write_text("map = '''\nS.G\n...\n'''\n")
+    for tab in "234561":
+        window.press(f"alt+{tab}")
+        window.wait_for(lambda: window.moment.world.model.states == 6)
+    assert window.bench.selected is None and window.shows("Step 500")

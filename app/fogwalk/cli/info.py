@@ -65,7 +65,7 @@ def check(options: WorldOptions, as_json: Json = False) -> None:
     world = options.world()
     model = world.model
     tell(world.notes)
-    result = {
+    result: dict[str, object] = {
         "name": world.name,
         "states": model.states,
         "actions": model.actions,
@@ -75,7 +75,21 @@ def check(options: WorldOptions, as_json: Json = False) -> None:
         "goal": _goal(world),
         "shortest_path": world.shortest_path if as_json else _shortest_path(world),
     }
+    if world.changes and as_json:
+        result["changes"] = [
+            {"at_step": step, "states": later.model.states, "shortest_path": later.shortest_path}
+            for step, later in world.changes
+        ]
+    for step, later in () if as_json else world.changes:
+        facts = f"{later.model.states:,} states, shortest path {_shortest_path(later)}"
+        result[f"after step {step:,}"] = facts
     print_result(result, as_json)
+
+
+def notes_on_changes(world: "World", step: int) -> list[str]:
+    if not (world.changes or world.as_read):
+        return []
+    return [f"The world changes during a run. These figures are for it as it is at step {step:,}."]
 
 
 def _goal(world: "World") -> str | None:
@@ -139,7 +153,8 @@ def evaluate(
     if run:
         label = f"{run.agent.labelled(run.spec.title)}, {'greedy' if greedy else 'as it acts'}"
     score = score or yardsticks.uniform
-    tell([*world.notes, *(f"{label}: {note}" for note in score.notes), *yardsticks.notes])
+    tell([*world.notes, *notes_on_changes(world, run.steps if run else 0)])
+    tell([*(f"{label}: {note}" for note in score.notes), *yardsticks.notes])
 
     def with_best_possible() -> baselines.Yardsticks:
         best = BestPossible(world, horizon, yardsticks)

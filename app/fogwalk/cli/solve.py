@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
+from fogwalk.cli.info import notes_on_changes
 from fogwalk.cli.options import Json, WorldOptions, with_options
 from fogwalk.cli.output import Force, print_json, print_rows, tell
 from fogwalk.errors import FogwalkError
@@ -45,7 +46,7 @@ def solve(
     if out:
         solver.check_has_policy()
         _check_destination(out, world, force)
-    tell(world.notes)
+    tell([*world.notes, *notes_on_changes(world, 0)])
     latest: list[Bounds] = []
 
     def search(stop: "Callable[[float], bool]") -> None:

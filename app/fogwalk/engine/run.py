@@ -355,6 +355,14 @@ class Run:
         self.prepare()
         self._intervene(change)
 
+    def expect_changes_of(self, other: "Run") -> None:
+        """For a new run in the same world: it will meet the same changes at the same steps."""
+        changes = tuple(each for each in other.interventions if isinstance(each, ChangeWorld))
+        for change in changes:
+            self.spec.check_can_run_in(change.world)
+        self._history.timeline = replace(self._history.timeline, interventions=changes)
+        self._replayer.settle()
+
     def undo(self) -> bool:
         """Take back the last intervention, and bring back the future that it replaced."""
         if not self.can_undo:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -18,13 +19,13 @@ from fogwalk.experiment.execute.provenance import disagreement, own_agents, stal
 from fogwalk.experiment.execute.result_cache import ResultCache, opened_cache
 from fogwalk.experiment.plan.expand import plan_experiment
 from fogwalk.experiment.plan.model import Arm, Plan, PlannedTask
-from fogwalk.experiment.plan.runs import world_of
 from fogwalk.experiment.plan.spec import Scoring
 from fogwalk.experiment.report import tables
 from fogwalk.experiment.report.figures import FORMATS, draw_figure
 from fogwalk.experiment.report.html import report_html
-from fogwalk.experiment.stats.results import Results
+from fogwalk.experiment.stats.results import Results, YardstickKey
 from fogwalk.experiment.stats.verdicts import Judgement, judge_claims
+from fogwalk.world import World
 
 REPORT = "report.html"
 _MOST_SOLVER_WORK = 8 * BRIEF_WORK  # for all tasks together
@@ -86,11 +87,12 @@ def carry_out(
         resumed = results.done
         _measure_yardsticks(results, workers, progress)
         notices = _finish_runs(results, cache, workers, progress)
+        _ask_what_was_lost(results, workers)
         _search_best_possible(results, workers, progress)
         claims = judge_claims(results)
         _write(results, claims, cache.files, workers, progress)
         cache.files.remove_all_except(names)
-    return Report(folder, results, claims, resumed, notices + cache.files.notices)
+    return Report(folder, results, claims, resumed, notices + results.notices + cache.files.notices)
 
 
 def _recall(results: Results, cache: ResultCache) -> None:
@@ -123,38 +125,60 @@ def _measure_yardsticks(results: Results, workers: Workers, progress: Progress) 
         progress("Yardsticks", done, len(tasks))
 
 
-def _yardsticks_of(index: int, task: PlannedTask) -> dict[tuple[int, bool], Yardsticks]:
-    world = world_of(task.world)
-    horizons = {False: world.step_limit, True: task.schedule.horizon}
+def _yardsticks_of(index: int, task: PlannedTask) -> dict[YardstickKey, Yardsticks]:
     found = {}
-    for frozen, horizon in horizons.items():
+    for frozen, stage in product((False, True), range(len(task.changes) + 1)):
         with suppress(FogwalkError):  # too much work on a vast world; the report says so
-            found[index, frozen] = yardsticks(world, horizon)
+            found[index, frozen, stage] = yardsticks(*_world_and_horizon(task, frozen, stage))
     return found
+
+
+def _world_and_horizon(task: PlannedTask, frozen: bool, stage: int) -> tuple[World, int]:
+    world = task.world_after(stage)
+    return world, task.schedule.horizon if frozen else world.step_limit
+
+
+def _ask_what_was_lost(results: Results, workers: Workers) -> None:
+    """One run of each arm tells whether its agent comes through the changes of world whole."""
+    arms = [arm for arm in results.plan.arms.values() if arm.task.changes]
+    calls = (
+        partial(_lost_in, arm, results.plan.seeds[results.measured[arm.index].argmax()])
+        for arm in arms
+        if results.measured[arm.index].any()
+    )
+    results.notices = sorted({line for lines in workers.each_surely(calls) for line in lines})
+
+
+def _lost_in(arm: Arm, seed: int) -> list[str]:
+    run, schedule = (
+        arm.start(seed),
+        arm.task.schedule,
+    )
+    run.advance(arm.task.changes[-1], schedule.marks[-1] if schedule.unit == "episodes" else None)
+    lost = (line for program in run.moment().program.lineage() for line in program.notices)
+    return [f"{arm.variant.name} in {arm.task.group}. {line}" for line in lost]
 
 
 def _search_best_possible(results: Results, workers: Workers, progress: Progress) -> None:
     """After the runs, so that they need not wait for the solver."""
-    missing: dict[int, dict[bool, Yardsticks]] = {}
-    for (index, frozen), known in results.yardsticks.items():
-        if not known.best_possible:
-            missing.setdefault(index, {})[frozen] = known
-    work = min(BRIEF_WORK, _MOST_SOLVER_WORK // max(len(missing), 1))
     tasks = results.plan.tasks
-    calls = (partial(_with_bands, at, tasks[at], known, work) for at, known in missing.items())
+    missing: dict[int, dict[YardstickKey, Yardsticks]] = {}
+    for (index, frozen, stage), known in results.yardsticks.items():
+        if not known.best_possible and stage == results.changes_met(tasks[index]):
+            missing.setdefault(index, {})[index, frozen, stage] = known
+    work = min(BRIEF_WORK, _MOST_SOLVER_WORK // max(len(missing), 1))
+    calls = (partial(_with_bands, tasks[at], known, work) for at, known in missing.items())
     for done, found in enumerate(workers.each_surely(calls), 1):
         results.yardsticks.update(found)
         progress("Best possible", done, len(missing))
 
 
 def _with_bands(
-    index: int, task: PlannedTask, known: dict[bool, Yardsticks], work: int
-) -> dict[tuple[int, bool], Yardsticks]:
-    world = world_of(task.world)
-    horizons = {False: world.step_limit, True: task.schedule.horizon}
+    task: PlannedTask, known: dict[YardstickKey, Yardsticks], work: int
+) -> dict[YardstickKey, Yardsticks]:
     return {
-        (index, frozen): BestPossible(world, horizons[frozen], others).search(work)
-        for frozen, others in known.items()
+        key: BestPossible(*_world_and_horizon(task, *key[1:]), others).search(work)
+        for key, others in known.items()
     }
 
 

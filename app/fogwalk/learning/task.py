@@ -38,6 +38,7 @@ class Task:
         self.action_names = model.action_names
         self._action_marks = model.action_marks
         self._source = world.source.model_copy(update={"file_name": ""})
+        self._changes_to_come = len(world.changes)
         self._model = model if given_model else None
 
     @property
@@ -54,7 +55,7 @@ class Task:
 
     def has_world_of(self, other: "Task") -> bool:
         """Whether both are in the same world, unedited. It is meant for `inherit`."""
-        return self._source == other._source
+        return (self._source, self._changes_to_come) == (other._source, other._changes_to_come)
 
     def table(self, *axes: Axis | int, fill: float = 0.0, dtype: DTypeLike = float) -> NDArray[Any]:
         """An array with one axis for each of `axes`: a kind of thing, or a plain length."""

@@ -131,6 +131,8 @@ def _frames(
     for done in [0, *range(stride, length, stride), length]:
         run.seek(first + done, keep_asking)
         moment = run.moment()
+        if moment.world is not scene.world:
+            scene.set_world(moment.world)
         caption = f"{run.agent.labelled()} in {run.world.name}: episode {episode:,}, step {done:,}"
         if needs_episode(overlays) and done < length:  # by then, the next episode has begun
             so_far = run.episode_so_far()

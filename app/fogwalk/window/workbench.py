@@ -10,7 +10,7 @@ from fogwalk import paths
 from fogwalk.engine import AgentFault, Moment, Run
 from fogwalk.errors import FogwalkError
 from fogwalk.learning import AgentSpec
-from fogwalk.scene.overlay.places import Place, appearance
+from fogwalk.scene.overlay.places import Place, appearance, place_at, place_of
 from fogwalk.scene.overlay.registry import chosen_overlays, default_overlays, own_overlays
 from fogwalk.scene.overlay.values import tells_state
 from fogwalk.window.platform import clock
@@ -27,6 +27,7 @@ from fogwalk.window.ui.commands import Command
 from fogwalk.window.ui.dialogs import Dialogs
 from fogwalk.window.ui.file_dialog import FileDialog
 from fogwalk.window.ui.notifications import Message, Messages, Offer
+from fogwalk.world import World
 
 WATCH = "Watch"
 LONG_RUN = 100_000  # steps; the loss of fewer is not worth a word
@@ -147,8 +148,10 @@ class Workbench:
             self.messages.toast(words, "bad")
 
     def show(self, views: tuple[RunView, ...]) -> None:
-        earlier = self.session.views
+        earlier, was = self.session.views, self.session.moment and self.session.moment.world
         if not self.session.take(views):
+            if self.selected and self.session.moment and was is not self.session.moment.world:
+                self.selected = _same_place(self.selected, self.session.moment.world)
             return
         self.overlay_inputs.keep_only(views)
         for cause in ("fault", "file", "scene", "world file"):
@@ -192,6 +195,14 @@ class Workbench:
         _ = world.shortest_path, world.graph and world.graph.positions, appearance(world).chances
         for key in {"policy", "greedy"}.intersection(self.overlays):
             moment.policy(greedy=key == "greedy")
+
+
+def _same_place(place: Place, world: World) -> Place | None:
+    """In a world that has changed, whose states are numbered afresh."""
+    if place.cell:
+        return place_at(world, *place.cell)
+    names = world.model.state_names
+    return place_of(world, names.index(place.name)) if place.name in names else None
 
 
 class Mode:

@@ -103,7 +103,7 @@ class ChangeWorld(_Intervention):
         if before != after:
             raise CannotCarry(
                 f"The agent's actions are {', '.join(before)}, but {world.name} has "
-                f"{', '.join(after)}. Start a new run there."
+                f"{', '.join(after)}. That takes a new run."
             )
         try:
             spec.check_can_run_in(world.at(step))

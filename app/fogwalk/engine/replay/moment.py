@@ -164,6 +164,16 @@ class Moment:
         first, interventions = self.program.spec.world, self._timeline.interventions
         return list(world_changes(first, interventions, self.furthest))
 
+    @property
+    def last_world(self) -> World:
+        """The latest that the run has had, which lies ahead if it was rewound past a change."""
+        return self.changes[-1][1] if self.changes else self.world
+
+    def world_at(self, step: int) -> World:
+        """The one that the next step was taken in. Its observations may be numbered otherwise."""
+        earlier = [world for when, world in self.changes if when <= step]
+        return earlier[-1] if earlier else self.program.spec.world
+
     @cached_property
     def curve(self) -> Curve:
         """Up to the furthest step reached, which may lie ahead."""

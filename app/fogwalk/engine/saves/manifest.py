@@ -9,7 +9,7 @@ from fogwalk.engine.replay.interventions import Intervention
 from fogwalk.engine.run_spec import RunSpec
 from fogwalk.learning import AgentSpec
 from fogwalk.learning.handover import payload_from_json
-from fogwalk.world import WorldSource, build_world
+from fogwalk.world import World, WorldSource, build_world
 
 FORMAT = 2  # which added `memory` and changes of world. Other runs are still written in format 1
 
@@ -76,6 +76,12 @@ class Manifest(SavedSpec):
     open_bin: list[float] = Field(min_length=5, max_length=5)
     first: SavedState
     present: SavedState
+
+
+def fits_format_1(world: World) -> bool:
+    options = world.source.model_dump().keys() - {"text", "format", "file_name", "observe_start"}
+    is_old = world.source.format in ("toml", "text", "pomdp", "map") and not world.changes
+    return is_old and options == {"goal", "start", "step_limit", "ends"}
 
 
 def saved_name(path: str) -> str:

@@ -12,7 +12,14 @@ from numpy.typing import NDArray
 from fogwalk.engine.replay.interventions import ChangeWorld
 from fogwalk.engine.replay.replayer import Replayer
 from fogwalk.engine.saves.archive import CannotSave, write_members
-from fogwalk.engine.saves.manifest import FORMAT, Manifest, SavedSpec, SavedState, saved_name
+from fogwalk.engine.saves.manifest import (
+    FORMAT,
+    Manifest,
+    SavedSpec,
+    SavedState,
+    fits_format_1,
+    saved_name,
+)
 from fogwalk.engine.simulator import Simulator
 from fogwalk.engine.state import python_attributes
 from fogwalk.engine.state.layout import read_number
@@ -32,8 +39,7 @@ def _members(replayer: Replayer, attachments: Mapping[str, bytes]) -> Iterator[t
     program, timeline = present.program, history.timeline
     first = Simulator(program, history.origin.snapshot)
     is_changed = any(isinstance(each, ChangeWorld) for each in timeline.interventions)
-    world = program.spec.world
-    is_plain = not (program.spec.memory or is_changed or world.changes or world.source.settings)
+    is_plain = not (program.spec.memory or is_changed) and fits_format_1(program.spec.world)
     manifest = Manifest(
         format=1 if is_plain else FORMAT,
         written_by=f"Fogwalk {version('fogwalk')}",

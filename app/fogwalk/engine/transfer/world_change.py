@@ -39,14 +39,12 @@ class Carrier:
         old, program = old.copy(), old.program.followed_by(world, old.steps)
         before, after = old.program.world.model, program.world.model
         states = numbers_among(before.state_names, after.state_names)
-        place = _place_of(old, program.world, states)
-        is_ousted = place < 0 or bool(after.terminal[place] and not after.start[place])
-        if is_ousted:
+        if (place := place_in(program.world, old)) is None:
             old.cut_episode(self.log)
         is_unbegun = not old.number("episode_steps")
-        starts_again = is_ousted or (is_unbegun and not _start_alike(before, after, states))
+        starts_again = place is None or (is_unbegun and not _start_alike(before, after, states))
 
-        new = _with_env_of(old, program, states, max(place, 0))
+        new = _with_env_of(old, program, states, place or 0)
         notices = self._carry_agent(old, new, states)
         program.notices = [f"After the change at step {old.steps:,}: {n}" for n in notices or ()]
         if starts_again:
@@ -119,17 +117,19 @@ class Carrier:
         return copy
 
 
-def _place_of(old: Simulator, world: World, states: Ints) -> int:
-    """The agent's state in `world`, or -1. It stays on its cell even if its load must change."""
+def place_in(world: World, old: Simulator) -> int | None:
+    """The agent's state, if its episode can go on. It keeps its cell even if not its load."""
     state, before, grid = old.number("state"), old.program.world.grid, world.grid
-    if states[state] >= 0 or not (before and grid):
-        return int(states[state])
-    x, y = before.position(state)
-    if grid.cell_fault(x, y):
-        return -1
-    load = grid.items.load_of(old.program.world.model.state_names[state])
-    first = grid.first_states[load | grid.items.least_load[y, x], y, x]
-    return int(first + before.state_facing[state] * (grid.state_count[y, x] > 1))
+    name, model = old.program.world.model.state_names[state], world.model
+    if name in model.state_names:
+        place = model.state_names.index(name)
+    elif before and grid and not grid.cell_fault(*before.position(state)):
+        x, y = before.position(state)
+        first = grid.first_states[grid.items.load_of(name) | grid.items.least_load[y, x], y, x]
+        place = int(first + before.state_facing[state] * (grid.state_count[y, x] > 1))
+    else:
+        return None
+    return None if model.terminal[place] and not old.program.world.model.terminal[state] else place
 
 
 def _with_env_of(old: Simulator, program: Program, states: Ints, place: int) -> Simulator:

@@ -93,9 +93,11 @@ def _score_along_the_way(run: Run, schedule: Schedule) -> Floats:
     frozen = schedule.policies[1:]
     scores = np.full((len(frozen), len(schedule.marks), len(COLUMNS)), np.nan)
     has_greedy = "greedy" in frozen and not run.moment().greedy_refusal
-    scored_greedy = None
+    scored_greedy, world = None, run.world
     for point, mark in enumerate(schedule.marks):
         advance(run, schedule.unit, mark)
+        if run.world is not world:
+            scored_greedy, world = None, run.world
         for which, name in enumerate(frozen):
             if name == "greedy" and not has_greedy:
                 continue

@@ -21,7 +21,7 @@ from fogwalk.experiment.plan.spec import ClaimSpec, Control, FigureSpec, Selecti
 from fogwalk.learning import AgentBundle
 from fogwalk.learning.payload import Payload
 from fogwalk.learning.registry import GIVEN_THE_MODEL
-from fogwalk.world import WorldSource
+from fogwalk.world import World, WorldSource
 
 _VERSION = version("fogwalk")
 _ROW_FORMAT = 2  # raised whenever the numbers in a row change their meaning
@@ -65,9 +65,19 @@ class PlannedTask:
     def label(self) -> str:
         return f"{self.group}, {self.detail}" if self.detail else self.group
 
+    @property
+    def changes(self) -> list[int]:
+        """The steps at which its world changes, unless they come after the end of every run."""
+        steps = [step for step, _ in world_of(self.world).changes]
+        schedule = self.schedule
+        return [step for step in steps if schedule.unit != "steps" or step <= schedule.marks[-1]]
+
+    def world_after(self, changes: int) -> World:
+        return world_of(self.world).at([0, *self.changes][changes])
+
     def horizon(self, policy: Policy) -> int:
-        """The step at which this policy's episodes are cut."""
-        return world_of(self.world).step_limit if policy == "training" else self.schedule.horizon
+        """The step at which this policy's episodes are cut, in the end."""
+        return self.world_after(-1).step_limit if policy == "training" else self.schedule.horizon
 
 
 @dataclass(frozen=True, eq=False)

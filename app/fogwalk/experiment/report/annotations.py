@@ -27,20 +27,38 @@ def annotate(
     axes.annotate(text, at, offset, ("axes fraction", "data"), "offset points", **style)
 
 
-def mark_yardsticks(axes: Axes, panel: Panel, low: float, high: float) -> None:
+def mark_yardsticks(axes: Axes, panel: Panel, low: float, high: float, curves: bool) -> None:
     """Lines across a plot, labelled on its right."""
+    begin = _mark_changes(axes, panel) if curves else 0.0
     if best := panel.best_possible():
-        axes.axhspan(*best, **_BAND)
+        axes.axhspan(*best, begin, **_BAND)
     for label, level, number in _marks(panel, low, high):
         text = label.replace(" = ", " =\n").replace(" (", "\n(")
         if not low <= level <= high:
             text += f"\n{'↓' if level < low else '↑'} {number}"
         elif label != BEST_POSSIBLE:
-            axes.axhline(level, zorder=1, **_LINE)
+            axes.axhline(level, begin, zorder=1, **_LINE)
         at, offset = (1, min(max(level, low), high)), (3, _NOTE_LIFT * (level > high))
         annotate(
             axes, text, at, offset, va="center", annotation_clip=False, gid="yardstick", **_NOTE
         )
+
+
+def _mark_changes(axes: Axes, panel: Panel) -> float:
+    """And each earlier world's yardsticks. Returns the share of the width at the last change."""
+    begin, to_share = 0.0, axes.transScale + axes.transLimits
+    for stage, place in enumerate(panel.changes):
+        end = float(np.clip(to_share.transform((place, 1))[0], 0, 1))
+        axes.axvline(place, zorder=1, color=_LINE["color"], linewidth=0.5)
+        for level in panel.lines(stage).values():
+            axes.axhline(level, begin, end, zorder=1, **_LINE)
+        begin = end
+    if panel.changes:
+        words = "the world changes" + " (on average)" * (panel.tasks[0].schedule.unit != "steps")
+        side, shift = ("right", -2) if begin > 0.5 else ("left", 2)
+        place_at = (begin, 1), (shift, -2), "axes fraction", "offset points"
+        axes.annotate(words, *place_at, ha=side, va="top", **_NOTE)
+    return begin
 
 
 def mark_bar_yardsticks(axes: Axes, panel: Panel, low: float, high: float) -> None:

@@ -170,7 +170,7 @@ def _finish_plots(scales: list[SharedAxis], log_y: bool, curves: bool = False) -
             set_axis(axes.yaxis, log_y, (low, high), panel.measure)
             if curves and not log_y:
                 note_cut_start(axes, panel, low, high, _START)
-            mark_yardsticks(axes, panel, low, high)
+            mark_yardsticks(axes, panel, low, high, curves)
 
 
 def _has_place(value: Any) -> bool:

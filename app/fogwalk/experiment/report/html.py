@@ -3,6 +3,7 @@
 import base64
 import platform
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
@@ -68,8 +69,9 @@ def report_html(results: Results, claims: list[Judgement], drawings: dict[str, b
         never_reached=int((_of_every_run(results, "goals") == 0).sum()),
         unfinished=int(np.isnan(_of_every_run(results, "reward_per_step")).sum()),
         total_steps=_of_every_run(results, "total_steps").sum(),
-        notes=dict.fromkeys(note for each in results.yardsticks.values() for note in each.notes),
-        lacks_yardsticks=len(results.yardsticks) < 2 * len(plan.tasks),
+        notes=dict.fromkeys(_notes(results)),
+        lacks_yardsticks=len(results.yardsticks)
+        < sum(2 + 2 * len(task.changes) for task in plan.tasks),
         titles=TITLES,
         measure_title=measure_title,
         measure_text=measure_text,
@@ -78,6 +80,19 @@ def report_html(results: Results, claims: list[Judgement], drawings: dict[str, b
         machine=f"{platform.system()} {platform.machine()}",
         written=datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC"),
     )
+
+
+def _notes(results: Results) -> Iterator[str]:
+    yield from (note for each in results.yardsticks.values() for note in each.notes)
+    for task in results.plan.tasks:
+        if (met := results.changes_met(task)) is None:
+            yield f"The runs of {task.group} end in different worlds, so no yardstick fits all."
+        elif met:
+            yield (
+                f"The world of {task.group} changes. Tables and bars show its yardsticks as they "
+                f"are after step {task.changes[met - 1]:,}."
+            )
+    yield from results.notices
 
 
 def _of_every_run(results: Results, measure: Measure) -> Floats:

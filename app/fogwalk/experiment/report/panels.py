@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from fogwalk.analysis.baselines import Band, band_to_draw, merged_lines
 from fogwalk.analysis.metrics import CURVE_MEASURES, TITLES, Measure, Policy
@@ -36,8 +37,14 @@ class Panel:
         scoring = self.results.scoring(self.tasks, variant.name, self.policy)
         return name if scoring == "exact" else f"{name} ({scoring})"
 
-    def lines(self) -> dict[str, float]:
-        levels = self.results.pooled_levels(self.tasks, self.measure, self.policy, self.pool)
+    @cached_property
+    def changes(self) -> list[float]:
+        """Where along a curve the world changes."""
+        return self.results.places_of_changes(self.tasks)
+
+    def lines(self, stage: int | None = None) -> dict[str, float]:
+        """For the world that the runs end in, or else as it is after `stage` of its changes."""
+        levels = self.results.pooled_levels(self.tasks, self.measure, self.policy, self.pool, stage)
         if self.measure == "total_steps":
             levels.pop("uniform policy", None)  # it would dwarf every bar beside it
         return merged_lines(levels, self.measure)
@@ -48,7 +55,9 @@ class Panel:
 
     def marked(self) -> list[float]:
         """The height of every yardstick."""
-        return [*self.lines().values(), *(self.best_possible() or ())]
+        stages = [None, *range(len(self.changes))]
+        levels = (level for stage in stages for level in self.lines(stage).values())
+        return [*levels, *(self.best_possible() or ())]
 
     def _samples(self, variant: Variant) -> Floats:
         return self.results.pooled(self.tasks, variant.name, self.measure, self.policy, self.pool)

@@ -12,10 +12,9 @@ from scipy.sparse.csgraph import dijkstra
 from fogwalk.analysis.metrics import CURVE_MEASURES, Measure, Policy
 from fogwalk.arrays import Floats
 from fogwalk.experiment.plan.model import Arm
-from fogwalk.experiment.plan.runs import world_of
 from fogwalk.experiment.stats.intervals import mean_of
 from fogwalk.experiment.stats.results import Results
-from fogwalk.world import WorldSource
+from fogwalk.world import World
 
 
 def unseen_shifts(
@@ -44,16 +43,17 @@ def _reach(results: Results, arm: Arm, measure: Measure, policy: Policy) -> Floa
     if measure == "mean_steps":
         return np.array([mean - 1, min(mean, arm.task.horizon(policy) - mean)])
     # It loses all that the usual episode gains and meets the worst reward, or the reverse.
-    rewards = _largest_rewards(arm.task.world, discounted=measure == "value")
+    worlds = map(arm.task.world_after, range(len(arm.task.changes) + 1))
+    rewards = np.max([_largest_rewards(each, measure == "value") for each in worlds], axis=0)
     if measure == "reward_per_step":
         rewards = rewards / mean_of(results.final(arm, "mean_steps", policy)).mean
     return np.asarray(rewards + np.maximum([mean, -mean], 0))
 
 
 @lru_cache(maxsize=256)
-def _largest_rewards(source: WorldSource, discounted: bool) -> Floats:
+def _largest_rewards(world: World, discounted: bool) -> Floats:
     """The most that one step can cost and pay, when taken as early as possible."""
-    model = world_of(source).model
+    model = world.model
     outcomes, onward = model.outcomes, ~model.outcomes.ends
     state = np.repeat(np.arange(model.states), np.diff(outcomes.first[:: model.actions]))
     moves = (np.ones(onward.sum()), (state[onward], outcomes.next_state[onward]))

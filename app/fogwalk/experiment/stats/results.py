@@ -24,6 +24,9 @@ from fogwalk.formatting import counted
 Pool = Literal["mean", "sum"]
 
 
+YardstickKey = tuple[int, bool, int]  # the task's index, if frozen, and its world's changes so far
+
+
 class Results:
     """Arrays are by seed first, with NaN for runs that failed or are still to come."""
 
@@ -33,7 +36,8 @@ class Results:
         self._rows: list[Floats] = [np.full((len(plan.seeds), arm.width), np.nan) for arm in arms]
         self.measured = np.zeros((len(arms), len(plan.seeds)), dtype=bool)
         self.failures: dict[tuple[int, int], str] = {}  # by arm's index and seed
-        self.yardsticks: dict[tuple[int, bool], Yardsticks] = {}  # by task's index, and if frozen
+        self.yardsticks: dict[YardstickKey, Yardsticks] = {}
+        self.notices: list[str] = []  # of what agents lost when their worlds changed
 
     @property
     def done(self) -> int:
@@ -113,13 +117,34 @@ class Results:
         order = np.argsort(-final if measure in LOWER_IS_BETTER else final, kind="stable")
         return [self.plan.seeds[run] for run in order.tolist() if not np.isnan(final[run])]
 
+    def changes_met(self, task: PlannedTask) -> int | None:
+        """How many changes of world its runs have met by their end. None if that varies."""
+        if task.schedule.unit == "steps" or not task.changes:
+            return len(task.changes)
+        steps = self._counts_of(task)[:, 0, -1]
+        met = set(np.searchsorted(task.changes, steps, "right").tolist())
+        return met.pop() if len(met) == 1 else None
+
+    def places_of_changes(self, tasks: Sequence[PlannedTask]) -> list[float]:
+        """Along a curve, where the tasks' worlds change: the step, or else the mean episode."""
+        changes = tasks[0].changes
+        if not changes or any(task.changes != changes for task in tasks):
+            return []
+        if tasks[0].schedule.unit == "steps":
+            return list(changes)
+        runs = np.concatenate([self._counts_of(task) for task in tasks])
+        episodes = [np.interp(changes, np.append(0, at), np.append(0, n)) for at, n in runs]
+        met = np.searchsorted(changes, runs[:, 0, -1].max(initial=0), "right")
+        return [float(mean) for mean in np.mean(episodes, axis=0)[:met]] if episodes else []
+
     def levels(
-        self, task: PlannedTask, measure: Measure, policy: Policy | None
+        self, task: PlannedTask, measure: Measure, policy: Policy | None, stage: int | None = None
     ) -> dict[str, float]:
-        """The yardsticks that apply to a measure, by name."""
+        """The yardsticks that apply to a measure, by name: in the end, or after `stage` changes."""
         frozen = _is_frozen(task, measure, policy)
-        known = self.yardsticks.get((self.plan.tasks.index(task), frozen))
+        known = self._yardsticks_of(task, frozen, stage)
         is_total = measure == "total_steps" and task.schedule.unit == "episodes"
+        is_total = is_total and not self.changes_met(task)  # or it is a sum over several worlds
         if not known or not (is_total or measure in CURVE_MEASURES):
             return {}
         levels = known.levels("mean_steps" if is_total else measure)
@@ -135,8 +160,9 @@ class Results:
         measure: Measure,
         policy: Policy | None,
         pool: Pool = "mean",
+        stage: int | None = None,
     ) -> dict[str, float]:
-        each = [self.levels(task, measure, policy) for task in tasks]
+        each = [self.levels(task, measure, policy, stage) for task in tasks]
         shared = [name for name in each[0] if all(name in levels for levels in each)]
         return {name: float(_pooled([levels[name] for levels in each], pool)) for name in shared}
 
@@ -149,11 +175,26 @@ class Results:
     ) -> Band | None:
         bands = []
         for task in tasks:
-            key = self.plan.tasks.index(task), _is_frozen(task, measure, policy)
-            if key not in self.yardsticks or not (band := self.yardsticks[key].band(measure)):
+            known = self._yardsticks_of(task, _is_frozen(task, measure, policy), None)
+            if not known or not (band := known.band(measure)):
                 return None
             bands.append(np.array(band))
         return Band(*_pooled(bands, pool).tolist())
+
+    def _yardsticks_of(
+        self, task: PlannedTask, frozen: bool, stage: int | None
+    ) -> Yardsticks | None:
+        stage = self.changes_met(task) if stage is None else stage
+        return (
+            None
+            if stage is None
+            else self.yardsticks.get((self.plan.tasks.index(task), frozen, stage))
+        )
+
+    def _counts_of(self, task: PlannedTask) -> Floats:
+        """`counts`, for all of the task's runs that have finished."""
+        arms = (arm for arm in self.plan.arms.values() if arm.task is task)
+        return np.concatenate([self.counts(arm)[self.measured[arm.index]] for arm in arms])
 
     def _points(self, arm: Arm) -> Floats:
         first, after = 2 * len(arm.task.schedule.marks), len(TOTALS) + len(arm.probes)

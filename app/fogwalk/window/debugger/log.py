@@ -5,6 +5,7 @@ from dataclasses import replace
 from imgui_bundle import imgui
 
 from fogwalk.engine import Moment, Transition
+from fogwalk.engine.replay.interventions import world_before
 from fogwalk.formatting import figure, signed
 from fogwalk.scene.draw.theme import Colour
 from fogwalk.window.session.run_view import RunView
@@ -48,7 +49,7 @@ class Log:
 
     def _follow(self, view: RunView) -> None:
         """Going back to a listed step keeps the list, so that the later ones stay a click away."""
-        timeline, now = (view.serial, view.interventions), view.moment.steps
+        timeline, now = (view.serial, view.interventions, view.moment.world), view.moment.steps
         is_listed = bool(self.steps) and self.steps[-1].step <= now <= self.steps[0].step
         if timeline != self._timeline or not is_listed:
             self._timeline = timeline
@@ -78,7 +79,7 @@ def _describe(step: Transition, moment: Moment) -> str:
 
 def draw_interventions(session: Session, view: RunView) -> None:
     if not view.interventions:
-        advice = "Steer the agent, move it, or change a parameter. Each is recorded and replayed."
+        advice = "Steer or move the agent, or change a parameter or the world. Each is replayed."
         widgets.placeholder("hand", "You have not intervened", advice)
         return
     replace(undo_command(session), title="Undo the last").button(width=-imgui.FLT_MIN)
@@ -86,7 +87,8 @@ def draw_interventions(session: Session, view: RunView) -> None:
     columns, newest_first = [("after step", 1), ("you", 2.6)], view.interventions[::-1]
     for index in listing.rows("Interventions", columns, range(len(newest_first)), scrolls=True):
         done = newest_first[index]
-        words, is_ahead = done.describe(view.moment.world), done.step > view.moment.steps
+        world = world_before(view.spec.world, view.interventions, len(newest_first) - 1 - index)
+        words, is_ahead = done.describe(world), done.step > view.moment.steps
         if listing.row_link(f"{done.step:,}", f"{words}. Click to go there.", name=str(index)):
             session.seek(done.step)
         listing.cells(words, colour=style.theme.muted if is_ahead else None)

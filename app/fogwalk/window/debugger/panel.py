@@ -47,6 +47,7 @@ class Debugger:
             "Mind": Mind(bench).draw,
         }
         self._serial: object = None
+        self._world: object = None
         self._tabs = [
             Command(title, symbol, f"Alt+{number}", partial(self._show, title), tip)
             for number, (title, symbol, tip) in enumerate(_TABS, 1)
@@ -71,11 +72,12 @@ class Debugger:
         """Follow the run and the selection. Call it every frame, whether the panel shows or not."""
         self.breakpoints.keep_up(view)
         selected, is_new_run = self._bench.selected, view.serial is not self._serial
+        is_new_run = is_new_run or view.moment.world is not self._world
         if selected != self.inspector.place or is_new_run:
             # In the breakpoints tab a click on the map fills in the form instead.
             if selected and not is_new_run and self.tab != "Breaks":
                 self.tab = "Inspect"
-            self._serial = view.serial
+            self._serial, self._world = view.serial, view.moment.world
             self.inspector.show_place(selected, view.moment)
 
     def draw(self, view: RunView) -> None:

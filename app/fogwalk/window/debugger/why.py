@@ -76,13 +76,14 @@ class Why:
         imgui.text_disabled(episode)
 
         widgets.heading("It saw")
+        world = moment.world_at(story.step - 1)  # which may have changed since
         if story.view:
-            draw_view(story.view, moment.world)
+            draw_view(story.view, world)
             imgui.same_line()
         imgui.begin_group()
-        widgets.text(what_it_saw(moment.world, story.observation, story.state))
-        if moment.world.symbols:
-            _draw_symbols("In view", story.symbols, moment.world)
+        widgets.text(what_it_saw(world, story.observation, story.state))
+        if world.symbols:
+            _draw_symbols("In view", story.symbols, world)
         imgui.end_group()
         if story.errors_of_sight:
             widgets.text(f"It {', and '.join(story.errors_of_sight)}.", theme.warning)

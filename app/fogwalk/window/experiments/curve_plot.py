@@ -82,7 +82,8 @@ class CurvePlot:
         for number, variant in enumerate(chosen_last):
             colour, mean = colour_of(self._plan, variant), self._means[variant]
             chart.line(f"##mean {number}", x, mean.mean[shown], colour, weight=px(2))
-        chart.levels(self._levels, self._best)
+        holds = chart.changes(self.panel.changes, len(self.panel.changes))
+        chart.levels(self._levels, self._best, holds=holds)
 
     def _under_mouse(self, chart: Plot, y: Axis, log_x: bool) -> Pick | None:
         if (mouse := chart.mouse) is None:

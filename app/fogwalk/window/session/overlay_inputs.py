@@ -28,6 +28,7 @@ class _Recalled:
     stop: threading.Event = field(default_factory=threading.Event)
     answer: Recall | None = None
     asked_at: int | None = None  # the step
+    world: object = None  # that the answer is about
     is_pending: bool = False
     rested_at: float = 0.0
 
@@ -59,15 +60,18 @@ class OverlayInputs:
             episode = run.episode_so_far()
             if "seen" in overlays:  # most of the work is kept, so a frame will not have to do it
                 subject_of(run.world, run.moment(), DrawOptions(("seen",), episode=episode))
-            return (view.serial, run.episodes, "seen" in overlays), episode
+            return (view.serial, run.world, run.episodes, "seen" in overlays), episode
 
         answer = self._episode.get((view.moment, "seen" in overlays), replay)
-        wanted = view.serial, view.moment.episodes, "seen" in overlays
+        wanted = view.serial, view.moment.world, view.moment.episodes, "seen" in overlays
         return answer[1] if answer and answer[0] == wanted else None
 
     def _recall(self, view: RunView) -> Recall | None:
         session, steps = self._session, view.moment.steps
         kept = self._recalled.setdefault(view.serial, _Recalled())
+        if kept.world is not view.moment.world:
+            kept.stop.set()
+            kept = self._recalled[view.serial] = _Recalled(world=view.moment.world)
         is_stale = kept.asked_at is None or abs(steps - kept.asked_at) > _FRESH_FOR
         controls = session.controls
         is_resting = controls.playing and (
@@ -83,6 +87,10 @@ class OverlayInputs:
         return kept.answer if kept.answer and abs(steps - kept.answer.step) < _USABLE_FOR else None
 
     def _begin(self, kept: _Recalled, copy: Run) -> None:
+        if copy.world is not kept.world:  # it changed while the copy was awaited
+            kept.asked_at, kept.is_pending = None, False
+            return
+
         def take(outcome: tuple[Recall | None, float]) -> None:
             kept.answer, seconds = outcome
             kept.is_pending, kept.rested_at = False, clock.now() + _REST * seconds

@@ -17,8 +17,8 @@ SOURCE_EPISODES = 2000  # how long the paper's agent learns before it transfers
 
 
 def spec_of(view: RunView) -> RunSpec:
-    """To start the run again, with its parameters as they are now."""
-    return replace(view.spec, params=view.moment.params)
+    """To start the run again, with its parameters as they are now, and its world as edited."""
+    return replace(view.spec, world=view.moment.last_world, params=view.moment.params)
 
 
 def taught_in(world: World, spec: RunSpec) -> RunSpec:

@@ -10,6 +10,7 @@ from functools import partial
 from typing import Generic, TypeVar
 
 from fogwalk.engine import Explanation, Moment, Progress, Run
+from fogwalk.engine.replay.interventions import CannotCarry
 from fogwalk.window.platform import clock
 from fogwalk.window.session.driver import Controls, Driver, Host, Make
 from fogwalk.window.session.run_view import RunView
@@ -144,6 +145,7 @@ class Session:
         slot: str = "",
         target: int | None = None,
         pause: bool = True,
+        failed: Failed = None,
     ) -> None:
         """Move the run in focus through time. A compared run follows to the same step."""
         driver = self._driver
@@ -156,7 +158,9 @@ class Session:
             job.target = target
             return driver.change(action, job)
 
-        self._submit(self._for_these_runs(work), then, None, label=label, slot=slot, stoppable=True)
+        self._submit(
+            self._for_these_runs(work), then, failed, label=label, slot=slot, stoppable=True
+        )
 
     def refresh(self) -> None:
         self.act(lambda run, progress: None, pause=False)
@@ -185,20 +189,33 @@ class Session:
         self.rewind(Run.explain)
 
     def intervene(
-        self, change: Callable[[Run], object], *, everywhere: bool = True, pause: bool = True
+        self,
+        change: Callable[[Run], object],
+        *,
+        everywhere: bool = True,
+        pause: bool = True,
+        then: Then[None] = None,
+        failed: Failed = None,
     ) -> None:
-        """Steer, move or retune, in a compared run too if `everywhere`, as one thing to undo."""
+        """In a compared run too if `everywhere`, as one thing to undo."""
         driver = self._driver
 
         def action(lead: Run, _: Progress) -> None:
             changed: list[Run] = []
-            for run in driver.runs if everywhere else [lead]:
-                change(run)
-                if not changed:
-                    driver.undoable.append(changed)
-                changed.append(run)
+            try:
+                for run in driver.runs if everywhere else [lead]:
+                    before = run.interventions
+                    change(run)
+                    changed += [run] * (run.interventions is not before)
+            except CannotCarry:
+                for run in changed:
+                    run.undo()
+                changed.clear()
+                raise
+            finally:
+                driver.undoable += [changed] * bool(changed)
 
-        self.act(action, pause=pause)
+        self.act(action, then, pause=pause, failed=failed)
 
     def undo(self) -> None:
         driver = self._driver
@@ -300,7 +317,7 @@ class Session:
         before, now = earlier[0].moment if earlier else None, views[0].moment
         self.controls.focus = min(self.controls.focus, len(views) - 1)
         are_new = [view.serial for view in earlier] != [view.serial for view in views]
-        if are_new:
+        if are_new or (before and before.world is not now.world):
             self.stepped_at, self._explanation = 0.0, Query(self)
         elif before and before.steps != now.steps:
             self.stepped_at = clock.now() if 0 < now.steps - before.steps < 4 else 0.0

@@ -37,7 +37,7 @@ def runs_saved_with(run: Run, agent_files: Iterable[str]) -> list[Run]:
         return [run]
     load = partial(Run.from_bytes, run.attachments[_BESIDE])
     beside = _with_some_agent(load, [*agent_files, f"{run.agent.path}:{run.agent.name}"])
-    if beside.world.source != run.world.source:
+    if beside.spec.world.source != run.spec.world.source:
         raise FogwalkError("The two runs in this save are in different worlds. Use another copy.")
     return [run, beside]
 

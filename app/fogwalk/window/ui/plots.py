@@ -5,7 +5,7 @@ the range overflows or the step is lost in rounding. So its axes are locked from
 sees only shares of an `Axis`.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -95,27 +95,42 @@ class Plot:
         spec = implot.Spec(fill_color=style.rgba(fill, 0.2))
         implot.plot_shaded(label, across, lower, upper, spec)
 
+    def changes(self, places: Sequence[float], done: int) -> tuple[float, float]:
+        """Mark changes of world. Returns the pixels between `done` of them and the rest."""
+        low, high, colour = self.top_left, self.bottom_right, style.packed(style.theme.warning)
+        marks = [min(max(self.pixel(x=place).x, low.x), high.x - 1) for place in places]
+        for x in marks:
+            self.draw.add_line((x, low.y), (x, high.y), colour, 1)
+            corners = (x - px(4), low.y), (x + px(4), low.y), (x, low.y + px(8))
+            self.draw.add_triangle_filled(*corners, colour)
+        return [low.x, *marks][done], [*marks, high.x][done]
+
     def levels(
         self,
         levels: Mapping[str, float],
         best: "Band | None" = None,
         ends: tuple[float, float] | None = None,
+        holds: tuple[float, float] | None = None,
     ) -> None:
         """Dashed lines and the band of the `best` possible, with labels that keep apart.
 
         Given a curve's first and last values, each label goes to the end where it is farther.
+        Outside the pixels between which a level `holds`, the lines are faint.
         """
         draw, line, low, high = self.draw, imgui.get_font_size(), self.top_left, self.bottom_right
         muted, veil = style.packed(style.theme.muted), style.packed(style.theme.panel, 0.85)
         heights = {label: round(self.pixel(y=y).y) for label, y in levels.items() if np.isfinite(y)}
-        dash = px(5)
+        dash, (begin, end) = px(5), holds or (low.x, high.x)
+        faint = style.packed(style.theme.muted, 0.25)
         for y in heights.values():
             for x in range(int(low.x), int(high.x), int(2 * dash)):
-                draw.add_rect_filled((x, y), (x + dash, y + 1), muted)
+                draw.add_rect_filled(
+                    (x, y), (x + dash, y + 1), muted if begin <= x <= end else faint
+                )
         if best:
             bottom, top = (self.pixel(y=bound).y for bound in best)
             shade = style.packed(style.theme.text, 0.16 if bottom - top > px(4) else 0.4)
-            draw.add_rect_filled((low.x, top - px(1)), (high.x, bottom + px(1)), shade)
+            draw.add_rect_filled((begin, top - px(1)), (end, bottom + px(1)), shade)
             heights[f"best possible {best}"] = round((top + bottom) / 2)
         first, last = (self.pixel(y=end).y for end in ends) if ends else (0, 0)
         taken: list[tuple[bool, float, float]] = []  # each label's side, top and reach from there

@@ -9,41 +9,45 @@ from fogwalk.engine import RunSpec
 from fogwalk.errors import FogwalkError
 from fogwalk.files import Stamp, stamp_of
 from fogwalk.learning import AgentSpec, find_agent
+from fogwalk.window.session.live_edit import take_saved_file
 from fogwalk.window.session.restart import restart
+from fogwalk.window.session.session import Outdated
 from fogwalk.window.ui.notifications import Message
 from fogwalk.window.workbench import Workbench
 from fogwalk.world import World, list_worlds, load_world
+from fogwalk.world.core.source import SETTINGS
 from fogwalk.world.load import read_text
 
 
 class Reloader:
     def __init__(self, bench: Workbench) -> None:
         self._bench = bench
-        self._world_seen: tuple[World, Stamp] | None = None
-        self._file: tuple[World, Path | None] | None = None
+        self._world_seen: tuple[object, Path, Stamp] | None = None
+        self._file: tuple[object, Path | None] = None, None  # of the run with this serial
         self._agents_seen: object = None
         self._busy = False
 
     def poll(self) -> None:
         views = self._bench.session.views
         if views and not self._busy:
-            self._poll_world(views[0].moment.world)
+            self._poll_world(views[0].serial, views[0].moment.last_world)
         if views and not self._busy:
             self._poll_agents([view.moment.agent for view in views])
 
-    def _poll_world(self, world: World) -> None:
-        if self._file is None or self._file[0] is not world:
-            self._file = world, world.path or self._find_file(world)
+    def _poll_world(self, serial: object, world: World) -> None:
+        """Only saving the file changes the world, so that an edit can be rewound or undone."""
+        if self._file[0] is not serial or world.path:
+            self._file = serial, world.path or self._find_file(world)
         if (path := self._file[1]) is None:
             return
-        before, self._world_seen = self._world_seen, (world, stamp_of(path))
+        before, self._world_seen = self._world_seen, (serial, path, stamp_of(path))
         if before == self._world_seen:
             return
-        # A new world is read again too, since its file may have changed while it was loading.
+        # It is read for a new run too, since it may have changed while it was loading.
         self._busy = True
         failed = partial(self._fail, "world file", f"{path.name} has a problem")
         self._bench.ui_queue.background(
-            partial(reloaded, world, path), partial(self._take_world, world), failed
+            partial(reloaded, world, path), partial(self._take_world, serial, world), failed
         )
 
     def _find_file(self, world: World) -> Path | None:
@@ -54,14 +58,13 @@ class Reloader:
                     return path
         return None
 
-    def _take_world(self, old: World, new: World) -> None:
+    def _take_world(self, serial: object, old: World, new: World) -> None:
         self._bench.messages.banners.pop("world file", None)
-        moment = self._bench.session.moment
-        if new is old or moment is None or moment.world is not old:
+        if new is old or self._bench.session.views[0].serial is not serial:
             self._busy = False
             return
         failed = partial(self._fail, "world file", "The changed world cannot be used")
-        self._reload(new.source.file_name, lambda spec: spec.in_world(new), failed)
+        take_saved_file(self._bench, new, partial(self._succeed, new.source.file_name), failed)
 
     def _poll_agents(self, agents: list[AgentSpec]) -> None:
         stale = [agent for agent in agents if not agent.is_bundled and agent.is_stale()]
@@ -78,17 +81,19 @@ class Reloader:
     def _reload(
         self, name: str, renew: Callable[[RunSpec], RunSpec], failed: Callable[[Exception], None]
     ) -> None:
-        def succeed() -> None:
-            self._busy = False
-            self._bench.messages.toast(f"Reloaded {name}.", "good")
-
-        self._busy = True
+        self._busy, succeed = True, partial(self._succeed, name)
         restart(
             self._bench, lambda old: [*map(renew, old)], carry=True, then=succeed, failed=failed
         )
 
+    def _succeed(self, name: str) -> None:
+        self._busy = False
+        self._bench.messages.toast(f"Reloaded {name}.", "good")
+
     def _fail(self, cause: str, title: str, error: Exception) -> None:
         self._busy = False
+        if isinstance(error, Outdated):
+            return
         if not isinstance(error, FogwalkError):
             raise error
         title += "; the last good version is still running"
@@ -100,7 +105,7 @@ def reloaded(world: World, path: Path) -> World:
     source = world.source
     if path.is_file() and read_text(path) == source.text:
         return world
-    return load_world(path, **source.model_dump(exclude={"text", "format", "file_name"}))
+    return load_world(path, **source.model_dump(exclude={"text", "format", "file_name", *SETTINGS}))
 
 
 def _renewed(spec: RunSpec) -> RunSpec:

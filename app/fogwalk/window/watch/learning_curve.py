@@ -1,6 +1,6 @@
 """The live learning curve, with its yardsticks."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 _POINTS = 240
 _SMOOTHING = 0.2  # the bold line is the mean of this last share of the episodes so far
 _FEWEST_SMOOTHED = 10
+_AFTER_A_CHANGE = (0, 1, 2, 4, 8, 16, 32)  # episodes that always get a point
 # The measures that can be plotted, and the column of a `Curve` that holds each.
 MEASURES: dict[CurveMeasure, str] = {
     "mean_steps": "steps",
@@ -36,20 +37,35 @@ MEASURES: dict[CurveMeasure, str] = {
 
 
 @np.errstate(all="ignore")  # a total that overflows leaves a gap
-def thinned(curve: Curve, column: str, *, logarithmic: bool) -> tuple[Floats, Floats, Floats]:
-    """At a few hundred episodes: the episode, the mean since the last, and the smoothed mean."""
+def thinned(
+    curve: Curve, column: str, *, logarithmic: bool, changes: Sequence[int] = ()
+) -> tuple[Floats, Floats, Floats]:
+    """At a few hundred episodes: the episode, the mean since the last, and the smoothed mean.
+
+    `changes` are the episodes finished at each change of world. No mean reaches back across one.
+    """
     ends = np.concatenate([[0.0], curve.episode])
     totals = np.concatenate([[0.0], np.cumsum(getattr(curve, column) * np.diff(ends))])
     spread = np.geomspace if logarithmic else np.linspace
-    episodes = np.unique(spread(1, ends[-1], _POINTS).round())
+    firsts = np.array([0, *changes])
+    around = np.add.outer(firsts[1:], _AFTER_A_CHANGE).clip(1, ends[-1])
+    episodes = np.union1d(spread(1, ends[-1], _POINTS).round(), around)
+    first = firsts[np.searchsorted(firsts, episodes) - 1]
 
     def mean_since(starts: Floats) -> Floats:
         gained = np.interp(episodes, ends, totals) - np.interp(starts, ends, totals)
         return np.asarray(gained / (episodes - starts))
 
     previous = np.concatenate([[0.0], episodes[:-1]])
-    span = np.maximum(np.ceil(episodes * _SMOOTHING), _FEWEST_SMOOTHED)
-    return episodes, mean_since(previous), mean_since(np.maximum(episodes - span, 0))
+    span = np.maximum(np.ceil((episodes - first) * _SMOOTHING), _FEWEST_SMOOTHED)
+    return episodes, mean_since(previous), mean_since(np.maximum(episodes - span, first))
+
+
+def episodes_at_changes(moment: Moment) -> list[int]:
+    """How many had ended at each change of world, as nearly as the curve tells."""
+    curve = moment.curve
+    ended = np.searchsorted(curve.step, [step for step, _ in moment.changes], "right")
+    return [int(count) for count in np.append(0, curve.episode)[ended]]
 
 
 class CurvePanel:
@@ -123,7 +139,7 @@ class CurvePanel:
             imgui.text_colored(style.rgba(colour), words)
 
     def _about_yardsticks(self) -> str:
-        words = "The exact scores of a random policy and of the best policies here."
+        words = "The exact scores of a random policy and of the best policies in the present world."
         if not (known := self.yardsticks):
             return f"{words}\n{self._measured.of(self._world) or 'They are being computed.'}"
         if known.best_possible:
@@ -133,7 +149,12 @@ class CurvePanel:
     def _draw_plot(self, focused: Moment) -> None:
         views = self._bench.session.views
         lines = {
-            index: thinned(view.moment.curve, MEASURES[self.measure], logarithmic=self.log_x)
+            index: thinned(
+                view.moment.curve,
+                MEASURES[self.measure],
+                logarithmic=self.log_x,
+                changes=episodes_at_changes(view.moment),
+            )
             for index, view in enumerate(views)
             if len(view.moment.curve.episode)
         }
@@ -155,8 +176,10 @@ class CurvePanel:
                 chart.line(f"##means {index}", episodes, means, colour, alpha=0.3)
                 chart.line(f"##smoothed {index}", episodes, smoothed, colour, weight=px(2))
             self._draw_marks(chart, focused)
+            done = sum(step <= focused.steps for step, _ in focused.changes)
+            holds = chart.changes(episodes_at_changes(focused), done)
             lead = lines.get(self._bench.session.controls.focus)
-            chart.levels(levels, best, (lead[2][0], lead[2][-1]) if lead else None)
+            chart.levels(levels, best, (lead[2][0], lead[2][-1]) if lead else None, holds)
             if lines and (mouse := chart.mouse):
                 self._point(lines, focused, max(1, round(mouse[0])))
 

@@ -27,12 +27,13 @@ class Parameters:
             tip += f"The default is {schema.get('default')}. A change {effect}."
             with style.font(size=style.SMALL):
                 widgets.field(name.replace("_", " "), tip, 106)
-                value = self._edit(name, values[name], schema, tip)
+                value = self.edit(name, values[name], schema, tip)
             if value != values[name]:
                 changes[name] = value
         return changes
 
-    def _edit(self, name: str, value: Any, schema: Mapping[str, Any], tip: str) -> Any:
+    def edit(self, name: str, value: Any, schema: Mapping[str, Any], tip: str) -> Any:
+        """One widget. Returns `value` until the user has finished changing it."""
         if "enum" in schema:
             return widgets.choice(name, value, schema["enum"], tip=tip)
         if isinstance(value, bool):

@@ -190,7 +190,9 @@ def _draw_timeline(session: Session, view: RunView, width: float) -> None:
     if is_held or imgui.is_item_hovered():
         share = min(max((imgui.get_mouse_pos().x - left) / length, 0), 1)
         pointed = min(view.earliest + round(share * span), moment.furthest)
-        widgets.show_tooltip(f"Step {pointed:,} of {moment.furthest:,}")
+        near = {step for step, _ in moment.changes if abs(x_of(step) - x_of(pointed)) < px(6)}
+        lines = [f"The world changes after step {step:,}" for step in sorted(near)[:5]]
+        widgets.show_tooltip("\n".join([f"Step {pointed:,} of {moment.furthest:,}", *lines]))
         if is_held:
             shown = pointed
             if imgui.is_item_activated() or imgui.get_io().mouse_delta.x:
@@ -201,5 +203,9 @@ def _draw_timeline(session: Session, view: RunView, width: float) -> None:
     draw.add_rect_filled((left, top), (x_of(shown), bottom), packed(theme.accent), px(2))
     for x in {round(x_of(intervention.step)) for intervention in view.interventions}:
         draw.add_rect_filled((x - 1, top - px(8)), (x + 1, top - px(2)), packed(theme.warning))
+    for x in {round(x_of(step)) for step, _ in moment.changes}:
+        tip, side = top - px(1), px(5)
+        corners = (x - side, tip - 2 * side), (x + side, tip - 2 * side), (x, tip)
+        draw.add_triangle_filled(*corners, packed(theme.warning))
     draw.add_circle_filled((x_of(shown), middle), radius, packed(theme.accent))
     draw.add_circle_filled((x_of(shown), middle), radius * 0.4, packed(theme.panel))

@@ -20,6 +20,7 @@ from fogwalk.window.watch.manual_control import ManualControl
 from fogwalk.window.watch.parameters import Parameters
 from fogwalk.window.watch.pickers import Pickers
 from fogwalk.window.watch.transfer import Transfer
+from fogwalk.window.watch.world_sliders import WorldSliders
 from fogwalk.window.workbench import Workbench
 from fogwalk.world import World, build_world
 
@@ -33,6 +34,7 @@ class Setup:
         self._bench, self._session = bench, bench.session
         self._pickers = Pickers(bench)
         self._parameters = Parameters()
+        self._world_sliders = WorldSliders(bench)
         self._manual_control = ManualControl(bench.session)
         self._transfer = Transfer(bench, self._pickers)
         self._new_seed = Command("Another seed", "dice", "N", self._reseed_at_random)
@@ -56,6 +58,8 @@ class Setup:
             widgets.heading(f"Parameters on the {side}" if comparing else "Parameters")
             if changes := self._parameters.draw(moment.agent, moment.params):
                 self._retune(moment, changes)
+        widgets.heading("Rules of the world")
+        self._world_sliders.draw(moment.world)
 
     def _draw_world(self, world: World) -> None:
         imgui.set_next_item_width(-imgui.FLT_MIN)
@@ -134,7 +138,13 @@ class Setup:
         # The same agent starts as a twin, to be retuned; but without any transfer, as its control.
         twin = agent.name == spec.agent.name
         other = replace(spec if twin else spec.with_agent(agent), handover=None)
-        self._session.replace(lambda runs: [*runs[:1], Run.from_spec(other)])
+
+        def make(runs: Sequence[Run]) -> list[Run]:
+            second = Run.from_spec(replace(other, world=runs[0].spec.world))
+            second.expect_changes_of(runs[0])
+            return [runs[0], second]
+
+        self._session.replace(make)
 
     def _close(self, index: int) -> None:
         self._session.replace(
