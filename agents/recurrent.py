@@ -246,7 +246,7 @@ class Recurrent(Agent):
         self.entropy_bonus = min(max(self.entropy_bonus * change, LEAST_BONUS), MOST_BONUS)
 
     def _wanted_entropy(self) -> float:
-        return FIRST_ENTROPY / (1 + (self._steps / self.entropy_halves_at) ** 2)
+        return float(FIRST_ENTROPY / (1 + (self._steps / self.entropy_halves_at) ** 2))
 
     def _advantages(self, values: Floats, share: float) -> Floats:
         """How much better each move turned out than its value promised (GAE)."""

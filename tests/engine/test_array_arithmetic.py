@@ -24,7 +24,7 @@ TO_THE_LAST_BIT = [
     "self.wide -= self.wide[0] * 0.5; self.wide[:] = self.wide[1] + self.wide",
     # A formula is not put off past a change to what it reads.
     "p = self.a * 2; self.a[0] = 9.0; self.out[:] = p + 1",
-    "p = self.a * 2; self.a += 1; self.out[:] = p + 1",
+    "p = self.a * 2; q = self.a; q += 1; self.out[:] = p + 1",
     "p = self.a * 2; self.a.fill(4.0); self.out[:] = p + 1",
     "k = self.x\nfor i in range(3): p = self.a * k; k = k + 1; self.out += p * k",
     "self.wide[:0] = self.wide[1] * 2; self.out[3:] += self.a[:1]",
