@@ -68,3 +68,14 @@ class Coded(Agent):
 
     def act(self, seen, rng):
         return epsilon_greedy(self.codes[seen.obs] @ self.mixing, 0.5, rng)
+
+
+class Spotter(Agent):
+    """Counts how often it has seen each instance."""
+
+    def setup(self, task):
+        self.looks = task.table("instance")
+
+    def act(self, seen, rng):
+        self.looks[seen.instances] += 1
+        return rng.below(self.actions)

@@ -170,6 +170,17 @@ def test_noise_symbols_stay_unless_a_wall_covers_them():
     assert kept == other != moved and not run.world.grid.solid.flat[moved] and not run.notices
 
 
+def test_a_new_shelf_renumbers_instances_only_for_an_agent_that_uses_them():
+    stocked = world_from(SHOP.replace("#S.....#", "#S....F#"))
+    shopper, counter = shop_run("shopper"), interpreted(SHOP, keepers.Spotter, 200)
+    shopper.advance(steps=200)
+    seen, counts = shopper.moment().learner._store.cells_seen, counter.tables["looks"].tolist()
+    for run in (shopper, counter):
+        run.change_world(stocked)
+    assert shopper.moment().learner._store.cells_seen == seen > 0 and not shopper.notices
+    assert counter.tables["looks"].tolist() == [*counts[:2], 0, *counts[2:]] and all(counts[:3])
+
+
 def test_with_a_memory_each_history_keeps_its_values():
     run = interpreted(SHUT, "q-learning", 400, memory=1)
     q = by_name(run)

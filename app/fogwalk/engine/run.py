@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
+from fogwalk.arguments import checked
 from fogwalk.arrays import Floats, Ints
 from fogwalk.engine.debug import queries
 from fogwalk.engine.debug.breakpoints import BreakpointParser
@@ -51,10 +52,12 @@ if TYPE_CHECKING:
     from fogwalk.analysis.metrics import Score
 
 AgentLike = str | Path | AgentSpec | type[Agent]
+_MOST_POINTS = 10_000_000
 _SEARCH_LIMIT = 100_000_000
 _INTERPRETED_SEARCH_LIMIT = 1_000_000
 
 
+@checked
 class Run:
     """A pure function of its world, agent, parameters, seed and the user's interventions.
 
@@ -324,11 +327,13 @@ class Run:
     def track(
         self,
         table: str,
-        index: tuple[int, ...],
+        index: tuple[int, ...] | int,
         points: int = 200,
         progress: Progress | None = None,
     ) -> tuple[Ints, Floats]:
         """One entry over the whole run: some steps, and its value at each."""
+        index = tuple(map(int, np.ravel(index)))
+        points = max(1, whole_number("points", points, _MOST_POINTS))
         (now := self.moment()).check_entry(table, index)
         if not self._reach_back(self.earliest, progress, or_later=True):
             return np.zeros(0, np.int64), np.zeros(0)
@@ -342,6 +347,7 @@ class Run:
 
     def move(self, place: int | str | tuple[int, int]) -> None:
         """Cut the episode short, and start the next at a cell, a state's name or its index."""
+        place = tuple(place) if isinstance(place, list) else place
         self._intervene(Teleport.checked(self.steps, self.world, place))
 
     def set_params(self, **changes: Any) -> None:

@@ -11,6 +11,7 @@ import numpy as np
 
 from fogwalk.analysis.baselines import Yardsticks, yardsticks
 from fogwalk.analysis.best_possible import BRIEF_WORK, BestPossible
+from fogwalk.arguments import checked
 from fogwalk.errors import FogwalkError
 from fogwalk.experiment.execute.job import Finished, Job
 from fogwalk.experiment.execute.output_folder import OutputFolder
@@ -47,6 +48,7 @@ class Report:
         return self.folder / REPORT
 
 
+@checked
 def run_experiment(
     experiment: str | Path,
     out: str | Path,

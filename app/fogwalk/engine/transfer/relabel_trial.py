@@ -69,6 +69,17 @@ class Holdings:
         is_amount = any(map(self._numbers_nothing, [attribute.value, *plain]))
         return "amounts" if is_by_name and is_amount else None
 
+    def are_ignored(self) -> bool:
+        """Whether the agent comes out exactly the same under both numberings."""
+        try:
+            plain, other = (self._record(each, 0) for each in (self._plain, self._other))
+        except AgentFault:
+            return False
+        return all(
+            one.keys() == two.keys() and self._agree([*one.values()], [two[path] for path in one])
+            for one, two in zip(plain, other, strict=True)
+        )
+
     def was_tried(self, path: str) -> bool:
         """Whether the made-up experience, or chance in `setup`, put anything in it."""
         plain, _, reseeded = self._series(path)

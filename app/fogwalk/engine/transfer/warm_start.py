@@ -86,6 +86,15 @@ def is_understood(old: Moment) -> bool:
         return all(holdings.of(*each) for each in _learned(old, _set_up(old, 0)).items())
 
 
+def ignores(old: Moment, axis: Axis) -> bool:
+    """Whether the numbers of these things play no part in the agent."""
+    blank = _set_up(old, 0)
+    if any(axis in each.axes for each in attributes_of(blank, blank, old.agent).values()):
+        return False
+    with muted():
+        return Holdings(old, [axis]).are_ignored()
+
+
 def _carriable(
     earlier: Earlier,
     new: Moment,

@@ -154,8 +154,10 @@ def _install(refitted: Refitting, new: Simulator) -> None:
 
 def _mean_the_same(old: Moment, new: Moment) -> bool:
     """Whether the goal and every number that the agent may have stored are what they were."""
-    changed = renumbering(old, new).keys() - ({"instance"} if _same_instances(old, new) else set())
-    return not changed and old.world.goal == new.world.goal
+    changed = renumbering(old, new).keys()
+    if changed - {"instance"} or old.world.goal != new.world.goal:
+        return False
+    return not changed or _same_instances(old, new) or warm_start.ignores(old, "instance")
 
 
 def _same_instances(old: Moment, new: Moment) -> bool:
