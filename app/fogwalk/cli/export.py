@@ -87,7 +87,7 @@ def export(
 @with_options
 def convert(
     options: WorldOptions,
-    out: Annotated[Path, Option(metavar="FILE", help="A .pomdp or a .toml.")],
+    out: Annotated[Path, Option(metavar="FILE", help="A .pomdp, .toml or .tables file.")],
     force: Force = False,
 ) -> None:
     """Write a world in another format."""

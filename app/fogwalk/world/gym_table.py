@@ -59,7 +59,7 @@ def environment_world(env: Any, discount: float | None, start: Any = None) -> Wo
             "Use `build_world` with `observe`."
         )
     meaning, known = _meaning_of(inner, name), set(states)
-    notes = [f"An environment has no discount, so it is {_DISCOUNT}."] * (discount is None)
+    notes = []
     if start is None:
         start = _declared_start(inner, states)
     if start is None:

@@ -174,7 +174,8 @@ class PlacedLayout(GridLayout):
 
     def _holding(self, states: Bools) -> Bools:
         """A map of the cells that hold any of these."""
-        cell, held = self.placement.state_cell, np.zeros(self.extent[::-1], bool)
+        cell = self.placement.state_cell
+        held = np.zeros((self.placement.height, self.placement.width), bool)
         held.flat[cell[states & (cell != NOWHERE)]] = True
         return held
 
