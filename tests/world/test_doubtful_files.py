@@ -9,7 +9,6 @@ import pytest
 import fogwalk as fw
 from fogwalk.analysis.policy_evaluation import evaluate
 from fogwalk.world import WorldSource, build_world, list_worlds, load_world
-from fogwalk.world.edit.document import open_document
 from tests.world.helpers import assert_sound, error_of, world_of
 from tests.world.test_moving_ai import map_text
 
@@ -128,15 +127,6 @@ def test_the_wrong_kind_of_file_gets_one_message(tmp_path, name, text, words):
     with pytest.raises(fw.FogwalkError, match=words) as caught:
         load_world(tmp_path / name)
     assert str(caught.value).count(name) == 1
-
-
-@pytest.mark.parametrize("text", ["S# \n .G", "##G\n  #\nS##", "S#G\n   \n", "S#G\n.  \n"])
-def test_spaces_at_an_edge_are_never_taken_for_indentation(tmp_path, text):
-    assert "A space is not a cell" in only_problem(text, "text").message
-    assert "A space is not a cell" in only_problem(f"map = '''\n{text}'''", "toml").message
-    (tmp_path / "a.txt").write_text(text)
-    with pytest.raises(fw.FogwalkError, match="A space is not a cell"):
-        open_document(tmp_path / "a.txt")
 
 
 @pytest.mark.parametrize("rows", ["S#G\n    ...", "\n  S#G  \n  ...\n  ", "\n\tS#G\n    ...\n"])

@@ -42,7 +42,7 @@ def test_the_missing_end_is_chosen_to_suit_the_given_one():
 @pytest.mark.parametrize(
     ("text", "options", "line", "words"),
     [
-        (map_text("...", ".#."), {}, 6, "'#' is not"),
+        (map_text("...", ".#."), {}, 6, "'#' is unknown"),
         (map_text("...", ".."), {}, 6, "the width is 3"),
         (map_text("...") + "\n...", {}, 2, "there are 2 rows"),
         (map_text("...").replace("height 1", "height 2000000000"), {}, 2, "1 to 1024"),

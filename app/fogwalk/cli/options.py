@@ -36,6 +36,13 @@ class WorldOptions:
     observe_start: Annotated[
         bool, Option("--observe-start", help="Draw a .pomdp's first observation from O.")
     ] = False
+    legend: Annotated[
+        list[str] | None,
+        Option(
+            metavar="CHAR=KIND",
+            help="What a map's character is: wall, floor, start, goal or ends. Repeatable.",
+        ),
+    ] = None
 
     @property
     def is_save(self) -> bool:
@@ -46,6 +53,7 @@ class WorldOptions:
 
     def world(self) -> "World":
         from fogwalk.world import load_world
+        from fogwalk.world.formats.alphabet import parse_legend
 
         if self.is_save:
             raise FogwalkError(f"{self.source} is a save, and this command needs a world.")
@@ -56,6 +64,7 @@ class WorldOptions:
             step_limit=self.step_limit,
             ends=self.ends or (),
             observe_start=self.observe_start,
+            legend=parse_legend(self.legend or ()),
         )
 
 

@@ -1,7 +1,7 @@
 """From a file's text to a world, or to a report of all that is wrong with it."""
 
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar
@@ -21,15 +21,18 @@ from fogwalk.config.validation import validate
 from fogwalk.world.changes import with_changes
 from fogwalk.world.core.source import WorldSource
 from fogwalk.world.core.spec import GraphSpec, GridSpec
+from fogwalk.world.formats.alphabet import with_tiles
 from fogwalk.world.formats.cassandra.read import imported_world
 from fogwalk.world.formats.cassandra.tables import read_tables
 from fogwalk.world.formats.endings import wrong_ending
 from fogwalk.world.formats.gridworld import grid_world
 from fogwalk.world.formats.moving_ai import notes_on, read_map, with_default_ends
+from fogwalk.world.formats.plain_map import PlainMap, read_plain
 from fogwalk.world.formats.state_graph import graph_world
 from fogwalk.world.formats.table_file import read_table_file, table_world
 from fogwalk.world.grid.names import parse_cell
-from fogwalk.world.grid.parse import check_spaces, split_rows
+from fogwalk.world.grid.parse import check_spaces
+from fogwalk.world.grid.rows import read_drawing
 from fogwalk.world.world import World
 
 _Spec = TypeVar("_Spec", GridSpec, GraphSpec)
@@ -73,11 +76,15 @@ class _Reading:
         self._findings = Findings()
         self._options: dict[str, Any] = {}
         self._maps: dict[KeyPath, str] = {}
+        self._legend: Container[str] = ()
+        self._plain: PlainMap | None = None
 
     def build(self) -> World:
         world = self._read()
         if world is None or self._findings:
             raise ParseError(*map(self._place, self._findings[:MOST_PLACED]))
+        if self._source.legend and world.grid is None:
+            raise ParseError(Diagnostic("This world has no map, so leave out --legend."))
         if not world.settings:  # it was read as tables, in which only the discount stands apart
             own, given = world.model.discount, self._source.discount
             model = world.model if given is None else replace(world.model, discount=given)
@@ -85,15 +92,20 @@ class _Reading:
         return world
 
     def _read(self) -> World | None:
+        legend = self._source.legend
         match self._source.format:
             case "toml":
                 if isinstance(data := parse_toml(self._text), Diagnostic):
                     raise ParseError(data)
-                return self._native(data)
-            case "text":
-                return self._native({"map": self._text})
+                return self._native(with_tiles(data, legend))
+            case "text" | "csv":
+                self._plain = plain = read_plain(self._source, self._text)
+                if plain.doubt and self._refuses_doubt:
+                    raise ParseError(plain.doubt)
+                world = self._native(plain.keys())
+                return world and replace(world, notes=[*world.notes, *plain.notes])
             case "map":
-                world = self._native(read_map(self._text))
+                world = self._native(read_map(self._text, legend))
                 return world and replace(world, notes=[*notes_on(world), *world.notes])
             case "tables":
                 return table_world(read_table_file(self._text), self._source, self._findings)
@@ -123,7 +135,8 @@ class _Reading:
         if self._source.format == "map":
             grid = with_default_ends(grid)
         self._maps.setdefault(("map",), grid.map)
-        if self._refuses_doubt and not check_spaces(grid.map, findings):
+        self._legend = grid.legend
+        if self._refuses_doubt and not check_spaces(grid, findings):
             return None
         return self._with_settings(grid, grid_world, findings)
 
@@ -150,6 +163,8 @@ class _Reading:
         is_imported = self._source.format in ("map", "pomdp", "tables")
         if is_imported or (finding.path and finding.path[0] in self._options):
             return Diagnostic(finding.message)
+        if self._plain and finding.cell:
+            return self._plain.place(finding.message, *finding.cell)
         offset: int | None = None
         if self._source.format == "toml":
             offset = self._toml_places.offset(finding.path, finding.on_key)
@@ -165,6 +180,4 @@ class _Reading:
         begin = self._text.find(drawing, value_offset)
         if begin < 0:
             return value_offset
-        lines = drawing.split("\n")
-        indent = lines[y].find(split_rows(drawing)[y])
-        return begin + sum(len(line) + 1 for line in lines[:y]) + indent + x
+        return begin - text.find(drawing) + read_drawing(text, self._legend).offsets[y] + x

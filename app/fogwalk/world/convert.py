@@ -12,11 +12,13 @@ from fogwalk.overwrite_guard import exporting
 from fogwalk.world.build import options_of, tidy
 from fogwalk.world.core.source import WorldSource
 from fogwalk.world.core.spec import GridSpec
+from fogwalk.world.formats.alphabet import tiles_of
 from fogwalk.world.formats.cassandra.write import pomdp_text
 from fogwalk.world.formats.moving_ai import read_map, with_default_ends
+from fogwalk.world.formats.plain_map import read_plain
 from fogwalk.world.formats.table_file import read_table_file, table_text
 from fogwalk.world.formats.toml_edit import map_literal, with_value
-from fogwalk.world.grid.parse import split_rows
+from fogwalk.world.grid.rows import split_rows
 from fogwalk.world.world import World
 
 
@@ -41,8 +43,12 @@ def toml_text(source: WorldSource) -> str:
     if source.format == "pomdp":
         raise FogwalkError(f"{source.file_name} has no map, so it can be written only as .pomdp.")
     text = tidy(source.text)
-    if source.format == "text":
-        text = f"map = {map_literal(split_rows(text))}\n"
+    tiles = tiles_of(source.legend) if source.format == "toml" else {}
+    if source.format in ("text", "csv"):
+        data = read_plain(source, text).keys()
+        text, tiles = f"map = {map_literal(split_rows(data['map']))}\n", data["legend"]
+    for char, tile in tiles.items():
+        text = with_value(text, ("legend", char), tile)
     options = options_of(source, on_grid=source.format == "map" or "map" in tomllib.loads(text))
     if source.format == "map":
         text, options = _from_moving_ai(source, options)
@@ -59,10 +65,13 @@ def _tables_text(source: WorldSource) -> str:
 
 def _from_moving_ai(source: WorldSource, options: dict[str, Any]) -> tuple[str, dict[str, Any]]:
     """The text, and the keys still to be set in it."""
-    data = read_map(tidy(source.text))
+    data = read_map(tidy(source.text), source.legend)
     spec = with_default_ends(GridSpec.model_validate(data | options))
-    rows, keys = split_rows(spec.map), options | spec.model_dump(include={"start", "goal"})
+    rows = split_rows(spec.map)
+    keys = options | spec.model_dump(include={"start", "goal"}, exclude_none=True)
     for key, char in (("start", "S"), ("goal", "G")):
+        if char in spec.map:  # the legend drew it
+            continue
         x, y = keys[key]
         if rows[y][x] == ".":  # anywhere else, a tile would hide the ground's own kind
             rows[y] = rows[y][:x] + char + rows[y][x + 1 :]

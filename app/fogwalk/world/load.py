@@ -10,12 +10,16 @@ from pydantic import ValidationError
 
 from fogwalk import paths
 from fogwalk.arguments import as_path, checked, is_whole
+from fogwalk.config.diagnostics import ParseError
 from fogwalk.errors import FogwalkError, suggest
 from fogwalk.world.build import build_world, tidy
 from fogwalk.world.core import limits
-from fogwalk.world.core.source import Place, WorldSource
+from fogwalk.world.core.source import Legend, Place, WorldSource
 from fogwalk.world.formats import table_file
-from fogwalk.world.formats.endings import FORMATS, format_of
+from fogwalk.world.formats.alphabet import NeedsLegend, checked_legend
+from fogwalk.world.formats.endings import FORMATS, format_of, wrong_ending
+from fogwalk.world.formats.moving_ai import read_map
+from fogwalk.world.formats.plain_map import read_plain
 from fogwalk.world.gym_table import environment_world, is_environment, time_limit
 from fogwalk.world.t_maze import t_maze_named
 from fogwalk.world.world import World
@@ -83,6 +87,7 @@ def load_world(
     ends: Sequence[Any] = (),
     observe_start: bool = False,
     discount: float | None = None,
+    legend: Mapping[str, str] | Legend | None = None,
 ) -> World:
     """A bundled or user world by name, a world file, or a Gymnasium environment with a table `P`.
 
@@ -90,11 +95,12 @@ def load_world(
 
     `goal` is a symbol, a cell (x, y) or a state; `start` is a cell or a state; `ends` names more
     cells or states that end an episode. Each replaces what the file says. With `observe_start`, a
-    .pomdp file's episodes begin with an observation drawn from O.
+    .pomdp file's episodes begin with an observation drawn from O. `legend` says what a map's
+    characters stand for, as in {"%": "wall"}: a wall, floor, start, goal, or a cell that ends.
     """
     ends = (ends,) if isinstance(ends, str) else ends
     options: dict[str, Any] = {"goal": goal, "start": start, "step_limit": step_limit, "ends": ends}
-    options["discount"] = discount
+    options |= {"discount": discount, "legend": checked_legend(legend)}
     if is_environment(name_or_path):
         return _from_environment(name_or_path, options)
     if text := _generated(name_or_path):
@@ -133,6 +139,21 @@ def _generated(name: str | os.PathLike[str]) -> str | None:
     if not isinstance(name, str) or os.path.isfile(name) or name in list_worlds():  # noqa: PTH113
         return None
     return t_maze_named(name)
+
+
+def legend_wanted(path: Path) -> NeedsLegend | None:
+    """What to ask about a map whose one problem so far is unknown marks. It builds no world."""
+    if format_of(path) not in ("text", "csv", "map"):
+        return None
+    source = read_source(find_world(path))
+    text = tidy(source.text)
+    try:
+        read_map(text) if source.format == "map" else read_plain(source, text)
+    except ParseError as error:
+        first, *others = error.args
+        if isinstance(first, NeedsLegend) and not (others or wrong_ending(text, source.format)):
+            return first
+    return None
 
 
 def read_source(path: Path, **options: Any) -> WorldSource:

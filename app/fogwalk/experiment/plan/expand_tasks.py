@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from fogwalk.experiment.plan.runs import SourceTask, Unit, world_of
 from fogwalk.experiment.plan.spec import Duration, TaskSpec
 from fogwalk.learning import AgentSpec, find_agent
 from fogwalk.world import WorldSource, list_worlds, load_world
+from fogwalk.world.formats.alphabet import checked_legend
 from fogwalk.world.stores import store_source
 
 _MOST_TASKS = 5000
@@ -63,10 +65,16 @@ def _variants(file: ExperimentFile, entry: TaskSpec, scoring: str | None) -> Ite
         raise FogwalkError(
             "`store_size` is the size of generated `stores`. List some, or remove it."
         )
+    if entry.legend and entry.stores:
+        raise FogwalkError("`legend` is for a map of your own, not for `stores`. Remove it.")
     if entry.map:
-        targets = [WorldSource(text=entry.map, format="text", file_name="map.txt")]
+        legend = checked_legend(entry.legend)
+        targets = [WorldSource(text=entry.map, format="text", file_name="map.txt", legend=legend)]
     else:
-        targets = _worlds(file, entry.world, entry.stores, entry.store_size)
+        # A bare map may be no world at all without these.
+        needed = {"legend": entry.legend, "start": entry.start, "ends": entry.ends}
+        goal = entry.goals[0] if entry.goals and entry.goals != "all" else None
+        targets = _worlds(file, entry.world, entry.stores, entry.store_size, goal=goal, **needed)
     sources: list[WorldSource | None] = [*_worlds(file, entry.source_world, entry.source_stores)]
     if len(sources) <= 1:
         sources = (sources or [None]) * len(targets)
@@ -103,12 +111,16 @@ def _variants(file: ExperimentFile, entry: TaskSpec, scoring: str | None) -> Ite
 
 
 def _worlds(
-    file: ExperimentFile, name: str | None, stores: list[int], size: list[int] | None = None
+    file: ExperimentFile,
+    name: str | None,
+    stores: list[int],
+    size: list[int] | None = None,
+    **options: Any,
 ) -> list[WorldSource]:
     if name:
         path, known = file.beside(name), list_worlds()
         is_name = not os.path.isfile(path) and (name in known or not path.suffix)  # noqa: PTH113
-        return [load_world(known.get(name, name) if is_name else path).source]
+        return [load_world(known.get(name, name) if is_name else path, **options).source]
     return [store_source(seed, (size[0], size[1]) if size else None) for seed in stores]
 
 

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field
 from fogwalk.analysis.metrics import Measure, Policy
 from fogwalk.config.validation import TomlTable
 from fogwalk.engine.run_spec import LONGEST_MEMORY
+from fogwalk.world.core.source import Kind
 from fogwalk.world.core.spec import Name
 
 MOST_RUNS = 10_000
@@ -62,6 +63,7 @@ class TaskSpec(Duration):
     ends: list[str] = Field(default=[])
     step_limit: Length | None = None
     observe_start: bool = False
+    legend: dict[str, Kind] = Field(default={})
     scored: bool = True  # by the [score] section, if there is one
     horizon: Length | None = None
     trials: int | None = Field(None, ge=1, le=1_000_000)

@@ -10,6 +10,7 @@ from fogwalk.window.editor.palette import Palette
 from fogwalk.window.editor.preview import Preview
 from fogwalk.window.editor.properties import Properties
 from fogwalk.window.editor.save_prompts import save, save_as
+from fogwalk.window.editor.selection import Clipboard, Selection
 from fogwalk.window.editor.tools import WALL, Tools
 from fogwalk.window.session.restart import switch_world
 from fogwalk.window.ui import style, widgets
@@ -23,11 +24,11 @@ _TWO_PANELS_FROM = 960
 
 
 class DocumentView:
-    def __init__(self, bench: Workbench, document: Document) -> None:
+    def __init__(self, bench: Workbench, document: Document, clipboard: Clipboard) -> None:
         self._bench = bench
         self.preview = Preview(document, bench.ui_queue)
         self.document = document
-        self.tools = Tools()
+        self.tools = Tools(Selection(document, clipboard))
         self.map_view = MapView(bench.screen, self.preview, self.tools)
         self._palette = Palette(bench, self.preview, self.tools)
         self._properties = Properties(bench, self.preview)
@@ -56,6 +57,7 @@ class DocumentView:
         self.commands = (
             *self.tools.commands,
             Command("Cancel the stroke", "", "Esc", cancel, enabled=lambda: self.tools.is_drawing),
+            *self.tools.selection.commands,
             *self._history,
             held("Redo", "", "Ctrl+Shift+Z", redo),
             self._sight,
@@ -67,6 +69,7 @@ class DocumentView:
 
     def draw(self, draw_opener: Callable[[], None]) -> None:
         self._obey_digits()
+        self.tools.follow_selection()
         if self.tools.char not in self.document.legend:  # its making was undone
             self.tools.char = WALL
         is_wide = imgui.get_content_region_avail().x > px(_TWO_PANELS_FROM)
@@ -108,7 +111,7 @@ class DocumentView:
         commands = (*self._history, self._sight, *self._zooms)
         width = len(commands) * (imgui.get_frame_height() + px(5))
         room = imgui.get_content_region_avail().x
-        rows = 1 if room > width + px(380) else 2 if room > px(380) else 3
+        rows = 1 if room > width + px(420) else 2 if room > px(420) else 3
         height = rows * imgui.get_frame_height_with_spacing() - imgui.get_style().item_spacing.y
         with widgets.panel("tools", (0, height + 2 * px(6)), padding=(10, 6), scrolls=False):
             self.tools.draw_bar()
@@ -129,6 +132,7 @@ class DocumentView:
 
     def _travel(self, through_history: Callable[[], None]) -> None:
         self.tools.release()
+        self.tools.selection.drop()
         through_history()
 
     def _try(self) -> None:

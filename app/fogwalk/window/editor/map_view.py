@@ -14,6 +14,7 @@ from fogwalk.window.ui import style, widgets
 from fogwalk.window.ui.style import px
 from fogwalk.window.ui.texture import SceneView
 from fogwalk.world.edit.brushes import Cell
+from fogwalk.world.edit.region import Region
 
 _MOST_PROBLEMS = 5
 
@@ -22,7 +23,7 @@ class MapView:
     def __init__(self, screen: Screen, preview: Preview, tools: Tools) -> None:
         self.canvas = SceneView(screen, preview.world)
         self.shows_sight = preview.grid.has_sight
-        self._preview, self._tools = preview, tools
+        self._screen, self._preview, self._tools = screen, preview, tools
         self._view_from: Cell | None = None
 
     def draw(self) -> None:
@@ -44,6 +45,9 @@ class MapView:
             cell = None
         canvas.set_world(preview.world)
         self._paint(cell)
+        tools.selection.hovered = cell
+        if region := tools.selection.region:
+            self._outline(region)
         widgets.divide("below")
         with widgets.panel("status", padding=(12, 6), scrolls=False), style.font(size=style.SMALL):
             self._draw_status(cell)
@@ -52,7 +56,9 @@ class MapView:
     def _paint(self, cell: Cell | None) -> None:
         grid, survey, tools = self._preview.grid, self._preview.survey, self._tools
         outline = self._preview.undrawn_cells()
-        if cell and tools.tool != PAN:
+        region = tools.selection.region
+        is_grabbing = tools.selection.is_dragging or (cell and region and cell in region)
+        if cell and tools.tool != PAN and not is_grabbing:
             outline = np.vstack([outline, tools.outline(cell)])
         # Over a wall the last view stays, or the fog would flash on and off as the cursor moves.
         if cell is None or tools.is_drawing or not grid.solid[cell[1], cell[0]]:
@@ -67,6 +73,21 @@ class MapView:
         self.canvas.paint(
             None, options, options_key=(cell, options.view_from, survey, len(outline))
         )
+
+    def _outline(self, region: Region) -> None:
+        """Over the picture, so that selecting redraws no map."""
+        low, high, draw = (
+            imgui.get_item_rect_min(),
+            imgui.get_item_rect_max(),
+            imgui.get_window_draw_list(),
+        )
+        corners = self.canvas.scene.camera.to_pixels(np.cumsum([region.corner, region.size], 0))
+        first, last = (low + imgui.ImVec2(*corner / self._screen.density) for corner in corners)
+        draw.push_clip_rect(low, high, True)
+        draw.add_rect_filled(first, last, style.packed(style.theme.accent, 0.16))
+        draw.add_rect(first, last, style.packed(style.theme.background), thickness=px(4))
+        draw.add_rect(first, last, style.packed(style.theme.accent), thickness=px(2))
+        draw.pop_clip_rect()
 
     def _draw_status(self, cell: Cell | None) -> None:
         grid, survey, theme = self._preview.grid, self._preview.survey, style.theme
@@ -87,6 +108,8 @@ class MapView:
         words = f"{grid.width} × {grid.height}"
         if cell:
             words = f"{cell[0]},{cell[1]}  {grid.tile_name(grid.tile_at[cell[1], cell[0]])}"
+        if region := self._tools.selection.region:
+            words = "{} × {} selected at {},{}".format(*region.size, *region.corner)
         widgets.align_right(imgui.calc_text_size(words).x)
         imgui.text_disabled(words)
 

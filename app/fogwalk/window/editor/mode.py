@@ -7,10 +7,13 @@ from pathlib import Path
 
 from imgui_bundle import imgui
 
+from fogwalk.engine.saves.destination import SUFFIX
 from fogwalk.window.editor.document_view import DocumentView
 from fogwalk.window.editor.recovery import Recovery, reopened
 from fogwalk.window.editor.recovery_file import RecoveryFile
 from fogwalk.window.editor.save_prompts import Then, settle_edits
+from fogwalk.window.editor.selection import Clipboard
+from fogwalk.window.legend_form import Options, with_legend
 from fogwalk.window.ui import widgets
 from fogwalk.window.ui.commands import Command
 from fogwalk.window.ui.dialogs import Question
@@ -23,6 +26,8 @@ from fogwalk.world.formats.endings import FORMATS
 from fogwalk.world.formats.starter import starter_text
 from fogwalk.world.stores import store_source
 
+_DRAWN = ("toml", "text", "csv", "map")
+
 
 class Editor(Mode):
     title = "Edit"
@@ -33,6 +38,7 @@ class Editor(Mode):
         self._bench = bench
         self.view: DocumentView | None = None
         self._followed: object = None
+        self._clipboard = Clipboard()
         self._recovery = Recovery(bench, self._offer_newest)
 
     @property
@@ -68,10 +74,11 @@ class Editor(Mode):
         return False
 
     def open_file(self, path: Path) -> bool:
-        is_map = FORMATS.get(path.suffix.lower()) in ("text", "map", "toml")
+        ending = path.suffix.lower()
+        is_map = FORMATS.get(ending, "text") in _DRAWN and ending not in (SUFFIX, ".py")
         is_ours = is_map and self._bench.mode == self.title
         if is_ours:
-            self._open(partial(open_document, path))
+            self._open_path(path)
         return is_ours
 
     def before_closing(self, proceed: Callable[[], None]) -> None:
@@ -149,8 +156,14 @@ class Editor(Mode):
                 self._open(partial(Document, moment.world.source, moment.world.path))
             imgui.separator()
             for name, path in list_worlds().items():
-                if FORMATS[path.suffix.lower()] != "pomdp" and widgets.option(name):
-                    self._open(partial(open_document, path))
+                if FORMATS[path.suffix.lower()] in _DRAWN and widgets.option(name):
+                    self._open_path(path)
+
+    def _open_path(self, path: Path) -> None:
+        def begin(options: Options) -> None:
+            self._open(partial(open_document, path, **options))
+
+        with_legend(self._bench, path, begin, must_run=False)
 
     def _open(self, load: Callable[[], Document]) -> None:
         """Load first and ask afterwards, so that a file that will not open costs no edits."""
@@ -162,7 +175,10 @@ class Editor(Mode):
         self._bench.ui_queue.background(load, loaded, self._bench.report_file_error)
 
     def _show(self, document: Document | None) -> None:
-        old, self.view = self.view, DocumentView(self._bench, document) if document else None
+        old, self.view = (
+            self.view,
+            DocumentView(self._bench, document, self._clipboard) if document else None,
+        )
         self._recovery.follow(document)
         if old:
             self._bench.ui_queue.post(old.map_view.canvas.picture.release)  # not in mid-frame

@@ -7,6 +7,7 @@ import numpy as np
 from imgui_bundle import imgui
 
 from fogwalk.arrays import Ints
+from fogwalk.window.editor.selection import Selection
 from fogwalk.window.ui import widgets
 from fogwalk.window.ui.commands import Command, draw_row
 from fogwalk.window.ui.style import px
@@ -16,19 +17,20 @@ from fogwalk.world.edit.document import Document
 
 FLOOR, WALL = ".", "#"
 BRUSH, LINE, RECTANGLE, FILL = "Brush", "Line", "Rectangle", "Fill"
-ERASE, PICK, PAN = "Erase", "Pick a tile", "Pan"
+ERASE, PICK, SELECT, PAN = "Erase", "Pick a tile", "Select", "Pan"
 _THICKEST = 32
 
 
 class Tools:
-    def __init__(self) -> None:
+    def __init__(self, selection: Selection) -> None:
+        self.selection = selection
         self.tool = BRUSH
         self.char = WALL
         self._thickness = 1
         self._is_filled = False
         self._stroke: tuple[Cell, Cell] | None = None  # where it began, and where it has got to
         self.commands = [
-            Command(tool, symbol, keys, partial(setattr, self, "tool", tool), f"{tool}: {tip}")
+            Command(tool, symbol, keys, partial(self.choose, tool), f"{tool}: {tip}")
             for tool, symbol, keys, tip in (
                 (BRUSH, "paintbrush", "B", "draw. It moves the only start or goal; Shift adds one"),
                 (LINE, "slash", "L", "drag from end to end"),
@@ -36,23 +38,34 @@ class Tools:
                 (FILL, "fill-drip", "G", "replace a connected patch of one tile"),
                 (ERASE, "eraser", "E", "turn cells back into floor"),
                 (PICK, "eye-dropper", "I", "draw next with the tile that you click"),
+                (SELECT, "object-group", "S", "drag round a region, then drag it. Ctrl copies it"),
                 (PAN, "hand", "H", "drag the map. The right button does this with any tool"),
             )
         ]
 
     @property
     def is_drawing(self) -> bool:
-        return self._stroke is not None
+        return self._stroke is not None or self.selection.is_dragging
 
     @property
     def hint(self) -> str:
         return next(command.tip for command in self.commands if command.title == self.tool) + "."
 
+    def choose(self, tool: str) -> None:
+        self.tool = tool
+        if tool not in (SELECT, PAN):
+            self.selection.drop()
+
+    def follow_selection(self) -> None:
+        """A paste, or selecting all, takes up the tool that can move it."""
+        if self.selection.region and self.tool != PAN:
+            self.tool, self._stroke = SELECT, None
+
     def take_up(self, char: str) -> None:
         """Draw with this tile from now on."""
         self.char = char
-        if self.tool in (ERASE, PICK, PAN):
-            self.tool = BRUSH
+        if self.tool in (ERASE, PICK, SELECT, PAN):
+            self.choose(BRUSH)
 
     def draw_bar(self) -> None:
         draw_row(self.commands, [self.tool])
@@ -67,6 +80,9 @@ class Tools:
             widgets.tooltip("The width of the stroke, in cells")
         elif self.tool == RECTANGLE:
             _, self._is_filled = imgui.checkbox("Filled", self._is_filled)
+        elif self.tool == SELECT:
+            draw_row(self.selection.buttons)
+            imgui.dummy((0, 0))
         else:
             imgui.dummy((px(96), 0))
 
@@ -78,7 +94,9 @@ class Tools:
         x, y = cell
         is_on_map = 0 <= y < document.cells.shape[0] and 0 <= x < document.cells.shape[1]
         document.finish_step()
-        if self.tool == PICK and is_on_map:
+        if self.tool == SELECT:
+            self.selection.press(cell)
+        elif self.tool == PICK and is_on_map:
             self.take_up(chr(document.cells[y, x]))
         elif self.tool == FILL and is_on_map:
             document.paint(brushes.flood(document.cells, cell), self.char)
@@ -87,16 +105,19 @@ class Tools:
             self._extend(document, cell, cell, cell)
 
     def drag(self, document: Document, cell: Cell) -> None:
+        self.selection.drag(cell)
         if self._stroke and cell != self._stroke[1]:
             self._extend(document, *self._stroke, cell)
             self._stroke = self._stroke[0], cell
 
     def release(self) -> None:
         self._stroke = None
+        self.selection.release()
 
     def cancel(self, document: Document) -> None:
-        self.release()
         document.cancel_step()
+        self.selection.cancel()
+        self.release()
 
     def _extend(self, document: Document, first: Cell, last: Cell, cell: Cell) -> None:
         tile = document.legend[self.char]

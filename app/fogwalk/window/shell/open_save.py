@@ -10,7 +10,8 @@ from fogwalk import paths
 from fogwalk.engine import MissingAgent, Run
 from fogwalk.engine.saves.destination import SUFFIX
 from fogwalk.files import Stamp, stamp_of
-from fogwalk.window.session.restart import open_agent, switch_world
+from fogwalk.window.legend_form import open_world
+from fogwalk.window.session.restart import open_agent
 from fogwalk.window.shell.export_menu import Exports
 from fogwalk.window.storage import autosave, saved_view
 from fogwalk.window.ui import widgets
@@ -19,7 +20,6 @@ from fogwalk.window.ui.dialogs import Question
 from fogwalk.window.ui.file_dialog import FileDialog
 from fogwalk.window.ui.notifications import Message
 from fogwalk.window.workbench import LONG_RUN, WATCH, Workbench
-from fogwalk.world import load_world
 from fogwalk.world.formats.endings import FORMATS
 from fogwalk.world.load import is_bundled
 
@@ -84,7 +84,7 @@ class Files:
         elif path.suffix.lower() == ".py":
             open_agent(bench, path)
         else:
-            switch_world(bench, partial(load_world, path), then=partial(self._remember, path))
+            open_world(bench, path, partial(self._remember, path))
 
     def start_with(self, make_run: Callable[[], Run]) -> None:
         """The run that the command line asked for. A new one plays; a saved one waits."""

@@ -11,6 +11,7 @@ from fogwalk import paths
 from fogwalk.errors import FogwalkError
 from fogwalk.files import replacing
 from fogwalk.window.ui import widgets
+from fogwalk.world.core.source import Kind
 
 SCALES = (0.75, 0.9, 1.0, 1.1, 1.25, 1.5, 1.75, 2.0, 2.5, 3.0)
 _MOST_REMEMBERED = 10
@@ -25,6 +26,7 @@ class Settings(BaseModel):
     recent: tuple[Path, ...] = ()
     agent_files: tuple[str, ...] = ()  # FILE.py:NAME, for agents that the user opened by path
     last_run: Path | None = None
+    legend: dict[str, Kind] = {}  # the last answers to what a map's marks mean
 
     @property
     def last_folder(self) -> Path | None:

@@ -32,12 +32,12 @@ class FileDialog(Dialog):
         self._name = name or ""
         self._problem = ""
         self._to_replace: Path | None = None
-        self._wants_focus = True
+        self._wants_focus, self._lists_all = True, False
         self._visit(folder or Path.cwd())
 
     def draw(self) -> None:
         self._draw_places()
-        footer = 2 * imgui.get_frame_height_with_spacing() + px(30)
+        footer = 3 * imgui.get_frame_height_with_spacing() + px(10)
         with style.colours(child_bg=style.theme.background), widgets.panel("files", (0, -footer)):
             self._draw_entries()
         widgets.field("Name", "A file in this folder, or a whole path")
@@ -50,8 +50,13 @@ class FileDialog(Dialog):
             self._problem, self._to_replace = "", None
         if self._problem:
             widgets.note(self._problem, style.theme.warning)
-        else:
+        elif self._saving:
             widgets.note(f"Files that end in {', '.join(self._suffixes)}")
+        else:
+            toggled, self._lists_all = imgui.checkbox("All files", self._lists_all)
+            widgets.tooltip(f"Not only those that end in {', '.join(self._suffixes)}")
+            if toggled:
+                self._visit(self._folder)
         verb = "Replace" if self._to_replace else "Save" if self._saving else "Open"
         if self.buttons(verb, enabled=bool(self._name.strip())):
             self._accept()
@@ -103,7 +108,7 @@ class FileDialog(Dialog):
         )
 
     def _is_listed(self, is_file: bool, name: str) -> bool:
-        wanted = not is_file or name.lower().endswith(self._suffixes)
+        wanted = not is_file or self._lists_all or name.lower().endswith(self._suffixes)
         return wanted and not name.startswith(".") and name == widgets.printable(name)
 
     def _accept(self) -> None:

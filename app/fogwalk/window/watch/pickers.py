@@ -10,6 +10,7 @@ from imgui_bundle import imgui
 
 from fogwalk.errors import FogwalkError
 from fogwalk.learning import AgentSpec, agent_problems, find_agent, list_agents
+from fogwalk.window.legend_form import open_world
 from fogwalk.window.session.restart import open_agent, switch_world
 from fogwalk.window.ui import style, widgets
 from fogwalk.window.ui.file_dialog import FileDialog
@@ -84,11 +85,14 @@ class Pickers:
 
     def _open_world(self, path: Path, goal: str | None, preview: World | None) -> None:
         shared_goal = goal if preview and goal != preview.goal and goal in preview.goals else None
-        switch_world(self._bench, partial(load_world, path, goal=shared_goal))
+        if preview:
+            switch_world(self._bench, partial(load_world, path, goal=shared_goal))
+        else:
+            open_world(self._bench, path)
 
     def _open_chosen_world(self, path: Path) -> None:
         remember = partial(self._bench.settings.put_first, "recent", path)
-        switch_world(self._bench, partial(load_world, path), then=remember)
+        open_world(self._bench, path, remember)
 
     def _receive(self, found: tuple[list[Listed], list[AgentSpec], list[str]]) -> None:
         (self.worlds, self.agents, self._problems), self._is_reading = found, False

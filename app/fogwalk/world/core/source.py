@@ -1,12 +1,15 @@
 """Everything needed to build a world again, on any machine."""
 
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, SerializerFunctionWrapHandler, model_serializer
 
 from fogwalk.world.core import limits
 
-Format = Literal["toml", "text", "pomdp", "map", "tables"]
+Format = Literal["toml", "text", "csv", "pomdp", "map", "tables"]
+Kind = Literal["wall", "floor", "start", "goal", "ends"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+Legend = tuple[tuple[str, Kind], ...]  # what the marks of a map stand for
 Place = str | tuple[int, int]
 SETTINGS = ("discount", "slip", "step_reward")
 _FORMAT_1 = ("text", "format", "file_name", "goal", "start", "step_limit", "ends")
@@ -25,6 +28,7 @@ class WorldSource(BaseModel):
     step_limit: int | None = None
     ends: tuple[str, ...] = ()
     observe_start: bool = False
+    legend: Legend = ()
     discount: float | None = Field(default=None, ge=0, le=1)
     slip: float | None = Field(default=None, ge=0, le=1)
     step_reward: float | None = Field(default=None, ge=-limits.REWARD, le=limits.REWARD)

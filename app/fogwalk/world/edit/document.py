@@ -1,17 +1,21 @@
 """A map being edited, and the file that it came from and is saved to."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from fogwalk import paths
-from fogwalk.config.diagnostics import Findings, InvalidFile
+from fogwalk.config.diagnostics import Findings, InvalidFile, ParseError
 from fogwalk.errors import FogwalkError
 from fogwalk.files import replacing
 from fogwalk.world.build import build_world, tidy
 from fogwalk.world.convert import toml_text
 from fogwalk.world.core.source import WorldSource
 from fogwalk.world.edit.draft import Draft, Editing, checked_spec
+from fogwalk.world.formats.alphabet import checked_legend
+from fogwalk.world.formats.plain_map import read_plain
 from fogwalk.world.grid.parse import check_spaces, full_legend, read_tiles
+from fogwalk.world.grid.rows import floor_of
 from fogwalk.world.load import is_bundled, list_worlds, read_source
 
 
@@ -19,9 +23,9 @@ class ChangedOnDiskError(FogwalkError):
     """Saving would overwrite a file that the editor has not seen as it is now."""
 
 
-def open_document(path: Path) -> "Document":
+def open_document(path: Path, legend: Mapping[str, str] | None = None) -> "Document":
     """Also opens a map that was saved unfinished, say with no way to its goal yet."""
-    source = read_source(path)
+    source = read_source(path, legend=checked_legend(legend))
     try:
         build_world(source, str(path))
     except InvalidFile:
@@ -32,10 +36,13 @@ def open_document(path: Path) -> "Document":
 
 def _can_be_drawn_on(source: WorldSource) -> bool:
     findings = Findings()
-    if source.format in ("toml", "text"):
-        with suppress(FogwalkError, ValueError, RecursionError):
+    with suppress(FogwalkError, ParseError, ValueError, RecursionError):
+        is_plain = source.format in ("text", "csv")
+        if source.format == "toml" or (
+            is_plain and not read_plain(source, tidy(source.text)).doubt
+        ):
             spec = checked_spec(toml_text(source))
-            check_spaces(tidy(source.text) if source.format == "text" else spec.map, findings)
+            check_spaces(spec, findings)
             return read_tiles(spec.map, full_legend(spec), findings) is not None and not findings
     return False
 
@@ -43,12 +50,16 @@ def _can_be_drawn_on(source: WorldSource) -> bool:
 class Document(Editing):
     def __init__(self, source: WorldSource, path: Path | None = None) -> None:
         """`source` has well-formed keys and rows, and is what `path` held when it was read."""
-        if source.format != "map":  # a .map has nothing else to take its start and goal from
+        # An imported map may have nothing but its options to take a start and a goal from.
+        is_imported = source.format in ("map", "csv") or bool(source.legend)
+        if not is_imported:
             source = WorldSource(text=source.text, format=source.format, file_name=source.file_name)
         super().__init__("" if source.format == "pomdp" else toml_text(source), source.file_name)
         self.file_name = source.file_name
         self._format = source.format
-        self._path = None if path is None or is_bundled(path) else path
+        if source.format == "text" and not is_imported:
+            self._floor = floor_of(tidy(source.text))
+        self._path = None if path is None or is_imported or is_bundled(path) else path
         self._text_on_disk = source.text
         self._saved = self.draft
 
@@ -99,7 +110,7 @@ class Document(Editing):
             cause = "has changed on disk since it was opened" if is_own else "already exists"
             raise ChangedOnDiskError(f"{path} {cause}, so it is left alone.")
         is_bare = is_own and self._format == "text"
-        text = "\n".join(self.draft.rows()) + "\n" if is_bare else self.text()
+        text = "\n".join(self._typed(self.draft)) + "\n" if is_bare else self.text()
         with replacing(path) as file:
             file.write(text.replace("\n", "\r\n" if "\r\n" in found else "\n").encode())
         self._path, self.file_name, self._text_on_disk = path, path.name, text

@@ -3,6 +3,7 @@
 import string
 import tomllib
 import zlib
+from collections.abc import Container
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
@@ -14,10 +15,11 @@ from fogwalk.config.diagnostics import Findings, KeyPath
 from fogwalk.config.validation import validate
 from fogwalk.errors import FogwalkError
 from fogwalk.world.core import limits
-from fogwalk.world.core.spec import GridSpec, Tile
+from fogwalk.world.core.spec import STANDARD_TILES, GridSpec, Tile
 from fogwalk.world.formats.toml_edit import map_literal, swap_map, with_value
 from fogwalk.world.grid.geometry import Grid
-from fogwalk.world.grid.parse import check_legend, full_legend, lay_out, split_rows
+from fogwalk.world.grid.parse import check_legend, full_legend, lay_out
+from fogwalk.world.grid.rows import SPACE, floor_of, read_drawing, reads_back, split_rows
 
 _NO_MAP = "''"
 
@@ -62,6 +64,15 @@ def checked_spec(settings: str) -> GridSpec:
     return spec
 
 
+def _free_character(wishes: str, legend: Container[str]) -> str:
+    wishes += string.ascii_letters + string.digits + "".join(map(chr, range(0xC0, 0x500)))
+    return next(c for c in wishes if c.isalnum() and c not in legend and c not in STANDARD_TILES)
+
+
+def _keys_of(tile: Tile) -> dict[str, Any]:
+    return tile.model_dump(exclude_unset=True)
+
+
 class Editing:
     """Changes join one undo step until `finish_step`."""
 
@@ -70,8 +81,10 @@ class Editing:
         if not self._first_literal:
             raise FogwalkError(f"{name} has no map to draw on. Use a text editor.")
         drawing = tomllib.loads(f"map = {self._first_literal}")["map"]
-        rows = split_rows(drawing)
-        self._indent = drawing[: drawing.index(rows[0])].rpartition("\n")[2]
+        own = tomllib.loads(settings).get("legend", ())
+        rows = split_rows(drawing, own)
+        self._indent = drawing[: read_drawing(drawing, own).offsets[0]].rpartition("\n")[2]
+        self._floor = floor_of(drawing, own)
         self.cells: Ints = np.array(rows).view(np.uint32).reshape(len(rows), -1)
         self.draft = Draft(settings, (), b"").with_cells(self.cells)
         self._first = self._finished = self.draft
@@ -87,6 +100,11 @@ class Editing:
     def legend(self) -> dict[str, Tile]:
         return full_legend(self.spec)
 
+    @property
+    def size(self) -> tuple[int, int]:
+        """The width and the height."""
+        return self.cells.shape[1], self.cells.shape[0]
+
     def grid(self) -> Grid:
         """The geometry, whether or not it makes a sound world yet."""
         legend = self.legend
@@ -99,21 +117,41 @@ class Editing:
         """The world file for a draft, by default the present one. Safe on any thread."""
         draft = draft or self.draft
         is_redrawn = (draft.shape, draft.packed) != (self._first.shape, self._first.packed)
-        literal = map_literal(draft.rows(), self._indent) if is_redrawn else self._first_literal
-        return swap_map(draft.settings, literal)[0]
+        if not is_redrawn:
+            return swap_map(draft.settings, self._first_literal)[0]
+        settings, rows, own = draft.settings, self._typed(draft), draft.spec.legend
+        if SPACE in own and not reads_back(rows, own):  # so its tile gets a character that shows
+            char = _free_character("", own)
+            settings = with_value(settings, ("legend", char), _keys_of(own[SPACE]))
+            rows = [row.replace(SPACE, char) for row in rows]
+        return swap_map(settings, map_literal(rows, self._indent))[0]
+
+    def _typed(self, draft: Draft) -> list[str]:
+        """Its rows, with spaces for floor if the file had them and they cannot be misread."""
+        rows = draft.rows()
+        spaced = [row.replace(".", self._floor) for row in rows]
+        return spaced if self._floor == SPACE and reads_back(spaced) else rows
 
     # Changes
 
     def paint(self, cells: Ints, char: str) -> None:
         """Draw on the (x, y) `cells` that are on the map."""
         x, y = cells[((cells >= 0) & (cells < self.cells.shape[::-1])).all(axis=1)].T
-        tile = self.legend[char]
-        for key in ("start", "goal"):
-            if len(x) and getattr(tile, key) and getattr(self.spec, key) is not None:
-                self.set((key,), None)  # or it would overrule what is being drawn
+        if len(x):
+            self.make_way_for(char)
         if (self.cells[y, x] != ord(char)).any():
             self.cells[y, x] = ord(char)
             self.draft = self.draft.with_cells(self.cells)
+
+    def make_way_for(self, char: str) -> None:
+        """Remove a `start` or `goal` key that would overrule this tile."""
+        for key in ("start", "goal"):
+            if getattr(self.legend[char], key) and getattr(self.spec, key) is not None:
+                self.set((key,), None)
+
+    def redraw(self, cells: Ints) -> None:
+        self.cells = np.array(cells, order="C")
+        self.draft = self.draft.with_cells(self.cells)
 
     def place(self, cell: tuple[int, int], char: str) -> None:
         """Draw one cell. If the map has just one such tile, it moves there."""
@@ -136,8 +174,7 @@ class Editing:
                 if cells.shape[1] > 2 and (cells[:, side] == ord("#")).all():
                     added[:, side] = ord("#")
             cells = np.vstack([inner[: size - walled], added, edge]).T
-        self.cells = np.ascontiguousarray(cells)
-        self.draft = self.draft.with_cells(self.cells)
+        self.redraw(cells)
 
     def set(self, path: KeyPath, value: Any) -> None:
         """Set a key of the file, or remove it with None. A refused value changes nothing."""
@@ -147,12 +184,21 @@ class Editing:
 
     def add_tile(self, **keys: Any) -> str:
         """Add to the legend, under a free character taken from its name if possible."""
-        name = str(keys.get("symbol") or keys.get("name") or "")
-        wishes = name.upper() + name.lower() + string.ascii_letters + string.digits
-        wishes += "".join(map(chr, range(0xC0, 0x500)))
-        legend = self.legend
-        char = next(char for char in wishes if char.isalnum() and char not in legend)
+        names = (keys.get(key) for key in ("key", "door", "symbol", "name"))
+        name = str(next(filter(None, names), "wind" if keys.get("wind") else ""))
+        first, second = (name.lower(), name.upper())[:: 1 if keys.get("key") else -1]
+        char = _free_character(first + second, self.legend)
         self.set(("legend", char), keys)
+        return char
+
+    def adopt_tile(self, char: str, tile: Tile) -> str:
+        """The character here for what `char` is in another map. If there is none, it is added."""
+        legend = self.legend
+        if same := [here for here in legend if legend[here].model_dump() == tile.model_dump()]:
+            return char if char in same else same[0]
+        if char in legend or char == SPACE:
+            return self.add_tile(**_keys_of(tile))
+        self.set(("legend", char), _keys_of(tile))
         return char
 
     def remove_tile(self, char: str) -> None:

@@ -9,6 +9,8 @@ from fogwalk.world.core.source import Format
 FORMATS: dict[str, Format] = {
     ".toml": "toml",
     ".txt": "text",
+    ".csv": "csv",
+    ".tsv": "csv",
     ".pomdp": "pomdp",
     ".mdp": "pomdp",
     ".map": "map",
@@ -17,6 +19,9 @@ FORMATS: dict[str, Format] = {
 _UNREADABLE = {
     ".pomdpx": "POMDPX (XML) files cannot be read. Convert it to .pomdp.",
     ".dpomdp": "Multi-agent Dec-POMDP files cannot be read. Convert it to .pomdp.",
+    **dict.fromkeys(
+        (".xlsx", ".xls", ".ods", ".numbers"), "A workbook cannot be read. Save its sheet as .csv."
+    ),
     ".scen": "A .scen file lists tasks, and holds no map. Open the .map file that it names, "
     "with --start X,Y and --goal X,Y.",
 }

@@ -14,7 +14,8 @@ from fogwalk.world.grid.line_of_sight import ALL_ROUND
 from fogwalk.world.grid.motion import action_marks, action_table, check_motion
 from fogwalk.world.grid.names import CellNames
 from fogwalk.world.grid.observations import check_sensors, grid_sensor
-from fogwalk.world.grid.parse import check_legend, full_legend, indented_rows, lay_out, read_tiles
+from fogwalk.world.grid.parse import check_legend, full_legend, lay_out, read_tiles
+from fogwalk.world.grid.rows import read_drawing
 from fogwalk.world.grid.symbols import Symbols
 from fogwalk.world.grid.transitions import grid_outcomes, too_many_outcomes
 from fogwalk.world.grid.views import observed_views
@@ -82,8 +83,7 @@ def grid_world(spec: GridSpec, source: WorldSource, findings: Findings) -> World
     elif grid.goal.any() and not grid.start.any():
         stranded = _walled_off(grid)
     notes = [*_replaced_tiles(grid), *_shut_in(stranded), *_keyless(grid)]
-    for y in indented_rows(spec.map)[:1]:
-        notes.append(f"The spaces before row {y + 1} of the map are ignored. Use . for floor.")
+    notes += read_drawing(spec.map, spec.legend).notes
     return assemble(
         spec,
         source,

@@ -7,13 +7,16 @@ import numpy as np
 
 from fogwalk.config.diagnostics import MOST_SHOWN, Diagnostic, Findings, ParseError
 from fogwalk.world.core import limits
+from fogwalk.world.core.source import Kind, Legend
 from fogwalk.world.core.spec import GridSpec
+from fogwalk.world.formats.alphabet import ask_for_legend, spelling
 from fogwalk.world.grid.parse import full_legend, lay_out, read_tiles
 from fogwalk.world.shortest_paths import cell_distances
 from fogwalk.world.world import World
 
 # There, G is ground and S is swamp: neither is a goal or a start. Warehouse maps add E, an emitter.
-_OUR_CHARACTERS = str.maketrans("GE@OSW", "..##~W")
+_OUR_CHARACTERS = dict(zip(".GE@OSTW", "...##~TW", strict=True))
+_KINDS: dict[str, Kind] = {mark: "wall" if mark in "@OT" else "floor" for mark in _OUR_CHARACTERS}
 _LEGEND: dict[str, dict[str, Any]] = {
     "T": {"name": "trees", "wall": True, "colour": "#4f7d52"},
     "~": {"name": "swamp", "colour": "#8a8a52"},
@@ -23,7 +26,7 @@ _HEADER = re.compile(r"\s*(type|height|width)[ \t]+(\S+)[ \t]*\n", re.IGNORECASE
 _MAP_LINE = re.compile(r"\s*map[ \t]*(\n|$)", re.IGNORECASE)
 
 
-def read_map(text: str) -> dict[str, Any]:
+def read_map(text: str, legend: Legend = ()) -> dict[str, Any]:
     """The keys `map` and `legend`."""
     header, at = {}, 0
     while match := _HEADER.match(text, at):
@@ -55,31 +58,37 @@ def read_map(text: str) -> dict[str, Any]:
         if len(problems) > MOST_SHOWN:
             break
         row = line.strip()
-        if stranger := re.search("[^.G@OTSWE]", row):
-            message = f"'{stranger[0]}' is not a .map character. Use one of . G @ O T S W E."
-            problems.append(Diagnostic(message, number, line.find(row) + stranger.end()))
-        elif len(row) != width:
+        if len(row) != width:
             message = (
                 f"This row has {len(row)} characters, but the width is {width}. Make them agree."
             )
             problems.append(Diagnostic(message, number, line.find(row) + min(len(row), width) + 1))
+    cells, known = [line.strip() for line in rows.values()], _KINDS | dict(legend)
+    for (number, line), row in zip(rows.items(), cells, strict=True):
+        if strangers := set(row) - known.keys():
+            column = line.find(row) + min(map(row.find, strangers)) + 1
+            problems.append(ask_for_legend(cells, known, Diagnostic("", number, column)))
+            break
     if problems:
         raise ParseError(*problems)
-    drawing = "\n".join(line.strip() for line in rows.values()).translate(_OUR_CHARACTERS)
-    legend = {char: tile for char, tile in _LEGEND.items() if char in drawing}
-    return {"map": drawing, "legend": legend}
+    given, tiles = spelling(legend, set().union(*cells), taken=_LEGEND)
+    drawing = "\n".join(cells).translate(str.maketrans(_OUR_CHARACTERS | given))
+    return {"map": drawing, "legend": {c: t for c, t in _LEGEND.items() if c in drawing} | tiles}
 
 
 def notes_on(world: World) -> list[str]:
     """What a reader of the file could not tell from it."""
     source = world.source
     start = world.model.state_names[int(world.model.start.argmax())]
-    chosen = {"start": start} if source.start is None else {}
-    chosen |= {"goal": str(world.goal)} if source.goal is None else {}
+    drawn = [world.grid.chars[index] for index in world.grid.tiles_used] if world.grid else []
+    chosen = {"start": start} if source.start is None and "S" not in drawn else {}
+    chosen |= {"goal": str(world.goal)} if source.goal is None and "G" not in drawn else {}
     if not chosen:
         return []
     has_marks = re.search(r"^[ \t]*[.@OTWE]*[SG][.G@OTSWE]*[ \t\r]*$", source.text, re.MULTILINE)
-    marks = " S and G are terrain here, swamp and ground." if has_marks else ""
+    marks = (
+        " S and G are terrain here, swamp and ground." if has_marks and not source.legend else ""
+    )
     places = " and ".join(f"the {key} at {cell}" for key, cell in chosen.items())
     options = " and ".join(f"--{key}" for key in chosen)
     return [
@@ -96,7 +105,7 @@ def with_default_ends(spec: GridSpec) -> GridSpec:
     if tile_at is None:
         return spec
     grid = lay_out(spec, legend, tile_at, ignored)
-    ground = ~grid.solid & ~grid.water
+    ground = ~grid.solid & ~grid.water & ~(grid.ends & ~grid.goal)
     if ignored or not ground.any():
         return spec
 
@@ -104,14 +113,15 @@ def with_default_ends(spec: GridSpec) -> GridSpec:
         return [int(cell) % grid.width, int(cell) // grid.width]
 
     start, goal = spec.start, spec.goal
-    if start is None and goal is not None:
+    has_start, has_goal = grid.start.any(), grid.goal.any()
+    if has_goal and not has_start:
         start = place(np.argmax(cell_distances(grid, grid.goal, towards=True) > 0))
-    elif start is None:
+    elif not has_start:
         regions, _ = ndimage.label(ground)
         start = place(np.argmax(regions == np.bincount(regions[ground]).argmax()))
-    if goal is None:
+    if not has_goal:
         origin = lay_out(spec.model_copy(update={"start": start}), legend, tile_at, ignored).start
-        distances = cell_distances(grid, origin)
+        distances = np.where(grid.ends, -1, cell_distances(grid, origin))
         farthest = np.argwhere(np.transpose(distances) == distances.max())
         goal = farthest[-1].tolist()  # the rightmost of a tie
     return spec.model_copy(update={"start": start, "goal": goal})

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -13,48 +13,20 @@ from fogwalk.world.core import limits
 from fogwalk.world.core.spec import STANDARD_TILES, GridSpec, Tile
 from fogwalk.world.grid.geometry import STEPS, Grid, moved
 from fogwalk.world.grid.names import parse_cell
+from fogwalk.world.grid.rows import SPACE, read_drawing, size_fault, split_rows
 from fogwalk.world.grid.symbols import NOISE
 
-_NO_SPACES = "A space is not a cell: use . for floor, and indent every row alike."
 _ROWS = "Draw rows of # for walls and . for floor."
-_MOST_STRANGERS = 8  # kinds of unknown character, in a text with uneven rows that is still a map
+NOT_A_MAP = f"This does not look like a map. {_ROWS}"
+_MOST_STRANGERS = 8  # kinds of unknown mark, in a text with uneven rows that is still a map
+_MOST_LISTED = 12
 
 
-def split_rows(text: str) -> list[str]:
-    """The rows, without the indentation, trailing spaces and blank lines around them."""
-    return [row.strip() for row in text.strip().split("\n")]
-
-
-def check_spaces(text: str, findings: Findings) -> bool:
-    """Whether all the spaces are plainly around the map, so that none can be meant as a cell."""
-    lines, rows = [line for line in text.split("\n") if line], split_rows(text)
-    drawn = [line for line in lines if line.strip()]
-    if drawn and len(drawn) < len(lines) and len(set(map(len, lines))) == 1:
-        findings.add(f"A row of the map is all spaces. {_NO_SPACES}", "map")
-        return False
-    if not all(rows):
-        return True  # an empty map, or a blank row, has its own message
-    width, shifted = max(map(len, rows)), indented_rows(text)
-    if len(set(map(len, rows))) == 1 and len(set(map(len, drawn))) > 1:
-        return True  # only the rows without their spaces make a rectangle
-    for y, (line, row) in enumerate(zip(drawn, rows, strict=True)):
-        is_padded = len(row) < width and line.lstrip().startswith(row.ljust(width))
-        if y in shifted or is_padded:
-            cause = f"This row {'begins' if y in shifted else 'ends'} with a space"
-            x = -1 if y in shifted else len(row)
-            findings.add_at(f"{cause} where others have a cell. {_NO_SPACES}", x, y)
-            return False
-    return True
-
-
-def indented_rows(text: str) -> list[int]:
-    """The rows that begin with more spaces than some other row."""
-    drawn = [line for line in text.split("\n") if line.strip()]
-    indents = [line.removesuffix(line.lstrip()) for line in drawn]
-    if len(drawn) > 1 and not indents[0] and len(drawn[0]) + 1 < len(drawn[1].rstrip()):
-        indents[0] = indents[1]  # the first row follows the opening quotes
-    least, has_tabs = min(indents, key=len), "\t" in "".join(indents)
-    return [y for y, indent in enumerate(indents) if indent != least and not has_tabs]
+def check_spaces(spec: GridSpec, findings: Findings) -> bool:
+    """Whether the map's spaces can be read in only one way."""
+    if doubt := read_drawing(spec.map, spec.legend).doubt:
+        findings.append(doubt)
+    return doubt is None
 
 
 def full_legend(spec: GridSpec) -> dict[str, Tile]:
@@ -68,24 +40,27 @@ def full_legend(spec: GridSpec) -> dict[str, Tile]:
         )
         changes = {key: getattr(tile, key) for key in tile.model_fields_set}
         legend[char] = legend[char].model_copy(update=changes) if is_adjusted else tile
+    if SPACE in legend and not legend[SPACE].model_fields_set:
+        legend[SPACE] = STANDARD_TILES["."]
     return legend
 
 
 def read_tiles(text: str, legend: Mapping[str, Tile], findings: Findings) -> Ints | None:
     """A map of indices into `legend`. Whatever is missing or unknown is reported, and is floor."""
-    rows = split_rows(text)
+    rows = split_rows(text, legend)
     width = Counter(len(row) for row in rows if row).most_common(1)[0][0] if rows[0] else 0
     if width == 0:
         findings.add(f"The map is empty. {_ROWS}", "map")
         return None
-    if max(width, len(rows)) > limits.MAP_SIDE:
-        most = f"{limits.MAP_SIDE}×{limits.MAP_SIDE}"
-        findings.add(f"The map is {width}×{len(rows)}. Cut it down to {most} at most.", "map")
+    if fault := size_fault(width, len(rows)):
+        findings.add(fault, "map")
+        return None
+    marks = dict.fromkeys("".join(row[:width] for row in rows))
+    strangers = [char for char in marks if char not in legend]
+    if is_no_map(strangers, text.strip().split("\n")):
+        findings.add(NOT_A_MAP, "map")
         return None
     uneven = [y for y, row in enumerate(rows) if len(row) != width]
-    if uneven and len(set("".join(rows)) - legend.keys()) > _MOST_STRANGERS:
-        findings.add(f"This does not look like a map. {_ROWS}", "map")
-        return None
     for y in uneven[: MOST_SHOWN + 1]:
         length = len(rows[y])
         remedy = f"{'Add' if length < width else 'Remove'} {abs(width - length)}."
@@ -99,31 +74,45 @@ def read_tiles(text: str, legend: Mapping[str, Tile], findings: Findings) -> Int
     by_code = np.full(max(codes.max(), *known) + 1, -1, np.int32)
     by_code[list(known)] = list(known.values())
     tile_at = by_code[codes].reshape(len(rows), width)
-    unknown = np.flatnonzero(tile_at < 0)
-    strangers, firsts, counts = np.unique(codes[unknown], return_index=True, return_counts=True)
-    for code, first, count in list(zip(strangers, firsts, counts, strict=True))[: MOST_SHOWN + 1]:
-        y, x = divmod(unknown[first], width)
-        findings.add_at(_unknown_character(chr(code), count, legend), x, y)
+    if strangers:
+        y, x = divmod(int(tile_at.argmin()), width)
+        known_here = " ".join(char for char in list(legend)[:40] if char != SPACE)
+        remedy = f"Use {known_here} or add to the file's [legend]."
+        findings.add_at(f"{unknown_marks(strangers, legend)} {remedy}", x, y)
     return np.maximum(tile_at, 0)
 
 
-def _unknown_character(char: str, count: int, legend: Mapping[str, Tile]) -> str:
-    times = f" ({count} times)" if count > 1 else ""
-    if char.isspace():
-        return f"The map has a space or tab inside a row{times}. Use . for floor, with no gaps."
-    shown = (
-        f"'{char}'" if char.isascii() and char.isprintable() else f"'{char}' (U+{ord(char):04X})"
-    )
-    plain = unicodedata.normalize("NFKC", char)
-    if plain in legend:
-        form = "full-width" if unicodedata.east_asian_width(char) == "F" else "look-alike"
-        remedy = f"It is a {form} character: type the plain '{plain}'."
-    elif plain.swapcase() in legend:
-        remedy = f"Did you mean '{plain.swapcase()}'?"
-    else:
-        known = " ".join(list(legend)[:40])
-        remedy = f"Use one of {known} or give it a meaning under [legend] in a .toml file."
-    return f"The map character {shown} is unknown{times}. {remedy}"
+def unknown_marks(marks: Sequence[str], known: Collection[str], noun: str = "character") -> str:
+    """The first sentence of a message on a map's unknown marks, and any likely slip."""
+    listed = " ".join(map(shown, marks[:_MOST_LISTED]))
+    if len(marks) > _MOST_LISTED:
+        listed += f" and {len(marks) - _MOST_LISTED} more"
+    words = f"The map {noun}s {listed} are unknown."
+    if len(marks) == 1:
+        words = f"The map {noun} {listed} is unknown."
+    for mark in marks:
+        plain = unicodedata.normalize("NFKC", mark)
+        if plain in known or plain == " ":
+            is_wide = unicodedata.east_asian_width(mark[0]) == "F"
+            form = f"a {'full-width' if is_wide else 'look-alike'} character"
+            subject = "It" if len(marks) == 1 else shown(mark)
+            return f"{words} {subject} is {form}: type the plain '{plain}'."
+        if plain.swapcase() in known and len(marks) == 1:
+            return f"{words} Did you mean '{plain.swapcase()}'?"
+    return words
+
+
+def shown(mark: str) -> str:
+    if len(mark) > 1:
+        return f"'{mark[:20]}'"
+    if mark.isascii() and mark.isprintable():
+        return f"'{mark}'"
+    return "tab" if mark == "\t" else f"'{mark}' (U+{ord(mark):04X})"
+
+
+def is_no_map(strangers: Collection[str], lines: Iterable[str]) -> bool:
+    """Prose has many kinds of character, in lines of many lengths."""
+    return len(strangers) > _MOST_STRANGERS and len({len(line.strip()) for line in lines}) > 1
 
 
 def check_legend(spec: GridSpec, findings: Findings) -> None:
@@ -133,8 +122,8 @@ def check_legend(spec: GridSpec, findings: Findings) -> None:
         holds = [key for key in ("key", "once", "door", "wind") if getattr(tile, key)]
         acts = [key for key in ("start", "goal", "ends", "restart") if getattr(tile, key)]
         fault = None
-        if len(char) != 1 or char.isspace():
-            fault = f"A legend key must be one visible character. Change '{char}'."
+        if len(char) != 1 or (char.isspace() and char != SPACE):
+            fault = f"A legend key must be one visible character, or a space. Change '{char}'."
         elif tile.solid and holds:
             fault = f"'{char}' cannot have both wall and {holds[0]}. Remove 'wall'."
         elif acts and (tile.is_item or (tile.door and tile.start)):
