@@ -19,6 +19,10 @@ def converted(world, path):
 @pytest.mark.parametrize("name", NAMES)
 def test_a_bundled_world_keeps_its_value_as_pomdp(tmp_path, name):
     world = load_world(name)
+    if world.changes:
+        with pytest.raises(FogwalkError, match="changes during a run"):
+            convert_world(world, tmp_path / "out.pomdp")
+        return
     back = converted(world, tmp_path / "out.pomdp")
     assert evaluate(back).value == pytest.approx(evaluate(world).value, rel=1e-10)
     assert np.allclose(dense_transitions(back.model), dense_transitions(world.model), atol=1e-15)

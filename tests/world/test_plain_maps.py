@@ -236,7 +236,7 @@ def test_a_legend_survives_saving_converting_and_editing(write, tmp_path, name, 
     ("legend", "words"),
     [
         ({"X": "wal"}, "Did you mean 'wall'"),
-        ({0: "floor"}, "dict of strings"),
+        ({0: "floor"}, "a dict of"),
         ("X=wall", "dict of strings"),
         ({"X@": "wall"}, "one character"),
     ],

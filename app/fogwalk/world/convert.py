@@ -31,6 +31,11 @@ def convert_world(world: World, path: str | Path, *, force: bool = False) -> Non
     )
     if suffix not in (own, ".pomdp"):
         raise FogwalkError(f"Cannot convert to '{path.name}'. End the name in {own} or .pomdp.")
+    if suffix == ".pomdp" and world.changes:
+        raise FogwalkError(
+            f"{world.name} changes during a run, and a .pomdp file cannot say so. Remove its "
+            "[[changes]], or convert it to .toml."
+        )
     if world.path and path.exists() and world.path.exists() and path.samefile(world.path):
         raise FogwalkError(f"{path} is the world's own file. Choose another name.")
     pieces = pomdp_text(world) if suffix == ".pomdp" else [own_text(world.source)]

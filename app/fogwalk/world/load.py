@@ -14,7 +14,7 @@ from fogwalk.config.diagnostics import ParseError
 from fogwalk.errors import FogwalkError, suggest
 from fogwalk.world.build import build_world, tidy
 from fogwalk.world.core import limits
-from fogwalk.world.core.source import Legend, Place, WorldSource
+from fogwalk.world.core.source import Place, WorldSource
 from fogwalk.world.formats import table_file
 from fogwalk.world.formats.alphabet import NeedsLegend, checked_legend
 from fogwalk.world.formats.endings import FORMATS, format_of, wrong_ending
@@ -87,7 +87,7 @@ def load_world(
     ends: Sequence[Any] = (),
     observe_start: bool = False,
     discount: float | None = None,
-    legend: Mapping[str, str] | Legend | None = None,
+    legend: Mapping[str, str] | Sequence[Any] | None = None,
 ) -> World:
     """A bundled or user world by name, a world file, or a Gymnasium environment with a table `P`.
 
@@ -102,6 +102,7 @@ def load_world(
     options: dict[str, Any] = {"goal": goal, "start": start, "step_limit": step_limit, "ends": ends}
     options |= {"discount": discount, "legend": checked_legend(legend)}
     if is_environment(name_or_path):
+        options["legend"] = options["legend"] or None
         return _from_environment(name_or_path, options)
     if text := _generated(name_or_path):
         name = f"{name_or_path}.toml"

@@ -12,6 +12,7 @@ from fogwalk.window.editor.properties import Properties
 from fogwalk.window.editor.save_prompts import save, save_as
 from fogwalk.window.editor.selection import Clipboard, Selection
 from fogwalk.window.editor.tools import WALL, Tools
+from fogwalk.window.session.live_edit import try_drawing
 from fogwalk.window.session.restart import switch_world
 from fogwalk.window.ui import style, widgets
 from fogwalk.window.ui.commands import Command, draw_row, held, zoom_commands
@@ -145,6 +146,9 @@ class DocumentView:
             else partial(build_world, source)
         )
         watched = bench.session.moment
-        carry = watched is not None and watched.world.source.file_name in self._names_watched
+        is_watched = watched and watched.world.source.file_name in self._names_watched
         self._names_watched |= {source.file_name, document.file_name}
-        switch_world(bench, load, carry=carry, then=bench.session.play)
+        if is_watched:
+            try_drawing(bench, load)
+        else:
+            switch_world(bench, load, then=bench.session.play)

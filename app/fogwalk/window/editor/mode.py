@@ -127,7 +127,7 @@ class Editor(Mode):
     def _follow_watched_world(self) -> None:
         if (moment := self._bench.session.moment) is None:
             return
-        world, document = moment.world, self._document
+        world, document = moment.last_world, self._document
         if (world.path, world.source) == self._followed:
             return
         self._followed = world.path, world.source
