@@ -1,4 +1,4 @@
-"""Seconds of CPU for worlds from step functions. Run it as `python -m tests.bench.python_worlds`."""
+"""Seconds of CPU for worlds from step functions: `python -m tests.bench.python_worlds`."""
 
 import tempfile
 import time
