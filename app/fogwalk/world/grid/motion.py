@@ -6,7 +6,7 @@ from fogwalk.config.diagnostics import Findings
 from fogwalk.world.core import limits
 from fogwalk.world.core.spec import TURNS, WAYS, WAYS_AROUND, Motion, MoveSpec
 
-_ARROWS = dict(zip(WAYS, "↑↗→↘↓↙←↖", strict=True))
+_ARROWS = dict(zip(WAYS, "↑⬈→⬊↓⬋←⬉", strict=True))  # the icon font draws ↗ as a button
 _MEANT, _STAYED = "as meant", "stayed put"
 _SLACK = 1e-9
 
