@@ -102,3 +102,12 @@ def test_a_cell_means_all_its_loads_to_a_breakpoint_and_the_least_to_a_move():
     for place, state in ("4,0", "4,0"), ("3,0", "3,0 +red"), ("1,0 +red", "1,0 +red"):
         run.move(place)
         assert world.model.state_names[run.moment().state] == state
+
+
+@pytest.mark.parametrize("sd, tells", [(1, False), (3, True)])
+def test_the_solver_says_when_the_spread_of_a_reward_gives_a_place_away(sd, tells):
+    legend = (
+        f"a = {{ reward = {{ mean = 0, sd = 1 }} }}\nb = {{ reward = {{ mean = 0, sd = {sd} }} }}"
+    )
+    world = world_from(f'map = "GSa.#.Sb.G"\n[legend]\n{legend}\n[sensors]\nwalls = []')
+    assert any("rewards can tell" in note for note in fw.solve(world, seconds=0.2).notes) == tells

@@ -63,7 +63,8 @@ def digest_of(model: Model) -> str:
         each, digest = model.outcomes, sha256(f"{model.states} {model.actions}".encode())
         outcomes = each.first, each.probability, each.next_state, each.reward, each.ends
         rows = each.sensor_row, model.start_sensor_row
-        for array in (*outcomes, *rows, model.start, *vars(model.sensor).values()):
+        spread = () if each.reward_sd is None else (each.reward_sd,)  # it matters to the notes
+        for array in (*outcomes, *spread, *rows, model.start, *vars(model.sensor).values()):
             digest.update(f"{array.dtype} {len(array)}".encode())
             digest.update(np.ascontiguousarray(array).data)
         _digests[model] = digest.hexdigest()

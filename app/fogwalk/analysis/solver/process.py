@@ -27,7 +27,7 @@ class Process:
     weight: Floats
     next_state: Ints
     sensor_row: Ints
-    paid: Floats  # by move, its own reward
+    paid: Floats  # by move, a number that is the same where the rewards are drawn alike
     origin: Ints  # by state, the model's state that it stands for
     sensor: Sensor
 
@@ -37,13 +37,14 @@ class Process:
         weight = discount * each.probability
         goes_on = ~each.ends & (weight > NEGLIGIBLE)
         reward = np.add.reduceat(each.probability * each.reward, each.first[:-1])
+        paid = each.reward if each.reward_sd is None else _kinds(each.reward, each.reward_sd)
         return cls(
             reward.reshape(-1, model.actions),
             firsts(goes_on.view(np.int8))[each.first],
             weight[goes_on],
             each.next_state[goes_on],
             each.sensor_row[goes_on],
-            each.reward[goes_on],
+            paid[goes_on],
             np.arange(model.states),
             model.sensor,
         )
@@ -133,3 +134,7 @@ class Process:
             np.append(rest.origin, -1),
             self.sensor,
         )
+
+
+def _kinds(means: Floats, sds: Floats) -> Floats:
+    return np.unique(means + 1j * sds, return_inverse=True)[1].astype(np.float64)

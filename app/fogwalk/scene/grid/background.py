@@ -12,7 +12,7 @@ from fogwalk.scene.draw.shapes import OVER, Canvas, clear_surface, pack, stamp, 
 from fogwalk.scene.draw.text import chip, fitted, lettering, shorten
 from fogwalk.scene.draw.theme import Colour, Theme
 from fogwalk.scene.draw.tiles import Coat
-from fogwalk.scene.grid.layout import GridLayout, Shelf, reward_text
+from fogwalk.scene.grid.layout import GridLayout, Shelf
 from fogwalk.scene.grid.viewport import GridViewport
 from fogwalk.scene.overlay.options import DrawContext
 
@@ -198,7 +198,7 @@ class Background:
         size = round(min(self._unit * 0.17, 18 * self._context.scale))
         for index in grid.tiles_used:
             tile = grid.tiles[index]
-            if (text := reward_text(tile)) and not (tile.restart or tile.is_item or tile.door):
+            if (text := tile.reward_text) and not (tile.restart or tile.is_item or tile.door):
                 words = lettering(text, size, self._theme.text, True)
                 cells = viewport.on_screen(np.flatnonzero(grid.tile_at == index))
                 for x, y in viewport.centres(cells).tolist():

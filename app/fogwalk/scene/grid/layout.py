@@ -9,7 +9,7 @@ from pygame import Surface
 
 from fogwalk.arrays import Bools, Ints
 from fogwalk.engine import Moment
-from fogwalk.formatting import figure, percent, signed
+from fogwalk.formatting import percent
 from fogwalk.scene.draw import glyphs
 from fogwalk.scene.draw.shapes import Point
 from fogwalk.scene.draw.text import shorten
@@ -21,7 +21,6 @@ from fogwalk.scene.overlay.values import Fill
 from fogwalk.scene.painter import WorldLayout, clockwise
 from fogwalk.world import World
 from fogwalk.world.core.sparse import firsts
-from fogwalk.world.core.spec import Tile, mean_and_sd
 from fogwalk.world.grid.geometry import Grid
 from fogwalk.world.grid.motion import action_table
 
@@ -73,7 +72,7 @@ class GridLayout(WorldLayout):
             return theme.wall
         if tile.water:
             return theme.accent
-        if tile.restart or (any(mean_and_sd(tile.reward)) and not (tile.goal or tile.ends)):
+        if tile.restart or (tile.reward_text and not (tile.goal or tile.ends)):
             return theme.good if tile.pays > 0 else theme.bad
         return theme.accent if self.wind_of(index) else None
 
@@ -242,12 +241,6 @@ class GridLayout(WorldLayout):
         if colour and colour != theme.wall:
             return glyphs.swatch(size, colour, 1 if tile.solid else 0.4, True)
         return None
-
-
-def reward_text(tile: Tile) -> str:
-    """Such as "+2" or "−0.1 ± 1". Empty if it pays nothing."""
-    mean, sd = mean_and_sd(tile.reward)
-    return (signed(mean) + f" ± {figure(sd)}" * bool(sd)) * bool(mean or sd)
 
 
 def _largest_stretch(own: Bools) -> tuple[int, int, int, int]:

@@ -8,7 +8,7 @@ from fogwalk.scene.draw import glyphs
 from fogwalk.scene.draw.shapes import stamp
 from fogwalk.scene.draw.text import chip, shorten
 from fogwalk.scene.draw.tiles import Coat
-from fogwalk.scene.grid.layout import GridLayout, reward_text
+from fogwalk.scene.grid.layout import GridLayout
 from fogwalk.scene.grid.viewport import GridViewport
 from fogwalk.scene.overlay.options import DrawContext
 
@@ -67,7 +67,7 @@ class Things:
         if self._unit < 44 * self._scale:
             return
         tile, theme = self._grid.tiles[index], self._theme
-        words = tile.door or tile.key or reward_text(tile)
+        words = tile.door or tile.key or tile.reward_text
         size = round(max(9 * self._scale, min(self._unit * 0.15, 15 * self._scale)))
         label = chip(shorten(words, 10), size, theme.raised, theme.text)
         self._stamp(surface, label, cells, (0, self._unit * 0.45 - label.height / 2))

@@ -9,7 +9,7 @@ from imgui_bundle import imgui
 
 from fogwalk.errors import FogwalkError
 from fogwalk.scene.draw.theme import Colour, symbol_colour
-from fogwalk.scene.grid.layout import GridLayout, reward_text
+from fogwalk.scene.grid.layout import GridLayout
 from fogwalk.window.editor.fields import Fields, parse_number
 from fogwalk.window.editor.preview import Preview
 from fogwalk.window.editor.tools import WALL, Tools
@@ -160,7 +160,7 @@ class Palette:
             corner = (imgui.ImVec2(*low) + imgui.ImVec2(*high) - imgui.calc_text_size(char)) * 0.5
             draw.add_text(corner, style.packed(colour.ink), char)
         note = "goal" if tile.symbol and tile.symbol == self._preview.world.goal else ""
-        note = reward_text(tile) or ("{}, {}".format(*tile.wind) if tile.wind else note)
+        note = tile.reward_text or ("{}, {}".format(*tile.wind) if tile.wind else note)
         spare = width - imgui.calc_text_size(note).x
         shown = widgets.shortened(name, spare - side - px(16))
         draw.add_text((at.x + side + px(10), at.y), style.packed(theme.text), shown)

@@ -8,7 +8,7 @@ from imgui_bundle import imgui
 from fogwalk.engine import Moment
 from fogwalk.scene.overlay.places import Place
 from fogwalk.scene.overlay.registry import Layer, list_overlays, toggle_overlay
-from fogwalk.scene.overlay.senses import has_own_place
+from fogwalk.scene.overlay.senses import as_alone, has_own_place
 from fogwalk.scene.scene import DrawOptions, Scene
 from fogwalk.window.platform import clock
 from fogwalk.window.session.run_view import RunView
@@ -136,7 +136,9 @@ class Viewport:
             is_told = bench.eyes and has_own_place(moment.world)
             if is_told or not bench.eyes:
                 scene.camera.centre_on(
-                    scene.position(moment.observation if is_told else moment.state)
+                    scene.position(
+                        as_alone(moment.world, moment.observation) if is_told else moment.state
+                    )
                 )
         hovered = scene.pick(canvas.mouse) if canvas.mouse else None
         if canvas.clicked:

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, TypeAda
 
 from fogwalk.config.diagnostics import KeyPath
 from fogwalk.config.validation import TomlTable
+from fogwalk.formatting import figure, signed
 from fogwalk.world.core import limits
 
 COMPASS = ("up", "right", "down", "left")
@@ -136,6 +137,12 @@ class Tile(TomlTable):
     def pays(self) -> float:
         """The mean of its own reward."""
         return mean_and_sd(self.reward)[0]
+
+    @property
+    def reward_text(self) -> str:
+        """Such as "+2" or "−0.1 ± 1". Empty if it pays nothing."""
+        mean, sd = mean_and_sd(self.reward)
+        return (signed(mean) + f" ± {figure(sd)}" * bool(sd)) * bool(mean or sd)
 
 
 STANDARD_TILES = {

@@ -6,8 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from fogwalk.arrays import Bools, Ints
-from fogwalk.formatting import figure, signed
-from fogwalk.world.core.spec import AROUND, COMPASS, Motion, Tile, mean_and_sd
+from fogwalk.world.core.spec import AROUND, COMPASS, Motion, Tile
 from fogwalk.world.grid.items import Items
 from fogwalk.world.grid.line_of_sight import ALL_ROUND, FLOOR, UNSEEN, WALL, Sight
 from fogwalk.world.grid.motion import goes_by_sides
@@ -273,10 +272,10 @@ class Grid:
     def tile_effects(self, index: int) -> list[str]:
         """What a legend says of a tile, besides its name."""
         tile = self.tiles[index]
-        (mean, sd), (x, y) = mean_and_sd(tile.reward), tile.wind or (0, 0)
+        x, y = tile.wind or (0, 0)
         pushes = [(x, "right"), (-x, "left"), (y, "down"), (-y, "up")]
         effects = {
-            signed(mean) + f" ± {figure(sd)}" * bool(sd): mean or sd,
+            tile.reward_text: tile.reward_text,
             "once": tile.once and not tile.key,
             "pushes " + " and ".join(f"{far} {way}" for far, way in pushes if far > 0): x or y,
             "back to the start": tile.restart,
