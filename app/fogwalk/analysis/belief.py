@@ -96,9 +96,8 @@ class BeliefFilter:
         column = slice(*self._seen_from.indptr[observation : observation + 2])
         shown_by, chance = self._seen_from.indices[column], self._seen_from.data[column]
         at = np.minimum(shown_by.searchsorted(sensor_rows), len(shown_by) - 1)
-        weights = weights * chance[at] * (shown_by[at] == sensor_rows)
-        weights *= self._chance_of_sighting(states, step)
-        return weights
+        observed: Floats = weights * chance[at] * (shown_by[at] == sensor_rows)
+        return observed * self._chance_of_sighting(states, step)
 
     def _chance_of_sighting(self, states: Ints, step: int) -> Floats | float:
         """In proportion, the chance that from each state it notices just the instances it did."""

@@ -56,7 +56,7 @@ def subject_of(world: World, moment: Moment | None, options: DrawOptions) -> Sub
     fills: list[Fill | None] = [fill, fill.beside] if fill and fill.beside else [fill]
     if moment and (grid := world.grid) and grid.items:
         fills = [each and _summed(each, grid) for each in fills]
-        if grid.observes_load or not eyes:  # else a gap at a door or an item would tell the load
+        if grid.observes_load or not eyes:  # else the load must stay a secret
             room = _open_to(grid, load, int(grid.state_cell[moment.state]))
             fills = [each and _for_load(each, grid, load, room) for each in fills]
             arrows = arrows and replace(
