@@ -280,7 +280,7 @@ class Shopper(Agent):
     def action_probabilities(self, seen: Percept) -> Floats:
         if (action := self._decide(seen)) < 0:
             return np.full(self.actions, 1 / self.actions)
-        return np.eye(self.actions)[action].copy()
+        return np.array([float(each == action) for each in range(self.actions)])
 
     def status(self) -> dict[str, str]:
         return {"Phase": PHASES[self._phase], **mind.status(self.task, self._guess)}
