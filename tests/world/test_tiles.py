@@ -149,6 +149,7 @@ def test_too_many_items_are_refused_before_any_state_is_made(coins, words, monke
         ("S$G", '[legend]\n"$" = { reward = { mean = 0, sd = -1 } }', "'sd' cannot have"),
         ("S$G", '[legend]\n"$" = { reward = "1" }', "{ mean = 0, sd = 1 }"),
         ("SG", "[motion]\nnoise = { left = 0.6, back = 0.6 }", "sum to 1.2"),
+        ("SG", "[motion]\nnoise = { up = 0.1 }", "along the intended move"),
         ("SG", "[motion]\nnoise = { stay = 1 }", "cannot be reached"),
         ("SG", "[motion]\nnoise = { left = 0.1 }\nslip = 0.1", "only one of them"),
         ("SG", "[motion]\ndiagonals = true\nheadings = true", "without a heading"),

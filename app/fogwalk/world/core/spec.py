@@ -263,6 +263,9 @@ class Common(TomlTable):
         match path:
             case ("legend", _, "wind", *_) if error_type in _WRONG_SHAPE:
                 return "'wind' is two whole numbers, [x, y]. For one cell upwards, write [0, -1]."
+            case ("motion", "noise", side) if error_type == "literal_error":
+                sides = ", ".join(get_args(Astray))
+                return f"Noise is seen along the intended move, so not '{side}'. Use: {sides}."
             case ("legend", _, "reward") if error_type == "float_type":
                 return "'reward' is a number, without quotes, or a table { mean = 0, sd = 1 }."
             case ("legend", str(key)) if len(key) > 1:
