@@ -72,6 +72,7 @@ def test_a_map_with_spaces_is_read_as_it_looks_or_refused():
     ("text", "meant"),
     [
         ("S. \n .G\n", ["S..", "..G"]),
+        ("S  \n  G\n", ["S..", "..G"]),
         ("S#G\n   \n", ["S#G", "..."]),
         ("S . .\n# . G\n", ["S....", "#...G"]),
     ],

@@ -57,7 +57,7 @@ class DocumentView:
         cancel = partial(self.tools.cancel, document)
         self.commands = (
             *self.tools.commands,
-            Command("Cancel the stroke", "", "Esc", cancel, enabled=lambda: self.tools.is_drawing),
+            Command("Cancel, or deselect", "", "Esc", cancel),
             *self.tools.selection.commands,
             *self._history,
             held("Redo", "", "Ctrl+Shift+Z", redo),

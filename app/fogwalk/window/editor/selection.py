@@ -51,11 +51,12 @@ class Selection:
         self.commands = (
             *self.buttons,
             Command("Select all", "", "Ctrl+A", self._select_all),
-            Command("Erase the selection", "", "Delete", self._erase, enabled=is_ready),
-            Command("Erase the selection", "", "Backspace", self._erase, enabled=is_ready),
-            Command("Select nothing", "", "Esc", self.drop, enabled=is_ready),
             *(
-                held(f"Move it {way}", "", key, partial(self._nudge, *step), enabled=is_ready)
+                Command("Erase the selection", "", key, self._erase, enabled=is_ready)
+                for key in ("Delete", "Backspace")
+            ),
+            *(
+                held(f"Move selection {way}", "", key, partial(self._nudge, *step), enabled=is_ready)
                 for key, (way, *step) in _ARROWS.items()
             ),
         )
@@ -93,9 +94,8 @@ class Selection:
         self._drag = None
 
     def cancel(self) -> None:
-        """Go back to the selection before this drag, once the document has gone back."""
-        if self._drag:
-            self._region, self._drag = self._drag.before, None
+        """Go back to the selection before this drag, or with no drag, to none."""
+        self._region, self._drag = self._drag.before if self._drag else None, None
 
     def _select_all(self) -> None:
         self._region, self._drag = Region((0, 0), self._document.size), None

@@ -115,7 +115,8 @@ class Tools:
         self.selection.release()
 
     def cancel(self, document: Document) -> None:
-        document.cancel_step()
+        if self.is_drawing:
+            document.cancel_step()
         self.selection.cancel()
         self.release()
 

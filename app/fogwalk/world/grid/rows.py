@@ -124,7 +124,8 @@ def _may_be_padded(rows: list[str], width: int, legend: Container[str]) -> bool:
 def _indents(lines: list[str]) -> list[str]:
     indents = [line.removesuffix(line.lstrip()) for line in lines]
     is_aligned = len(set(indents[1:])) == 1 and _is_even([line.strip() for line in lines])
-    if is_aligned and not indents[0] and len(indents[1]) > 1:
+    is_plain = len(lines) > 2 or "." in "".join(lines)  # and not just two marks, far apart
+    if is_aligned and is_plain and not indents[0] and len(lines[0]) + 1 < len(lines[1].rstrip()):
         indents[0] = indents[1]  # the first row follows the opening quotes
     return indents
 
