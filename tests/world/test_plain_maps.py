@@ -182,6 +182,7 @@ def test_unknown_characters_get_one_message_that_lists_them_and_shows_the_option
         ("a.txt", "S\t.\n.\tG\n", "end the file's name in .tsv"),
         ("a.csv", "S.#\n..G\n", "in .txt"),
         ("a.csv", "step,return\n" + "".join(f"{n},0.{n}\n" for n in range(40)), "not look like"),
+        ("a.tsv", "S\t.\n#\t.\n", "has no goal"),
         ("a.csv", "\n\n", "empty"),
         ("a.csv", "," * 2000 + "\n" + "S\n" * 2000, "Cut it down"),
         ("a.xlsx", "", "Save its sheet as .csv"),

@@ -56,7 +56,9 @@ class Selection:
                 for key in ("Delete", "Backspace")
             ),
             *(
-                held(f"Move selection {way}", "", key, partial(self._nudge, *step), enabled=is_ready)
+                held(
+                    f"Move selection {way}", "", key, partial(self._nudge, *step), enabled=is_ready
+                )
                 for key, (way, *step) in _ARROWS.items()
             ),
         )

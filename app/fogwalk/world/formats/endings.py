@@ -45,6 +45,8 @@ def format_of(path: Path) -> Format:
 def wrong_ending(text: str, read_as: Format) -> str | None:
     """What to say of a text that could not be read, if it seems to have another format."""
     fitting = [kind for kind, (sign, *_) in _SIGNS.items() if re.search(sign, text, re.MULTILINE)]
+    if read_as == "csv" and not re.search("[#.SG]{2}", text):  # its cells are apart
+        fitting = [kind for kind in fitting if kind != "text"]
     if not fitting or read_as in fitting or not text.strip():
         return None
     _, name, ending = _SIGNS[fitting[0]]

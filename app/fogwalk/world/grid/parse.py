@@ -40,8 +40,9 @@ def full_legend(spec: GridSpec) -> dict[str, Tile]:
         )
         changes = {key: getattr(tile, key) for key in tile.model_fields_set}
         legend[char] = legend[char].model_copy(update=changes) if is_adjusted else tile
-    if SPACE in legend and not legend[SPACE].model_fields_set:
-        legend[SPACE] = STANDARD_TILES["."]
+    if (space := legend.get(SPACE)) and not (space.name or space.symbol):  # or it would look blank
+        name = "space" if space.model_fields_set else "floor"
+        legend[SPACE] = space.model_copy(update={"name": name})
     return legend
 
 
