@@ -121,7 +121,7 @@ def _from_environment(env: Any, options: dict[str, Any]) -> World:
         world = environment_world(env, options.pop("discount"), start)
     else:
         world = own
-        if options["step_limit"] is None and (limit := time_limit(env, own.name)):
+        if (limit := time_limit(env, own.name)) and options["step_limit"] is None:
             options["step_limit"] = min(limit, own.step_limit)
 
     def named(place: Any) -> Any:

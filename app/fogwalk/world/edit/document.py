@@ -54,7 +54,8 @@ class Document(Editing):
         is_imported = source.format in ("map", "csv") or bool(source.legend)
         if not is_imported:
             source = WorldSource(text=source.text, format=source.format, file_name=source.file_name)
-        super().__init__("" if source.format == "pomdp" else toml_text(source), source.file_name)
+        has_keys = source.format not in ("pomdp", "tables")
+        super().__init__(toml_text(source) if has_keys else "", source.file_name)
         self.file_name = source.file_name
         self._format = source.format
         if source.format == "text" and not is_imported:
