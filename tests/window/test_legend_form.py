@@ -38,7 +38,7 @@ def test_the_form_asks_for_a_start_and_a_goal_that_no_mark_gives(open_app, write
     window.click("Start cell")
     window.type("0,0")
     window.fill("Goal cell", "1,0")
-    assert window.shows("1,0") and window.bench.dialogs.top
+    assert window.shows("wall") and window.bench.dialogs.top
     window.fill("Goal cell", "2,0")
     assert picture(window.moment.world) == ["S#G", "..."]
 

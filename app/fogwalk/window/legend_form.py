@@ -112,9 +112,10 @@ class LegendForm(Dialog):
         for key in self._missing_places() if is_complete else ():
             widgets.field(key.capitalize(), f"No character is the {key}, so name a cell")
             hint = "column,row such as 0,0" + ", or empty for any floor" * (key == "start")
-            _, self._places[key] = imgui.input_text_with_hint(
-                f"##{key.capitalize()} cell", hint, self._places[key]
-            )
+            label = f"##{key.capitalize()} cell"
+            edited, self._places[key] = imgui.input_text_with_hint(label, hint, self._places[key])
+            if edited:
+                self._problem = ""
         if self._problem:
             widgets.text(self._problem, style.theme.bad)
         if self.buttons("Open", enabled=is_complete and not self._is_checking):

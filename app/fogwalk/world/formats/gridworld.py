@@ -175,8 +175,9 @@ def check_ends(spec: GridSpec, grid: Grid, findings: Findings, *, misread: bool 
         pays = (any(mean_and_sd(grid.tiles[index].reward)) for index in grid.tiles_used)
         has_point = grid.ends.any() or any(pays)
         if not has_point and not misread:
-            example = f', or add goal = "{grid.symbol_names[0]}"' if grid.symbol_names else ""
-            findings.add(f"The map has no goal. Mark one with G{example}.", "map")
+            names = grid.symbol_names
+            other = f'add goal = "{names[0]}"' if names else "give a cell such as 3,4 as the goal"
+            findings.add(f"The map has no goal. Mark one with G, or {other}.", "map")
         return bool(has_point)
     # On any other map, only the model can tell.
     return not grid.is_plain or _check_way(grid, _walled_off(grid), findings)
