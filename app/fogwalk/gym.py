@@ -121,7 +121,7 @@ class WorldEnv(gymnasium.Env[Any, int]):
         return np.ascontiguousarray(pygame.surfarray.array3d(surface).swapaxes(0, 1), np.uint8)
 
     def _sensed(self, env: SteppedEnv) -> tuple[Any, dict[str, Any]]:
-        (state, seen), symbols = env.state_and_percept(), self.world.symbols
+        (state, seen), symbols = env.state_and_percept(), env.world.symbols
         info: dict[str, Any] = {"state": state}
         if symbols:
             info["symbols"] = np.bincount(seen.symbols, minlength=len(symbols.names))
@@ -133,12 +133,18 @@ def _space(world: World, observe: str) -> gymnasium.Space[Any]:
         refuse("observe", "'number' or 'view'", observe)
     if observe == "number":
         return gymnasium.spaces.Discrete(world.model.observations)
-    if not (world.grid and world.grid.has_sight):
+    stages = [world, *(later for _, later in world.changes)]
+    sides = {each.grid.sight.side if each.grid and each.grid.has_sight else 0 for each in stages}
+    if 0 in sides:
         raise FogwalkError(
             f"{world.name} has no view to observe. Give a map symbols, or a radius under [sight]."
         )
-    side, highest = world.grid.sight.side, len(world.symbols.names) - 1 if world.symbols else FLOOR
-    return gymnasium.spaces.Box(UNSEEN, highest, (side, side), np.int64)
+    if len(sides) > 1:
+        raise FogwalkError(
+            f"The view in {world.name} changes its size. Keep one radius throughout."
+        )
+    highest = max(len(each.symbols.names) - 1 if each.symbols else FLOOR for each in stages)
+    return gymnasium.spaces.Box(UNSEEN, highest, (max(sides),) * 2, np.int64)
 
 
 def _register() -> None:

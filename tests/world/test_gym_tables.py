@@ -83,6 +83,7 @@ def test_what_the_table_does_not_describe_is_refused():
         (gymnasium.make("Taxi-v4", fickle_passenger=True), "fickle"),
         (gymnasium.wrappers.ClipReward(gymnasium.make("Taxi-v4"), 0, 1), "wrapped in ClipReward"),
         (gymnasium.wrappers.ClipReward(WorldEnv("cliff"), 0, 1), "wrapped in ClipReward"),
+        (gymnasium.make_vec("FrozenLake-v1", 2), "vector"),
         (stray, r"P\[0\]\[0\].*7, which is not in P"),
     ]:
         with pytest.raises(fw.FogwalkError, match=said):
@@ -105,3 +106,15 @@ def test_each_step_of_our_environment_is_in_its_table():
         _, reward, done, cut, info = env.step(action := step % 5)
         assert (info["state"], reward, done) in [each[1:] for each in env.P[state][action]]
         state = (env.reset()[1] if done or cut else info)["state"]
+
+
+def test_the_space_of_views_allows_for_a_worlds_changes(write):
+    text = 'map = "S.G"\n[sight]\nradius = 2\n[[changes]]\nat_step = 2\n'
+    shelves = 'map = "S.G\\nab."\nlegend = { a = { symbol = "tea" }, b = { symbol = "jam" } }'
+    env = WorldEnv(write("stocked.toml", text + shelves), observe="view")
+    env.reset(seed=0)
+    view, *_, info = [env.step(0) for _ in range(3)][-1]
+    assert view in env.observation_space
+    assert info["symbols"].tolist() == [1, 1]
+    with pytest.raises(fw.FogwalkError, match="changes its size"):
+        WorldEnv(write("dusk.toml", text + "sight = { radius = 1 }"), observe="view")

@@ -94,6 +94,12 @@ def test_it_asks_once_about_each_state_that_is_acted_in_and_about_no_other():
     assert asked == [0, 1, 2]
     assert model.state_names == ["0", "1", "2", "None"]
     assert model.terminal.tolist() == [False, False, False, True]
+    assert model.outcomes.next_state.tolist() == [2, 1, 2, 2, 2, 3, 3]
+
+
+def test_a_state_that_ends_on_the_way_out_is_still_acted_in():
+    world = fw.build_world(0, ["go"], lambda state, _: [(1, 1, 0, state == 1)])
+    assert not world.model.terminal.any()
 
 
 class Side(Enum):
@@ -208,7 +214,9 @@ def test_options_apply_to_the_file_and_are_kept_when_it_is_written_again(tmp_pat
     world.save(tmp_path / "short.tables")
     for each in world, fw.load_world(tmp_path / "short.tables"):
         assert (each.shortest_path, each.goal, each.model.discount) == (3, "2,1", 0.5)
+        outcomes = each.model.outcomes
         assert each.model.terminal.sum() == 2
+        assert np.array_equal(outcomes.ends, each.model.terminal[outcomes.next_state])
         assert fw.solve(each, gap=1e-9).lower == pytest.approx(-1.75)
     with pytest.raises(fw.FogwalkError, match="was kept"):
         tiger().save(tmp_path / "short.tables")

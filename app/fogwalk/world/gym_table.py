@@ -45,6 +45,8 @@ def environment_world(env: Any, discount: float | None, start: Any = None) -> Wo
     """States and actions keep their numbers. `start` is a key of `P`, or {key: chance}."""
     inner = getattr(env, "unwrapped", env)
     name = getattr(getattr(env, "spec", None), "id", None) or type(inner).__name__
+    if hasattr(inner, "num_envs"):
+        raise FogwalkError(f"This is a vector of {name}. Give one, from `gymnasium.make`.")
     step_limit = time_limit(env, name)
     settings = checked_settings(name, _DISCOUNT if discount is None else discount, step_limit)
     table: Any = getattr(inner, "P", None)

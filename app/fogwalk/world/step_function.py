@@ -221,7 +221,7 @@ def _checked_actions(actions: Any) -> list[Any]:
     if isinstance(actions, set | frozenset):
         refuse("actions", "a list, since a set has no fixed order", actions)
     try:
-        listed = [] if isinstance(actions, str | bytes) else _listed(actions, limits.ACTIONS)
+        listed = [] if isinstance(actions, str | bytes) else _listed(iter(actions), limits.ACTIONS)
         is_right = 1 <= len(set(listed)) == len(listed) <= limits.ACTIONS
     except TypeError:
         is_right = False
@@ -230,7 +230,7 @@ def _checked_actions(actions: Any) -> list[Any]:
 
 def _listed(things: Any, most: int = limits.IMPORTED_ENTRIES) -> Any:
     """A generator may never stop. What is not iterable is left for the caller to refuse."""
-    if isinstance(things, str | tuple) or not isinstance(things, Iterable):
+    if isinstance(things, str | tuple | Mapping) or not isinstance(things, Iterable):
         return things
     return [thing for thing, _ in zip(things, range(most + 1), strict=False)]
 

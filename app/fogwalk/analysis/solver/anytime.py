@@ -6,9 +6,8 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from numbers import Integral, Real
+from numbers import Integral
 from os import PathLike
-from typing import Any
 
 from fogwalk.analysis.policy_evaluation import check_horizon
 from fogwalk.analysis.solver.bounds import Bounds, Interval
@@ -20,7 +19,7 @@ from fogwalk.analysis.solver.policy import Policy
 from fogwalk.analysis.solver.process import Process
 from fogwalk.analysis.solver.search import BeliefSearch
 from fogwalk.analysis.solver.sweeps import Kernel
-from fogwalk.arguments import checked
+from fogwalk.arguments import check_number, checked
 from fogwalk.errors import FogwalkError
 from fogwalk.formatting import figure
 from fogwalk.world import Model, World, load_world
@@ -50,13 +49,13 @@ class Solver:
     ) -> None:
         if horizon is not None:
             check_horizon(horizon)
-        _check("megabytes", megabytes, "a number from 1", lambda given: given >= 1)
-        _check("seed", seed, "a whole number", lambda given: isinstance(given, Integral))
+        check_number("megabytes", megabytes, "a number from 1", lambda given: given >= 1)
+        check_number("seed", seed, "a whole number", lambda given: isinstance(given, Integral))
         world = world if isinstance(world, World | Model) else load_world(world)
         self._world = world if isinstance(world, World) else None
         self._model = world.model if isinstance(world, World) else world
         discount = self._model.discount if discount is None else discount
-        _check("discount", discount, "a number from 0 to 1", lambda given: 0 <= given <= 1)
+        check_number("discount", discount, "a number from 0 to 1", lambda given: 0 <= given <= 1)
         self._discount, self._horizon = float(discount), int(horizon) if horizon else None
         self._memory, self._seed = Memory(megabytes * 1e6), int(seed)
         self._searches: dict[int | None, Search] = {}  # by their own horizon
@@ -81,7 +80,7 @@ class Solver:
         microsecond. `progress` is called every few milliseconds, and stops it by returning True.
         """
         for name, given in {"seconds": seconds, "gap": gap, "work": work or 0}.items():
-            _check(name, given, "a number from 0", lambda given: given >= 0)
+            check_number(name, given, "a number from 0", lambda given: given >= 0)
         with self._lock:
             if not self._is_observed and not self._searches:
                 self._check_reach()
@@ -220,11 +219,6 @@ def _kernel() -> Kernel:
     from fogwalk.analysis.solver.kernel import compiled
 
     return compiled()
-
-
-def _check(name: str, given: Any, wanted: str, is_right: Callable[[Any], bool]) -> None:
-    if isinstance(given, bool) or not isinstance(given, Real) or not is_right(given):
-        raise FogwalkError(f"The solver's `{name}` must be {wanted}, not {given!r}.")
 
 
 @contextmanager
