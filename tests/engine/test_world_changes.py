@@ -196,7 +196,10 @@ def test_a_planner_is_given_the_new_model():
     run = fw.Run(world_from(with_change(SHUT, 80, OPEN)), "qmdp")
     run.advance(steps=100)
     assert run.curve.steps.tolist() == [8] * 10 + [2] * 10
-    assert "set up again" in run.notices[0]
+    run.change_world(world_from(SHUT))
+    assert [notice[:29] for notice in run.notices] == ["After the change at step 100:"]
+    run.seek(0)
+    assert not run.notices
 
 
 def test_an_agent_keeps_its_cell_when_what_it_carried_is_gone():

@@ -86,7 +86,12 @@ class Program:
             known = self._next = world, program
         return known[1]
 
-    def lineage(self) -> list["Program"]:
+    def losses(self) -> list[str]:
+        """What the agent has lost at changes of world: each thing once, with the latest step."""
+        steps = {line: each.began for each in self._lineage() for line in each.notices}
+        return [f"After the change at step {step:,}: {line}" for line, step in steps.items()]
+
+    def _lineage(self) -> list["Program"]:
         """All that the run has had, from the first to this."""
         programs = [self]
         while earlier := programs[-1].earlier:

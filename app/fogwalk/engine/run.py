@@ -101,6 +101,7 @@ class Run:
         self.memory = spec.memory
         self._notices, self._is_edited = saved.notices, saved.is_edited
         self._said: set[str] = set()
+        self._losses: list[str] = []  # among the notices; rewinding takes them back
         self.attachments = saved.attachments
         self._uncompiled_because: str | None = None
         return self
@@ -127,11 +128,12 @@ class Run:
     @property
     def notices(self) -> list[str]:
         """Things that the user should be told, oldest first."""
-        lost = (line for each in self._simulator.program.lineage() for line in each.notices)
-        for line in (self.interpreted_because, *lost):
-            if line and line not in self._said:
-                self._said.add(line)
-                self._notices.append(line)
+        if (why := self.interpreted_because) and why not in self._said:
+            self._said.add(why)
+            self._notices.append(why)
+        if (losses := self._simulator.program.losses()) != self._losses:
+            self._notices[:] = [line for line in self._notices if line not in self._losses] + losses
+            self._losses = losses
         return self._notices
 
     @property

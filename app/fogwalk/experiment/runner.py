@@ -157,7 +157,7 @@ def _lost_in(arm: Arm, seed: int) -> list[str]:
         arm.task.schedule,
     )
     run.advance(arm.task.changes[-1], schedule.marks[-1] if schedule.unit == "episodes" else None)
-    lost = (line for program in run.moment().program.lineage() for line in program.notices)
+    lost = run.moment().program.losses()
     return [f"{arm.variant.name} in {arm.task.group}. {line}" for line in lost]
 
 

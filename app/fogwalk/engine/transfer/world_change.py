@@ -46,7 +46,7 @@ class Carrier:
 
         new = _with_env_of(old, program, states, place or 0)
         notices = self._carry_agent(old, new, states)
-        program.notices = [f"After the change at step {old.steps:,}: {n}" for n in notices or ()]
+        program.notices = notices or []
         if starts_again:
             new.begin_episode()
         else:
