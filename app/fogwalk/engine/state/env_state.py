@@ -11,7 +11,7 @@ from fogwalk.learning.component import Component
 from fogwalk.world.core.model import Outcomes
 
 RECENT = 256  # steps remembered for the trail and the log; a power of two
-LUCK_UNIT = 2.0**-27  # a drawn reward lies a whole number of these deviations from its mean
+DEVIATE_UNIT = 2.0**-27  # a drawn reward lies a whole number of these deviations from its mean
 
 
 class Recorded(NamedTuple):
@@ -71,9 +71,9 @@ class EnvState(Component):
         # Dropped before it turns subnormal, which is slow on some processors.
         self.weight = self.weight * discount if self.weight > 1e-200 else 0.0
 
-    def note_luck(self, luck: int) -> None:
+    def record_deviate(self, deviate: int) -> None:
         """After `move`. It shares a word with the episode's step, which needs only half of it."""
-        self.recent[4 * ((self.steps - 1) & (RECENT - 1)) + 3] += luck * 2**32
+        self.recent[4 * ((self.steps - 1) & (RECENT - 1)) + 3] += deviate * 2**32
 
     def glance(self) -> int:
         """The number that settles the present errors of sight."""
@@ -107,8 +107,8 @@ class EnvState(Component):
         outcome = self.recent[slot]
         if outcomes.reward_sd is None:
             return outcomes.reward[outcome]
-        luck = self.recent[slot + 3] >> 32
-        return outcomes.reward[outcome] + outcomes.reward_sd[outcome] * (luck * LUCK_UNIT)
+        deviate = self.recent[slot + 3] >> 32
+        return outcomes.reward[outcome] + outcomes.reward_sd[outcome] * (deviate * DEVIATE_UNIT)
 
     def end_episode(self, reached_goal: bool, log: Floats) -> None:
         self.episodes += 1

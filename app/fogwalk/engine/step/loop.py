@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from fogwalk.arrays import Floats
-from fogwalk.engine.state.env_state import LUCK_UNIT, RunState
+from fogwalk.engine.state.env_state import DEVIATE_UNIT, RunState
 from fogwalk.engine.step.alias_sampler import index
 from fogwalk.engine.step.dynamics import ENDS, REACHES_GOAL, Dynamics
 from fogwalk.engine.step.sightings import Sightings
@@ -52,13 +52,13 @@ def take_steps(
         outcome = world.outcomes.draw(here * world.actions + action, rng)
         there, reward = int(world.next_state[outcome]), float(world.reward[outcome])
         observation = world.sensor.draw(int(world.sensor_row[outcome]), rng)
-        luck = 0
+        deviate = 0
         if world.draws_rewards and world.reward_sd[outcome] > 0:
-            luck = math.floor(rng.standard_normal() / LUCK_UNIT + 0.5)
-            reward += float(world.reward_sd[outcome]) * (luck * LUCK_UNIT)
+            deviate = math.floor(rng.standard_normal() / DEVIATE_UNIT + 0.5)
+            reward += float(world.reward_sd[outcome]) * (deviate * DEVIATE_UNIT)
         env.move(outcome, there, observation, reward, world.discount)
         if world.draws_rewards:
-            env.note_luck(luck)
+            env.record_deviate(deviate)
         row = env.remember(world, action, observation)
 
         flags = int(world.flags[outcome])
