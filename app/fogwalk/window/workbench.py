@@ -199,7 +199,7 @@ class Workbench:
 
 def _same_place(place: Place, world: World) -> Place | None:
     """In a world that has changed, whose states are numbered afresh."""
-    if place.cell:
+    if place.cell and world.grid:
         return place_at(world, *place.cell)
     names = world.model.state_names
     return place_of(world, names.index(place.name)) if place.name in names else None
