@@ -3,7 +3,6 @@
 import gc
 import pickle
 import sys
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from hashlib import sha256
@@ -18,11 +17,11 @@ from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
 
 from fogwalk import paths
+from fogwalk.compile_lock import compile_lock
 from fogwalk.errors import FogwalkError
 from fogwalk.files import replacing
 
 _MOST_KEPT = 200
-_lock = threading.Lock()
 
 
 class Fragment(codegen.JITCodeLibrary):  # type: ignore[misc]
@@ -43,7 +42,7 @@ def kept_or_built(
 
     `build` gets a unique name, and returns numba's result. That is kept if `trial` raises nothing.
     """
-    with _lock:
+    with compile_lock:
         context = registry.cpu_target.target_context
         rtsys.initialize(context)  # all that kept code needs, and quicker than numba's full start
         versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
@@ -56,7 +55,7 @@ def kept_or_built(
             result = build(key)
     if trial:
         trial(result.entry_point)
-    with _lock:
+    with compile_lock:
         _keep(path, result)
     return result.entry_point
 

@@ -62,3 +62,10 @@ def test_out_of_reach_it_says_why(world_from):
 
 def test_bounds_that_read_the_same_are_written_once():
     assert (str(Band(19.3712, 19.3718)), str(Band(-1, 0.25))) == ("19.37", "−1 to 0.25")
+
+
+def test_solving_uncut_episodes_does_not_stand_in_for_a_near_horizon():
+    world = load_world("tiger")
+    solve(world, gap=0, work=30_000)
+    band = best_possible(world, 20).search(30_000).best_possible
+    assert band.upper - band.lower < 1  # from the uncut bounds alone, it is 17 wide

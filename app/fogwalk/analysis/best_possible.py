@@ -1,5 +1,6 @@
 """The yardstick "best possible": the solver's bounds, which are kept from one use to the next."""
 
+import math
 from dataclasses import replace
 
 from fogwalk.analysis.baselines import Band, Yardsticks
@@ -43,7 +44,7 @@ class BestPossible:
         if self._others.best_possible or self._refusal:
             return False
         bounds = self._bounds
-        return not bounds or (max(bounds.work, self._searched) < work and bounds.gap > self._gap)
+        return not bounds or (max(bounds.work, self._searched) < work and not _have_met(bounds))
 
     def search(self, work: int = BRIEF_WORK) -> Yardsticks:
         """Go on until this much work has been done in all."""
@@ -51,7 +52,7 @@ class BestPossible:
             return self.yardsticks
         try:
             self._solver = self._solver or Solver(self._world, horizon=self._horizon)
-            found = self._solver.advance(gap=self._gap, work=work - self._searched)
+            found = self._solver.advance(gap=0, work=work - self._searched, progress=_have_met)
         except FogwalkError as error:
             self._refusal = str(error)
         else:
@@ -59,7 +60,6 @@ class BestPossible:
             self._searched, self._bounds = work, kept_bounds(self._world, self._horizon) or found
         return self.yardsticks
 
-    @property
-    def _gap(self) -> float:
-        known = self._bounds
-        return _CLOSE * min(abs(known.lower), abs(known.upper)) if known else 0.0
+
+def _have_met(bounds: Bounds) -> bool:
+    return bounds.gap <= _CLOSE * min(abs(bounds.lower), abs(bounds.upper)) < math.inf

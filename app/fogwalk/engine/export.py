@@ -5,6 +5,7 @@ import io
 from collections.abc import Iterator
 from dataclasses import asdict
 from itertools import product
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Literal
 
@@ -36,9 +37,28 @@ def export_tables(
             text.detach()
     else:
         raise FogwalkError(f"Cannot export to {path}. End the name with .csv or .npz.")
-    if part == "tables" and (left_out := run.moment().collections):
+    if part != "tables":
+        return
+    if left_out := run.moment().collections:
         names = ", ".join(f"self.{name}" for name in left_out)
         run.notices.append(f"Only tables are exported, so {path.name} lacks {names}.")
+    if path.suffix.lower() == ".csv" and _inner_arrays(run.moment()):
+        run.notices.append(
+            f"{run.agent.name} keeps what it knows in arrays that are not tables, so {path.name} "
+            "lacks them. Export an .npz file to get them."
+        )
+
+
+def _inner_arrays(moment: Moment) -> dict[str, Any]:
+    """The arrays of an agent with no main table, such as the weights of a network."""
+    if moment.main_table:
+        return {}
+    return {
+        name: attrgetter(name)(moment.learner)
+        for path, extent in moment.program.layout.arrays.items()
+        if (name := path.removeprefix("agent.")) != path
+        if name not in moment.axes and not extent.is_scratch
+    }
 
 
 def _arrays(run: Run) -> dict[str, Any]:
@@ -46,6 +66,7 @@ def _arrays(run: Run) -> dict[str, Any]:
     used = sorted({axis for axes in moment.axes.values() for axis in axes} - {"index"})
     return {
         **{f"table_{name}": table for name, table in moment.tables.items()},
+        **{f"array_{name}": array for name, array in _inner_arrays(moment).items()},
         **{f"axes_{name}": np.array(axes) for name, axes in moment.axes.items()},
         **{f"labels_{axis}": np.array(list(moment.labels(axis)), str) for axis in used},
         **{f"curve_{name}": column for name, column in asdict(run.curve).items()},

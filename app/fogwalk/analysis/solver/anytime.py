@@ -109,6 +109,9 @@ class Solver:
             for horizon, search in self._searches.items():
                 record = Record(search.interval, self._seconds, self._work(), search.rewards_tell)
                 keep(self._model, self._discount, horizon, record)
+            if self._searches and self._horizon not in self._searches:
+                spent = Record(seconds=self._seconds, work=self._work())
+                keep(self._model, self._discount, self._horizon, spent)
 
     def check_has_policy(self) -> None:
         if self._horizon:

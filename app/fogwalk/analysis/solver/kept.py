@@ -37,7 +37,9 @@ def kept_bounds(world: World, horizon: int | None = None) -> Bounds | None:
     model = world.model
     record = _read(_path(model, model.discount, None))
     if horizon:
-        record = record._replace(interval=record.interval.cut(model.discount**horizon))
+        # Work without the horizon does not count, since it cannot close the gap that the cut adds.
+        cut = record.interval.cut(model.discount**horizon)
+        record = Record(cut, rewards_tell=record.rewards_tell)
         record = record.merged(_read(_path(model, model.discount, horizon)))
     found = record.interval
     if not np.isfinite(found[:2]).all():

@@ -28,10 +28,19 @@ class Policy:
     subject: str = ""  # which model it is for
 
     def action(self, belief: ArrayLike) -> int:
-        return int(self.actions[np.argmax(self.vectors @ np.asarray(belief, float))])
+        return int(self.actions[np.argmax(self._values(belief))])
 
     def value(self, belief: ArrayLike) -> float:
-        return float(np.max(self.vectors @ np.asarray(belief, float)))
+        return float(np.max(self._values(belief)))
+
+    def _values(self, belief: ArrayLike) -> Floats:
+        states = self.vectors.shape[1]
+        try:
+            return self.vectors @ np.asarray(belief, float).reshape(states)
+        except (TypeError, ValueError):
+            raise FogwalkError(
+                f"A belief must be {states:,} numbers, one for each state."
+            ) from None
 
     def save(self, path: str | PathLike[str], force: bool = False) -> None:
         """Write pomdp-solve's .alpha format: an action's number, a line of values, a blank line."""

@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from fogwalk.compile_lock import compile_lock
 from fogwalk.window.platform import clock
 
 # Seconds without a sign of life, after which the thread counts as stuck.
 STEP_PATIENCE = 4.0
-_JOB_PATIENCE = 30.0  # loading, saving and compiling give none
+_JOB_PATIENCE = 30.0  # loading and saving give none
 
 
 @dataclass
@@ -49,6 +50,8 @@ class Worker:
 
     @property
     def is_stuck(self) -> bool:
+        if compile_lock.locked():  # it may take minutes on a slow computer, but it always ends
+            self.beat()
         return clock.now() - self._heard_at > self._patience
 
     def submit(self, job: WorkItem) -> None:

@@ -40,7 +40,7 @@ class Transfer:
                 f"learn {world.name} for {SOURCE_EPISODES:,} episodes."
             )
         elif moment.goals:
-            widgets.note(f"Hands over the {moment.agent.gives} of {moment.episodes:,} episodes.")
+            widgets.note(f"Hands over the {moment.agent.gives} that it has at this step.")
         else:
             widgets.note("This run has not reached its goal yet, so it may have nothing to give.")
         label = "Also show a run without transfer"
