@@ -87,7 +87,7 @@ def test_what_the_table_does_not_describe_is_refused():
         (stray, r"P\[0\]\[0\].*7, which is not in P"),
     ]:
         with pytest.raises(fw.FogwalkError, match=said):
-            fw.load_world(env)
+            fw.load_world(env, step_limit=50)
 
 
 def test_our_own_table_gives_gymnasiums_value_and_our_own_world():

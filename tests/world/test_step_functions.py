@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 
 import fogwalk as fw
 from fogwalk.world.core import limits
+from fogwalk.world.edit.document import Document
 from fogwalk.world.state_names import distinct_names, text_of
 
 MOVES = {"up": (0, -1), "right": (1, 0), "down": (0, 1), "left": (-1, 0)}
@@ -257,3 +258,8 @@ def test_other_texts_are_named_for_what_they_are(write):
     ]:
         with pytest.raises(fw.FogwalkError, match=said):
             fw.load_world(write(name, changed))
+
+
+def test_the_editor_says_that_it_has_no_map():
+    with pytest.raises(fw.FogwalkError, match="map"):
+        Document(tiger().source)
