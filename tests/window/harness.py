@@ -189,6 +189,7 @@ class Window:
     def _spy(self, patch):
         def note(label, low, high):
             shown, _, name = label.partition("###" if "###" in label else "##")
+            name = name.replace("\u200b", "")  # which keeps a # in a name from acting
             self.items[name or shown] = (low.x, low.y, high.x, high.y)
             if shown:
                 self.items.setdefault(shown, self.items[name or shown])
