@@ -66,7 +66,7 @@ class Shopper(Agent):
 
     def setup(self, task: Task) -> None:
         self.knows_goal = False
-        self.work = task.table(1)  # poses searched for each step, up to the first goal
+        self.poses_searched = task.table(1)  # for each step, up to the first goal
         self._store = StoreMap(task)
         self._guess = Guess(task)
         self._effects = Effects(task)
@@ -96,7 +96,7 @@ class Shopper(Agent):
         self._last_action = step.action
         self._steps += 1
         if step.reached_goal and not self.knows_goal:
-            self.knows_goal, self.work[0] = True, self._searched / self._steps
+            self.knows_goal, self.poses_searched[0] = True, self._searched / self._steps
             self._search.drop_plan()
 
     def _feel(self, step: Step) -> None:
