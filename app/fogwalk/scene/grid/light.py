@@ -95,11 +95,15 @@ class Light:
     def outline(self, surface: Surface, views: list[View]) -> None:
         view = max(views, key=lambda view: view.brightness)
         unit, width = self._viewport.unit, self._background.line_width
-        self._outline_floor(surface, self._floor_of(view.field))
-        for cells, colour in (view.field, self._theme.agent), (view.misread, self._theme.bad):
-            if self._viewport.is_detailed:
-                coat = Coat(colour, 0, 0, unit * 0.27, width * 1.2)
-                self._viewport.paint_cells(surface, self._instance_cells(cells, view.load), coat)
+        shelves = self._instance_cells(view.field, view.load)
+        near = self._viewport.area(self._viewport.bounds(np.append(view.field, shelves)))
+        with self._background.sparing_labels(surface, near):
+            self._outline_floor(surface, self._floor_of(view.field))
+            misread = self._instance_cells(view.misread, view.load)
+            for cells, colour in (shelves, self._theme.agent), (misread, self._theme.bad):
+                if self._viewport.is_detailed:
+                    coat = Coat(colour, 0, 0, unit * 0.27, width * 1.2)
+                    self._viewport.paint_cells(surface, cells, coat)
 
     def outline_as_told(self, surface: Surface, moment: Moment, options: DrawOptions) -> None:
         """The view as the agent got it, round the cell that it observed."""

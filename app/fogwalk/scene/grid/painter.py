@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pygame
-from pygame import Surface, Vector2
+from pygame import Rect, Surface, Vector2
 
 from fogwalk.arrays import Floats
 from fogwalk.engine import Moment, Transition
@@ -262,7 +262,11 @@ class GridPainter(Painter):
         width = min(max(2 * self._context.scale, unit * 0.2), 7 * self._context.scale)
         glyphs.trail(surface, legs, width, theme.trail)
         if unit < 30 * self._context.scale:
-            stamp(surface, glyphs.beacon(round(self._radius * 2.2), theme), at)
+            rings = glyphs.beacon(round(self._radius * 2.2), theme)
+            # While the truth is hidden, a gap in the rings would give away a shelf.
+            near = Rect(0, 0, 0, 0) if as_told else rings.get_rect(center=at)
+            with self._background.sparing_labels(surface, near):
+                stamp(surface, rings, at)
         facing, self._agent_at = heading if grid.has_headings else None, at
         stamp(surface, glyphs.agent(round(self._radius), theme, facing), at)
         if grid.observes_load or not as_told:
