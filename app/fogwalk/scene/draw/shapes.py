@@ -5,6 +5,7 @@ Every see-through surface in the scene holds premultiplied alpha, which shrinks 
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import pairwise
 
 import numpy as np
@@ -58,6 +59,15 @@ def wash(surface: Surface, area: Rect, colour: Colour, alpha: float) -> None:
     coat = clear_surface((area := area.clip(surface.get_rect())).size)
     coat.fill(translucent(colour, alpha))
     surface.blit(coat, area, special_flags=OVER)
+
+
+@contextmanager
+def sparing(surface: Surface, labels: list[Rect], near: Rect) -> Iterator[None]:
+    """Whatever is drawn meanwhile, within `near`, passes behind the labels."""
+    areas = [area.clip(surface.get_rect()) for area in near.collideobjectsall(labels)]
+    kept = [(surface.subsurface(area).copy(), area) for area in areas if area]
+    yield
+    surface.blits(kept, False)
 
 
 class Canvas:

@@ -1,7 +1,6 @@
 """The parts of a map that never move: floor, walls, shelves, and the signs on them."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -94,21 +93,11 @@ class Background:
 
     def uncover_labels(self, layer: Surface) -> None:
         """Cut holes in a layer where it would hide a name that bulges out of its shelf."""
-        for area in self._label_areas:
+        for area in self.label_areas:
             pygame.draw.rect(layer, (0, 0, 0, 0), area, border_radius=min(area.size) // 2)
 
-    @contextmanager
-    def sparing_labels(self, surface: Surface, near: Rect) -> Iterator[None]:
-        """Whatever is drawn meanwhile, within `near`, passes behind the shelves' names."""
-        areas = [
-            area.clip(surface.get_rect()) for area in near.collideobjectsall(self._label_areas)
-        ]
-        kept = [(surface.subsurface(area).copy(), area) for area in areas if area]
-        yield
-        surface.blits(kept, False)
-
     @cached_property
-    def _label_areas(self) -> list[Rect]:
+    def label_areas(self) -> list[Rect]:
         return [area for _, area in self._labels(self._layout.shelf_colours(self._theme))]
 
     def _labels(self, colours: Sequence[Colour]) -> Iterator[tuple[Surface, Rect]]:

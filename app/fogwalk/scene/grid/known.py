@@ -61,8 +61,11 @@ class KnownCells:
             (np.where(stands[self.rimmed], self.rimmed, -1), solids),
         ]
 
-    def mark(self, surface: Surface, corner: Sequence[float], unit: float, size: int) -> None:
-        """Draw the noise symbols, and name the rest unless `size` is 0. `corner` is in pixels."""
+    def mark(self, surface: Surface, corner: Sequence[float], unit: float, size: int) -> list[Rect]:
+        """Draw the noise symbols, and name the rest unless `size` is 0. `corner` is in pixels.
+
+        Returns where the names are.
+        """
         diamond = glyphs.noise(max(2, round(unit * 0.22)), self._theme.noise, self._theme, True)
         for cell in np.argwhere(self._is_noise[self.kinds]):
             stamp(surface, diamond, ((cell[::-1] + 0.5) * unit + corner).tolist())
@@ -79,6 +82,7 @@ class KnownCells:
                 taken.append(area)
                 named[kind].append(area)
                 surface.blit(label, area.clamp(surface.get_rect()), special_flags=OVER)
+        return taken
 
     def _stretches(self) -> list[tuple[int, Ints]]:
         """(kind, its cells as [y, x]) for each group of touching cells, the largest first."""

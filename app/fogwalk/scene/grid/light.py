@@ -8,6 +8,7 @@ from pygame import Surface
 from fogwalk.arrays import Floats, Ints
 from fogwalk.engine import Moment
 from fogwalk.learning import FLOOR
+from fogwalk.scene.draw.shapes import sparing
 from fogwalk.scene.draw.theme import Colour, Theme
 from fogwalk.scene.draw.tiles import Coat
 from fogwalk.scene.grid.background import Background
@@ -97,7 +98,7 @@ class Light:
         unit, width = self._viewport.unit, self._background.line_width
         shelves = self._instance_cells(view.field, view.load)
         near = self._viewport.area(self._viewport.bounds(np.append(view.field, shelves)))
-        with self._background.sparing_labels(surface, near):
+        with sparing(surface, self._background.label_areas, near):
             self._outline_floor(surface, self._floor_of(view.field))
             misread = self._instance_cells(view.misread, view.load)
             for cells, colour in (shelves, self._theme.agent), (misread, self._theme.bad):

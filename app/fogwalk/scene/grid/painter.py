@@ -10,7 +10,7 @@ from fogwalk.arrays import Floats
 from fogwalk.engine import Moment, Transition
 from fogwalk.learning import CellMap
 from fogwalk.scene.draw import glyphs
-from fogwalk.scene.draw.shapes import OVER, Canvas, stamp, unpack
+from fogwalk.scene.draw.shapes import OVER, Canvas, sparing, stamp, unpack
 from fogwalk.scene.draw.tiles import Coat
 from fogwalk.scene.grid.background import Background
 from fogwalk.scene.grid.known import KnownCells
@@ -50,6 +50,7 @@ class GridPainter(Painter):
         self._radius = max(2, least, self._unit * (0.19 if is_roomy else 0.42))
         self._largest_label = 20 * context.scale
         self._agent_at: Vector2 | None = None
+        self._known_labels: list[Rect] = []  # on the agent's own map
 
     def layer(self, fill: Fill | None, arrows: Arrows | None, known: CellMap | None) -> Layer:
         if not (fill or arrows or known):
@@ -105,7 +106,8 @@ class GridPainter(Painter):
         surface.blit(known)
         self._agent_at = None
         if self._grid.tells_cell:
-            self._light.outline_as_told(surface, moment, options)
+            with sparing(surface, self._known_labels, surface.get_rect()):
+                self._light.outline_as_told(surface, moment, options)
             self._pointers(surface, options)
             options = replace(options, trail=options.trail and "senses" not in options.overlays)
             self._agent(surface, moment, options, as_told=True)
@@ -124,7 +126,7 @@ class GridPainter(Painter):
             if overlay:
                 surface.blit(overlay, special_flags=OVER)
             size = round(min(max(self._unit * 0.7, 11 * self._context.scale), self._largest_label))
-            known.mark(surface, viewport.area(box).topleft, self._unit, size)
+            self._known_labels = known.mark(surface, viewport.area(box).topleft, self._unit, size)
         return surface
 
     def _print_chances(
@@ -263,9 +265,8 @@ class GridPainter(Painter):
         glyphs.trail(surface, legs, width, theme.trail)
         if unit < 30 * self._context.scale:
             rings = glyphs.beacon(round(self._radius * 2.2), theme)
-            # While the truth is hidden, a gap in the rings would give away a shelf.
-            near = Rect(0, 0, 0, 0) if as_told else rings.get_rect(center=at)
-            with self._background.sparing_labels(surface, near):
+            labels = self._known_labels if as_told else self._background.label_areas
+            with sparing(surface, labels, rings.get_rect(center=at)):
                 stamp(surface, rings, at)
         facing, self._agent_at = heading if grid.has_headings else None, at
         stamp(surface, glyphs.agent(round(self._radius), theme, facing), at)
