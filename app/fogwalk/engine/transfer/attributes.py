@@ -24,10 +24,6 @@ def attributes_of(agent: Agent, fresh: Agent, spec: AgentSpec) -> dict[str, Attr
     """By path, such as "model.count". `fresh`, straight from `setup`, still knows the axes."""
     classes, entered = spec.classes, {id(agent)}
 
-    def has_attributes(value: Any) -> bool:
-        is_own = type(value).__name__ in classes and not isinstance(value, Enum | Collection | Real)
-        return isinstance(value, Component) or (is_own and hasattr(value, "__dict__"))
-
     def flatten(owner: Any, pattern: Any, prefix: str) -> Iterator[tuple[str, Attribute]]:
         for name, value in vars(owner).items():
             path, first = prefix + name, vars(pattern).get(name)
@@ -39,13 +35,19 @@ def attributes_of(agent: Agent, fresh: Agent, spec: AgentSpec) -> dict[str, Attr
                 continue
             if table := views_of(value, first).get(""):
                 yield path, Attribute(table.values(), table.axes)
-            elif not (has_attributes(value) and has_attributes(first)):
+            elif not (has_attributes(value, classes) and has_attributes(first, classes)):
                 yield path, Attribute(value)
             elif id(value) not in entered:
                 entered.add(id(value))
                 yield from flatten(value, first, f"{path}.")
 
     return dict(flatten(agent, fresh, ""))
+
+
+def has_attributes(value: Any, classes: Collection[str]) -> bool:
+    """Whether it is a component, or a plain object of one of the agent's own `classes`."""
+    is_own = type(value).__name__ in classes and not isinstance(value, Enum | Collection | Real)
+    return isinstance(value, Component) or (is_own and hasattr(value, "__dict__"))
 
 
 def assign(agent: Agent, path: str, value: Any) -> None:

@@ -72,7 +72,9 @@ class Holdings:
     def are_ignored(self) -> bool:
         """Whether the agent comes out exactly the same under both numberings."""
         try:
-            plain, other = (self._record(each, 0) for each in (self._plain, self._other))
+            plain, other = (
+                self._record(each, 0, as_held=True) for each in (self._plain, self._other)
+            )
         except AgentFault:
             return False
         return all(
@@ -149,9 +151,16 @@ class Holdings:
             return [[], [], []]  # it cannot work in the made-up task, so that shows nothing
 
     def _record(
-        self, numbering: Numbering, seed: int, resets: Mapping[str, Any] | None = None
+        self,
+        numbering: Numbering,
+        seed: int,
+        resets: Mapping[str, Any] | None = None,
+        as_held: bool = False,
     ) -> Record:
-        """Halfway through, the attributes in `resets` are given those values."""
+        """Halfway through, the attributes in `resets` are given those values.
+
+        Tables are put in the script's order, unless they are wanted `as_held`.
+        """
         task, rng = copy(self._old.learner.task), Rng(seed)
         names = task.observation_names
         names = [names[at * len(names) // _OBSERVATIONS] for at in range(_OBSERVATIONS)]
@@ -164,7 +173,8 @@ class Holdings:
 
         def held() -> dict[str, Any]:
             found = attributes_of(agent, fresh, self._spec)
-            in_order = {path: _in_script_order(each, numbering) for path, each in found.items()}
+            order = {} if as_held else numbering
+            in_order = {path: _in_script_order(each, order) for path, each in found.items()}
             return in_order | {_CHOICES: list(choices)}
 
         record = [held()]

@@ -88,8 +88,7 @@ def is_understood(old: Moment) -> bool:
 
 def ignores(old: Moment, axis: Axis) -> bool:
     """Whether the numbers of these things play no part in the agent."""
-    blank = _set_up(old, 0)
-    if any(axis in each.axes for each in attributes_of(blank, blank, old.agent).values()):
+    if any(axis in extent.axes for extent in old.program.layout.arrays.values()):
         return False
     with muted():
         return Holdings(old, [axis]).are_ignored()
