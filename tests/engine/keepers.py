@@ -32,7 +32,10 @@ class Sampler(Agent):
     def setup(self, task):
         self.q = task.table("observation", "action")
         self.after = task.table("observation", "action", fill=-1, dtype=np.int64)
-        self.clock = 0
+        self.clock = self.begun = 0
+
+    def begin(self, seen):
+        self.begun += 1
 
     def act(self, seen, rng):
         return epsilon_greedy(self.q[seen.obs], 0.2, rng)

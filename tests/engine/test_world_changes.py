@@ -101,6 +101,7 @@ def test_an_agent_that_draws_among_its_rows_is_kept_whole():
     assert by_name(run) == q | {"3,1": [0] * 4} and not run.notices
     assert run.tables["after"].tolist() == [*after.tolist(), [-1] * 4]
     assert (run.moment().numbers["clock"], run.moment().episode_steps) == (300, age)
+    assert run.moment().numbers["begun"] == run.episodes + 1
 
 
 def test_a_table_that_would_be_misread_is_reset_aloud_and_the_curve_stays():
