@@ -83,14 +83,13 @@ def _entry(moment: Moment, probe: Probe) -> float:
 
 def _first_hot_spots(run: Run, table: str, last_step: int) -> dict[str, float]:
     """By symbol, the first step seen at which it is the nearest to the table's hottest cell."""
-    grid = run.world.grid
-    assert grid
-    shelves = np.argwhere(grid.symbol_at >= 0)
     firsts: dict[str, float] = {}
     for step in np.unique(np.geomspace(1, last_step, _HOT_SPOT_LOOKS).astype(int)).tolist():
         run.seek(step)
-        heat = table_by_cell(run.moment(), table)
-        if np.nanmax(heat) > max(np.nanmedian(heat), 0):
+        heat, grid = table_by_cell(run.moment(), table), run.world.grid
+        assert grid
+        shelves = np.argwhere(grid.symbol_at >= 0)
+        if len(shelves) and np.nanmax(heat) > max(np.nanmedian(heat), 0):
             hottest = np.unravel_index(np.nanargmax(heat), heat.shape)
             y, x = shelves[((shelves - hottest) ** 2).sum(axis=1).argmin()]
             firsts.setdefault(grid.symbol_names[grid.symbol_at[y, x]], step)

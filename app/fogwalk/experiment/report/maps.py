@@ -31,12 +31,16 @@ def draw_maps(fig: Figure, results: Results, spec: FigureSpec) -> None:
     for task in results.plan.select(spec):
         sources += [task.source.world, task.world] if task.source else [task.world]
     distinct = dict.fromkeys(source.model_copy(update={"goal": None}) for source in sources)
-    worlds = [world_of(source) for source in list(distinct)[:_MOST_MAPS]]
+    titles = {}
+    for first in map(world_of, list(distinct)[:_MOST_MAPS]):
+        titles[first] = first.name
+        titles |= {world: f"{first.name}, after step {step:,}" for step, world in first.changes}
+    worlds = list(titles)[:_MOST_MAPS]
     grids = {world: world.grid for world in worlds if world.grid}
     panels = _panels(fig, len(grids), min(len(grids), 2), next(iter(grids.values())))
     keys: dict[str, str] = {}
     for axes, (world, grid) in zip(panels, grids.items(), strict=True):
-        axes.set_title(world.name)
+        axes.set_title(titles[world])
         keys |= _colour_tiles(axes, world, grid)
         _draw_walls_and_labels(axes, grid, label_size=6)
     if keys:
@@ -60,13 +64,13 @@ def draw_heat(fig: Figure, results: Results, spec: FigureSpec) -> None:
         for step in dict.fromkeys([min(step, run.steps) for step in spec.at_steps]):
             run.seek(step)
             title = f"Step {step:,}, episode {run.episodes + 1:,}"
-            frames.append((title, table_by_cell(run.moment(), spec.table)))
+            frames.append((title, table_by_cell(run.moment(), spec.table), run.world.grid or grid))
     except FogwalkError as error:
         fig.text(0.5, 0.5, f"The run to show failed:\n{error}", ha="center", wrap=True)
         return
 
     panels = _panels(fig, len(frames), min(len(frames), 3), grid)
-    for axes, (title, heat) in zip(panels, frames, strict=True):
+    for axes, (title, heat, grid) in zip(panels, frames, strict=True):
         # Values grow a hundredfold along a run, so one scale would leave the early maps blank.
         known = heat[np.isfinite(heat)]
         low, top = (known.min(), known.max()) if len(known) else (math.nan, math.nan)
