@@ -12,6 +12,13 @@ def bundled(kind: Literal["worlds", "experiments", "saves", "assets"]) -> Path:
     return Path(str(files(f"fogwalk.bundled.{kind}")))
 
 
+def save_or_example(path: Path) -> Path:
+    """The example save with this name, unless there is a file of that name here."""
+    example = bundled("saves") / f"{path.name.removesuffix('.fogwalk')}.fogwalk"
+    is_example = len(path.parts) == 1 and not os.path.lexists(path) and os.path.lexists(example)
+    return example if is_example else path
+
+
 def user(kind: Literal["worlds", "agents", "experiments", "saves", "settings"]) -> Path:
     """One of the user's folders, which need not exist yet."""
     return Path(os.environ.get("FOGWALK_HOME") or platformdirs.user_data_dir("fogwalk")) / kind

@@ -73,6 +73,11 @@ def test_evaluate(fogwalk):
     assert "q-learning, as it acts" in fogwalk("evaluate c.fogwalk")
 
 
+def test_an_example_save_opens_by_its_name(fogwalk):
+    assert "sarsa, as it acts" in fogwalk("evaluate sarsa-changes-its-mind")
+    fogwalk("train store-b --episodes 1 --transfer-from store-a-learned.fogwalk")
+
+
 def test_trace(fogwalk):
     assert len(fogwalk("trace store-a --steps 7").splitlines()) == 7
     rows = fogwalk("trace cliff --at 100 --until goal --json")

@@ -190,7 +190,8 @@ def evaluate(
     # Last, so that nothing above waits for the solver.
     found = with_best_possible()
     if band := found.best_possible:
-        remedy = "; `fogwalk solve` narrows this" if " to " in str(band) else ""
+        command = "fogwalk solve" + f" --horizon {horizon}" * bool(horizon)
+        remedy = f"; `{command}` narrows this" if " to " in str(band) else ""
         print(f"best possible: a discounted return of {band}{remedy}", flush=True)
     tell(found.notes[len(yardsticks.notes) :])
 

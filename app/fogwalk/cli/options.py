@@ -49,7 +49,11 @@ class WorldOptions:
         """By its ending, or else by its being a zip, which no world file is."""
         from zipfile import is_zipfile
 
-        return self.source.lower().endswith(".fogwalk") or is_zipfile(self.source)
+        from fogwalk.paths import save_or_example
+        from fogwalk.world import list_worlds
+
+        found = self.source if self.source in list_worlds() else save_or_example(Path(self.source))
+        return self.source.lower().endswith(".fogwalk") or is_zipfile(found)
 
     def world(self) -> "World":
         from fogwalk.world import load_world

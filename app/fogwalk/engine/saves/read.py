@@ -37,6 +37,7 @@ from fogwalk.errors import FogwalkError
 from fogwalk.learning import AgentSpec, installed_agent
 from fogwalk.learning.handover import payload_from_json
 from fogwalk.learning.payload import Payload
+from fogwalk.paths import save_or_example
 
 _MALFORMED = (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError)
 
@@ -68,7 +69,7 @@ def read_handover(path: Path) -> Payload:
 @contextmanager
 def _opened(file: Path | BinaryIO, name: str) -> Iterator[tuple[Manifest, dict[str, bytes]]]:
     try:
-        members = read_members(file)
+        members = read_members(save_or_example(file) if isinstance(file, Path) else file)
         try:
             yield _manifest(members), members
         except (*_MALFORMED, EOFError, MemoryError) as error:

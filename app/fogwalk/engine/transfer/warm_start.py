@@ -28,6 +28,7 @@ from fogwalk.errors import FogwalkError
 from fogwalk.learning import Agent, AgentSpec, Rng
 from fogwalk.learning.component import Axis
 
+_MOST_NAMED = 5
 _AFRESH = "Starting with fresh tables."
 
 
@@ -69,7 +70,11 @@ def carry_tables(earlier: Earlier, new: Moment, agent: Agent, given: Collection[
         if not are_equal(carried[path], fresh[path].value, new.agent)
     ]:
         owners = list(dict.fromkeys(path.partition(".")[0] for path in dropped))
-        notices.append(f"{_were_not_carried(owners)}, because the agent's `inherit` resets that.")
+        if len(owners) > _MOST_NAMED:
+            notices.append(f"{new.agent.name} forgot what it had learned, as its `inherit` says.")
+        else:
+            reason = "because the agent's `inherit` resets that"
+            notices.append(f"{_were_not_carried(owners)}, {reason}.")
     if (is_done or carried) and old.world.goal != new.world.goal:
         notices.insert(
             0,

@@ -127,7 +127,7 @@ def draw_bars(fig: Figure, results: Results, spec: FigureSpec) -> None:
 
 def _in_two_lines(name: str, label: str) -> str:
     """What a label adds to the name goes beneath it, which leaves the width to the bars."""
-    notes = label.removeprefix(name).strip().replace(") (", ", ")
+    notes = label.removeprefix(name).strip()
     return f"{name}\n{notes}" if notes else name
 
 

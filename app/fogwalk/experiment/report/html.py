@@ -18,6 +18,7 @@ from fogwalk.analysis.metrics import CURVE_MEASURES, TITLES, Measure, measure_te
 from fogwalk.arrays import Floats
 from fogwalk.engine.run_spec import SOURCE_SEED_OFFSET
 from fogwalk.experiment.plan.model import Arm, Plan, PlannedTask, by_group
+from fogwalk.experiment.plan.runs import world_of
 from fogwalk.experiment.report.tables import task_tables
 from fogwalk.experiment.stats.intervals import Estimate
 from fogwalk.experiment.stats.results import Results
@@ -66,7 +67,7 @@ def report_html(results: Results, claims: list[Judgement], drawings: dict[str, b
             (arms[index], seed, why, open_command(plan, arms[index], seed))
             for (index, seed), why in failures[:_MOST_FAILURES_SHOWN]
         ],
-        never_reached=int((_of_every_run(results, "goals") == 0).sum()),
+        never_reached=_runs_without_a_goal(results),
         unfinished=int(np.isnan(_of_every_run(results, "reward_per_step")).sum()),
         total_steps=_of_every_run(results, "total_steps").sum(),
         notes=dict.fromkeys(_notes(results)),
@@ -98,6 +99,15 @@ def _notes(results: Results) -> Iterator[str]:
 def _of_every_run(results: Results, measure: Measure) -> Floats:
     arms = results.plan.arms.values()
     return np.array([results.final(arm, measure, "training") for arm in arms])[results.measured]
+
+
+def _runs_without_a_goal(results: Results) -> int:
+    """In the worlds that have one."""
+    return sum(
+        int((results.final(arm, "goals") == 0).sum())
+        for arm in results.plan.arms.values()
+        if world_of(arm.task.world).model.outcomes.reaches_goal.any()
+    )
 
 
 def _summaries(results: Results, tasks: list[PlannedTask]) -> list[Summary]:

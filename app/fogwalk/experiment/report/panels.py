@@ -35,7 +35,9 @@ class Panel:
         if self.policy == "training" or self.measure not in CURVE_MEASURES:
             return name
         scoring = self.results.scoring(self.tasks, variant.name, self.policy)
-        return name if scoring == "exact" else f"{name} ({scoring})"
+        if scoring == "exact":
+            return name
+        return f"{name[:-1]}, {scoring})" if variant.given_model else f"{name} ({scoring})"
 
     @cached_property
     def changes(self) -> list[float]:

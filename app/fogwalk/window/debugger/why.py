@@ -185,13 +185,17 @@ def _draw_symbols(caption: str, names: list[str], world: World) -> None:
 def _draw_options(story: Explanation) -> None:
     axis = Axis([0, *(one.value or 0 for one in story.options)], margin=0)
     columns = [("action", 3.0), (story.table or "value", 4.0), ("probability", 3.0)]
+    has_values = any(one.value is not None for one in story.options)
+    if not has_values:
+        del columns[1]
     for action, value, chance in listing.rows("Options", columns, story.options):
         is_taken = action == story.action
         colour = style.theme.accent if is_taken else style.theme.muted
         with style.font("bold" if is_taken else "regular", style.SMALL + 1):
             tick = f"  {widgets.icon('check')}" if is_taken else ""
             listing.cell(action + tick, colour if is_taken else None)
-        imgui.table_next_column()
+        if has_values:
+            imgui.table_next_column()
         if value is not None:
             begin, end = np.sort(axis.shares([0, value]))
             listing.bar(begin, end, figure(value), colour)

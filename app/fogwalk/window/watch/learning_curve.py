@@ -180,6 +180,8 @@ class CurvePanel:
             holds = chart.changes(episodes_at_changes(focused), done)
             lead = lines.get(self._bench.session.controls.focus)
             chart.levels(levels, best, (lead[2][0], lead[2][-1]) if lead else None, holds)
+            if not len(focused.curve.episode):
+                self._draw_empty_note(chart)
             if lines and (mouse := chart.mouse):
                 self._point(lines, focused, max(1, round(mouse[0])))
 
@@ -189,11 +191,13 @@ class CurvePanel:
             x = chart.pixel(x=max(focused.episodes, 1)).x
             draw.add_rect_filled((x, low.y), high, style.packed(theme.panel, 0.55))
             draw.add_line((x, low.y), (x, high.y), style.packed(theme.text), 1)
-        if not len(focused.curve.episode):
-            words = "No episode has ended yet"
-            size = imgui.calc_text_size(words)
-            corner = (high.x - size.x - px(8), (low.y + high.y - size.y) // 2)
-            draw.add_text(corner, style.packed(theme.muted), words)
+
+    def _draw_empty_note(self, chart: Plot) -> None:
+        theme, low, high = style.theme, chart.top_left, chart.bottom_right
+        size = imgui.calc_text_size(words := "No episode has ended yet")
+        corner = imgui.ImVec2(high.x - size.x - px(8), (low.y + high.y - size.y) // 2)
+        chart.draw.add_rect_filled(corner, corner + size, style.packed(theme.panel))
+        chart.draw.add_text(corner, style.packed(theme.muted), words)
 
     def _point(
         self, lines: Mapping[int, tuple[Floats, Floats, Floats]], focused: Moment, episode: int
