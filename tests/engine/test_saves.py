@@ -16,7 +16,7 @@ from fogwalk.engine.export import export_tables
 from fogwalk.engine.replay import replayer
 from fogwalk.engine.saves import archive
 from fogwalk.learning.starter import starter_agent
-from tests.runs import BUNDLED, SHOP, shop_run, world_from
+from tests.runs import BUNDLED, EDITED_SHOPS, SHOP, shop_run, world_from
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -48,8 +48,12 @@ def test_resuming_equals_never_stopping(agent):
     whole, resumed = shop_run(agent), shop_run(agent)
     for _ in range(5):
         steps, action, back = dice.randrange(3000), dice.randrange(4), dice.randrange(40)
+        edited = dice.choice([None, *EDITED_SHOPS])
         for run in (whole, resumed):
             run.advance(steps=steps)
+            if edited:
+                run.change_world(world_from(edited))
+            run.advance(steps=steps % 50)
             run.steer(action)
             run.seek(max(run.steps - back, 0))
         resumed = fw.Run.from_bytes(resumed.to_bytes())

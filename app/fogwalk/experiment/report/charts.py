@@ -22,6 +22,7 @@ from fogwalk.experiment.report.axes import SharedAxis, set_axis
 from fogwalk.experiment.report.panels import Panel, panel_rows
 from fogwalk.experiment.stats.intervals import band, mean_of
 from fogwalk.experiment.stats.results import Results
+from fogwalk.learning.registry import GIVEN_THE_MODEL
 from fogwalk.scene.draw.theme import load_theme
 
 PAGE_WIDTH = 7.2  # inches: two columns of a journal
@@ -29,6 +30,8 @@ _MOST_COLUMNS = 3
 _MOST_VALUES_TICKED = 5
 # For print without colour, and so that lines which coincide all show.
 _DASHES = ("-", (0, (5, 1.2)), (0, (1.2, 1)), (0, (5, 1, 1.2, 1)), (0, (2.6, 2.2)))
+_BENEATH = f"\n{GIVEN_THE_MODEL.strip()}"  # which leaves the width to the bars
+_NIL = 1e-5  # of the largest yardstick
 _TITLE_LETTERS = 42
 _START = 0.1  # the part of a curve's width that may be left off the axis
 _WILDEST_SETTING = 1e100  # swept values beyond this, or its inverse, are spaced evenly
@@ -105,10 +108,15 @@ def draw_bars(fig: Figure, results: Results, spec: FigureSpec) -> None:
             axes.barh(place, final.mean, 0.68, color=colour, alpha=0.85)
             axes.errorbar(final.mean, place, xerr=margin, color="black", capsize=2, linewidth=0.8)
             scale.values.append(np.array([0, final.mean, final.low, final.high]))
-            text = measure_text(panel.measure, final.mean)
-            annotate(axes, text, (1, place), (4, 0), va="center", fontsize=7)
-        labels = [_in_two_lines(each.name, panel.label(each)) for each in panel.variants]
-        axes.set_yticks(range(len(labels)), labels, linespacing=0.9)
+            is_nil = not log_x and 0 < abs(final.mean) < _NIL * max(map(abs, [0, *panel.marked()]))
+            text = "≈ 0" if is_nil else measure_text(panel.measure, final.mean)
+            lift = 0.0
+            if scoring := panel.scoring(variant):
+                lift = 2.5
+                annotate(axes, scoring, (1, place), (4, -4.5), va="center", fontsize=5.5)
+            annotate(axes, text, (1, place), (4, lift), va="center", fontsize=7)
+        labels = [each.label().replace(GIVEN_THE_MODEL, _BENEATH) for each in panel.variants]
+        axes.set_yticks(range(len(labels)), labels)
         axes.set_ylim(len(panel.variants) - 0.5, -0.5)
         axes.tick_params(axis="y", length=0)
     for scale in scales:
@@ -123,12 +131,6 @@ def draw_bars(fig: Figure, results: Results, spec: FigureSpec) -> None:
         for axes, panel in scale.panels:
             set_axis(axes.xaxis, log_x, (low, high), panel.measure)
             mark_bar_yardsticks(axes, panel, low, high)
-
-
-def _in_two_lines(name: str, label: str) -> str:
-    """What a label adds to the name goes beneath it, which leaves the width to the bars."""
-    notes = label.removeprefix(name).strip()
-    return f"{name}\n{notes}" if notes else name
 
 
 def _lay_out(fig: Figure, results: Results, spec: FigureSpec, height: float) -> list[SharedAxis]:

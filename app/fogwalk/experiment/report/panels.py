@@ -32,12 +32,15 @@ class Panel:
     def label(self, variant: Variant, name: str = "") -> str:
         """Its name, and how its frozen policy was scored unless that was exactly."""
         name = variant.label(name)
-        if self.policy == "training" or self.measure not in CURVE_MEASURES:
-            return name
-        scoring = self.results.scoring(self.tasks, variant.name, self.policy)
-        if scoring == "exact":
+        if not (scoring := self.scoring(variant)):
             return name
         return f"{name[:-1]}, {scoring})" if variant.given_model else f"{name} ({scoring})"
+
+    def scoring(self, variant: Variant) -> str:
+        if self.policy == "training" or self.measure not in CURVE_MEASURES:
+            return ""
+        scoring = self.results.scoring(self.tasks, variant.name, self.policy)
+        return "" if scoring == "exact" else scoring
 
     @cached_property
     def changes(self) -> list[float]:
