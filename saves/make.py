@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from fogwalk.engine import Run
-from fogwalk.world import build_world
+from fogwalk.world import world_from_source
 from fogwalk.world.stores import store_source
 
 HERE = Path(__file__).parent
@@ -12,7 +12,7 @@ HERE = Path(__file__).parent
 def main() -> None:
     relations = None
     for seed in range(101, 121):
-        store = build_world(store_source(seed))
+        store = world_from_source(store_source(seed))
         survey = Run(store, "shopper", seed, {"survey": True}, transfer_from=relations)
         survey.advance(episodes=1)
         relations = survey.handover()

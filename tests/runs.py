@@ -4,7 +4,7 @@ from functools import cache
 
 import fogwalk as fw
 from fogwalk.learning import list_agents
-from fogwalk.world import WorldSource, build_world
+from fogwalk.world import WorldSource, world_from_source
 
 BUNDLED = [agent.name for agent in list_agents() if agent.is_bundled]
 
@@ -42,7 +42,7 @@ EDITED_SHOPS = [
 
 @cache
 def world_from(text):
-    return build_world(WorldSource(text=text, format="toml" if "=" in text else "text"))
+    return world_from_source(WorldSource(text=text, format="toml" if "=" in text else "text"))
 
 
 def shop_run(agent, seed=1, **params):

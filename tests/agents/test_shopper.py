@@ -8,7 +8,7 @@ import pytest
 
 import fogwalk as fw
 from fogwalk.errors import FogwalkError
-from fogwalk.world import WorldSource, build_world
+from fogwalk.world import WorldSource, world_from_source
 from fogwalk.world.stores import store_text
 from tests.runs import world_from
 
@@ -33,7 +33,7 @@ def store(seed, goal=None, more="", turned=False):
     if turned:
         rows = tomllib.loads(text)["map"].strip()
         text = text.replace(rows, "\n".join(map("".join, zip(*rows.split(), strict=True))))
-    return build_world(WorldSource(text=text, goal=goal))
+    return world_from_source(WorldSource(text=text, goal=goal))
 
 
 def after(episodes, world, seed=0, handover=None, **params):

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from fogwalk.world import WorldSource, build_world
+from fogwalk.world import WorldSource, world_from_source
 
 
 @pytest.fixture
 def world_from():
-    return lambda text, format="toml": build_world(WorldSource(text=text, format=format))
+    return lambda text, format="toml": world_from_source(WorldSource(text=text, format=format))
 
 
 @pytest.fixture

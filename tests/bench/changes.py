@@ -3,7 +3,7 @@
 from time import process_time
 
 import fogwalk as fw
-from fogwalk.world import build_world
+from fogwalk.world import world_from_source
 
 EDITS = {
     "a new wall": ("#..........................................#", "#....#........."),
@@ -19,6 +19,6 @@ if __name__ == "__main__":
             run = fw.Run(store, agent)
             run.advance(steps=20_000)
             began = process_time()
-            run.change_world(build_world(store.source.model_copy(update={"text": text})))
+            run.change_world(world_from_source(store.source.model_copy(update={"text": text})))
             run.advance(steps=1)
             print(f"{agent:12}{name:16}{process_time() - began:.3f} s", *run.notices)

@@ -18,7 +18,7 @@ from fogwalk.window.editor import Editor
 from fogwalk.window.platform.display import Display
 from fogwalk.window.storage.settings import Settings
 from fogwalk.window.ui import style
-from fogwalk.world import WorldSource, build_world, load_world
+from fogwalk.world import WorldSource, load_world, world_from_source
 from tests.bench.world_loading import scattered_map
 
 FRAMES = 90
@@ -26,7 +26,7 @@ FRAMES = 90
 
 def main():
     source = WorldSource(text=scattered_map(512), format="map", file_name="512.map")
-    world = load_world(sys.argv[1]) if sys.argv[1:] else build_world(source)
+    world = load_world(sys.argv[1]) if sys.argv[1:] else world_from_source(source)
     sys.setswitchinterval(0.0002)
     style.create_context()
     style.apply(load_theme("dark"), 1)

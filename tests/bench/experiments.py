@@ -16,7 +16,7 @@ import psutil
 
 from fogwalk.analysis.baselines import yardsticks
 from fogwalk.analysis.policy_evaluation import evaluate
-from fogwalk.world import WorldSource, build_world
+from fogwalk.world import WorldSource, world_from_source
 
 FOGWALK = [sys.executable, "-c", "from fogwalk.cli import main; main()"]
 
@@ -45,7 +45,7 @@ def children_cpu():
 
 def time_scoring(side):
     rows = ["S" + "." * (side - 1), *["." * side] * (side - 2), "." * (side - 1) + "G"]
-    world = build_world(WorldSource(text="\n".join(rows), format="text"))
+    world = world_from_source(WorldSource(text="\n".join(rows), format="text"))
     for work in (evaluate, yardsticks):
         began = time.process_time()
         work(world)

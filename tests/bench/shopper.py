@@ -6,7 +6,7 @@ import tomllib
 import numpy as np
 
 import fogwalk as fw
-from fogwalk.world import WorldSource, build_world
+from fogwalk.world import WorldSource, world_from_source
 from fogwalk.world.stores import DEPARTMENTS, store_text
 
 TESTED, TOURED = range(1, 11), range(101, 121)
@@ -33,7 +33,7 @@ STORES = {
 def tour(size=None):
     relations = None
     for seed in TOURED:
-        world = build_world(WorldSource(text=store_text(seed, size)))
+        world = world_from_source(WorldSource(text=store_text(seed, size)))
         run = fw.Run(world, "shopper", seed, {"survey": True}, transfer_from=relations)
         run.advance(episodes=1)
         relations = run.handover()
@@ -42,7 +42,7 @@ def tour(size=None):
 
 def errands(text_of):
     sources = (WorldSource(text=text_of(s), goal=g) for s in TESTED for g in DEPARTMENTS.values())
-    return list(map(build_world, sources))
+    return list(map(world_from_source, sources))
 
 
 def first_goals(worlds, relations):

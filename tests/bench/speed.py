@@ -14,7 +14,7 @@ if hasattr(os, "sched_setaffinity"):  # before JAX counts the cores
 
 import fogwalk as fw
 from fogwalk.learning.starter import starter_agent
-from fogwalk.world import WorldSource, build_world
+from fogwalk.world import WorldSource, world_from_source
 from tests.bench.peers import gymnasium_peer, jax_peer
 from tests.bench.peers import workloads as w
 
@@ -46,7 +46,9 @@ def fogwalk(world, agent, params=None, seeds=1):
 
 
 def main():
-    grid, pomdp = (build_world(WorldSource(text=text)) for text in (w.grid_file(), w.pomdp_file()))
+    grid, pomdp = (
+        world_from_source(WorldSource(text=text)) for text in (w.grid_file(), w.pomdp_file())
+    )
     sarsa = {"traces": "replacing", "trace_decay": w.LAMBDA}
     on_grid = {"alpha": w.GRID_ALPHA, "epsilon": w.EPSILON}
     workloads = {

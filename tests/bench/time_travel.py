@@ -9,7 +9,7 @@ from time import perf_counter
 
 import fogwalk as fw
 from fogwalk.engine.export import export_tables
-from fogwalk.world import WorldSource, build_world
+from fogwalk.world import WorldSource, world_from_source
 
 
 def milliseconds(action, *arguments, **options):
@@ -20,7 +20,7 @@ def milliseconds(action, *arguments, **options):
 
 def open_floor(side):
     rows = ["S" + "." * (side - 1), *["." * side] * (side - 2), "." * (side - 1) + "G"]
-    return build_world(WorldSource(text="\n".join(rows), format="text"))
+    return world_from_source(WorldSource(text="\n".join(rows), format="text"))
 
 
 def seeking(run):

@@ -71,7 +71,7 @@ def interpreted(world, agent, steps=0):
 
 @pytest.fixture(scope="module")
 def doors():
-    return fw.world.build_world(fw.world.WorldSource(text=DOORS))
+    return fw.world.world_from_source(fw.world.WorldSource(text=DOORS))
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,7 @@ import fogwalk as fw
 from fogwalk.analysis.belief import BeliefFilter
 from fogwalk.errors import FogwalkError
 from fogwalk.learning import FLOOR, UNSEEN, WALL, Agent
-from fogwalk.world import WorldSource, build_world
+from fogwalk.world import WorldSource, world_from_source
 
 SHOP = """
 goal = "meat"
@@ -32,7 +32,7 @@ VIEW = "[sensors]\nview = true\n"
 
 
 def world(text):
-    return build_world(WorldSource(text=text))
+    return world_from_source(WorldSource(text=text))
 
 
 class Watcher(Agent):

@@ -1,7 +1,7 @@
 import pytest
 
 import fogwalk as fw
-from fogwalk.world import build_world
+from fogwalk.world import world_from_source
 from tests.runs import SHOP, shop_run, world_from
 
 EDITED = world_from(SHOP.replace("#.##.B.#", "#..#.B##"))
@@ -31,7 +31,7 @@ def test_importances_keep_their_scale_and_belong_to_their_goal():
     old = trained("symbol-importance")
     same = fw.Run(EDITED, "symbol-importance", tables_from=old)
     assert same.moment().learner.importances() == old.handover().importance
-    fish = build_world(EDITED.source.model_copy(update={"goal": "fish"}))
+    fish = world_from_source(EDITED.source.model_copy(update={"goal": "fish"}))
     other = fw.Run(fish, "symbol-importance", tables_from=old)
     assert not other.tables["importance"].any()
     assert "learned for the goal 'meat'" in other.notices[0]

@@ -3,7 +3,7 @@ import pytest
 from fogwalk import FogwalkError
 from fogwalk.experiment import list_experiments, starter_text
 from fogwalk.experiment.plan.expand import plan_experiment
-from fogwalk.world import build_world
+from fogwalk.world import world_from_source
 
 STORES = """
 episodes = 10
@@ -120,5 +120,5 @@ def test_a_vast_experiment_is_refused(plan, small):
 
 def test_a_task_may_choose_its_start_and_endings(plan, small):
     task = 'map = "S...G"\nstart = "2,0"\nends = ["1,0"]'
-    world = build_world(plan(small.replace('world = "grid-4x3"', task)).tasks[0].world)
+    world = world_from_source(plan(small.replace('world = "grid-4x3"', task)).tasks[0].world)
     assert (world.shortest_path, world.model.terminal.sum()) == (2, 2)

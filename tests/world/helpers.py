@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from fogwalk.world import InvalidFile, WorldSource, build_world
+from fogwalk.world import InvalidFile, WorldSource, world_from_source
 
 
 def world_of(text, format="toml", **options):
-    return build_world(WorldSource(text=text, format=format, **options))
+    return world_from_source(WorldSource(text=text, format=format, **options))
 
 
 def error_of(text, format="toml", **options):

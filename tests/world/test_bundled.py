@@ -3,7 +3,7 @@ import pytest
 
 from fogwalk import paths
 from fogwalk.analysis.policy_evaluation import evaluate
-from fogwalk.world import WorldSource, build_world, load_world
+from fogwalk.world import WorldSource, load_world, world_from_source
 from tests.world.helpers import (
     assert_sound,
     dense_sensor,
@@ -19,7 +19,7 @@ NAMES = sorted(path.stem for path in paths.bundled("worlds").glob("*.toml"))
 def test_each_is_sound_and_can_be_rebuilt_from_its_source(name):
     world = load_world(name)
     assert_sound(world)
-    again = build_world(WorldSource.model_validate_json(world.source.model_dump_json()))
+    again = world_from_source(WorldSource.model_validate_json(world.source.model_dump_json()))
     assert np.array_equal(again.model.outcomes.next_state, world.model.outcomes.next_state)
     assert world.description and world.source.text.startswith("#")
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from fogwalk.errors import FogwalkError
-from fogwalk.world import build_world, load_world
+from fogwalk.world import load_world, world_from_source
 from fogwalk.world.edit.brushes import flood, line, rectangle
 from fogwalk.world.edit.document import ChangedOnDiskError, Document
 from tests.world.test_moving_ai import map_text
@@ -129,7 +129,7 @@ def test_a_moving_ai_map_is_saved_as_toml(tmp_path):
 def test_drawing_a_goal_replaces_the_named_one():
     document = Document(load_world("store-a").source)
     paint(document, 39, 28, "G")
-    assert build_world(document.source()).shortest_path == 1
+    assert world_from_source(document.source()).shortest_path == 1
 
 
 def test_tools_cover_the_right_cells():

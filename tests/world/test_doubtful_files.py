@@ -8,7 +8,7 @@ import pytest
 
 import fogwalk as fw
 from fogwalk.analysis.policy_evaluation import evaluate
-from fogwalk.world import WorldSource, build_world, list_worlds, load_world
+from fogwalk.world import WorldSource, list_worlds, load_world, world_from_source
 from tests.world.helpers import assert_sound, error_of, world_of
 from tests.world.test_moving_ai import map_text
 
@@ -70,7 +70,7 @@ def test_numbers_are_names_when_one_of_them_cannot_be_an_index():
 
 
 def test_a_save_keeps_the_reading_that_its_run_had():
-    world = build_world(WorldSource(text=BY_INDEX, format="pomdp"), saved=True)
+    world = world_from_source(WorldSource(text=BY_INDEX, format="pomdp"), saved=True)
     opened = fw.Run.from_bytes(fw.Run(world, "random").to_bytes())
     assert evaluate(opened.world).value == pytest.approx(8)
 

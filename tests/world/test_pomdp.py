@@ -163,10 +163,10 @@ def test_vast_models_are_refused_within_two_gigabytes():
     code = """
 import resource, sys
 resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31))
-from fogwalk.world import InvalidFile, WorldSource, build_world
+from fogwalk.world import InvalidFile, WorldSource, world_from_source
 for text in sys.argv[1:]:
     try:
-        build_world(WorldSource(text=text, format="pomdp"))
+        world_from_source(WorldSource(text=text, format="pomdp"))
     except InvalidFile as error:
         print(error.problems[0].message)
 """

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from fogwalk.errors import FogwalkError
-from fogwalk.world import build_world, load_world
+from fogwalk.world import load_world, world_from_source
 from fogwalk.world.shortest_paths import cell_distances
 from fogwalk.world.stores import store_source, store_text
 
@@ -10,7 +10,9 @@ from fogwalk.world.stores import store_source, store_text
 @pytest.fixture(scope="module")
 def stores():
     sources = [store_source(seed) for seed in range(40)]
-    return [build_world(s) for s in sources + [store_source(seed, (36, 28)) for seed in range(10)]]
+    return [
+        world_from_source(s) for s in sources + [store_source(seed, (36, 28)) for seed in range(10)]
+    ]
 
 
 def test_a_seed_gives_one_layout_of_its_own(stores):
@@ -25,7 +27,9 @@ def test_every_department_is_there_and_all_floor_can_be_reached(stores):
         grid.ends[:] = False
         assert (cell_distances(grid, grid.start) >= 0).sum() == (~grid.solid).sum()
     for goal in stores[0].goals:
-        assert build_world(stores[0].source.model_copy(update={"goal": goal})).shortest_path > 0
+        assert (
+            world_from_source(stores[0].source.model_copy(update={"goal": goal})).shortest_path > 0
+        )
 
 
 def test_related_departments_are_nearer_than_others(stores):
@@ -43,6 +47,6 @@ def test_related_departments_are_nearer_than_others(stores):
 
 
 def test_a_large_store_has_hundreds_of_instances():
-    assert build_world(store_source(1, (150, 110))).grid.instance_at.max() > 150
+    assert world_from_source(store_source(1, (150, 110))).grid.instance_at.max() > 150
     with pytest.raises(FogwalkError, match="Choose a size"):
         store_text(1, (5, 5))

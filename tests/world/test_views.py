@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from fogwalk.world import InvalidFile, WorldSource, build_world, load_world
+from fogwalk.world import InvalidFile, WorldSource, load_world, world_from_source
 
 OPEN = "map = '''\n.....\n.....\n..S..\n.....\n....G\n'''\n[motion]\nheadings = true\n"
 SIGNS = """
@@ -19,7 +19,7 @@ VIEW = "[sensors]\nview = true\n"
 
 
 def world(text):
-    return build_world(WorldSource(text=text))
+    return world_from_source(WorldSource(text=text))
 
 
 def observed(shop, place):

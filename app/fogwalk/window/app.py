@@ -27,7 +27,7 @@ from fogwalk.window.ui.commands import Command, obey_keys
 from fogwalk.window.watch import WatchMode
 from fogwalk.window.workbench import Mode, Workbench
 
-_POLL_EVERY = 0.25
+_POLL_EVERY = 0.1
 _LINGER = 0.7  # seconds of frames after the last input, in which a tooltip can appear
 _SETTLING_FRAMES = 6  # ImGui takes three to fit a layout to new content, and a tooltip follows that
 

@@ -1,7 +1,7 @@
 """World files, and the one sparse model that they all become."""
 
 from fogwalk.config.diagnostics import InvalidFile
-from fogwalk.world.build import build_world
+from fogwalk.world.build import world_from_source
 from fogwalk.world.core.model import Model
 from fogwalk.world.core.source import WorldSource
 from fogwalk.world.grid.geometry import Grid
@@ -16,7 +16,7 @@ __all__ = [
     "Symbols",
     "World",
     "WorldSource",
-    "build_world",
     "list_worlds",
     "load_world",
+    "world_from_source",
 ]

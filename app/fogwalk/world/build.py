@@ -38,7 +38,9 @@ from fogwalk.world.world import World
 _Spec = TypeVar("_Spec", GridSpec, GraphSpec)
 
 
-def build_world(source: WorldSource, shown_as: str | None = None, *, saved: bool = False) -> World:
+def world_from_source(
+    source: WorldSource, shown_as: str | None = None, *, saved: bool = False
+) -> World:
     """Touches no file. Errors call the file `shown_as`, or else by the source's name for it.
 
     A text that can be read in two ways is refused, unless a run was `saved` in it: that run

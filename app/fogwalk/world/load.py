@@ -12,7 +12,7 @@ from fogwalk import paths
 from fogwalk.arguments import as_path, checked, is_whole
 from fogwalk.config.diagnostics import ParseError
 from fogwalk.errors import FogwalkError, suggest
-from fogwalk.world.build import build_world, tidy
+from fogwalk.world.build import tidy, world_from_source
 from fogwalk.world.core import limits
 from fogwalk.world.core.source import Place, WorldSource
 from fogwalk.world.formats import table_file
@@ -106,10 +106,10 @@ def load_world(
         return _from_environment(name_or_path, options)
     if text := _generated(name_or_path):
         name = f"{name_or_path}.toml"
-        return build_world(_source(name, text=text, observe_start=observe_start, **options))
+        return world_from_source(_source(name, text=text, observe_start=observe_start, **options))
     path = find_world(name_or_path)
     source = read_source(path, observe_start=observe_start, **options)
-    world = build_world(source, path.name if is_bundled(path) else str(path))
+    world = world_from_source(source, path.name if is_bundled(path) else str(path))
     return replace(world, path=path.absolute())
 
 
@@ -132,7 +132,7 @@ def _from_environment(env: Any, options: dict[str, Any]) -> World:
         options["ends"] = [*map(named, options["ends"])] or None
     options |= {key: named(options.get(key)) for key in ("goal", "start")}
     given = {key: value for key, value in options.items() if value is not None}
-    return build_world(_source(**dict(world.source) | given), world.name) if given else world
+    return world_from_source(_source(**dict(world.source) | given), world.name) if given else world
 
 
 def _generated(name: str | os.PathLike[str]) -> str | None:

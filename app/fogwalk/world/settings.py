@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from fogwalk.world.build import build_world
+from fogwalk.world.build import world_from_source
 from fogwalk.world.core.source import SETTINGS, WorldSource
 from fogwalk.world.world import World
 
@@ -20,7 +20,7 @@ def settings_of(world: World) -> dict[str, float]:
 def with_settings(world: World, settings: dict[str, float | None]) -> World:
     """They replace the file's own in all of its `[[changes]]`. None gives the file's own back."""
     source = WorldSource.model_validate(world.source.model_dump() | settings)
-    return replace(build_world(source, saved=True), path=world.path)
+    return replace(world_from_source(source, saved=True), path=world.path)
 
 
 def with_settings_of(old: World, edited: World, step: int) -> World:

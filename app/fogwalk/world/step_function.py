@@ -12,7 +12,7 @@ import numpy as np
 from fogwalk.arguments import check_number, checked, refuse, shown
 from fogwalk.config.diagnostics import SUM_TOLERANCE, sums_to_one
 from fogwalk.errors import FogwalkError
-from fogwalk.world import build
+from fogwalk.world.build import world_from_source
 from fogwalk.world.core import limits
 from fogwalk.world.core.source import WorldSource
 from fogwalk.world.core.sparse import firsts
@@ -72,7 +72,7 @@ def checked_settings(name: Any, discount: Any, step_limit: Any) -> dict[str, Any
 def world_of_tables(fields: dict[str, Any]) -> World:
     """By way of the file's text, so that a save or a cluster job gets the very same world."""
     source = WorldSource(text=table_text(fields), format="tables", file_name="world.tables")
-    return build.build_world(source, fields["name"] or "The world")
+    return world_from_source(source, fields["name"] or "The world")
 
 
 class Explorer:

@@ -9,7 +9,7 @@ import pytest
 import fogwalk as fw
 from fogwalk.analysis.baselines import yardsticks
 from fogwalk.analysis.solver import Policy, Solver, anytime, search, sweeps, tasks
-from fogwalk.world import World, WorldSource, build_world
+from fogwalk.world import World, WorldSource, world_from_source
 from tests.analysis.solver.oracles import (
     brute_force,
     greedy_return,
@@ -101,7 +101,9 @@ def test_a_leap_that_passes_the_limit_is_taken_back(monkeypatch):
 
 
 def test_closing_loops_raises_a_far_sighted_lower_bound(monkeypatch):
-    model = build_world(WorldSource(text=machines(np.random.default_rng(1)), format="pomdp")).model
+    model = world_from_source(
+        WorldSource(text=machines(np.random.default_rng(1)), format="pomdp")
+    ).model
     model = replace(model, discount=0.999)
     closed = fw.solve(model, work=250_000)
     monkeypatch.setattr(search, "_FAR_SIGHTED", 1)

@@ -11,7 +11,7 @@ from fogwalk.engine.run_spec import RunSpec
 from fogwalk.engine.simulator import Simulator
 from fogwalk.errors import FogwalkError, suggest
 from fogwalk.learning import AgentSpec
-from fogwalk.world import World, WorldSource, build_world
+from fogwalk.world import World, WorldSource, world_from_source
 from fogwalk.world.settings import settings_of
 
 
@@ -115,7 +115,7 @@ class ChangeWorld(_Intervention):
 
     @cached_property
     def world(self) -> World:
-        return build_world(self.source, saved=True).at(self.step)
+        return world_from_source(self.source, saved=True).at(self.step)
 
     def describe(self, world: World) -> str:
         before, after = settings_of(world), settings_of(self.world)

@@ -9,7 +9,7 @@ from fogwalk.engine.replay.interventions import Intervention
 from fogwalk.engine.run_spec import RunSpec
 from fogwalk.learning import AgentSpec
 from fogwalk.learning.handover import payload_from_json
-from fogwalk.world import World, WorldSource, build_world
+from fogwalk.world import World, WorldSource, world_from_source
 
 FORMAT = 2  # which added `memory` and changes of world. Other runs are still written in format 1
 
@@ -61,7 +61,7 @@ class SavedSpec(_Part):
         )
 
     def spec_with(self, agent: AgentSpec) -> RunSpec:
-        world = build_world(self.world, saved=True)
+        world = world_from_source(self.world, saved=True)
         handover = None if self.handover is None else payload_from_json(self.handover)
         params = agent.own_params(self.params)
         return RunSpec(world, agent, self.seed, params, handover, self.memory)

@@ -12,14 +12,14 @@ from fogwalk.engine import Run, RunSpec
 from fogwalk.experiment.plan.spec import Control
 from fogwalk.learning import AgentBundle
 from fogwalk.learning.payload import Payload
-from fogwalk.world import World, WorldSource, build_world
+from fogwalk.world import World, WorldSource, world_from_source
 
 Unit = Literal["steps", "episodes"]
 
 
 @lru_cache(maxsize=512)
 def world_of(source: WorldSource) -> World:
-    return build_world(source)
+    return world_from_source(source)
 
 
 def advance(run: Run, unit: Unit, until: int, stop: Callable[[int], bool] | None = None) -> None:

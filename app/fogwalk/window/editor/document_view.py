@@ -18,7 +18,7 @@ from fogwalk.window.ui import style, widgets
 from fogwalk.window.ui.commands import Command, draw_row, held, zoom_commands
 from fogwalk.window.ui.style import px
 from fogwalk.window.workbench import Workbench
-from fogwalk.world import build_world, load_world
+from fogwalk.world import load_world, world_from_source
 from fogwalk.world.edit.document import Document
 
 _TWO_PANELS_FROM = 960
@@ -143,7 +143,7 @@ class DocumentView:
         load = (
             partial(load_world, path)
             if path and not document.has_unsaved_edits
-            else partial(build_world, source)
+            else partial(world_from_source, source)
         )
         watched = bench.session.moment
         is_watched = watched and watched.world.source.file_name in self._names_watched

@@ -9,7 +9,7 @@ import numpy as np
 from fogwalk.arrays import Ints
 from fogwalk.window.platform import clock
 from fogwalk.window.session.ui_queue import Latest, UiQueue
-from fogwalk.world import Grid, InvalidFile, Symbols, World, WorldSource, build_world
+from fogwalk.world import Grid, InvalidFile, Symbols, World, WorldSource, world_from_source
 from fogwalk.world.edit.document import Document
 from fogwalk.world.edit.draft import Draft
 from fogwalk.world.edit.reachability import Survey, survey
@@ -22,7 +22,7 @@ class Preview:
     def __init__(self, document: Document, ui_queue: UiQueue) -> None:
         self.document = document
         # Only for drawing, which reads the grid. A half-drawn map has no model, so any will do.
-        self.world: World = build_world(WorldSource(text="SG", format="text"))
+        self.world: World = world_from_source(WorldSource(text="SG", format="text"))
         self.grid = self.document.grid()
         self._next_survey = 0.0
         self._drawn_cells = document.cells
@@ -73,7 +73,7 @@ class Preview:
 
     def _find_problems(self, draft: Draft) -> Sequence[str]:
         try:
-            build_world(self.document.source(draft))
+            world_from_source(self.document.source(draft))
         except InvalidFile as error:
             return [problem.message for problem in error.problems]
         return ()

@@ -97,8 +97,8 @@ class CurvePanel:
 
     def _follow(self, world: World) -> None:
         if self._world is None or self._world.name != world.name:
-            # Steps tell the story only where the goal is the one way out.
-            grid = world.grid
+            # Steps tell the story only where the goal is the one way out, and the cell is known.
+            grid = world.grid if world.grid and world.grid.tells_cell else None
             is_maze = grid and grid.goal.any() and not (grid.ends & ~grid.goal).any()
             self.measure, self.log_y = ("mean_steps", True) if is_maze else ("value", False)
         self._world = world

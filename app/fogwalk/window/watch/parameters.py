@@ -96,5 +96,6 @@ def _dragged(label: str, value: float, schema: Mapping[str, Any]) -> tuple[bool,
     else:
         least = -imgui.FLT_MAX if low is None else low + ("minimum" not in schema) * default / 100
         most = imgui.FLT_MAX if high is None else high
-        edited, number = imgui.drag_float(label, value, default / 100, least, most, "%.4g")
+        form = "%.0f" if 1e4 <= abs(value) < 1e12 else "%.4g"
+        edited, number = imgui.drag_float(label, value, default / 100, least, most, form)
     return edited, float(f"{number:.6g}")  # ImGui's floats are 32 bits wide

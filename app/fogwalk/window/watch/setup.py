@@ -22,7 +22,7 @@ from fogwalk.window.watch.pickers import Pickers
 from fogwalk.window.watch.transfer import Transfer
 from fogwalk.window.watch.world_sliders import WorldSliders
 from fogwalk.window.workbench import Workbench
-from fogwalk.world import World, build_world
+from fogwalk.world import World, world_from_source
 
 _MEMORIES = {0: "none", 1: "last step"} | {
     n: f"last {n} steps" for n in range(2, LONGEST_MEMORY + 1)
@@ -168,4 +168,6 @@ class Setup:
 
 
 def _with_goal(world: World, goal: str) -> World:
-    return replace(build_world(world.source.model_copy(update={"goal": goal})), path=world.path)
+    return replace(
+        world_from_source(world.source.model_copy(update={"goal": goal})), path=world.path
+    )

@@ -8,7 +8,7 @@ from fogwalk import paths
 from fogwalk.config.diagnostics import Findings, InvalidFile, ParseError
 from fogwalk.errors import FogwalkError
 from fogwalk.files import replacing
-from fogwalk.world.build import build_world, tidy
+from fogwalk.world.build import tidy, world_from_source
 from fogwalk.world.convert import toml_text
 from fogwalk.world.core.source import WorldSource
 from fogwalk.world.edit.draft import Draft, Editing, checked_spec
@@ -27,7 +27,7 @@ def open_document(path: Path, legend: Mapping[str, str] | None = None) -> "Docum
     """Also opens a map that was saved unfinished, say with no way to its goal yet."""
     source = read_source(path, legend=checked_legend(legend))
     try:
-        build_world(source, str(path))
+        world_from_source(source, str(path))
     except InvalidFile:
         if not _can_be_drawn_on(source):
             raise
