@@ -83,3 +83,14 @@ def test_a_copy_in_mid_episode_goes_on_alike():
 def test_options_are_not_ignored_for_a_world_that_is_already_loaded():
     with pytest.raises(fw.FogwalkError, match="goal= to load_world"):
         gymnasium.make("fogwalk.gym:fogwalk/world-v0", world=fw.load_world("store-a"), goal="fish")
+
+
+def test_the_world_and_its_table_follow_a_change(write):
+    text = 'map = "#S..G"\n[[changes]]\nat_step = 1\nmap = ".S..G"'
+    env = gymnasium.make("fogwalk.gym:fogwalk/world-v0", world=write("grows.toml", text)).unwrapped
+    env.reset(seed=0)
+    assert len(env.P) == 4
+    *_, info = env.step(env.world.model.action_names.index("right"))
+    assert (env.world.model.state_names[info["state"]], len(env.P)) == ("2,0", 5)
+    env.reset(seed=0)
+    assert len(env.P) == 4

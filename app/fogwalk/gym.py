@@ -5,7 +5,6 @@ gymnasium.make("fogwalk.gym:fogwalk/world-v0", world="my-shop.toml", goal="fish"
 """
 
 import re
-from functools import cached_property
 from inspect import signature
 from itertools import pairwise
 from pathlib import Path
@@ -20,12 +19,13 @@ from fogwalk.arrays import Floats
 from fogwalk.engine.external_env import SteppedEnv
 from fogwalk.errors import FogwalkError, suggest
 from fogwalk.learning import FLOOR, UNSEEN
-from fogwalk.world import World, list_worlds, load_world
+from fogwalk.world import Model, World, list_worlds, load_world
 
 if TYPE_CHECKING:
     from fogwalk.scene.scene import Scene
 
 _FRAME_WIDTH = 640
+Table = dict[int, dict[int, list[tuple[float, int, float, bool]]]]
 
 
 class WorldEnv(gymnasium.Env[Any, int]):
@@ -53,27 +53,31 @@ class WorldEnv(gymnasium.Env[Any, int]):
             isinstance(render_mode, str) and render_mode == "rgb_array"
         ):
             refuse("render_mode", "'rgb_array' or None", render_mode)
-        self.world = world if isinstance(world, World) else load_world(world, **options)
+        self._first_world = world if isinstance(world, World) else load_world(world, **options)
+        self._env: SteppedEnv | None = None
+        self._table: tuple[World, Table] | None = None
         self.render_mode = render_mode
         self.observation_space: Any = _space(self.world, observe)
         self._observes_view = observe == "view"
         self.action_space: Any = gymnasium.spaces.Discrete(self.world.model.actions)
-        self._env: SteppedEnv | None = None
         self._scene: Scene | None = None
         self._is_over = True
 
     def __getstate__(self) -> dict[str, Any]:
-        kept = {name: value for name, value in vars(self).items() if name != "P"}
-        return kept | {"_scene": None}  # both are only caches, and surfaces cannot be copied
+        # Both are only caches, and surfaces cannot be copied.
+        return vars(self) | {"_table": None, "_scene": None}
 
-    @cached_property
-    def P(self) -> dict[int, dict[int, list[tuple[float, int, float, bool]]]]:
+    @property
+    def world(self) -> World:
+        """As it is now, if it has `[[changes]]`."""
+        return self._env.world if self._env else self._first_world
+
+    @property
+    def P(self) -> Table:
         """By true state and action: (chance, next state, mean reward, terminated)."""
-        model, outcomes = self.world.model, self.world.model.outcomes
-        columns = outcomes.probability, outcomes.next_state, outcomes.reward, outcomes.ends
-        listed = list(zip(*(column.tolist() for column in columns), strict=True))
-        rows = (listed[begin:end] for begin, end in pairwise(outcomes.first.tolist()))
-        return {s: {a: next(rows) for a in range(model.actions)} for s in range(model.states)}
+        if not self._table or self._table[0] is not self.world:
+            self._table = self.world, _table_of(self.world.model)
+        return self._table[1]
 
     @property
     def initial_state_distrib(self) -> Floats:
@@ -87,7 +91,7 @@ class WorldEnv(gymnasium.Env[Any, int]):
             refuse("seed", "a whole number, 0 or more", seed)
         super().reset(seed=seed if seed is None else int(seed))
         if seed is not None or self._env is None:
-            self._env = SteppedEnv(self.world, int(self.np_random.integers(2**62)))
+            self._env = SteppedEnv(self._first_world, int(self.np_random.integers(2**62)))
         self._env.begin_episode()
         self._is_over = False
         return self._sensed(self._env)
@@ -126,6 +130,14 @@ class WorldEnv(gymnasium.Env[Any, int]):
         if symbols:
             info["symbols"] = np.bincount(seen.symbols, minlength=len(symbols.names))
         return seen.view if self._observes_view else seen.obs, info
+
+
+def _table_of(model: Model) -> Table:
+    outcomes = model.outcomes
+    columns = outcomes.probability, outcomes.next_state, outcomes.reward, outcomes.ends
+    listed = list(zip(*(column.tolist() for column in columns), strict=True))
+    rows = (listed[begin:end] for begin, end in pairwise(outcomes.first.tolist()))
+    return {s: {a: next(rows) for a in range(model.actions)} for s in range(model.states)}
 
 
 def _space(world: World, observe: str) -> gymnasium.Space[Any]:

@@ -46,12 +46,15 @@ def with_changes(first: World, data: Mapping[str, Any], build: Build, findings: 
 
 
 def merged(old: Mapping[str, Any], new: Mapping[str, Any], path: KeyPath = ()) -> dict[str, Any]:
-    """A section keeps the keys that `new` leaves out. So do a graph's states and their `on`."""
+    """A table keeps the keys that `new` leaves out, unless it holds probabilities that sum to 1."""
     result = dict(old)
     for key, value in new.items():
         here = (*path, key)
-        is_state = here[0] == "states" and here[2:] in ((), ("on",))
-        is_section = is_state or (not path and key in _SECTIONS)
+        is_section = here[0] in _SECTIONS
+        if here[0] == "states":
+            is_section = here[2:] in ((), ("on",), ("reward",))
+        elif here[0] == "legend":
+            is_section = here[2:] != ("seen_as",)
         if is_section and isinstance(value, dict) and isinstance(old.get(key), dict):
             value = merged(old[key], value, here)
         result[key] = value

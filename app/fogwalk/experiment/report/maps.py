@@ -18,6 +18,7 @@ from fogwalk.experiment.report.charts import PAGE_WIDTH
 from fogwalk.experiment.stats.results import Results
 from fogwalk.formatting import figure
 from fogwalk.scene.draw.theme import load_theme, symbol_colour
+from fogwalk.scene.grid.layout import GridLayout
 from fogwalk.world import Grid, World
 from fogwalk.world.core.spec import STANDARD_TILES
 
@@ -104,7 +105,10 @@ def _colour_tiles(axes: Axes, world: World, grid: Grid) -> dict[str, str]:
         effects = grid.tile_effects(index) + ["ends"] * tile.ends
         if (effects or tile.water or tile.key or tile.door) and cells.any():
             label = grid.tile_name(index) + f" ({', '.join(effects)})" * bool(effects)
-            keys[label] = theme.department(index - len(STANDARD_TILES), tile.colour).hex
+            colour = theme.department(index - len(STANDARD_TILES), tile.colour)
+            if key := tile.key or tile.door:
+                colour = GridLayout(world).key_colour(key, theme)
+            keys[label] = colour.hex
             _fill(axes, cells, keys[label])
     if not grid.symbol_names:
         _fill(axes, grid.goal, theme.goal.hex)

@@ -168,7 +168,9 @@ class GridPainter(Painter):
         if not options.changes:
             return
         grid, viewport, unit, colour = self._grid, self._viewport, self._unit, self._theme.changed
-        states, actions = changed_entries(moment, options.changes)
+        load = self._load(moment, options)
+        states, _ = changed_entries(moment, options.changes)
+        states = states[grid.state_load[states] == load]  # the others are not on show
         instances, first = changed_instances(moment, options.changes), len(self._layout.shelves)
         noise = moment.noise_cells[[index - first for index in instances if index >= first]]
         shelves = self._layout.cells_of([index for index in instances if index < first])
@@ -178,7 +180,8 @@ class GridPainter(Painter):
         if not viewport.is_detailed:
             return
         states, actions = changed_entries(moment, options.changes[:1])
-        states, actions = states[:_MOST_NOTCHES], actions[:_MOST_NOTCHES]
+        shown = np.flatnonzero(grid.state_load[states] == load)[:_MOST_NOTCHES]
+        states, actions = states[shown], actions[shown]
         # The largest change gets a notch on the side of its action, or of the heading.
         ways = [NO_ACTION if way is None else way / 2 for way in self._layout.bearings]
         sides = np.array([*ways, NO_ACTION])[actions]

@@ -171,15 +171,16 @@ class CurvePanel:
         with plot("Curve", x, y) as chart:
             if chart is None:
                 return
+            done = sum(step <= focused.steps for step, _ in focused.changes)
+            holds = chart.changes(episodes_at_changes(focused), done)
+            lead = lines.get(self._bench.session.controls.focus)
+            chart.levels(levels, best, (lead[2][0], lead[2][-1]) if lead else None, holds)
+            # After the labels, which must not hide a curve that has reached their line.
             for index, (episodes, means, smoothed) in lines.items():
                 colour = style.theme.series[index]
                 chart.line(f"##means {index}", episodes, means, colour, alpha=0.3)
                 chart.line(f"##smoothed {index}", episodes, smoothed, colour, weight=px(2))
             self._draw_marks(chart, focused)
-            done = sum(step <= focused.steps for step, _ in focused.changes)
-            holds = chart.changes(episodes_at_changes(focused), done)
-            lead = lines.get(self._bench.session.controls.focus)
-            chart.levels(levels, best, (lead[2][0], lead[2][-1]) if lead else None, holds)
             if not len(focused.curve.episode):
                 self._draw_empty_note(chart)
             if lines and (mouse := chart.mouse):

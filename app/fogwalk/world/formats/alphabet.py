@@ -15,6 +15,7 @@ from fogwalk.world.grid.parse import unknown_marks
 STANDARD: dict[str, Kind] = {".": "floor", " ": "floor", "#": "wall", "S": "start", "G": "goal"}
 ENDING = {"name": "pit", "ends": True}
 _CHARACTERS = {"floor": ".", "wall": "#", "start": "S", "goal": "G"}
+_LONGEST_MARK = 60  # in a message; numpy writes a number with 25 characters
 _SEPARATORS = {"\t": ("tabs", ".tsv"), ";": ("semicolons", ".csv"), ",": ("commas", ".csv")}
 
 
@@ -93,7 +94,9 @@ def ask_for_legend(
 ) -> NeedsLegend:
     """One message for all the marks that are not `known`. `place` is that of the first."""
     marks = [m for m in dict.fromkeys(m for row in cells for m in row) if m not in known]
-    options = " ".join(f"--legend {shlex.quote(f'{mark[:20]}=KIND')}" for mark in marks[:2])
+    options = " ".join(
+        f"--legend {shlex.quote(f'{mark[:_LONGEST_MARK]}=KIND')}" for mark in marks[:2]
+    )
     remedy = (
         f"Say what {'each' if marks[1:] else 'it'} stands for with {options}"
         f"{' and so on' * bool(marks[2:])}, where KIND is wall, floor, start, goal or ends."
