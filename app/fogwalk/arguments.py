@@ -96,7 +96,8 @@ def _checking(function: Callable[..., Any]) -> Callable[..., Any]:
     def checking(*args: Any, **kwargs: Any) -> Any:
         for name, given in (*zip(in_order, args, strict=False), *kwargs.items()):
             if not any(_fits(given, kind) for kind in kinds_of(name)):
-                refuse(name, " or ".join(map(_words, kinds_of(name))), given)
+                *others, last = map(_words, kinds_of(name))
+                refuse(name, f"{', '.join(others)} or {last}" if others else last, given)
         try:
             return function(*args, **kwargs)
         except TypeError as error:

@@ -291,7 +291,7 @@ def test_an_id_covers_the_data_of_every_task_and_of_the_source(project):
     ids = set()
     for name in ("500.txt", "600.txt", "500.csv", "600.csv"):
         project.write(f"agents/{name}", "data")
-        ids.add([*plan_experiment(path).arms.values()][1].run_id(0))
+        ids.add(tuple(arm.run_id(0) for arm in plan_experiment(path).arms.values()))
     assert len(ids) == 4
 
 

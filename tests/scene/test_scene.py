@@ -48,7 +48,7 @@ def written(tmp_path, text):
 def test_every_overlay_changes_the_picture_and_none_changes_the_run(name):
     world = load_world(name)
     run = trained(world, "symbol-importance" if world.symbols else "sarsa", 3001)
-    digest, moment, changes = run.digest(), run.moment(), run.explain().changes
+    world, digest, moment, changes = run.world, run.digest(), run.moment(), run.explain().changes
     world = moment.world  # it may have changed on the way
     for theme in map(load_theme, THEME_NAMES):
         plain = pixels(drawn(world, moment, theme=theme, changes=changes)[1])

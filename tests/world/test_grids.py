@@ -88,7 +88,7 @@ def test_options_replace_the_files_start_and_goal():
         ({"start": "door"}, "not a place"),
         ({"step_limit": 38}, "39 steps away"),
         ({"step_limit": 0}, "step_limit"),
-        ({"goal": 3.5}, "a name or a cell"),
+        ({"goal": 3.5}, "`goal` must be text, a cell"),
     ],
 )
 def test_wrong_options_are_explained(options, words):

@@ -150,7 +150,7 @@ def test_discount_one_is_in_reach_if_every_step_may_end():
     each = model.outcomes
     halves = {
         name: np.repeat(getattr(each, name), 2)
-        for name in vars(each).keys() - {"first", "kind_names"}
+        for name in vars(each).keys() - {"first", "kind_names", "reward_sd"}
     }
     halves["probability"] *= np.tile([0.95, 0.05], len(each.ends))
     halves["ends"] = np.tile([False, True], len(each.ends))

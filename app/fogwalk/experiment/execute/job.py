@@ -34,7 +34,7 @@ class Job:
         source = self.arms[0].source
         try:
             learned = source.learn(self.seed) if source else []
-            variants = {arm.variant for arm in self.arms if learned}
+            variants = {arm.variant for arm in self.arms if learned and arm.source}
             handovers = {variant: variant.handover(learned, self.seed) for variant in variants}
         except Exception as error:
             return self.failed(f"In the source task: {_describe(error)}")
