@@ -56,7 +56,7 @@ def test_nonsense_in_each_argument(name, run, tmp_path, monkeypatch):
 def test_messages_name_the_argument_and_what_it_takes(run):
     for mistake, said in [
         (lambda: run.save("a.fogwalk", force="no"), "`force` must be True or False, not 'no'"),
-        (lambda: run.move(2.5), "a whole number or text or a cell"),
+        (lambda: run.move(2.5), "a whole number, text or a cell"),
         (lambda: run.advance(step=3), "no argument 'step'. Did you mean 'steps'"),
         (lambda: fw.Run("cliff"), "missing 1 required positional argument: 'agent'"),
     ]:
