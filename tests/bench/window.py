@@ -22,6 +22,8 @@ FRAME_CASES = {
     "store": ("store-a", ["symbol-importance"], (), 20),
     "store with overlays": ("store-a", ["q-learning"], ("wedges", "policy"), 1000),
     "two stores": ("store-b", ["symbol-transfer", "q-learning"], ("heat",), 1000),
+    "shopper's mind": ("store-a", ["shopper"], ("map:Its map", "picture:Its guess"), 8),
+    "recurrent's memory": ("office", ["recurrent"], ("memory",), 10),
     "office belief": ("office", ["onps"], ("belief", "policy"), 10),
     "graph flat out": ("parr-russell", ["sarsa"], ("heat", "policy"), float("inf")),
     "512 map": ("big", ["q-learning"], ("heat", "policy"), 1e5),

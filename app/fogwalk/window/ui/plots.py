@@ -135,8 +135,10 @@ class Plot:
         first, last = (self.pixel(y=end).y for end in ends) if ends else (0, 0)
         taken: list[tuple[bool, float, float]] = []  # each label's side, top and reach from there
         for label, y in sorted(heights.items(), key=lambda item: item[1]):
-            top = min(max(low.y, y - line / 2), high.y - line)
             on_right, width = abs(last - y) > abs(first - y), imgui.calc_text_size(label).x
+            is_on_curve = ends and abs((last if on_right else first) - y) < line / 2
+            top = y - line - px(2) if is_on_curve else y - line / 2
+            top = min(max(low.y, top), high.y - line)
             near = (far for side, at, far in taken if side == on_right and abs(at - top) < line)
             inset = max(near, default=0) + px(14)
             taken.append((on_right, top, inset + width))
