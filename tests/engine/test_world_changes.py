@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import fogwalk as fw
+from fogwalk.analysis import history_limits
 from fogwalk.engine.external_env import SteppedEnv
 from fogwalk.world.settings import with_settings
 from tests.engine import keepers
@@ -17,6 +18,7 @@ FIXTURES = Path(__file__).parent / "fixtures"
 SHUT = "map = '''\n...G\n.###\n...S\n'''\n"
 OPEN = SHUT.replace(".###", ".##.")
 BLOCKED = SHUT.replace(".###", "###.")
+SLIP = "[motion]\nslip = 0.2\n"
 
 
 def with_change(text, step, other):
@@ -191,6 +193,103 @@ def test_with_a_memory_each_history_keeps_its_values():
     assert len(shared) > 30 and all(now[name] == q[name] for name in shared)
     run.steer("down")
     assert run.moment().labels("observation")[run.moment().row].endswith(where(run))
+
+
+@pytest.mark.parametrize("memory", [1, 2])
+def test_a_history_keeps_its_number(memory):
+    run = interpreted(SHUT, keepers.Notebook, 300, memory=memory)
+    for text in (SHUT + SLIP, BLOCKED, OPEN + SLIP, SHUT):
+        before = run.moment()
+        run.change_world(world_from(text))
+        now, names = run.moment(), list(before.labels("observation"))
+        assert list(now.labels("observation"))[: len(names)] == names and not run.notices
+        assert now.learner.model == before.learner.model
+        assert now.learner.q[: len(names)] == before.learner.q
+        for _ in range(30):
+            left = where(run)
+            run.steer("left")
+            name = run.moment().labels("observation")[run.moment().row]
+            assert name.endswith(f"{left} (left) {where(run)}") or not run.moment().episode_steps
+
+
+def test_a_files_changes_give_every_history_its_row_from_the_start():
+    run = interpreted(with_change(SHUT, 300, "motion.slip = 0.2"), keepers.Flat, 301, memory=1)
+    assert run.tables["tries"].sum() == 301 and not run.notices
+
+
+def test_rows_that_a_change_added_are_scored_saved_and_handed_on_by_name():
+    first = world_from(SHUT)
+    run = fw.Run(first, "q-learning", memory=1)
+    for world in (world_from(BLOCKED + SLIP), world_from(OPEN + SLIP), first):
+        run.advance(steps=500)
+        run.change_world(world)
+        alone = fw.Run(world, "q-learning", tables_from=run)
+        assert by_name(alone).items() <= by_name(run).items()
+        assert run.score().value == pytest.approx(alone.score().value)
+    loaded = pickle.loads(pickle.dumps(run))
+    loaded.seek(0), loaded.seek(1500)
+    assert by_name(loaded) == by_name(run) and not loaded.notices
+    run = fw.Run(first, "q-learning", memory=1)
+    run.change_world(world_from(SHUT + SLIP)), run.advance(steps=500), run.change_world(first)
+    assert by_name(fw.Run(first, "q-learning", tables_from=run)).items() < by_name(run).items()
+
+
+def test_a_change_that_would_need_too_many_rows_is_refused(monkeypatch):
+    run = interpreted(SHUT, "q-learning", 50, memory=1)
+    before = run.digest()
+    monkeypatch.setattr(history_limits, "MOST_ENTRIES", run.tables["q"].size + 8)
+    blocked = world_from(BLOCKED)
+    fw.Run(blocked, "q-learning", memory=1)  # alone, it fits
+    with pytest.raises(fw.FogwalkError, match="too long"):
+        run.change_world(blocked)
+    assert (run.digest(), run.interventions) == (before, ())
+
+
+def test_with_wall_sensors_an_observation_keeps_its_number_when_a_coin_changes():
+    def feeling(row):
+        legend = "[legend]\n'$' = { reward = 1, once = true }\n"
+        return f"map = '{row}'\n{legend}[sensors]\nwalls = ['left', 'right']\n"
+
+    run = interpreted(feeling(".S$..G"), keepers.Notebook, 300)
+    for row in ("$S$..G", "$S.$.G", ".S...G", ".S$..G"):
+        model, names = run.moment().learner.model, list(run.moment().labels("observation"))
+        run.change_world(world_from(feeling(row)))
+        assert list(run.moment().labels("observation"))[: len(names)] == names
+        assert run.moment().learner.model == model and not run.notices
+        run.move("0,0")
+        seen = run.moment().labels("observation")[run.moment().seen.obs]
+        assert seen == "wall left" + " +pick-up@0,0" * (row[0] == "$")
+        run.advance(steps=100)
+    run = interpreted(with_change(feeling(".S$..G"), 99, "map = '$S...G'"), "q-learning", 400)
+    alone = interpreted(feeling("$S...G"), "q-learning", tables_from=run)
+    assert by_name(alone).items() < by_name(run).items() and not run.notices
+    assert any(by_name(alone)["wall left +pick-up@0,0"])
+
+
+def test_a_policy_is_scored_by_the_names_of_its_rows():
+    first, second = world_from(SHUT), world_from(BLOCKED)
+    run = fw.Run(first, "q-learning", params={"epsilon": 0.3})
+    run.advance(steps=2000)
+    run.change_world(second)
+    run.advance(steps=2000)
+    policy = run.policy(greedy=True)
+    for same in (policy, policy.copy(), 1.0 * policy, pickle.loads(pickle.dumps(policy))):
+        for world in (second, run.world):
+            assert fw.evaluate(world, same).value == pytest.approx(0.95)
+    assert type(policy[::-1]) is type(policy.sum(axis=1)) is np.ndarray
+    assert isinstance(policy.max(), float) and type(policy.take(range(10), 0)) is np.ndarray
+    with pytest.raises(fw.FogwalkError, match="not those of"):
+        fw.evaluate("tiger", policy)
+    run.seek(1999)
+    assert fw.evaluate(first, run.policy(greedy=True)).value == pytest.approx(0.95**7)
+    with pytest.raises(fw.FogwalkError, match="no row for '3,1'"):
+        fw.evaluate(second, run.policy())  # which has as many observations
+
+
+def test_a_goal_without_a_name_is_put_in_words():
+    run = interpreted(with_change(SHUT, 50, "goal = '0,0'"), "q-learning", 60)
+    (notice,) = run.notices
+    assert "the world itself marks" in notice and "'0,0'" in notice
 
 
 def test_a_planner_is_given_the_new_model():

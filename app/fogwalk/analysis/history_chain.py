@@ -54,13 +54,13 @@ def move_count(model: Model, histories: Histories) -> float:
     supports = histories.supports
     outcomes = np.append(np.diff(model.outcomes.first[:: model.actions]), 0.0)
     by_situation = np.diff(supports.sees.indptr) * outcomes[supports.state]
-    return float((supports.sets @ by_situation)[histories.tree.supports].sum())
+    return float((supports.sets @ by_situation)[histories.support].sum())
 
 
 def _lay_out(model: Model, histories: Histories) -> HistoryChain:
     supports, tree, outcomes = histories.supports, histories.tree, model.outcomes
     situations, sees = len(supports.state), supports.sees
-    context, member = entries_of(supports.sets.indptr, tree.supports)
+    context, member = entries_of(supports.sets.indptr, histories.support)
     situation = supports.sets.indices[member]
     goes_on = supports.state[situation] != supports.ended
     nodes = distinct(context[goes_on].astype(np.int64) * situations + situation[goes_on])

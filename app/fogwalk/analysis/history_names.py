@@ -37,7 +37,7 @@ class HistoryNames(Sequence[str]):
 
     def __iter__(self) -> Iterator[str]:
         """Each name is built on that of its context, which is far quicker than one at a time."""
-        tree, observations = self._histories.tree, list(self._observations)
+        tree, observations = self._histories.listed, list(self._observations)
         names: list[str] = []
         for key in tree.keys.tolist():
             context, observation = divmod(key, tree.observations)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from fogwalk.analysis.infinite_horizon import score_unending
 from fogwalk.analysis.markov_chain import GOAL, REWARD, Chain, situations_of
 from fogwalk.analysis.metrics import Score, score_of
+from fogwalk.analysis.policy import Policy, lined_up
 from fogwalk.arguments import checked
 from fogwalk.arrays import Floats
 from fogwalk.errors import FogwalkError
@@ -29,11 +30,13 @@ def evaluate(
 ) -> Score:
     """Score `policy`, given as probabilities by observation and action, on the world's model.
 
+    The rows of `run.policy()` are matched by name, and those of a plain array are taken in order.
     Without a policy, every action is equally likely. Episodes are cut after `horizon` steps;
     without one they are never cut, whatever the world's step limit.
     """
-    model = (world if isinstance(world, World) else load_world(world)).model
-    situations = situations_of(model)
+    world = world if isinstance(world, World) else load_world(world)
+    policy = lined_up(policy, world) if isinstance(policy, Policy) else policy
+    model, situations = world.model, situations_of(world.model)
     chain = situations.chain(situations.sees @ checked_policy(model, policy))
     return score_chain(chain, model.discount, horizon)
 

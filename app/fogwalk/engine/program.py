@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cache
-from typing import Any, Generic
+from typing import TYPE_CHECKING, Any, Generic
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -24,7 +24,10 @@ from fogwalk.learning.component import Constant, ConstantTable, Table
 from fogwalk.learning.tables import is_table
 from fogwalk.learning.tracebacks import point_to
 from fogwalk.world import World
-from fogwalk.world.numbering import numbered_like
+from fogwalk.world.numbering import keeps_numbers, numbered_like
+
+if TYPE_CHECKING:
+    from fogwalk.analysis.histories import Histories
 
 USE_THE_RUNS_STREAM = "so the run could not be rewound or repeated. Draw from `self.rng`."
 
@@ -38,24 +41,39 @@ class Block(Generic[Root]):
         self.root = self.layout.bind(self.memory)
 
 
-_dynamics: WeakKeyDictionary[World, dict[int, Block[Dynamics]]] = WeakKeyDictionary()  # by memory
+# By world, and then by what gives the rows: its histories, or the world itself.
+_dynamics: WeakKeyDictionary[World, WeakKeyDictionary[object, Block[Dynamics]]] = (
+    WeakKeyDictionary()
+)
 
 
 class Program:
     def __init__(
-        self, spec: RunSpec, world: World | None = None, earlier: "Program | None" = None
+        self,
+        spec: RunSpec,
+        world: World | None = None,
+        earlier: "Program | None" = None,
+        rows_of: "Program | None" = None,
     ) -> None:
-        """`spec` is as at step 0, and `world` is what a change has made of that of `earlier`."""
+        """`spec` is as at step 0, and `world` is what a change has made of that of `earlier`.
+
+        Histories keep the rows that they have in `rows_of`, or else in `earlier`.
+        """
         self.earlier, self.began = earlier, 0  # the step at which its world came
         self.notices: list[str] = []  # what the agent lost at that change
         self._next: tuple[World, Program] | None = None
+        histories = spec.histories(world)
         self.spec, self.seed, self.params = spec, spec.seed, dict(spec.params)
         self.world, self.agent = world, agent = world or spec.world, spec.agent
-        self.histories = histories = spec.histories(world)
-        if spec.memory not in (known := _dynamics.setdefault(world, {})):
+        like = rows_of or earlier
+        if histories and like and like.histories and keeps_numbers(world, like.world):
+            histories = histories.after(like.histories)
+        self.histories: Histories | None = histories
+        known, rows = _dynamics.setdefault(world, WeakKeyDictionary()), histories or world
+        if rows not in known:
             dynamics = HistoryDynamics(world, histories) if histories else Dynamics(world)
-            known[spec.memory] = Block(dynamics)
-        self.dynamics = known[spec.memory]
+            known[rows] = Block(dynamics)
+        self.dynamics = known[rows]
         rng = Rng(spec.seed)
         noise_cells = scatter_noise(world, rng)
         if earlier:

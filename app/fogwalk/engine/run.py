@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
+from fogwalk.analysis.policy import policy_in
 from fogwalk.arguments import checked
 from fogwalk.arrays import Floats, Ints
 from fogwalk.engine.debug import queries
@@ -195,7 +196,7 @@ class Run:
         if (policy := moment.policy(greedy)) is None:
             missing = f"{self.agent.name} does not say what its policy is. Give it `policy(self)`."
             raise FogwalkError("\n".join(moment.problems) or missing)
-        return policy
+        return policy if self.memory else policy_in(self.world, policy)
 
     def score(
         self,

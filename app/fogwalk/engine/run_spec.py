@@ -42,21 +42,27 @@ class RunSpec:
         return f"{self.agent.name} with memory {self.memory}" if self.memory else self.agent.name
 
     def histories(self, world: World | None = None) -> "Histories | None":
-        """The rows of the agent's tables, unless those are the world's observations."""
+        """The rows of the agent's tables, unless those are the world's observations.
+
+        They are as at step 0, or as they would be in `world` alone.
+        """
         if not self.memory:
             return None
-        from fogwalk.analysis.histories import histories_of  # here, since scipy takes a while
+        from fogwalk.analysis import histories  # here, since scipy takes a while
 
         if self.agent.cls.given_model:
             raise FogwalkError(
                 f"{self.agent.name} is given the model, which speaks of single observations, so "
                 "it cannot be given a memory too. Leave the memory at 0."
             )
-        return histories_of(world or self.world, self.memory)
+        if world:
+            return histories.histories_of(world, self.memory)
+        return histories.planned_histories(self.world, self.memory)
 
     def check_can_start(self) -> None:
         """Asked of new runs only: a save opens even if its agent now asks for something else."""
         self.check_can_run_in(self.world)
+        self.histories()
         if self.handover and (kind := self.handover.kind) != self.agent.takes:
             takers = ", ".join(each.name for each in list_agents() if each.takes == kind)
             remedy = f"These do: {takers}." if takers else "Choose an agent that takes them."

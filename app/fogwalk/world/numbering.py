@@ -21,19 +21,28 @@ def numbers_among(names: Sequence[str], others: Sequence[str]) -> Ints:
     return np.array([place.get(name, -1) for name in names], np.int64)
 
 
+def senses_of(world: World) -> object:
+    """What its observations' names leave unsaid."""
+    grid, names = world.grid, world.model.observation_names
+    if grid and grid.sensed_walls is not None:  # "wall left" is also silent on the other sides
+        return grid.sensed_walls, grid.has_headings
+    if grid and grid.observes_view:
+        return grid.sight_radius, grid.sight_angle
+    # A file that only counts its things does not say which one was added or removed.
+    return len(names) if world.source.format == "pomdp" and names[0] == "0" else None
+
+
 def names_agree(one: World, other: World) -> bool:
     """Whether an observation's name says the same in both."""
+    return senses_of(one) == senses_of(other)
 
-    def senses(world: World) -> object:
-        grid, names = world.grid, world.model.observation_names
-        if grid and grid.sensed_walls is not None:  # "wall left" is also silent on the other sides
-            return grid.sensed_walls, grid.has_headings, grid.observes_load and grid.items.names
-        if grid and grid.observes_view:
-            return grid.sight_radius, grid.sight_angle
-        # A file that only counts its things does not say which one was added or removed.
-        return len(names) if world.source.format == "pomdp" and names[0] == "0" else None
 
-    return senses(one) == senses(other)
+def keeps_numbers(world: World, earlier: World) -> bool:
+    """Whether every observation of `earlier` has the same number in `world`."""
+    known = list(earlier.model.observation_names)
+    return (
+        names_agree(world, earlier) and list(world.model.observation_names)[: len(known)] == known
+    )
 
 
 def numbered_like(world: World, earlier: World) -> World:

@@ -22,20 +22,25 @@ class HistoryDynamics(Dynamics):
 
     def __init__(self, world: World, histories: "Histories") -> None:
         super().__init__(world)
-        contexts = histories.tree.context_after(histories.stem[histories.rows], np.array(0))
-        self.next_context = contexts.astype(np.uint32)  # by row, for action 0
-        self.first_row = histories.first.astype(np.uint32)
-        self.row_observation = histories.observation.astype(np.uint32)
+        tree, possible = histories.tree, histories.possible
+        keys, rows = tree.keys[possible], histories.row[possible]
+        self.next_context = np.zeros(len(histories.rows), np.uint32)  # by row, for action 0
+        self.next_context[rows] = tree.context_after(histories.stem[possible], np.array(0))
+        # Context c has the branches `first_branch[c]:first_branch[c + 1]`, by rising observation.
+        contexts = np.arange(len(histories.support) + 1)
+        self.first_branch = keys.searchsorted(contexts * tree.observations).astype(np.uint32)
+        self.branch_observation = (keys % tree.observations).astype(np.uint32)
+        self.branch_row = rows.astype(np.uint32)
 
     def row_for(self, context: int, observation: int) -> int:
         """By bisection. It gives some row even after a trial has forced an impossible state."""
-        row = index(self.first_row[context])
-        count = int(self.first_row[context + 1]) - row
+        branch = index(self.first_branch[context])
+        count = int(self.first_branch[context + 1]) - branch
         while count > 1:
             half = count >> 1
-            row += half * int(self.row_observation[index(row + half)] <= observation)
+            branch += half * int(self.branch_observation[index(branch + half)] <= observation)
             count -= half
-        return min(row, len(self.row_observation) - 1)
+        return index(self.branch_row[index(min(branch, len(self.branch_row) - 1))])
 
 
 class RememberingEnv(EnvState):

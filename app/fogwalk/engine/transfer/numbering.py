@@ -8,6 +8,7 @@ from fogwalk.arrays import Ints
 from fogwalk.engine.replay.moment import Moment
 from fogwalk.learning.component import Axis
 from fogwalk.world.grid.items import WITH
+from fogwalk.world.grid.observations import walls_by_name
 
 _NAMED: tuple[Axis, ...] = ("observation", "action", "symbol", "instance")
 
@@ -23,7 +24,7 @@ def renumbering(old: Moment, new: Moment) -> dict[Axis, Ints]:
             number = {meaning: at for at, meaning in enumerate(after)}
             found[axis] = np.array([number.get(meaning, -1) for meaning in before], np.int64)
     earlier, later = old.program.histories, new.program.histories
-    if earlier and later and not is_same_world:
+    if earlier and later and earlier is not later:
         model = old.world.model
         rows = later.renumbered(
             earlier,
@@ -48,15 +49,10 @@ def _meanings(moment: Moment, axis: Axis) -> Sequence[Hashable]:
     names = list(moment.world.model.observation_names if is_observation else moment.labels(axis))
     if is_observation and grid and (sides := grid.sensed_walls) is not None:
         # "wall left" says something else once another side is sensed too.
+        walls = walls_by_name(sides)
         return [
-            (
-                grid.has_headings,
-                frozenset(zip(sides, readings, strict=True)),
-                name.partition(WITH)[2],
-            )
-            if (readings := grid.readings(at)) is not None
-            else (frozenset(sides), name)
-            for at, name in enumerate(names)
+            (frozenset(sides), (grid.has_headings, walls[head]) if head in walls else head, load)
+            for head, _, load in (name.partition(WITH) for name in names)
         ]
     if moment.world.source.format == "pomdp":
         # A file that only counts its things does not say which one was added or removed.

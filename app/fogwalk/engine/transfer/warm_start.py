@@ -76,10 +76,11 @@ def carry_tables(earlier: Earlier, new: Moment, agent: Agent, given: Collection[
             reason = "because the agent's `inherit` resets that"
             notices.append(f"{_were_not_carried(owners)}, {reason}.")
     if (is_done or carried) and old.world.goal != new.world.goal:
+        own = "the goal that the world itself marks"
+        was = f"the goal '{old.world.goal}'" if old.world.goal else own
+        now = f"'{new.world.goal}'" if new.world.goal else own
         notices.insert(
-            0,
-            f"The tables were learned for the goal '{old.world.goal}', "
-            f"and will have to be relearned for '{new.world.goal}'.",
+            0, f"The tables were learned for {was}, and will have to be relearned for {now}."
         )
     return notices
 

@@ -21,7 +21,7 @@ from fogwalk.engine.transfer import warm_start
 from fogwalk.engine.transfer.numbering import renumbering
 from fogwalk.engine.transfer.same_agent import Refitting, differences
 from fogwalk.world import Model, World
-from fogwalk.world.numbering import numbered_as, numbers_among
+from fogwalk.world.numbering import keeps_numbers, numbered_as, numbers_among
 
 _TRIAL_STEPS = 200
 
@@ -59,7 +59,7 @@ class Carrier:
         has_same_states = np.array_equal(states, np.arange(program.world.model.states))
         knows_states = program.agent.cls.given_model
         if has_same_states or not knows_states:
-            old = self._with_room(old, program.world) or old
+            old = self._with_room(old, program) or old
             if _mean_the_same(self.look(old), self.look(new)):
                 refitted = Refitting(old, program)
                 if not refitted.resized:
@@ -75,14 +75,13 @@ class Carrier:
                 warm_start.Earlier(self.look(old)), blank, state.agent, ()
             )
 
-    def _with_room(self, old: Simulator, world: World) -> Simulator | None:
-        """Still in its old world, but with rows for the observations that `world` adds."""
-        known, names = old.program.world.model.observation_names, world.model.observation_names
-        if old.program.histories or len(names) <= len(known):
+    def _with_room(self, old: Simulator, new: Program) -> Simulator | None:
+        """Still in its old world, but with rows for the observations or histories that are new."""
+        known, rows = old.program.task.observations, new.task.observations
+        if rows <= known or not keeps_numbers(new.world, old.program.world):
             return None
-        if list(names[: len(known)]) != list(known):
-            return None
-        program = Program(old.program.spec, numbered_as(old.program.world, names), old.program)
+        world = numbered_as(old.program.world, new.world.model.observation_names)
+        program = Program(old.program.spec, world, old.program, rows_of=new)
         roomy = _with_env_of(
             old, program, np.arange(program.world.model.states), old.number("state")
         )
@@ -93,7 +92,7 @@ class Carrier:
         if self._behave_alike(old, roomy):
             return roomy
         # They also part if the agent draws among all its rows, as Dyna may. That does no harm.
-        has_only_new_rows = refitted.resized <= {(len(known), len(names))}
+        has_only_new_rows = refitted.resized <= {(known, rows)}
         return roomy if has_only_new_rows and warm_start.is_understood(self.look(old)) else None
 
     def _behave_alike(self, one: Simulator, other: Simulator) -> bool:

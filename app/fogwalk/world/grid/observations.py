@@ -70,9 +70,7 @@ def grid_sensor(
         return _packed(seen, chance), CellNames(grid, with_loads=sensors.carried)
 
     seen, chance = _wall_readings(sensors, grid)
-    codes = product((False, True), repeat=len(sensors.walls))
-    sides = ("+".join(compress(sensors.walls, code)) for code in codes)
-    names = [f"wall {walls}" if walls else "no wall" for walls in sides]
+    names = list(walls_by_name(sensors.walls))
     signs = np.full(len(grid.tiles), -1)  # by tile, the observation that its `seen_as` names
     for index in grid.tiles_used:
         if sign := grid.tiles[index].seen_as:
@@ -103,6 +101,12 @@ def grid_sensor(
         suffixes = list(map(grid.items.suffix, range(grid.loads)))
         names = [name + suffix for name in names for suffix in suffixes]
     return _packed(seen, chance), names
+
+
+def walls_by_name(sides: Sequence[str]) -> dict[str, frozenset[str]]:
+    """All that sensors on these sides can report, with the first as the highest bit."""
+    found = (list(compress(sides, code)) for code in product((False, True), repeat=len(sides)))
+    return {f"wall {'+'.join(walls)}" if walls else "no wall": frozenset(walls) for walls in found}
 
 
 def _packed(seen: Ints, chance: Floats) -> Sensor:
