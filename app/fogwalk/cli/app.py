@@ -1,5 +1,6 @@
 """The commands, in the order that `--help` lists them."""
 
+import gc
 from collections.abc import Callable
 from typing import Annotated
 
@@ -28,6 +29,8 @@ def window(
 
         print("Fogwalk", metadata.version("fogwalk"))
         raise typer.Exit
+    if context.invoked_subcommand not in (None, "open", "experiment"):
+        gc.set_threshold(50_000)  # collecting during imports takes a tenth of a short command
     if context.invoked_subcommand is None:
         from fogwalk.window import open_window
 
