@@ -17,8 +17,7 @@ from fogwalk.experiment.plan.table_probes import table_by_cell
 from fogwalk.experiment.report.charts import PAGE_WIDTH
 from fogwalk.experiment.stats.results import Results
 from fogwalk.formatting import figure
-from fogwalk.scene.draw.theme import load_theme, symbol_colour
-from fogwalk.scene.grid.layout import GridLayout
+from fogwalk.scene.draw.theme import key_colour, load_theme, symbol_colour
 from fogwalk.world import Grid, World
 from fogwalk.world.core.spec import STANDARD_TILES
 
@@ -107,7 +106,7 @@ def _colour_tiles(axes: Axes, world: World, grid: Grid) -> dict[str, str]:
             label = grid.tile_name(index) + f" ({', '.join(effects)})" * bool(effects)
             colour = theme.department(index - len(STANDARD_TILES), tile.colour)
             if key := tile.key or tile.door:
-                colour = GridLayout(world).key_colour(key, theme)
+                colour = key_colour(grid, key, theme)
             keys[label] = colour.hex
             _fill(axes, cells, keys[label])
     if not grid.symbol_names:

@@ -9,9 +9,16 @@ from fogwalk import paths
 from fogwalk.errors import FogwalkError, suggest
 
 if TYPE_CHECKING:
-    from fogwalk.world import World
+    from fogwalk.world import Grid, World
 
 THEME_NAMES = ("dark", "light")
+# A key that is named after a colour has that colour.
+_KEY_COLOURS = {
+    "red": "#e5534b", "orange": "#f0883e", "yellow": "#f0e442", "gold": "#e6b422",
+    "green": "#46b26b", "blue": "#4c8fe8", "purple": "#a371f7", "pink": "#ee8fc0",
+    "brown": "#a9744a", "silver": "#b8c0cc", "grey": "#8b949e", "gray": "#8b949e",
+    "white": "#f4f4f4", "black": "#30343b",
+}  # fmt: skip
 
 
 class Colour(NamedTuple):
@@ -97,6 +104,14 @@ def symbol_colour(world: "World", name: str, theme: Theme) -> Colour:
         return theme.noise
     given = next((tile.colour for tile in tiles if tile.symbol == name and tile.colour), None)
     return theme.department(names.index(name), given)
+
+
+def key_colour(grid: "Grid", key: str, theme: Theme) -> Colour:
+    """A key and its doors share one."""
+    tiles = [tile for tile in grid.tiles if tile.key or tile.door]
+    names = list(dict.fromkeys(name for t in tiles for name in (t.key, t.door) if name))
+    given = next((t.colour for t in tiles if t.colour and key == (t.key or t.door)), None)
+    return theme.department(names.index(key), given or _KEY_COLOURS.get(key.lower()))
 
 
 @cache

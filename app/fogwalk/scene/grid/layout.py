@@ -13,7 +13,7 @@ from fogwalk.formatting import percent
 from fogwalk.scene.draw import glyphs
 from fogwalk.scene.draw.shapes import Point
 from fogwalk.scene.draw.text import shorten
-from fogwalk.scene.draw.theme import Colour, Theme, symbol_colour
+from fogwalk.scene.draw.theme import Colour, Theme, key_colour, symbol_colour
 from fogwalk.scene.legend import Key
 from fogwalk.scene.overlay.options import DrawOptions
 from fogwalk.scene.overlay.places import Place, place_at
@@ -23,14 +23,6 @@ from fogwalk.world import World
 from fogwalk.world.core.sparse import firsts
 from fogwalk.world.grid.geometry import Grid
 from fogwalk.world.grid.motion import action_table
-
-# A key that is named after a colour has that colour.
-_KEY_COLOURS = {
-    "red": "#e5534b", "orange": "#f0883e", "yellow": "#f0e442", "gold": "#e6b422",
-    "green": "#46b26b", "blue": "#4c8fe8", "purple": "#a371f7", "pink": "#ee8fc0",
-    "brown": "#a9744a", "silver": "#b8c0cc", "grey": "#8b949e", "gray": "#8b949e",
-    "white": "#f4f4f4", "black": "#30343b",
-}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -63,7 +55,7 @@ class GridLayout(WorldLayout):
         """None for bare floor, and for symbols, which are drawn as shelves."""
         tile = self.grid.tiles[index]
         if key := tile.key or tile.door:
-            return self.key_colour(key, theme)
+            return key_colour(self.grid, key, theme)
         if tile.symbol:
             return symbol_colour(self.world, tile.symbol, theme) if tile.once else None
         if tile.colour:
@@ -80,13 +72,6 @@ class GridLayout(WorldLayout):
         """Doors and items come and go, so they are no part of the ground."""
         tile = self.grid.tiles[index]
         return None if tile.is_item or tile.door else self.tile_colour(index, theme)
-
-    def key_colour(self, key: str, theme: Theme) -> Colour:
-        """A key and its doors share one."""
-        tiles = [tile for tile in self.grid.tiles if tile.key or tile.door]
-        names = list(dict.fromkeys(name for t in tiles for name in (t.key, t.door) if name))
-        given = next((t.colour for t in tiles if t.colour and key == (t.key or t.door)), None)
-        return theme.department(names.index(key), given or _KEY_COLOURS.get(key.lower()))
 
     def item_glyph(self, index: int, radius: int, theme: Theme) -> Surface:
         glyph = glyphs.key if self.grid.tiles[index].key else glyphs.coin
@@ -233,7 +218,7 @@ class GridLayout(WorldLayout):
     def _tile_picture(self, index: int, theme: Theme, size: int) -> Surface | None:
         tile, colour = self.grid.tiles[index], self.tile_colour(index, theme)
         if tile.door:
-            return glyphs.door(size, self.key_colour(tile.door, theme))
+            return glyphs.door(size, key_colour(self.grid, tile.door, theme))
         if tile.is_item:
             return self.item_glyph(index, round(size * 0.65), theme)
         if push := self.wind_of(index):

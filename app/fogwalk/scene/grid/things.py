@@ -7,6 +7,7 @@ from fogwalk.arrays import Ints
 from fogwalk.scene.draw import glyphs
 from fogwalk.scene.draw.shapes import stamp
 from fogwalk.scene.draw.text import chip, shorten
+from fogwalk.scene.draw.theme import key_colour
 from fogwalk.scene.draw.tiles import Coat
 from fogwalk.scene.grid.layout import GridLayout
 from fogwalk.scene.grid.viewport import GridViewport
@@ -32,7 +33,7 @@ class Things:
         for index, cells in self._cells.items():
             tile, item = grid.tiles[index], grid.items.item_at.ravel()[cells]
             if tile.door:
-                colour, key = self._layout.key_colour(tile.door, self._theme), tile.door
+                colour, key = key_colour(self._grid, tile.door, self._theme), tile.door
                 is_open = key in grid.items.keys and bool(load >> grid.items.keys.index(key) & 1)
                 frame = max(1.5, unit * 0.045) * is_open
                 coat = Coat(colour, 0.92 * (not is_open), unit * 0.04, unit * 0.14, frame)
@@ -59,7 +60,7 @@ class Things:
         held = [key for bit, key in enumerate(self._grid.items.keys) if load >> bit & 1]
         size = round(max(radius * 0.8, 6 * self._scale))
         for place, key in enumerate(held):
-            sprite = glyphs.key(size, self._layout.key_colour(key, self._theme), self._theme)
+            sprite = glyphs.key(size, key_colour(self._grid, key, self._theme), self._theme)
             stamp(surface, sprite, at + glyphs.towards(0.55 + place * 0.6) * (radius + size * 0.9))
 
     def _label(self, surface: Surface, index: int, cells: Ints) -> None:
