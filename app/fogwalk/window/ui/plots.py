@@ -137,7 +137,9 @@ class Plot:
         for label, y in sorted(heights.items(), key=lambda item: item[1]):
             on_right, width = abs(last - y) > abs(first - y), imgui.calc_text_size(label).x
             is_on_curve = ends and abs((last if on_right else first) - y) < line / 2
-            top = y - line - px(2) if is_on_curve else y - line / 2
+            top = y - line / 2
+            if is_on_curve:
+                top = y - line - px(2) if y - line > low.y else y + px(2)
             top = min(max(low.y, top), high.y - line)
             near = (far for side, at, far in taken if side == on_right and abs(at - top) < line)
             inset = max(near, default=0) + px(14)
