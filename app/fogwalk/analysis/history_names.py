@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any
+
+from fogwalk.world.core.lazy_names import LazyNames
 
 if TYPE_CHECKING:
     from fogwalk.analysis.histories import Histories
@@ -11,7 +13,7 @@ if TYPE_CHECKING:
 _START = "(start) "
 
 
-class HistoryNames(Sequence[str]):
+class HistoryNames(LazyNames):
     """Observations, the oldest first, and the actions between: "3,4 (right) 4,4".
 
     One that is shorter than the memory began with the episode, and says so: "(start) 3,4".
@@ -26,14 +28,6 @@ class HistoryNames(Sequence[str]):
 
     def __len__(self) -> int:
         return len(self._histories.rows)
-
-    @overload
-    def __getitem__(self, index: int) -> str: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[str]: ...
-    def __getitem__(self, index: int | slice) -> str | list[str]:
-        chosen = range(len(self))[index]
-        return [self._name(i) for i in chosen] if isinstance(chosen, range) else self._name(chosen)
 
     def __iter__(self) -> Iterator[str]:
         """Each name is built on that of its context, which is far quicker than one at a time."""

@@ -152,10 +152,7 @@ def _ask_what_was_lost(results: Results, workers: Workers) -> None:
 
 
 def _lost_in(arm: Arm, seed: int) -> list[str]:
-    run, schedule = (
-        arm.start(seed),
-        arm.task.schedule,
-    )
+    run, schedule = arm.start(seed), arm.task.schedule
     run.advance(arm.task.changes[-1], schedule.marks[-1] if schedule.unit == "episodes" else None)
     lost = run.moment().program.losses()
     return [f"{arm.variant.name} in {arm.task.group}. {line}" for line in lost]

@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
-from typing import Any, overload
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
+from fogwalk.world.core.lazy_names import LazyNames
 from fogwalk.world.grid.geometry import NO_HEADING, Grid
 from fogwalk.world.grid.items import WITH
 
@@ -20,7 +21,7 @@ def parse_cell(text: str) -> tuple[int, int] | None:
     return (int(match[1]), int(match[2])) if match else None
 
 
-class CellNames(Sequence[str]):
+class CellNames(LazyNames):
     """A grid's states: "12,7", or with a heading "12,7N", and with a key "12,7N +red".
 
     Without loads, they are only the least states, and their names leave out what is carried.
@@ -32,14 +33,6 @@ class CellNames(Sequence[str]):
 
     def __len__(self) -> int:
         return self._count
-
-    @overload
-    def __getitem__(self, index: int) -> str: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[str]: ...
-    def __getitem__(self, index: int | slice) -> str | list[str]:
-        chosen = range(len(self))[index]
-        return [self._name(i) for i in chosen] if isinstance(chosen, range) else self._name(chosen)
 
     def __iter__(self) -> Iterator[str]:
         grid, count = self._grid, self._count
