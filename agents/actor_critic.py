@@ -7,6 +7,7 @@ from fogwalk.arrays import Floats
 from fogwalk.learning import (
     Agent,
     AgentParams,
+    Family,
     Field,
     Percept,
     Rng,
@@ -30,6 +31,9 @@ class ActorCritic(Agent):
 
     Like profit sharing it has no memory; unlike it, it takes negative rewards.
     """
+
+    title = "Actor-critic"
+    family = Family.LEARNING
 
     class Params(AgentParams):
         alpha: float = Field(0.3, gt=0, le=10, description="The actor's first step size")

@@ -8,7 +8,7 @@ import numpy as np
 
 from fogwalk.arrays import Floats, Ints
 from fogwalk.errors import FogwalkError
-from fogwalk.learning import AgentParams, Field, Task, at_start, best, figure
+from fogwalk.learning import AgentParams, Family, Field, Task, at_start, best, figure
 from fogwalk.learning.component import Scratch
 from fogwalk.world import Model
 
@@ -26,6 +26,9 @@ class Plan(NamedTuple):
 
 class BeliefPlanner(Qmdp):
     """Solves the POMDP before its first step, then tracks a belief and follows that plan."""
+
+    title = "Belief planner"
+    family = Family.HIDDEN_STATE
 
     class Params(AgentParams):
         work: int = Field(

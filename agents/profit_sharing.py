@@ -9,6 +9,7 @@ from fogwalk.arrays import Floats
 from fogwalk.learning import (
     Agent,
     AgentParams,
+    Family,
     Field,
     Percept,
     Rng,
@@ -26,6 +27,8 @@ from fogwalk.learning import (
 class OnPS(Agent):
     """Online profit sharing: every visit to a pair earns a share of later rewards."""
 
+    title = "Online profit sharing"
+    family = Family.PROFIT_SHARING
     name = "onps"
     needs_rewards_of_zero_or_more = True
 
@@ -81,12 +84,18 @@ class OnPS(Agent):
 class LVPS(OnPS):
     """Last-visit profit sharing: only a pair's latest visit earns a share."""
 
+    title = "Last-visit profit sharing"
+    family = Family.PROFIT_SHARING
+
     def visit(self, obs: int, action: int) -> None:
         self.preference.replace_trace(obs, action)
 
 
 class FVPS(OnPS):
     """First-visit profit sharing: only a pair's first visit in the episode earns a share."""
+
+    title = "First-visit profit sharing"
+    family = Family.PROFIT_SHARING
 
     class Params(OnPS.Params):
         credit: Literal["order", "elapsed"] = Field(

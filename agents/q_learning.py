@@ -9,6 +9,7 @@ from fogwalk.learning import (
     DecayingAgent,
     EpsilonGreedy,
     ExplorationRule,
+    Family,
     Field,
     HalfLife,
     Percept,
@@ -26,6 +27,8 @@ from fogwalk.learning import (
 class QLearning(DecayingAgent):
     """Watkins's Q-learning with ε-greedy exploration and optimistic starting values."""
 
+    title = "Q-learning"
+    family = Family.LEARNING
     suggested = True
 
     class Params(AgentParams):

@@ -15,6 +15,7 @@ from fogwalk.learning import (
     Agent,
     AlphaVectors,
     Belief,
+    Family,
     Percept,
     Rng,
     Step,
@@ -33,6 +34,8 @@ STATES_IN_FORMULA = 3
 class Qmdp(Agent):
     """Tracks a belief, and acts as if it would see the state from the next step on."""
 
+    title = "QMDP"
+    family = Family.HIDDEN_STATE
     given_model = True
     has_memory = True
 

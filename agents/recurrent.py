@@ -14,6 +14,7 @@ from fogwalk.learning import (
     Agent,
     AgentParams,
     Component,
+    Family,
     Field,
     Percept,
     Rng,
@@ -165,6 +166,8 @@ class Network(Component):
 class Recurrent(Agent):
     """Learns what to remember, with a small recurrent network and no model of the world."""
 
+    title = "Recurrent learner"
+    family = Family.HIDDEN_STATE
     has_memory = True
 
     class Params(AgentParams):

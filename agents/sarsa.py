@@ -8,6 +8,7 @@ from fogwalk.learning import (
     DecayingAgent,
     EpsilonGreedy,
     ExplorationRule,
+    Family,
     Field,
     HalfLife,
     Percept,
@@ -28,6 +29,9 @@ class Sarsa(DecayingAgent):
     The update for S, A, R needs the next action A′. The user may steer that action, so the update
     waits until A′ has really been taken.
     """
+
+    title = "Sarsa(λ)"
+    family = Family.LEARNING
 
     class Params(AgentParams):
         alpha: float = Field(0.01, gt=0, le=1, description="Step size")

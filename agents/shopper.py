@@ -10,6 +10,7 @@ from fogwalk.learning import (
     UNSEEN,
     Agent,
     AgentParams,
+    Family,
     Field,
     Percept,
     Rng,
@@ -47,6 +48,8 @@ class Shopper(Agent):
     A *frontier* is an unseen cell beside one that it can walk to.
     """
 
+    title = "Shopper"
+    family = Family.STORES
     needs_symbols = needs_sight = needs_cell = has_memory = True
     gives_handover = takes_handover = Relations.kind
 

@@ -13,6 +13,7 @@ from fogwalk.learning import (
     Agent,
     AgentParams,
     Component,
+    Family,
     Field,
     Percept,
     Rng,
@@ -93,6 +94,8 @@ class SymbolPlanner(Agent):
     one step plus the hint for the place. Without a source, every place has the same hint.
     """
 
+    title = "Symbol planner"
+    family = Family.STORES
     needs_symbols = True
     takes_importance = True
 

@@ -10,6 +10,7 @@ from typing import Self
 from fogwalk.arrays import Floats
 from fogwalk.learning import (
     DecayingAgent,
+    Family,
     Field,
     Percept,
     Rng,
@@ -33,6 +34,8 @@ TABLE_NAMES = ("optimistic", "goal_search", "symbol_search")
 class SymbolImportance(QLearning):
     """The source task: Q-learning that also learns which symbols are near the goal, and rare."""
 
+    title = "Symbol importance"
+    family = Family.STORES
     suggested = True
     needs_symbols = True
 
@@ -117,6 +120,8 @@ class SymbolImportance(QLearning):
 class SymbolTransfer(DecayingAgent):
     """The target task: looks for the goal, and when that drags on, for important symbols."""
 
+    title = "Symbol transfer"
+    family = Family.STORES
     main_table = "goal_search"
     has_memory = True
     suggested = True

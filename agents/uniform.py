@@ -1,11 +1,14 @@
 """The baseline that learns nothing."""
 
 from fogwalk.arrays import Floats
-from fogwalk.learning import Agent, Percept, Rng
+from fogwalk.learning import Agent, Family, Percept, Rng
 
 
 class Random(Agent):
     """Takes every action equally often."""
+
+    title = "Random actions"
+    family = Family.BASELINES
 
     def act(self, seen: Percept, rng: Rng) -> int:
         return rng.below(self.actions)

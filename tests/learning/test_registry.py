@@ -17,6 +17,30 @@ def source(*classes):
     return IMPORTS + "".join(f"class {each}: pass\n" for each in classes)
 
 
+def test_titles_and_families_are_not_inherited_and_their_names_stay_free():
+    class MyTdAgent(find_agent("q-learning").cls):
+        class Params(AgentParams):
+            family: int = 3
+
+        def title(self):
+            return "not a heading"
+
+    class Homework(Agent):
+        title, family = "Exercise 6.9", "Week 3"
+
+    class Rival(Agent):
+        family = learning.Family.LEARNING
+
+    agents = map(find_agent, [Homework, MyTdAgent, "random", Rival, "q-learning"])
+    listed = [(k, [each.title for each in v]) for k, v in learning.by_family(agents).items()]
+    assert listed == [
+        ("Learning from experience", ["Q-learning", "Rival"]),
+        ("Baselines", ["Random actions"]),
+        ("Your own", ["My td agent"]),
+        ("Week 3", ["Exercise 6.9"]),
+    ]
+
+
 def test_name_and_summary():
     class MyTDAgent2Go(Agent):
         """One

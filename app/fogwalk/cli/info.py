@@ -25,10 +25,11 @@ def list_all(as_json: Json = False) -> None:
     """List the worlds, agents, experiments and example saves."""
     from fogwalk import paths
     from fogwalk.experiment import list_experiments
-    from fogwalk.learning import agent_problems, list_agents
+    from fogwalk.learning import agent_problems, by_family, list_agents
     from fogwalk.world import list_worlds
 
     agents = list_agents()
+    families = {title: [a.name for a in members] for title, members in by_family(agents).items()}
     sections: dict[str, dict[str, str]] = {
         "worlds": {name: _about(path) for name, path in list_worlds().items()},
         "agents": {agent.name: agent.labelled(agent.summary) for agent in agents},
@@ -40,13 +41,19 @@ def list_all(as_json: Json = False) -> None:
     }
     tell(agent_problems())
     if as_json:
-        print_json(
-            sections | {"params": {agent.name: agent.checked_params({}) for agent in agents}}
-        )
+        params = {agent.name: agent.checked_params({}) for agent in agents}
+        titles = {agent.name: agent.title for agent in agents}
+        print_json(sections | {"params": params, "titles": titles, "families": families})
         return
     for title, entries in sections.items():
         print("Your folders" if title == "folders" else title.capitalize())
-        print_rows(list(entries.items()), indent="  ")
+        if title != "agents":
+            print_rows(list(entries.items()), indent="  ")
+            continue
+        width = max(map(len, entries))
+        for family, names in families.items():
+            print(f"  {family}")
+            print_rows([(name.ljust(width), entries[name]) for name in names], indent="    ")
 
 
 def _about(path: Path) -> str:

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from fogwalk.formatting import figure
-from fogwalk.learning.agent import Agent, AgentParams, Percept, Step, at_start
+from fogwalk.learning.agent import Agent, AgentParams, Family, Percept, Step, at_start
 from fogwalk.learning.belief import Belief
 from fogwalk.learning.component import Component
 from fogwalk.learning.decay import DecayingAgent, HalfLife, decayed
@@ -29,6 +29,7 @@ from fogwalk.learning.registry import (
     AgentBundle,
     AgentSpec,
     agent_problems,
+    by_family,
     find_agent,
     installed_agent,
     list_agents,
@@ -55,6 +56,7 @@ __all__ = [
     "DecayingAgent",
     "EpsilonGreedy",
     "ExplorationRule",
+    "Family",
     "Field",
     "HalfLife",
     "Handover",
@@ -71,6 +73,7 @@ __all__ = [
     "agent_problems",
     "at_start",
     "best",
+    "by_family",
     "decayed",
     "epsilon_greedy",
     "epsilon_greedy_mean",

@@ -1,6 +1,7 @@
 """The contract between an agent and the engine."""
 
 from collections.abc import Mapping
+from enum import StrEnum
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict
@@ -13,6 +14,18 @@ from fogwalk.learning.task import Task
 
 # Field(..., json_schema_extra=at_start) marks a parameter that only `setup` reads.
 at_start: dict[str, Any] = {"at_start": True}
+
+
+class Family(StrEnum):
+    """The headings that agents are listed under, in the order of a course."""
+
+    PLANNING = "Dynamic programming"
+    LEARNING = "Learning from experience"
+    HIDDEN_STATE = "Memory and beliefs"
+    PROFIT_SHARING = "Profit sharing"
+    STORES = "Searching a store"
+    BASELINES = "Baselines"
+    OWN = "Your own"
 
 
 class _StepFields(NamedTuple):
@@ -87,6 +100,9 @@ class Agent(Component):
     actions: int  # how many there are
 
     if TYPE_CHECKING:
+        # Not inherited, and not reserved: an agent may also use these names for its own state.
+        title: ClassVar[str]  # for people; by default its name in words, as `My agent`
+        family: ClassVar[str]  # the heading that it is listed under: a `Family`, or any text
 
         def __getattr__(self, parameter: str) -> Any: ...
 

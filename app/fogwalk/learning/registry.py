@@ -16,7 +16,7 @@ from pydantic import ValidationError
 
 from fogwalk import paths
 from fogwalk.errors import FogwalkError, suggest
-from fogwalk.learning.agent import Agent, AgentParams, Percept, Step
+from fogwalk.learning.agent import Agent, AgentParams, Family, Percept, Step
 from fogwalk.learning.handover import kind_given, kind_taken
 from fogwalk.learning.importer import AgentImporter, loaded_folder
 from fogwalk.world import World
@@ -61,6 +61,17 @@ class AgentSpec:
     def name(self) -> str:
         words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "-", self.cls.__name__)
         return str(vars(self.cls).get("name", words.lower()))
+
+    @property
+    def title(self) -> str:
+        """Its name for people, such as "Double Q-learning"."""
+        words = re.sub(r"[-_]", " ", self.name)
+        return self._declared("title") or words[:1].upper() + words[1:]
+
+    @property
+    def family(self) -> str:
+        """The heading that it is listed under."""
+        return self._declared("family") or Family.OWN.value
 
     def labelled(self, name: str | None = None) -> str:
         """Its name, or the `name` that a run of it has, as it is shown beside other agents."""
@@ -137,6 +148,11 @@ class AgentSpec:
         return AgentBundle(
             self.name, self.path, sources, homes, self.is_bundled, folder.constants, folder.package
         )
+
+    def _declared(self, attribute: str) -> str:
+        """A text that the class itself gives. A subclass is another agent, so it inherits none."""
+        text = vars(self.cls).get(attribute)
+        return " ".join(text.split()) if isinstance(text, str) else ""
 
     def _unmet_need(self, world: World) -> str | None:
         if self.cls.needs_symbols and not world.symbols:
@@ -236,6 +252,14 @@ def suggested_agent(world: World, transferring: bool = False) -> AgentSpec:
 def list_agents() -> list[AgentSpec]:
     """The bundled agents, then those in the user's agents folder."""
     return [*_bundled(), *_installed()[0]]
+
+
+def by_family(agents: Iterable[AgentSpec]) -> dict[str, list[AgentSpec]]:
+    """Each family's agents by title. The usual families come first, in their own order."""
+    families: dict[str, list[AgentSpec]] = {family.value: [] for family in Family}
+    for agent in sorted(agents, key=lambda each: each.title.casefold()):
+        families.setdefault(agent.family, []).append(agent)
+    return {family: members for family, members in families.items() if members}
 
 
 def agent_problems() -> list[str]:
