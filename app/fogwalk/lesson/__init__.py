@@ -1,0 +1,1 @@
+"""Lessons: files that hold an ordered list of scenes."""

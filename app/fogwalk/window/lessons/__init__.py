@@ -1,0 +1,1 @@
+"""Walking through a lesson in the window, and writing one from it."""
