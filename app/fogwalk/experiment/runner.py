@@ -19,8 +19,8 @@ from fogwalk.experiment.execute.pool import Workers
 from fogwalk.experiment.execute.provenance import disagreement, own_agents, stale_agent
 from fogwalk.experiment.execute.result_cache import ResultCache, opened_cache
 from fogwalk.experiment.plan.expand import plan_experiment
+from fogwalk.experiment.plan.measure_spec import Scoring
 from fogwalk.experiment.plan.model import Arm, Plan, PlannedTask
-from fogwalk.experiment.plan.spec import Scoring
 from fogwalk.experiment.report import tables
 from fogwalk.experiment.report.figures import FORMATS, draw_figure
 from fogwalk.experiment.report.html import report_html

@@ -11,7 +11,8 @@ import numpy as np
 from fogwalk.engine import RunSpec
 from fogwalk.errors import FogwalkError, suggest
 from fogwalk.experiment.plan.agent_inputs import bundle_for
-from fogwalk.experiment.plan.check_outputs import plan_claims, plan_figures
+from fogwalk.experiment.plan.check_claims import plan_claims
+from fogwalk.experiment.plan.check_figures import plan_figures
 from fogwalk.experiment.plan.claim_parser import RELATIONS, YARDSTICKS, Probe
 from fogwalk.experiment.plan.expand_tasks import agent_named, plan_tasks
 from fogwalk.experiment.plan.find import find_experiment, list_experiments

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from fogwalk.errors import FogwalkError
 from fogwalk.experiment.plan.agent_inputs import bundle_for
 from fogwalk.experiment.plan.load import ExperimentFile
-from fogwalk.experiment.plan.model import PlannedTask, Schedule
+from fogwalk.experiment.plan.model import PlannedTask
 from fogwalk.experiment.plan.runs import SourceTask, Unit, world_of
+from fogwalk.experiment.plan.schedule import plan_schedule
 from fogwalk.experiment.plan.spec import Duration, TaskSpec
 from fogwalk.learning import AgentSpec, find_agent
 from fogwalk.world import WorldSource, list_worlds, load_world
@@ -32,7 +31,7 @@ def plan_tasks(file: ExperimentFile, scoring: str | None) -> list[PlannedTask]:
         key = ("world",) if entry.world else ()
         with file.checking("tasks", number, *key):
             tasks = list(_variants(file, entry, scoring))
-            if tasks[0].group in groups:
+            if tasks[0].family in groups:
                 raise FogwalkError(f"Another task is called '{tasks[0].group}'. Add a `name`.")
             groups[tasks[0].group] = _with_source_inputs(file, entry, tasks, sources)
     return [task for tasks in groups.values() for task in tasks]
@@ -100,12 +99,15 @@ def _variants(file: ExperimentFile, entry: TaskSpec, scoring: str | None) -> Ite
             options["goal"] = world.goal
             yield PlannedTask(
                 group,
+                {},
                 ", ".join(filter(None, (f"store {store}" if entry.stores else None, goal))),
                 store,
                 world.goal,
                 world.source,
                 _source(file, entry, [source.model_copy(update=options)]) if source else tour,
-                _schedule(file, entry, scoring, world.step_limit),
+                plan_schedule(
+                    file.spec, entry, *_length(entry, file.spec), scoring, world.step_limit
+                ),
                 entry.measure or file.spec.measure,
             )
 
@@ -161,26 +163,3 @@ def _source(file: ExperimentFile, entry: TaskSpec, worlds: list[WorldSource]) ->
     if refusal := agent.refusal(world_of(worlds[0])):
         raise FogwalkError(refusal)
     return SourceTask(tuple(worlds), agent.bundle(), params, *_length(spec, entry, file.spec))
-
-
-def _schedule(
-    file: ExperimentFile, entry: TaskSpec, scoring: str | None, step_limit: int
-) -> Schedule:
-    spec, score = file.spec, file.spec.score if entry.scored else None
-    unit, length = _length(entry, spec)
-    if spec.spacing == "log":
-        first = 1 if unit == "episodes" else max(1, length // 1000)
-        marks = np.geomspace(length, first, spec.points)
-    else:
-        marks = np.linspace(0, length, spec.points + 1)  # at 0 there is a policy, but no episode
-    whole = tuple(mark for mark in np.unique(marks.round().astype(int)).tolist() if mark or score)
-    final_from = length - max(1, round(spec.final_share * length))
-    if score is None:
-        if entry.horizon or entry.trials:
-            raise FogwalkError("`horizon` and `trials` are for scoring. Add a [score] section.")
-        return Schedule(unit, whole, final_from, ("training",), step_limit, 0, sampled=False)
-    trials = entry.trials or score.trials
-    sampled = (scoring or score.method) == "trials"
-    horizon = entry.horizon or score.horizon or step_limit
-    frozen = dict.fromkeys(score.policies)
-    return Schedule(unit, whole, final_from, ("training", *frozen), horizon, trials, sampled)

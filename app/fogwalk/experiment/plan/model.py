@@ -11,48 +11,30 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from fogwalk.analysis.metrics import COLUMNS, CURVE_MEASURES, TOTALS, Measure, Policy
+from fogwalk.analysis.metrics import Measure, Policy
 from fogwalk.engine import AgentFault, Moment, Run, RunSpec
 from fogwalk.errors import FogwalkError
 from fogwalk.experiment.plan.agent_inputs import same_inputs
 from fogwalk.experiment.plan.claim_parser import Comparison, Probe
-from fogwalk.experiment.plan.runs import SourceTask, Unit, advance, digest_of, world_of
-from fogwalk.experiment.plan.spec import ClaimSpec, Control, FigureSpec, Selection
+from fogwalk.experiment.plan.figure_spec import FigureSpec
+from fogwalk.experiment.plan.measure_spec import ClaimSpec
+from fogwalk.experiment.plan.runs import SourceTask, advance, digest_of, world_of
+from fogwalk.experiment.plan.schedule import ROW_FORMAT, Schedule
+from fogwalk.experiment.plan.spec import Control
+from fogwalk.experiment.plan.values import Selection, setting_name, shown
 from fogwalk.learning import AgentBundle
 from fogwalk.learning.payload import Payload
 from fogwalk.learning.registry import GIVEN_THE_MODEL
 from fogwalk.world import World, WorldSource
 
 _VERSION = version("fogwalk")
-_ROW_FORMAT = 2  # raised whenever the numbers in a row change their meaning
 _PLAY_ON_SECONDS = 1.0
-
-
-@dataclass(frozen=True)
-class Schedule:
-    """When and how a run is measured."""
-
-    unit: Unit
-    marks: tuple[int, ...]  # the points to plot; the last is the run's length
-    final_from: int  # where the stretch begins that final results while learning come from
-    policies: tuple[Policy, ...]  # "training", then the frozen ones
-    horizon: int
-    trials: int  # for a score that is not exact
-    sampled: bool  # play trials even where an exact score is known
-
-    @property
-    def main_policy(self) -> Policy:
-        return self.policies[min(1, len(self.policies) - 1)]
-
-    def has_level(self, yardstick: str, measure: Measure) -> bool:
-        if measure == "total_steps":
-            return self.unit == "episodes"
-        return measure in (("mean_steps",) if yardstick == "shortest path" else CURVE_MEASURES)
 
 
 @dataclass(frozen=True, eq=False)
 class PlannedTask:
-    group: str  # the name of its entry in the file
+    family: str  # the name of its entry in the file, which a sweep shares
+    swept: dict[str, Any]  # its value of each key that the entry sweeps
     detail: str  # its store and goal, which tell it from the rest of the group
     store: int | None  # the seed of a generated store
     goal: str | None
@@ -60,6 +42,18 @@ class PlannedTask:
     source: SourceTask | None
     schedule: Schedule
     measure: Measure  # what its runs are ranked by
+
+    @cached_property
+    def group(self) -> str:
+        """Shared by the entry's stores and goals at one setting of its sweep."""
+        return setting_name(self.family, self.swept)
+
+    def is_at(self, where: dict[str, Any]) -> bool:
+        """Whether it has one of the given values of each key."""
+        return all(
+            key in self.swept and self.swept[key] in _choices(wanted)
+            for key, wanted in where.items()
+        )
 
     @property
     def label(self) -> str:
@@ -115,12 +109,7 @@ class Variant:
 
 @dataclass(frozen=True, eq=False)
 class Arm:
-    """One variant on one task: a run for each seed.
-
-    A run's results are one row of numbers: the step and episode at each mark, then the points by
-    policy, mark and column, then the totals, then the probes. After each policy's marks comes one
-    more point, its final result.
-    """
+    """One variant on one task: a run for each seed."""
 
     index: int
     task: PlannedTask
@@ -149,18 +138,16 @@ class Arm:
     @cached_property
     def key(self) -> str:
         """Results may be reused only under the same key."""
-        parts = (_VERSION, _ROW_FORMAT, self.digest, self.task.schedule, self.probes)
+        parts = (_VERSION, ROW_FORMAT, self.digest, self.task.schedule, self.probes)
         return sha256(repr(parts).encode()).hexdigest()[:32]
 
     @property
     def points_shape(self) -> tuple[int, int, int]:
-        schedule = self.task.schedule
-        return len(schedule.policies), len(schedule.marks) + 1, len(COLUMNS)
+        return self.task.schedule.points_shape
 
     @property
     def width(self) -> int:
-        counts = 2 * len(self.task.schedule.marks)
-        return counts + math.prod(self.points_shape) + len(TOTALS) + len(self.probes)
+        return self.task.schedule.row_width(self.probes)
 
     def start(self, seed: int, handover: Payload | None = None) -> Run:
         """One of its runs, at step 0. Giving its `handover` saves running the source task again."""
@@ -211,11 +198,17 @@ class Plan:
     def run_count(self) -> int:
         return len(self.arms) * len(self.seeds)
 
+    @property
+    def swept_keys(self) -> list[str]:
+        """Those of its tasks, in the file's order."""
+        return list(dict.fromkeys(key for task in self.tasks for key in task.swept))
+
     def select(self, selection: Selection) -> list[PlannedTask]:
         return [
             task
             for task in self.tasks
-            if not selection.tasks or task.group in selection.tasks
+            if not selection.tasks or {task.group, task.family} & set(selection.tasks)
+            if task.is_at(selection.where)
             if not selection.goals or task.goal in selection.goals
         ]
 
@@ -248,3 +241,8 @@ def by_group(tasks: Iterable[PlannedTask]) -> dict[str, list[PlannedTask]]:
     for task in tasks:
         groups.setdefault(task.group, []).append(task)
     return groups
+
+
+def _choices(wanted: Any) -> list[Any]:
+    """A list is one value, such as a size, or else several."""
+    return [shown(wanted), *map(shown, wanted if isinstance(wanted, list) else ())]
