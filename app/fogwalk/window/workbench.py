@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from fogwalk import paths
+from fogwalk.analysis.curve_settings import CurveSettings
 from fogwalk.engine import AgentFault, Moment, Run
 from fogwalk.errors import FogwalkError
 from fogwalk.learning import AgentSpec
@@ -22,7 +23,7 @@ from fogwalk.window.session.session import Outdated, Session
 from fogwalk.window.session.ui_queue import UiQueue
 from fogwalk.window.storage import autosave
 from fogwalk.window.storage.saved_view import SavedView
-from fogwalk.window.storage.settings import Settings
+from fogwalk.window.storage.settings import FileKind, Settings
 from fogwalk.window.ui.commands import Command
 from fogwalk.window.ui.dialogs import Dialogs
 from fogwalk.window.ui.file_dialog import FileDialog
@@ -47,6 +48,8 @@ class Workbench:
         self.mode = WATCH  # the title of the one on show
         self.selected: Place | None = None
         self.overlays: tuple[str, ...] = ()
+        self.curve = CurveSettings()
+        self.is_presenting = False
         self.wants_frame = False  # set it while drawing something that moves by itself
         self.autosaver = autosave.Autosaver(settings, self.saved_view)
         self.can_autosave = True
@@ -86,11 +89,30 @@ class Workbench:
         self.session.replace(lambda _: [make_run()], begin)
 
     def choose_file(
-        self, title: str, endings: Sequence[str], then: Callable[[Path], object], name: str = ""
+        self,
+        title: str,
+        endings: Sequence[str],
+        then: Callable[[Path], object],
+        name: str = "",
+        *,
+        kind: FileKind = "any",
+        folder: Path | None = None,
     ) -> None:
-        """Ask for a file to open, or given a `name` to suggest, for one to write."""
-        folder = self.settings.last_folder
-        self.dialogs.show(FileDialog(title, endings, then, folder=folder, name=name or None))
+        """Ask for a file to open, or given a `name` to suggest, for one to write.
+
+        It starts in `folder`, or else where the last file of this `kind` was chosen.
+        """
+
+        def chosen(path: Path) -> None:
+            self.settings.remember_folder(kind, path.parent)
+            then(path)
+
+        latest = (path.parent for path in self.settings.recent if path.suffix.lower() in endings)
+        folder = folder or self.settings.folder_for(kind) or next(latest, None)
+        self.dialogs.show(FileDialog(title, endings, chosen, folder=folder, name=name or None))
+
+    def change_curve(self, **changes: object) -> None:
+        self.curve = self.curve.model_copy(update=changes)
 
     def saved_view(self) -> SavedView:
         controls = self.session.controls
@@ -159,6 +181,9 @@ class Workbench:
         before, now = earlier[0].moment if earlier else None, views[0].moment
         if before is None or before.world is not now.world:
             self.selected = None
+        if before is None or before.world.name != now.world.name:
+            self.change_curve(measure=None, log_y=None)
+        self.change_curve(x=None, y=None)
         if before is None or default_overlays(before) != default_overlays(now):
             blind = (key for key in self.overlays if key in ("senses", "seen"))
             self.overlays = (*default_overlays(now), *blind)  # a new world stays a secret

@@ -7,7 +7,6 @@ from pathlib import Path
 from fogwalk import paths
 from fogwalk.errors import FogwalkError
 from fogwalk.window.ui.dialogs import Question
-from fogwalk.window.ui.file_dialog import FileDialog
 from fogwalk.window.workbench import Workbench
 from fogwalk.world.edit.document import ChangedOnDiskError, Document
 
@@ -47,9 +46,9 @@ def save_as(bench: Workbench, document: Document, then: Then | None = None) -> N
     # The dialog asks before it hands over a file that exists.
     accept = partial(save, bench, document, then, replace=True)
     name = f"{suggested.stem}.toml"
-    bench.dialogs.show(
-        FileDialog("Save the world", [".toml"], accept, folder=suggested.parent, name=name)
-    )
+    usual = None if suggested == document.path else bench.settings.folder_for("world")
+    folder = usual or suggested.parent
+    bench.choose_file("Save the world", [".toml"], accept, name, kind="world", folder=folder)
 
 
 def settle_edits(bench: Workbench, document: Document, proceed: Then) -> None:

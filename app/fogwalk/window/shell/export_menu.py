@@ -10,6 +10,7 @@ from pathlib import Path
 from fogwalk.engine import Progress, Run
 from fogwalk.engine.export import Part, export_tables
 from fogwalk.scene.overlay.registry import list_overlays
+from fogwalk.window.storage.settings import FileKind
 from fogwalk.window.ui.commands import Command
 from fogwalk.window.workbench import Workbench
 
@@ -55,7 +56,8 @@ class Exports:
         def choose() -> None:
             bench.session.pause()
             name = f"{bench.run_title} - {what.split()[-1]}{suffixes[0]}"
-            bench.choose_file(f"Export {what}", suffixes, export, name)
+            kind: FileKind = "numbers" if ".csv" in suffixes else "picture"
+            bench.choose_file(f"Export {what}", suffixes, export, name, kind=kind)
 
         title = f"Export {what} ({', '.join(suffix[1:].upper() for suffix in suffixes)})…"
         return Command(title, "", keys, choose, tip, lambda: bench.session.views)

@@ -1,5 +1,6 @@
 """What the window remembers between starts."""
 
+import os
 import threading
 from contextlib import suppress
 from pathlib import Path
@@ -16,6 +17,7 @@ from fogwalk.world.core.source import Kind
 SCALES = (0.75, 0.9, 1.0, 1.1, 1.25, 1.5, 1.75, 2.0, 2.5, 3.0)
 _MOST_REMEMBERED = 10
 _writing = threading.Lock()
+FileKind = Literal["any", "save", "world", "agent", "experiment", "lesson", "picture", "numbers"]
 _Length = Annotated[int, Field(ge=240, le=16384)]
 
 
@@ -27,10 +29,7 @@ class Settings(BaseModel):
     agent_files: tuple[str, ...] = ()  # FILE.py:NAME, for agents that the user opened by path
     last_run: Path | None = None
     legend: dict[str, Kind] = {}  # the last answers to what a map's marks mean
-
-    @property
-    def last_folder(self) -> Path | None:
-        return self.recent[0].parent if self.recent else None
+    folders: dict[str, Path] = {}  # for each FileKind, where the last such file was chosen
 
     @classmethod
     def load(cls) -> "Settings":
@@ -50,10 +49,22 @@ class Settings(BaseModel):
             file.write(stored.model_dump_json(indent=2).encode())
 
     def put_first(self, name: Literal["recent", "agent_files"], item: Path | str) -> None:
-        if widgets.printable(str(item)) != str(item):  # JSON could not hold it
-            return
-        known = (item, *getattr(self, name), *getattr(self.load(), name))
-        self.change(**{name: tuple(dict.fromkeys(known))[:_MOST_REMEMBERED]})
+        if _fits_json(item):
+            known = (item, *getattr(self, name), *getattr(self.load(), name))
+            self.change(**{name: tuple(dict.fromkeys(known))[:_MOST_REMEMBERED]})
+
+    def folder_for(self, kind: FileKind) -> Path | None:
+        """Where the last file of this kind was chosen, if that folder is still there."""
+        folder = self.folders.get(kind)
+        return folder if folder and os.path.isdir(folder) else None  # noqa: PTH112
+
+    def remember_folder(self, kind: FileKind, folder: Path) -> None:
+        if _fits_json(folder):
+            self.change(folders={**self.folders, **self.load().folders, kind: folder})
+
+
+def _fits_json(name: Path | str) -> bool:
+    return widgets.printable(str(name)) == str(name)
 
 
 def _file() -> Path:

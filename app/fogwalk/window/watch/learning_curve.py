@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from imgui_bundle import imgui
 
-from fogwalk.analysis.metrics import TITLES, CurveMeasure, measure_text
+from fogwalk.analysis.curve_settings import LiveMeasure
+from fogwalk.analysis.metrics import TITLES, measure_text
 from fogwalk.arrays import Floats
 from fogwalk.engine import Curve, Moment
 from fogwalk.window.session.run_view import RunView
@@ -28,7 +29,7 @@ _SMOOTHING = 0.2  # the bold line is the mean of this last share of the episodes
 _FEWEST_SMOOTHED = 10
 _AFTER_A_CHANGE = (0, 1, 2, 4, 8, 16, 32)  # episodes that always get a point
 # The measures that can be plotted, and the column of a `Curve` that holds each.
-MEASURES: dict[CurveMeasure, str] = {
+MEASURES: dict[LiveMeasure, str] = {
     "mean_steps": "steps",
     "total_reward": "returns",
     "value": "discounted",
@@ -68,14 +69,19 @@ def episodes_at_changes(moment: Moment) -> list[int]:
     return [int(count) for count in np.append(0, curve.episode)[ended]]
 
 
+def _usual_measure(world: World) -> LiveMeasure:
+    """Steps tell the story only where the goal is the one way out, and the cell is known."""
+    grid = world.grid if world.grid and world.grid.tells_cell else None
+    is_maze = grid and grid.goal.any() and not (grid.ends & ~grid.goal).any()
+    return "mean_steps" if is_maze else "value"
+
+
 class CurvePanel:
     def __init__(self, bench: Workbench) -> None:
         self._bench = bench
         self.score = ScoreLine(bench)
-        self.measure: CurveMeasure = "mean_steps"
-        self.log_x, self.log_y = True, False
-        self.shows_yardsticks = True
         self._world: World | None = None
+        self._usual: LiveMeasure = "value"
         self._measured = LiveYardsticks(bench)
 
     @property
@@ -84,7 +90,8 @@ class CurvePanel:
         return None if isinstance(found, str) else found
 
     def draw(self, view: RunView) -> None:
-        self._follow(world := view.moment.world)
+        if (world := view.moment.world) is not self._world:
+            self._world, self._usual = world, _usual_measure(world)
         # Not while compiling: taking turns with the compiler would delay the first step.
         if not self._bench.session.is_replacing:
             self._measured.want(world)
@@ -95,19 +102,21 @@ class CurvePanel:
             self.score.draw(view)
             self._draw_plot(view.moment)
 
-    def _follow(self, world: World) -> None:
-        if self._world is None or self._world.name != world.name:
-            # Steps tell the story only where the goal is the one way out, and the cell is known.
-            grid = world.grid if world.grid and world.grid.tells_cell else None
-            is_maze = grid and grid.goal.any() and not (grid.ends & ~grid.goal).any()
-            self.measure, self.log_y = ("mean_steps", True) if is_maze else ("value", False)
-        self._world = world
+    @property
+    def measure(self) -> LiveMeasure:
+        return self._bench.curve.measure or self._usual
+
+    @property
+    def log_y(self) -> bool:
+        chosen = self._bench.curve.log_y
+        return self.measure == "mean_steps" if chosen is None else chosen
 
     def _draw_bar(self) -> None:
         imgui.set_next_item_width(px(160))
-        self.measure = widgets.choice(
-            "Measure", self.measure, MEASURES, TITLES, "What the curve shows"
-        )
+        measure = widgets.choice("Measure", self.measure, MEASURES, TITLES, "What the curve shows")
+        if measure != self.measure:
+            self._bench.change_curve(measure=measure, y=None)
+        is_on = {**dict(self._bench.curve), "log_y": self.log_y}
         switches = (
             (
                 "log x",
@@ -115,14 +124,14 @@ class CurvePanel:
                 "A logarithmic axis of episodes, so that the early ones are easy to see",
             ),
             ("log y", "log_y", "A logarithmic vertical axis, where all values are above 0"),
-            ("yardsticks", "shows_yardsticks", self._about_yardsticks()),
+            ("yardsticks", "yardsticks", self._about_yardsticks()),
         )
         width = sum(widgets.button_width(label) + px(2) for label, _, _ in switches)
         self._draw_legend(width)
         widgets.align_right(width)
         for label, name, tip in switches:
-            if widgets.button(label, tip, emphasis="chosen" if getattr(self, name) else "plain"):
-                setattr(self, name, not getattr(self, name))
+            if widgets.button(label, tip, emphasis="chosen" if is_on[name] else "plain"):
+                self._bench.change_curve(**{name: not is_on[name]})
             imgui.same_line(0, px(2))
         imgui.new_line()
 
@@ -152,13 +161,13 @@ class CurvePanel:
             index: thinned(
                 view.moment.curve,
                 MEASURES[self.measure],
-                logarithmic=self.log_x,
+                logarithmic=self._bench.curve.log_x,
                 changes=episodes_at_changes(view.moment),
             )
             for index, view in enumerate(views)
             if len(view.moment.curve.episode)
         }
-        shown = self.yardsticks if self.shows_yardsticks else None
+        shown = self.yardsticks if self._bench.curve.yardsticks else None
         levels = shown.lines(self.measure) if shown else {}
         best = shown.band_to_draw(self.measure) if shown else None
         marked = [*levels.values(), *(best or ())]
@@ -166,7 +175,7 @@ class CurvePanel:
         if not np.isfinite(heights).any():
             heights = np.array([1.0, focused.world.step_limit if self.log_y else 0])
         span = [1, 10, *(line[0][-1] for line in lines.values())]
-        x = Axis(span, margin=0.005, logarithmic=self.log_x, counts=True)
+        x = Axis(span, margin=0.005, logarithmic=self._bench.curve.log_x, counts=True)
         y = Axis(heights, margin=0.07, logarithmic=self.log_y, measure=self.measure)
         with plot("Curve", x, y) as chart:
             if chart is None:

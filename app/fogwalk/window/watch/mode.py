@@ -41,7 +41,6 @@ class WatchMode(Mode):
         self._wanted = [_DEBUGGER, _SETUP]  # where both do not fit, the last wins
         self._shown: list[str] = []
         self._covering = False  # whether a panel may take the whole of a tiny window
-        self._wants_charts: bool | None = None  # None leaves it to the room there is
         self._switches = {
             _SETUP: Command("Setup panel", "sliders", "F2", partial(self._toggle, _SETUP)),
             _CHARTS: Command("Curve panel", "chart-line", "F4", self._toggle_charts),
@@ -120,9 +119,8 @@ class WatchMode(Mode):
     def _draw_middle(self, view: RunView) -> None:
         self._bench.messages.draw_banners(imgui.get_content_region_avail().y * 0.45, "scene".__ne__)
         room = imgui.get_content_region_avail()
-        wanted = (
-            room.y > px(_LOWEST_WITH_CHARTS) if self._wants_charts is None else self._wants_charts
-        )
+        chosen = self._bench.curve.shown
+        wanted = room.y > px(_LOWEST_WITH_CHARTS) if chosen is None else chosen
         charts = min(max(room.y * 0.28, px(160)), px(320), room.y * 0.6) if wanted else 0
         self._shown += [_CHARTS] * wanted
         with widgets.panel("viewport", (0, -round(charts)), padding=(0, 0), scrolls=False):
@@ -155,7 +153,7 @@ class WatchMode(Mode):
             self._prefer(name)
 
     def _toggle_charts(self) -> None:
-        self._wants_charts = _CHARTS not in self._shown
+        self._bench.change_curve(shown=_CHARTS not in self._shown)
 
     def _toggle(self, name: str) -> None:
         self._covering = name not in self._shown

@@ -13,7 +13,6 @@ from fogwalk.learning import AgentSpec, agent_problems, find_agent, list_agents
 from fogwalk.window.legend_form import open_world
 from fogwalk.window.session.restart import open_agent, switch_world
 from fogwalk.window.ui import style, widgets
-from fogwalk.window.ui.file_dialog import FileDialog
 from fogwalk.window.workbench import Workbench
 from fogwalk.world import World, list_worlds, load_world
 from fogwalk.world.formats.endings import FORMATS
@@ -58,8 +57,8 @@ class Pickers:
             imgui.pop_id()
         imgui.separator()
         if widgets.option("From a file…"):
-            dialog = FileDialog("Open a world", list(FORMATS), self._open_chosen_world)
-            self._bench.dialogs.show(dialog)
+            then = self._open_chosen_world
+            self._bench.choose_file("Open a world", list(FORMATS), then, kind="world")
 
     def choose_agent(self, world: World, present: AgentSpec | None) -> AgentSpec | None:
         """Draw the agents, greying out any that cannot run. Returns the one just chosen."""
@@ -80,7 +79,7 @@ class Pickers:
                 "From a Python file…", tip="`fogwalk new agent FILE` writes a starter"
             ):
                 then = partial(open_agent, self._bench)
-                self._bench.dialogs.show(FileDialog("Open an agent", [".py"], then))
+                self._bench.choose_file("Open an agent", [".py"], then, kind="agent")
         return picked
 
     def _open_world(self, path: Path, goal: str | None, preview: World | None) -> None:
