@@ -15,6 +15,7 @@ from fogwalk.engine.replay.moment import Moment, Transition
 from fogwalk.engine.state.faults import AgentFault, agent_errors
 from fogwalk.formatting import counted, figure
 from fogwalk.learning import Step
+from fogwalk.learning.equation import Equation
 
 MOST_CHANGES = 1000
 _CHANGES_IN_TEXT = 8
@@ -55,12 +56,22 @@ class Explanation:
     changes: list[Change]  # largest first, and at most MOST_CHANGES
     change_count: int
     numbers: dict[str, tuple[float, float]]
-    rule: list[str]
+    working: list[str | Equation]  # what the agent's `explain` gave
     estimated_from: int = 0  # the times that `act` was asked for the probabilities; 0 if exact
     history: str | None = None  # what it chose by, if the run has a `memory`
     belief: BeliefUpdate | None = None  # if the agent has one of its own
     view: list[list[int]] | None = None  # `seen.view`, if the world has sight
     errors_of_sight: Sequence[str] = ()
+
+    @property
+    def rule(self) -> list[str]:
+        """The working as lines of text, with this step's numbers."""
+        return [worked_line(line) for line in self.working]
+
+    @property
+    def equations(self) -> list[Equation]:
+        """Those lines of the working that are also known in symbols."""
+        return [line for line in self.working if isinstance(line, Equation)]
 
     def as_json(self) -> dict[str, Any]:
         options = [option._asdict() for option in self.options]
@@ -69,7 +80,9 @@ class Explanation:
             **self.belief._asdict(),
             "states": [state._asdict() for state in self.belief.states],
         }
-        return {**asdict(self), "options": options, "changes": changes, "belief": belief}
+        plain = {name: value for name, value in asdict(self).items() if name != "working"}
+        rule = {"rule": self.rule, "equations": [each.as_json() for each in self.equations]}
+        return {**plain, **rule, "options": options, "changes": changes, "belief": belief}
 
     def headline(self) -> str:
         seen = "" if self.observation == self.state else f" (saw {self.observation})"
@@ -97,7 +110,7 @@ class Explanation:
         lines.append(f"options: {', '.join(options)}")
         if self.estimated_from:
             lines.append(f"probabilities estimated by asking `act` {self.estimated_from:,} times")
-        lines += self.rule
+        lines += self._working_lines()
         lines += _belief_lines(self.belief) if self.belief else []
         lines += [
             f"{change.label}: {figure(change.before)} to {figure(change.after)}"
@@ -106,6 +119,23 @@ class Explanation:
         if self.change_count > _CHANGES_IN_TEXT:
             lines.append(f"and {self.change_count - _CHANGES_IN_TEXT:,} smaller changes")
         return "\n  ".join([self.headline(), *lines])
+
+    def _working_lines(self) -> list[str]:
+        """An equation that is used several times is given in symbols only once."""
+        lines, given = [], set()
+        for line, numbers in zip(self.working, self.rule, strict=True):
+            if not isinstance(line, Equation) or line.symbols in given:
+                lines.append(numbers)
+                continue
+            given.add(line.symbols)
+            key = "; ".join(f"{term.symbol}: {term.name}" for term in line.key())
+            lines += [line.symbols, numbers, *([f"  where {key}"] if key else [])]
+        return lines
+
+
+def worked_line(line: str | Equation) -> str:
+    """In numbers, with brackets round a negative one that follows a sign."""
+    return _NEGATIVE_TERM.sub(r"(\g<0>)", str(line))
 
 
 def _belief_lines(update: BeliefUpdate) -> list[str]:
@@ -178,7 +208,7 @@ def explain(
         change_count=change_count,
         numbers={name: (before.numbers.get(name, new), new) for name, new in after.numbers.items()},
         belief=belief_update(before, after, move),
-        rule=faults + _rule(before, after, step),
+        working=[*faults, *_working(before, after, step)],
         estimated_from=asked,
         view=step.seen.view.tolist() if grid and grid.has_sight else None,
         errors_of_sight=errors_of_sight(after, move.state, step.seen),
@@ -192,14 +222,14 @@ def _ending(move: Transition) -> Literal["goal", "ended", "timeout"] | None:
     return "timeout" if move.truncated else None
 
 
-def _rule(before: Moment, after: Moment, step: Step) -> list[str]:
+def _working(before: Moment, after: Moment, step: Step) -> list[str | Equation]:
     if has_outgrown_explain(after.learner):
         return []
     try:
         with agent_errors(after.agent):
             lines: Any = after.learner.explain(step, before.learner)
-            lines = [lines] if isinstance(lines, str) else lines
-            return [_NEGATIVE_TERM.sub(r"(\g<0>)", str(line)) for line in lines]
+            lines = [lines] if isinstance(lines, str | Equation) else lines
+            return [line if isinstance(line, Equation) else str(line) for line in lines]
     except AgentFault as fault:
         return [f"The agent's `explain` failed. {fault}"]
 

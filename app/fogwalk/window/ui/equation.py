@@ -1,0 +1,143 @@
+"""An equation at any size: its symbols above its numbers, and each term named in its colour."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from imgui_bundle import imgui
+
+from fogwalk.learning.equation import Equation, Term
+from fogwalk.scene.draw.theme import Colour
+from fogwalk.window.ui import style, widgets
+
+_NAME_SHARE = 0.62  # of the equation's size
+_LINE_SPACING = 1.3
+
+
+class _Word(NamedTuple):
+    text: str
+    term: Term | None
+    size: float
+    x: float = 0
+    y: float = 0
+    is_number: bool = False
+
+    @property
+    def width(self) -> float:
+        with style.font(size=self.size):
+            return imgui.calc_text_size(self.text).x
+
+    @property
+    def height(self) -> float:
+        return self.size * style.scale * _LINE_SPACING
+
+
+def draw_equation(
+    equation: Equation, size: float = style.BODY, *, centred: bool = False, links: bool = False
+) -> Term | None:
+    """At the cursor, in the room that is left. With `links`, returns the term that was clicked."""
+    room, origin = imgui.get_content_region_avail().x, imgui.get_cursor_screen_pos()
+    words = _in_columns(equation, size, room) or _in_lines(equation, size, room)
+    width, height = _extent(words)
+    origin.x += max(0.0, room - width) / 2 * centred
+    draw, clicked = imgui.get_window_draw_list(), None
+    for word in words:
+        low = imgui.ImVec2(round(origin.x + word.x), round(origin.y + word.y))
+        colour = style.packed(_colour(equation, word))
+        with style.font(size=word.size):
+            draw.add_text(low, colour, word.text)
+            high = low + imgui.calc_text_size(word.text)
+        if not (links and word.is_number and word.term and word.term.entry):
+            continue
+        draw.add_line((low.x, high.y), high, colour)
+        if imgui.is_window_hovered() and imgui.is_mouse_hovering_rect(low, high):
+            imgui.set_mouse_cursor(imgui.MouseCursor_.hand)
+            widgets.show_tooltip("Go to the step that wrote this value")
+            clicked = word.term if imgui.is_mouse_released(0) else None
+    imgui.dummy((room, height))
+    return clicked
+
+
+def equation_height(equation: Equation, size: float, width: float) -> float:
+    return _extent(_in_columns(equation, size, width) or _in_lines(equation, size, width))[1]
+
+
+def largest_size(equation: Equation, width: float, height: float, most: float = 44) -> float:
+    """The size at which it best fills a box. Columns are preferred while they can be read."""
+    sizes = range(int(most), int(style.SMALL) - 1, -2)
+    for size in sizes:
+        if (words := _in_columns(equation, size, width)) and _extent(words)[1] <= height:
+            return size
+    fitting = (size for size in sizes if equation_height(equation, size, width) <= height)
+    return next(fitting, style.SMALL)
+
+
+def _extent(words: Sequence[_Word]) -> tuple[float, float]:
+    return max(word.x + word.width for word in words), max(word.y + word.height for word in words)
+
+
+def _name_size(size: float) -> float:
+    return max(round(size * _NAME_SHARE), min(size, style.SMALL) - 1)
+
+
+def _in_columns(equation: Equation, size: float, room: float) -> list[_Word]:
+    """Each number under its symbol, and its name under that. Nothing, if that is too wide."""
+    words, x = [], 0.0
+    for piece in equation.pieces:
+        is_subject = piece is equation.pieces[0] and equation.result is not None
+        name = piece.term.name if piece.term and not is_subject else ""
+        column = [
+            _Word(widgets.printable(piece.symbols), piece.term, size),
+            _Word(widgets.printable(piece.numbers), piece.term, size, is_number=True),
+            _Word(widgets.printable(name), piece.term, _name_size(size)),
+        ]
+        width, y = max(word.width for word in column), 0.0
+        for word in column:
+            words.append(word._replace(x=x + (width - word.width) / 2, y=y))
+            y += word.height
+        if (x := x + width) > room:
+            return []
+    return [word for word in words if word.text]
+
+
+def _in_lines(equation: Equation, size: float, room: float) -> list[_Word]:
+    """The symbols, then the numbers, then a key to the terms, each wrapped to fit."""
+    pieces, small = equation.pieces, _name_size(size)
+    paragraphs = [
+        _split((_Word(one.symbols, one.term, size) for one in pieces), room),
+        _split((_Word(one.numbers, one.term, size, is_number=True) for one in pieces), room),
+        ([_Word(f"{one.symbol}: {one.name}    ", one, small)] for one in equation.key()),
+    ]
+    words, y = [], 0.0
+    for paragraph in paragraphs:
+        x = height = 0.0
+        for group in paragraph:
+            last = group[-1]._replace(text=group[-1].text.rstrip())
+            if x and x + sum(word.width for word in (*group[:-1], last)) > room:
+                x, y = 0.0, y + height
+            for word in group:
+                words.append(word._replace(text=widgets.printable(word.text), x=x, y=y))
+                x, height = x + words[-1].width, word.height
+        y += height * 1.25
+    return words
+
+
+def _split(words: Iterable[_Word], room: float) -> Iterator[list[_Word]]:
+    """Groups that stay on one line. A line breaks before a sign, and in a term only if it must."""
+    group: list[_Word] = []
+    for word in words:
+        is_whole = word.term and word.width <= room / 2
+        for part in [word.text] if is_whole else re.split(r"(?<= )(?=[←=+−×/] )", word.text):
+            if group and re.match(r"[←=+−×/] ", part):
+                yield group
+                group = []
+            group += [word._replace(text=part)] if part else []
+    yield group
+
+
+def _colour(equation: Equation, word: _Word) -> Colour:
+    theme = style.theme
+    if word.term is None or word.term is equation.left:
+        return theme.text
+    colour = theme.series[equation.terms.index(word.term) % len(theme.series)]
+    return colour.mix(theme.text, 0.15 if theme.is_dark else 0.3)  # as text, it needs more contrast
