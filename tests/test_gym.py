@@ -94,3 +94,26 @@ def test_the_world_and_its_table_follow_a_change(write):
     assert (env.world.model.state_names[info["state"]], len(env.P)) == ("2,0", 5)
     env.reset(seed=0)
     assert len(env.P) == 4
+
+
+def test_the_step_limit_is_in_the_spec():
+    assert gymnasium.make("fogwalk.gym:fogwalk/tiger-v0").spec.max_episode_steps == 100
+    assert gymnasium.spec("fogwalk/tiger-v0").max_episode_steps == 100
+    longer = gymnasium.make("fogwalk/world-v0", world="tiger", step_limit=300)
+    assert longer.spec.max_episode_steps == 300
+    with pytest.raises(fw.FogwalkError, match="world-v0"):
+        gymnasium.make("fogwalk/tiger-v0", step_limit=300)
+
+
+def test_a_replaced_generator_is_used_from_a_reset_and_in_mid_episode():
+    def heard(seed, resets):
+        env = gymnasium.make("fogwalk.gym:fogwalk/tiger-v0")
+        env.reset(seed=0)
+        env.np_random = np.random.default_rng(seed)
+        if resets:
+            env.reset()
+        listen = env.unwrapped.world.model.action_names.index("listen")
+        return [env.step(listen)[0] for _ in range(90)]
+
+    for resets in (True, False):
+        assert heard(1, resets) == heard(1, resets) != heard(2, resets)

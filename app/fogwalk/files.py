@@ -39,14 +39,34 @@ def replacing(path: Path, approve: Callable[[Path], None] | None = None) -> Iter
             approve(draft)
         if target.exists():
             shutil.copymode(target, draft)
-        draft.replace(target)
+        with _unless_held_open(path):
+            draft.replace(target)
 
 
 def check_writable(path: Path, try_writing: Callable[[BinaryIO], None] | None = None) -> None:
     """Find out before long work that its result could not be written."""
-    with _draft_of(path) as (file, _):
+    with _draft_of(path) as (file, target):
+        with _unless_held_open(path), suppress(FileNotFoundError):
+            target.open("r+b").close()
         if try_writing:
             try_writing(file)
+
+
+def move_aside(path: Path, to: Path) -> None:
+    with _unless_held_open(path):
+        path.rename(to)
+
+
+@contextmanager
+def _unless_held_open(path: Path) -> Iterator[None]:
+    """Windows refuses to change a file that is open, with the error that it has for permissions."""
+    try:
+        yield
+    except PermissionError as error:
+        raise FogwalkError(
+            f"Cannot replace {path}: another program, such as Excel, seems to have it open. "
+            "Close it there, and try again."
+        ) from error
 
 
 def free_name(path: Path) -> Path:

@@ -1,6 +1,7 @@
 """Numbers and names as people read them. JSON and CSV files keep full precision instead."""
 
 import os
+import re
 import shlex
 from collections.abc import Sequence
 from decimal import ROUND_HALF_UP, Context, Decimal
@@ -58,6 +59,12 @@ def spreadsheet_text(text: str) -> str:
 
 def command_text(words: Sequence[str]) -> str:
     """A command that the user can paste into this system's shell."""
-    from subprocess import list2cmdline  # slow to import, and seldom needed
+    return " ".join(map(quoted_for_windows if os.name == "nt" else shlex.quote, words))
 
-    return list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+def quoted_for_windows(word: str) -> str:
+    """For PowerShell. The Command Prompt reads it alike, unless it has a `$` or a `%NAME%`."""
+    if re.fullmatch(r"[\w./\\:+-]+", word):
+        return word
+    word = re.sub(r'(\\+)("|$)', r"\1\1\2", word)  # or the backslash would escape the quote
+    return '"' + re.sub("([`$“”„])", r"`\1", word.replace('"', '""')) + '"'

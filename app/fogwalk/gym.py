@@ -5,6 +5,7 @@ gymnasium.make("fogwalk.gym:fogwalk/world-v0", world="my-shop.toml", goal="fish"
 """
 
 import re
+from dataclasses import replace
 from inspect import signature
 from itertools import pairwise
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import gymnasium
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 from numpy.typing import NDArray
 
 from fogwalk.arguments import is_whole, refuse, shown
@@ -20,6 +22,7 @@ from fogwalk.engine.external_env import SteppedEnv
 from fogwalk.errors import FogwalkError, suggest
 from fogwalk.learning import FLOOR, UNSEEN
 from fogwalk.world import Model, World, list_worlds, load_world
+from fogwalk.world.load import is_bundled
 
 if TYPE_CHECKING:
     from fogwalk.scene.scene import Scene
@@ -62,6 +65,8 @@ class WorldEnv(gymnasium.Env[Any, int]):
         self.action_space: Any = gymnasium.spaces.Discrete(self.world.model.actions)
         self._scene: Scene | None = None
         self._is_over = True
+        self._spec: EnvSpec | None = None
+        self._seeded_from: np.random.Generator | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         # Both are only caches, and surfaces cannot be copied.
@@ -71,6 +76,15 @@ class WorldEnv(gymnasium.Env[Any, int]):
     def world(self) -> World:
         """As it is now, if it has `[[changes]]`."""
         return self._env.world if self._env else self._first_world
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        """It gives the world's step limit, which an id that takes any world cannot register."""
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        self._spec = spec and replace(spec, max_episode_steps=_longest_episode(self._first_world))
 
     @property
     def P(self) -> Table:
@@ -86,12 +100,12 @@ class WorldEnv(gymnasium.Env[Any, int]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        """A seed also scatters the noise symbols afresh."""
+        """A seed, or a new `np_random`, also scatters the noise symbols afresh."""
         if seed is not None and not (is_whole(seed) and seed >= 0):
             refuse("seed", "a whole number, 0 or more", seed)
         super().reset(seed=seed if seed is None else int(seed))
-        if seed is not None or self._env is None:
-            self._env = SteppedEnv(self._first_world, int(self.np_random.integers(2**62)))
+        if self._env is None or self.np_random is not self._seeded_from:
+            self._env = SteppedEnv(self._first_world, self._draw_seed())
         self._env.begin_episode()
         self._is_over = False
         return self._sensed(self._env)
@@ -101,6 +115,8 @@ class WorldEnv(gymnasium.Env[Any, int]):
             raise gymnasium.error.ResetNeeded("No episode is under way. Call `reset` first.")
         if np.ndim(action) or action not in range(self.world.model.actions):
             raise FogwalkError(f"There is no action {shown(action)} in {self.world.name}.")
+        if self.np_random is not self._seeded_from:
+            self._env.reseed(self._draw_seed())
         reward, terminated, truncated = self._env.step(int(action))
         self._is_over = terminated or truncated
         observation, info = self._sensed(self._env)
@@ -124,6 +140,10 @@ class WorldEnv(gymnasium.Env[Any, int]):
         scene.draw(surface, moment, look)
         return np.ascontiguousarray(pygame.surfarray.array3d(surface).swapaxes(0, 1), np.uint8)
 
+    def _draw_seed(self) -> int:
+        self._seeded_from = self.np_random
+        return int(self.np_random.integers(2**62))
+
     def _sensed(self, env: SteppedEnv) -> tuple[Any, dict[str, Any]]:
         (state, seen), symbols = env.state_and_percept(), env.world.symbols
         info: dict[str, Any] = {"state": state}
@@ -140,12 +160,20 @@ def _table_of(model: Model) -> Table:
     return {s: {a: next(rows) for a in range(model.actions)} for s in range(model.states)}
 
 
+def _stages(world: World) -> list[World]:
+    return [world, *(later for _, later in world.changes)]
+
+
+def _longest_episode(world: World) -> int:
+    return max(each.step_limit for each in _stages(world))
+
+
 def _space(world: World, observe: str) -> gymnasium.Space[Any]:
     if not isinstance(observe, str) or observe not in ("number", "view"):
         refuse("observe", "'number' or 'view'", observe)
     if observe == "number":
         return gymnasium.spaces.Discrete(world.model.observations)
-    stages = [world, *(later for _, later in world.changes)]
+    stages = _stages(world)
     sides = {each.grid.sight.side if each.grid and each.grid.has_sight else 0 for each in stages}
     if 0 in sides:
         raise FogwalkError(
@@ -159,12 +187,30 @@ def _space(world: World, observe: str) -> gymnasium.Space[Any]:
     return gymnasium.spaces.Box(UNSEEN, highest, (max(sides),) * 2, np.int64)
 
 
+class BundledEnv(WorldEnv):
+    """Gymnasium cuts its episodes at the registered limit, so that limit cannot be raised."""
+
+    def __init__(self, world: str, **options: Any) -> None:
+        super().__init__(world, **options)
+        if _longest_episode(self.world) > _longest_episode(load_world(world)):
+            raise FogwalkError(
+                f"The id of {world} has a lower step limit than that. "
+                f"Use gymnasium.make('fogwalk.gym:fogwalk/world-v0', world='{world}', …)."
+            )
+
+
 def _register() -> None:
-    entry_point = f"{__name__}:WorldEnv"
-    gymnasium.register("fogwalk/world-v0", entry_point)
-    for name in list_worlds():
+    gymnasium.register("fogwalk/world-v0", f"{__name__}:WorldEnv")
+    for name, path in list_worlds().items():
         if re.fullmatch(r"[\w.-]+", name) and name != "world":  # all that an id may hold
-            gymnasium.register(f"fogwalk/{name}-v0", entry_point, kwargs={"world": name})
+            # A user's own world is not read yet, since it may be large or have a mistake.
+            limit = _longest_episode(load_world(name)) if is_bundled(path) else None
+            gymnasium.register(
+                f"fogwalk/{name}-v0",
+                f"{__name__}:{'BundledEnv' if limit else 'WorldEnv'}",
+                max_episode_steps=limit,
+                kwargs={"world": name},
+            )
 
 
 _register()

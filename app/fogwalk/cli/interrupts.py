@@ -1,12 +1,13 @@
 """Long work on another thread, so that Ctrl-C is heard even inside compiled code."""
 
-import signal
 import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import ExitStack
 from typing import TypeVar
+
+from fogwalk.hang_up import on_hang_up
 
 Result = TypeVar("Result")
 _GRACE_SECONDS = 3
@@ -43,13 +44,12 @@ def wait_for(
         except BaseException as error:
             outcome.set_exception(error)
 
-    if threading.current_thread() is threading.main_thread():
-        for name in ("SIGTERM", "SIGHUP"):  # a job scheduler's Ctrl-C, and a closed terminal
-            if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
-                signal.signal(getattr(signal, name), signal.default_int_handler)
+    def interrupt() -> None:
+        raise KeyboardInterrupt
+
     threading.Thread(target=carry_out, daemon=True).start()
     try:
-        with ExitStack() as stack:
+        with on_hang_up(interrupt), ExitStack() as stack:
             show = None
             while not wait([outcome], _QUIET_SECONDS if show is None else 0.1).done:
                 if status and sys.stderr.isatty():

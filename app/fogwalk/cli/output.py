@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Annotated, Any
 
 from typer import Option
@@ -45,4 +46,5 @@ def plain(value: Any) -> str:
 
 def tell(notices: Iterable[str]) -> None:
     for notice in notices:
-        print(notice, file=sys.stderr)
+        with suppress(OSError):  # the terminal has closed, and a run may be waiting to be saved
+            print(notice, file=sys.stderr)

@@ -59,6 +59,7 @@ def train(
     from fogwalk import paths
     from fogwalk.cli import save_run
     from fogwalk.cli.interrupts import Interrupted, wait_for
+    from fogwalk.hang_up import on_hang_up
     from fogwalk.overwrite_guard import check_not_input
 
     if (steps is None) == (episodes is None):
@@ -90,33 +91,36 @@ def train(
         share = (count() - began[0]) / (steps or episodes or 1) if began else None
         return f"{run.steps:,} steps, {run.episodes:,} episodes", share
 
-    try:
-        wait_for(work, status)
-    except Interrupted as interruption:
-        if run.steps > first_step:
-            if not interruption.is_at_rest:
-                tell([f"{run.agent.name} is stuck, probably in a loop, near step {run.steps:,}."])
-                run = run.rescued()
-            name = time.strftime(f"{run.agent.name}-interrupted-%Y%m%d-%H%M%S.fogwalk")
-            save = save_run.save_unfinished(run, save or paths.user("saves") / name)
-            tell([f"Stopped at step {run.steps:,}, and saved to {save}"])
-        raise Exit(_INTERRUPTED) from None
-    except FogwalkError as failure:
-        if save and run.steps > first_step:
-            try:
-                save = save_run.save_unfinished(run, save)
-            except FogwalkError as error:
-                raise FogwalkError(f"{failure}\n{error}") from None
-            tell([f"Saved the run to {save}, as it was just before the failure."])
-        raise
-    report_notices(run)
-    counts = {"steps": run.steps, "episodes": run.episodes, "goals": run.goals}
-    names = {"world": run.world.name, "agent": run.agent.name, "seed": run.seed}
-    try:
-        if save:
-            save_run.save_finished(run, save, force)
-    finally:
-        print_result(names | counts | {"digest": run.digest()}, as_json)
+    with on_hang_up(lambda: None):  # only training is interrupted, never saving
+        try:
+            wait_for(work, status)
+        except Interrupted as interruption:
+            if run.steps > first_step:
+                if not interruption.is_at_rest:
+                    tell(
+                        [f"{run.agent.name} is stuck, probably in a loop, near step {run.steps:,}."]
+                    )
+                    run = run.rescued()
+                name = time.strftime(f"{run.agent.name}-interrupted-%Y%m%d-%H%M%S.fogwalk")
+                save = save_run.save_unfinished(run, save or paths.user("saves") / name)
+                tell([f"Stopped at step {run.steps:,}, and saved to {save}"])
+            raise Exit(_INTERRUPTED) from None
+        except FogwalkError as failure:
+            if save and run.steps > first_step:
+                try:
+                    save = save_run.save_unfinished(run, save)
+                except FogwalkError as error:
+                    raise FogwalkError(f"{failure}\n{error}") from None
+                tell([f"Saved the run to {save}, as it was just before the failure."])
+            raise
+        report_notices(run)
+        counts = {"steps": run.steps, "episodes": run.episodes, "goals": run.goals}
+        names = {"world": run.world.name, "agent": run.agent.name, "seed": run.seed}
+        try:
+            if save:
+                save_run.save_finished(run, save, force)
+        finally:
+            print_result(names | counts | {"digest": run.digest()}, as_json)
 
 
 @with_options

@@ -10,6 +10,7 @@ from fogwalk.engine.replay.replayer import begin
 from fogwalk.engine.run_spec import RunSpec
 from fogwalk.engine.simulator import Simulator, Snapshot
 from fogwalk.engine.state.env_state import glance_at
+from fogwalk.engine.state.layout import write_number
 from fogwalk.engine.step.loop import NEVER, StepOptions
 from fogwalk.engine.transfer.world_change import place_in
 from fogwalk.learning import Agent, AgentSpec, Percept, Rng
@@ -60,6 +61,11 @@ class SteppedEnv:
         self._simulator.begin_episode()
         if self._simulator.steps == self._next_change:
             self._change()
+
+    def reseed(self, seed: int) -> None:
+        """Go on from here with other random numbers."""
+        stream = self._simulator.layout.numbers["env.rng.state"]
+        write_number(self._simulator.memory, stream, Rng(seed).state)
 
     def step(self, action: int) -> tuple[float, bool, bool]:
         """The reward, and whether the episode terminated or was truncated."""

@@ -1,17 +1,17 @@
 """The main loop, which draws only when something has changed."""
 
-import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 import pygame
 from imgui_bundle import imgui
 
+from fogwalk.hang_up import on_hang_up
 from fogwalk.scene.draw.theme import load_theme
 from fogwalk.window.platform.display import SMALLEST, Display
 from fogwalk.window.storage.settings import Settings
@@ -50,19 +50,9 @@ def run_window(make_run: "Callable[[], Run] | None") -> None:
         style.destroy_context()
 
 
-@contextmanager
-def _closing_on_signals(app: "App") -> Iterator[None]:
+def _closing_on_signals(app: "App") -> AbstractContextManager[None]:
     """After a logout or a hang-up nobody is there to answer a question, so keep all and close."""
-    earlier = {}
-    if threading.current_thread() is threading.main_thread():
-        for number in (signal.SIGTERM, getattr(signal, "SIGHUP", None)):
-            if number and signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
-                earlier[number] = signal.signal(number, lambda *_: setattr(app, "is_closing", True))
-    try:
-        yield
-    finally:
-        for number, handler in earlier.items():
-            signal.signal(number, handler)
+    return on_hang_up(lambda: setattr(app, "is_closing", True))
 
 
 def _splash_while_importing(display: Display) -> bool:

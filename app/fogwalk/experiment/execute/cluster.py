@@ -3,11 +3,16 @@
 joblib's own Dask backend never reports a task whose worker died, and would wait for it for ever.
 """
 
+import io
+import pickle
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
 from itertools import islice
+from pathlib import Path, PurePath
 from typing import Any, TypeVar
+
+import cloudpickle
 
 from fogwalk.errors import FogwalkError
 
@@ -35,7 +40,7 @@ def answers_from(
         while True:
             # Enough in hand for a cluster that adapts to its load to grow.
             more = islice(batches, max(0, 64 + 4 * threads - len(pending)))
-            pending |= {executor.submit(_call_all, batch) for batch in more}
+            pending |= {executor.submit(_call_all, _packed(batch)) for batch in more}
             if not pending:
                 break
             done, pending = wait(pending, _WATCH_SECONDS, FIRST_COMPLETED)
@@ -63,12 +68,12 @@ def answer_alone(backend: Any, call: Callable[[], Answer], check: Callable[[], N
 
     worker = next(iter(_workers(backend, check)))
     executor = backend.client.get_executor(pure=False, workers=[worker])
-    future: Future[Answer] = executor.submit(call)
+    future: Future[list[Answer]] = executor.submit(_call_all, _packed([call]))
     try:
         while not wait([future], _WATCH_SECONDS).done:
             if worker not in _workers(backend, check):
                 raise BrokenExecutor
-        return future.result()
+        return future.result()[0]
     except KilledWorker as error:
         raise BrokenExecutor from error
     except CancelledError as error:
@@ -77,8 +82,27 @@ def answer_alone(backend: Any, call: Callable[[], Answer], check: Callable[[], N
         executor.shutdown(wait=False)
 
 
-def _call_all(calls: Sequence[Callable[[], Answer]]) -> list[Answer]:
-    return [call() for call in calls]
+class _ForAnySystem(cloudpickle.Pickler):  # type: ignore[misc]
+    """Linux cannot unpickle a `Path` that Windows made, so paths travel as text."""
+
+    def reducer_override(self, item: object) -> Any:
+        if isinstance(item, PurePath):
+            return _path_here, (item.as_posix(),)
+        return super().reducer_override(item)
+
+
+def _path_here(text: str) -> Path:
+    return Path(text)
+
+
+def _packed(calls: Sequence[Callable[[], Any]]) -> bytes:
+    """They are unpacked inside the task, where Dask reports a failure instead of waiting."""
+    _ForAnySystem(file := io.BytesIO()).dump(calls)
+    return file.getvalue()
+
+
+def _call_all(packed: bytes) -> list[Any]:
+    return [call() for call in pickle.loads(packed)]
 
 
 def _workers(backend: Any, check: Callable[[], None]) -> dict[str, int]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fogwalk.errors import FogwalkError
 from fogwalk.experiment.plan.model import Plan
-from fogwalk.files import check_writable, free_name, replacing
+from fogwalk.files import check_writable, free_name, move_aside, replacing
 from fogwalk.overwrite_guard import digest_of
 
 TABLES = """
@@ -93,7 +93,7 @@ class OutputFolder:
                     self._set_aside(path)
             except OSError as error:
                 cause = f"Cannot remove {path}, which is out of date: {error.strerror}"
-                raise FogwalkError(f"{cause}. Move it yourself.") from error
+                raise FogwalkError(f"{cause}. Close it, or move it yourself.") from error
         self._database.executemany("DELETE FROM written WHERE file = ?", zip(stale))
         self._database.executemany("DELETE FROM digests WHERE file = ?", zip(stale))
 
@@ -114,7 +114,7 @@ class OutputFolder:
     def _set_aside(self, path: Path) -> None:
         self._kept = self._kept or free_name(self.path / "kept")
         self._kept.mkdir(exist_ok=True)
-        path.rename(self._kept / path.name)
+        move_aside(path, self._kept / path.name)
         self._moved.append(path.name)
 
     def _written(self) -> set[str]:
