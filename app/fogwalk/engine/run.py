@@ -244,6 +244,8 @@ class Run:
         steps: int | None = None,
         episodes: int | None = None,
         progress: Progress | None = None,
+        *,
+        watch: Watch | None = None,
     ) -> None:
         """This many more steps or episodes; given both, whichever comes first."""
         if steps is None and episodes is None:
@@ -252,7 +254,10 @@ class Run:
         episode = NEVER if episodes is None else self.episodes + whole_number("episodes", episodes)
         if step > self.steps and episode > self.episodes:
             self.prepare()
-            self._replayer.go(step, episode, progress)
+            if watch:
+                self._replayer.play(step, episode, watch, progress)
+            else:
+                self._replayer.go(step, episode, progress)
 
     def seek(self, step: int, progress: Progress | None = None) -> None:
         """Go to any step, past or future."""

@@ -30,12 +30,17 @@ class BeliefUpdate(NamedTuple):
     evidence: float | None  # the probability of the observation, by which the products are divided
 
 
+def is_written_for_its_act(agent: Agent, method: str) -> bool:
+    """Not if the agent has no such method, or has it from a parent with another `act`."""
+    nearest = next(cls for cls in type(agent).__mro__ if {"act", method} & vars(cls).keys())
+    return method in vars(nearest) and nearest is not Agent
+
+
 def own_numbers(before: Moment, method: str, seen: Percept, faults: list[str]) -> Floats | None:
     """What `action_values` or `action_probabilities` gives. A mistake is added to `faults`."""
     agent = before.learner
-    nearest = next(cls for cls in type(agent).__mro__ if {"act", method} & vars(cls).keys())
-    if method not in vars(nearest) or nearest is Agent:
-        return None  # there is none, or it was written for a parent's `act`
+    if not is_written_for_its_act(agent, method):
+        return None
     shared = agent.task, *before.program.layout.constants.values()
     try:
         with agent_errors(before.agent), np.errstate(all="ignore"):

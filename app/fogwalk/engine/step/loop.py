@@ -38,7 +38,7 @@ def take_steps(
     if options.begins:
         begin_episode(state, world, sightings, world.starts.draw(0, rng))
     step_limit = options.horizon if options.horizon else world.step_limit
-    watching = watch.arm(memory)
+    watching = watch.arm(env, options.steered != UNSTEERED, memory)
     here, row = index(env.state), index(env.row())
     while env.steps < options.until_step and env.episodes < options.until_episode:
         seen = sightings.percept(here, row, env.observation, env.glance())
@@ -80,7 +80,7 @@ def take_steps(
                 return
             begin_episode(state, world, sightings, world.starts.draw(0, rng))
             here, row = index(env.state), index(env.row())
-        if watching and watch.stops_at(step, origin, there, observation, env, memory):
+        if watching and watch.stops_at(step, origin, outcome, there, observation, env, memory):
             return
 
 
