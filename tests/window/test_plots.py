@@ -149,6 +149,7 @@ def test_a_diverging_agent_can_be_looked_at_in_every_way(open_app, write, span):
     assert "History" in window.items
     for tab in ("Why", "Tables", "Log"):
         window.click(tab)
+    window.click("Parameters")
     window.fill("huge", "-2e307")
     window.fill("many", str(10**30 + 1))
     wanted = {"huge": -2e307, "tiny": TINY, "many": 10**30 + 1}

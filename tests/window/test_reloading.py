@@ -191,6 +191,7 @@ def test_an_edit_that_changes_the_actions_starts_afresh_and_says_so(open_app, ro
 
 def test_a_slider_changes_the_world_of_both_runs_and_outlives_an_edit(open_app, room):
     window = open_app(room, steps=100, size=(1600, 1200))
+    window.click("Rules of the world")
     window.click("world slip")
     slip = window.moment.world.source.slip
     assert 0.4 < slip < 0.6 and window.moment.steps == 100

@@ -55,6 +55,7 @@ def test_an_exact_score_follows_the_step_on_show(open_app):
         value = figure(twin.score(horizon=twin.world.step_limit).value)
         words = f"Score at step {step:,} (exact): discounted return {value},"
         window.wait_for(lambda words=words: window.shows(words))
+    window.click("Parameters")
     window.click("epsilon", across=0.99)
     window.wait_for(lambda: window.shows("Score at step 300") and not window.shows(words))
 

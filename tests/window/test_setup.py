@@ -4,6 +4,7 @@ import numpy as np
 
 from fogwalk import Run
 from fogwalk.errors import FogwalkError
+from fogwalk.learning import find_agent
 from fogwalk.window.gallery.presets import ready_scenes
 
 
@@ -50,7 +51,7 @@ def test_an_agent_that_cannot_run_is_greyed_out_or_replaced(open_app):
     window.press("escape")
     window.choose("Agent", "onps")
     window.choose("World", "Cliff walking")
-    assert window.shows("onps cannot run here")
+    assert window.shows(f"{find_agent('onps').title} cannot run here")
     assert (window.moment.world.name, window.moment.agent.name) == ("Cliff walking", "q-learning")
 
 
@@ -98,6 +99,8 @@ def test_steering_replaces_the_future_and_undo_brings_it_back(open_app):
 
 def test_a_parameter_changes_as_an_intervention_or_restarts(open_app):
     window = open_app("maze", steps=100)
+    assert "epsilon" not in window.items
+    window.click("Parameters")
     window.click("epsilon", across=0.99)
     assert (window.moment.params["epsilon"], window.moment.steps) == (1, 100)
     window.click("alpha", across=0.01)
@@ -131,7 +134,7 @@ def test_compared_runs_keep_step_and_match_runs_made_alone(open_app):
 def test_the_window_learns_a_source_run_as_experiments_do(open_app):
     window = open_app("store-a", "q-learning")
     window.fill("Seed", "7")
-    window.choose("Transfer to…", "Store B, with symbol-transfer")
+    window.choose("Transfer to…", "Store B, symbol-transfer")
     source = Run("store-a", "symbol-importance", seed=1_000_007)
     source.advance(episodes=2000)
     spec = window.session.view.spec
@@ -140,12 +143,12 @@ def test_the_window_learns_a_source_run_as_experiments_do(open_app):
 
 def test_transfer_takes_two_clicks_and_needs_a_source_that_reached_its_goal(open_app):
     window = open_app("store-a", "symbol-importance", steps=10)
-    window.choose("Transfer to…", "Store B, with symbol-transfer")
+    window.choose("Transfer to…", "Store B, symbol-transfer")
     assert window.shows("has not reached its goal")
     assert window.moment.world.name == "Store A"
     window.fill("Episodes", "500")
     handover = window.ask(Run.handover)
-    window.choose("Transfer to…", "Store B, with symbol-transfer")
+    window.choose("Transfer to…", "Store B, symbol-transfer")
     assert (window.moment.world.name, window.session.view.spec.handover) == ("Store B", handover)
     window.press("n")
     assert window.session.view.spec.handover == handover
@@ -156,7 +159,7 @@ def test_a_transfer_can_be_shown_beside_a_run_without_it(open_app):
     window.fill("Episodes", "500")
     handover = window.ask(Run.handover)
     window.choose("Transfer to…", "Also show a run without transfer")
-    window.click("Store B, with symbol-transfer")
+    window.click("Store B, symbol-transfer")
     assert [view.spec.handover for view in window.session.views] == [handover, None]
 
 

@@ -14,6 +14,7 @@ from fogwalk.learning import AgentSpec
 from fogwalk.scene.overlay.places import Place, appearance, place_at, place_of
 from fogwalk.scene.overlay.registry import chosen_overlays, default_overlays, own_overlays
 from fogwalk.scene.overlay.values import tells_state
+from fogwalk.window.lessons.open_lesson import OpenLesson
 from fogwalk.window.platform import clock
 from fogwalk.window.platform.display import Screen
 from fogwalk.window.session.driver import FULL_SPEED, Occasion
@@ -49,6 +50,8 @@ class Workbench:
         self.selected: Place | None = None
         self.overlays: tuple[str, ...] = ()
         self.curve = CurveSettings()
+        self.lesson: OpenLesson | None = None
+        self.bookmarks: dict[str, int] = {}  # the step of each
         self.is_presenting = False
         self.wants_frame = False  # set it while drawing something that moves by itself
         self.autosaver = autosave.Autosaver(settings, self.saved_view)
@@ -97,6 +100,7 @@ class Workbench:
         *,
         kind: FileKind = "any",
         folder: Path | None = None,
+        appends: bool = False,
     ) -> None:
         """Ask for a file to open, or given a `name` to suggest, for one to write.
 
@@ -109,7 +113,9 @@ class Workbench:
 
         latest = (path.parent for path in self.settings.recent if path.suffix.lower() in endings)
         folder = folder or self.settings.folder_for(kind) or next(latest, None)
-        self.dialogs.show(FileDialog(title, endings, chosen, folder=folder, name=name or None))
+        self.dialogs.show(
+            FileDialog(title, endings, chosen, folder=folder, name=name or None, appends=appends)
+        )
 
     def change_curve(self, **changes: object) -> None:
         self.curve = self.curve.model_copy(update=changes)

@@ -79,7 +79,7 @@ class Driver:
             if then:
                 self._ui_queue.post(then)
             for run in self.runs:
-                job.label = f"Compiling {run.agent.name}; next time this is quick"
+                job.label = f"Compiling {run.agent.title}; next time this is quick"
                 run.prepare()
         finally:
             self.is_replacing = False

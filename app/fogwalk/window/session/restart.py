@@ -77,7 +77,7 @@ def open_agent(bench: Workbench, path: Path) -> None:
     def alter(specs: list[RunSpec]) -> list[RunSpec]:
         agent = find_agent(path)
         if not specs:
-            raise FogwalkError(f"Open a world first, for {agent.name} to run in.")
+            raise FogwalkError(f"Open a world first, for {agent.title} to run in.")
         return [one.with_agent(agent) if i == focus else one for i, one in enumerate(specs)]
 
     def begin() -> None:
@@ -99,7 +99,7 @@ def switch_world(
     def moved(spec: RunSpec, world: World) -> RunSpec:
         if spec.agent.refusal(world):
             stand_in = suggested_agent(world)
-            words = f"{spec.agent.name} cannot run here, so this is {stand_in.name}."
+            words = f"{spec.agent.title} cannot run here, so this is {stand_in.title}."
             bench.ui_queue.post(partial(bench.messages.toast, words))
             spec = spec.with_agent(stand_in)
         spec = spec.in_world(world)

@@ -29,6 +29,7 @@ class Settings(BaseModel):
     agent_files: tuple[str, ...] = ()  # FILE.py:NAME, for agents that the user opened by path
     last_run: Path | None = None
     legend: dict[str, Kind] = {}  # the last answers to what a map's marks mean
+    unfolded: tuple[str, ...] = ()  # the sections of the setup panel that are open
     folders: dict[str, Path] = {}  # for each FileKind, where the last such file was chosen
 
     @classmethod

@@ -14,7 +14,10 @@ from fogwalk.window.ui.style import px
 
 
 class FileDialog(Dialog):
-    """Opens a file, or with a `name` to suggest, saves one: `suffixes[0]` is added if need be."""
+    """Opens a file, or with a `name` to suggest, saves one: `suffixes[0]` is added if need be.
+
+    One that `appends` takes a file that exists without asking, since nothing in it is replaced.
+    """
 
     size = (640, 480)
 
@@ -26,9 +29,10 @@ class FileDialog(Dialog):
         *,
         folder: Path | None = None,
         name: str | None = None,
+        appends: bool = False,
     ) -> None:
         self.title, self._suffixes, self._then = title, tuple(suffixes), then
-        self._saving = name is not None
+        self._saving, self._appends = name is not None, appends
         self._name = name or ""
         self._problem = ""
         self._to_replace: Path | None = None
@@ -57,7 +61,8 @@ class FileDialog(Dialog):
             widgets.tooltip(f"Not only those that end in {', '.join(self._suffixes)}")
             if toggled:
                 self._visit(self._folder)
-        verb = "Replace" if self._to_replace else "Save" if self._saving else "Open"
+        verb = "Add" if self._appends else "Save" if self._saving else "Open"
+        verb = "Replace" if self._to_replace else verb
         if self.buttons(verb, enabled=bool(self._name.strip())):
             self._accept()
 
@@ -135,7 +140,7 @@ class FileDialog(Dialog):
         if path.suffix.lower() not in self._suffixes:
             path = path.with_name(path.name + self._suffixes[0])
         check_writable(path)
-        if path.exists() and path != self._to_replace:
+        if path.exists() and path != self._to_replace and not self._appends:
             self._to_replace = path
             raise FogwalkError(f"{path.name} already exists. Replace it, or type another name.")
         return path

@@ -1,6 +1,7 @@
 """The window's own small vocabulary of widgets, on top of ImGui's."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal, TypeVar
@@ -13,6 +14,7 @@ from fogwalk.window.ui.style import px
 
 T = TypeVar("T")
 Emphasis = Literal["plain", "primary", "quiet", "chosen"]
+_popup_sizes: dict[str, imgui.ImVec2] = {}
 
 
 def icon(name: str) -> str:
@@ -28,6 +30,11 @@ def literal(name: str) -> str:
 def printable(words: str) -> str:
     """ImGui takes only valid text, which a file's name need not be."""
     return words.encode(errors="replace").decode()
+
+
+def capitals(title: str) -> str:
+    """Symbols keep their case: k is not K."""
+    return re.sub(r"[^\W\d_]{2,}", lambda word: word[0].upper(), title)
 
 
 def shortened(line: str, width: float) -> str:
@@ -59,7 +66,22 @@ def heading(title: str) -> None:
     """The title of a section of a panel."""
     if imgui.get_cursor_pos_y() > px(20):
         imgui.dummy((0, px(4)))
-    text(title.upper(), style.theme.muted, "bold", 12)
+    text(capitals(title), style.theme.muted, "bold", 12)
+
+
+def fold(title: str, is_open: bool, tip: str = "", detail: str = "") -> bool:
+    """A `heading` that opens and closes its section. Returns whether it was clicked."""
+    imgui.dummy((0, 0))
+    at, room = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x
+    clicked = imgui.invisible_button(title, (max(room, 1), px(18)))
+    colour = style.packed(style.theme.text if imgui.is_item_hovered() else style.theme.muted)
+    tooltip(tip)
+    draw, top = imgui.get_window_draw_list(), at.y + px(3)
+    with style.font("bold", 12):
+        draw.add_text((at.x, top), colour, icon("chevron-down" if is_open else "chevron-right"))
+        words = shortened(f"{capitals(title)}   {detail}", room - px(16))
+        draw.add_text((at.x + px(16), top), colour, words)
+    return clicked
 
 
 def tooltip(words: str, keys: str = "") -> None:
@@ -157,6 +179,17 @@ def field(label: str, tip: str = "", width: float = 56) -> None:
     imgui.set_next_item_width(-imgui.FLT_MIN)
 
 
+def long_field(label: str, tip: str, width: float) -> None:
+    """A `field` whose caption is never cut: one that does not fit goes above the item."""
+    if imgui.calc_text_size(label).x <= px(width) - px(4):
+        field(label, tip, width)
+        return
+    note(label)
+    tooltip(tip)
+    imgui.set_cursor_pos_y(imgui.get_cursor_pos_y() - px(3))
+    imgui.set_next_item_width(-imgui.FLT_MIN)
+
+
 @contextmanager
 def dropdown(name: str, shown: str, tip: str = "", keys: str = "") -> Iterator[bool]:
     """A drop-down list showing `shown`. Yields whether it is open, and so needs its items."""
@@ -166,8 +199,8 @@ def dropdown(name: str, shown: str, tip: str = "", keys: str = "") -> Iterator[b
     with style.font(size=10):
         corner = (at.x + width - px(18), at.y + (height - imgui.get_font_size()) / 2)
         arrow = (imgui.get_font(), imgui.get_font_size(), corner, style.packed(style.theme.muted))
-    flags = imgui.ComboFlags_.no_arrow_button | imgui.ComboFlags_.height_large
-    is_open = imgui.begin_combo(f"##{name}", literal(shown), flags)
+    imgui.set_next_window_size_constraints((width, 0), imgui.get_io().display_size)
+    is_open = imgui.begin_combo(f"##{name}", literal(shown), imgui.ComboFlags_.no_arrow_button)
     draw.add_text(*arrow, icon("chevron-down"))
     yield is_open
     if is_open:
@@ -194,30 +227,45 @@ def gauge(share: float) -> Iterator[None]:
 
 
 @contextmanager
-def popup(name: str, opening: bool, width: float = 0, *, leftwards: bool = False) -> Iterator[bool]:
-    """A pop-up that hangs from the last item. Yields whether it is open."""
+def popup(
+    name: str, opening: bool, width: float = 0, *, leftwards: bool = False, grows: bool = False
+) -> Iterator[bool]:
+    """A pop-up that hangs from the last item. Yields whether it is open.
+
+    It is `width` wide, or if it `grows`, as much wider as its contents need.
+    """
     low, high = imgui.get_item_rect_min(), imgui.get_item_rect_max()
     screen = imgui.get_io().display_size
     if opening:
         imgui.open_popup(name)
-    below = screen.y - high.y - px(12)
-    if has_room := below > px(160):
-        corner = (high.x if leftwards else low.x, high.y + px(4))
-        imgui.set_next_window_pos(corner, pivot=(leftwards, 0))
+    # Once its size is known, it moves up or left as far as it must to be seen whole.
+    size = _popup_sizes.get(name, imgui.ImVec2(width, 0))
+    left = max(0.0, min(high.x - size.x if leftwards else low.x, screen.x - size.x))
+    imgui.set_next_window_pos((left, max(0.0, min(high.y + px(4), screen.y - size.y))))
     imgui.set_next_window_size_constraints(
         (min(width, screen.x), 0),
-        (min(width or screen.x, screen.x), below if has_room else screen.y),
+        (screen.x if grows or not width else min(width, screen.x), screen.y),
     )
-    is_open = imgui.begin_popup(name)
+    if is_open := imgui.begin_popup(name):
+        _popup_sizes[name] = imgui.get_window_size()
     yield is_open
     if is_open:
         imgui.end_popup()
 
 
-def option(label: str, chosen: bool = False, tip: str = "", enabled: bool = True) -> bool:
-    """One row of a list."""
+def option(
+    label: str,
+    chosen: bool = False,
+    tip: str = "",
+    enabled: bool = True,
+    *,
+    name: str = "",
+    width: float = 0,
+) -> bool:
+    """One row of a list. It needs a `name` if another row may have the same label."""
     flags = 0 if enabled else imgui.SelectableFlags_.disabled
-    clicked, _ = imgui.selectable(f"{literal(label)}###{literal(label)}", chosen, flags)
+    whole = f"{literal(label)}###{literal(name or label)}"
+    clicked, _ = imgui.selectable(whole, chosen, flags, (width, 0))
     tooltip(tip)
     return clicked
 

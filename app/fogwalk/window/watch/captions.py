@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from imgui_bundle import imgui
 
 from fogwalk.engine import Moment
-from fogwalk.formatting import counted
+from fogwalk.formatting import counted, figure
+from fogwalk.learning import AgentSpec
+from fogwalk.learning.display_names import display_name
 from fogwalk.window.session.run_view import RunView
 from fogwalk.window.session.session import Session
 from fogwalk.window.ui import style, widgets
 from fogwalk.window.ui.style import px
+from fogwalk.window.watch.agent_menu import agent_title
 
-_FACT_HEIGHT = 34
+_NAME_HEIGHT, _FACT_HEIGHT, _FACT_WIDTH = 24, 18, 150
 _DOT = "  ·  "
 
 
@@ -28,9 +31,23 @@ def run_names(views: Sequence[RunView]) -> list[str]:
         elif other.spec.handover and mine.agent.takes:
             details.append("no transfer")
         if mine.agent.name == theirs.agent.name:
-            details += [f"{k} {v}" for k, v in mine.params.items() if theirs.params.get(k) != v]
-        names.append(", ".join([mine.agent.labelled(), *details]))
+            details += [
+                _setting(mine.agent, name, value)
+                for name, value in mine.params.items()
+                if theirs.params.get(name) != value
+            ]
+        elif mine.agent.title == theirs.agent.title:
+            details.append(mine.agent.name)
+        names.append(", ".join([agent_title(mine.agent), *details]))
     return names
+
+
+def _setting(agent: AgentSpec, name: str, value: object) -> str:
+    if isinstance(value, bool):
+        value = "on" if value else "off"
+    elif isinstance(value, int | float):
+        value = figure(value, 6)
+    return f"{display_name(name, agent.cls)} = {value}"
 
 
 def tally(moment: Moment, width: float) -> str:
@@ -42,18 +59,26 @@ def tally(moment: Moment, width: float) -> str:
     return next((line for line in lines if imgui.calc_text_size(line).x <= width), "")
 
 
+def caption_height(session: Session, width: float) -> float:
+    """It holds from step to step, and is the same for both runs, so that the maps stay still."""
+    facts = max(len(view.moment.status) for view in session.views)
+    rows = -(-facts // _facts_across(session, width))
+    height = (len(session.views) > 1) * px(_NAME_HEIGHT) + rows * px(_FACT_HEIGHT)
+    return height and height + px(4)
+
+
+def _facts_across(session: Session, width: float) -> int:
+    facts = max(len(view.moment.status) for view in session.views)
+    return max(1, min(facts, int(width // px(_FACT_WIDTH))))
+
+
 def draw_caption(session: Session, index: int) -> None:
-    """Its height holds from step to step, and is the same for both runs, so the maps stay still."""
     view, theme, draw = session.views[index], style.theme, imgui.get_window_draw_list()
     corner, width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x
     moment, name = view.moment, run_names(session.views)[index]
     comparing = len(session.views) > 1
-    facts = max(len(other.moment.status) for other in session.views)
-    across = max(1, min(facts, int(width // px(125))))
-    height = comparing * px(26) + -(-facts // across) * px(_FACT_HEIGHT)
-    if not height:
+    if not (height := caption_height(session, width)):
         return
-    height += px(2)
     if imgui.invisible_button(f"Run {index + 1}", (max(width, 1), height)):
         session.controls.focus = index
     hint = ["Click to select this run. The panels and controls then apply to it."] * comparing
@@ -62,7 +87,7 @@ def draw_caption(session: Session, index: int) -> None:
     end = corner + imgui.ImVec2(width, height)
     imgui.set_cursor_screen_pos((corner.x, end.y))
     draw.add_rect_filled(corner, end, style.packed(theme.background))
-    left, right, y = corner.x + px(12), end.x - px(12), corner.y + px(8)
+    left, right, y = corner.x + px(12), end.x - px(12), corner.y + px(6)
     plain, muted = style.packed(theme.text), style.packed(theme.muted)
     if comparing:
         colour = style.packed(theme.series[index])
@@ -76,14 +101,18 @@ def draw_caption(session: Session, index: int) -> None:
         with style.font(size=style.SMALL):
             counts = tally(moment, spare)
             draw.add_text((right - imgui.calc_text_size(counts).x, y + px(1)), muted, counts)
-        y += px(26)
+        y += px(_NAME_HEIGHT - 2)
+    across = _facts_across(session, width)
     column = (right - left) // across
     for number, (label, words) in enumerate(moment.status):
         x, top = left + number % across * column, y + number // across * px(_FACT_HEIGHT)
-        with style.font(size=13):
-            draw.add_text((x, top), muted, widgets.shortened(label, column - px(6)))
         with style.font(size=style.SMALL):
-            draw.add_text((x, top + px(14)), plain, widgets.shortened(words, column - px(6)))
+            label = widgets.shortened(label, column * 0.6)
+            indent = imgui.calc_text_size(label).x + px(6)
+            draw.add_text((x, top), muted, label)
+            draw.add_text(
+                (x + indent, top), plain, widgets.shortened(words, column - indent - px(4))
+            )
 
 
 def draw_job(session: Session, corner: imgui.ImVec2, width: float) -> None:

@@ -38,7 +38,7 @@ class WatchMode(Mode):
         self.debugger = Debugger(bench, self.reveal_debugger)
         self._notices = Notices(bench)
         self._reloader = Reloader(bench)
-        self._wanted = [_DEBUGGER, _SETUP]  # where both do not fit, the last wins
+        self._wanted = [_DEBUGGER, _SETUP]
         self._shown: list[str] = []
         self._covering = False  # whether a panel may take the whole of a tiny window
         self._switches = {
@@ -50,6 +50,15 @@ class WatchMode(Mode):
     @property
     def panel_switches(self) -> Sequence[tuple[Command, bool]]:
         return [(command, name in self._shown) for name, command in self._switches.items()]
+
+    @property
+    def panels(self) -> list[str]:
+        """The side panels that are wanted. Where both do not fit, the last wins."""
+        return list(self._wanted)
+
+    @panels.setter
+    def panels(self, names: Sequence[str]) -> None:
+        self._wanted, self._covering = list(dict.fromkeys(names)), False
 
     def commands(self) -> Sequence[Command]:
         parts = (self.playback.commands, self.setup.commands(), self.viewport.commands)

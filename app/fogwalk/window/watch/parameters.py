@@ -8,8 +8,10 @@ from typing import Any
 from imgui_bundle import imgui
 
 from fogwalk.learning import AgentSpec
+from fogwalk.learning.display_names import display_name
 from fogwalk.window.ui import style, widgets
 
+LABEL_WIDTH = 118
 _LARGEST_INT = 2**30  # ImGui's sliders hold half the range of a 32-bit integer
 _SMALLEST, _LARGEST = 1e-30, 1e30  # well within its 32-bit floats
 
@@ -23,10 +25,14 @@ class Parameters:
         changes = {}
         for name, schema in _schemas(agent).items():
             effect = "restarts the run" if agent.matters_only_at_start(name) else "can be undone"
-            tip = f"{name}: {schema.get('description', 'a parameter')}\n"
-            tip += f"The default is {schema.get('default')}. A change {effect}."
+            title = display_name(name, agent.cls)
+            tip = (
+                f"{schema.get('description', title)}\n"
+                f"The default is {schema.get('default')}. A change {effect}.\n"
+                f"In files and commands it is {name}."
+            )
             with style.font(size=style.SMALL):
-                widgets.field(name.replace("_", " "), tip, 106)
+                widgets.long_field(title, tip, LABEL_WIDTH)
                 value = self.edit(name, values[name], schema, tip)
             if value != values[name]:
                 changes[name] = value

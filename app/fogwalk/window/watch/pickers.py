@@ -13,6 +13,7 @@ from fogwalk.learning import AgentSpec, agent_problems, find_agent, list_agents
 from fogwalk.window.legend_form import open_world
 from fogwalk.window.session.restart import open_agent, switch_world
 from fogwalk.window.ui import style, widgets
+from fogwalk.window.watch.agent_menu import draw_agents
 from fogwalk.window.workbench import Workbench
 from fogwalk.world import World, list_worlds, load_world
 from fogwalk.world.formats.endings import FORMATS
@@ -63,15 +64,10 @@ class Pickers:
     def choose_agent(self, world: World, present: AgentSpec | None) -> AgentSpec | None:
         """Draw the agents, greying out any that cannot run. Returns the one just chosen."""
         self.refresh_on_opening()
-        picked = None
-        for agent in self.agents:
-            refusal, chosen = agent.refusal(world), bool(present and present.name == agent.name)
-            if widgets.option(agent.labelled(), chosen, refusal or agent.summary, not refusal):
-                picked = None if chosen else agent
+        picked = draw_agents(self.agents, world, present)
         for problem in self._problems:
-            widgets.text(
-                f"{widgets.icon('triangle-exclamation')}  A broken file", style.theme.warning
-            )
+            words = f"{widgets.icon('triangle-exclamation')}  A broken file"
+            widgets.text(words, style.theme.warning)
             widgets.tooltip(problem)
         if present:
             imgui.separator()

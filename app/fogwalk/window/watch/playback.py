@@ -19,7 +19,7 @@ from fogwalk.window.ui.style import packed, px
 from fogwalk.window.workbench import Workbench
 
 SPEEDS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1e3, 2e3, 5e3, 1e4, 1e5, 1e6, FULL_SPEED)
-_ONE_ROW_FROM = 980
+_ONE_ROW_FROM, _ROOMY_FROM = 800, 980
 _LARGEST_TYPED = 10**15
 
 
@@ -68,18 +68,20 @@ class Playback:
 
     def height(self, width: float) -> float:
         rows = 1 if width >= px(_ONE_ROW_FROM) else 2
-        return rows * imgui.get_frame_height_with_spacing() + 2 * px(9) - px(6)
+        return rows * imgui.get_frame_height_with_spacing() + 2 * px(7) - px(6)
 
     def draw(self, view: RunView) -> None:
         room = imgui.get_content_region_avail().x / style.scale
-        with widgets.panel("playback", padding=(12, 9), scrolls=False):
+        is_roomy = not _ONE_ROW_FROM <= room < _ROOMY_FROM
+        with widgets.panel("playback", padding=(12, 7), scrolls=False):
             self._draw_buttons(everything=room >= 470)
             imgui.same_line(0, px(10))
-            self._draw_speed(min(px(140), imgui.get_content_region_avail().x))
+            self._draw_speed(min(px(140 if is_roomy else 112), imgui.get_content_region_avail().x))
             if room >= _ONE_ROW_FROM:
                 imgui.same_line(0, px(10))
             moment, session = view.moment, self._session
-            wide = 104 if moment.furthest < 10**8 else 128
+            wide = 128 if moment.furthest >= 10**8 else 104
+            wide = wide if is_roomy or moment.furthest >= 10**6 else 82
             counters = px(2 * wide + 112) if room >= 520 else 0
             _draw_timeline(session, view, imgui.get_content_region_avail().x - counters)
             if counters:

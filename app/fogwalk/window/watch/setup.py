@@ -16,6 +16,8 @@ from fogwalk.window.session.run_view import RunView
 from fogwalk.window.ui import style, widgets
 from fogwalk.window.ui.commands import Command
 from fogwalk.window.ui.style import px
+from fogwalk.window.watch.agent_menu import agent_title
+from fogwalk.window.watch.captions import run_names
 from fogwalk.window.watch.manual_control import ManualControl
 from fogwalk.window.watch.parameters import Parameters
 from fogwalk.window.watch.pickers import Pickers
@@ -52,14 +54,19 @@ class Setup:
         self._transfer.draw(view)
         widgets.heading("Steer by hand")
         self._manual_control.draw()
-        if moment.params:
-            comparing = len(self._session.views) > 1
-            side = ("left", "right")[self._session.views.index(view)]
-            widgets.heading(f"Parameters on the {side}" if comparing else "Parameters")
-            if changes := self._parameters.draw(moment.agent, moment.params):
-                self._retune(moment, changes)
-        widgets.heading("Rules of the world")
-        self._world_sliders.draw(moment.world)
+        views = self._session.views
+        whose = run_names(views)[views.index(view)] if len(views) > 1 else ""
+        tip = "The agent's step size, exploration and other settings"
+        if moment.params and self._is_unfolded("Parameters", tip, whose):
+            self._retune(moment, self._parameters.draw(moment.agent, moment.params))
+        if self._is_unfolded("Rules of the world", "The discount and the world's other numbers"):
+            self._world_sliders.draw(moment.world)
+
+    def _is_unfolded(self, title: str, tip: str, detail: str = "") -> bool:
+        settings = self._bench.settings
+        if widgets.fold(title, title in settings.unfolded, tip, detail):
+            settings.change(unfolded=tuple({title}.symmetric_difference(settings.unfolded)))
+        return title in settings.unfolded
 
     def _draw_world(self, world: World) -> None:
         imgui.set_next_item_width(-imgui.FLT_MIN)
@@ -98,7 +105,8 @@ class Setup:
                 imgui.same_line(0, px(4))
             imgui.set_next_item_width(-side if len(views) > 1 else -imgui.FLT_MIN)
             name = "Second agent" if index else "Agent"
-            with widgets.dropdown(name, agent.labelled(), agent.summary) as is_open:
+            title = agent_title(agent)
+            with widgets.dropdown(name, title, f"{title}\n{agent.summary}") as is_open:
                 if is_open and (other := self._pickers.choose_agent(view.moment.world, agent)):
                     self._session.controls.focus = index
                     alter_focused(self._bench, partial(RunSpec.with_agent, agent=other))
@@ -129,7 +137,7 @@ class Setup:
         tip = "Put a second agent, or this one with other settings, beside this run"
         width = imgui.get_content_region_avail().x
         pressed = widgets.button("Compare with…", tip, symbol="table-columns", width=width)
-        with widgets.popup("compare", pressed, width) as is_open:
+        with widgets.popup("compare", pressed, width, grows=True) as is_open:
             if is_open and (agent := self._pickers.choose_agent(view.moment.world, None)):
                 self._compare(view, agent)
 
@@ -152,6 +160,8 @@ class Setup:
         )
 
     def _retune(self, moment: Moment, changes: dict[str, Any]) -> None:
+        if not changes:
+            return
         params = moment.agent.checked_params({**moment.params, **changes})
         if any(map(moment.agent.matters_only_at_start, changes)):
             alter_focused(self._bench, partial(replace, params=params))

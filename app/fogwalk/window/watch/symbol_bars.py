@@ -5,6 +5,7 @@ from imgui_bundle import imgui
 
 from fogwalk.engine import Moment
 from fogwalk.formatting import figure
+from fogwalk.learning.display_names import display_name
 from fogwalk.scene.scene import Scene
 from fogwalk.window.ui import style, widgets
 from fogwalk.window.ui.style import px
@@ -20,7 +21,7 @@ def symbol_table(moment: Moment) -> str | None:
 
 def draw_symbol_bars(moment: Moment, table: str, scene: Scene) -> None:
     values, names = moment.tables[table].astype(float), moment.labels("symbol")
-    widgets.heading(table.replace("_", " "))
+    widgets.heading(display_name(table, moment.agent.cls))
     widgets.tooltip("The agent's rating of each symbol, highest first")
     if not values.any():
         widgets.note("All zero so far. The bars grow once the agent has reached its goal.")

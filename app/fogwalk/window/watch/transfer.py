@@ -28,7 +28,7 @@ class Transfer:
             return
         tip = "Take what was learned about the symbols here to another store with the same goal"
         pressed = widgets.button("Transfer to…", tip, symbol="right-left", width=-imgui.FLT_MIN)
-        with widgets.popup("transfer", pressed, px(320)) as is_open:
+        with widgets.popup("transfer", pressed, px(320), grows=True) as is_open:
             if is_open:
                 self._draw_targets(view)
 
@@ -36,7 +36,7 @@ class Transfer:
         moment, world = view.moment, view.moment.world
         if not moment.agent.gives:
             widgets.note(
-                f"{moment.agent.name} hands nothing over, so an agent that does will first "
+                f"{moment.agent.title} hands nothing over, so an agent that does will first "
                 f"learn {world.name} for {SOURCE_EPISODES:,} episodes."
             )
         elif moment.goals:
@@ -60,9 +60,8 @@ class Transfer:
         for store in stores:
             imgui.push_id(str(store.path))
             for agent in takers:
-                label = f"{store.title}, with {agent.name}"
-                if widgets.button(label, agent.summary, symbol="arrow-right", width=-imgui.FLT_MIN):
-                    imgui.close_current_popup()
+                label = f"{store.title}, with {agent.title}"
+                if widgets.option(label, tip=agent.summary, name=f"{store.title}, {agent.name}"):
                     self._transfer(view, store.path, agent)
             imgui.pop_id()
         if takers and not stores:

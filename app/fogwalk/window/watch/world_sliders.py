@@ -3,9 +3,10 @@
 from typing import Any
 
 from fogwalk.config.validation import TomlTable
+from fogwalk.learning.display_names import display_name
 from fogwalk.window.session.live_edit import set_world_number
 from fogwalk.window.ui import style, widgets
-from fogwalk.window.watch.parameters import Parameters
+from fogwalk.window.watch.parameters import LABEL_WIDTH, Parameters
 from fogwalk.window.workbench import Workbench
 from fogwalk.world import World
 from fogwalk.world.core.spec import Common, Motion
@@ -31,7 +32,7 @@ class WorldSliders:
                 "The run goes on after a change, which can be undone."
             )
             with style.font(size=style.SMALL):
-                widgets.field(name.replace("_", " "), tip, 106)
+                widgets.long_field(display_name(name), tip, LABEL_WIDTH)
                 chosen = self._widgets.edit(f"world {name}", value, schema, tip)
             if chosen != value:
                 set_world_number(self._bench, name, chosen)
