@@ -17,7 +17,7 @@ from fogwalk.engine.state.faults import AgentFault, agent_errors
 from fogwalk.engine.state.layout import Layout, Root
 from fogwalk.engine.step.dynamics import Dynamics
 from fogwalk.engine.step.remembering import HistoryDynamics, RememberingEnv
-from fogwalk.engine.step.sightings import scatter_noise, sightings_for
+from fogwalk.engine.step.sightings import Sightings, scatter_noise, sightings_for
 from fogwalk.engine.step.watchpoints import Watchpoints
 from fogwalk.learning import Agent, AgentSpec, Rng, Task
 from fogwalk.learning.component import Constant, ConstantTable, Table
@@ -45,6 +45,15 @@ class Block(Generic[Root]):
 _dynamics: WeakKeyDictionary[World, WeakKeyDictionary[object, Block[Dynamics]]] = (
     WeakKeyDictionary()
 )
+# The latest for each world, since an experiment runs every agent with one seed before the next.
+_sightings: WeakKeyDictionary[World, tuple[bytes, Block[Sightings]]] = WeakKeyDictionary()
+
+
+def _sightings_in(world: World, noise_cells: Ints) -> Block[Sightings]:
+    known, key = _sightings.get(world), noise_cells.tobytes()
+    if not known or known[0] != key:
+        known = _sightings[world] = key, Block(sightings_for(world, noise_cells))
+    return known[1]
 
 
 class Program:
@@ -81,7 +90,7 @@ class Program:
             rng.state = earlier._stream
         self._noise_cells: Ints = noise_cells
         self._stream: int = rng.state  # as `setup` finds it
-        self.sightings = Block(sightings_for(world, noise_cells))
+        self.sightings = _sightings_in(world, noise_cells)
         self.task = Task(world, spec.handover, agent.cls.given_model)
         if histories:
             self.task.observations = len(histories.names)

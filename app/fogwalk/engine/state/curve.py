@@ -1,5 +1,6 @@
 """The learning curve: every episode at first, then bins that widen, in bounded memory."""
 
+import mmap
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +17,9 @@ BIN_FIELDS = ("episodes", "bin_steps", "goals", "bin_returns", "bin_discounted")
 
 
 def new_log(rows: Floats | None = None) -> Floats:
-    log = np.zeros((ROWS, 5))  # the system provides the pages only as they are written
+    # The system provides these pages only as they are written. np.zeros would reuse a freed log,
+    # and clear all of it.
+    log: Floats = np.ndarray((ROWS, 5), buffer=mmap.mmap(-1, ROWS * 5 * 8, access=mmap.ACCESS_COPY))
     if rows is not None:
         log[: len(rows)] = rows
     return log

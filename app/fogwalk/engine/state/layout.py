@@ -288,7 +288,9 @@ def _is_like(value: Any, place: NDArray[Any]) -> bool:
 
 
 def _is_at(array: NDArray[Any], place: NDArray[Any]) -> bool:
-    return array is place or array.ctypes.data == place.ctypes.data
+    return array is place or (
+        np.may_share_memory(array, place) and array.ctypes.data == place.ctypes.data
+    )
 
 
 def _number_slot(owner: Component, name: str, value: Any, word: int) -> Number | None:
