@@ -1,16 +1,19 @@
 """The measures of how well an agent does: their names, their titles on screen, and `Score`."""
 
 import math
+import re
 from dataclasses import dataclass, replace
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 from fogwalk.arrays import Floats
 from fogwalk.formatting import counted, figure, percent, tick
+from fogwalk.learning import Agent
+from fogwalk.learning.display_names import display_name
 
 # Curves are measured at each point along a run; totals once, at its end.
 CurveMeasure = Literal["value", "goal_rate", "mean_steps", "reward_per_step", "total_reward"]
 Total = Literal["total_steps", "first_goal_steps", "episodes", "goals"]
-Measure = Literal[CurveMeasure, Total]
+Measure = str  # one of those, or a name that `tracked` understands
 # "training" is what the agent did as it learned; the others are its frozen policies.
 Policy = Literal["training", "stochastic", "greedy"]
 
@@ -20,7 +23,7 @@ CURVE_MEASURES: tuple[CurveMeasure, ...] = get_args(CurveMeasure)
 COLUMNS = (*CURVE_MEASURES, "sampled", "weight")
 TOTALS: tuple[Total, ...] = get_args(Total)
 POLICIES: tuple[Policy, ...] = get_args(Policy)
-LOWER_IS_BETTER = ("mean_steps", "total_steps", "first_goal_steps")
+LOWER_IS_BETTER = ("mean_steps", "total_steps", "first_goal_steps", "regret")
 
 TITLES: dict[str, str] = {
     "value": "Discounted return",
@@ -32,24 +35,82 @@ TITLES: dict[str, str] = {
     "first_goal_steps": "Steps to the first goal",
     "episodes": "Episodes finished",
     "goals": "Goals reached",
+    "cumulative_reward": "Cumulative reward",
+    "regret": "Cumulative regret",
     "training": "while learning",
     "stochastic": "stochastic policy",
     "greedy": "greedy policy",
 }
 
 
+class Tracked(NamedTuple):
+    """A measure of the run as it learns, which is recorded only where it is asked for."""
+
+    kind: str  # "cumulative_reward", "regret", "action_share" or "agent"
+    name: str = ""  # of the agent's number or table
+    labels: tuple[str, ...] = ()  # the table's entry; or the place, if any, and the action
+
+    @property
+    def place(self) -> str:
+        return ", ".join(self.labels[:-1])
+
+    @property
+    def action(self) -> str:
+        return self.labels[-1]
+
+    def columns(self, changes: int) -> int:
+        """How many numbers are recorded at a point, in a world with this many changes."""
+        return {"action_share": 2, "regret": 2 + changes}.get(self.kind, 1)
+
+
+_TRACKED = re.compile(
+    r"(cumulative_reward|regret)|(action_share)\[(.+)\]|(agent)\.(\w+)(?:\[(.+)\])?"
+)
+
+
+def tracked(measure: Measure) -> Tracked | None:
+    if not (match := _TRACKED.fullmatch(measure)):
+        return None
+    inside = match[3] or match[6]
+    labels = split_labels(inside) if inside else ()
+    return Tracked(match[1] or match[2] or match[4], match[5] or "", labels)
+
+
+def split_labels(text: str) -> tuple[str, ...]:
+    """A comma alone may be part of a cell's name, as in "12,7, right"."""
+    return tuple(label.strip() for label in re.split(r",\s+|(?<!\d),|,(?!\d)", text))
+
+
+def has_curve(measure: Measure) -> bool:
+    return measure not in TOTALS
+
+
+def is_share(measure: Measure) -> bool:
+    return measure == "goal_rate" or measure.startswith("action_share[")
+
+
+def title_of(measure: Measure, agent: type[Agent] | None = None) -> str:
+    """`agent` may have words of its own for its numbers."""
+    match tracked(measure):
+        case Tracked("action_share") as share:
+            return f"Share of action {share.action}" + f" in {share.place}" * bool(share.place)
+        case Tracked("agent", name, labels):
+            return display_name(name, agent) + (f" ({', '.join(labels)})" if labels else "")
+    return TITLES[measure]
+
+
 def measure_title(measure: Measure, policy: Policy) -> str:
-    return f"{TITLES[measure]}, {TITLES[policy]}" if measure in CURVE_MEASURES else TITLES[measure]
+    return title_of(measure) + (f", {TITLES[policy]}" if measure in CURVE_MEASURES else "")
 
 
-def measure_text(measure: str, value: float, digits: int = 4) -> str:
+def measure_text(measure: Measure, value: float, digits: int = 4) -> str:
     """A result as it is shown. A dash stands for none."""
-    return (percent if measure == "goal_rate" else figure)(value, digits, nan="–")
+    return (percent if is_share(measure) else figure)(value, digits, nan="–")
 
 
-def measure_tick(measure: str, value: float) -> str:
+def measure_tick(measure: Measure, value: float) -> str:
     """A round number on an axis of results."""
-    return percent(value, 12) if measure == "goal_rate" else tick(value)
+    return percent(value, 12) if is_share(measure) else tick(value)
 
 
 @dataclass(frozen=True)

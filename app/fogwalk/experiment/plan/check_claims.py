@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from fogwalk.analysis.metrics import CURVE_MEASURES
+from fogwalk.analysis.metrics import CURVE_MEASURES, tracked
 from fogwalk.errors import FogwalkError
 from fogwalk.experiment.plan.check_selection import (
     check_policies,
@@ -19,6 +19,7 @@ from fogwalk.experiment.plan.claim_parser import (
 from fogwalk.experiment.plan.load import ExperimentFile
 from fogwalk.experiment.plan.measure_spec import ClaimSpec
 from fogwalk.experiment.plan.model import Claim, Plan, PlannedTask, Variant
+from fogwalk.experiment.plan.statistic import check_across
 from fogwalk.experiment.plan.table_probes import check_probe
 
 Probes = dict[tuple[PlannedTask, str], list[Probe]]
@@ -36,6 +37,11 @@ def plan_claims(file: ExperimentFile, plan: Plan) -> tuple[list[Claim], Probes]:
                 raise FogwalkError("Give `share_of_runs` or `share_of_tasks`, not both.")
             if spec.share_of_runs and len(tasks) > 1:
                 raise FogwalkError("`share_of_runs` is for one task. Narrow `tasks` and `goals`.")
+            if (spec.share_of_runs or spec.share_of_tasks) and spec.across == "stores":
+                raise FogwalkError("A share is judged task by task. Remove `across`.")
+            if spec.share_of_runs and spec.average:
+                raise FogwalkError("`share_of_runs` looks at single runs. Remove `average`.")
+            check_across(spec, tasks)
             links = [link for text in spec.expect for link in parse_expectation(text, variants)]
             for term in (term for link in links for term in (link.left, link.right)):
                 _check_term(term, spec, tasks, variants)
@@ -73,11 +79,14 @@ def _check_term(
         return
     variant = variants[term.who]
     for task in tasks:
+        measure = spec.measure or task.measure
+        if tracked(measure) and (term.policy or spec.policy or "training") != "training":
+            raise FogwalkError(f"'{measure}' is measured while learning. Name no other policy.")
         if task.group not in variant.groups:
             raise FogwalkError(f"{term.who} does not run on '{task.group}'. List the `tasks`.")
         if term.probe:
             check_probe(variant.preview(task), term.probe)
         elif (term.policy or spec.policy or task.schedule.main_policy) == "greedy":
-            is_frozen = (spec.measure or task.measure) in CURVE_MEASURES
+            is_frozen = measure in CURVE_MEASURES
             if is_frozen and (refusal := variant.preview(task).greedy_refusal):
                 raise FogwalkError(refusal)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import cast
 
-from fogwalk.analysis.metrics import POLICIES, Policy
+from fogwalk.analysis.metrics import POLICIES, Policy, split_labels
 from fogwalk.errors import FogwalkError, suggest
 
 YARDSTICKS = (
@@ -84,9 +84,7 @@ def _parse_term(text: str, agents: Collection[str]) -> Term:
     if who not in agents and first_word in POLICIES:
         who, policy = rest.strip(), cast(Policy, first_word)
     if match["table"]:
-        # A comma alone may be part of a cell's name, as in "q[12,7, right]".
-        labels = re.split(r",\s+|(?<!\d),|,(?!\d)", match["labels"])
-        probe = Probe(match["table"], tuple(label.strip() for label in labels))
+        probe = Probe(match["table"], split_labels(match["labels"]))
     known = list(agents) if probe else [*agents, *YARDSTICKS]
     if who not in known:
         raise FogwalkError(f"This experiment has no agent '{who}'. {suggest(who, known)}")

@@ -1,12 +1,12 @@
 """When a task's runs are measured, and the row of numbers that each gives."""
 
 import math
-from collections.abc import Sized
+from collections.abc import Iterable, Sized
 from dataclasses import dataclass
 
 import numpy as np
 
-from fogwalk.analysis.metrics import COLUMNS, CURVE_MEASURES, TOTALS, Measure, Policy
+from fogwalk.analysis.metrics import COLUMNS, CURVE_MEASURES, TOTALS, Measure, Policy, Tracked
 from fogwalk.errors import FogwalkError
 from fogwalk.experiment.plan.measure_spec import Measuring, TaskMeasuring
 from fogwalk.experiment.plan.runs import Unit
@@ -19,8 +19,8 @@ class Schedule:
     """When and how a run is measured.
 
     A run's results are one row of numbers: the step and episode at each mark, then the points by
-    policy, mark and column, then the totals, then the probes. After each policy's marks comes one
-    more point, its final result.
+    policy, mark and column, then the totals, then the probes, then each tracked measure by
+    mark and column. After the marks always comes one more point, the final result.
     """
 
     unit: Unit
@@ -39,8 +39,10 @@ class Schedule:
     def points_shape(self) -> tuple[int, int, int]:
         return len(self.policies), len(self.marks) + 1, len(COLUMNS)
 
-    def row_width(self, probes: Sized) -> int:
-        return 2 * len(self.marks) + math.prod(self.points_shape) + len(TOTALS) + len(probes)
+    def row_width(self, probes: Sized, tracked: Iterable[Tracked] = (), changes: int = 0) -> int:
+        marks, columns = len(self.marks), sum(each.columns(changes) for each in tracked)
+        at_end = len(TOTALS) + len(probes)
+        return 2 * marks + math.prod(self.points_shape) + at_end + (marks + 1) * columns
 
     def has_level(self, yardstick: str, measure: Measure) -> bool:
         if measure == "total_steps":

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from numbers import Real
 
 import numpy as np
 
@@ -41,6 +42,16 @@ def check_probe(moment: Moment, probe: Probe) -> None:
         raise FogwalkError(f"The map has no symbol '{symbol}'. {suggest(symbol, symbols)}")
 
 
+def read_agent(moment: Moment, name: str, labels: tuple[str, ...]) -> float:
+    """One of its numbers or parameters, or with `labels` an entry of one of its tables."""
+    if labels or name in moment.axes:
+        return _entry(moment, Probe(name, labels))
+    if isinstance(value := getattr(moment.learner, name, None), Real | np.bool_):
+        return float(value)
+    advice = suggest(name, [*moment.numbers, *moment.params])
+    raise FogwalkError(f"{moment.agent.name} has no number '{name}'. {advice}")
+
+
 def table_by_cell(moment: Moment, name: str) -> Floats:
     """A map of the table's highest entry for what is seen at each cell; NaN where none stands.
 
@@ -62,10 +73,10 @@ def table_by_cell(moment: Moment, name: str) -> Floats:
 
 
 def _table(moment: Moment, name: str) -> Floats:
-    if name not in moment.tables:
-        advice = suggest(name, moment.tables)
+    if name not in moment.axes:
+        advice = suggest(name, moment.axes)
         raise FogwalkError(f"{moment.agent.name} has no table '{name}'. {advice}")
-    return np.asarray(moment.tables[name], dtype=np.float64)
+    return np.asarray(moment.table(name), dtype=np.float64)
 
 
 def _entry(moment: Moment, probe: Probe) -> float:

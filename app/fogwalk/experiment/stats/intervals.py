@@ -14,7 +14,7 @@ Level = TypeVar("Level", float, Floats)
 
 @dataclass(frozen=True)
 class Estimate(Generic[Level]):
-    """The interval is NaN with fewer than two runs."""
+    """`mean` is whichever average was asked for. The interval is NaN with too few runs."""
 
     mean: Level
     low: Level
@@ -35,6 +35,40 @@ def band(samples: Floats) -> Estimate[Floats]:
 def mean_of(samples: Floats) -> Estimate[float]:
     estimate = band(samples)
     return Estimate(float(estimate.mean), float(estimate.low), float(estimate.high))
+
+
+def crossed_band(samples: Floats) -> Estimate[Floats]:
+    """`band` for [store, seed, ...], where both were drawn by chance. One store is a given."""
+    if len(samples) == 1:
+        return band(samples[0])
+    stores = band(_over_seeds(samples))
+    margin = np.hypot(stores.high - stores.mean, _seeds_margin(samples, TAIL))
+    return Estimate(stores.mean, stores.mean - margin, stores.mean + margin)
+
+
+def crossed_mean(samples: Floats, tail: float, unseen: Floats) -> Estimate[float]:
+    """`careful_mean` for [store, seed], as in `crossed_band`."""
+    if len(samples) == 1:
+        return careful_mean(samples[0], tail, unseen)
+    return careful_mean(_over_seeds(samples), tail, np.hypot(unseen, _seeds_margin(samples, tail)))
+
+
+def _over_seeds(samples: Floats) -> Floats:
+    return band(samples.swapaxes(0, 1)).mean
+
+
+def _seeds_margin(samples: Floats, tail: float) -> Floats:
+    """The error that the stores' means cannot show: the luck of a seed that all stores share.
+
+    It is the seeds' variance component in a two-way analysis of variance.
+    """
+    stores, seeds = len(samples), (~np.isnan(samples[0])).sum(axis=0)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        within = samples - _over_seeds(samples)[:, None]
+        shared = within.mean(axis=0)
+        residual = np.nansum((within - shared) ** 2, axis=(0, 1)) / (stores - 1)
+        spread = np.maximum(np.nansum(shared**2, axis=0) - residual / stores, 0) / (seeds - 1)
+        return np.asarray(stdtrit(seeds - 1, 1 - tail) * np.sqrt(spread / seeds))
 
 
 def weighted(values: Floats, weights: Floats, present: Bools) -> Floats:
@@ -66,8 +100,8 @@ def careful_mean(
 
 def ratio_samples(above: Floats, below: Floats) -> Floats:
     """Samples whose mean and its error are those of the ratio of two means: the delta method."""
-    scale = mean_of(below).mean or np.nan
-    ratio = mean_of(above).mean / scale
+    scale = mean_of(below.ravel()).mean or np.nan
+    ratio = mean_of(above.ravel()).mean / scale
     return ratio + (above - ratio * below) / scale
 
 
