@@ -229,7 +229,7 @@ WITHOUT_TABLES = ("random", "recurrent", "qmdp", "belief-planner", "shopper")
 @pytest.mark.parametrize("agent", [name for name in BUNDLED if name not in WITHOUT_TABLES])
 def test_bundled_agents_carry_without_a_word(agent):
     old = trained(shop_run(agent))
-    table = old.moment().main_table
+    table = old.moment().main_table or "v"
     same = fw.Run(old.world, agent, seed=2, tables_from=old)
     assert has_all_of(same, old, table) and not same.notices
 

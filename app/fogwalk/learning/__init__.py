@@ -7,6 +7,7 @@ from fogwalk.learning.agent import Agent, AgentParams, Family, Percept, Step, at
 from fogwalk.learning.belief import Belief
 from fogwalk.learning.component import Component
 from fogwalk.learning.decay import DecayingAgent, HalfLife, decayed
+from fogwalk.learning.equation import Equation, Term
 from fogwalk.learning.exploration import (
     EpsilonGreedy,
     ExplorationRule,
@@ -55,6 +56,7 @@ __all__ = [
     "Component",
     "DecayingAgent",
     "EpsilonGreedy",
+    "Equation",
     "ExplorationRule",
     "Family",
     "Field",
@@ -68,6 +70,7 @@ __all__ = [
     "Softmax",
     "Step",
     "Task",
+    "Term",
     "TracedTable",
     "TracedValues",
     "agent_problems",

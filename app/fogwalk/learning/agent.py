@@ -1,6 +1,6 @@
 """The contract between an agent and the engine."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict
 
 from fogwalk.arrays import Floats, Ints
 from fogwalk.learning.component import Axis, Component
+from fogwalk.learning.equation import Equation
 from fogwalk.learning.percept import Percept as Percept
 from fogwalk.learning.rng import Rng
 from fogwalk.learning.task import Task
@@ -81,12 +82,15 @@ class Agent(Component):
     Params: ClassVar[type[AgentParams]] = AgentParams
     name: ClassVar[str]  # by default the class's name, as `my-agent`
     main_table: ClassVar[str | None] = None  # greedy means greedy in this; by default the first
+    display_names: ClassVar[Mapping[str, str]] = {}  # for its attributes: {"h": "Preferences H"}
     has_memory: ClassVar[bool] = False  # never freeze it for a score, whatever its code shows
+    only_learns: ClassVar[bool] = False  # `learn` keeps no memory that `act` needs. Not inherited
     suggested: ClassVar[bool] = False  # a candidate for when the user names no agent
     given_model: ClassVar[bool] = False  # it plans with `task.model`, and is labelled so
     needs_symbols: ClassVar[bool] = False
     needs_sight: ClassVar[bool] = False  # it reads `seen.view`
     needs_cell: ClassVar[bool] = False  # it reads `seen.cell`
+    needs_state: ClassVar[bool] = False  # each state must have one observation of its own
     needs_rewards_of_zero_or_more: ClassVar[bool] = False
     takes_importance: ClassVar[bool] = False  # through `task.handover`
     # For handing over anything else: the name of the kind that `hand_over` gives, and of the kind
@@ -149,10 +153,10 @@ class Agent(Component):
         """What it has in mind, by title, for the window to draw."""
         return {}
 
-    def explain(self, step: Step, before: Self) -> list[str]:
-        """The rule with this step's numbers in it. `before` is the agent as it was.
+    def explain(self, step: Step, before: Self) -> Sequence[str | Equation]:
+        """The rule with this step's numbers in it, as equations or lines of text.
 
-        `named_terms` gives the values that the step passed to `name_terms`.
+        `before` is the agent as it was. `named_terms` gives what the step passed to `name_terms`.
         """
         return []
 

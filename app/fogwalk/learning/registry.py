@@ -161,6 +161,8 @@ class AgentSpec:
             return "needs sight, which only a map with symbols or a radius under [sight] has"
         if self.cls.needs_cell and not (world.grid and world.grid.tells_cell):
             return "needs to observe its cell, and this world does not tell it"
+        if self.cls.needs_state and world.model.own_observations is None:
+            return "needs to see which state it is in, and this world's observations do not tell"
         if self.cls.needs_rewards_of_zero_or_more:
             lowest = world.model.outcomes.reward.min()
             if lowest < 0:

@@ -1,13 +1,13 @@
 """All that the engine knows of an agent's tables, whether they are arrays or are computed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fogwalk.arrays import Floats
+from fogwalk.arrays import Floats, Ints
 from fogwalk.learning.component import BARE, Axis, Component, ConstantTable, Scratch, Table
 
 PLUS, MINUS, TIMES = range(3)
@@ -62,6 +62,15 @@ def is_table(value: Any) -> bool:
     """A masked array or a matrix is not one: memory would keep only its numbers."""
     is_plain = type(value) in (np.ndarray, Table, Scratch, ConstantTable, np.memmap)
     return is_plain and value.ndim > 0 and value.dtype.kind in "fiub"
+
+
+def copy_renumbered(
+    target: NDArray[Any], table: NDArray[Any], axes: Sequence[Axis], numbers: Mapping[Axis, Ints]
+) -> None:
+    """Put each entry of `table` at its thing's new number, as `Agent.carry` is given them."""
+    places = [numbers.get(axis, np.arange(n)) for axis, n in zip(axes, table.shape, strict=True)]
+    kept = table[np.ix_(*(each >= 0 for each in places))]
+    target[np.ix_(*(each[each >= 0] for each in places))] = kept
 
 
 def views_of(value: Any, as_made: Any) -> dict[str, TableView]:

@@ -26,6 +26,7 @@ class Behaviour:
     chances: frozenset[str] = frozenset()  # it follows its policy only while these are from 0 to 1
 
 
+_LEARNING = {"learn": Given.STEP, "cut_short": None}  # and what each is handed
 _by_run: WeakKeyDictionary[Program, dict[Any, Behaviour]] = WeakKeyDictionary()
 _by_class: WeakKeyDictionary[type, dict[Any, Behaviour]] = WeakKeyDictionary()
 
@@ -73,8 +74,9 @@ def _establish(agent: Agent, off: frozenset[str]) -> Behaviour:
     try:
         act = Effects(agent, method_of(agent, "act"), Given.SEEN, None, off=off)
         begin = Effects(agent, method_of(agent, "begin"), None, off=off)
-        learn = Effects(agent, method_of(agent, "learn"), Given.STEP, off=off)
-        learning = learn, Effects(agent, method_of(agent, "cut_short"), None, off=off)
+        # An agent may vouch for a `learn` that is too free to be read, as one that plans is.
+        unvouched = {} if vars(type(agent)).get("only_learns") else _LEARNING
+        learning = [Effects(agent, method_of(agent, m), of, off=off) for m, of in unvouched.items()]
     except Unreadable:
         return basis
     if changed := off & set().union(*map(_written, (act, begin, *learning))):
@@ -84,7 +86,7 @@ def _establish(agent: Agent, off: frozenset[str]) -> Behaviour:
         return basis
 
     def worst(name: str, *methods: Effects) -> Write:
-        return max(method.writes.get(name, Write.NONE) for method in methods)
+        return max((method.writes.get(name, Write.NONE) for method in methods), default=Write.NONE)
 
     def is_memory(name: str, seen: frozenset[str] = frozenset()) -> bool:
         write = worst(name, act, begin, *learning)

@@ -27,6 +27,7 @@ from fogwalk.engine.transfer.relabel_trial import Holding, Holdings
 from fogwalk.errors import FogwalkError
 from fogwalk.learning import Agent, AgentSpec, Rng
 from fogwalk.learning.component import Axis
+from fogwalk.learning.tables import copy_renumbered
 
 _MOST_NAMED = 5
 _AFRESH = "Starting with fresh tables."
@@ -230,7 +231,6 @@ def _rearranged(
 ) -> NDArray[Any]:
     """The fresh table, with each old entry at its thing's new number."""
     target = np.array(fresh.value)
-    places = [numbers.get(axis, np.arange(n)) for axis, n in zip(axes, table.shape, strict=True)]
     lengths = zip(axes, first.value.shape, target.shape, strict=True)
     if any(before != after for axis, before, after in lengths if axis not in numbers):
         raise _Unmatched("its size has changed")
@@ -238,8 +238,7 @@ def _rearranged(
         raise _Unmatched("`setup` no longer makes the same kind of thing")
     if set(axes) <= {"index"}:
         return table.astype(target.dtype)  # it may have grown
-    kept = table[np.ix_(*(each >= 0 for each in places))]
-    target[np.ix_(*(each[each >= 0] for each in places))] = kept
+    copy_renumbered(target, table, axes, numbers)
     return target
 
 

@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from fogwalk.arrays import Bools, Floats, Ints
 
@@ -69,6 +72,18 @@ class Model:
     @property
     def observations(self) -> int:
         return len(self.observation_names)
+
+    @cached_property
+    def own_observations(self) -> Ints | None:
+        """By state, its observation. None unless each state that can be acted in always gives
+        one, which no other such state gives."""
+        first, outcomes, acts = self.sensor.first, self.outcomes, ~self.terminal
+        sure = np.where(np.diff(first) == 1, self.sensor.observation[first[:-1]], -1)  # by row
+        own: Ints = sure[self.start_sensor_row]
+        if (own[acts] < 0).any() or np.bincount(own[acts], minlength=1).max() > 1:
+            return None
+        agrees = outcomes.ends | (sure[outcomes.sensor_row] == own[outcomes.next_state])
+        return own if agrees.all() else None
 
     def sensor_matrix(self) -> "csr_array":
         """Sensor row → observation."""
