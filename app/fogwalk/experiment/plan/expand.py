@@ -20,6 +20,8 @@ from fogwalk.experiment.plan.load import ExperimentFile
 from fogwalk.experiment.plan.model import Arm, Plan, PlannedTask, Variant, by_group
 from fogwalk.experiment.plan.runs import world_of
 from fogwalk.experiment.plan.spec import MOST_RUNS, AgentEntry
+from fogwalk.experiment.plan.statistic import Statistic
+from fogwalk.experiment.plan.tracked import plan_tracking
 from fogwalk.learning import AgentSpec
 from fogwalk.learning.handover import has_controls
 
@@ -55,6 +57,7 @@ def plan_experiment(
         seeds=range(spec.first_seed, spec.first_seed + (runs or spec.runs)),
         tasks=tasks,
         variants=variants,
+        statistic=Statistic().chosen_by(spec),
     )
     pairs = [(task, each) for task in tasks for each in variants if task.group in each.groups]
     if len(pairs) * len(plan.seeds) > _MOST_RUNS_IN_ALL:
@@ -64,11 +67,12 @@ def plan_experiment(
         )
     plan.claims, probes = plan_claims(file, plan)
     plan.figures = plan_figures(file, plan)
+    tracked = plan_tracking(file, plan)
     file.stop_at_mistakes()
 
     for index, (task, variant) in enumerate(pairs):
         wanted: list[Probe] = probes.get((task, variant.name), [])
-        arm = Arm(index, task, variant, tuple(dict.fromkeys(wanted)))
+        arm = Arm(index, task, variant, tuple(dict.fromkeys(wanted)), tracked[task, variant.name])
         plan.arms[task, variant.name] = arm
     if sum(arm.width for arm in plan.arms.values()) * len(plan.seeds) > _MOST_NUMBERS:
         raise FogwalkError(

@@ -11,7 +11,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from fogwalk.analysis.metrics import Measure, Policy
+from fogwalk.analysis.metrics import Measure, Policy, Tracked
 from fogwalk.engine import AgentFault, Moment, Run, RunSpec
 from fogwalk.errors import FogwalkError
 from fogwalk.experiment.plan.agent_inputs import same_inputs
@@ -21,6 +21,7 @@ from fogwalk.experiment.plan.measure_spec import ClaimSpec
 from fogwalk.experiment.plan.runs import SourceTask, advance, digest_of, world_of
 from fogwalk.experiment.plan.schedule import ROW_FORMAT, Schedule
 from fogwalk.experiment.plan.spec import Control
+from fogwalk.experiment.plan.statistic import Statistic
 from fogwalk.experiment.plan.values import Selection, setting_name, shown
 from fogwalk.learning import AgentBundle
 from fogwalk.learning.payload import Payload
@@ -115,6 +116,7 @@ class Arm:
     task: PlannedTask
     variant: Variant
     probes: tuple[Probe, ...]
+    tracked: dict[Measure, Tracked] = field(default_factory=dict)
 
     @property
     def source(self) -> SourceTask | None:
@@ -138,16 +140,17 @@ class Arm:
     @cached_property
     def key(self) -> str:
         """Results may be reused only under the same key."""
-        parts = (_VERSION, ROW_FORMAT, self.digest, self.task.schedule, self.probes)
+        parts = (_VERSION, ROW_FORMAT, self.digest, self.task.schedule, self.probes, *self.tracked)
         return sha256(repr(parts).encode()).hexdigest()[:32]
 
     @property
     def points_shape(self) -> tuple[int, int, int]:
         return self.task.schedule.points_shape
 
-    @property
+    @cached_property
     def width(self) -> int:
-        return self.task.schedule.row_width(self.probes)
+        changes = len(self.task.changes) if self.tracked else 0
+        return self.task.schedule.row_width(self.probes, self.tracked.values(), changes)
 
     def start(self, seed: int, handover: Payload | None = None) -> Run:
         """One of its runs, at step 0. Giving its `handover` saves running the source task again."""
@@ -190,6 +193,7 @@ class Plan:
     seeds: range
     tasks: list[PlannedTask]
     variants: list[Variant]
+    statistic: Statistic = field(default_factory=Statistic)
     figures: list[FigureSpec] = field(default_factory=list)
     claims: list[Claim] = field(default_factory=list)
     arms: dict[tuple[PlannedTask, str], Arm] = field(default_factory=dict)  # by task and name
