@@ -9,9 +9,9 @@ from fogwalk.analysis.metrics import COLUMNS, CURVE_MEASURES, Score
 from fogwalk.arrays import Floats
 from fogwalk.engine import Curve, Run
 from fogwalk.errors import FogwalkError
+from fogwalk.experiment.execute.tracking import Tracker
 from fogwalk.experiment.execute.training_means import counts_at, play_on, stretch_results
 from fogwalk.experiment.plan.model import Arm, Schedule
-from fogwalk.experiment.plan.runs import advance
 from fogwalk.experiment.plan.table_probes import read_probes
 from fogwalk.learning.payload import Payload
 
@@ -59,21 +59,21 @@ def _describe(error: Exception) -> str:
 
 def measure(run: Run, arm: Arm) -> Floats:
     """Take a new run to its end. `Arm` describes the row that comes back."""
-    schedule = arm.task.schedule
+    schedule, tracker = arm.task.schedule, Tracker(run, arm)
     points = np.empty(arm.points_shape)
     if len(schedule.policies) > 1:
-        points[1:, :-1] = _score_along_the_way(run, schedule)
+        points[1:, :-1] = _score_along_the_way(run, schedule, tracker)
         points[1:, -1] = points[1:, -2]
     else:
-        advance(run, schedule.unit, schedule.marks[-1])
+        tracker.advance(schedule.marks[-1])
     curve = run.curve
     counts = counts_at(curve, schedule.unit, schedule.marks)
     # Never reaching the goal counts the longest that a run can be, or dying early would look quick.
     longest = run.steps if schedule.unit == "steps" else run.episodes * run.world.step_limit
     totals = [run.steps, run.first_goal_step or float(longest), run.episodes, run.goals]
-    probes = read_probes(run, arm.probes)
+    probes, tracked = read_probes(run, arm.probes), tracker.recorded()
     points[0] = _while_learning(run, curve, schedule)
-    return np.concatenate([*counts, points.ravel(), totals, probes])
+    return np.concatenate([*counts, points.ravel(), totals, probes, *tracked])
 
 
 def _while_learning(run: Run, curve: Curve, schedule: Schedule) -> Floats:
@@ -89,13 +89,13 @@ def _while_learning(run: Run, curve: Curve, schedule: Schedule) -> Floats:
     return np.vstack([stretch_results(curve, "steps", begins[:-1], ends[:-1]), final])
 
 
-def _score_along_the_way(run: Run, schedule: Schedule) -> Floats:
+def _score_along_the_way(run: Run, schedule: Schedule, tracker: Tracker) -> Floats:
     frozen = schedule.policies[1:]
     scores = np.full((len(frozen), len(schedule.marks), len(COLUMNS)), np.nan)
     has_greedy = "greedy" in frozen and not run.moment().greedy_refusal
     scored_greedy, world = None, run.world
     for point, mark in enumerate(schedule.marks):
-        advance(run, schedule.unit, mark)
+        tracker.advance(mark)
         if run.world is not world:
             scored_greedy, world = None, run.world
         for which, name in enumerate(frozen):

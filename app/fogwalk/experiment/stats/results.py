@@ -1,9 +1,10 @@
 """An experiment's numbers, as far as it has got."""
 
-from collections.abc import Sequence
-from typing import Literal
+import math
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fogwalk.analysis.baselines import Band, Yardsticks
 from fogwalk.analysis.metrics import (
@@ -13,16 +14,19 @@ from fogwalk.analysis.metrics import (
     TOTALS,
     Measure,
     Policy,
+    tracked,
 )
 from fogwalk.arrays import Floats
+from fogwalk.errors import FogwalkError
 from fogwalk.experiment.execute.job import Finished
 from fogwalk.experiment.plan.claim_parser import Probe
 from fogwalk.experiment.plan.model import Arm, Plan, PlannedTask
-from fogwalk.experiment.stats.intervals import Estimate, mean_of, weighted
+from fogwalk.experiment.plan.statistic import Average, Statistic
+from fogwalk.experiment.stats.averaging import Averaging, Pool
+from fogwalk.experiment.stats.intervals import Estimate, weighted
 from fogwalk.formatting import counted
 
-Pool = Literal["mean", "sum"]
-
+__all__ = ["Pool", "Results", "YardstickKey"]
 
 YardstickKey = tuple[int, bool, int]  # the task's index, if frozen, and its world's changes so far
 
@@ -51,6 +55,10 @@ class Results:
             self._rows[finished.arm][run] = finished.outcome
             self.measured[finished.arm, run] = True
 
+    def rows(self, arm: Arm) -> Floats:
+        """[seed, all that a run yields]"""
+        return self._rows[arm.index]
+
     def counts(self, arm: Arm) -> Floats:
         """[seed, steps | episodes, mark]"""
         marks = len(arm.task.schedule.marks)
@@ -62,14 +70,11 @@ class Results:
 
     def curves(self, arm: Arm, measure: Measure, policy: Policy) -> Floats:
         """[seed, mark]"""
-        return self._column(arm, measure, policy)[:, :-1]
+        return self._values(arm, measure, policy)[:, :-1]
 
     def final(self, arm: Arm, measure: Measure | Probe, policy: Policy | None = None) -> Floats:
         """By seed: a total, a probe, a frozen policy's last score or the final stretch's result."""
-        if measure in CURVE_MEASURES:
-            return self._column(arm, measure, policy)[:, -1]
-        closing: list[Measure | Probe] = [*TOTALS, *arm.probes]
-        return self._rows[arm.index][:, closing.index(measure) - len(closing)]
+        return self._values(arm, measure, policy)[:, -1]
 
     def sampled(self, arm: Arm, policy: Policy) -> Floats:
         """By seed, how many episodes its final result is the mean of; 0 for an exact score."""
@@ -84,32 +89,89 @@ class Results:
         words = [counted(count, "trial") if count else "exact" for count in kinds]
         return " or ".join(words) or "not scored"
 
-    def samples(self, arm: Arm, measure: Measure | Probe, policy: Policy | None) -> Floats:
+    def samples(
+        self, arm: Arm, measure: Measure | Probe, policy: Policy | None, average: Average = "mean"
+    ) -> Floats:
         """[seed, mark]: the runs' results, in the form to average. The last mark is the final one.
 
         Where a finished run has no result, none has: the others would be the lucky ones.
         """
-        if measure in CURVE_MEASURES:
-            values = self._column(arm, measure, policy)
-        else:
-            values = self.final(arm, measure)[:, None]
-        finished = self.measured[arm.index]
-        if measure == "reward_per_step" and finished.any():
-            values = weighted(values, self._column(arm, "weight", policy), finished)
+        values, finished = self._values(arm, measure, policy), self.measured[arm.index]
+        weights = self._weights(arm, measure, policy) if average == "mean" else None
+        if weights is not None and finished.any():
+            values = weighted(np.where(weights == 0, 0, values), weights, finished)
         return np.where(np.isnan(values[finished]).any(axis=0), np.nan, values)
 
     def pooled(
         self, tasks: Sequence[PlannedTask], agent: str, measure: Measure, policy: Policy, pool: Pool
     ) -> Floats:
-        """`samples`, for an agent's mean or sum over tasks."""
+        """`samples`, for each seed's mean or sum over tasks; NaN if it is missing from any."""
         arms = [self.plan.arms[task, agent] for task in tasks]
-        return _pooled([self.samples(arm, measure, policy) for arm in arms], pool)
+        total: Floats = np.sum([self.samples(arm, measure, policy) for arm in arms], axis=0)
+        return total if pool == "sum" else total / len(arms)
+
+    def summary(
+        self,
+        tasks: Sequence[PlannedTask],
+        agent: str,
+        measure: Measure,
+        policy: Policy,
+        pool: Pool = "mean",
+        statistic: Statistic | None = None,
+        transform: Callable[[Floats], Floats] | None = None,
+    ) -> Estimate[Floats]:
+        """An agent's average at each mark and in the end. `transform` is given each `samples`."""
+        averaging = Averaging(statistic or self.plan.statistic, tasks, pool)
+        arms = [self.plan.arms[task, agent] for task in tasks]
+        samples = [self.samples(arm, measure, policy, averaging.average) for arm in arms]
+
+        def band(each: Iterable[Floats]) -> Estimate[Floats]:
+            with np.errstate(all="ignore"):  # a table may have diverged
+                return averaging.band(np.array([*map(transform or np.asarray, each)]))
+
+        middle = band(samples)
+        doubts = [self.regret_doubt(arm).sum(axis=2) for arm in arms if measure == "regret"]
+        if not any((doubt > 0).any() for doubt in doubts):
+            return middle
+        low, high = band(map(np.subtract, samples, doubts)), band(map(np.add, samples, doubts))
+        return Estimate(middle.mean, low.low, high.high)
 
     def estimate(
-        self, tasks: Sequence[PlannedTask], agent: str, measure: Measure, policy: Policy
+        self,
+        tasks: Sequence[PlannedTask],
+        agent: str,
+        measure: Measure,
+        policy: Policy,
+        pool: Pool = "mean",
+        statistic: Statistic | None = None,
     ) -> Estimate[float]:
-        """An agent's final result, as a mean over tasks and runs."""
-        return mean_of(self.pooled(tasks, agent, measure, policy, "mean")[:, -1])
+        """An agent's final result, as an average over tasks and runs."""
+        end = self.summary(tasks, agent, measure, policy, pool, statistic, lambda at: at[:, -1:])
+        return Estimate(end.mean.item(), end.low.item(), end.high.item())
+
+    def regret_doubt(self, arm: Arm) -> Floats:
+        """[seed, mark, world]: how far the regret may be out, as the best return is a band."""
+        half_widths = np.ptp(self._best_returns(arm.task), axis=1) / 2
+        return _times(self._tracked(arm, "regret")[:, :, 1:], half_widths)
+
+    def needs_best_possible(self, task: PlannedTask, frozen: bool, stage: int) -> bool:
+        """Plots show it for the world that runs end in, but regret needs it for every world."""
+        arms = (arm for arm in self.plan.arms.values() if arm.task is task)
+        for_regret = not frozen and any("regret" in arm.tracked for arm in arms)
+        return for_regret or stage == self.changes_met(task)
+
+    def doubts_about_regret(self) -> list[str]:
+        lines = {}
+        for task in (arm.task for arm in self.plan.arms.values() if "regret" in arm.tracked):
+            bounds = self._best_returns(task)
+            if np.isnan(bounds).any():
+                fault = "is missing, because the best possible return is not known"
+            elif not np.allclose(*bounds.T, rtol=1e-3, atol=1e-9):
+                fault = "is uncertain, because only bounds on the best possible return are known"
+            else:
+                continue
+            lines[f"The regret in {task.family} {fault}. `fogwalk solve` searches for longer."] = 1
+        return list(lines)
 
     def ranked_seeds(self, arm: Arm, measure: Measure, policy: Policy | None = None) -> list[int]:
         """The seeds that have a result, worst first."""
@@ -161,10 +223,14 @@ class Results:
         policy: Policy | None,
         pool: Pool = "mean",
         stage: int | None = None,
+        statistic: Statistic | None = None,
     ) -> dict[str, float]:
         each = [self.levels(task, measure, policy, stage) for task in tasks]
-        shared = [name for name in each[0] if all(name in levels for levels in each)]
-        return {name: float(_pooled([levels[name] for levels in each], pool)) for name in shared}
+        return {
+            name: self._average([levels[name] for levels in each], tasks, pool, statistic)
+            for name in each[0]
+            if all(name in levels for levels in each)
+        }
 
     def best_possible(
         self,
@@ -172,14 +238,31 @@ class Results:
         measure: Measure,
         policy: Policy | None,
         pool: Pool = "mean",
+        statistic: Statistic | None = None,
     ) -> Band | None:
         bands = []
         for task in tasks:
             known = self._yardsticks_of(task, _is_frozen(task, measure, policy), None)
             if not known or not (band := known.band(measure)):
                 return None
-            bands.append(np.array(band))
-        return Band(*_pooled(bands, pool).tolist())
+            bands.append(band)
+        return Band(*(self._average(each, tasks, pool, statistic) for each in np.transpose(bands)))
+
+    def _average(
+        self,
+        levels: ArrayLike,
+        tasks: Sequence[PlannedTask],
+        pool: Pool,
+        statistic: Statistic | None,
+    ) -> float:
+        """What an agent would get whose every run was at its task's level."""
+        runs = np.repeat(np.reshape(levels, (-1, 1)), len(self.plan.seeds), axis=1)
+        return Averaging(statistic or self.plan.statistic, tasks, pool).of(runs)
+
+    def _best_returns(self, task: PlannedTask) -> Floats:
+        """[world, lower | upper], for the episodes that it plays while learning."""
+        known = (self._yardsticks_of(task, False, stage) for stage in range(len(task.changes) + 1))
+        return np.array([(each and each.best_possible) or (np.nan, np.nan) for each in known])
 
     def _yardsticks_of(
         self, task: PlannedTask, frozen: bool, stage: int | None
@@ -196,9 +279,46 @@ class Results:
         arms = (arm for arm in self.plan.arms.values() if arm.task is task)
         return np.concatenate([self.counts(arm)[self.measured[arm.index]] for arm in arms])
 
+    def _values(self, arm: Arm, measure: Measure | Probe, policy: Policy | None) -> Floats:
+        """[seed, mark]. The last mark is the final result, and for some measures the only one."""
+        if measure in CURVE_MEASURES:
+            return self._column(arm, measure, policy)
+        if isinstance(measure, Probe) or measure in TOTALS:
+            closing: list[Measure | Probe] = [*TOTALS, *arm.probes]
+            at = arm.task.schedule.row_width(()) - len(TOTALS) + closing.index(measure)
+            return self._rows[arm.index][:, at : at + 1]
+        recorded = self._tracked(arm, measure)
+        values, others = recorded[:, :, 0], recorded[:, :, 1:]
+        if measure == "regret":
+            return np.asarray(_times(others, self._best_returns(arm.task).mean(1)).sum(2) - values)
+        if (steps := self._weights(arm, measure, policy)) is not None:
+            return np.asarray(values / np.where(steps > 0, steps, np.nan))
+        return values
+
+    def _weights(self, arm: Arm, measure: Measure | Probe, policy: Policy | None) -> Floats | None:
+        """The steps that each value is over, for a measure whose mean is over all runs' steps."""
+        if measure == "reward_per_step":
+            return self._column(arm, "weight", policy)
+        if isinstance(measure, str) and (kind := tracked(measure)) and kind.kind == "action_share":
+            return self._tracked(arm, measure)[:, :, 1]
+        return None
+
+    def _tracked(self, arm: Arm, measure: Measure) -> Floats:
+        """[seed, mark, column], as `Tracker` recorded it."""
+        if measure not in arm.tracked:
+            raise FogwalkError(
+                f"'{measure}' was not recorded for {arm.variant.name} in {arm.task.label}. Add it "
+                "to `record` at the top of the experiment, and run that again."
+            )
+        schedule, kinds = arm.task.schedule, list(arm.tracked.values())
+        at, changes = list(arm.tracked).index(measure), len(arm.task.changes)
+        first, last = (schedule.row_width(arm.probes, kinds[:n], changes) for n in (at, at + 1))
+        rows = self._rows[arm.index]
+        return rows[:, first:last].reshape(len(rows), len(schedule.marks) + 1, -1)
+
     def _points(self, arm: Arm) -> Floats:
-        first, after = 2 * len(arm.task.schedule.marks), len(TOTALS) + len(arm.probes)
-        return self._rows[arm.index][:, first:-after].reshape(-1, *arm.points_shape)
+        first, shape = 2 * len(arm.task.schedule.marks), arm.points_shape
+        return self._rows[arm.index][:, first : first + math.prod(shape)].reshape(-1, *shape)
 
     def _column(self, arm: Arm, name: str, policy: Policy | None) -> Floats:
         schedule = arm.task.schedule
@@ -210,7 +330,6 @@ def _is_frozen(task: PlannedTask, measure: Measure, policy: Policy | None) -> bo
     return measure in CURVE_MEASURES and (policy or task.schedule.main_policy) != "training"
 
 
-def _pooled(each: Sequence[Floats] | Sequence[float], pool: Pool) -> Floats:
-    # A seed that is missing from any task is left out, or its mean would be over easier tasks.
-    total: Floats = np.sum(each, axis=0)
-    return total if pool == "sum" else total / len(each)
+def _times(episodes: Floats, by_world: Floats) -> Floats:
+    """Nothing need be known of a world in which no episode was played."""
+    return np.where(episodes == 0, 0, episodes * by_world)

@@ -5,17 +5,21 @@ interval is on the other, and is undecided otherwise. Runs are paired by seed.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from fogwalk.analysis.baselines import BEST_POSSIBLE
-from fogwalk.analysis.metrics import CURVE_MEASURES, Measure, measure_title
+from fogwalk.analysis.metrics import CURVE_MEASURES, Measure, Policy, measure_title
 from fogwalk.arrays import Bools, Floats
 from fogwalk.experiment.plan.claim_parser import YARDSTICKS, Comparison, Term
+from fogwalk.experiment.plan.measure_spec import ClaimSpec
 from fogwalk.experiment.plan.model import Claim, PlannedTask
+from fogwalk.experiment.plan.statistic import FEWEST_TO_RESAMPLE, Statistic
 from fogwalk.experiment.stats import intervals
+from fogwalk.experiment.stats.averaging import Averaging
 from fogwalk.experiment.stats.intervals import TAIL, Estimate
 from fogwalk.experiment.stats.rare_events import unseen_shifts
 from fogwalk.experiment.stats.results import Results
@@ -31,7 +35,7 @@ class ComparisonResult:
     verdict: Verdict
     kind: str  # what the effect is: a difference, a ratio or a share
     effect: Estimate[float]
-    seen: str  # the means that were compared
+    seen: str  # the averages that were compared
     runs: int
 
 
@@ -44,17 +48,37 @@ class Judgement:
 
 
 def judge_claims(results: Results) -> list[Judgement]:
+    plan = results.plan
     with np.errstate(all="ignore"):  # a table that has diverged leaves its claim undecided
-        return [_judgement(results, claim) for claim in results.plan.claims]
+        return [_judgement(results, claim, plan.select(claim.spec)) for claim in plan.claims]
 
 
-def _judgement(results: Results, claim: Claim) -> Judgement:
+def paired_effect(
+    results: Results,
+    tasks: Sequence[PlannedTask],
+    first: str,
+    second: str,
+    measure: Measure,
+    policy: Policy,
+    kind: Literal["difference", "ratio"] = "difference",
+    statistic: Statistic | None = None,
+) -> Estimate[float]:
+    """The first agent's final result against the second's, as a claim would find it."""
+    relation = "~" if kind == "ratio" else ">"
+    link = Comparison(Term(first, 1, first), relation, Term(second, 1, second))
+    keys = vars(statistic or results.plan.statistic)
+    spec = ClaimSpec(text="", expect=[str(link)], measure=measure, policy=policy, **keys)
+    with np.errstate(all="ignore"):
+        return _judgement(results, Claim(spec, (link,)), list(tasks)).findings[0].effect
+
+
+def _judgement(results: Results, claim: Claim, tasks: list[PlannedTask]) -> Judgement:
     """The best possible return is a band, so a verdict must be the same at both its bounds."""
-    judge = _Judge(results, claim)
+    judge = _Judge(results, claim, tasks)
     at_lower = judge.judgement()
-    if all(term.who != BEST_POSSIBLE for term in judge.terms):
+    if judge.measure != "regret" and all(term.who != BEST_POSSIBLE for term in judge.terms):
         return at_lower
-    at_upper = _Judge(results, claim, bound=1).judgement()
+    at_upper = _Judge(results, claim, tasks, bound=1).judgement()
     findings = list(map(_either, at_lower.findings, at_upper.findings))
     return replace(at_lower, verdict=_weakest(findings), findings=tuple(findings))
 
@@ -91,10 +115,12 @@ def _weakest(findings: list[ComparisonResult]) -> Verdict:
 
 
 class _Judge:
-    def __init__(self, results: Results, claim: Claim, bound: int = 0) -> None:
+    def __init__(
+        self, results: Results, claim: Claim, tasks: list[PlannedTask], bound: int = 0
+    ) -> None:
         self.bound = bound  # which end of a `Band` stands for it
         self.results, self.claim, self.spec = results, claim, claim.spec
-        self.tasks = results.plan.select(claim.spec)
+        self.tasks, self.statistic = tasks, results.plan.statistic.chosen_by(claim.spec)
         self.measure: Measure = claim.spec.measure or self.tasks[0].measure
         self.policy = claim.spec.policy or self.tasks[0].schedule.main_policy
         self.terms = [term for each in claim.comparisons for term in (each.left, each.right)]
@@ -111,12 +137,24 @@ class _Judge:
 
     def _basis(self) -> str:
         where = self.tasks[0].label if len(self.tasks) == 1 else f"{len(self.tasks)} tasks"
+        where += self._how_averaged()
         if any(term.probe for term in self.terms):
             return f"The agent's tables; {where}"
         unless = " unless named" if any(term.policy for term in self.terms) else ""
         return "; ".join(
             [measure_title(self.measure, self.policy) + unless, where, *self._played()]
         )
+
+    def _how_averaged(self) -> str:
+        """Nothing, for the usual mean across seeds."""
+        tasks = self.tasks[:1] if self.spec.share_of_tasks else self.tasks
+        stores, seeds = max(self.statistic.stores(tasks)) + 1, len(self.results.plan.seeds)
+        is_mean = self.statistic.average == "mean"
+        if self.spec.share_of_runs or (is_mean and stores == 1):
+            return ""
+        too_few = not is_mean and (seeds < FEWEST_TO_RESAMPLE or 1 < stores < FEWEST_TO_RESAMPLE)
+        needs = f", which needs at least {FEWEST_TO_RESAMPLE} of {'each' if stores > 1 else 'them'}"
+        return f"; {self.statistic.wording(tasks)}{needs * too_few}"
 
     def _played(self) -> list[str]:
         """The frozen policies whose scores are not exact."""
@@ -140,8 +178,31 @@ class _Judge:
                 row[:] = results.levels(task, self.measure, policy).get(term.who, math.nan)
             elif term.who:
                 asked = results.plan.arms[task, term.who], term.probe or self.measure, policy
-                row[:] = results.final(*asked) if singly else results.samples(*asked)[:, -1]
+                average = self.statistic.average
+                row[:] = (
+                    results.final(*asked) if singly else results.samples(*asked, average)[:, -1]
+                )
         return samples
+
+    def _sides(
+        self, comparison: Comparison, tasks: list[PlannedTask], *, singly: bool = False
+    ) -> Floats:
+        """[left | right, task, seed]: the `_samples` of both terms."""
+        terms = comparison.left, comparison.right
+        sides = np.array([self._samples(term, tasks, singly=singly) for term in terms])
+        for at, task in enumerate(tasks if self.measure == "regret" else []):
+            # Each world's best return goes to the bound that favours one side.
+            left, right = doubts = [self._doubt(term, task) for term in terms]
+            leads = np.nansum(terms[0].factor * left - terms[1].factor * right, axis=0)
+            ends = np.where(leads < 0, -1, 1) * (1 if self.bound else -1)
+            sides[:, at] += [doubt @ ends for doubt in doubts]
+        return sides
+
+    def _doubt(self, term: Term, task: PlannedTask) -> Floats:
+        """[seed, world]"""
+        if not term.who or term.probe:
+            return np.zeros((len(self.results.plan.seeds), len(task.changes) + 1))
+        return self.results.regret_doubt(self.results.plan.arms[task, term.who])[:, -1]
 
     def _unseen(self, term: Term, tasks: list[PlannedTask], slope: float, tail: float) -> Floats:
         """How far down and up rare episodes could move an effect with this slope in the term."""
@@ -155,27 +216,34 @@ class _Judge:
         self, comparison: Comparison, tasks: list[PlannedTask], tail: float = TAIL
     ) -> ComparisonResult:
         left, right, relation = comparison.left, comparison.right, comparison.relation
-        above, below = (self._samples(term, tasks).mean(axis=0) for term in (left, right))
-        both = ~np.isnan(above + below)
-        above, below = above[both], below[both]
-        scaled = left.factor * above, right.factor * below
-        means = [intervals.mean_of(each).mean for each in (above, below)]
+        averaging, sides = Averaging(self.statistic, tasks), self._sides(comparison, tasks)
+        both = ~np.isnan(sides.sum(axis=(0, 1)))
+        sides = sides[:, :, both]
+        means = [averaging.of(each) for each in sides]
         shown = [
             mean if term.who else term.factor
             for term, mean in zip((left, right), means, strict=True)
         ]
+        # Each side is samples by store and seed for a mean, and otherwise its resampled averages.
+        bootstrap = None
+        if averaging.average != "mean" and both.any():
+            bootstrap = averaging.bootstrap(int(both.sum()))
+        above, below = map(bootstrap.averages if bootstrap else averaging.by_store, sides)
+        scaled = left.factor * above, right.factor * below
 
         def estimate(samples: Floats, left_slope: float, right_slope: float) -> Estimate[float]:
+            if bootstrap:
+                return bootstrap.interval(samples, tail)
             unseen = np.hypot(
                 self._unseen(left, tasks, left_slope, tail),
                 self._unseen(right, tasks, right_slope, tail),
             )
-            return intervals.careful_mean(samples, tail, unseen)
+            return intervals.crossed_mean(samples, tail, unseen)
 
         def ratio(times: float) -> Estimate[float]:
             scale = means[1] or math.nan
-            samples = times * intervals.ratio_samples(above, below)
-            return estimate(samples, times / scale, -times * means[0] / scale / scale)
+            samples = above / below if bootstrap else intervals.ratio_samples(above, below)
+            return estimate(times * samples, times / scale, -times * means[0] / scale / scale)
 
         if relation == "~":
             kind, effect = "ratio", ratio(left.factor / right.factor)
@@ -203,22 +271,24 @@ class _Judge:
         within = f" within {percent(self.spec.within)}" if comparison.relation == "~" else ""
         return f"{comparison}{within}"
 
-    def _all_true(self, values: dict[Term, Floats]) -> Bools:
+    def _all_true(self, values: Floats) -> Bools:
+        """From [comparison, left | right, ...]."""
         truths = []
-        for comparison in self.claim.comparisons:
-            left, right = (t.factor * values[t] for t in (comparison.left, comparison.right))
+        for comparison, sides in zip(self.claim.comparisons, values, strict=True):
+            left, right = comparison.left.factor * sides[0], comparison.right.factor * sides[1]
             alike = np.abs(left - right) < self.spec.within * np.abs(right)
             gap = _gap(left, right)
             truths.append({"<": gap < 0, ">": gap > 0, "~": alike}[comparison.relation])
         return np.asarray(np.all(truths, axis=0))
 
     def _share_of_tasks(self, share: float) -> ComparisonResult:
-        samples = {term: self._samples(term, self.tasks) for term in self.terms}
-        whole = ~np.isnan(np.sum(list(samples.values()), axis=(0, 1)))
+        samples = np.array([self._sides(each, self.tasks) for each in self.claim.comparisons])
+        whole = ~np.isnan(samples.sum(axis=(0, 1, 2)))
         runs, count = int(whole.sum()), len(self.tasks)
         effect, wins = Estimate(math.nan, math.nan, math.nan), 0
         if runs:
-            means = {term: each[:, whole].mean(axis=1) for term, each in samples.items()}
+            average = Averaging(self.statistic, self.tasks[:1]).of
+            means = np.apply_along_axis(average, -1, samples[..., whole])
             wins = int(self._all_true(means).sum())
             won, lost = self._surely("holds"), self._surely("does not hold")
             effect = Estimate(wins / count, won / count, 1 - lost / count)
@@ -245,9 +315,11 @@ class _Judge:
         agents = {term.who for term in self.terms if term.who and term.who not in YARDSTICKS}
         arms = [plan.arms[task, agent].index for task in self.tasks for agent in agents]
         measured = self.results.measured[arms].all(axis=0)
-        values = {t: self._samples(t, self.tasks, singly=True)[:, measured] for t in self.terms}
-        if any(np.isnan(each).any() for term, each in values.items() if not term.probe):
-            values = {term: each[:, :0] for term, each in values.items()}
+        sides = [self._sides(each, self.tasks, singly=True) for each in self.claim.comparisons]
+        values = np.array(sides)[..., measured]
+        by_term = zip(self.terms, (side for pair in values for side in pair), strict=True)
+        if any(np.isnan(each).any() for term, each in by_term if not term.probe):
+            values = values[..., :0]
         truths = self._all_true(values)
         wins = int(truths.sum())
         effect = intervals.share_of(wins, truths.size)
