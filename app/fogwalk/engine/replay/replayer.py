@@ -115,6 +115,12 @@ class Replayer:
     def restore(self, checkpoint: Checkpoint) -> None:
         self.simulator.restore(checkpoint.snapshot)
         self.applied = checkpoint.applied
+        self._expect_planning()
+
+    def _expect_planning(self) -> None:
+        """A planner that had settled may have work again, and its steps then take far longer."""
+        if self.simulator.program.agent.cls.given_model:
+            self.pace = Pace()
 
     @property
     def params(self) -> dict[str, Any]:
@@ -213,6 +219,7 @@ class Replayer:
             self.history.timeline.log,
         )
         self.simulator.restore(carrier.carry(self.simulator, world).snapshot())
+        self._expect_planning()
 
     def _kernel_of(self, program: Program) -> Kernel | None:
         kernel = kernel_for(program) if self.compiles else None

@@ -288,9 +288,9 @@ def _is_like(value: Any, place: NDArray[Any]) -> bool:
 
 
 def _is_at(array: NDArray[Any], place: NDArray[Any]) -> bool:
-    return array is place or (
-        np.may_share_memory(array, place) and array.ctypes.data == place.ctypes.data
-    )
+    if array is place or not place.size:  # empty arrays share no memory, and hold nothing to lose
+        return True
+    return np.may_share_memory(array, place) and array.ctypes.data == place.ctypes.data
 
 
 def _number_slot(owner: Component, name: str, value: Any, word: int) -> Number | None:
