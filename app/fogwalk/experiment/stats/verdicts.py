@@ -40,11 +40,23 @@ class ComparisonResult:
 
 
 @dataclass(frozen=True)
+class Retrial:
+    """A claim's verdict with another value for one guess."""
+
+    guess: str
+    value: str
+    verdict: Verdict
+    seen: str
+
+
+@dataclass(frozen=True)
 class Judgement:
     text: str
     verdict: Verdict
     basis: str
     findings: tuple[ComparisonResult, ...]
+    firmness: str = ""  # if guesses were tried: "firm", or those that the verdict depends on
+    retrials: tuple[Retrial, ...] = ()  # for each value that changes what the claim is about
 
 
 def judge_claims(results: Results) -> list[Judgement]:
