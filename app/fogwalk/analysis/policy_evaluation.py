@@ -7,12 +7,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fogwalk.analysis.given_policy import (
+    action_numbers,
+    checked_policy,
+    fixed_policy,
+    greedy_policy,
+)
 from fogwalk.analysis.infinite_horizon import score_unending
 from fogwalk.analysis.markov_chain import GOAL, REWARD, Chain, situations_of
 from fogwalk.analysis.metrics import Score, score_of
 from fogwalk.analysis.policy import Policy, lined_up
 from fogwalk.arguments import checked
-from fogwalk.arrays import Floats
 from fogwalk.errors import FogwalkError
 from fogwalk.world import Model, World, load_world
 
@@ -26,19 +31,37 @@ _STEP_OVERHEAD = 10_000  # what a turn of the loop costs, in multiplications
 
 @checked
 def evaluate(
-    world: World | str | PathLike[str], policy: ArrayLike | None = None, horizon: int | None = None
+    world: World | str | PathLike[str],
+    policy: ArrayLike | None = None,
+    horizon: int | None = None,
+    *,
+    q: Any = None,
+    actions: Any = None,
+    plan: Any = None,
 ) -> Score:
     """Score `policy`, given as probabilities by observation and action, on the world's model.
 
     The rows of `run.policy()` are matched by name, and those of a plain array are taken in order.
-    Without a policy, every action is equally likely. Episodes are cut after `horizon` steps;
-    without one they are never cut, whatever the world's step limit.
+    In its place, give `q`, a table to act greedily on; `actions`, one for each observation; or
+    `plan`, actions to take one after another. With none, every action is equally likely. Episodes
+    are cut after `horizon` steps; without one they are never cut, whatever the world's step limit.
     """
+    if sum(each is not None for each in (policy, q, actions, plan)) > 1:
+        raise FogwalkError("Give only one of `policy`, `q`, `actions` and `plan`.")
     world = world if isinstance(world, World) else load_world(world)
-    policy = lined_up(policy, world) if isinstance(policy, Policy) else policy
     model, situations = world.model, situations_of(world.model)
-    chain = situations.chain(situations.sees @ checked_policy(model, policy))
-    return score_chain(chain, model.discount, horizon)
+    if plan is not None:
+        if horizon is not None:
+            check_horizon(horizon)
+        return _score_plan(model, action_numbers(model, plan, "plan")[:horizon])
+    if q is not None:
+        table = greedy_policy(model, q)
+    elif actions is not None:
+        table = fixed_policy(model, actions)
+    else:
+        policy = lined_up(policy, world) if isinstance(policy, Policy) else policy
+        table = checked_policy(model, policy)
+    return score_chain(situations.chain(situations.sees @ table), model.discount, horizon)
 
 
 def score_chain(chain: Chain, discount: float, horizon: int | None) -> Score:
@@ -56,26 +79,17 @@ def check_horizon(horizon: object) -> None:
         )
 
 
-def checked_policy(model: Model, policy: ArrayLike | None) -> Floats:
-    shape = (model.observations, model.actions)
-    if policy is None:
-        return np.full(shape, 1 / model.actions)
-    wanted = f"A policy for this world is {shape[0]} observations × {shape[1]} actions"
-    try:
-        table = np.asarray(policy, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise FogwalkError(f"{wanted} of probabilities, such as run.policy().") from error
-    if table.shape != shape:
-        raise FogwalkError(f"{wanted}, but this one has shape {table.shape}.")
-    sums = table.sum(axis=1)
-    sound = (np.abs(sums - 1) < 1e-5) & (table >= 0).all(axis=1)
-    if not sound.all():
-        row = int(np.argmin(sound))
-        raise FogwalkError(
-            f"The policy's row for observation '{model.observation_names[row]}' is "
-            f"{table[row].tolist()}. Give probabilities of 0 or more that sum to 1."
-        )
-    return np.asarray(table / sums[:, None])
+def _score_plan(model: Model, plan: list[int]) -> Score:
+    """The episode is cut when the actions run out."""
+    situations = situations_of(model)
+    moves = {action: situations.rows[:, action] for action in set(plan)}
+    onward = {action: situations.leads_to[rows].T.tocsr() for action, rows in moves.items()}
+    where, totals = situations.start, np.zeros(4)
+    for step, action in enumerate(plan):
+        reward, goal = (where @ situations.yields[moves[action]])[[REWARD, GOAL]]
+        totals += model.discount**step * reward, reward, goal, where.sum()
+        where = onward[action] @ where
+    return score_of(*totals)
 
 
 def _score_within(chain: Chain, discount: float, horizon: int) -> Score:

@@ -1,5 +1,6 @@
 """The kinds of payload. Symbol importances are defined here, and symbol relations next door."""
 
+import sys
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,7 +9,8 @@ from typing import Any
 import numpy as np
 from pydantic import ConfigDict, TypeAdapter, with_config
 
-from fogwalk.errors import FogwalkError
+from fogwalk.arguments import check_number
+from fogwalk.errors import FogwalkError, suggest
 from fogwalk.learning.agent import Agent
 from fogwalk.learning.payload import Payload
 from fogwalk.learning.relations import Relations
@@ -23,6 +25,19 @@ class Handover(Payload):
     kind = "symbol importances"
     goal: str | None
     importance: Mapping[str, float]
+
+    @classmethod
+    def by_hand(cls, importance: Mapping[str, float], world: World) -> "Handover":
+        """For the world's own goal. A symbol that is left out has an importance of 0."""
+        names = world.symbols.names if world.symbols else ()
+        if not (importance and names):
+            lack = f"{world.name} has no symbols" if importance else "None were given"
+            raise FogwalkError(f"Importances are numbers by the name of a symbol. {lack}.")
+        for name, value in importance.items():
+            if name not in names:
+                raise FogwalkError(f"{world.name} has no symbol '{name}'. {suggest(name, names)}")
+            check_number(name, value, "a finite number", lambda n: abs(n) <= sys.float_info.max)
+        return cls(world.goal, {name: float(importance.get(name, 0)) for name in names})
 
     @property
     def data(self) -> dict[str, Any]:
