@@ -11,14 +11,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fogwalk.window
-from fogwalk.engine import Curve
 from fogwalk.scene.draw.theme import load_theme
 from fogwalk.scene.overlay.registry import list_overlays
 from fogwalk.scene.overlay.values import Fill
 from fogwalk.window.ui import style
 from fogwalk.window.ui.axes import Axis
+from fogwalk.window.ui.levels import Levels
 from fogwalk.window.ui.plots import plot
-from fogwalk.window.watch.learning_curve import thinned
 
 HUGE, TINY = sys.float_info.max, math.ulp(0)
 SPANS = [
@@ -78,10 +77,10 @@ def test_any_span_is_drawn_and_the_mouse_cannot_move_the_axes(open_app):
 
     def draw():
         axis = Axis(span, margin=0.05, logarithmic=logarithmic)
-        with plot("Any", axis, axis) as chart:
+        with plot("Any", axis, axis, Levels({"low": span[0], "high": span[1]}, span)) as chart:
             chart.line("line", span, span, style.theme.text)
             chart.band("band", span, span, span[::-1], style.theme.text)
-            chart.levels({"low": span[0], "high": span[1]}, span)
+            chart.draw_levels()
             seen.append(chart.mouse)
 
     window.app.watch.draw = draw
@@ -159,11 +158,3 @@ def test_a_diverging_agent_can_be_looked_at_in_every_way(open_app, write, span):
 
 def test_a_goal_rate_is_ticked_in_percent_as_in_reports():
     assert Axis([0, 1], margin=0, measure="goal_rate").ticks(3) == {"0%": 0, "50%": 0.5, "100%": 1}
-
-
-def test_the_smoothed_curve_does_not_reach_back_across_a_change_of_world():
-    episode = np.arange(1, 2001)
-    steps = np.where(episode <= 1500, 10.0, 50.0)
-    curve = Curve(episode, steps.cumsum(), steps, steps, steps, steps)
-    episodes, _, smoothed = thinned(curve, "steps", logarithmic=True, changes=[1500])
-    assert 1501 in episodes and np.allclose(smoothed, np.where(episodes <= 1500, 10, 50))

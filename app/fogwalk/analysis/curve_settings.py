@@ -23,7 +23,7 @@ class CurveSettings(TomlTable):
 
     shown: bool | None = Field(None, description="Whether the curve is on show")
     measure: LiveMeasure | None = Field(None, description="What it measures")
-    log_x: bool = Field(True, description="Whether the axis of episodes is logarithmic")
+    log_x: bool | None = Field(None, description="Whether the axis of episodes is logarithmic")
     log_y: bool | None = Field(None, description="Whether the vertical axis is logarithmic")
     yardsticks: bool = Field(True, description="Whether the dashed lines are drawn")
     x: Span | None = Field(None, description="The first and last episode in view")

@@ -13,6 +13,7 @@ from fogwalk.experiment.report.panels import Panel
 from fogwalk.scene.draw.theme import Colour
 from fogwalk.window.ui import style, widgets
 from fogwalk.window.ui.axes import Axis
+from fogwalk.window.ui.levels import Levels
 from fogwalk.window.ui.plots import Plot, plot
 from fogwalk.window.ui.style import px
 
@@ -44,7 +45,7 @@ class CurvePlot:
         self._schedule = panel.tasks[0].schedule
         self._marks = np.array(self._schedule.marks, dtype=np.float64)
         self._means = {variant: panel.band(variant) for variant in panel.variants}
-        self._levels, self._best = panel.lines(), panel.best_possible()
+        self._levels = Levels(panel.lines(), panel.best_possible())
         self._marked = panel.marked()
         self._runs = np.empty((0, len(self._marks)))
         if self.arm:
@@ -58,7 +59,7 @@ class CurvePlot:
         training = f"Training {self._schedule.unit}"
         x = Axis(self._marks[shown], margin=0.005, logarithmic=log_x, counts=True, label=training)
         y = Axis(heights, margin=0.06, label=TITLES[self.panel.measure], measure=self.panel.measure)
-        with plot("Bands", x, y) as chart:
+        with plot("Bands", x, y, self._levels) as chart:
             if chart is None:
                 return None
             self._draw_lines(chart, shown)
@@ -83,7 +84,7 @@ class CurvePlot:
             colour, mean = colour_of(self._plan, variant), self._means[variant]
             chart.line(f"##mean {number}", x, mean.mean[shown], colour, weight=px(2))
         holds = chart.changes(self.panel.changes, len(self.panel.changes))
-        chart.levels(self._levels, self._best, holds=holds)
+        chart.draw_levels(holds)
 
     def _under_mouse(self, chart: Plot, y: Axis, log_x: bool) -> Pick | None:
         if (mouse := chart.mouse) is None:

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fogwalk.analysis.metrics import measure_tick
+from fogwalk.analysis.metrics import measure_text, measure_tick
 from fogwalk.arrays import Floats
 
 _FINEST = 1e-12  # relative differences below this are rounding, and are not magnified
@@ -54,6 +54,13 @@ class Axis:
                 np.power(10, scaled) if self.is_logarithmic else np.ldexp(scaled, self._exponent)
             )
         return float(np.nan_to_num(value))
+
+    def zoomed(self, share: float, factor: float, shift: float = 0) -> list[float]:
+        """Its ends, magnified by `factor` about the place at `share`, and moved on by `shift`."""
+        return [self.value_at(share + (end - share) / factor + shift) for end in (0, 1)]
+
+    def text(self, value: float) -> str:
+        return measure_text(self._measure, value, 3)
 
     def ticks(self, most: int) -> dict[str, float]:
         """Up to about `most` round numbers in words, each with its share."""

@@ -5,9 +5,9 @@ the range overflows or the step is lost in rounding. So its axes are locked from
 sees only shares of an `Axis`.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
 from imgui_bundle import imgui, implot
@@ -16,34 +16,51 @@ from numpy.typing import ArrayLike
 from fogwalk.scene.draw.theme import Colour
 from fogwalk.window.ui import style
 from fogwalk.window.ui.axes import Axis
+from fogwalk.window.ui.levels import Levels, draw_labels, margin_width
 from fogwalk.window.ui.style import px
 
-if TYPE_CHECKING:
-    from fogwalk.analysis.baselines import Band
+_NO_LEVELS = Levels()
+_ZOOM_A_NOTCH = 1.25
+
+
+class Zoom(NamedTuple):
+    """The new ends of each axis that the user has zoomed or moved."""
+
+    x: list[float] | None = None
+    y: list[float] | None = None
 
 
 @contextmanager
 def plot(
-    name: str, x: Axis, y: Axis, *, height: float = -1, has_legend: bool = False
+    name: str,
+    x: Axis,
+    y: Axis,
+    levels: Levels = _NO_LEVELS,
+    *,
+    height: float = -1,
+    has_legend: bool = False,
 ) -> Iterator["Plot | None"]:
-    """As wide as the room. Yields None if it is out of sight."""
-    room = imgui.get_content_region_avail()
+    """As wide as the room, less a margin that names the `levels`. None if out of sight."""
+    room, labels = imgui.get_content_region_avail(), levels.labels(y)
+    margin, line = margin_width(labels, room.x), imgui.get_font_size()
     flags = implot.Flags_.canvas_only & ~(implot.Flags_.no_legend if has_legend else 0)
-    if not implot.begin_plot(f"##{name}", (-1, height), flags):
+    if not implot.begin_plot(f"##{name}", (-1 - margin, height), flags):
         yield None
         return
     try:
-        _set_axis(implot.ImAxis_.x1, x, room.x / px(70))
-        _set_axis(implot.ImAxis_.y1, y, (height if height > 0 else room.y) / px(32))
+        _set_axis(implot.ImAxis_.x1, x, (room.x - margin) / (4.5 * line))
+        _set_axis(implot.ImAxis_.y1, y, (height if height > 0 else room.y) / (2.2 * line))
         beneath = implot.LegendFlags_.outside | implot.LegendFlags_.horizontal
         implot.setup_legend(implot.Location_.south, beneath | implot.LegendFlags_.no_buttons)
         implot.push_plot_clip_rect()
         try:
-            yield Plot(x, y)
+            yield (chart := Plot(x, y, levels))
         finally:
             implot.pop_plot_clip_rect()
     finally:
         implot.end_plot()
+    right, bottom = chart.bottom_right.x, chart.bottom_right.y
+    draw_labels(labels, imgui.ImVec2(right, chart.top_left.y), imgui.ImVec2(right + margin, bottom))
 
 
 def _set_axis(which: int, axis: Axis, most_ticks: float) -> None:
@@ -54,8 +71,8 @@ def _set_axis(which: int, axis: Axis, most_ticks: float) -> None:
 
 
 class Plot:
-    def __init__(self, x: Axis, y: Axis) -> None:
-        self._x, self._y = x, y
+    def __init__(self, x: Axis, y: Axis, levels: Levels) -> None:
+        self._x, self._y, self._levels = x, y, levels
         self.draw = implot.get_plot_draw_list()
         self.top_left = implot.get_plot_pos()
         self.bottom_right = self.top_left + implot.get_plot_size()
@@ -67,6 +84,23 @@ class Plot:
             return None
         at = implot.get_plot_mouse_pos()
         return self._x.value_at(at.x), self._y.value_at(at.y)
+
+    def zoom(self) -> Zoom:
+        """The wheel zooms about the mouse, and the right button drags. Over an axis, only that."""
+        io, at, size = imgui.get_io(), implot.get_plot_mouse_pos(), implot.get_plot_size()
+        moved = io.mouse_delta if imgui.is_mouse_down(1) else imgui.ImVec2()
+        if not (io.mouse_wheel or moved.x or moved.y) or min(size.x, size.y) <= 0:
+            return Zoom()
+        factor, is_inside = (
+            _ZOOM_A_NOTCH ** min(max(io.mouse_wheel, -10), 10),
+            implot.is_plot_hovered(),
+        )
+        across = is_inside or implot.is_axis_hovered(implot.ImAxis_.x1)
+        up = is_inside or implot.is_axis_hovered(implot.ImAxis_.y1)
+        return Zoom(
+            self._x.zoomed(at.x, factor, -moved.x / size.x) if across else None,
+            self._y.zoomed(at.y, factor, moved.y / size.y) if up else None,
+        )
 
     def pixel(self, x: float = np.nan, y: float = np.nan) -> imgui.ImVec2:
         """A value that is left out, or has no place, counts as the start of its axis."""
@@ -99,51 +133,30 @@ class Plot:
         """Mark changes of world. Returns the pixels between `done` of them and the rest."""
         low, high, colour = self.top_left, self.bottom_right, style.packed(style.theme.warning)
         marks = [min(max(self.pixel(x=place).x, low.x), high.x - 1) for place in places]
-        for x in marks:
+        for place, x in zip(places, marks, strict=True):
+            if not 0 <= self._x.shares(max(place, 1)) <= 1:
+                continue
             self.draw.add_line((x, low.y), (x, high.y), colour, 1)
             corners = (x - px(4), low.y), (x + px(4), low.y), (x, low.y + px(8))
             self.draw.add_triangle_filled(*corners, colour)
         return [low.x, *marks][done], [*marks, high.x][done]
 
-    def levels(
-        self,
-        levels: Mapping[str, float],
-        best: "Band | None" = None,
-        ends: tuple[float, float] | None = None,
-        holds: tuple[float, float] | None = None,
-    ) -> None:
-        """Dashed lines and the band of the `best` possible, with labels that keep apart.
+    def draw_levels(self, holds: tuple[float, float] | None = None) -> None:
+        """Dashed lines, and the band of the best possible.
 
-        Given a curve's first and last values, each label goes to the end where it is farther.
         Outside the pixels between which a level `holds`, the lines are faint.
         """
-        draw, line, low, high = self.draw, imgui.get_font_size(), self.top_left, self.bottom_right
-        muted, veil = style.packed(style.theme.muted), style.packed(style.theme.panel, 0.85)
-        heights = {label: round(self.pixel(y=y).y) for label, y in levels.items() if np.isfinite(y)}
+        draw, low, high = self.draw, self.top_left, self.bottom_right
+        muted, faint = style.packed(style.theme.muted), style.packed(style.theme.muted, 0.25)
         dash, (begin, end) = px(5), holds or (low.x, high.x)
-        faint = style.packed(style.theme.muted, 0.25)
-        for y in heights.values():
+        for level in self._levels.lines.values():
+            if not 0 <= self._y.shares(level) <= 1:
+                continue
+            y = round(self.pixel(y=level).y)
             for x in range(int(low.x), int(high.x), int(2 * dash)):
-                draw.add_rect_filled(
-                    (x, y), (x + dash, y + 1), muted if begin <= x <= end else faint
-                )
-        if best:
+                colour = muted if begin <= x <= end else faint
+                draw.add_rect_filled((x, y), (x + dash, y + px(1)), colour)
+        if best := self._levels.best:
             bottom, top = (self.pixel(y=bound).y for bound in best)
             shade = style.packed(style.theme.text, 0.16 if bottom - top > px(4) else 0.4)
             draw.add_rect_filled((begin, top - px(1)), (end, bottom + px(1)), shade)
-            heights[f"best possible {best}"] = round((top + bottom) / 2)
-        first, last = (self.pixel(y=end).y for end in ends) if ends else (0, 0)
-        taken: list[tuple[bool, float, float]] = []  # each label's side, top and reach from there
-        for label, y in sorted(heights.items(), key=lambda item: item[1]):
-            on_right, width = abs(last - y) > abs(first - y), imgui.calc_text_size(label).x
-            is_on_curve = ends and abs((last if on_right else first) - y) < line / 2
-            top = y - line / 2
-            if is_on_curve:
-                top = y - line - px(2) if y - line > low.y else y + px(2)
-            top = min(max(low.y, top), high.y - line)
-            near = (far for side, at, far in taken if side == on_right and abs(at - top) < line)
-            inset = max(near, default=0) + px(14)
-            taken.append((on_right, top, inset + width))
-            left = high.x - inset - width if on_right else low.x + inset
-            draw.add_rect_filled((left - px(3), top), (left + width + px(3), top + line), veil)
-            draw.add_text((left, top), muted, label)
