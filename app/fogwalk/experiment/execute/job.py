@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fogwalk.analysis.metrics import COLUMNS, CURVE_MEASURES, Score
+from fogwalk.analysis.metrics import COLUMNS, CURVE_MEASURES, TOTALS, Score
 from fogwalk.arrays import Floats
 from fogwalk.engine import Curve, Run
 from fogwalk.errors import FogwalkError
 from fogwalk.experiment.execute.tracking import Tracker
 from fogwalk.experiment.execute.training_means import counts_at, play_on, stretch_results
-from fogwalk.experiment.plan.model import Arm, Schedule
+from fogwalk.experiment.plan.model import Arm, Shared
+from fogwalk.experiment.plan.schedule import Schedule
 from fogwalk.experiment.plan.table_probes import read_probes
-from fogwalk.learning.payload import Payload
 
 
 @dataclass(frozen=True)
@@ -21,36 +21,34 @@ class Finished:
     arm: int
     seed: int
     outcome: Floats | str  # the row of results, or why there is none
+    losses: tuple[str, ...] = ()  # what the agent could not keep in a new or changed world
 
 
 @dataclass(frozen=True, eq=False)  # the Dask backend hashes it
 class Job:
-    """Runs with one seed. If there are several, they share a source run."""
+    """Runs with one seed. If there are several, they share a source run or a sequence."""
 
     arms: Sequence[Arm]
     seed: int
 
     def __call__(self) -> list[Finished]:
-        source = self.arms[0].source
-        try:
-            learned = source.learn(self.seed) if source else []
-            variants = {arm.variant for arm in self.arms if learned and arm.source}
-            handovers = {variant: variant.handover(learned, self.seed) for variant in variants}
-        except Exception as error:
-            return self.failed(f"In the source task: {_describe(error)}")
-        return [
-            Finished(arm.index, self.seed, self._try(arm, handovers.get(arm.variant)))
-            for arm in self.arms
-        ]
+        shared = Shared(self.seed)
+        return [self._try(arm, shared) for arm in self.arms]
 
     def failed(self, why: str) -> list[Finished]:
         return [Finished(arm.index, self.seed, why) for arm in self.arms]
 
-    def _try(self, arm: Arm, handover: Payload | None) -> Floats | str:
+    def _try(self, arm: Arm, shared: Shared) -> Finished:
         try:
-            return measure(arm.start(self.seed, handover), arm)
+            run = arm.start(self.seed, shared)
+            losses = list(run.notices) if arm.before else []
+            row = measure(run, arm) if arm.variant.trains else _measure_untrained(run, arm)
+            if arm.task.changes:
+                arm.go_to_end(run)
+                losses += run.moment().program.losses()
+            return Finished(arm.index, self.seed, row, tuple(losses))
         except Exception as error:  # a user's agent can raise anything, and the rest must go on
-            return _describe(error)
+            return Finished(arm.index, self.seed, _describe(error))
 
 
 def _describe(error: Exception) -> str:
@@ -74,6 +72,20 @@ def measure(run: Run, arm: Arm) -> Floats:
     probes, tracked = read_probes(run, arm.probes), tracker.recorded()
     points[0] = _while_learning(run, curve, schedule)
     return np.concatenate([*counts, points.ravel(), totals, probes, *tracked])
+
+
+def _measure_untrained(run: Run, arm: Arm) -> Floats:
+    """Its one score stands at every mark. It has no result of any other kind."""
+    schedule = arm.task.schedule
+    points = np.full(arm.points_shape, np.nan)
+    for which, name in enumerate(schedule.policies[1:], 1):
+        if name != "greedy" or not run.moment().greedy_refusal:
+            score = _score(run, schedule, greedy=name == "greedy") | {"weight": 1}
+            points[which] = [score[column] for column in COLUMNS]
+    counts = np.outer([schedule.unit == "steps", schedule.unit == "episodes"], schedule.marks)
+    known = np.concatenate([counts.ravel(), points.ravel(), np.full(len(TOTALS), np.nan)])
+    known = np.append(known, read_probes(run, arm.probes))
+    return np.pad(known, (0, arm.width - len(known)), constant_values=np.nan)
 
 
 def _while_learning(run: Run, curve: Curve, schedule: Schedule) -> Floats:

@@ -1,9 +1,11 @@
 """The runs finished so far, kept in the output folder so that an experiment can resume."""
 
+import json
 import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from copy import copy
 from functools import cache, partial
 from pathlib import Path
 
@@ -24,6 +26,7 @@ _TABLES = f"""
     CREATE TABLE IF NOT EXISTS results (
         key TEXT, seed INTEGER, row BLOB, evidence TEXT, PRIMARY KEY (key, seed)
     );
+    CREATE TABLE IF NOT EXISTS losses (key TEXT, seed INTEGER, lines TEXT, PRIMARY KEY (key, seed));
     {output_folder.TABLES}
     COMMIT;
 """
@@ -39,16 +42,26 @@ class ResultCache:
         self._keys = [arm.key for arm in plan.arms.values()]
         self._committed = time.monotonic()
 
+    def serving(self, plan: Plan) -> "ResultCache":
+        """The same store, for another version of the experiment."""
+        other = copy(self)
+        other._plan, other._keys = plan, [arm.key for arm in plan.arms.values()]
+        return other
+
     def recall(self) -> Iterator[Finished]:
         seeds = self._plan.seeds
-        query = "SELECT seed, row, evidence FROM results WHERE key = ? AND seed BETWEEN ? AND ?"
+        query = (
+            "SELECT seed, row, evidence, lines FROM results LEFT JOIN losses USING (key, seed) "
+            "WHERE key = ? AND seed BETWEEN ? AND ?"
+        )
         for arm in self._plan.arms.values():
             still_holds = cache(partial(holds, arm=arm))
             found = self._database.execute(query, (arm.key, seeds[0], seeds[-1]))
-            for seed, row, evidence in found:
+            for seed, row, evidence, lines in found:
                 if len(row) == 8 * arm.width and still_holds(evidence):
                     self.evidence.add(evidence)
-                    yield Finished(arm.index, seed, np.frombuffer(row, "<f8"))
+                    losses = tuple(json.loads(lines or "[]"))
+                    yield Finished(arm.index, seed, np.frombuffer(row, "<f8"), losses)
 
     def keep(self, recorded: RecordedRun) -> None:
         finished, evidence, _ = recorded
@@ -58,6 +71,10 @@ class ResultCache:
         row = (self._keys[finished.arm], finished.seed, finished.outcome.astype("<f8").tobytes())
         self._database.execute(
             "INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?)", (*row, evidence)
+        )
+        self._database.execute(
+            "INSERT OR REPLACE INTO losses VALUES (?, ?, ?)",
+            (*row[:2], json.dumps(finished.losses)),
         )
         if time.monotonic() > self._committed + _COMMIT_SECONDS:
             self.commit()

@@ -1,20 +1,39 @@
 """Checking which tasks a figure or a claim is about."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from itertools import product
+from typing import Any
 
 from fogwalk.analysis.metrics import Policy
 from fogwalk.errors import FogwalkError, suggest
-from fogwalk.experiment.plan.model import Plan, PlannedTask
-from fogwalk.experiment.plan.values import Selection
+from fogwalk.experiment.plan.model import Plan, PlannedTask, task_names
+from fogwalk.experiment.plan.values import Selection, shown
 
 
 def selected(plan: Plan, selection: Selection) -> list[PlannedTask]:
-    names = (name for task in plan.tasks for name in (task.family, task.group))
-    check_known("task", selection.tasks, dict.fromkeys(names))
+    check_known("task", selection.tasks, task_names(plan.tasks))
     among = plan.select(Selection(tasks=selection.tasks))
     check_known("goal", selection.goals, dict.fromkeys(task.goal for task in among if task.goal))
-    return plan.select(selection)
+    check_where(selection.where, among)
+    if not (tasks := plan.select(selection)):
+        raise FogwalkError("No task has all of these. Loosen `goals` or `where`.")
+    return tasks
+
+
+def check_where(where: Mapping[str, Any], tasks: list[PlannedTask]) -> None:
+    keys = dict.fromkeys(key for task in tasks for key in task.swept)
+    if where and not keys:
+        raise FogwalkError(
+            f"None of these tasks has a `sweep`, so none has a '{next(iter(where))}'."
+        )
+    check_known("swept key", where, keys)
+    for key, wanted in where.items():
+        values = dict.fromkeys(task.swept[key] for task in tasks if key in task.swept)
+        is_one = not isinstance(wanted, list) or shown(wanted) in values
+        for value in map(shown, [wanted] if is_one else wanted):
+            if value not in list(values):
+                listed = ", ".join(map(str, values))
+                raise FogwalkError(f"'{key}' is never {value} here. Its values are {listed}.")
 
 
 def check_known(kind: str, names: Iterable[str], known: Collection[str]) -> None:

@@ -1,23 +1,32 @@
 """Spelling out the [[tasks]] of an experiment file."""
 
+import math
 import os
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import PurePath
 from typing import Any
 
+from fogwalk.config.diagnostics import InvalidFile
 from fogwalk.errors import FogwalkError
 from fogwalk.experiment.plan.agent_inputs import bundle_for
 from fogwalk.experiment.plan.load import ExperimentFile
 from fogwalk.experiment.plan.model import PlannedTask
 from fogwalk.experiment.plan.runs import SourceTask, Unit, world_of
 from fogwalk.experiment.plan.schedule import plan_schedule
+from fogwalk.experiment.plan.sequences import in_sequences
 from fogwalk.experiment.plan.spec import Duration, TaskSpec
+from fogwalk.experiment.plan.task_settings import Setting, check_settings, settings_of
+from fogwalk.experiment.plan.values import shown
 from fogwalk.learning import AgentSpec, find_agent
 from fogwalk.world import WorldSource, list_worlds, load_world
 from fogwalk.world.formats.alphabet import checked_legend
+from fogwalk.world.formats.endings import FORMATS
 from fogwalk.world.stores import store_source
+from fogwalk.world.with_keys import with_keys
 
-_MOST_TASKS = 5000
+_MOST_TASKS = 5000  # of one entry
+_TOO_MANY = f"This is over {_MOST_TASKS:,} tasks. Use fewer stores, goals or swept values."
 
 
 def agent_named(file: ExperimentFile, name: str) -> AgentSpec:
@@ -25,16 +34,41 @@ def agent_named(file: ExperimentFile, name: str) -> AgentSpec:
 
 
 def plan_tasks(file: ExperimentFile, scoring: str | None) -> list[PlannedTask]:
-    groups: dict[str, list[PlannedTask]] = {}
+    families: dict[str, list[PlannedTask]] = {}
     sources: dict[object, SourceTask] = {}
     for number, entry in enumerate(file.spec.tasks):
-        key = ("world",) if entry.world else ()
-        with file.checking("tasks", number, *key):
-            tasks = list(_variants(file, entry, scoring))
-            if tasks[0].family in groups:
-                raise FogwalkError(f"Another task is called '{tasks[0].group}'. Add a `name`.")
-            groups[tasks[0].group] = _with_source_inputs(file, entry, tasks, sources)
-    return [task for tasks in groups.values() for task in tasks]
+        check_settings(file, number, entry)
+    file.stop_at_mistakes()
+    names = family_names(file.spec.tasks)
+    for number, (entry, family) in enumerate(zip(file.spec.tasks, names, strict=True)):
+        if family in names[:number]:
+            file.mistake(f"Another task is called '{family}'. Add a `name`.", "tasks", number)
+            continue
+        given = [key for key in ("sweep", "set", "world") if getattr(entry, key)]
+        with file.checking("tasks", number, *given[:1]):
+            tasks: list[PlannedTask] = []
+            for setting in settings_of(entry, file.spec.source):
+                found = list(_tasks_at(file, setting, family, entry.world, scoring))
+                if len(found) * math.prod(map(len, entry.sweep.values())) > _MOST_TASKS:
+                    raise FogwalkError(_TOO_MANY)
+                tasks += _with_source_inputs(file, setting.entry, found, sources)
+            families[family] = tasks
+    file.stop_at_mistakes()
+    return in_sequences(file, list(families.values()))
+
+
+def family_names(entries: list[TaskSpec]) -> list[str]:
+    """An entry with no name is called after its world's file, if that tells it from the rest."""
+    full = [entry.name or entry.world or _unnamed(entry) for entry in entries]
+    short = [
+        PurePath(name).stem if not entry.name and PurePath(name).suffix.lower() in FORMATS else name
+        for entry, name in zip(entries, full, strict=True)
+    ]
+    return [a if short.count(a) == 1 else b for a, b in zip(short, full, strict=True)]
+
+
+def _unnamed(entry: TaskSpec) -> str:
+    return "map" if entry.map else "worlds" if "world" in entry.sweep else "stores"
 
 
 def _with_source_inputs(
@@ -42,7 +76,7 @@ def _with_source_inputs(
 ) -> list[PlannedTask]:
     """The source agent's digest must cover what it reads. Equal source tasks become one."""
     sources = dict.fromkeys(task.source for task in tasks if task.source)
-    if not (sources and (spec := entry.source or file.spec.source)):
+    if not (sources and (spec := entry.source)):
         return tasks
     runs = [(world, source.params) for source in sources for world in source.worlds]
     agent = bundle_for(agent_named(file, spec.agent), runs)
@@ -53,7 +87,10 @@ def _with_source_inputs(
     return [replace(task, source=task.source and tied[task.source]) for task in tasks]
 
 
-def _variants(file: ExperimentFile, entry: TaskSpec, scoring: str | None) -> Iterator[PlannedTask]:
+def _tasks_at(
+    file: ExperimentFile, setting: Setting, family: str, alias: str | None, scoring: str | None
+) -> Iterator[PlannedTask]:
+    entry = setting.entry
     if sum(map(bool, (entry.world, entry.map, entry.stores))) != 1:
         raise FogwalkError("Give this task one of `world`, `map` and `stores`.")
     if sum(map(bool, (entry.source_world, entry.source_stores, entry.source_tour))) > 1:
@@ -79,37 +116,56 @@ def _variants(file: ExperimentFile, entry: TaskSpec, scoring: str | None) -> Ite
         sources = (sources or [None]) * len(targets)
     if len(sources) != len(targets):
         raise FogwalkError("List one of `source_stores` for each of `stores`: they go in pairs.")
-    group = entry.name or entry.world or ("stores" if entry.stores else "map")
+
+    def source_task(worlds: list[WorldSource]) -> SourceTask:
+        return _source(file, entry, [_changed(each, setting.source_world_keys) for each in worlds])
+
     # A tour does not depend on the store or the goal, so all the tasks share one.
-    tour = (
-        _source(file, entry, _worlds(file, None, entry.source_tour)) if entry.source_tour else None
-    )
+    tour = source_task(_worlds(file, None, entry.source_tour)) if entry.source_tour else None
 
     for pair, (target, source) in enumerate(zip(targets, sources, strict=True)):
         goals = _goals(entry, target, source)
         if len(goals) * len(targets) > _MOST_TASKS:
-            raise FogwalkError(f"This is over {_MOST_TASKS:,} tasks. Use fewer stores or goals.")
+            raise FogwalkError(_TOO_MANY)
         for goal in goals:
             options: dict[str, object] = {"goal": goal, "step_limit": entry.step_limit}
             options["observe_start"] = entry.observe_start
             places = {"start": entry.start, "ends": tuple(entry.ends)}
-            world = world_of(target.model_copy(update=options | places))
+            world = world_of(
+                _changed(target.model_copy(update=options | places), setting.world_keys)
+            )
             store = entry.stores[pair] if entry.stores else None
             # The source task looks for the same goal, even if that is just the target's default.
             options["goal"] = world.goal
             yield PlannedTask(
-                group,
-                {},
+                family,
+                setting.swept,
                 ", ".join(filter(None, (f"store {store}" if entry.stores else None, goal))),
                 store,
                 world.goal,
                 world.source,
-                _source(file, entry, [source.model_copy(update=options)]) if source else tour,
+                source_task([source.model_copy(update=options)]) if source else tour,
                 plan_schedule(
                     file.spec, entry, *_length(entry, file.spec), scoring, world.step_limit
                 ),
                 entry.measure or file.spec.measure,
+                None if entry.name else alias,
             )
+
+
+def _changed(source: WorldSource, keys: dict[str, Any]) -> WorldSource:
+    if not keys:
+        return source
+    if source.format != "toml":
+        world_of(source)  # its own mistakes come first, with their lines
+    try:
+        world_of(changed := with_keys(source, keys))
+    except InvalidFile as invalid:  # its lines are those of a text that the user has never seen
+        setting = ", ".join(f"{key} = {shown(value)}" for key, value in keys.items())
+        raise FogwalkError(
+            f"In {source.file_name} with {setting}: {invalid.problems[0].message}"
+        ) from None
+    return changed
 
 
 def _worlds(
@@ -145,8 +201,7 @@ def _length(*candidates: Duration) -> tuple[Unit, int]:
 
 
 def _source(file: ExperimentFile, entry: TaskSpec, worlds: list[WorldSource]) -> SourceTask:
-    spec = entry.source or file.spec.source
-    if spec is None:
+    if (spec := entry.source) is None:
         raise FogwalkError("Add a [source] section, with the `agent` that learns the source task.")
     try:
         agent = agent_named(file, spec.agent)

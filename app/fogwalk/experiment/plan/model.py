@@ -13,14 +13,16 @@ from typing import Any
 
 from fogwalk.analysis.metrics import Measure, Policy, Tracked
 from fogwalk.engine import AgentFault, Moment, Run, RunSpec
+from fogwalk.engine.run_spec import SOURCE_SEED_OFFSET
 from fogwalk.errors import FogwalkError
 from fogwalk.experiment.plan.agent_inputs import same_inputs
 from fogwalk.experiment.plan.claim_parser import Comparison, Probe
 from fogwalk.experiment.plan.figure_spec import FigureSpec
+from fogwalk.experiment.plan.load import ExperimentFile
 from fogwalk.experiment.plan.measure_spec import ClaimSpec
 from fogwalk.experiment.plan.runs import SourceTask, advance, digest_of, world_of
 from fogwalk.experiment.plan.schedule import ROW_FORMAT, Schedule
-from fogwalk.experiment.plan.spec import Control
+from fogwalk.experiment.plan.spec import Carry, Control
 from fogwalk.experiment.plan.statistic import Statistic
 from fogwalk.experiment.plan.values import Selection, setting_name, shown
 from fogwalk.learning import AgentBundle
@@ -30,6 +32,7 @@ from fogwalk.world import World, WorldSource
 
 _VERSION = version("fogwalk")
 _PLAY_ON_SECONDS = 1.0
+_SEEDS_APART = 2 * SOURCE_SEED_OFFSET  # or each task of a sequence would draw the same numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +46,18 @@ class PlannedTask:
     source: SourceTask | None
     schedule: Schedule
     measure: Measure  # what its runs are ranked by
+    alias: str | None = None  # its world as the file names it, if the entry has no name
+    before: "PlannedTask | None" = None  # in its sequence
+
+    @cached_property
+    def place(self) -> int:
+        """How many tasks come before it."""
+        return self.before.place + 1 if self.before else 0
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Any of which chooses it in a list of `tasks`."""
+        return self.family, self.group, self.alias or self.family
 
     @cached_property
     def group(self) -> str:
@@ -89,6 +104,9 @@ class Variant:
     memory: int = 0
     stores_seen: int | None = None
     given_model: bool = False
+    carry: Carry | None = None
+    trains: bool = True
+    entry: int = 0  # its place among the [[agents]]
 
     def label(self, name: str = "") -> str:
         """Its name, or another for it, as it is shown beside other agents."""
@@ -101,6 +119,7 @@ class Variant:
 
     def spec(self, task: PlannedTask, seed: int = 0, handover: Payload | None = None) -> RunSpec:
         world, agent = world_of(task.world), self.agent.open()
+        seed += task.place * _SEEDS_APART
         return RunSpec(world, agent, seed, self.params, handover, self.memory)
 
     def preview(self, task: PlannedTask) -> Moment:
@@ -117,22 +136,41 @@ class Arm:
     variant: Variant
     probes: tuple[Probe, ...]
     tracked: dict[Measure, Tracked] = field(default_factory=dict)
+    before: "Arm | None" = None  # whose runs it carries on from
 
     @property
     def source(self) -> SourceTask | None:
-        return self.task.source if self.variant.control else None
+        is_handed_on = self.before and self.variant.carry == "handover"
+        return self.task.source if self.variant.control and not is_handed_on else None
+
+    @cached_property
+    def sequence(self) -> "list[Arm]":
+        """From the first that it carries on from, to itself."""
+        arms = [self]
+        while earlier := arms[-1].before:
+            arms.append(earlier)
+        return arms[::-1]
 
     @property
     def own_agents(self) -> list[AgentBundle]:
-        """Those that are not part of Fogwalk, the source task's included."""
-        agents = [each.agent for each in (self.variant, self.source) if each]
-        return [agent for agent in agents if not agent.is_bundled]
+        """Those that are not part of Fogwalk, the source tasks' included."""
+        parts = (self.variant, *(arm.source for arm in self.sequence))
+        return list(
+            dict.fromkeys(each.agent for each in parts if each and not each.agent.is_bundled)
+        )
 
     @cached_property
     def digest(self) -> str:
-        variant = self.variant
+        variant, task = self.variant, self.task
         extras = self.source, variant.control, variant.memory, variant.stores_seen
-        return digest_of(self.task.world, variant.agent, variant.params, *extras)
+        digest = digest_of(task.world, variant.agent, variant.params, *extras)
+        if variant.trains and not task.place:
+            return digest
+        carried = None
+        if before := self.before:
+            schedule = before.task.schedule
+            carried = before.digest, schedule.unit, schedule.marks[-1], variant.carry
+        return sha256(repr((digest, variant.trains, task.place, carried)).encode()).hexdigest()
 
     def run_id(self, seed: int) -> str:
         return f"{self.digest[:10]}-{seed}"
@@ -152,11 +190,36 @@ class Arm:
         changes = len(self.task.changes) if self.tracked else 0
         return self.task.schedule.row_width(self.probes, self.tracked.values(), changes)
 
-    def start(self, seed: int, handover: Payload | None = None) -> Run:
-        """One of its runs, at step 0. Giving its `handover` saves running the source task again."""
-        if self.source and not handover:
-            handover = self.variant.handover(self.source.learn(seed), seed)
-        return Run.from_spec(self.variant.spec(self.task, seed, handover))
+    def start(self, seed: int, shared: "Shared | None" = None) -> Run:
+        """One of its runs, at step 0. What `shared` already holds is not run again."""
+        shared, arms = shared or Shared(seed), self.sequence
+        latest, run = shared.latest.get(self.variant, (None, None))
+        first = arms.index(latest) + 1 if latest in arms[:-1] else 0
+        for arm in arms[first:]:
+            if arm.before and run:
+                try:
+                    arm.before.go_to_end(run)
+                except FogwalkError as error:
+                    raise FogwalkError(f"In {arm.before.task.label}: {error}") from error
+            run = arm._start_after(run if arm.before else None, shared)
+        assert run
+        if self.variant.carry:
+            shared.latest[self.variant] = self, run
+        return run
+
+    def _start_after(self, earlier: Run | None, shared: "Shared") -> Run:
+        handover = shared.handover(self.source, self.variant) if self.source else None
+        if earlier and self.variant.carry == "handover":
+            handover, earlier = earlier.handover(), None
+        spec = self.variant.spec(self.task, shared.seed, handover)
+        if earlier and not handover:
+            spec = spec.offered(earlier.spec.handover)
+        return Run.from_spec(spec, earlier)
+
+    def go_to_end(self, run: Run) -> None:
+        """Measuring may have left it before or after its end."""
+        schedule = self.task.schedule
+        (run.seek if schedule.unit == "steps" else run.seek_episode)(schedule.marks[-1])
 
     def replay(self, seed: int, step: int | None = None) -> Run:
         """One of its runs, at `step` or else its end."""
@@ -170,11 +233,34 @@ class Arm:
         run.prepare()
         # Playing on past the step puts the rest on the timeline, which is worth a short wait.
         deadline = math.inf if step is None else time.monotonic() + _PLAY_ON_SECONDS
+        length = schedule.marks[-1] if self.variant.trains else 0
         with suppress(AgentFault):  # a run that failed opens at the step before its fault
-            advance(run, schedule.unit, schedule.marks[-1], lambda _: time.monotonic() > deadline)
+            advance(run, schedule.unit, length, lambda _: time.monotonic() > deadline)
         if step is not None:
             run.seek(step)
         return run
+
+
+class Shared:
+    """What the runs with one seed need from other runs, so that each of those is made once."""
+
+    def __init__(self, seed: int) -> None:
+        self.seed = seed
+        self.latest: dict[Variant, tuple[Arm, Run]] = {}
+        self._learned: dict[SourceTask, list[Payload] | FogwalkError] = {}
+        self._handovers: dict[tuple[SourceTask, Variant], Payload] = {}
+
+    def handover(self, source: SourceTask, variant: Variant) -> Payload:
+        if source not in self._learned:
+            try:
+                self._learned[source] = source.learn(self.seed)
+            except FogwalkError as error:
+                self._learned[source] = FogwalkError(f"In the source task: {error}")
+        if isinstance(learned := self._learned[source], FogwalkError):
+            raise learned
+        if (source, variant) not in self._handovers:
+            self._handovers[source, variant] = variant.handover(learned, self.seed)
+        return self._handovers[source, variant]
 
 
 @dataclass(frozen=True)
@@ -187,9 +273,8 @@ class Claim:
 class Plan:
     name: str
     description: str
-    path: Path
+    file: ExperimentFile
     called: str  # how the command line names it
-    text: str
     seeds: range
     tasks: list[PlannedTask]
     variants: list[Variant]
@@ -197,6 +282,21 @@ class Plan:
     figures: list[FigureSpec] = field(default_factory=list)
     claims: list[Claim] = field(default_factory=list)
     arms: dict[tuple[PlannedTask, str], Arm] = field(default_factory=dict)  # by task and name
+    scoring: str | None = None  # in place of the file's
+    tries_guesses: bool = False
+
+    @property
+    def path(self) -> Path:
+        return self.file.path
+
+    @property
+    def text(self) -> str:
+        return self.file.text
+
+    @property
+    def guesses(self) -> list[str]:
+        """The names of those in the file, whether or not they are tried."""
+        return list(dict.fromkeys(guess.name for guess in self.file.spec.guesses))
 
     @property
     def run_count(self) -> int:
@@ -211,7 +311,7 @@ class Plan:
         return [
             task
             for task in self.tasks
-            if not selection.tasks or {task.group, task.family} & set(selection.tasks)
+            if not selection.tasks or set(task.names) & set(selection.tasks)
             if task.is_at(selection.where)
             if not selection.goals or task.goal in selection.goals
         ]
@@ -245,6 +345,10 @@ def by_group(tasks: Iterable[PlannedTask]) -> dict[str, list[PlannedTask]]:
     for task in tasks:
         groups.setdefault(task.group, []).append(task)
     return groups
+
+
+def task_names(tasks: Iterable[PlannedTask]) -> list[str]:
+    return list(dict.fromkeys(name for task in tasks for name in task.names))
 
 
 def _choices(wanted: Any) -> list[Any]:

@@ -15,9 +15,10 @@ from fogwalk.learning.payload import Payload
 from fogwalk.world import World, WorldSource, world_from_source
 
 Unit = Literal["steps", "episodes"]
+WORLDS_KEPT = 512
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=WORLDS_KEPT)
 def world_of(source: WorldSource) -> World:
     return world_from_source(source)
 

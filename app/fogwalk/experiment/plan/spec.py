@@ -8,13 +8,14 @@ from fogwalk.config.validation import TomlTable
 from fogwalk.engine.run_spec import LONGEST_MEMORY
 from fogwalk.experiment.plan.figure_spec import FigureSpec
 from fogwalk.experiment.plan.measure_spec import ClaimSpec, Measuring, TaskMeasuring
-from fogwalk.experiment.plan.values import Length, Value
+from fogwalk.experiment.plan.values import Length, Settings, Sweep, Value
 from fogwalk.world.core.source import Kind
 from fogwalk.world.core.spec import Name
 
 MOST_RUNS = 10_000
 
 Seed = Annotated[int, Field(ge=0, le=2**31)]
+Carry = Literal["tables", "handover"]
 Control = Literal["learned", "goal-only", "shuffled", "reversed"]
 
 
@@ -48,6 +49,15 @@ class TaskSpec(Duration, TaskMeasuring):
     step_limit: Length | None = None
     observe_start: bool = False
     legend: dict[str, Kind] = Field(default={})
+    set: Settings = Field(default={})
+    sweep: Sweep = Field(default={})
+    after: str | None = None  # the entry whose runs an agent with `carry` continues from
+    in_sequence: bool = False  # each of its stores and goals comes after the one before
+
+    @property
+    def has_source(self) -> bool:
+        keys = ("source_world", "source_stores", "source_tour")
+        return any(getattr(self, key) or key in self.set | self.sweep for key in keys)
 
 
 class AgentEntry(TomlTable):
@@ -58,12 +68,25 @@ class AgentEntry(TomlTable):
     memory: int = Field(0, ge=0, le=LONGEST_MEMORY)
     transfer: Control | None = None
     stores_seen: int | None = Field(None, ge=1)  # of the source tour; by default, all of it
+    carry: Carry | None = None  # from each task of a sequence to the next
+    train: bool = True
     tasks: list[str] = Field(default=[])
+
+
+class GuessSpec(TomlTable):
+    """Other values for something that had to be guessed. Entries of one name change together."""
+
+    name: Name
+    values: Annotated[Sweep, Field(min_length=1)]  # the lists are read side by side
+    labels: list[Name] = Field(default=[])
+    tasks: list[str] = Field(default=[])
+    agents: list[str] = Field(default=[])
 
 
 class ExperimentSpec(Duration, Measuring):
     name: Name | None = None
     description: str = ""
+    folder: str = "."  # that paths are relative to
     runs: int = Field(30, ge=1, le=MOST_RUNS)
     first_seed: Seed = 0
     source: SourceSpec | None = None
@@ -71,9 +94,13 @@ class ExperimentSpec(Duration, Measuring):
     agents: list[AgentEntry] = Field(min_length=1, max_length=100)
     figures: list[FigureSpec] = Field(default=[], max_length=100)
     claims: list[ClaimSpec] = Field(default=[], max_length=200)
+    guesses: list[GuessSpec] = Field(default=[], max_length=100)
 
     @property
     def agent_names(self) -> list[str]:
         """Of every agent that the file would run."""
         entries = (*self.agents, self.source, *(task.source for task in self.tasks))
-        return [entry.agent for entry in entries if entry]
+        lists = (*(task.sweep for task in self.tasks), *(guess.values for guess in self.guesses))
+        others = [name for each in lists for name in each.get("source.agent", ())]
+        others += [task.set["source.agent"] for task in self.tasks if "source.agent" in task.set]
+        return [*(entry.agent for entry in entries if entry), *map(str, others)]

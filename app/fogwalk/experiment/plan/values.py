@@ -38,8 +38,19 @@ def setting_name(family: str, swept: dict[str, Any]) -> str:
     return " ".join([family, *(f"{key}={value}" for key, value in swept.items())])
 
 
+def _nameable(value: Any) -> Any:
+    for each in value if isinstance(value, list) else [value]:
+        if not isinstance(each, bool | int | float | str) or not str(each).isprintable():
+            raise ValueError(
+                "Each value is a number, one line of text, true, false, or a list of those"
+            )
+    return value
+
+
 Length = Annotated[int, Field(ge=1, le=10**12)]
 Settings = Annotated[dict[str, Any], BeforeValidator(dotted)]
+_Values = Annotated[list[Annotated[Any, AfterValidator(_nameable)]], Field(min_length=1)]
+Sweep = Annotated[dict[str, _Values], BeforeValidator(dotted)]
 
 
 class Selection(TomlTable):

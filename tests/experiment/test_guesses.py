@@ -1,0 +1,78 @@
+"""Which verdicts are firm, and which depend on a guess."""
+
+import pytest
+
+from fogwalk import FogwalkError
+from fogwalk.experiment.plan.expand import plan_alternatives
+
+# The greedy return is discount², whatever the step size.
+WAY = """
+runs = 3
+episodes = 300
+points = 2
+[score]
+policies = ["greedy"]
+[[tasks]]
+name = "Way"
+map = "S..G"
+[[tasks]]
+name = "Other"
+map = "S.G"
+[[agents]]
+name = "Q"
+agent = "q-learning"
+[[figures]]
+name = "table"
+kind = "table"
+[[claims]]
+text = "Over a half"
+tasks = ["Way"]
+expect = ["Q > 0.5"]
+[[claims]]
+text = "Elsewhere"
+tasks = ["Other"]
+expect = ["Q > uniform policy"]
+[[guesses]]
+name = "the step size"
+values = { params.alpha = [0.9] }
+[[guesses]]
+name = "the discount"
+tasks = ["Way"]
+values = { discount = [0.5, 0.6, 0.8] }
+"""
+
+
+def test_a_verdict_names_the_guesses_that_change_it(run):
+    assert [claim.firmness for claim in run(WAY).claims] == ["", ""]
+    report = run(WAY, guesses=True)
+    way, other = report.claims
+    assert (way.verdict, other.verdict, other.firmness) == ("holds", "holds", "firm")
+    assert way.firmness == "depends on the discount (does not hold at 0.5 and 0.6)"
+    assert [each.guess for each in other.retrials] == ["the step size"]
+    table = (report.folder / "guesses.csv").read_text("utf-8-sig")
+    assert "Over a half,the discount,0.8,holds,0.64 against 0.5" in table
+    assert not (run(WAY).folder / "guesses.csv").exists()
+
+
+def test_entries_of_one_name_change_together(plan):
+    more = '[[guesses]]\nname = "the discount"\ntasks = ["Other"]\nvalues = { steps = [1, 2, 3] }'
+    way, other = plan_alternatives(plan(WAY + more, guesses=True))["the discount", "0.6"].tasks
+    assert (way.world_after(0).model.discount, way.schedule.marks[-1]) == (0.6, 300)
+    assert (other.world_after(0).model.discount, other.schedule.marks[-1]) == (0.95, 2)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("params.alpha", "params.alfa", ":29:.*no parameter 'alfa'"),
+        ("[0.9]", "[9]", ":29:.*alpha = 9"),
+        ("0.6, 0.8]", "0.6, 8]", ":33:.*With 8: .*'discount' cannot"),
+        ("0.6, 0.8]", "0.6, 0.8], steps = [1]", "equally long"),
+        ("0.6, 0.8]", "0.6, 0.6]", "listed twice"),
+        ('map = "S..G"', 'map = "S..G"\nsweep = { discount = [0.9] }', "already swept"),
+    ],
+)
+def test_a_bad_guess_is_refused_before_any_run(run, tmp_path, old, new, words):
+    with pytest.raises(FogwalkError, match=words):
+        run(WAY.replace(old, new), guesses=True)
+    assert not (tmp_path / "out").exists()
