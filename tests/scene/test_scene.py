@@ -10,9 +10,10 @@ from fogwalk import Run, load_world
 from fogwalk.scene.draw.camera import Camera
 from fogwalk.scene.draw.text import elide, lettering
 from fogwalk.scene.draw.theme import THEME_NAMES, load_theme
+from fogwalk.scene.overlay.fill import Fill
 from fogwalk.scene.overlay.places import appearance, place_of
 from fogwalk.scene.overlay.registry import list_overlays, toggle_overlay
-from fogwalk.scene.overlay.values import Fill, resolve
+from fogwalk.scene.overlay.values import resolve
 from fogwalk.scene.scene import DrawOptions, Scene
 from fogwalk.world import list_worlds
 

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array, diags_array, eye_array
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import splu
 
-from fogwalk.analysis.markov_chain import ENDS, GOAL, REWARD, Chain, among
+from fogwalk.analysis.markov_chain import ENDS, GOAL, REWARD, Chain, among, steps_from
 from fogwalk.analysis.metrics import Score
 from fogwalk.arrays import Bools, Floats, Ints
 from fogwalk.formatting import percent
@@ -91,6 +91,25 @@ def discounted_values(
     values = reward
     for _ in range(math.ceil(sweeps)):
         values = reward + discount * (moves @ values)
+    return values
+
+
+def undiscounted_values(chain: Chain) -> Floats:
+    """Each node's expected total: ±∞ where rewards may pile up for ever, and NaN if they swing."""
+    reward = chain.yields[:, REWARD]
+    _, group = connected_components(chain.moves, connection="strong")
+    trapped, rate = _trapped(chain, group), np.zeros(len(reward))
+    in_traps = among(chain.moves, trapped)
+    rate[trapped] = _long_run_rates(in_traps, reward[trapped], group[trapped], factorised)
+    drift = np.sign(rate) * (np.abs(rate) > TOLERANCE * np.abs(reward).max())
+    values, backwards = np.zeros(len(reward)), csr_array(chain.moves.T)
+    for sign, total in (1, np.inf), (-1, -np.inf), (0, np.nan):
+        if (endless := trapped & (reward != 0) & (drift == sign)).any():
+            with np.errstate(invalid="ignore"):
+                values[np.isfinite(steps_from(backwards, endless))] += total
+    if (passing := ~trapped & (values == 0)).any():
+        system = csr_array(eye_array(int(passing.sum())) - among(chain.moves, passing))
+        values[passing] = factorised(system, reward[passing])
     return values
 
 

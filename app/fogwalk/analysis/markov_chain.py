@@ -88,9 +88,12 @@ def _lay_out(model: Model) -> Situations:
         (outcomes.probability[goes_on], (row[goes_on], situation[len(starts) :])),
         shape=(row_count, len(keys)),
     )
-    yields = [
-        np.bincount(row, outcomes.probability * amount, row_count)
-        for amount in (outcomes.reward, outcomes.reaches_goal, outcomes.ends)
-    ]
     rows = state[:, None] * model.actions + np.arange(model.actions)
-    return Situations(state, start, sensor[sensor_row], rows, leads_to, np.column_stack(yields))
+    return Situations(state, start, sensor[sensor_row], rows, leads_to, yields_of(model))
+
+
+def yields_of(model: Model) -> Floats:
+    """[row, REWARD | GOAL | ENDS]."""
+    outcomes, row = model.outcomes, owners(model.outcomes.first)
+    amounts = outcomes.reward, outcomes.reaches_goal, outcomes.ends
+    return np.column_stack([np.bincount(row, outcomes.probability * each) for each in amounts])

@@ -28,7 +28,7 @@ def best_against_clock(
 
 def best_stationary(situations: Situations, discount: float, horizon: int | None) -> Score | None:
     """The score of the policy that is optimal for uncut episodes, and so ignores the clock."""
-    actions = _optimal_actions(situations, discount)
+    actions = optimal_actions(situations, discount)
     if actions is None:
         return None
     return score_chain(_following(situations, actions), discount, horizon)
@@ -45,7 +45,7 @@ def _attains(situations: Situations, actions: Ints, values: Floats) -> bool:
     return math.isclose(earned, situations.start @ values, abs_tol=slack)
 
 
-def _optimal_actions(situations: Situations, discount: float) -> Ints | None:
+def optimal_actions(situations: Situations, discount: float) -> Ints | None:
     """An optimal action for each situation. Of equally good ones, that which nears the goal."""
     reward = situations.yields[:, REWARD].copy()
     by_action = np.ascontiguousarray(situations.rows.T)  # a maximum over axis 0 is far quicker

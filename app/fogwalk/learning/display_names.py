@@ -16,7 +16,7 @@ _USUAL = {
     "td_error": "TD error δ",
     "q": "Action values Q",
     "v": "State values V",
-    "value": "State values V",
+    "value": "Values",
     "initial": "Initial value",
 }
 _GREEK = "alpha beta gamma delta epsilon zeta eta theta kappa lambda mu nu rho sigma tau phi omega"

@@ -17,7 +17,7 @@ from fogwalk.scene.draw.shapes import OVER, Canvas, stamp, surface_of, unpack, w
 from fogwalk.scene.draw.text import chip, fitted, lettering, shorten
 from fogwalk.scene.draw.theme import Colour, Theme
 from fogwalk.scene.legend import Key, Legend, fill_keys, text_size
-from fogwalk.scene.overlay.values import Fill, finite_range
+from fogwalk.scene.overlay.fill import Fill, finite_range
 
 Chart = Matrix | AlphaVectors
 _MOST_LINES = 60

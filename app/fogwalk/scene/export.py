@@ -19,6 +19,7 @@ from fogwalk.overwrite_guard import Kept, exporting, is_recorded, objection
 from fogwalk.scene.draw.theme import load_theme
 from fogwalk.scene.overlay.options import DrawOptions
 from fogwalk.scene.overlay.registry import check_overlays, needs_episode
+from fogwalk.scene.overlay.truth import truth_for
 from fogwalk.scene.scene import Scene
 from fogwalk.world import World
 
@@ -56,7 +57,8 @@ def export_png(
     """Write a picture. For a run, `export_present` finds the `episode` and the `recall`."""
     check_overlays(overlays, moment)
     scene = _scene(world, theme, width)
-    options = DrawOptions(tuple(overlays), episode=episode, recall=recall)
+    truth = truth_for(overlays, moment) if moment else None
+    options = DrawOptions(tuple(overlays), episode=episode, recall=recall, truth=truth)
     surface = Surface((width, scene.height_for(width, moment, options)), 0, 32)
     scene.draw(surface, moment, options)
     with exporting(Path(path), world.name, force, costly=True) as file:
@@ -127,7 +129,7 @@ def _frames(
     length = run.steps - first
     stride = -(-length // MOST_FRAMES)
     tweens = max(1, min(6, MOST_FRAMES // 3 // length))
-    surface, so_far = None, None
+    surface, so_far, truth = None, None, None
     for done in [0, *range(stride, length, stride), length]:
         run.seek(first + done, keep_asking)
         moment = run.moment()
@@ -136,7 +138,8 @@ def _frames(
         caption = f"{run.agent.labelled()} in {run.world.name}: episode {episode:,}, step {done:,}"
         if needs_episode(overlays) and done < length:  # by then, the next episode has begun
             so_far = run.episode_so_far()
-        framed = DrawOptions(overlays, caption=caption, episode=so_far, recall=recall)
+        truth = truth_for(overlays, moment, truth)
+        framed = DrawOptions(overlays, caption=caption, episode=so_far, recall=recall, truth=truth)
         surface = surface or Surface((width, scene.height_for(width, moment, framed)), 0, 32)
         for tween in range(1, tweens + 1) if done else [tweens]:
             # Just short of 1, the agent stands where its step ended, not at the next start.

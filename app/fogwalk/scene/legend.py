@@ -12,7 +12,7 @@ from fogwalk.scene.draw.glyphs import swatch
 from fogwalk.scene.draw.shapes import OVER, clear_surface, stamp, surface_of, unpack
 from fogwalk.scene.draw.text import chip, lettering, shorten, wrapped
 from fogwalk.scene.draw.theme import Theme
-from fogwalk.scene.overlay.values import Fill
+from fogwalk.scene.overlay.fill import Fill
 
 Entry = list[Surface]
 _MOST_GROUPS = 16

@@ -12,9 +12,9 @@ from fogwalk.learning import CellMap
 from fogwalk.scene.draw.shapes import Point
 from fogwalk.scene.draw.theme import Theme
 from fogwalk.scene.legend import Key
+from fogwalk.scene.overlay.fill import Arrows, Fill
 from fogwalk.scene.overlay.options import DrawOptions
 from fogwalk.scene.overlay.places import Place
-from fogwalk.scene.overlay.values import Arrows, Fill
 
 
 @dataclass(frozen=True)

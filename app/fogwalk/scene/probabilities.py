@@ -7,7 +7,7 @@ from fogwalk.arrays import Floats
 from fogwalk.scene.draw.shapes import OVER, unpack
 from fogwalk.scene.draw.text import chip
 from fogwalk.scene.draw.theme import Theme
-from fogwalk.scene.overlay.values import Fill
+from fogwalk.scene.overlay.fill import Fill
 
 _LEAST_PRINTED = 0.005
 _MOST_PRINTED = 100

@@ -14,9 +14,9 @@ from fogwalk.scene.draw.shapes import Point
 from fogwalk.scene.draw.text import shorten
 from fogwalk.scene.draw.theme import Colour, Theme
 from fogwalk.scene.legend import Key
+from fogwalk.scene.overlay.fill import Fill
 from fogwalk.scene.overlay.options import DrawOptions
 from fogwalk.scene.overlay.places import Place, place_of
-from fogwalk.scene.overlay.values import Fill
 from fogwalk.scene.painter import WorldLayout, clockwise
 from fogwalk.world import World
 from fogwalk.world.core.sparse import owners

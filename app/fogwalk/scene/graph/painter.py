@@ -18,9 +18,9 @@ from fogwalk.scene.draw.text import chip, elide, fitted, shorten
 from fogwalk.scene.draw.theme import Colour
 from fogwalk.scene.draw.tiles import wedges
 from fogwalk.scene.graph.layout import GraphLayout, Link
+from fogwalk.scene.overlay.fill import Arrows, Fill, best_of
 from fogwalk.scene.overlay.options import DrawContext, DrawOptions
 from fogwalk.scene.overlay.places import appearance, changed_entries
-from fogwalk.scene.overlay.values import Arrows, Fill, best_of
 from fogwalk.scene.painter import Layer, Painter, eased, step_under_way, trail_steps
 from fogwalk.scene.probabilities import print_probabilities
 

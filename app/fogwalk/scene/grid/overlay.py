@@ -16,8 +16,8 @@ from fogwalk.scene.grid.background import Background
 from fogwalk.scene.grid.known import within
 from fogwalk.scene.grid.layout import GridLayout
 from fogwalk.scene.grid.viewport import GridViewport, crop
+from fogwalk.scene.overlay.fill import Arrows, Fill, best_of
 from fogwalk.scene.overlay.options import DrawContext
-from fogwalk.scene.overlay.values import Arrows, Fill, best_of
 from fogwalk.world.grid.geometry import STEPS
 
 _MOST_SAMPLED = 140_000  # entries coloured in one frame, however many cells are on screen

@@ -19,10 +19,10 @@ from fogwalk.scene.grid.light import Light
 from fogwalk.scene.grid.overlay import SMALLEST_SPLIT, GridOverlay
 from fogwalk.scene.grid.things import Things
 from fogwalk.scene.grid.viewport import GridViewport
+from fogwalk.scene.overlay.fill import Arrows, Fill
 from fogwalk.scene.overlay.options import DrawContext, DrawOptions
 from fogwalk.scene.overlay.places import NO_ACTION, changed_entries, changed_instances
 from fogwalk.scene.overlay.senses import as_alone
-from fogwalk.scene.overlay.values import Arrows, Fill
 from fogwalk.scene.painter import Layer, Painter, eased, step_under_way, trail_steps
 from fogwalk.scene.probabilities import print_probabilities
 from fogwalk.world.grid.geometry import NO_HEADING

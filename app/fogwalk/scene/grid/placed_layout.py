@@ -15,9 +15,9 @@ from fogwalk.scene.draw.text import shorten
 from fogwalk.scene.draw.theme import Theme
 from fogwalk.scene.grid.layout import GridLayout
 from fogwalk.scene.legend import Key
+from fogwalk.scene.overlay.fill import Fill
 from fogwalk.scene.overlay.options import DrawOptions
 from fogwalk.scene.overlay.places import Place
-from fogwalk.scene.overlay.values import Fill
 from fogwalk.world import Grid, World
 from fogwalk.world.core.spec import STANDARD_TILES, Tile
 from fogwalk.world.placement import NOWHERE, Placement

@@ -14,9 +14,9 @@ from fogwalk.scene.draw.text import chip, shorten
 from fogwalk.scene.draw.tiles import Coat
 from fogwalk.scene.grid.painter import GridPainter
 from fogwalk.scene.grid.placed_layout import STAYS, PlacedLayout
+from fogwalk.scene.overlay.fill import Arrows, Fill
 from fogwalk.scene.overlay.options import DrawContext, DrawOptions
 from fogwalk.scene.overlay.places import Place, changed_entries
-from fogwalk.scene.overlay.values import Arrows, Fill
 from fogwalk.scene.painter import Layer, eased, step_under_way, trail_steps
 from fogwalk.world.placement import NOWHERE
 

@@ -8,7 +8,9 @@ from fogwalk.engine import Change, Episode
 from fogwalk.engine.evaluation.recall import Recall
 from fogwalk.scene.draw.camera import Camera
 from fogwalk.scene.draw.theme import Theme
+from fogwalk.scene.overlay.fill import Span
 from fogwalk.scene.overlay.places import Place
+from fogwalk.scene.overlay.truth import Truth
 
 Cell = tuple[int, int]
 Cells = Sequence[Cell] | Ints  # (x, y) pairs, or flat cells
@@ -27,6 +29,8 @@ class DrawOptions:
     caption: str = ""
     episode: Episode | None = None  # for the belief and `seen`; see Run.episode_so_far
     recall: Recall | None = None  # for `memory`; see Run.recall
+    truth: Truth | None = None  # for the true values; see `truth_for`
+    span: Span | None = None  # a colour scale that is shared with another run
 
     # For the editor
     view_from: Cell | None = None

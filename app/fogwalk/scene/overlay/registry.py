@@ -1,7 +1,7 @@
 """Which overlays there are, by the keys that the window and the command line use."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from fogwalk.arrays import Floats
@@ -9,13 +9,15 @@ from fogwalk.engine.replay.moment import Moment
 from fogwalk.errors import FogwalkError, suggest
 from fogwalk.learning import AlphaVectors, CellMap
 from fogwalk.learning.component import Axis
+from fogwalk.learning.display_names import display_name
 from fogwalk.learning.traces import TRACE_SUFFIX
+from fogwalk.scene.overlay.truth import holds_values, refusal, value_table
 
 BY_ACTION: tuple[Axis, ...] = ("observation", "action")
 # One overlay of each layer shows at a time. `eyes` hides the truth; a `chart` is beside the map.
 Layer = Literal["fill", "arrows", "eyes", "chart"]
 _LAYERS: dict[str, Layer] = {
-    **dict.fromkeys(("policy", "greedy"), "arrows"),
+    **dict.fromkeys(("policy", "greedy", "optimal-policy"), "arrows"),
     **dict.fromkeys(("senses", "seen", "map"), "eyes"),
     "chart": "chart",
 }
@@ -50,31 +52,60 @@ _ANY_AGENT = [
     Overlay("seen", "Seen so far", "Only what the agent has sensed in this episode"),
     Overlay("senses", "Senses now", "Only what the agent senses at this step"),
 ]
+TRUTHS = {
+    key: Overlay(key, title, help)
+    for key, title, help in (
+        ("optimal", "Optimal values V*", "The best return from each state, if the state is seen"),
+        ("optimal-wedges", "Optimal values Q*", "The best return after each action"),
+        ("policy-values", "Its policy's true values Vπ", "What its present policy really earns"),
+        ("error", "Learned minus true", "How far its values are above or below the true ones"),
+        ("wrong", "Wrong greedy actions", "Where its greedy action is not an optimal one"),
+        ("optimal-policy", "Optimal policy", "The best actions, if the state is seen"),
+    )
+}
 
 
 def list_overlays(moment: Moment | None) -> list[Overlay]:
+    """Each of those that apply, once, and under a title of its own."""
     if moment is None:
         return [_ALIASING]
-    found = []
-    if moment.main_table:
-        found.append(Overlay("heat", "Values", "The best entry of its main table"))
-        found.append(Overlay("wedges", "Values by action", "Every entry of its main table"))
-    for name, axes in axes_of(moment).items():
+    truths = [overlay for key, overlay in TRUTHS.items() if not refusal(key, moment)]
+    agents = own_overlays(moment) + _table_overlays(moment)
+    titles = [overlay.title for overlay in (*agents, *_ANY_AGENT, *truths)]
+    for index, overlay in enumerate(agents):
+        if titles.count(overlay.title) > 1 and (name := overlay.key.partition(":")[2]):
+            whose = "its own" if name == overlay.title else name
+            agents[index] = replace(overlay, title=f"{overlay.title} ({whose})")
+    return agents + _ANY_AGENT + truths
+
+
+def _table_overlays(moment: Moment) -> list[Overlay]:
+    found, first = [], heat_table(moment)
+    for name, axes in sorted(axes_of(moment).items(), key=lambda table: table[0] != first):
+        words, suffix = display_name(name, moment.agent.cls), f":{name}" * (name != first)
         if name == trace_table(moment):
-            found.append(
-                Overlay(
-                    "traces",
-                    "Traces",
-                    "The eligibility traces: actions that would get credit for a reward now",
-                )
-            )
+            meaning = "The eligibility traces: actions that would get credit for a reward now"
+            found.append(Overlay("traces", "Traces", meaning))
+        elif axes == BY_ACTION:
+            title = "Values" if name == first and holds_values(name, moment) else words
+            found.append(Overlay(f"heat{suffix}", title, f"{words}: the largest in each place"))
+            found.append(Overlay(f"wedges{suffix}", f"{title} by action", f"{words}: every entry"))
         elif axes[:1] == ("observation",) or (
             axes[:1] in [("symbol",), ("instance",)] and moment.world.symbols
         ):
-            found.append(Overlay(f"heat:{name}", f"{name}: heat map", f"{name}, place by place"))
-            if axes == BY_ACTION:
-                found.append(Overlay(f"wedges:{name}", f"{name}: wedges", f"{name}, by action"))
-    return own_overlays(moment) + found + _ANY_AGENT
+            found.append(Overlay(f"heat{suffix}", words, f"{words}, place by place"))
+    return found
+
+
+def heat_table(moment: Moment) -> str | None:
+    """The table of `heat` and `wedges`, when they name none."""
+    return moment.main_table or value_table(moment)
+
+
+def listed_key(key: str, moment: Moment | None) -> str:
+    """`heat:q` is another name for `heat`, if that shows `q`."""
+    kind, _, table = key.partition(":")
+    return kind if moment and kind in ("heat", "wedges") and table == heat_table(moment) else key
 
 
 def own_overlays(moment: Moment) -> list[Overlay]:
@@ -93,7 +124,8 @@ def own_overlays(moment: Moment) -> list[Overlay]:
 def chosen_overlays(keys: Sequence[str], moment: Moment | None) -> dict[Layer, str]:
     """Those of `keys` that apply, by layer."""
     known = {overlay.key for overlay in list_overlays(moment)} if keys else set()
-    return {layer_of(key): key for key in keys if key in known}
+    listed = (listed_key(key, moment) for key in keys)
+    return {layer_of(key): key for key in listed if key in known}
 
 
 def needs_episode(keys: Iterable[str]) -> bool:
@@ -140,7 +172,9 @@ def check_overlays(keys: Iterable[str], moment: Moment | None) -> None:
     known = [overlay.key for overlay in list_overlays(moment)]
     taken: dict[str, str] = {}
     for key in keys:
-        if key not in known:
+        if moment and (reason := refusal(key, moment)):
+            raise FogwalkError(f"The overlay '{key}' cannot be shown for this run. {reason}")
+        if listed_key(key, moment) not in known:
             subject = "this run" if moment else "a world without an agent"
             raise FogwalkError(f"There is no overlay '{key}' for {subject}. {suggest(key, known)}")
         if (other := taken.setdefault(layer_of(key), key)) != key:

@@ -10,9 +10,10 @@ from fogwalk.arrays import Bools, Floats, Ints
 from fogwalk.engine import Moment
 from fogwalk.learning import AlphaVectors, CellMap, Matrix
 from fogwalk.scene.overlay import senses
+from fogwalk.scene.overlay.fill import Arrows, Fill, Span
 from fogwalk.scene.overlay.options import DrawOptions
 from fogwalk.scene.overlay.registry import chosen_overlays
-from fogwalk.scene.overlay.values import Arrows, Fill, resolve
+from fogwalk.scene.overlay.values import resolve
 from fogwalk.world import Grid, World
 
 _FOR_THIS_LOAD = "for what it carries now"
@@ -31,6 +32,9 @@ class Subject:
     @property
     def has_map(self) -> bool:
         return self.known is not None or not self.eyes
+
+    def spanning(self, span: Span | None) -> "Subject":
+        return replace(self, fills=[f.spanning(span) if f and span else f for f in self.fills])
 
 
 def subject_of(world: World, moment: Moment | None, options: DrawOptions) -> Subject:

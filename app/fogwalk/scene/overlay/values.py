@@ -1,10 +1,9 @@
-"""The numbers behind each overlay, and the colours that stand for them."""
+"""The numbers behind each overlay."""
 
-import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import cache, lru_cache, partial, reduce
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,89 +11,28 @@ from fogwalk.arrays import Floats, Ints
 from fogwalk.engine import Moment
 from fogwalk.engine.state.env_state import RECENT
 from fogwalk.learning import CellMap
-from fogwalk.scene.draw.shapes import Pixels, pack
-from fogwalk.scene.draw.theme import Colour, Theme
+from fogwalk.learning.display_names import display_name
+from fogwalk.scene.overlay.fill import RETURNS, Arrows, Fill, bare, best_of, finite_range, span_of
 from fogwalk.scene.overlay.options import DrawOptions
 from fogwalk.scene.overlay.places import appearance, rows_on_map
 from fogwalk.scene.overlay.registry import (
+    TRUTHS,
     axes_of,
     chosen_overlays,
+    heat_table,
     needs_episode,
     table_of,
     trace_table,
 )
+from fogwalk.scene.overlay.true_values import true_arrows, true_fill
+from fogwalk.scene.overlay.truth import holds_values
 from fogwalk.world import World
 
 if TYPE_CHECKING:
     from fogwalk.analysis.belief import BeliefFilter
 
-_SHADES = 255
-_SAMPLED, _FEWEST_LEVELS = 20_000, 40
 _FAINTEST_TRACE = 1e-3
 _FAINTEST_BELIEF = 1e-3  # of the largest
-
-
-@dataclass(frozen=True)
-class Fill:
-    """Values to colour places by. NaN leaves a place bare."""
-
-    title: str
-    note: str
-    values: Callable[[Ints], Floats]  # [state or instance, one column or one for each action]
-    low: float = 0.0
-    high: float = 1.0
-    scale: Literal["linear", "log", "groups", "probability"] = "linear"
-    on_symbols: bool = False
-    by_action: bool = False
-    groups: tuple[str, ...] = ()
-    beyond: tuple[bool, bool] = (False, False)  # whether some values lie past `low`, and `high`
-    cells: CellMap | None = None  # in place of `values`: these lie on cells, solid or not
-    beside: "Fill | None" = None  # one to compare it with, on a second copy of the map
-
-    @property
-    def is_signed(self) -> bool:
-        """Whether both signs matter enough to put zero in the middle of the colours."""
-        return min(-self.low, self.high) > 0.1 * max(-self.low, self.high) > 0
-
-    @property
-    def ends(self) -> tuple[float, float]:
-        reach = max(-self.low, self.high)
-        return (-reach, reach) if self.is_signed else (self.low, self.high)
-
-    def palette(self, theme: Theme) -> Pixels:
-        if self.scale == "groups":
-            return pack(theme.departments)
-        return _blend(theme.signed_heat if self.is_signed else theme.heat)
-
-    def shares(self, values: Floats) -> Floats:
-        """How far along the scale each value is, from 0 to 1."""
-        low, high = self.ends
-        if self.scale == "log":
-            values, low, high = np.log(values), np.log(low), np.log(high)
-        if self.scale == "probability":  # the root keeps a thinly spread belief visible
-            values = np.sqrt(values)
-        with np.errstate(all="ignore"):  # an agent that diverges must still be drawn
-            # In units of a power of two, no difference overflows or underflows.
-            power = -math.frexp(max(-low, high))[1]
-            values, (low, high) = np.ldexp(values, power), np.ldexp([low, high], power)
-            shares: Floats = np.clip((values - low) / (high - low or 1), 0, 1)
-        return shares
-
-    def colours(self, values: Floats, theme: Theme) -> Pixels:
-        palette = self.palette(theme)
-        if self.scale == "groups":
-            shade = values % len(palette)
-        else:
-            shade = np.minimum(self.shares(values) * _SHADES, _SHADES - 1)
-        shade[np.isnan(shade)] = len(palette)
-        return np.append(palette, np.uint32(0))[shade.astype(np.intp)]
-
-
-@dataclass(frozen=True)
-class Arrows:
-    title: str
-    note: str
-    chances: Callable[[Ints], Floats]  # [state, action]
 
 
 def resolve(
@@ -107,16 +45,13 @@ def resolve(
         return _lookalikes(world) if fill else None, None
     return (
         _fill(fill, moment, options) if fill else None,
-        _arrows(moment, greedy=arrows == "greedy") if arrows else None,
+        _arrows(arrows, moment, options) if arrows else None,
     )
 
 
-def best_of(table: Floats, larger: np.ufunc = np.maximum) -> Floats:
-    """The largest entry of each row. For short rows this is far quicker than `max(axis=1)`."""
-    return reduce(larger, table.reshape(len(table), math.prod(table.shape[1:])).T)
-
-
 def _fill(key: str, moment: Moment, options: DrawOptions) -> Fill:
+    if key in TRUTHS:
+        return true_fill(key, moment, options.truth)
     kind, _, table = key.partition(":")
     match kind:
         case "aliasing":
@@ -133,39 +68,23 @@ def _fill(key: str, moment: Moment, options: DrawOptions) -> Fill:
             return _picture(table, picture, moment.world)
         case "traces":
             return _traces(moment)
-    return _table(moment, table or moment.main_table or "", by_action=kind == "wedges")
+    return _table(moment, table or heat_table(moment) or "", by_action=kind == "wedges")
 
 
 def _table(moment: Moment, name: str, *, by_action: bool) -> Fill:
     table, axes = table_of(moment, name), axes_of(moment)[name]
     shown = np.asarray(table if by_action else best_of(table), np.float64)
     note = "by action" if by_action else "largest entry" if table.ndim > 1 else ""
+    title = display_name(name, moment.agent.cls)
     if axes[0] != "observation" and (symbols := moment.world.symbols):
         each = shown[symbols.instance_symbol] if axes[0] == "symbol" else shown
         note = f"by {axes[0]}"
-        return Fill(name, note, lambda at: each[at, None], *finite_range(each), on_symbols=True)
+        return Fill(title, note, lambda at: each[at, None], *finite_range(each), on_symbols=True)
     seen = rows_on_map(moment)
     note = ", ".join(filter(None, (note, seen.note)))
-    in_use = np.compress(seen.acted_on, shown, axis=0)
-    whole = finite_range(in_use)
-    low, high = _without_outliers(in_use, *whole)
-    beyond = low > whole[0], high < whole[1]
-    values = partial(seen.average, shown)
-    return Fill(name, note, values, low, high, by_action=by_action, beyond=beyond)
-
-
-def _without_outliers(values: Floats, low: float, high: float) -> tuple[float, float]:
-    """A narrower range, if a few extreme values would leave all the rest in one colour."""
-    levels = np.unique(values.ravel()[:: values.size // _SAMPLED | 1])
-    levels = levels[np.isfinite(levels)]
-    if len(levels) < _FEWEST_LEVELS:
-        return low, high
-    near_low, near_high = (2 * np.quantile(levels / 2, [0.03, 0.97])).tolist()  # no overflow
-    room = 3 * (near_high - near_low)
-    return (
-        near_low if near_low - low > room else low,
-        near_high if high - near_high > room else high,
-    )
+    quantity = RETURNS * holds_values(name, moment)
+    fill = Fill(title, note, partial(seen.average, shown), by_action=by_action, quantity=quantity)
+    return fill.spanning(span_of(np.compress(seen.acted_on, shown, axis=0)))
 
 
 def _traces(moment: Moment) -> Fill:
@@ -175,7 +94,7 @@ def _traces(moment: Moment) -> Fill:
         average = seen.average(traces, states)
         return np.where(average > _FAINTEST_TRACE, average, np.nan)
 
-    return Fill("Traces", "by action", values, 0, max(1, finite_range(traces)[1]), by_action=True)
+    return Fill("Traces z", "by action", values, 0, max(1, finite_range(traces)[1]), by_action=True)
 
 
 def _visits(moment: Moment) -> Fill:
@@ -221,19 +140,15 @@ def _picture(title: str, picture: CellMap, world: World) -> Fill:
     rows = slice(max(-top, 0), max(world.grid.height - top, 0))
     columns = slice(max(-left, 0), max(world.grid.width - left, 0))
     low, high = finite_range(picture.values[rows, columns])
-    return Fill(title, picture.note, _bare, min(low, 0), high, cells=picture)
+    return Fill(title, picture.note, bare, min(low, 0), high, cells=picture)
 
 
 def _probabilities(title: str, note: str, by_state: Floats | None) -> Fill:
     """On the same scale at every step, so that a colour always means the same."""
     if by_state is None:
-        return Fill(title, note, _bare, scale="probability")
+        return Fill(title, note, bare, scale="probability")
     shown = np.where(by_state > _FAINTEST_BELIEF * by_state.max(), by_state, np.nan)
     return Fill(title, note, lambda at: shown[at, None], scale="probability")
-
-
-def _bare(states: Ints) -> Floats:
-    return np.full((len(states), 1), np.nan)
 
 
 def needs_replay(keys: Sequence[str], moment: Moment) -> bool:
@@ -255,8 +170,10 @@ def _belief_filter(world: World) -> "BeliefFilter":
     return BeliefFilter(world)
 
 
-def _arrows(moment: Moment, *, greedy: bool) -> Arrows:
-    seen = rows_on_map(moment)
+def _arrows(key: str, moment: Moment, options: DrawOptions) -> Arrows:
+    if key in TRUTHS:
+        return true_arrows(moment, options.truth)
+    seen, greedy = rows_on_map(moment), key == "greedy"
 
     def chances(states: Ints) -> Floats:
         # Asked for only when arrows are large enough to draw, since a big policy takes a while.
@@ -277,18 +194,3 @@ def _arrows(moment: Moment, *, greedy: bool) -> Arrows:
     elif moment.policy_is_frozen_view:
         note += ", if learning stopped now"
     return Arrows(title, note, chances)
-
-
-def finite_range(values: Floats) -> tuple[float, float]:
-    low, high = (float(values.min()), float(values.max())) if values.size else (0.0, 0.0)
-    if not (math.isfinite(low) and math.isfinite(high)):
-        return finite_range(values[np.isfinite(values)])
-    # Differences too small for the legend to state are not coloured either.
-    return (low, low) if math.isclose(low, high, rel_tol=1e-6) else (low, high)
-
-
-@cache
-def _blend(stops: tuple[Colour, ...]) -> Pixels:
-    along, at = np.linspace(0, 1, _SHADES), np.linspace(0, 1, len(stops))
-    parts = [np.interp(along, at, part).round().astype(int) for part in zip(*stops, strict=True)]
-    return pack(map(Colour._make, np.column_stack(parts).tolist()))

@@ -10,11 +10,12 @@ from fogwalk.engine.evaluation.recall import Recall
 from fogwalk.errors import FogwalkError
 from fogwalk.scene.overlay.options import DrawOptions
 from fogwalk.scene.overlay.subject import subject_of
+from fogwalk.scene.overlay.truth import Truth, needs, truth_for
 from fogwalk.scene.overlay.values import needs_replay
 from fogwalk.window.platform import clock
 from fogwalk.window.session.run_view import RunView
 from fogwalk.window.session.session import Query, Session
-from fogwalk.window.session.ui_queue import UiQueue
+from fogwalk.window.session.ui_queue import Latest, UiQueue
 
 _FRESH_FOR = 200  # steps, in which learning changes little of what a memory means
 _USABLE_FOR = 20_000  # steps
@@ -38,6 +39,7 @@ class OverlayInputs:
         self._session, self._ui_queue = session, ui_queue
         self._episode: Query[tuple[object, Episode]] = Query(session)
         self._recalled: dict[object, _Recalled] = {}  # by a run's serial
+        self._truths: dict[object, Latest[object, Truth | None]] = {}
 
     def options(self, view: RunView, overlays: tuple[str, ...]) -> DrawOptions:
         """Call it on every frame in which these overlays are drawn."""
@@ -47,11 +49,25 @@ class OverlayInputs:
             overlays,
             episode=self._whole_episode(view, overlays) if wants_episode else None,
             recall=self._recall(view) if wants_recall else None,
+            truth=self._truth(view, overlays),
         )
 
     def keep_only(self, views: Sequence[RunView]) -> None:
         for serial in self._recalled.keys() - {view.serial for view in views}:
             self._recalled.pop(serial).stop.set()
+        for serial in self._truths.keys() - {view.serial for view in views}:
+            del self._truths[serial]
+
+    def _truth(self, view: RunView, overlays: tuple[str, ...]) -> Truth | None:
+        """The latest that was found. The scene checks which world and policy it is about."""
+        moment = view.moment
+        of_optimum, of_policy = needs(overlays, moment)
+        if not (of_optimum or of_policy):
+            return None
+        latest = self._truths.setdefault(view.serial, Latest(self._ui_queue))
+        key = of_optimum, moment if of_policy else moment.world
+        latest.want(key, partial(truth_for, overlays, moment, latest.answer))
+        return latest.answer
 
     def _whole_episode(self, view: RunView, overlays: tuple[str, ...]) -> Episode | None:
         """Perhaps a few steps short, but never that of another episode."""
