@@ -18,6 +18,11 @@ class Graph:
         self._model = model
         self._given = given
 
+    @property
+    def is_given(self) -> bool:
+        """Whether the world itself says where its states are."""
+        return self._given is not None
+
     @cached_property
     def edges(self) -> tuple[Ints, Ints]:
         """(from, to) for each pair of different states that some action links."""

@@ -13,6 +13,7 @@ from fogwalk.scene.draw import glyphs
 from fogwalk.scene.draw.shapes import Point
 from fogwalk.scene.draw.text import shorten
 from fogwalk.scene.draw.theme import Colour, Theme
+from fogwalk.scene.graph.bearings import compass_places, named_bearings
 from fogwalk.scene.legend import Key
 from fogwalk.scene.overlay.fill import Fill
 from fogwalk.scene.overlay.options import DrawOptions
@@ -43,10 +44,13 @@ class GraphLayout(WorldLayout):
         self.world, self.model = world, world.model
         self.is_small = self.model.states <= 24 and len(world.graph.edges[0]) <= _MOST_ARROWS
         self.radius = 0.23 if self.is_small else 0.3
+        self.bearings = named_bearings(self.model.action_names)
         self.largest_unit = 230 if self.is_small else 120
         self._links: dict[int, list[Link]] = {}
-        places = world.graph.positions
-        places = _spaced(places if self.is_small else _compact(places))
+        places = None if world.graph.is_given else compass_places(self.model, self.bearings)
+        if places is None:
+            places = world.graph.positions
+            places = _spaced(places if self.is_small else _compact(places))
         margin = np.array([0.6, 0.6])
         self.labels_all = self.is_small and len(self.all_links) <= _MOST_LABELLED
         if self.is_small:
@@ -141,6 +145,11 @@ class GraphLayout(WorldLayout):
         return clockwise(self.model.action_names) if fill.by_action else ""
 
     def arrow_keys(self, theme: Theme, size: int) -> list[Key]:
+        if self.bearings:
+            return [
+                Key(glyphs.policy_arrow(size, way, glyphs.ARROW_SIZES, theme.text), shorten(a, 20))
+                for a, way in zip(self.model.action_names, self.bearings, strict=True)
+            ]
         pairs = zip(self.model.action_names[:16], self.action_colours(theme), strict=False)
         rings = [Key(glyphs.halo(size // 2 + 1, size / 4, c), shorten(a, 20)) for a, c in pairs]
         return [Key(None, "clockwise round each node:"), *rings]

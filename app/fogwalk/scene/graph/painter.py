@@ -70,7 +70,9 @@ class GraphPainter(Painter):
             elif not fill.by_action:
                 shades = colours[:, 0][coloured := colours[:, 0] > 0].tolist()
                 self._name(layer, states[coloured], [unpack(c).ink for c in shades])
-        if arrows:
+        if arrows and self._layout.bearings:
+            self._point(layer, arrows.chances(states), centres)
+        elif arrows:
             chances = arrows.chances(states)
             slots = (np.arange(_RING_SLOTS) + 0.5) / _RING_SLOTS
             action = (chances.cumsum(axis=1)[:, :, None] < slots).sum(axis=1)
@@ -81,6 +83,18 @@ class GraphPainter(Painter):
             if self._layout.is_small:
                 self._thicken(layer, dict(zip(states.tolist(), chances, strict=True)))
         return layer
+
+    def _point(self, layer: Surface, chances: Floats, centres: Floats) -> None:
+        """Arrows from each node's rim. An action with no direction is a dot under its name."""
+        sizes = np.round(glyphs.ARROW_SIZES * np.sqrt(np.nan_to_num(chances).clip(0, 1)))
+        reach, ink = max(6, round(self._radius * 0.95)), self._theme.text
+        for way, column in zip(self._layout.bearings, sizes.T, strict=True):
+            shift = self._radius * (Vector2(0, 0.7) if way is None else glyphs.towards(way) * 0.7)
+            is_seen = column * reach > 4 * glyphs.ARROW_SIZES  # four pixels long
+            for size in np.unique(column[is_seen]).astype(int).tolist():
+                sprite = glyphs.policy_arrow(reach, way, size, ink)
+                for centre in centres[column == size].tolist():
+                    stamp(layer, sprite, shift + centre)
 
     def paint(
         self, surface: Surface, moment: Moment | None, options: DrawOptions, layer: Layer
