@@ -1,11 +1,11 @@
 """What the scene's colours and marks mean."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pygame
-from pygame import Surface
+from pygame import Rect, Surface
 
 from fogwalk.formatting import figure, told_apart
 from fogwalk.scene.draw.glyphs import swatch
@@ -16,6 +16,10 @@ from fogwalk.scene.overlay.fill import Fill
 
 Entry = list[Surface]
 _MOST_GROUPS = 16
+_COLUMNS = (215, 290, 380)  # widths for a legend beside the map: the first that is not too tall
+_SHRINKS = (1.0, 0.85, 0.72, 0.6)  # of its lettering, where room is short
+_LEAST_SCALE = 0.7
+_FAIR_COST = 0.8  # of the map's size without a legend
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,9 @@ class Key:
     picture: Surface | None
     text: str = ""
     is_title: bool = False
+
+
+Paragraphs = list[list[Key]]
 
 
 class Legend:
@@ -38,12 +45,15 @@ class Legend:
         scale: float,
         *,
         is_column: bool = False,
+        is_dense: bool = False,
     ) -> None:
         self._theme, self._size, self._is_column = theme, text_size(scale), is_column
+        self._leading = 1.45 if is_dense else 1.65
         self._room = width - self._size
         self._lines: list[list[Entry]] = []
         for paragraph in filter(None, paragraphs):
-            self._lines += [[], []] if is_column and self._lines else [[]]
+            if not (is_dense and self._lines and not is_column):
+                self._lines += [[], []] if is_column and self._lines and not is_dense else [[]]
             for entry in (entry for key in paragraph for entry in self._entries(key)):
                 if self._lines[-1] and self._width([*self._lines[-1], entry]) > self._room:
                     self._lines.append([])
@@ -54,6 +64,13 @@ class Legend:
         return sum(map(self._pitch, self._lines)) + self._size // 2 if self._lines else 0
 
     def draw(self, surface: Surface) -> None:
+        if surface.height < self.height:  # in a tiny window: small, but whole
+            whole = Surface((surface.width, self.height), 0, 32)
+            self.draw(whole)
+            small = pygame.transform.smoothscale_by(whole, surface.height / self.height)
+            surface.fill(self._theme.background)
+            surface.blit(small, small.get_rect(center=surface.get_rect().center))
+            return
         surface.fill(self._theme.background)
         top = (surface.height - self.height) // 2
         for line in self._lines:
@@ -77,11 +94,52 @@ class Legend:
         return entries
 
     def _pitch(self, line: Sequence[Entry]) -> int:
-        return round(self._size * (1.65 if line else 0.7))
+        return round(self._size * (self._leading if line else 0.7))
 
     def _width(self, line: Sequence[Entry]) -> int:
         parts = sum(part.width + self._size // 3 for entry in line for part in entry)
         return parts + self._size * (len(line) - 1)
+
+
+def place_legend(
+    whole: Rect,
+    keys_at: Callable[[float], list[Paragraphs]],
+    unit_in: Callable[[Rect], float],
+    theme: Theme,
+    scale: float,
+    *,
+    may_be_beside: bool = True,
+) -> tuple[Rect, Legend, Rect]:
+    """The room that is left, the first of the legends, and an area that would hold any of them.
+
+    It goes below or beside, whichever leaves the map larger, and shrinks before the map does much.
+    """
+    width, height = whole.size
+    wanted, ways = _FAIR_COST * unit_in(whole), []
+    for shrink in _SHRINKS:
+        if shrink < 1 and scale * shrink < _LEAST_SCALE:
+            break
+        legends, look = keys_at(scale * shrink), (theme, scale * shrink)
+        below = [Legend(keys, width, *look, is_dense=shrink < 1) for keys in legends]
+        needed = max(legend.height for legend in below)
+        top = height - min(needed, height // 2)
+        left = Rect(0, 0, width, top)
+        unit = unit_in(left) * (1 if needed <= height // 2 else 1e-3 * (height // 2 / needed))
+        best = unit, left, below[0], Rect(0, top, width, height - top)
+        for column in _COLUMNS if may_be_beside else ():
+            side = round(column * scale * shrink)
+            left = Rect(0, 0, width - side, height)
+            if width <= 2 * side or unit_in(left) <= 1.03 * unit:
+                break
+            beside = [Legend(k, side, *look, is_column=True, is_dense=shrink < 1) for k in legends]
+            if max(legend.height for legend in beside) <= height:
+                best = unit_in(left), left, beside[0], Rect(width - side, 0, side, height)
+                break
+        ways.append(best)
+        if best[0] >= wanted:
+            break
+    largest = max(way[0] for way in ways)
+    return next(way[1:] for way in ways if way[0] >= min(wanted, 0.97 * largest))
 
 
 def text_size(scale: float) -> int:
@@ -91,6 +149,11 @@ def text_size(scale: float) -> int:
 def fill_keys(fill: Fill, hint: str, theme: Theme, scale: float) -> list[Key]:
     title = Key(None, "Probability" if fill.beside else shorten(fill.title, 40), is_title=True)
     size = text_size(scale)
+    if fill.is_blank and fill.scale != "probability":
+        return [title, Key(None, fill.note)]
+    if fill.scale == "loss":
+        tied, wrong = (swatch(size, unpack(colour)) for colour in fill.palette(theme).tolist())
+        return [title, Key(wrong, "wrong, by this much value"), Key(tied, "undecided")]
     if fill.scale != "groups":
         notes = [Key(None, note) for note in (fill.note, hint) if note]
         if fill.low == fill.high:

@@ -2,14 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pygame import Surface
 
-from fogwalk.arrays import Floats
+from fogwalk.arrays import Floats, Ints
 from fogwalk.engine import Moment, Transition
 from fogwalk.learning import CellMap
-from fogwalk.scene.draw.shapes import Point
+from fogwalk.scene.draw.shapes import NO_BOXES, Point
 from fogwalk.scene.draw.theme import Theme
 from fogwalk.scene.legend import Key
 from fogwalk.scene.overlay.fill import Arrows, Fill
@@ -26,6 +26,8 @@ class Layer:
     has_arrows: bool = False
     chances: tuple[Floats, Floats] | None = None  # to be printed, and the pixel of each
     hides_truth: bool = False  # the surface is then the whole map, and is not see-through
+    has_numbers: bool = False
+    marks: Ints = field(default_factory=lambda: NO_BOXES)  # rectangles of arrows and numbers
 
 
 class Painter(ABC):

@@ -20,13 +20,14 @@ from fogwalk.scene.grid.layout import GridLayout
 from fogwalk.scene.grid.painter import GridPainter
 from fogwalk.scene.grid.placed_layout import PlacedLayout
 from fogwalk.scene.grid.placed_painter import PlacedPainter
-from fogwalk.scene.legend import Key, Legend, fill_keys, text_size
+from fogwalk.scene.legend import Key, Legend, Paragraphs, fill_keys, place_legend, text_size
+from fogwalk.scene.overlay.fill import Fill, Span
 from fogwalk.scene.overlay.options import DrawContext, DrawOptions
 from fogwalk.scene.overlay.places import Place
 from fogwalk.scene.overlay.senses import as_alone, carried, last_move
 from fogwalk.scene.overlay.subject import Subject, subject_of
 from fogwalk.scene.painter import Layer, Painter
-from fogwalk.scene.panes import Contents, Panes
+from fogwalk.scene.panes import Contents
 from fogwalk.world import World
 from fogwalk.world.placement import Placement
 
@@ -34,7 +35,6 @@ __all__ = ["DrawOptions", "Scene"]
 
 _PLAIN = DrawOptions()
 _MARGIN, _FOOTER = 14, 30
-_COLUMNS = (215, 290, 380)  # widths for a legend beside the map: the first that is not too tall
 _CARDS = (7.0, 3.0)  # the room that cards would like, as a world's extent
 
 
@@ -56,6 +56,7 @@ class Scene:
         self._subject = Subject()
         self._tells_load = False
         self._subject_key: object = None
+        self._span: Span | None = None
         self._layers: list[Layer] = []
         self._chart: tuple[object, Surface] | None = None
 
@@ -65,10 +66,10 @@ class Scene:
     ) -> None:
         """Fill a 32-bit surface. Without a moment, draw the bare world."""
         subject = self._resolve(moment, options)
-        # A map that is hidden or revealed stays where it is, so the true one's legend counts too.
-        legends = [self._keys(moment, options, subject)]
-        legends += [self._keys(moment, options, replace(subject, eyes=""))] * bool(subject.known)
-        panes, legend, legend_area = self._arrange(surface.get_rect(), legends)
+        if options.span != self._span:
+            self._span, self._layers = options.span, []
+        room, legend, legend_area = self._place_legend(surface.get_rect(), moment, options)
+        panes = self._contents.share(room)
         self._maps = panes.maps
         if self._contents.footer:
             surface.fill(self.theme.background)
@@ -88,10 +89,23 @@ class Scene:
         self, width: int, moment: Moment | None = None, options: DrawOptions = _PLAIN
     ) -> int:
         """The height at which a picture of this width has no room to spare."""
-        keys = self._keys(moment, options, self._resolve(moment, options))
+        keys = self._keys(moment, options, self._resolve(moment, options), self.scale)
         legend = Legend(keys, width, self.theme, self.scale)
         margins = 2 * round(_MARGIN * self.scale)
         return self._contents.height_for(width, margins, self._largest_unit) + legend.height
+
+    def unit_in(self, size: tuple[int, int], moment: Moment | None, options: DrawOptions) -> float:
+        """The pixels to a cell if the whole world had this room, and no legend."""
+        self._resolve(moment, options)
+        return min(self._contents.share(Rect((0, 0), size)).unit, self._largest_unit)
+
+    def fill(self, moment: Moment | None, options: DrawOptions) -> Fill | None:
+        return self._resolve(moment, options).fills[0]
+
+    @np.errstate(all="ignore")
+    def legend(self, moment: Moment | None, options: DrawOptions, scale: float) -> Paragraphs:
+        """For the colours, for the arrows and for the world's own marks. Each may be empty."""
+        return self._meanings(moment, options, self._resolve(moment, options), scale)
 
     def on_map(self, pixel: Point) -> Point | None:
         """The camera's pixel under one of the surface's, on whichever copy of the map that is."""
@@ -128,28 +142,22 @@ class Scene:
         extent = self._layout.extent if subject.has_map else _CARDS
         return Contents(extent, copies, footer, subject.chart is not None)
 
-    def _arrange(self, whole: Rect, legends: list[list[list[Key]]]) -> tuple[Panes, Legend, Rect]:
-        """The panes, the first legend and its area: below or beside, whichever suits the map."""
-        width, height = whole.size
-        look = self.theme, self.scale
-        below = [Legend(keys, width, *look) for keys in legends]
-        for column in _COLUMNS:
-            side = min(round(column * self.scale), width)
-            beside = [Legend(keys, side, *look, is_column=True) for keys in legends]
-            if fits := max(legend.height for legend in beside) <= height:
-                break
-        top = height - max(legend.height for legend in below)
-        top = top if top > height / 2 else height
-        above = self._contents.share(Rect(0, 0, width, top))
-        if fits and width > 2 * side and not above.chart:
-            left = self._contents.share(Rect(0, 0, width - side, height))
-            unit = 0 if top == height and below[0].height else above.unit
-            if min(left.unit, self._largest_unit) > 1.03 * min(unit, self._largest_unit):
-                return left, beside[0], Rect(width - side, 0, side, height)
-        return above, below[0], Rect(0, top, width, height - top)
+    def _place_legend(
+        self, whole: Rect, moment: Moment | None, options: DrawOptions
+    ) -> tuple[Rect, Legend, Rect]:
+        # A map that is hidden or revealed stays where it is, so the true one's legend counts too.
+        subjects = [self._subject] + [replace(self._subject, eyes="")] * bool(self._subject.known)
+        return place_legend(
+            whole,
+            lambda scale: [self._keys(moment, options, subject, scale) for subject in subjects],
+            lambda room: self.unit_in(room.size, moment, options),
+            self.theme,
+            self.scale,
+            may_be_beside=self._subject.chart is None,
+        )
 
     def _draw_maps(self, surface: Surface, moment: Moment | None, options: DrawOptions) -> None:
-        painter, subject = self._painter(self._maps[0]), self._subject
+        painter, subject = self._painter(self._maps[0]), self._subject.spanning(options.span)
         self._layers = self._layers or [
             painter.layer(fill, subject.arrows, subject.known) for fill in subject.fills
         ]
@@ -216,9 +224,17 @@ class Scene:
             self._layers = []
         return self._cached_painter[1]
 
+    @np.errstate(all="ignore")
     def _resolve(self, moment: Moment | None, options: DrawOptions) -> Subject:
         is_ending = options.progress < 1 and moment and not moment.episode_steps
-        key = moment, options.overlays, id(options.episode), options.recall, is_ending
+        key = (
+            moment,
+            options.overlays,
+            id(options.episode),
+            options.recall,
+            options.truth,
+            is_ending,
+        )
         if key != self._subject_key:
             self._subject, self._subject_key = subject_of(self.world, moment, options), key
             self._tells_load = bool(moment and self.world.grid and self.world.grid.items)
@@ -226,18 +242,21 @@ class Scene:
         return self._subject
 
     def _keys(
-        self, moment: Moment | None, options: DrawOptions, subject: Subject
-    ) -> list[list[Key]]:
-        theme, layout, size = self.theme, self._layout, text_size(self.scale)
-        paragraphs = [[Key(None, options.caption, is_title=True)]] if options.caption else []
-        if options.legend:
-            if fill := subject.fills[0]:
-                paragraphs.append(fill_keys(fill, layout.fill_hint(fill), theme, self.scale))
-            if arrows := subject.arrows:
-                title = Key(None, arrows.title, is_title=True)
-                paragraphs.append([title, Key(None, arrows.note), *layout.arrow_keys(theme, size)])
-            if subject.eyes:
-                paragraphs.append(known_keys(self.world, subject, theme, size))
-            else:
-                paragraphs.append(layout.keys(moment, options, theme, size))
-        return paragraphs
+        self, moment: Moment | None, options: DrawOptions, subject: Subject, scale: float
+    ) -> Paragraphs:
+        caption = [[Key(None, options.caption, is_title=True)]] if options.caption else []
+        return caption + (self._meanings(moment, options, subject, scale) if options.legend else [])
+
+    def _meanings(
+        self, moment: Moment | None, options: DrawOptions, subject: Subject, scale: float
+    ) -> Paragraphs:
+        theme, layout, size = self.theme, self._layout, text_size(scale)
+        fill, arrows = subject.spanning(options.span).fills[0], subject.arrows
+        colours = fill_keys(fill, layout.fill_hint(fill), theme, scale) if fill else []
+        pointers = []
+        if arrows:
+            title = Key(None, arrows.title, is_title=True)
+            pointers = [title, Key(None, arrows.note), *layout.arrow_keys(theme, size)]
+        if subject.eyes:
+            return [colours, pointers, known_keys(self.world, subject, theme, size)]
+        return [colours, pointers, layout.keys(moment, options, theme, size)]

@@ -18,8 +18,9 @@ _NEAREST = 260
 class View:
     """A camera's setting, which can be handed to another camera."""
 
-    centre: tuple[float, float]
-    zoom: float
+    centre: tuple[float, float] | None  # None is the middle of the world
+    zoom: float  # pixels to the unit
+    is_relative: bool = False  # `zoom` is then a multiple of that which fits the world in
 
 
 class Camera:
@@ -37,29 +38,34 @@ class Camera:
     @property
     def origin(self) -> tuple[int, int]:
         """The pixel of the world's top left corner."""
-        (x, y), unit = self._view.centre, self.unit
+        (x, y), unit = self._centre, self.unit
         return round(self.frame.centerx - x * unit), round(self.frame.centery - y * unit)
+
+    @property
+    def portable(self) -> View | None:
+        """The setting in a form that shows as much of the world in a frame of any size."""
+        if (state := self.state) is None or state.is_relative:
+            return state
+        return View(state.centre, state.zoom / self._fitted.zoom, is_relative=True)
 
     def fit(self) -> None:
         self.state = None
 
     def centre_on(self, point: Point) -> None:
         """Look at `point`, or as near as leaves some of the world in the frame."""
-        x, y = (min(max(point[axis], 0), self.extent[axis]) for axis in (0, 1))
-        self.state = replace(self._view, centre=(x, y))
+        x, y = point
+        self.state = replace(self.state or self._fitted, centre=(x, y))
 
     def pan_by(self, dx: float, dy: float) -> None:
         """Drag the world by this many pixels."""
-        x, y = self._view.centre
+        x, y = self._centre
         self.centre_on((x - dx / self.unit, y - dy / self.unit))
 
     def zoom_by(self, factor: float, about: Point | None = None) -> None:
         """Zoom, keeping in place what is under the pixel `about`."""
         px, py = self.frame.center if about is None else about
         x, y = self.to_world((px, py))
-        fitted = self._fitted.zoom
-        zoom = min(max(self._view.zoom * factor, fitted / 2), max(_NEAREST, 2 * fitted))
-        self.state = replace(self._view, zoom=zoom)
+        self.state = replace(self._view, zoom=self._within_limits(self._view.zoom * factor))
         middle, unit = self.frame.center, self.unit
         self.centre_on((x - (px - middle[0]) / unit, y - (py - middle[1]) / unit))
 
@@ -72,7 +78,19 @@ class Camera:
 
     @property
     def _view(self) -> View:
-        return self.state or self._fitted
+        if (state := self.state) and state.is_relative:
+            return View(state.centre, self._within_limits(state.zoom * self._fitted.zoom))
+        return state or self._fitted
+
+    @property
+    def _centre(self) -> tuple[float, float]:
+        (width, height), given = self.extent, self.state and self.state.centre
+        x, y = given or (width / 2, height / 2)
+        return min(max(x, 0), width), min(max(y, 0), height)
+
+    def _within_limits(self, zoom: float) -> float:
+        fitted = self._fitted.zoom
+        return min(max(zoom, fitted / 2), max(_NEAREST, 2 * fitted))
 
     @property
     def _fitted(self) -> View:

@@ -5,7 +5,8 @@ from functools import lru_cache
 
 from pygame import Surface, Vector2
 
-from fogwalk.scene.draw.shapes import Canvas, Point, stamp
+from fogwalk.arrays import Ints
+from fogwalk.scene.draw.shapes import NO_BOXES, Canvas, Point, stamp
 from fogwalk.scene.draw.text import lettering
 from fogwalk.scene.draw.theme import Colour, Theme
 
@@ -162,6 +163,21 @@ def policy_arrow(reach: int, direction: float | None, size: int, colour: Colour)
     return canvas.sprite()
 
 
+@lru_cache(maxsize=1024)
+def pointer(length: int, ring: int, direction: float | None, size: int, colour: Colour) -> Surface:
+    """`policy_arrow` for a cell with numbers: only a head, `ring` from the middle."""
+    canvas, share = Canvas.centred((ring + length) * 1.42), size / ARROW_SIZES
+    if direction is None:  # in a corner, unless the middle is free
+        at = Vector2(-1, 1) * ring * (ring > length)
+        canvas.disc(at, length * share * 0.45, colour)
+    else:
+        ahead, side = towards(direction), towards(direction + 1) * length * share * 0.8
+        slant = 1 + 0.3 * bool(direction % 1)  # a corner is farther off than a side
+        base = ahead * (ring * slant + length * (1 - share) / 2)
+        canvas.polygon([base + ahead * length * share, base + side, base - side], colour)
+    return canvas.sprite()
+
+
 @lru_cache(maxsize=32)
 def notch(size: int, direction: float, colour: Colour) -> Surface:
     canvas = Canvas.centred(size * 1.2)
@@ -201,8 +217,9 @@ def trail(
     width: float,
     colour: Colour,
     strength: float = 0.85,
+    behind: Ints = NO_BOXES,
 ) -> None:
-    """Strokes, oldest first, that thin and fade with age."""
+    """Strokes, oldest first, that thin and fade with age, and pass behind some rectangles."""
     if not legs:
         return
     canvas = Canvas.around([point for leg in legs for point in leg], width, surface)
@@ -211,4 +228,5 @@ def trail(
         canvas.line(
             leg, width * (0.45 + 0.55 * youth), colour, strength * (0.12 + 0.88 * youth**1.5)
         )
+    canvas.erase(behind, width * 0.3)
     canvas.onto(surface)

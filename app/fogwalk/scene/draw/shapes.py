@@ -18,6 +18,7 @@ from fogwalk.scene.draw.theme import Colour
 
 Point = tuple[float, float] | Vector2
 Pixels = NDArray[np.uint32]
+NO_BOXES: Ints = np.zeros((0, 4), np.int64)
 OVER = pygame.BLEND_PREMULTIPLIED
 
 
@@ -52,6 +53,15 @@ def each_pixel(pairs: Floats | Ints) -> Iterator[tuple[int, int]]:
 def stamp(surface: Surface, sprite: Surface, centre: Point) -> None:
     corner = round(centre[0] - sprite.width / 2), round(centre[1] - sprite.height / 2)
     surface.blit(sprite, corner, special_flags=OVER)
+
+
+def scatter(surface: Surface, sprites: Sequence[Surface], which: Ints, centres: Floats) -> Ints:
+    """Stamp `sprites[which]` at each centre. Returns the rectangles that they cover."""
+    sizes = np.array([sprite.size for sprite in sprites], np.int64).reshape(-1, 2)[which]
+    corners = (centres - sizes / 2).round().astype(np.int64)
+    chosen = map(sprites.__getitem__, which.tolist())
+    surface.fblits(zip(chosen, each_pixel(corners), strict=True), OVER)
+    return np.hstack([corners, sizes])
 
 
 def wash(surface: Surface, area: Rect, colour: Colour, alpha: float) -> None:
@@ -152,6 +162,14 @@ class Canvas:
     def cross(self, centre: Point, reach: float, width: float, colour: Colour) -> None:
         for arm in Vector2(reach, reach), Vector2(reach, -reach):
             self.line([centre - arm, centre + arm], width, colour)
+
+    def erase(self, boxes: Ints, margin: float) -> None:
+        """Clear round these rectangles, which are rows of left, top, width and height."""
+        corners, zoom = boxes[:, :2] - self.area.topleft - margin, self._zoom
+        sizes = boxes[:, 2:] + 2 * margin
+        is_near = ((corners < self.area.size) & (corners + sizes > 0)).all(axis=1)
+        for box in (np.hstack([corners, sizes])[is_near] * zoom).round().tolist():
+            pygame.draw.rect(self._layer, (0, 0, 0, 0), box)
 
     def sprite(self) -> Surface:
         return pygame.transform.smoothscale(self._layer, self.area.size)

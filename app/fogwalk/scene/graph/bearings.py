@@ -14,7 +14,10 @@ _COMPASS = "north northeast east southeast south southwest west northwest"
 _EIGHTHS = {
     **{word: way for way, word in enumerate(_COMPASS.split())},
     **{letters: way for way, letters in enumerate(["n", "ne", "e", "se", "s", "sw", "w", "nw"])},
-    **{"up": 0, "right": 2, "down": 4, "left": 6},
+    "up": 0,
+    "right": 2,
+    "down": 4,
+    "left": 6,
 }
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 from itertools import repeat
 
@@ -18,6 +19,7 @@ from fogwalk.scene.draw.text import chip, elide, fitted, shorten
 from fogwalk.scene.draw.theme import Colour
 from fogwalk.scene.draw.tiles import wedges
 from fogwalk.scene.graph.layout import GraphLayout, Link
+from fogwalk.scene.numerals import Numerals
 from fogwalk.scene.overlay.fill import Arrows, Fill, best_of
 from fogwalk.scene.overlay.options import DrawContext, DrawOptions
 from fogwalk.scene.overlay.places import appearance, changed_entries
@@ -82,7 +84,21 @@ class GraphPainter(Painter):
             ring.paint(layer, colours, centres)
             if self._layout.is_small:
                 self._thicken(layer, dict(zip(states.tolist(), chances, strict=True)))
+        if fill:
+            self._print_values(layer, fill, states)
         return layer
+
+    def _print_values(self, layer: Surface, fill: Fill, states: Ints) -> None:
+        """On the node's rim, since its name is inside: at the bottom, or on each action's wedge."""
+        count, radius = self._layout.model.actions if fill.by_action else 1, self._radius
+        room = radius * min(1.15, 2.6 / count)
+        if numerals := Numerals.fitting(fill, room, self._scale):
+            turns = np.arange(count) * 4 / count if fill.by_action else [2]
+            out = np.array([glyphs.towards(turn) for turn in turns]) * radius * (1.12, 0.92)
+            spots = (self._pixels[states, None] + out).reshape(-1, 2)
+            values = fill.values(states).ravel()
+            small = replace(numerals, largest=min(numerals.largest, max(radius * 0.4, 11)))
+            small.paint(layer, fill, values, spots, self._theme, on_chips=True)
 
     def _point(self, layer: Surface, chances: Floats, centres: Floats) -> None:
         """Arrows from each node's rim. An action with no direction is a dot under its name."""
@@ -106,6 +122,8 @@ class GraphPainter(Painter):
             legs = [self._route(step.state, step.next_state) for step in steps]
             width = min(16 * self._scale, self._radius * 0.7)
             glyphs.trail(surface, legs, width, theme.goal, strength=0.3)
+        if self._layout.is_small:
+            surface.blit(self._links, special_flags=OVER)
         if layer.surface:
             surface.blit(layer.surface, special_flags=OVER)
         surface.blit(self._signs, special_flags=OVER)
@@ -132,9 +150,7 @@ class GraphPainter(Painter):
         layout, theme, radius = self._layout, self._theme, self._radius
         ground = Surface(self._context.size, 0, 32)
         ground.fill(theme.background)
-        if layout.is_small:
-            self._draw_links(ground, self._layout.all_links, theme.muted.mix(theme.background, 0.3))
-        else:
+        if not layout.is_small:
             colour, area = theme.wall.mix(theme.background, 0.45), ground.get_rect()
             for ends in np.hstack([self._pixels[nodes] for nodes in layout.lines]).tolist():
                 if clipped := area.clipline(ends):
@@ -148,6 +164,13 @@ class GraphPainter(Painter):
             disc.paint(ground, pack(colours)[kind, None], self._pixels[states])
         self._name(ground, states, repeat(theme.text))
         return ground
+
+    @cached_property
+    def _links(self) -> Surface:
+        """A small graph's arrows, which lie over the trail."""
+        links, theme = clear_surface(self._context.size), self._theme
+        self._draw_links(links, self._layout.all_links, theme.muted.mix(theme.background, 0.3))
+        return links
 
     @cached_property
     def _signs(self) -> Surface:

@@ -7,11 +7,13 @@ import numpy as np
 import pygame
 from pygame import Rect, Surface, Vector2
 
+from fogwalk.arrays import Ints
 from fogwalk.scene.draw import glyphs
 from fogwalk.scene.draw.shapes import OVER, Canvas, clear_surface, pack, stamp, surface_of, wash
-from fogwalk.scene.draw.text import chip, fitted, lettering, shorten
+from fogwalk.scene.draw.text import chip, fitted, shorten
 from fogwalk.scene.draw.theme import Colour, Theme
 from fogwalk.scene.draw.tiles import Coat
+from fogwalk.scene.grid.cell_plan import has_room
 from fogwalk.scene.grid.layout import GridLayout, Shelf
 from fogwalk.scene.grid.viewport import GridViewport
 from fogwalk.scene.overlay.options import DrawContext
@@ -72,13 +74,16 @@ class Background:
             viewport.paint_cells(signs, cells, coat)
             if viewport.is_detailed or len(cells) <= _MOST_PINNED:
                 sprite = mark(max(round(unit * 0.24), least * (len(cells) <= _MOST_PINNED)), theme)
-                for centre in viewport.centres(viewport.on_screen(cells)).tolist():
+                shown = viewport.on_screen(cells)
+                centres = viewport.centres(shown)
+                centres[np.isin(shown, list(self._rewards)), 1] -= unit * 0.13  # above its reward
+                for centre in centres.tolist():
                     stamp(signs, sprite, centre)
         self.uncover_labels(signs)
         self._mark_winds(signs)
         self._mark_starts(signs, least)
-        if unit >= 44 * self._context.scale:
-            self._write_rewards(signs)
+        for label, area in self._reward_labels:
+            signs.blit(label, area, special_flags=OVER)
         return signs
 
     def paint_shelves(self, surface: Surface, colours: Sequence[Colour]) -> None:
@@ -166,7 +171,7 @@ class Background:
     def _mark_winds(self, signs: Surface) -> None:
         """In a large cell the mark moves to a corner, to leave room for arrows."""
         grid, viewport, unit = self._layout.grid, self._viewport, self._unit
-        is_roomy = unit >= 44 * self._context.scale
+        is_roomy = has_room(unit, self._context.scale)
         colour = self._theme.accent.mix(self._theme.text, 0.35)
         for index in grid.tiles_used if viewport.is_detailed else ():
             if push := self._layout.wind_of(index):
@@ -177,15 +182,17 @@ class Background:
 
     def _mark_starts(self, signs: Surface, least: int) -> None:
         viewport, theme, unit, starts = self._viewport, self._theme, self._unit, self._layout.starts
-        coat = Coat(theme.good, 0.1, unit * 0.05, unit * 0.16, self.line_width * 0.8)
+        is_roomy = has_room(unit, self._context.scale)
+        inset = 0 if is_roomy else unit * 0.05  # clear of any numbers
+        coat = Coat(theme.good, 0.1, inset, unit * 0.16, self.line_width * 0.8)
         viewport.paint_cells(signs, starts, coat)
         if len(starts) > _MOST_PINNED:
             return
         # In a large cell the mark moves to a corner, to leave room for arrows.
-        is_roomy = unit >= 44 * self._context.scale
-        sprite = glyphs.start(max(least, round(unit * (0.11 if is_roomy else 0.38))), theme)
+        radius = max(round(least * 0.7), round(unit * 0.11)) if is_roomy else round(unit * 0.38)
+        sprite = glyphs.start(radius if is_roomy else max(least, radius), theme)
         for x, y in viewport.centres(starts).tolist():
-            stamp(signs, sprite, Vector2(x, y) - Vector2(unit * 0.29 * is_roomy))
+            stamp(signs, sprite, Vector2(x, y) - Vector2(unit * 0.34 * is_roomy))
         if self._layout.world.symbols and len(starts) and viewport.is_detailed and not is_roomy:
             size = round(max(9, min(unit * 0.55, 12 * self._context.scale)))
             label = chip("entrance", size, theme.good)
@@ -193,16 +200,37 @@ class Background:
             is_low = y > viewport.area(viewport.whole).centery
             stamp(signs, label, (x, y + (unit + label.height + 2) / 2 * (1 if is_low else -1)))
 
-    def _write_rewards(self, signs: Surface) -> None:
-        grid, viewport = self._layout.grid, self._viewport
-        size = round(min(self._unit * 0.17, 18 * self._context.scale))
-        for index in grid.tiles_used:
-            tile = grid.tiles[index]
-            if (text := tile.reward_text) and not (tile.restart or tile.is_item or tile.door):
-                words = lettering(text, size, self._theme.text, True)
-                cells = viewport.on_screen(np.flatnonzero(grid.tile_at == index))
-                for x, y in viewport.centres(cells).tolist():
-                    stamp(signs, words, (x, y + self._unit * 0.33))
+    @cached_property
+    def reward_areas(self) -> Ints:
+        return np.array([area for _, area in self._reward_labels], np.int64).reshape(-1, 4)
+
+    @cached_property
+    def _rewards(self) -> dict[int, str]:
+        """By flat cell on screen, what entering it pays, if there is room to say so."""
+        if not has_room(self._unit, self._context.scale):
+            return {}
+        cells, texts = self._layout.rewards
+        shown = np.flatnonzero(np.isin(cells, self._viewport.on_screen(cells)))
+        return {int(cells[index]): str(texts[index]) for index in shown}
+
+    @cached_property
+    def _reward_labels(self) -> list[tuple[Surface, Rect]]:
+        """Large where the agent never stands, and elsewhere in a corner, clear of its values."""
+        grid, theme, unit, labels = self._layout.grid, self._theme, self._unit, []
+        scale, cells = self._context.scale, np.array(list(self._rewards), np.int64)
+        centres = self._viewport.centres(cells).tolist()
+        for (cell, text), (x, y) in zip(self._rewards.items(), centres, strict=True):
+            if grid.ends.flat[cell] or grid.restart.flat[cell]:
+                size = min(unit * (0.27 if grid.ends.flat[cell] else 0.34), 36 * scale)
+                if label := fitted(text, (unit * 0.82, unit), max(size, 10), theme.text):
+                    drop = unit * 0.28 * grid.ends.flat[cell]
+                    labels.append((label, label.get_rect(center=(x, y + drop))))
+            elif unit >= 34 * scale:
+                size = min(max(unit * 0.14, 8 * scale), 18 * scale)
+                label = chip(text, round(size), theme.raised, theme.text)
+                corner = x - unit * 0.48, y + unit * 0.48
+                labels += [(label, label.get_rect(bottomleft=corner))] * (label.width < unit)
+        return labels
 
 
 @lru_cache(maxsize=2)

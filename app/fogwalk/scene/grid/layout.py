@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 from pygame import Surface
 
 from fogwalk.arrays import Bools, Ints
 from fogwalk.engine import Moment
-from fogwalk.formatting import percent
+from fogwalk.formatting import percent, signed
 from fogwalk.scene.draw import glyphs
 from fogwalk.scene.draw.shapes import Point
 from fogwalk.scene.draw.text import shorten
@@ -133,6 +134,33 @@ class GridLayout(WorldLayout):
     @cached_property
     def dead_ends(self) -> Ints:
         return np.flatnonzero(self.grid.ends & ~self.grid.goal)
+
+    @property
+    def state_cell(self) -> Ints:
+        return self.grid.state_cell
+
+    @cached_property
+    def rewards(self) -> tuple[Ints, NDArray[np.str_]]:
+        """The flat cells that pay something of their own on entering, and that amount in words."""
+        grid, model = self.grid, self.world.model
+        # A goal that another has replaced pays nothing, and doors and items have their own labels.
+        own = [t.reward_text * (not (t.is_item or t.door or t.solid)) for t in grid.tiles]
+        was_goal = np.array([tile.goal for tile in grid.tiles])[grid.tile_at] & ~grid.goal
+        texts = np.array(own, object)[grid.tile_at.ravel()]
+        texts[was_goal.ravel()] = ""
+        # What an ending pays may come from elsewhere in the file, so it is read from the model.
+        outcomes, endings = model.outcomes, np.flatnonzero(model.outcomes.ends)
+        before = np.searchsorted(outcomes.first[:: model.actions], endings, "right") - 1
+        endings = endings[~model.terminal[before]]
+        entered, paid = self.state_cell[outcomes.next_state[endings]], outcomes.reward[endings]
+        low, high = np.full(len(texts), np.inf), np.full(len(texts), -np.inf)
+        np.minimum.at(low, entered[entered >= 0], paid[entered >= 0])
+        np.maximum.at(high, entered[entered >= 0], paid[entered >= 0])
+        is_sure = grid.ends.ravel() & (low == high) & (low != 0) & (texts == "")
+        for amount in np.unique(low[is_sure]).tolist():
+            texts[is_sure & (low == amount)] = signed(amount)
+        cells = np.flatnonzero(texts != "")
+        return cells, texts[cells].astype(str)
 
     @cached_property
     def bearings(self) -> list[int | None]:

@@ -9,15 +9,26 @@ from pygame import Surface
 from fogwalk.arrays import Bools, Floats, Ints
 from fogwalk.learning import CellMap
 from fogwalk.scene.draw import glyphs
-from fogwalk.scene.draw.shapes import OVER, Pixels, clear_surface, each_pixel, stamp, unpack
+from fogwalk.scene.draw.shapes import (
+    NO_BOXES,
+    OVER,
+    Pixels,
+    clear_surface,
+    each_pixel,
+    stamp,
+    unpack,
+)
 from fogwalk.scene.draw.text import chip, lettering
 from fogwalk.scene.draw.tiles import wedges
 from fogwalk.scene.grid.background import Background
+from fogwalk.scene.grid.cell_plan import CellPlan, plan_cell
 from fogwalk.scene.grid.known import within
 from fogwalk.scene.grid.layout import GridLayout
 from fogwalk.scene.grid.viewport import GridViewport, crop
+from fogwalk.scene.numerals import Numerals
 from fogwalk.scene.overlay.fill import Arrows, Fill, best_of
 from fogwalk.scene.overlay.options import DrawContext
+from fogwalk.scene.painter import Layer
 from fogwalk.world.grid.geometry import STEPS
 
 _MOST_SAMPLED = 140_000  # entries coloured in one frame, however many cells are on screen
@@ -43,32 +54,50 @@ class GridOverlay:
         self._grid, self._theme, self._unit = layout.grid, context.theme, viewport.unit
         self._smallest = _SMALLEST_WITH_HEADINGS if layout.grid.has_headings else _SMALLEST_ARROWS
 
-    def layer(self, fill: Fill | None, arrows: Arrows | None, *, has_labels: bool) -> Surface:
+    def layer(self, fill: Fill | None, arrows: Arrows | None, *, on_truth: bool) -> Layer:
         layer = clear_surface(self._context.size)
         if not self._viewport.visible:
-            return layer
-        is_roomy = self._unit >= self._smallest
+            return Layer(layer, fill)
+        is_roomy, marks = self._unit >= self._smallest, [NO_BOXES]
+        numerals, plan = self._numerals(fill, has_arrows=bool(arrows))
         if fill and fill.cells:
-            self._cells(layer, fill, fill.cells)
+            self._cells(layer, fill, fill.cells, spares_shelves=on_truth)
         elif fill and fill.on_symbols:
             self._shelves(layer, fill)
         elif fill and is_roomy and (fill.by_action or self._splits_cells(fill)):
-            self._wedges(layer, fill)
+            self._wedges(layer, fill, plan.hub if plan else 0.22)
         elif fill:
             self._heat(layer, fill)
         if fill and fill.groups and self._unit >= max(24, 1.5 * self._smallest):
             self._number_groups(layer, fill)
         if arrows and is_roomy:
-            self._arrows(layer, arrows, fill)
-        if has_labels and not (fill and fill.on_symbols):
+            marks += self._arrows(layer, arrows, fill, plan)
+        if fill and numerals and plan:
+            states = self._states()
+            spots = (self._spots(states)[:, None] + plan.spots * self._unit).reshape(-1, 2)
+            values = fill.values(states).ravel()
+            marks.append(numerals.paint(layer, fill, values, spots, self._theme))
+        if on_truth and not (fill and fill.on_symbols):
             self._background.uncover_labels(layer)
         if not is_roomy and (arrows or (fill and fill.by_action)):
             size = round(12 * self._context.scale)
             note = chip("Zoom in to see each action", size, self._theme.raised, self._theme.text)
             stamp(layer, note, (layer.width / 2, note.height))
-        return layer
+        chances = self._chances(fill) if fill and fill.scale == "probability" else None
+        return Layer(
+            layer, fill, bool(arrows), chances, has_numbers=bool(plan), marks=np.vstack(marks)
+        )
 
-    def chances(self, fill: Fill) -> tuple[Floats, Floats]:
+    def _numerals(
+        self, fill: Fill | None, *, has_arrows: bool
+    ) -> tuple[Numerals, CellPlan] | tuple[None, None]:
+        if fill and not (fill.cells or fill.is_blank):
+            plan = plan_cell(self._layout, by_action=fill.by_action, has_arrows=has_arrows)
+            if numerals := Numerals.fitting(fill, plan.room * self._unit, self._context.scale):
+                return numerals, plan
+        return None, None
+
+    def _chances(self, fill: Fill) -> tuple[Floats, Floats]:
         """A probability for each state on screen and its pixel, or for each cell if it is small."""
         states = self._states()
         chances = np.nan_to_num(fill.values(states)[:, 0])
@@ -81,9 +110,13 @@ class GridOverlay:
         least = SMALLEST_SPLIT * self._context.scale if fill.scale == "probability" else 0
         return self._grid.has_headings and self._unit >= least
 
-    def _cells(self, layer: Surface, fill: Fill, picture: CellMap) -> None:
+    def _cells(self, layer: Surface, fill: Fill, picture: CellMap, *, spares_shelves: bool) -> None:
         """A glow that lets the map show through, the more so where the value is low."""
         values = within(picture, self._viewport.visible)
+        if spares_shelves:  # their own colours tell the departments apart
+            values = np.where(
+                crop(self._layout.shelf_at, self._viewport.visible) < 0, values, np.nan
+            )
         shares = abs(2 * fill.shares(values) - 1) if fill.is_signed else fill.shares(values)
         alpha = np.nan_to_num(0.12 + 0.78 * np.sqrt(shares))
         parts = fill.colours(values, self._theme)[..., None].view(np.uint8) * alpha[..., None]
@@ -120,7 +153,7 @@ class GridOverlay:
         if self._unit >= 24:
             self._background.rule(layer, (0, 0, 0, 0))
 
-    def _wedges(self, layer: Surface, fill: Fill) -> None:
+    def _wedges(self, layer: Surface, fill: Fill, hub: float) -> None:
         states, unit = self._states(), int(self._unit)
         values = fill.values(states)
         colours = fill.colours(values, self._theme)
@@ -137,7 +170,7 @@ class GridOverlay:
             pieces = np.hstack([colours, np.zeros_like(hubs), hubs])
             order = [-2 if action is None else action for action in sectors[:-1]]
             order.append(-1 if sectors[-1] is None else sectors[-1])
-            shape = wedges(unit, len(sectors) - 1, round_=False, gap=gap, hub=unit * 0.22)
+            shape = wedges(unit, len(sectors) - 1, round_=False, gap=gap, hub=unit * hub)
             shape.paint(layer, pieces[:, order], self._spots(states))
         else:
             shape = wedges(round(unit * 0.9), colours.shape[1], round_=True, gap=gap)
@@ -153,7 +186,10 @@ class GridOverlay:
                 ink = self._theme.department(int(group)).ink
                 stamp(layer, lettering(str(int(group) + 1), size, ink, True), spot)
 
-    def _arrows(self, layer: Surface, arrows: Arrows, fill: Fill | None) -> None:
+    def _arrows(
+        self, layer: Surface, arrows: Arrows, fill: Fill | None, plan: CellPlan | None
+    ) -> list[Ints]:
+        """Returns the rectangles that they cover."""
         states, theme = self._states(), self._theme
         sizes = (np.sqrt(arrows.chances(states)) * glyphs.ARROW_SIZES).round().astype(np.intp)
         reach = round(self._unit * (0.22 if self._grid.has_headings else 0.46))
@@ -163,17 +199,28 @@ class GridOverlay:
             values = fill.values(states)
             if self._grid.has_headings:  # elsewhere each arrow lies on its own action's wedge
                 values = _mean_of_known(list(values.T))[:, None]
+            elif plan and plan.hub:  # or on the hub
+                stays = self._layout.sectors and self._layout.sectors[-1]
+                values = values.mean(axis=1)[:, None] if stays is None else values[:, stays, None]
             under = fill.colours(values, theme)
             on_bright = np.where(under > 0, _is_bright(under), on_bright)
         inks = [theme.floor.ink if theme.is_dark else theme.agent_edge, theme.goal.ink]
-        corners = (self._spots(states) - reach - 1).round()
+        spots, boxes = self._spots(states) - (0, plan.lift * self._unit if plan else 0), []
         for action, bearing in enumerate(self._layout.bearings):
             kinds = (sizes[:, action] * 8 + (2 * headings + (bearing or 0)) % 8) * 2
             kinds += on_bright[:, action]
             for kind in np.unique(kinds[sizes[:, action] * reach > 15]).tolist():
-                direction = None if bearing is None else kind // 2 % 8 / 2
-                sprite = glyphs.policy_arrow(reach, direction, kind // 16, inks[kind % 2])
-                layer.fblits(zip(repeat(sprite), each_pixel(corners[kinds == kind])), OVER)
+                look = None if bearing is None else kind // 2 % 8 / 2, kind // 16, inks[kind % 2]
+                if plan:
+                    length, ring = round(plan.pointer * self._unit), round(plan.ring * self._unit)
+                    sprite = glyphs.pointer(length, ring, *look)
+                else:
+                    sprite = glyphs.policy_arrow(reach, *look)
+                corners = (spots[kinds == kind] - sprite.width / 2).round()
+                layer.fblits(zip(repeat(sprite), each_pixel(corners)), OVER)
+                boxes.append(np.tile(sprite.get_bounding_rect(), (len(corners), 1)))
+                boxes[-1][:, :2] += corners.astype(np.int64)
+        return boxes
 
     def _states(self) -> Ints:
         """The states on screen in which the agent acts."""

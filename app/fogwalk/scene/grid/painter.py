@@ -1,5 +1,6 @@
 """A moment on a map: the light, the agent with its trail and sensors, and what is picked out."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -45,9 +46,7 @@ class GridPainter(Painter):
         self._background = Background(layout, context, self._viewport)
         self._light = Light(layout, context.theme, self._viewport, self._background)
         self._things = Things(layout, context, self._viewport)
-        is_roomy = self._unit >= 44 * context.scale
-        least = min(8 * context.scale, max(context.size) / 70)
-        self._radius = max(2, least, self._unit * (0.19 if is_roomy else 0.42))
+        self._fit_round(Layer(None))
         self._largest_label = 20 * context.scale
         self._agent_at: Vector2 | None = None
         self._known_labels: list[Rect] = []  # on the agent's own map
@@ -56,21 +55,32 @@ class GridPainter(Painter):
         if not (fill or arrows or known):
             return Layer(None)
         drawer = GridOverlay(self._layout, self._context, self._viewport, self._background)
-        surface = drawer.layer(fill, arrows, has_labels=not known) if fill or arrows else None
-        chances = drawer.chances(fill) if fill and fill.scale == "probability" else None
+        layer = drawer.layer(fill, arrows, on_truth=not known) if fill or arrows else Layer(None)
         if known:
-            surface = self._known_map(known, surface)
-        return Layer(surface, fill, bool(arrows), chances, hides_truth=known is not None)
+            return replace(layer, surface=self._known_map(known, layer.surface), hides_truth=True)
+        return layer
 
     def paint(
         self, surface: Surface, moment: Moment | None, options: DrawOptions, layer: Layer
     ) -> None:
+        self._fit_round(layer)
         if layer.hides_truth and layer.surface and moment:
             self._paint_known(surface, moment, options, layer.surface)
         else:
             self._paint_truth(surface, moment, options, layer)
         if layer.fill and layer.chances and moment:
             self._print_chances(surface, layer, layer.fill, *layer.chances)
+
+    def _fit_round(self, layer: Layer) -> None:
+        """Where numbers fill the cells, the agent is small and walks from corner to corner."""
+        scale, unit = self._context.scale, self._unit
+        self._marks, self._has_numbers = layer.marks, layer.has_numbers
+        is_aside = layer.has_numbers and not self._grid.has_headings
+        self._aside = Vector2(0.33 * unit * is_aside)
+        share = 0.135 if layer.has_numbers else 0.19 if unit >= 44 * scale else 0.42
+        self._radius = max(2, min(8 * scale, max(self._context.size) / 70), unit * share)
+        if layer.has_numbers:
+            self._radius = min(self._radius, unit * 0.17)
 
     def _paint_truth(
         self, surface: Surface, moment: Moment | None, options: DrawOptions, layer: Layer
@@ -158,8 +168,8 @@ class GridPainter(Painter):
         if fill and fill.on_symbols:
             packed = fill.colours(fill.values(instances)[:, 0], self._theme)
             colours = list(map(unpack, packed.tolist()))
-        radius = max(2, round(self._unit * 0.22))
-        centres = self._viewport.centres(moment.noise_cells).tolist()
+        radius = max(2, round(self._unit * (0.1 if self._has_numbers else 0.22)))
+        centres = (self._viewport.centres(moment.noise_cells) - tuple(self._aside)).tolist()
         seen = np.isin(instances, moment.in_view).tolist()
         for centre, colour, in_view in zip(centres, colours, seen, strict=True):
             stamp(surface, glyphs.noise(radius, colour, self._theme, in_view), centre)
@@ -190,8 +200,17 @@ class GridPainter(Painter):
         size = round(min(max(unit * 0.2, 3), 9 * self._context.scale))
         for centre, side in zip(centres, sides.tolist(), strict=True):
             if side not in (NO_ACTION, NO_HEADING):
-                at = glyphs.towards(side) * (unit - size) / 2 + centre
-                stamp(surface, glyphs.notch(size, side, colour), at)
+                out = glyphs.towards(side)
+                if self._has_numbers:  # a notch would pass for one of the arrowheads
+                    middle, along = out / max(map(abs, out)) * unit / 2 + centre, out.rotate(90)
+                    ends = [middle + along * unit * reach for reach in (-0.2, 0.2)]
+                    bar = Canvas.around(ends, size, surface)
+                    bar.line(ends, min(size, unit * 0.06), colour)
+                    bar.onto(surface)
+                else:
+                    stamp(
+                        surface, glyphs.notch(size, side, colour), out * (unit - size) / 2 + centre
+                    )
 
     def _pointers(self, surface: Surface, options: DrawOptions) -> None:
         viewport, theme, unit = self._viewport, self._theme, self._unit
@@ -263,9 +282,7 @@ class GridPainter(Painter):
                 heading += round(((after - heading + 1) % 4 - 1) * share, 1)
             elif step.state == step.next_state and not grid.has_headings and way is not None:
                 at += glyphs.towards(way / 2) * unit * 0.5 * share * (1 - share)  # a bump
-        legs = [leg for leg in legs if leg[0] != leg[1]]
-        width = min(max(2 * self._context.scale, unit * 0.2), 7 * self._context.scale)
-        glyphs.trail(surface, legs, width, theme.trail)
+        self._trail(surface, legs)
         if unit < 30 * self._context.scale:
             rings = glyphs.beacon(round(self._radius * 2.2), theme)
             labels = self._known_labels if as_told else self._background.label_areas
@@ -282,6 +299,13 @@ class GridPainter(Painter):
         else:
             self._sensors(surface, step.next_state, step.next_observation, at)
 
+    def _trail(self, surface: Surface, legs: Sequence[Sequence[Vector2]]) -> None:
+        scale, share = self._context.scale, 0.06 if self._has_numbers else 0.2
+        width = min(max(2 * scale, self._unit * share), 7 * scale)
+        behind = np.vstack([self._marks, self._background.reward_areas])
+        legs = [leg for leg in legs if leg[0] != leg[1]]
+        glyphs.trail(surface, legs, width, self._theme.trail, behind=behind)
+
     def _sensors(self, surface: Surface, state: int, observation: int, at: Vector2) -> None:
         grid = self._grid
         readings = grid.readings(as_alone(self._layout.world, observation))
@@ -293,7 +317,8 @@ class GridPainter(Painter):
             sprite = glyphs.sensor(
                 round(self._unit * 0.48), direction, wall, wall != truth, self._theme
             )
-            stamp(surface, sprite, at + glyphs.towards(direction) * self._unit * 0.43)
+            reach = self._unit * (0.54 if self._has_numbers else 0.43)
+            stamp(surface, sprite, at - self._aside + glyphs.towards(direction) * reach)
 
     def _at(self, state: int) -> Vector2:
-        return self._viewport.pixel(self._layout.position(state))
+        return self._viewport.pixel(self._layout.position(state)) + self._aside

@@ -47,6 +47,10 @@ class PlacedLayout(GridLayout):
         self._first_states, self._followed = self.shown, NOWHERE
         self.grid = self._backdrop()
 
+    @property
+    def state_cell(self) -> Ints:
+        return self.placement.state_cell
+
     def follow(self, state: int) -> None:
         """Show the world as it is from this state."""
         if not self.shares_cells or state == self._followed:

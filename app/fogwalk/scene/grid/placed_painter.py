@@ -82,7 +82,8 @@ class PlacedPainter(GridPainter):
         for centre in self._on_screen(self._placed.goals_ahead).tolist():
             stamp(surface, star, Vector2(centre) + Vector2(0.31, -0.31) * self._unit)
         if arrows and not has_bearing.all() and self._unit >= 16 * self._context.scale:
-            self._other_actions(surface, arrows)
+            marks = self._other_actions(surface, arrows, is_brief=layer.has_numbers)
+            layer = replace(layer, marks=np.array([*layer.marks, *marks]).reshape(-1, 4))
         return replace(layer, surface=surface)
 
     def _by_cell(self, fill: Fill) -> Fill:
@@ -105,9 +106,9 @@ class PlacedPainter(GridPainter):
                 bar = Rect((0, 0), size).move_to(center=centre)
                 surface.fill(self._theme.wall, bar.clip(surface.get_rect()))
 
-    def _other_actions(self, surface: Surface, arrows: Arrows) -> None:
+    def _other_actions(self, surface: Surface, arrows: Arrows, *, is_brief: bool) -> list[Rect]:
         """Where the likeliest action has no arrow of its own: its name, and where it leads here."""
-        layout, theme = self._placed, self._theme
+        layout, theme, marks = self._placed, self._theme, []
         cells = self._viewport.on_screen(layout.cells)
         spots = self._grid.first_state.flat[cells]
         states, chances = layout.shown[spots], np.nan_to_num(arrows.chances(spots))
@@ -121,15 +122,25 @@ class PlacedPainter(GridPainter):
                 round(glyphs.ARROW_SIZES * row.max() ** 0.5),
             )
             direction = None if way == STAYS else way / 2
-            for grow, ink in (2, theme.agent_edge), (0, theme.agent):
+            is_named = self._unit >= _SMALLEST_WORDS * self._context.scale
+            for grow, ink in (
+                () if is_brief and is_named else ((2, theme.agent_edge), (0, theme.agent))
+            ):
                 reach = round(self._unit * (0.3 if way == STAYS else 0.42)) + grow
-                stamp(surface, glyphs.policy_arrow(reach, direction, size, ink), centre)
-            if self._unit >= _SMALLEST_WORDS * self._context.scale:
+                sprite = glyphs.policy_arrow(reach, direction, size, ink)
+                stamp(surface, sprite, centre)
+                marks.append(
+                    sprite.get_bounding_rect().move(sprite.get_rect(center=centre).topleft)
+                )
+            if is_named:
                 name = shorten(
                     layout.world.model.action_names[action], int(self._unit / self._size * 1.7)
                 )
                 words = chip(name, self._size, theme.raised, theme.text)
-                stamp(surface, words, (centre[0], centre[1] + self._unit * 0.3))
+                at = centre[0], centre[1] + self._unit * (0.35 if is_brief else 0.3)
+                stamp(surface, words, at)
+                marks.append(words.get_rect(center=at))
+        return marks
 
     def _walker(self, surface: Surface, moment: Moment, options: DrawOptions) -> None:
         theme, scale, model = self._theme, self._context.scale, moment.world.model
@@ -142,8 +153,7 @@ class PlacedPainter(GridPainter):
             state, observation = step.state, step.observation
             if options.progress >= 0.5:
                 state, observation = step.next_state, step.next_observation
-        width = min(max(2 * scale, self._unit * 0.2), 7 * scale)
-        glyphs.trail(surface, [leg for leg in legs if leg[0] != leg[1]], width, theme.trail)
+        self._trail(surface, legs)
         if self._unit < 30 * scale:
             stamp(surface, glyphs.beacon(round(self._radius * 2.2), theme), at)
         stamp(surface, glyphs.agent(round(self._radius), theme), at)

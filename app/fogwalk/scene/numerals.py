@@ -1,0 +1,100 @@
+"""A fill's values printed on their places, short enough to be large."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from pygame import Surface
+
+from fogwalk.arrays import Floats, Ints
+from fogwalk.scene.draw.shapes import scatter, unpack
+from fogwalk.scene.draw.text import chip, lettering
+from fogwalk.scene.draw.theme import Theme
+from fogwalk.scene.overlay.fill import Fill
+
+_EMS = {4: 2.05, 5: 2.6}  # the width of a number of so many characters
+_LARGEST = 44
+
+
+@dataclass(frozen=True)
+class Numerals:
+    """How numbers are printed where each has a certain room."""
+
+    letters: int
+    room: float  # in pixels
+    largest: float
+
+    @staticmethod
+    def fitting(fill: Fill | None, room: float, scale: float) -> "Numerals | None":
+        """It goes by the room and not by the values, so the look holds while the agent learns."""
+        least = max(10, 8 * scale)
+        if not fill or fill.scale in ("groups", "probability") or fill.on_symbols:
+            return None
+        if room < least * _EMS[4]:
+            return None
+        letters = 5 if room >= 1.1 * least * _EMS[5] else 4
+        return Numerals(letters, room, min(room / _EMS[4], _LARGEST * scale))
+
+    def paint(
+        self,
+        surface: Surface,
+        fill: Fill,
+        values: Floats,
+        spots: Floats,
+        theme: Theme,
+        *,
+        on_chips: bool = False,
+    ) -> Ints:
+        """Each value at its pixel. Returns the rectangles that they cover."""
+        is_shown = ~np.isnan(values) & ((values != 0) | (fill.scale != "loss"))
+        distinct, which = np.unique(values[is_shown], return_inverse=True)
+        texts = numerals(distinct, fill, self.letters)
+        longest = max(texts, key=lambda text: len(text) - 0.5 * ("." in text), default="0")
+        size = int(
+            min(self.largest, 20 * self.room / lettering(longest, 20, theme.text, True).width)
+        )
+        colours = list(map(unpack, fill.colours(distinct, theme).tolist()))
+        sprites = [
+            chip(text, size, colour) if on_chips else lettering(text, size, colour.ink, True)
+            for text, colour in zip(texts, colours, strict=True)
+        ]
+        return scatter(surface, sprites, which, spots[is_shown])
+
+
+def numerals(values: Floats, fill: Fill, letters: int) -> list[str]:
+    """With the same decimals, where they fit. A number far below the scale's end may show as 0."""
+    if fill.scale in ("log", "loss"):  # each matters, however small
+        whole = fill.scale == "log"
+        return [_numeral(v, 0 if whole else _decimals(v), letters) for v in values.tolist()]
+    decimals = _decimals(max(map(abs, fill.ends)))
+    if fill.ends[0] <= -1 and 0 < decimals < 3:  # the sign takes a place
+        decimals = min(decimals, letters - 5 + decimals)
+    plus = "+" * (fill.scale == "error")
+    return [_numeral(value, decimals, letters, plus) for value in values.tolist()]
+
+
+def _decimals(reach: float) -> int:
+    """Three digits of the largest value, or two if it is below 1."""
+    if not 0 < reach < math.inf:
+        return 2
+    power = math.floor(math.log10(reach))
+    return max(0, (2 if power >= 0 else 1) - power)
+
+
+def _numeral(value: float, decimals: int, letters: int, plus: str = "") -> str:
+    sign, size = "−" if value < 0 else plus, abs(value)
+    if size == math.inf:
+        return sign + "∞"
+    if round(size, decimals) == 0:
+        return "0"
+    room = letters - len(sign)
+    for places in range(min(decimals, letters), -1, -1):
+        text = f"{size:.{places}f}"
+        text = text if len(text) <= room else text.removeprefix("0")
+        if len(text) <= room and float(text):
+            return sign + text
+    for unit, prefix in (1e3, "k"), (1e6, "M"), (1e9, "G"):
+        if unit <= round(size) < 999.5 * unit:
+            return f"{sign}{size / unit:.{int(size < 9.95 * unit and room > 3)}f}{prefix}"
+    digit, power = f"{size:.0e}".split("e")
+    return f"{sign}{digit}e{int(power)}".replace("-", "−")
