@@ -7,7 +7,7 @@ from pygame import Rect
 
 from fogwalk.engine import Moment
 from fogwalk.scene.legend import Key, Legend, Paragraphs, place_legend
-from fogwalk.scene.overlay.fill import shared_span
+from fogwalk.scene.overlay.fill import Fill, shared_span
 from fogwalk.scene.overlay.options import DrawOptions
 from fogwalk.scene.scene import Scene
 
@@ -17,6 +17,10 @@ class Shown:
     scene: Scene
     moment: Moment
     options: DrawOptions
+
+    @property
+    def fill(self) -> Fill | None:
+        return self.scene.subject(self.moment, self.options).fills[0]
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,7 @@ class Arrangement:
 
 def on_one_scale(runs: Sequence[Shown]) -> list[Shown]:
     """And without legends of their own."""
-    span = shared_span([run.scene.fill(run.moment, run.options) for run in runs])
+    span = shared_span([run.fill for run in runs])
     return [replace(run, options=replace(run.options, span=span, legend=False)) for run in runs]
 
 
@@ -59,24 +63,29 @@ def arrange(runs: Sequence[Shown], whole: Rect, heading: Callable[[int], float])
 
 
 def _merged(runs: Sequence[Shown], scale: float) -> Paragraphs:
-    """What both legends say is said once. Scales that differ are told apart."""
-    each = [run.scene.legend(run.moment, run.options, scale) for run in runs]
-    fills = [run.scene.fill(run.moment, run.options) for run in runs]
-    merged: Paragraphs = []
-    for part, versions in enumerate(zip(*each, strict=True)):
-        is_apart = (
-            part == 0
-            and runs[0].options.span is None
-            and not all(fill and fill.is_blank for fill in fills)
-        )
-        titles = {key.text for version in versions for key in version if key.is_title}
-        if is_apart or (part == 1 and len(titles) > 1):
-            for whose, version in zip(("First", "Second"), versions, strict=False):
-                merged += [[Key(None, f"{whose} run:", is_title=True), *version]] * bool(version)
-        else:
-            keys: dict[str, Key] = {}
-            for key in (key for version in versions for key in version):
-                keys.setdefault(key.text, key)
-            title = [Key(None, " / ".join(k.text for k in keys.values() if k.is_title), True)]
-            merged.append(title * bool(titles) + [key for key in keys.values() if not key.is_title])
-    return merged
+    """What both legends say is said once. What differs in meaning is given to its run."""
+    colours, arrows, marks = zip(
+        *(run.scene.legend(run.moment, run.options, scale) for run in runs), strict=True
+    )
+    is_blank = all(not run.fill or run.fill.is_blank for run in runs)
+    is_shared = len(runs) == 1 or runs[0].options.span is not None or is_blank
+    titles = {keys[0].text if keys else None for keys in arrows}
+    return [
+        *([_once(colours)] if is_shared else _by_run(colours)),
+        *([_once(arrows)] if len(titles) == 1 else _by_run(arrows)),
+        _once(marks),
+    ]
+
+
+def _once(paragraphs: Sequence[list[Key]]) -> list[Key]:
+    keys = {key.text: key for paragraph in paragraphs for key in paragraph}.values()
+    titles = " / ".join(key.text for key in keys if key.is_title)
+    return [Key(None, titles, is_title=True)] * bool(titles) + [k for k in keys if not k.is_title]
+
+
+def _by_run(paragraphs: Sequence[list[Key]]) -> Paragraphs:
+    return [
+        [replace(keys[0], text=f"{whose} run: {keys[0].text}"), *keys[1:]]
+        for whose, keys in zip(("First", "Second"), paragraphs, strict=True)
+        if keys
+    ]

@@ -27,12 +27,11 @@ class Numerals:
     @staticmethod
     def fitting(fill: Fill | None, room: float, scale: float) -> "Numerals | None":
         """It goes by the room and not by the values, so the look holds while the agent learns."""
-        least = max(10, 8 * scale)
         if not fill or fill.scale in ("groups", "probability") or fill.on_symbols:
             return None
-        if room < least * _EMS[4]:
+        if not holds_number(room, scale):
             return None
-        letters = 5 if room >= 1.1 * least * _EMS[5] else 4
+        letters = 5 if room >= 1.1 * _least(scale) * _EMS[5] else 4
         return Numerals(letters, room, min(room / _EMS[4], _LARGEST * scale))
 
     def paint(
@@ -50,9 +49,8 @@ class Numerals:
         distinct, which = np.unique(values[is_shown], return_inverse=True)
         texts = numerals(distinct, fill, self.letters)
         longest = max(texts, key=lambda text: len(text) - 0.5 * ("." in text), default="0")
-        size = int(
-            min(self.largest, 20 * self.room / lettering(longest, 20, theme.text, True).width)
-        )
+        ems = lettering(longest, 20, theme.text, True).width / 20
+        size = int(min(self.largest, self.room / ems))
         colours = list(map(unpack, fill.colours(distinct, theme).tolist()))
         sprites = [
             chip(text, size, colour) if on_chips else lettering(text, size, colour.ink, True)
@@ -61,14 +59,23 @@ class Numerals:
         return scatter(surface, sprites, which, spots[is_shown])
 
 
+def holds_number(room: float, scale: float) -> bool:
+    return room >= _least(scale) * _EMS[4]
+
+
+def _least(scale: float) -> float:
+    """The smallest lettering that is worth printing."""
+    return max(10, 7.5 * scale)
+
+
 def numerals(values: Floats, fill: Fill, letters: int) -> list[str]:
     """With the same decimals, where they fit. A number far below the scale's end may show as 0."""
     if fill.scale in ("log", "loss"):  # each matters, however small
         whole = fill.scale == "log"
         return [_numeral(v, 0 if whole else _decimals(v), letters) for v in values.tolist()]
     decimals = _decimals(max(map(abs, fill.ends)))
-    if fill.ends[0] <= -1 and 0 < decimals < 3:  # the sign takes a place
-        decimals = min(decimals, letters - 5 + decimals)
+    if fill.ends[0] <= -1 and letters < 5:  # the sign takes a digit's place
+        decimals = max(0, decimals - 1)
     plus = "+" * (fill.scale == "error")
     return [_numeral(value, decimals, letters, plus) for value in values.tolist()]
 

@@ -21,7 +21,7 @@ from fogwalk.scene.grid.painter import GridPainter
 from fogwalk.scene.grid.placed_layout import PlacedLayout
 from fogwalk.scene.grid.placed_painter import PlacedPainter
 from fogwalk.scene.legend import Key, Legend, Paragraphs, fill_keys, place_legend, text_size
-from fogwalk.scene.overlay.fill import Fill, Span
+from fogwalk.scene.overlay.fill import Span
 from fogwalk.scene.overlay.options import DrawContext, DrawOptions
 from fogwalk.scene.overlay.places import Place
 from fogwalk.scene.overlay.senses import as_alone, carried, last_move
@@ -65,7 +65,7 @@ class Scene:
         self, surface: Surface, moment: Moment | None = None, options: DrawOptions = _PLAIN
     ) -> None:
         """Fill a 32-bit surface. Without a moment, draw the bare world."""
-        subject = self._resolve(moment, options)
+        subject = self.subject(moment, options)
         if options.span != self._span:
             self._span, self._layers = options.span, []
         room, legend, legend_area = self._place_legend(surface.get_rect(), moment, options)
@@ -89,23 +89,20 @@ class Scene:
         self, width: int, moment: Moment | None = None, options: DrawOptions = _PLAIN
     ) -> int:
         """The height at which a picture of this width has no room to spare."""
-        keys = self._keys(moment, options, self._resolve(moment, options), self.scale)
+        keys = self._keys(moment, options, self.subject(moment, options), self.scale)
         legend = Legend(keys, width, self.theme, self.scale)
         margins = 2 * round(_MARGIN * self.scale)
         return self._contents.height_for(width, margins, self._largest_unit) + legend.height
 
     def unit_in(self, size: tuple[int, int], moment: Moment | None, options: DrawOptions) -> float:
         """The pixels to a cell if the whole world had this room, and no legend."""
-        self._resolve(moment, options)
+        self.subject(moment, options)
         return min(self._contents.share(Rect((0, 0), size)).unit, self._largest_unit)
-
-    def fill(self, moment: Moment | None, options: DrawOptions) -> Fill | None:
-        return self._resolve(moment, options).fills[0]
 
     @np.errstate(all="ignore")
     def legend(self, moment: Moment | None, options: DrawOptions, scale: float) -> Paragraphs:
         """For the colours, for the arrows and for the world's own marks. Each may be empty."""
-        return self._meanings(moment, options, self._resolve(moment, options), scale)
+        return self._meanings(moment, options, self.subject(moment, options), scale)
 
     def on_map(self, pixel: Point) -> Point | None:
         """The camera's pixel under one of the surface's, on whichever copy of the map that is."""
@@ -128,7 +125,7 @@ class Scene:
         self, place: Place, moment: Moment | None = None, options: DrawOptions = _PLAIN
     ) -> str:
         """A few lines about a place, with the numbers that the overlays show there."""
-        return describe(place, self.world, self._resolve(moment, options))
+        return describe(place, self.world, self.subject(moment, options))
 
     @property
     def _largest_unit(self) -> float:
@@ -225,16 +222,10 @@ class Scene:
         return self._cached_painter[1]
 
     @np.errstate(all="ignore")
-    def _resolve(self, moment: Moment | None, options: DrawOptions) -> Subject:
+    def subject(self, moment: Moment | None, options: DrawOptions) -> Subject:
         is_ending = options.progress < 1 and moment and not moment.episode_steps
-        key = (
-            moment,
-            options.overlays,
-            id(options.episode),
-            options.recall,
-            options.truth,
-            is_ending,
-        )
+        inputs = id(options.episode), options.recall, options.truth
+        key = moment, options.overlays, inputs, is_ending
         if key != self._subject_key:
             self._subject, self._subject_key = subject_of(self.world, moment, options), key
             self._tells_load = bool(moment and self.world.grid and self.world.grid.items)

@@ -142,7 +142,14 @@ class GraphLayout(WorldLayout):
         return theme.action_colours(self.model.actions)
 
     def fill_hint(self, fill: Fill) -> str:
-        return clockwise(self.model.action_names) if fill.by_action else ""
+        names = [self.model.action_names[action] for action in self.wedge_order]
+        return clockwise(names) if fill.by_action else ""
+
+    @cached_property
+    def wedge_order(self) -> list[int]:
+        """The actions, clockwise from the top. Where they are directions, each lies its own way."""
+        ways = [4 if way is None else way for way in self.bearings or ()]
+        return np.argsort(ways, kind="stable").tolist() or list(range(self.model.actions))
 
     def arrow_keys(self, theme: Theme, size: int) -> list[Key]:
         if self.bearings:

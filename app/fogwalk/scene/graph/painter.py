@@ -8,13 +8,22 @@ from itertools import repeat
 
 import numpy as np
 import pygame
-from pygame import Surface, Vector2
+from pygame import Rect, Surface, Vector2
 
 from fogwalk.arrays import Floats, Ints
 from fogwalk.engine import Moment
 from fogwalk.learning import CellMap
 from fogwalk.scene.draw import glyphs
-from fogwalk.scene.draw.shapes import OVER, Canvas, clear_surface, pack, stamp, unpack
+from fogwalk.scene.draw.shapes import (
+    NO_BOXES,
+    OVER,
+    Canvas,
+    clear_surface,
+    pack,
+    sparing,
+    stamp,
+    unpack,
+)
 from fogwalk.scene.draw.text import chip, elide, fitted, shorten
 from fogwalk.scene.draw.theme import Colour
 from fogwalk.scene.draw.tiles import wedges
@@ -50,14 +59,15 @@ class GraphPainter(Painter):
         self._focus: tuple[int, Surface] | None = None
 
     def layer(self, fill: Fill | None, arrows: Arrows | None, known: CellMap | None) -> Layer:
-        return Layer(self._overlay(fill, arrows) if fill or arrows else None, fill, bool(arrows))
-
-    def _overlay(self, fill: Fill | None, arrows: Arrows | None) -> Surface:
+        if not (fill or arrows):
+            return Layer(None)
         layer, radius, theme = clear_surface(self._context.size), self._radius, self._theme
         states = self._visible[~self._layout.model.terminal[self._visible]]
-        centres = self._pixels[states]
+        centres, numerals, marks = self._pixels[states], None, NO_BOXES
         if fill:
-            values = fill.values(states)
+            values = fill.values(states)[:, self._layout.wedge_order if fill.by_action else [0]]
+            room = radius * min(1.15, 2.8 / values.shape[1])
+            numerals = Numerals.fitting(fill, room, self._scale)
             if radius < 7:
                 values = best_of(values, np.fmax)[:, None]
             colours = fill.colours(values, theme)
@@ -73,7 +83,8 @@ class GraphPainter(Painter):
                 shades = colours[:, 0][coloured := colours[:, 0] > 0].tolist()
                 self._name(layer, states[coloured], [unpack(c).ink for c in shades])
         if arrows and self._layout.bearings:
-            self._point(layer, arrows.chances(states), centres)
+            is_crowded = bool(numerals and fill and fill.by_action)
+            self._point(layer, arrows.chances(states), centres, is_brief=is_crowded)
         elif arrows:
             chances = arrows.chances(states)
             slots = (np.arange(_RING_SLOTS) + 0.5) / _RING_SLOTS
@@ -84,23 +95,18 @@ class GraphPainter(Painter):
             ring.paint(layer, colours, centres)
             if self._layout.is_small:
                 self._thicken(layer, dict(zip(states.tolist(), chances, strict=True)))
-        if fill:
-            self._print_values(layer, fill, states)
-        return layer
+        if fill and numerals:
+            numerals = replace(numerals, largest=min(numerals.largest, max(radius * 0.4, 11)))
+            spots = (centres[:, None] + self._value_spots(values.shape[1])).reshape(-1, 2)
+            marks = numerals.paint(layer, fill, values.ravel(), spots, theme, on_chips=True)
+        return Layer(layer, fill, bool(arrows), marks=marks)
 
-    def _print_values(self, layer: Surface, fill: Fill, states: Ints) -> None:
-        """On the node's rim, since its name is inside: at the bottom, or on each action's wedge."""
-        count, radius = self._layout.model.actions if fill.by_action else 1, self._radius
-        room = radius * min(1.15, 2.6 / count)
-        if numerals := Numerals.fitting(fill, room, self._scale):
-            turns = np.arange(count) * 4 / count if fill.by_action else [2]
-            out = np.array([glyphs.towards(turn) for turn in turns]) * radius * (1.12, 0.92)
-            spots = (self._pixels[states, None] + out).reshape(-1, 2)
-            values = fill.values(states).ravel()
-            small = replace(numerals, largest=min(numerals.largest, max(radius * 0.4, 11)))
-            small.paint(layer, fill, values, spots, self._theme, on_chips=True)
+    def _value_spots(self, count: int) -> Floats:
+        """On the node's rim, since its name is inside: one on each wedge, or one below."""
+        turns = np.arange(count) * 4 / count if count > 1 else [1.5 if self._layout.bearings else 2]
+        return np.array([glyphs.towards(turn) for turn in turns]) * self._radius * (1.0, 0.9)
 
-    def _point(self, layer: Surface, chances: Floats, centres: Floats) -> None:
+    def _point(self, layer: Surface, chances: Floats, centres: Floats, *, is_brief: bool) -> None:
         """Arrows from each node's rim. An action with no direction is a dot under its name."""
         sizes = np.round(glyphs.ARROW_SIZES * np.sqrt(np.nan_to_num(chances).clip(0, 1)))
         reach, ink = max(6, round(self._radius * 0.95)), self._theme.text
@@ -109,6 +115,8 @@ class GraphPainter(Painter):
             is_seen = column * reach > 4 * glyphs.ARROW_SIZES  # four pixels long
             for size in np.unique(column[is_seen]).astype(int).tolist():
                 sprite = glyphs.policy_arrow(reach, way, size, ink)
+                if is_brief and way is not None:  # only its head, beyond the number
+                    sprite = glyphs.pointer(round(reach * 0.3), round(reach * 0.75), way, size, ink)
                 for centre in centres[column == size].tolist():
                     stamp(layer, sprite, shift + centre)
 
@@ -131,12 +139,13 @@ class GraphPainter(Painter):
         if not self._layout.labels_all and (pointed or moment):
             focus = pointed.states[0] if pointed else moment.state if moment else 0
             surface.blit(self._arrows_from(focus), special_flags=OVER)
-        if moment and options.changes:
-            self._circle(
-                surface, changed_entries(moment, options.changes)[0].tolist(), theme.changed
-            )
-        for place, colour in (options.hovered, theme.text), (options.selected, theme.accent):
-            self._circle(surface, place.states if place else (), colour, 4 * self._scale)
+        changes = changed_entries(moment, options.changes)[0] if moment and options.changes else ()
+        is_ringed = len(changes) or options.hovered or options.selected
+        numbers = list(map(Rect, layer.marks.tolist())) if is_ringed else []
+        with sparing(surface, numbers, surface.get_rect()):
+            self._circle(surface, map(int, changes), theme.changed)
+            for place, colour in (options.hovered, theme.text), (options.selected, theme.accent):
+                self._circle(surface, place.states if place else (), colour, 4 * self._scale)
         if layer.fill and layer.fill.scale == "probability":
             size = round(min(max(self._radius * 0.5, 11 * self._scale), 26 * self._scale))
             spots = self._pixels[self._visible] + (0, self._radius + size * 0.2)

@@ -34,6 +34,7 @@ from fogwalk.world.grid.geometry import STEPS
 _MOST_SAMPLED = 140_000  # entries coloured in one frame, however many cells are on screen
 _SMALLEST_ARROWS = 9
 _SMALLEST_WITH_HEADINGS = 30
+_SMALLEST_POINTER = 8  # pixels; with headings, numbers give way to arrows that would be smaller
 SMALLEST_SPLIT = 80  # for a number to each heading
 
 
@@ -93,7 +94,9 @@ class GridOverlay:
     ) -> tuple[Numerals, CellPlan] | tuple[None, None]:
         if fill and not (fill.cells or fill.is_blank):
             plan = plan_cell(self._layout, by_action=fill.by_action, has_arrows=has_arrows)
-            if numerals := Numerals.fitting(fill, plan.room * self._unit, self._context.scale):
+            numerals = Numerals.fitting(fill, plan.room * self._unit, self._context.scale)
+            least = _SMALLEST_POINTER * self._context.scale * self._grid.has_headings
+            if numerals and not (has_arrows and plan.pointer * self._unit < least):
                 return numerals, plan
         return None, None
 
@@ -114,9 +117,8 @@ class GridOverlay:
         """A glow that lets the map show through, the more so where the value is low."""
         values = within(picture, self._viewport.visible)
         if spares_shelves:  # their own colours tell the departments apart
-            values = np.where(
-                crop(self._layout.shelf_at, self._viewport.visible) < 0, values, np.nan
-            )
+            is_shelf = crop(self._layout.shelf_at, self._viewport.visible) >= 0
+            values = np.where(is_shelf, np.nan, values)
         shares = abs(2 * fill.shares(values) - 1) if fill.is_signed else fill.shares(values)
         alpha = np.nan_to_num(0.12 + 0.78 * np.sqrt(shares))
         parts = fill.colours(values, self._theme)[..., None].view(np.uint8) * alpha[..., None]

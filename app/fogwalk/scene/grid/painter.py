@@ -208,9 +208,8 @@ class GridPainter(Painter):
                     bar.line(ends, min(size, unit * 0.06), colour)
                     bar.onto(surface)
                 else:
-                    stamp(
-                        surface, glyphs.notch(size, side, colour), out * (unit - size) / 2 + centre
-                    )
+                    at = out * (unit - size) / 2 + centre
+                    stamp(surface, glyphs.notch(size, side, colour), at)
 
     def _pointers(self, surface: Surface, options: DrawOptions) -> None:
         viewport, theme, unit = self._viewport, self._theme, self._unit
@@ -317,7 +316,7 @@ class GridPainter(Painter):
             sprite = glyphs.sensor(
                 round(self._unit * 0.48), direction, wall, wall != truth, self._theme
             )
-            reach = self._unit * (0.54 if self._has_numbers else 0.43)
+            reach = self._unit * (0.51 if self._has_numbers else 0.43)
             stamp(surface, sprite, at - self._aside + glyphs.towards(direction) * reach)
 
     def _at(self, state: int) -> Vector2:

@@ -122,17 +122,15 @@ class PlacedPainter(GridPainter):
                 round(glyphs.ARROW_SIZES * row.max() ** 0.5),
             )
             direction = None if way == STAYS else way / 2
-            is_named = self._unit >= _SMALLEST_WORDS * self._context.scale
-            for grow, ink in (
-                () if is_brief and is_named else ((2, theme.agent_edge), (0, theme.agent))
-            ):
+            coats = (2, theme.agent_edge), (0, theme.agent)
+            for grow, ink in () if is_brief else coats:  # it would cover the number
                 reach = round(self._unit * (0.3 if way == STAYS else 0.42)) + grow
                 sprite = glyphs.policy_arrow(reach, direction, size, ink)
                 stamp(surface, sprite, centre)
                 marks.append(
                     sprite.get_bounding_rect().move(sprite.get_rect(center=centre).topleft)
                 )
-            if is_named:
+            if is_brief or self._unit >= _SMALLEST_WORDS * self._context.scale:
                 name = shorten(
                     layout.world.model.action_names[action], int(self._unit / self._size * 1.7)
                 )

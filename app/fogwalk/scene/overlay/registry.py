@@ -80,32 +80,34 @@ def list_overlays(moment: Moment | None) -> list[Overlay]:
 
 
 def _table_overlays(moment: Moment) -> list[Overlay]:
-    found, first = [], heat_table(moment)
-    for name, axes in sorted(axes_of(moment).items(), key=lambda table: table[0] != first):
-        words, suffix = display_name(name, moment.agent.cls), f":{name}" * (name != first)
+    found, firsts = [], (plain_table("heat", moment), moment.main_table)
+    for name, axes in sorted(axes_of(moment).items(), key=lambda table: table[0] not in firsts):
+        words = display_name(name, moment.agent.cls)
+        heat, wedges = (listed_key(f"{kind}:{name}", moment) for kind in ("heat", "wedges"))
         if name == trace_table(moment):
             meaning = "The eligibility traces: actions that would get credit for a reward now"
             found.append(Overlay("traces", "Traces", meaning))
         elif axes == BY_ACTION:
-            title = "Values" if name == first and holds_values(name, moment) else words
-            found.append(Overlay(f"heat{suffix}", title, f"{words}: the largest in each place"))
-            found.append(Overlay(f"wedges{suffix}", f"{title} by action", f"{words}: every entry"))
+            title = "Values" if heat == "heat" and holds_values(name, moment) else words
+            found.append(Overlay(heat, title, f"{words}: the largest in each place"))
+            found.append(Overlay(wedges, f"{title} by action", f"{words}: every entry"))
         elif axes[:1] == ("observation",) or (
             axes[:1] in [("symbol",), ("instance",)] and moment.world.symbols
         ):
-            found.append(Overlay(f"heat{suffix}", words, f"{words}, place by place"))
+            found.append(Overlay(heat, words, f"{words}, place by place"))
     return found
 
 
-def heat_table(moment: Moment) -> str | None:
-    """The table of `heat` and `wedges`, when they name none."""
-    return moment.main_table or value_table(moment)
+def plain_table(kind: str, moment: Moment) -> str | None:
+    """The table of `heat` or `wedges`, when they name none."""
+    return (kind == "heat" and value_table(moment)) or moment.main_table
 
 
 def listed_key(key: str, moment: Moment | None) -> str:
     """`heat:q` is another name for `heat`, if that shows `q`."""
     kind, _, table = key.partition(":")
-    return kind if moment and kind in ("heat", "wedges") and table == heat_table(moment) else key
+    is_plain = moment and kind in ("heat", "wedges") and table == plain_table(kind, moment)
+    return kind if is_plain else key
 
 
 def own_overlays(moment: Moment) -> list[Overlay]:
@@ -151,8 +153,12 @@ def layer_of(key: str) -> Layer:
 
 
 def toggle_overlay(keys: tuple[str, ...], key: str) -> tuple[str, ...]:
-    others = tuple(other for other in keys if layer_of(other) != layer_of(key))
+    others = without_layer(keys, layer_of(key))
     return others if key in keys else (*others, key)
+
+
+def without_layer(keys: tuple[str, ...], layer: Layer) -> tuple[str, ...]:
+    return tuple(key for key in keys if layer_of(key) != layer)
 
 
 def default_overlays(moment: Moment) -> tuple[str, ...]:

@@ -19,7 +19,7 @@ from fogwalk.world import Grid, World
 _FOR_THIS_LOAD = "for what it carries now"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Subject:
     fills: list[Fill | None] = field(default_factory=lambda: [None])  # one for each copy of the map
     arrows: Arrows | None = None

@@ -19,8 +19,8 @@ from fogwalk.scene.overlay.registry import (
     TRUTHS,
     axes_of,
     chosen_overlays,
-    heat_table,
     needs_episode,
+    plain_table,
     table_of,
     trace_table,
 )
@@ -68,7 +68,7 @@ def _fill(key: str, moment: Moment, options: DrawOptions) -> Fill:
             return _picture(table, picture, moment.world)
         case "traces":
             return _traces(moment)
-    return _table(moment, table or heat_table(moment) or "", by_action=kind == "wedges")
+    return _table(moment, table or plain_table(kind, moment) or "", by_action=kind == "wedges")
 
 
 def _table(moment: Moment, name: str, *, by_action: bool) -> Fill:

@@ -70,6 +70,10 @@ class SceneView:
             self._world = world
             self.scene.set_world(world)
 
+    def follow_style(self) -> None:
+        self.scene.theme = style.theme
+        self.scene.scale = style.scale * self._screen.density * self._lettering
+
     def reserve(self, size: tuple[float, float]) -> bool:
         """`place`, for a scene that the mouse leaves alone. Returns whether any of it shows."""
         self._corner, self._size = imgui.get_cursor_screen_pos(), size
@@ -101,9 +105,8 @@ class SceneView:
         self, moment: Moment | None, options: DrawOptions, *, options_key: object = None
     ) -> None:
         """`options_key` stands for options that hold arrays, which cannot be compared."""
-        scene, scale = self.scene, style.scale * self._screen.density * self._lettering
-        if (scene.theme, scene.scale) != (style.theme, scale):
-            scene.theme, scene.scale = style.theme, scale
+        scene = self.scene
+        self.follow_style()
         key = (
             self._world,
             moment,
@@ -111,7 +114,7 @@ class SceneView:
             id(options.episode),
             scene.camera.state,
             style.theme.name,
-            scale,
+            scene.scale,
         )
         self.picture.paint(
             self._corner, self._size, key, lambda surface: scene.draw(surface, moment, options)

@@ -1,22 +1,33 @@
-"""The scene, or two side by side, under a bar that chooses what is drawn on them."""
+"""The scene, or two to compare, under a bar that chooses what is drawn on them."""
 
 from dataclasses import replace
 from functools import partial
 
 from imgui_bundle import imgui
+from pygame import Rect
 
 from fogwalk.engine import Moment
-from fogwalk.scene.overlay.places import Place
-from fogwalk.scene.overlay.registry import Layer, list_overlays, toggle_overlay
+from fogwalk.lesson.view import MapSettings
+from fogwalk.scene.comparison import Arrangement, Shown, arrange, on_one_scale
+from fogwalk.scene.draw.camera import View
+from fogwalk.scene.overlay.registry import (
+    TRUTHS,
+    Layer,
+    chosen_overlays,
+    list_overlays,
+    toggle_overlay,
+    without_layer,
+)
 from fogwalk.scene.overlay.senses import as_alone, has_own_place
+from fogwalk.scene.overlay.truth import refusal
 from fogwalk.scene.scene import DrawOptions, Scene
 from fogwalk.window.platform import clock
 from fogwalk.window.session.run_view import RunView
 from fogwalk.window.ui import style, widgets
 from fogwalk.window.ui.commands import Command, draw_row, zoom_commands
 from fogwalk.window.ui.style import px
-from fogwalk.window.ui.texture import SceneView
-from fogwalk.window.watch.captions import draw_caption, draw_job, tally
+from fogwalk.window.ui.texture import Picture, SceneView
+from fogwalk.window.watch.captions import caption_height, draw_caption, draw_job, tally
 from fogwalk.window.workbench import Workbench
 
 _LONGEST_GLIDE = 0.3  # seconds
@@ -34,6 +45,9 @@ class Viewport:
     def __init__(self, bench: Workbench) -> None:
         self._bench, self._session = bench, bench.session
         self._canvases: list[SceneView] = []
+        self._legend = Picture(bench.screen)  # of two compared runs
+        self._arranged: dict[tuple[int, int], tuple[object, Arrangement]] = {}  # by the room
+        self._wanted: MapSettings | None = None  # until the runs that it is for are drawn
         self._world_name = ""
         self._on = {"Trail": True, "Fog": True, _FOLLOW: False}
         self._last_eyes = "seen"
@@ -59,24 +73,81 @@ class Viewport:
     def scene(self) -> Scene:
         return self._canvases[0].scene
 
+    @property
+    def settings(self) -> MapSettings:
+        if wanted := self._wanted:
+            return wanted
+        view = self.scene.camera.portable if self._canvases else None
+        return MapSettings(
+            trail=self._on["Trail"],
+            fog=self._on["Fog"],
+            follow=self._on[_FOLLOW],
+            zoom=view and min(max(round(view.zoom, 3), 0.01), 1e6),
+            centre=[round(part, 2) for part in view.centre] if view and view.centre else None,
+        )
+
+    @settings.setter
+    def settings(self, settings: MapSettings) -> None:
+        self._wanted = settings
+
+    def cell_size(self, room: tuple[float, float]) -> float:
+        """The pixels that a cell would have if the maps and their legend had this room."""
+        views = self._session.views
+        self._match(views)
+        return self._arrangement(self._runs(views), room).unit / self._bench.screen.density
+
     def draw(self, focused: RunView) -> None:
         views = self._session.views
         self._match(views)
         self._last_eyes = self._bench.eyes or self._last_eyes
-        if imgui.get_content_region_avail().y > px(190):
+        if imgui.get_content_region_avail().y > px(190) and not self._bench.is_presenting:
             height = imgui.get_frame_height() + 2 * px(6)
             with widgets.panel("overlays", (0, height), padding=(10, 6), scrolls=False):
                 self._draw_bar(focused.moment)
             widgets.divide("below")
-        room = imgui.get_content_region_avail()
-        width = max(1, (room.x - len(views) + 1) // len(views))
-        for index, view in enumerate(views):
-            with widgets.panel(f"run {index}", (width, 0), padding=(0, 0), scrolls=False):
+        room, corner = imgui.get_content_region_avail(), imgui.get_cursor_screen_pos()
+        runs, areas = self._runs(views), [Rect(0, 0, max(1, room.x), max(1, room.y))]
+        if len(views) > 1:
+            arranged = self._arrangement(runs, (room.x, room.y))
+            areas = list(map(self._in_points, arranged.areas))
+            area = self._in_points(arranged.legend_area)
+            at = corner + imgui.ImVec2(*area.topleft)
+            self._legend.paint(at, area.size, arranged, arranged.legend.draw)
+        for index, (view, run, area) in enumerate(zip(views, runs, areas, strict=True)):
+            imgui.set_cursor_screen_pos(corner + imgui.ImVec2(*area.topleft))
+            with widgets.panel(f"run {index}", area.size, padding=(0, 0), scrolls=False):
                 draw_caption(self._session, index)
-                self._draw_scene(index, view, is_focused=view is focused)
+                self._draw_scene(index, run, is_focused=view is focused)
                 if view is focused:
-                    draw_job(self._session, imgui.get_item_rect_min(), width)
-            widgets.divide("right")
+                    draw_job(self._session, imgui.get_item_rect_min(), area.width)
+
+    def _runs(self, views: tuple[RunView, ...]) -> list[Shown]:
+        runs = [
+            Shown(canvas.scene, view.moment, self._options(view))
+            for canvas, view in zip(self._canvases, views, strict=False)
+        ]
+        return on_one_scale(runs) if len(runs) > 1 else runs
+
+    def _arrangement(self, runs: list[Shown], room: tuple[float, float]) -> Arrangement:
+        """In the scene's pixels. It is kept while only the agent and the pointer move."""
+        density = self._bench.screen.density
+        size = max(2, int(room[0] * density)), max(2, int(room[1] * density))
+        key = [
+            (run.scene.subject(run.moment, run.options), run.scene.theme, run.scene.scale)
+            for run in runs
+        ]
+        if size not in self._arranged or self._arranged[size][0] != key:
+
+            def heading(width: int) -> float:
+                return caption_height(self._session, width / density) * density
+
+            kept = dict(list(self._arranged.items())[-3:])
+            self._arranged = kept | {size: (key, arrange(runs, Rect((0, 0), size), heading))}
+        return self._arranged[size][1]
+
+    def _in_points(self, pixels: Rect) -> Rect:
+        left, top, width, height = (int(part / self._bench.screen.density) for part in pixels)
+        return Rect(left, top, max(1, width), max(1, height))
 
     def _match(self, views: tuple[RunView, ...]) -> None:
         world = views[0].moment.world
@@ -88,6 +159,14 @@ class Viewport:
             self._canvases[-1].scene.camera.state = self.scene.camera.state
         for canvas, view in zip(self._canvases, views, strict=False):
             canvas.set_world(view.moment.world)
+            canvas.follow_style()
+        if wanted := self._wanted:
+            self._on = {"Trail": wanted.trail, "Fog": wanted.fog, _FOLLOW: wanted.follow}
+            centre = (wanted.centre[0], wanted.centre[1]) if wanted.centre else None
+            framing = View(centre, wanted.zoom or 1, is_relative=True)
+            for canvas in self._canvases:
+                canvas.scene.camera.state = framing if centre or wanted.zoom else None
+            self._wanted = None
 
     def _draw_bar(self, moment: Moment) -> None:
         room, side = imgui.get_content_region_avail().x, imgui.get_frame_height() + px(5)
@@ -96,10 +175,11 @@ class Viewport:
         others = [*self._switches, *self._zooms]
         buttons = [self._eyes, *others[0 if room > px(270 + 110 * len(layers)) else -1 :]]
         widest = (room - len(buttons) * side) / len(layers) - px(8)
+        listed, chosen = list_overlays(moment), chosen_overlays(self._bench.overlays, moment)
         for layer in layers:
             name, nothing = _LAYERS[layer]
-            offered = [overlay for overlay in list_overlays(moment) if overlay.layer == layer]
-            shown = next((one for one in offered if one.key in self._bench.overlays), None)
+            offered = [overlay for overlay in listed if overlay.layer == layer]
+            shown = next((one for one in offered if one.key == chosen.get(layer)), None)
             title = shown.title if shown else nothing
             imgui.set_next_item_width(
                 min(widest, max(px(132), widgets.button_width(title) + px(20)))
@@ -108,11 +188,14 @@ class Viewport:
             keys = self._cycles[layer].keys
             with widgets.dropdown(name, title, tip, keys) as is_open:
                 if is_open and widgets.option(nothing, shown is None) and shown:
-                    self._toggle(shown.key)
+                    self._bench.overlays = without_layer(self._bench.overlays, layer)
                 for overlay in offered if is_open else ():
-                    chosen = overlay is shown
-                    if widgets.option(overlay.title, chosen, overlay.help) and not chosen:
+                    is_chosen = overlay is shown
+                    if widgets.option(overlay.title, is_chosen, overlay.help) and not is_chosen:
                         self._toggle(overlay.key)
+                for overlay in TRUTHS.values() if is_open else ():
+                    if overlay.layer == layer and (reason := refusal(overlay.key, moment)):
+                        widgets.option(overlay.title, tip=reason, enabled=False)
             imgui.same_line()
         with style.font(size=style.SMALL):
             spare = imgui.get_content_region_avail().x - len(buttons) * side - px(16)
@@ -124,8 +207,8 @@ class Viewport:
         is_on = {**self._on, _EYES: bool(eyes)}
         draw_row(buttons, [title for title in is_on if is_on[title]])
 
-    def _draw_scene(self, index: int, view: RunView, *, is_focused: bool) -> None:
-        bench, canvas, moment = self._bench, self._canvases[index], view.moment
+    def _draw_scene(self, index: int, run: Shown, *, is_focused: bool) -> None:
+        bench, canvas, moment = self._bench, self._canvases[index], run.moment
         scene, room = canvas.scene, imgui.get_content_region_avail()
         before = scene.camera.state
         canvas.place(f"Scene {index + 1}", (room.x, room.y))
@@ -145,12 +228,12 @@ class Viewport:
             again = is_focused and hovered == bench.selected
             bench.selected = None if again else hovered
             self._session.controls.focus = index
-        options = self._options(view, hovered, is_focused=is_focused)
+        options = replace(run.options, selected=bench.selected, hovered=hovered)
         if hovered and imgui.is_item_hovered(imgui.HoveredFlags_.for_tooltip):
             widgets.show_tooltip(scene.describe(hovered, moment, options))
         canvas.paint(moment, options)
 
-    def _options(self, view: RunView, hovered: Place | None, *, is_focused: bool) -> DrawOptions:
+    def _options(self, view: RunView) -> DrawOptions:
         bench, session = self._bench, self._session
         glide = _LONGEST_GLIDE / 2
         if session.controls.playing:
@@ -159,13 +242,11 @@ class Viewport:
         if session.stepped_at and glide > 0.02:
             progress = min(1.0, (clock.now() - session.stepped_at) / glide)
         bench.wants_frame |= progress < 1
-        explanation = session.explanation if is_focused else None
+        explanation = session.explanation if view is session.view else None
         return replace(
             bench.overlay_inputs.options(view, bench.overlays),
             progress=progress,
             changes=tuple(explanation.changes) if explanation else (),
-            selected=bench.selected,
-            hovered=hovered,
             trail=self._on["Trail"],
             fog=self._on["Fog"],
         )
@@ -187,13 +268,13 @@ class Viewport:
             at = keys.index(self._bench.eyes) if self._bench.eyes else -1
             self._toggle(keys[(at + 1) % len(keys)])
 
-    def _cycle(self, layer: str) -> None:
+    def _cycle(self, layer: Layer) -> None:
         if moment := self._session.moment:
             keys = [overlay.key for overlay in list_overlays(moment) if overlay.layer == layer]
-            keys = [key for key in keys if not key.endswith(f":{moment.main_table}")]  # repeats
-            at = next((i for i, key in enumerate(keys) if key in self._bench.overlays), -1)
-            if keys:
-                self._toggle(keys[min(at + 1, len(keys) - 1)])  # the last again turns it off
+            shown = chosen_overlays(self._bench.overlays, moment).get(layer, "")
+            after = keys[keys.index(shown) + 1 :] if shown else keys
+            others = without_layer(self._bench.overlays, layer)
+            self._bench.overlays = (*others, *after[:1])  # after the last comes none
 
     def _switch(self, title: str) -> None:
         self._on[title] = not self._on[title]
