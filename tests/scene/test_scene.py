@@ -106,10 +106,10 @@ def test_heat_and_wedges_put_the_legends_end_colours_on_the_right_entries(tmp_pa
         run.steer("right")  # only q(3,0 right) is now above 0
     options = {"moment": run.moment(), "trail": False}
     scene, surface = drawn(world, overlays=("heat",), **options)
-    assert colour_at(scene, surface, 3.5, 0.5) == DARK.heat[-1]
-    assert colour_at(scene, surface, 2.5, 0.5) == DARK.heat[0]
+    assert colour_at(scene, surface, 3.5, 0.2) == DARK.heat[-1]
+    assert colour_at(scene, surface, 2.5, 0.2) == DARK.heat[0]
     scene, surface = drawn(world, overlays=("wedges",), **options)
-    sides = [(3.5, 0.2), (3.8, 0.5), (3.5, 0.8), (3.2, 0.5)]
+    sides = [(3.5, 0.3), (3.85, 0.7), (3.5, 0.7), (3.15, 0.7)]
     shown = [colour_at(scene, surface, *side) for side in sides]
     assert shown == [DARK.heat[0], DARK.heat[-1], DARK.heat[0], DARK.heat[0]]
 

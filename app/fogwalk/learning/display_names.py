@@ -37,7 +37,7 @@ def display_name(name: str, agent: type[Agent] | None = None) -> str:
         return given
     for suffix, wording in _OF_ANOTHER.items():
         if name.endswith(suffix) and (stem := name.removesuffix(suffix)):
-            return wording.format(_short(display_name(stem, agent)))
+            return wording.format(short_name(display_name(stem, agent)))
     first, *rest = [_WORDS.get(word, word) for word in name.split("_") if word] or [name]
     if first.isascii() and len(first) > 1:  # a lone letter is a symbol, whose case matters
         first = first[0].upper() + first[1:]
@@ -53,7 +53,7 @@ def _given(name: str, agent: type[Agent] | None) -> str | None:
     return field.title if (field := agent.Params.model_fields.get(name)) else None
 
 
-def _short(words: str) -> str:
+def short_name(words: str) -> str:
     """For the middle of a phrase: the symbol alone, if the words end in one."""
     if len(symbol := words.rpartition(" ")[2]) == 1 and symbol.isalpha():
         return symbol

@@ -12,7 +12,7 @@ from fogwalk.scene.draw.text import chip, lettering
 from fogwalk.scene.draw.theme import Theme
 from fogwalk.scene.overlay.fill import Fill
 
-_EMS = {4: 2.05, 5: 2.6}  # the width of a number of so many characters
+_EMS = {4: 2.05, 5: 2.6, 6: 3.15}  # the width of a number of so many characters
 _LARGEST = 44
 
 
@@ -31,7 +31,8 @@ class Numerals:
             return None
         if not holds_number(room, scale):
             return None
-        letters = 5 if room >= 1.1 * _least(scale) * _EMS[5] else 4
+        size = room / _least(scale)  # in ems of the smallest lettering
+        letters = 4 + (size >= 1.1 * _EMS[5]) + (size >= 2 * _EMS[6])
         return Numerals(letters, room, min(room / _EMS[4], _LARGEST * scale))
 
     def paint(
@@ -70,12 +71,9 @@ def _least(scale: float) -> float:
 
 def numerals(values: Floats, fill: Fill, letters: int) -> list[str]:
     """With the same decimals, where they fit. A number far below the scale's end may show as 0."""
-    if fill.scale in ("log", "loss"):  # each matters, however small
-        whole = fill.scale == "log"
-        return [_numeral(v, 0 if whole else _decimals(v), letters) for v in values.tolist()]
-    decimals = _decimals(max(map(abs, fill.ends)))
-    if fill.ends[0] <= -1 and letters < 5:  # the sign takes a digit's place
-        decimals = max(0, decimals - 1)
+    if fill.scale == "loss":  # each matters, however small
+        return [_numeral(value, _decimals(value), letters) for value in values.tolist()]
+    decimals = 0 if fill.is_count else _decimals(max(map(abs, fill.ends)))
     plus = "+" * (fill.scale == "error")
     return [_numeral(value, decimals, letters, plus) for value in values.tolist()]
 

@@ -192,7 +192,7 @@ class Background:
         radius = max(round(least * 0.7), round(unit * 0.11)) if is_roomy else round(unit * 0.38)
         sprite = glyphs.start(radius if is_roomy else max(least, radius), theme)
         for x, y in viewport.centres(starts).tolist():
-            stamp(signs, sprite, Vector2(x, y) - Vector2(unit * 0.34 * is_roomy))
+            stamp(signs, sprite, Vector2(x, y) - Vector2(unit * 0.35 * is_roomy))
         if self._layout.world.symbols and len(starts) and viewport.is_detailed and not is_roomy:
             size = round(max(9, min(unit * 0.55, 12 * self._context.scale)))
             label = chip("entrance", size, theme.good)

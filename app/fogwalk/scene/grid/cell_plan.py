@@ -36,7 +36,7 @@ def plan_cell(layout: GridLayout, *, by_action: bool, has_arrows: bool) -> CellP
             return CellPlan(np.array([(0, 0.06)]), 0.27, 0.065, 0.02, 0.085)
         return CellPlan(middle, 0.33)
     if not by_action:
-        return CellPlan(middle, 0.6, 0.165, 0.325) if has_arrows else CellPlan(middle, _WIDEST)
+        return CellPlan(middle, 0.6, 0.15, 0.325) if has_arrows else CellPlan(middle, _WIDEST)
     if not (sectors := layout.sectors):
         return _pie(actions, 0.45)
     # A number for staying shares the hub with the arrows.
@@ -45,6 +45,7 @@ def plan_cell(layout: GridLayout, *, by_action: bool, has_arrows: bool) -> CellP
     ways = [-1 if way is None else way for way in layout.bearings]
     spots = np.array([_clockwise(way / 8) if way >= 0 else (0, 0) for way in ways]).round()
     spots *= 0.25 + hub / 2, 0.35
+    spots[spots.all(axis=1)] *= 0.85, 0.52  # the corners are for the agent and other marks
     spots[np.array(ways) < 0, 1] = 0.11 * is_shared
     room = 0.47 - hub if len(sectors) == 5 else 0.26
     if is_shared:

@@ -76,8 +76,8 @@ class GridPainter(Painter):
         scale, unit = self._context.scale, self._unit
         self._marks, self._has_numbers = layer.marks, layer.has_numbers
         is_aside = layer.has_numbers and not self._grid.has_headings
-        self._aside = Vector2(0.33 * unit * is_aside)
-        share = 0.135 if layer.has_numbers else 0.19 if unit >= 44 * scale else 0.42
+        self._aside = Vector2(0.35 * unit * is_aside)
+        share = 0.125 if layer.has_numbers else 0.19 if unit >= 44 * scale else 0.42
         self._radius = max(2, min(8 * scale, max(self._context.size) / 70), unit * share)
         if layer.has_numbers:
             self._radius = min(self._radius, unit * 0.17)
@@ -205,7 +205,7 @@ class GridPainter(Painter):
                     middle, along = out / max(map(abs, out)) * unit / 2 + centre, out.rotate(90)
                     ends = [middle + along * unit * reach for reach in (-0.2, 0.2)]
                     bar = Canvas.around(ends, size, surface)
-                    bar.line(ends, min(size, unit * 0.06), colour)
+                    bar.line(ends, min(size, unit * 0.05), colour)
                     bar.onto(surface)
                 else:
                     at = out * (unit - size) / 2 + centre

@@ -135,7 +135,7 @@ class PlacedPainter(GridPainter):
                     layout.world.model.action_names[action], int(self._unit / self._size * 1.7)
                 )
                 words = chip(name, self._size, theme.raised, theme.text)
-                at = centre[0], centre[1] + self._unit * (0.35 if is_brief else 0.3)
+                at = centre[0], centre[1] + self._unit * (-0.33 if is_brief else 0.3)
                 stamp(surface, words, at)
                 marks.append(words.get_rect(center=at))
         return marks

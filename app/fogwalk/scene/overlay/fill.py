@@ -38,6 +38,7 @@ class Fill:
     scale: Literal["linear", "log", "groups", "probability", "error", "loss"] = "linear"
     on_symbols: bool = False
     by_action: bool = False
+    is_count: bool = False
     groups: tuple[str, ...] = ()
     beyond: tuple[bool, bool] = (False, False)  # whether some values lie past `low`, and `high`
     cells: CellMap | None = None  # in place of `values`: these lie on cells, solid or not

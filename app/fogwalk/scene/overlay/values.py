@@ -84,6 +84,7 @@ def _table(moment: Moment, name: str, *, by_action: bool) -> Fill:
     note = ", ".join(filter(None, (note, seen.note)))
     quantity = RETURNS * holds_values(name, moment)
     fill = Fill(title, note, partial(seen.average, shown), by_action=by_action, quantity=quantity)
+    fill = replace(fill, is_count=table.dtype.kind in "iub" and not seen.note)
     return fill.spanning(span_of(np.compress(seen.acted_on, shown, axis=0)))
 
 
@@ -104,7 +105,8 @@ def _visits(moment: Moment) -> Fill:
     def values(states: Ints) -> Floats:
         return np.where(is_shown[states], moment.visits[states], np.nan)[:, None]
 
-    return Fill("Visits", "log scale", values, max(low, 1), max(high, low + 1, 2), "log")
+    low, high = max(low, 1), max(high, low + 1, 2)
+    return Fill("Visits", "log scale", values, low, high, "log", is_count=True)
 
 
 def _lookalikes(world: World) -> Fill:

@@ -1,0 +1,35 @@
+"""Choosing overlays, and what the window works out for them."""
+
+import threading
+
+import numpy as np
+
+from fogwalk.analysis import state_values
+from fogwalk.lesson.view import MapSettings
+
+
+def test_the_truth_is_solved_once_and_not_while_drawing(open_app, monkeypatch):
+    threads, solve = [], state_values.optimal_action_values
+
+    def noting(model):
+        threads.append(threading.current_thread())
+        return solve(model)
+
+    monkeypatch.setattr(state_values, "optimal_action_values", noting)
+    window = open_app("cliff")
+    window.choose("Colour", "Learned minus true")
+    window.press(".")
+    options = window.bench.overlay_inputs.options(window.session.view, window.bench.overlays)
+    fill = window.app.watch.viewport.scene.subject(window.moment, options).fills[0]
+    assert fill.values(np.array([0]))[0, 0] == 1 + 14
+    assert len(threads) == 1 and threads[0] is not threading.current_thread()
+
+
+def test_the_maps_settings_can_be_put_back(open_app):
+    window = open_app("store-a")
+    viewport, settings = window.app.watch.viewport, MapSettings(fog=False, zoom=2, centre=[9, 8])
+    fitted = viewport.scene.camera.unit
+    viewport.settings = settings
+    window.frame(2)
+    assert viewport.settings == settings
+    assert 2 * fitted <= viewport.scene.camera.unit <= 2 * fitted + 1
