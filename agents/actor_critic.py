@@ -1,21 +1,22 @@
 """Actor–critic with eligibility traces, on observations instead of states."""
 
 import math
-from typing import Self
+from typing import ClassVar, Self
 
 from fogwalk.arrays import Floats
 from fogwalk.learning import (
     Agent,
     AgentParams,
+    Equation,
     Family,
     Field,
     Percept,
     Rng,
     Step,
     Task,
+    Term,
     TracedTable,
     TracedValues,
-    figure,
     name_terms,
     named_terms,
     roulette,
@@ -34,11 +35,20 @@ class ActorCritic(Agent):
 
     title = "Actor-critic"
     family = Family.LEARNING
+    display_names: ClassVar = {
+        "logit": "Preferences θ",
+        "step_size": "Present step size α",
+        "scale": "Size of errors m",
+    }
 
     class Params(AgentParams):
-        alpha: float = Field(0.3, gt=0, le=10, description="The actor's first step size")
+        alpha: float = Field(
+            0.3, gt=0, le=10, title="Actor's step size α", description="The actor's first step size"
+        )
         alpha_halves_at: float = Field(20_000, gt=0, description="Episodes until it has halved")
-        beta: float = Field(0.002, gt=0, le=1, description="The critic's step size")
+        beta: float = Field(
+            0.002, gt=0, le=1, title="Critic's step size β", description="The critic's step size"
+        )
         trace_decay: float = Field(0.95, ge=0, le=1, description="λ: how far back an error reaches")
         doubt: float = Field(0.01, ge=0, le=1, description="Early pull towards even odds")
         doubt_lasts: float = Field(40_000, gt=0, description="Steps until the pull is 1/e of that")
@@ -70,7 +80,7 @@ class ActorCritic(Agent):
         pull = self.step_size * self.doubt * math.exp(-self._steps / self.doubt_lasts)
         future = 0.0 if step.terminated else self.value[step.next.obs]
         self.td_error = step.reward + self.gamma * future - self.value[obs]
-        name_terms(reward=step.reward, future=future, old=self.value[obs], pull=pull)
+        name_terms(future=future, old=self.value[obs], pull=pull)
 
         self.value.add_trace(obs, 1.0)
         self.value.reinforce(self.beta * self.td_error)
@@ -89,15 +99,41 @@ class ActorCritic(Agent):
     def policy(self) -> Floats:
         return softmax_policy(self.logit.values(), 1.0)
 
-    def explain(self, step: Step, before: Self) -> list[str]:
-        lines, error = [], figure(self.td_error)
-        for terms in named_terms("reward", "future", "old", "pull")[-1:]:
-            reward, future, old, pull = map(figure, terms)
-            size, scale = figure(self.step_size), figure(self.scale)
-            lines += [
-                f"δ = {reward} + {figure(self.gamma)} × {future} − {old} = {error}",
-                f"Every value += {figure(self.beta)} × {error} × its trace",
-                f"Every logit += {size} × {error} / {scale} × its trace",
-                f"The logits here also move {pull} × (1/{self.actions} − π)",
-            ]
-        return lines
+    def explain(self, step: Step, before: Self) -> list[str | Equation]:
+        if not (terms := named_terms("future", "old", "pull")):
+            return []
+        (future, old, pull), error = terms[-1], Term("δ", "TD error", self.td_error)
+        following = Term("V(S′)", "next value", future, ("value", step.next.obs))
+        return [
+            Equation(
+                "δ = R + γ × V(S′) − V(S)",
+                Term("R", "reward", step.reward),
+                Term("γ", "discount", self.gamma),
+                Term("V(S′)", "nothing follows", future) if step.terminated else following,
+                Term("V(S)", "old value", old, ("value", step.seen.obs)),
+                result=self.td_error,
+                name="TD error",
+            ),
+            Equation(
+                "V(s) += β × δ × z(s)",
+                Term("β", "critic's step size", self.beta),
+                error,
+                Term("z(s)", "its trace"),
+                name="every value",
+            ),
+            Equation(
+                "θ(s, a) += α × δ / m × z(s, a)",
+                Term("α", "actor's step size", self.step_size),
+                error,
+                Term("m", "size of recent errors", self.scale),
+                Term("z(s, a)", "its trace"),
+                name="every preference",
+            ),
+            Equation(
+                "θ(S, a) += d × (1 / n − π(a | S))",
+                Term("d", "pull to even odds", pull),
+                Term("n", "actions", self.actions),
+                Term("π(a | S)", "its probability"),
+                name="each preference here",
+            ),
+        ]

@@ -8,7 +8,17 @@ import numpy as np
 
 from fogwalk.arrays import Floats, Ints
 from fogwalk.errors import FogwalkError
-from fogwalk.learning import AgentParams, Family, Field, Task, at_start, best, figure
+from fogwalk.learning import (
+    AgentParams,
+    Equation,
+    Family,
+    Field,
+    Task,
+    Term,
+    at_start,
+    best,
+    figure,
+)
 from fogwalk.learning.component import Scratch
 from fogwalk.world import Model
 
@@ -92,20 +102,25 @@ class BeliefPlanner(Qmdp):
             worth += f" at γ = {figure(self._discount)}"
         return {**super().status(), "Its plan earns": worth}
 
-    def formulas(self, action: int) -> list[str]:
+    def formulas(self, action: int) -> list[str | Equation]:
         name, belief = self.task.action_names[action], self.belief()
         if self._looked_ahead:
-            terms = belief @ self._rewards[:, action], self._discount, self.value_after(action)
-            reward, discount, future, value = map(figure, (*terms, self._values[action]))
             return [
-                "value = reward + γ × value of the next belief",
-                f"value({name}) = {reward} + {discount} × {future} = {value}",
+                Equation(
+                    "value(a) = R(b, a) + γ × E[V(b′)]",
+                    Term("R(b, a)", "expected reward", belief @ self._rewards[:, action]),
+                    Term("γ", "discount", self._discount),
+                    Term("E[V(b′)]", "expected value of the next belief", self.value_after(action)),
+                    result=self._values[action],
+                    name="the action's value",
+                    at=name,
+                )
             ]
         vectors = self._vectors[:, self._vector_action == action]
         if not vectors.size:
             return [f"None of its plans begins with {name}."]
         vector = vectors[:, np.argmax(belief @ vectors)]
-        return ["value = Σ belief × the action's best vector", self.sum_formula(action, vector)]
+        return [self.sum_formula(action, vector, "α(s)", "the action's best alpha vector")]
 
 
 @lru_cache(maxsize=2)

@@ -3,12 +3,13 @@
 From Matsui, Inuzuka and Seki, "Applying Action-Preference Learning Algorithms to POMDPs".
 """
 
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 from fogwalk.arrays import Floats
 from fogwalk.learning import (
     Agent,
     AgentParams,
+    Equation,
     Family,
     Field,
     Percept,
@@ -16,6 +17,7 @@ from fogwalk.learning import (
     Roulette,
     Step,
     Task,
+    Term,
     TracedTable,
     at_start,
     figure,
@@ -30,11 +32,16 @@ class OnPS(Agent):
     title = "Online profit sharing"
     family = Family.PROFIT_SHARING
     name = "onps"
+    display_names: ClassVar = {"preference": "Preferences P", "preference_trace": "Credits c"}
     needs_rewards_of_zero_or_more = True
 
     class Params(AgentParams):
         initial: float = Field(
-            1.0, gt=0, description="Starting preference", json_schema_extra=at_start
+            1.0,
+            gt=0,
+            title="Initial preference",
+            description="Starting preference",
+            json_schema_extra=at_start,
         )
 
     def setup(self, task: Task) -> None:
@@ -65,20 +72,27 @@ class OnPS(Agent):
     def views(self, steps: int) -> dict[str, Floats]:
         return {"preference_per_step": self.preference.values() / max(steps, 1)}
 
-    def explain(self, step: Step, before: Self) -> list[str]:
+    def explain(self, step: Step, before: Self) -> list[str | Equation]:
         if not (credits := named_terms("credit")):
             return []
         pair = step.seen.obs, step.action
-        name, reward, credit = self.task.pair(*pair), figure(step.reward), figure(*credits[0])
-        lines = [f"Credit c({name}): {figure(before.preference.trace(*pair))} becomes {credit}"]
+        name, credit = self.task.pair(*pair), credits[0][0]
+        was = figure(before.preference.trace(*pair))
+        lines: list[str | Equation] = [
+            f"Credit c({name}): {was} becomes {figure(credit)}",
+            Equation(
+                "P(O, A) ← P(O, A) + R × c(O, A)",
+                Term("P(O, A)", "old preference", before.preference[pair], ("preference", *pair)),
+                Term("R", "reward", step.reward),
+                Term("c(O, A)", "credit", credit),
+                result=self.preference[pair],
+                name="new preference",
+                at=name,
+            ),
+        ]
         if step.reward == 0:
             return [*lines, "No reward, so no preference changes."]
-        old, new = figure(before.preference[pair]), figure(self.preference[pair])
-        return [
-            *lines,
-            f"P({name}) = {old} + {reward} × {credit} = {new}",
-            f"Every other P += {reward} × its credit",
-        ]
+        return [*lines, f"Every other P += {figure(step.reward)} × its credit"]
 
 
 class LVPS(OnPS):

@@ -1,5 +1,6 @@
 """Q-learning, from Watkins, "Learning from Delayed Rewards"."""
 
+from itertools import cycle
 from typing import Self
 
 from fogwalk.arrays import Floats
@@ -8,6 +9,7 @@ from fogwalk.learning import (
     AgentParams,
     DecayingAgent,
     EpsilonGreedy,
+    Equation,
     ExplorationRule,
     Family,
     Field,
@@ -16,9 +18,9 @@ from fogwalk.learning import (
     Rng,
     Step,
     Task,
+    Term,
     at_start,
     best,
-    figure,
     name_terms,
     named_terms,
 )
@@ -59,8 +61,8 @@ class QLearning(DecayingAgent):
     def policy(self) -> Floats:
         return self.exploration_rule.probabilities(self.q)
 
-    def explain(self, step: Step, before: Self) -> list[str]:
-        return q_formulas(self, "Q")
+    def explain(self, step: Step, before: Self) -> list[str | Equation]:
+        return [*q_formulas(self, "Q")]
 
 
 def q_update(q: Floats, step: Step, reward: float, alpha: float, gamma: float) -> float:
@@ -69,18 +71,35 @@ def q_update(q: Floats, step: Step, reward: float, alpha: float, gamma: float) -
     future = 0.0 if step.terminated else best(q[step.next.obs])
     old: float = q[obs, action]
     td_error = reward + gamma * future - old
+    name_terms(next_obs=step.next.obs, next_values=q[step.next.obs], ended=step.terminated)
     q[obs, action] += alpha * td_error
     name_terms(pair=(obs, action), q_update=(old, alpha, reward, gamma, future, q[obs, action]))
     return td_error
 
 
-def q_formulas(agent: Agent, *tables: str) -> list[str]:
-    """The step's first calls of `q_update`, which were made on the tables with these names."""
-    lines = []
-    for table, (pair, terms) in zip(tables, named_terms("pair", "q_update"), strict=False):
-        old, alpha, reward, gamma, future, new = map(figure, terms)
-        lines.append(
-            f"{table}({agent.task.pair(*pair)}) = {old} + {alpha} × ({reward}"
-            f" + {gamma} × {future} − {old}) = {new}"
+def q_formulas(agent: Agent, *symbols: str, tables: tuple[str, ...] = ("q",)) -> list[Equation]:
+    """The step's first calls of `q_update`, which were made on `tables`, with a symbol for each."""
+    equations = []
+    calls = named_terms("pair", "q_update"), named_terms("next_obs", "next_values", "ended")
+    for q, table, (pair, terms), (after, values, ended) in zip(symbols, cycle(tables), *calls):
+        old, alpha, reward, gamma, future, new = terms
+        source = () if ended else (table, after, values.argmax())
+        equations.append(
+            Equation(
+                f"{q}(S, A) ← {q}(S, A) + α × (R + γ × max {q}(S′, ·) − {q}(S, A))",
+                Term(f"{q}(S, A)", "old value", old, (table, *pair)),
+                Term("α", "step size", alpha),
+                Term("R", "reward", reward),
+                Term("γ", "discount", gamma),
+                Term(
+                    f"max {q}(S′, ·)",
+                    "nothing follows" if ended else "best next value",
+                    future,
+                    source,
+                ),
+                result=new,
+                name="new value",
+                at=agent.task.pair(*pair),
+            )
         )
-    return lines
+    return equations

@@ -15,11 +15,13 @@ from fogwalk.learning import (
     Agent,
     AlphaVectors,
     Belief,
+    Equation,
     Family,
     Percept,
     Rng,
     Step,
     Task,
+    Term,
     epsilon_greedy,
     epsilon_greedy_policy,
     figure,
@@ -94,25 +96,30 @@ class Qmdp(Agent):
         picture = AlphaVectors(self._vectors[pair].T, actions, states, self.belief()[pair[1]], note)
         return {"Alpha vectors": picture}
 
-    def explain(self, step: Step, before: Self) -> list[str]:
+    def explain(self, step: Step, before: Self) -> list[str | Equation]:
         before.value_actions()
         lines = before.formulas(step.action)
         if self.tracker.restarts > before.tracker.restarts:
             lines.append("Its belief ruled out what it saw, so it started again from “anywhere”.")
         return lines
 
-    def formulas(self, action: int) -> list[str]:
-        rule = "value = Σ belief × Q if the state were seen"
-        return [rule, self.sum_formula(action, self._vectors[:, action])]
+    def formulas(self, action: int) -> list[str | Equation]:
+        worth = "value if the state were seen"
+        return [self.sum_formula(action, self._vectors[:, action], "Q(s, a)", worth)]
 
-    def sum_formula(self, action: int, vector: Floats) -> str:
+    def sum_formula(self, action: int, vector: Floats, symbol: str, name: str) -> Equation:
         """The action's value as a sum over the states, the likeliest first."""
         belief = self.belief()
         states = np.argsort(-belief, kind="stable")[: np.count_nonzero(belief)]
         terms = [f"{figure(belief[s])} × {figure(vector[s])}" for s in states[:STATES_IN_FORMULA]]
         total = " + ".join(terms + ["…"] * (len(states) > len(terms)))
-        name = self.task.action_names[action]
-        return f"value({name}) = {total} = {figure(self._values[action])}"
+        return Equation(
+            f"value(a) = Σ b(s) × {symbol}",
+            Term(f"Σ b(s) × {symbol}", f"belief in each state × {name}", total),
+            result=self._values[action],
+            name="the action's value",
+            at=self.task.action_names[action],
+        )
 
 
 def planning_discount(task: Task) -> float:

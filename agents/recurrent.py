@@ -14,12 +14,14 @@ from fogwalk.learning import (
     Agent,
     AgentParams,
     Component,
+    Equation,
     Family,
     Field,
     Percept,
     Rng,
     Step,
     Task,
+    Term,
     at_start,
     figure,
     roulette,
@@ -339,15 +341,21 @@ class Recurrent(Agent):
     def status(self) -> Mapping[str, str]:
         return {"Entropy": f"{self.entropy:.0%}, aiming at {self._wanted_entropy():.0%}"}
 
-    def explain(self, step: Step, before: Self) -> list[str]:
+    def explain(self, step: Step, before: Self) -> list[str | Equation]:
         old, row, names = deepcopy(before._network), before._row, self.task.action_names
         old.remember(row + 1, step.action, step.next.obs)
         value, future = before._value(old.memories[row]), before._value(old.memories[row + 1])
-        error = figure(step.reward + step.discount * future - value)
         moved = np.abs(old.memories[row + 1] - old.memories[row]) > NOTICEABLE
-        lines = [
-            f"δ = {figure(step.reward)} + {figure(step.discount)} × {figure(future)} "
-            f"− {figure(value)} = {error}",
+        lines: list[str | Equation] = [
+            Equation(
+                "δ = R + γ × V(h′) − V(h)",
+                Term("R", "reward", step.reward),
+                Term("γ", "nothing follows" if step.terminated else "discount", step.discount),
+                Term("V(h′)", "value of the new memory", future),
+                Term("V(h)", "value of the old memory", value),
+                result=step.reward + step.discount * future - value,
+                name="TD error",
+            ),
             f"Seeing {self.task.observation_names[step.next.obs]} moved {moved.sum()} of its "
             f"{self.units} memory units by more than {NOTICEABLE}",
         ]

@@ -7,6 +7,7 @@ from fogwalk.learning import (
     AgentParams,
     DecayingAgent,
     EpsilonGreedy,
+    Equation,
     ExplorationRule,
     Family,
     Field,
@@ -16,8 +17,8 @@ from fogwalk.learning import (
     Softmax,
     Step,
     Task,
+    Term,
     TracedTable,
-    figure,
     name_terms,
     named_terms,
 )
@@ -95,13 +96,32 @@ class Sarsa(DecayingAgent):
     def policy(self) -> Floats:
         return self.exploration_rule.probabilities(self.q.values())
 
-    def explain(self, step: Step, before: Self) -> list[str]:
-        lines, gamma = [], figure(self.gamma)
-        for pair, terms in named_terms("pair", "sarsa"):
-            reward, future, old, error = map(figure, terms)
+    def explain(self, step: Step, before: Self) -> list[str | Equation]:
+        lines: list[str | Equation] = []
+        taken = ("q", step.seen.obs, step.action)
+        for done, (pair, (reward, future, old, error)) in enumerate(named_terms("pair", "sarsa")):
+            following = Term("Q(S′, A′)", "next value", future, taken)
+            if done or not before._waiting:  # this step's own update, which has no A′
+                name = "nothing follows" if step.terminated else "expected next value"
+                following = Term("Q(S′, A′)", name, future)
             lines += [
-                f"δ({self.task.pair(*pair)}) = {reward} + {gamma} × {future} − {old} = {error}",
-                f"Every Q += {figure(self.alpha)} × {error} × its trace",
+                Equation(
+                    "δ = R + γ × Q(S′, A′) − Q(S, A)",
+                    Term("R", "reward", reward),
+                    Term("γ", "discount", self.gamma),
+                    following,
+                    Term("Q(S, A)", "old value", old, ("q", *pair)),
+                    result=error,
+                    name="TD error",
+                    at=self.task.pair(*pair),
+                ),
+                Equation(
+                    "Q(s, a) += α × δ × z(s, a)",
+                    Term("α", "step size", self.alpha),
+                    Term("δ", "TD error", error),
+                    Term("z(s, a)", "its trace"),
+                    name="every value",
+                ),
             ]
         if self._waiting:
             lines.append(f"Q({self.task.pair(self._obs, self._action)}) waits for the next action.")

@@ -13,17 +13,21 @@ from fogwalk.learning import (
     Agent,
     AgentParams,
     Component,
+    Equation,
     Family,
     Field,
     Percept,
     Rng,
     Step,
     Task,
+    Term,
     at_start,
     best,
     epsilon_greedy,
     epsilon_greedy_policy,
     figure,
+    name_terms,
+    named_terms,
 )
 
 GOAL, DEAD_END = -1, -2  # results of a move, besides an observation
@@ -102,7 +106,12 @@ class SymbolPlanner(Agent):
     class Params(AgentParams):
         epsilon: float = Field(0.02, ge=0, le=1, description="Chance of a random action")
         decay: float = Field(
-            -0.2, ge=-5, lt=0, description="The source's λ", json_schema_extra=at_start
+            -0.2,
+            ge=-5,
+            lt=0,
+            title="Decay λ",
+            description="The source's λ",
+            json_schema_extra=at_start,
         )
         trust: float = Field(0.2, ge=0, le=10, description="Hint for each step of guessed distance")
         turn_cost: float = Field(2.0, ge=0, le=50, description="Added to untried moves that turn")
@@ -168,7 +177,9 @@ class SymbolPlanner(Agent):
 
     def _replan(self, obs: int) -> None:
         for action in range(self.actions):
-            self.q[obs, action] = max(self._expected(obs, action), self._hoped(obs, action))
+            expected, hoped = self._expected(obs, action), self._hoped(obs, action)
+            self.q[obs, action] = max(expected, hoped)
+            name_terms(pair=(obs, action), prices=(expected, hoped))
         value = best(self.q[obs])
         if abs(value - self._value[obs]) > TOLERANCE:
             self._value[obs] = value
@@ -214,12 +225,27 @@ class SymbolPlanner(Agent):
         if not self.task.has_world_of(earlier.task):
             self.setup(self.task)
 
-    def explain(self, step: Step, before: Self) -> list[str]:
+    def explain(self, step: Step, before: Self) -> list[str | Equation]:
         pair = step.seen.obs, step.action
         tries, name = int(before._experience.tries[pair]), self.task.pair(*pair)
         basis = f"from {tries:,} earlier tries" if tries else "untried: priced by its hint"
-        lines = [f"Price of {name} = {figure(-before.q[pair])} steps ({basis})"]
+        lines: list[str | Equation] = [
+            f"Price of {name} = {figure(-before.q[pair])} steps ({basis})"
+        ]
         if self.hint[step.next.obs] != before.hint[step.next.obs]:
             place = self.task.observation_names[step.next.obs]
             lines.append(f"First visit to {place}: its hint is {figure(self.hint[step.next.obs])}")
+        for expected, hoped in [terms for at, terms in named_terms("pair", "prices") if at == pair][
+            -1:
+        ]:
+            lines.append(
+                Equation(
+                    "price(S, A) ← min(known, hoped)",
+                    Term("known", "steps to the goal by where it has led", -expected),
+                    Term("hoped", "steps if it leads somewhere new", -hoped),
+                    result=-self.q[pair],
+                    name="expected steps to the goal",
+                    at=name,
+                )
+            )
         return [*lines, f"Replanned {self.replanned:,} places; it is now {figure(-self.q[pair])}"]

@@ -5,17 +5,19 @@ of Observed Symbols".
 """
 
 import math
-from typing import Self
+from typing import ClassVar, Self
 
 from fogwalk.arrays import Floats
 from fogwalk.learning import (
     DecayingAgent,
+    Equation,
     Family,
     Field,
     Percept,
     Rng,
     Step,
     Task,
+    Term,
     epsilon_greedy,
     epsilon_greedy_policy,
     figure,
@@ -38,11 +40,22 @@ class SymbolImportance(QLearning):
     family = Family.STORES
     suggested = True
     needs_symbols = True
+    display_names: ClassVar = {"importance": "Importance I"}
 
     class Params(QLearning.Params):
-        decay: float = Field(-0.2, ge=-5, le=0, description="λ: how fast importance falls off")
-        rarity: float = Field(1.0, ge=0, le=10, description="μ: the cost of each instance seen")
-        rate: float = Field(1 / PAPER_EPISODES, gt=0, le=1, description="Weight of one episode")
+        decay: float = Field(
+            -0.2, ge=-5, le=0, title="Decay λ", description="λ: how fast importance falls off"
+        )
+        rarity: float = Field(
+            1.0, ge=0, le=10, title="Rarity μ", description="μ: the cost of each instance seen"
+        )
+        rate: float = Field(
+            1 / PAPER_EPISODES,
+            gt=0,
+            le=1,
+            title="Weight of an episode w",
+            description="Weight of one episode",
+        )
 
     def setup(self, task: Task) -> None:
         super().setup(task)
@@ -107,12 +120,21 @@ class SymbolImportance(QLearning):
         else:
             self.importance[:] = 0.0
 
-    def explain(self, step: Step, before: Self) -> list[str]:
+    def explain(self, step: Step, before: Self) -> list[str | Equation]:
         return super().explain(step, before) + [
-            f"I({self.task.symbol_names[symbol]}) = {figure(before.importance[symbol])}"
-            f" + {figure(self.rate)} × {figure(step.reward)} × exp({figure(self.decay)}"
-            f" × ({figure(steps_left)} + {figure(self.rarity)}"
-            f" × {figure(self._instances[symbol])})) = {figure(self.importance[symbol])}"
+            Equation(
+                "I(x) ← I(x) + w × R × exp(λ × (τ + μ × N))",
+                Term("I(x)", "old importance", before.importance[symbol], ("importance", symbol)),
+                Term("w", "weight of an episode", self.rate),
+                Term("R", "reward", step.reward),
+                Term("λ", "decay", self.decay),
+                Term("τ", "mean steps from seeing it to the goal", steps_left),
+                Term("μ", "rarity", self.rarity),
+                Term("N", "instances seen", self._instances[symbol]),
+                result=self.importance[symbol],
+                name="new importance",
+                at=self.task.symbol_names[symbol],
+            )
             for symbol, steps_left in named_terms("symbol", "steps_left")
         ]
 
@@ -127,13 +149,36 @@ class SymbolTransfer(DecayingAgent):
     suggested = True
     needs_symbols = True
     takes_importance = True
+    display_names: ClassVar = {
+        "k": "Counter k",
+        "p": "Optimism p",
+        "bonus": "Pseudo-reward",
+        "goal_search": "Goal search Q",
+        "symbol_search": "Symbol search Q",
+        "optimistic": "Optimistic Q",
+        "importance": "Importance I",
+    }
 
     class Params(QLearning.Params):
-        a: float = Field(-1.0, ge=-10, le=10, description="Steepness of the fall in optimism p")
-        b: float = Field(5.0, ge=0, le=100, description="p is ½ at episode b / c")
-        c: float = Field(0.1, ge=0, le=10, description="p is ½ at episode b / c")
+        a: float = Field(
+            -1.0,
+            ge=-10,
+            le=10,
+            title="Optimism's steepness a",
+            description="Steepness of the fall in optimism p",
+        )
+        b: float = Field(
+            5.0, ge=0, le=100, title="Optimism's offset b", description="p is ½ at episode b / c"
+        )
+        c: float = Field(
+            0.1, ge=0, le=10, title="Optimism's rate c", description="p is ½ at episode b / c"
+        )
         max_explore_steps: int = Field(
-            20, ge=0, le=10_000, description="Steps of goal search before looking for symbols"
+            20,
+            ge=0,
+            le=10_000,
+            title="Steps before symbol search",
+            description="Steps of goal search before looking for symbols",
         )
         step_cost: float = Field(0.001, ge=0, le=1, description="Charged on each step but the last")
 
@@ -217,11 +262,11 @@ class SymbolTransfer(DecayingAgent):
     def inherit(self, earlier: Self) -> None:
         self._take_importance()
 
-    def explain(self, step: Step, before: Self) -> list[str]:
+    def explain(self, step: Step, before: Self) -> list[str | Equation]:
         relation = "≥" if self.searching_symbols else "<"
         chance = (self.p, 1 - self.p, 1.0)[self.table_in_use]
         phase, table, *_ = self.status().values()
-        lines = [
+        lines: list[str | Equation] = [
             f"Phase: {phase}, since k = {before.k} {relation} {self.max_explore_steps}",
             f"Table: {table}, chosen with probability {figure(chance)}",
         ]
@@ -233,4 +278,4 @@ class SymbolTransfer(DecayingAgent):
             ]
             sources = " + ".join(paid) or "already paid"
             lines.append(f"Pseudo-reward: {figure(self.bonus)} ({sources}); k returns to 0")
-        return lines + q_formulas(self, *TABLE_NAMES)
+        return [*lines, *q_formulas(self, "Qopt", "Qgoal", "Qsym", tables=TABLE_NAMES)]

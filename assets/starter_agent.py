@@ -7,12 +7,13 @@ from fogwalk.learning import (
     Agent,
     AgentParams,
     EpsilonGreedy,
+    Equation,
     Field,
     Percept,
     Rng,
     Step,
     Task,
-    figure,
+    Term,
     name_terms,
     named_terms,
 )
@@ -42,17 +43,25 @@ class MyAgent(Agent):
         target = step.reward + step.discount * future  # the discount is 0 if nothing follows
         self.td_error = target - self.q[step.seen.obs, step.action]
         self.q[step.seen.obs, step.action] += self.alpha * self.td_error
-        name_terms(target=target)  # for `explain`; it costs no time
+        name_terms(future=future)  # for `explain`; it costs no time
 
     # The rest is optional, and is never compiled.
 
     def policy(self) -> Floats:
         return self.exploration_rule.probabilities(self.q)
 
-    def explain(self, step: Step, before: Self) -> list[str]:
+    def explain(self, step: Step, before: Self) -> list[Equation]:
         pair = step.seen.obs, step.action
-        name, old, new = self.task.pair(*pair), figure(before.q[pair]), figure(self.q[pair])
         return [
-            f"Q({name}) = {old} + {figure(self.alpha)} × ({figure(target)} − {old}) = {new}"
-            for (target,) in named_terms("target")
+            Equation(
+                "Q(S, A) ← Q(S, A) + α × (R + γ × E[Q(S′, ·)] − Q(S, A))",
+                Term("Q(S, A)", "old value", before.q[pair], ("q", *pair)),
+                Term("α", "step size", self.alpha),
+                Term("R", "reward", step.reward),
+                Term("γ", "discount", step.discount),
+                Term("E[Q(S′, ·)]", "expected next value", future),
+                result=self.q[pair],
+                at=self.task.pair(*pair),
+            )
+            for (future,) in named_terms("future")
         ]

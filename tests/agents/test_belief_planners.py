@@ -97,7 +97,7 @@ def test_qmdp_values_the_tiger_as_if_it_would_soon_see():
     assert [one.value for one in story.options] == pytest.approx([189, 190 + wrong, 190 + right])
     assert [one.probability for one in story.options] == [1, 0, 0]
     assert (story.manner, story.estimated_from) == ("greedy", 0)
-    assert story.rule[1] == "value(listen) = 0.85 × 189 + 0.15 × 189 = 189"
+    assert story.rule[0] == "value(listen) = 0.85 × 189 + 0.15 × 189 = 189"
 
 
 def test_why_shows_the_bayes_update():
@@ -184,12 +184,12 @@ def test_the_planner_values_each_of_the_tigers_actions():
     opening = -45 + 0.95 * 19.371
     values = [one.value for one in run.explain().options]
     assert values == pytest.approx([19.371, opening, opening], abs=2e-3)
-    assert run.explain().rule[1] == "value(listen) = −1 + 0.95 × 21.44 = 19.37"
+    assert run.explain().rule[0] == "value(listen) = −1 + 0.95 × 21.44 = 19.37"
 
     run.set_params(look_ahead=0)  # then each action is worth its best vector
     run.advance(steps=1)
     story = run.explain()
-    assert story.rule[1] == "value(listen) = 0.85 × 24.7 + 0.15 × 3.015 = 21.44"
+    assert story.rule[0] == "value(listen) = 0.85 × 24.7 + 0.15 × 3.015 = 21.44"
     assert sorted(one.value for one in story.options) == pytest.approx(
         [opening + 45 - 83.5, opening + 45 - 6.5, 21.443], abs=2e-3
     )

@@ -25,9 +25,9 @@ def test_sarsa_is_one_step_late_until_the_episode_ends():
     assert why(run) == ["Q(0,0 →) waits for the next action."]
     assert why(run, "right") == [
         "δ(0,0 →) = 2 + 0.5 × 0 − 0 = 2",
-        "Every Q += 0.5 × 2 × its trace",
+        "Q(s, a) += 0.5 × 2 × z(s, a)",
         "δ(1,0 →) = 1 + 0.5 × 0 − 0 = 1",
-        "Every Q += 0.5 × 1 × its trace",
+        "Q(s, a) += 0.5 × 1 × z(s, a)",
     ]
 
 
@@ -35,9 +35,9 @@ def test_actor_critic():
     params = {"alpha": 0.4, "alpha_halves_at": 1, "beta": 0.1, "doubt": 0.5, "doubt_lasts": 1e9}
     assert why(corridor("actor-critic", "right", True, step_reward=2, **params)) == [
         "δ = 2 + 0.5 × 0 − 0 = 2",
-        "Every value += 0.1 × 2 × its trace",
-        "Every logit += 0.2 × 2 / 2 × its trace",
-        "The logits here also move 0.1 × (1/4 − π)",
+        "V(s) += 0.1 × 2 × z(s)",
+        "θ(s, a) += 0.2 × 2 / 2 × z(s, a)",
+        "θ(S, a) += 0.1 × (1 / 4 − π(a | S))",
     ]
 
 
@@ -45,6 +45,7 @@ def test_profit_sharing():
     run = corridor("onps", "right left right", True)
     assert why(run) == [
         "Credit c(0,0 →): 0.25 becomes 1.25",
+        "P(0,0 →) = 1 + 0 × 1.25 = 1",
         "No reward, so no preference changes.",
     ]
     assert why(run, "right")[1] == "P(1,0 →) = 1 + 1 × 1 = 2"
@@ -76,9 +77,10 @@ def test_symbol_transfer():
 
 def test_symbol_planner():
     run = in_the_aisle("symbol-planner")
-    price, visit, _ = why(run, "right")
+    price, visit, update, _ = why(run, "right")
     assert price == "Price of 0,1 → = 41 steps (untried: priced by its hint)"
     assert visit == "First visit to 1,1: its hint is 38"
-    price, outcome = why(run, "left right")
+    assert update == "price(0,1 →) = min(40, 91) = 40"  # 1 + 39, and 1 + 38 + 2 + 50 for a retry
+    price, _, outcome = why(run, "left right")
     assert price == "Price of 0,1 → = 40 steps (from 1 earlier tries)"
     assert outcome.endswith("it is now 40")

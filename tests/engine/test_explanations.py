@@ -7,6 +7,8 @@ import pytest
 import fogwalk as fw
 from tests.runs import BUNDLED, shop_run, steered, world_from
 
+PYTHON = str.maketrans({"×": "*", "−": "-"})
+
 
 def test_one_step_in_full():
     run = fw.Run(world_from("S.G"), "q-learning", params={"initial": 0.0})
@@ -38,7 +40,9 @@ def test_changes_are_the_difference_and_formulas_add_up(agent):
         for line in told.rule:
             assert "failed" not in line
             if formula := re.fullmatch(r".+? = ([^=]+) = (\S+)", line):
-                sides = (each.replace("×", "*").replace("−", "-") for each in formula.groups())
+                sides = (
+                    re.sub(r",(?=\d)", "", each).translate(PYTHON) for each in formula.groups()
+                )
                 left, right = (eval(side, {"exp": np.exp}) for side in sides)
                 assert left == pytest.approx(right, rel=2e-3, abs=2e-3)
     assert "as meant" in outcomes

@@ -126,7 +126,7 @@ def test_the_starter_shows_its_update(write):
     run = fw.Run(world_from(CORRIDOR), write("mine.py", starter_agent("mine")))
     # ε-greedy expects 0.9 × 0.2 + 0.1 × 0.2 / 4 = 0.185 in the middle cell.
     told = steered(run, "right right right").explain()
-    assert told.rule == ["Q(0,0 →) = 0 + 0.2 × (0.0925 − 0) = 0.0185"]
+    assert told.rule == ["Q(0,0 →) = 0 + 0.2 × (0 + 0.5 × 0.185 − 0) = 0.0185"]
 
 
 @both_modes

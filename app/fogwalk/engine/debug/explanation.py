@@ -1,8 +1,10 @@
 """Why the agent did what it did, for one step."""
 
+import math
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -15,10 +17,11 @@ from fogwalk.engine.replay.moment import Moment, Transition
 from fogwalk.engine.state.faults import AgentFault, agent_errors
 from fogwalk.formatting import counted, figure
 from fogwalk.learning import Step
-from fogwalk.learning.equation import Equation
+from fogwalk.learning.equation import Equation, Term
 
 MOST_CHANGES = 1000
 _CHANGES_IN_TEXT = 8
+_NOT_IN_JSON = ("working", "read_from")
 _NEGATIVE_TERM = re.compile(r"(?<=[+−×] )−(∞|\d+([,.]\d+)*(e−?\d+)?)")
 
 
@@ -62,6 +65,8 @@ class Explanation:
     belief: BeliefUpdate | None = None  # if the agent has one of its own
     view: list[list[int]] | None = None  # `seen.view`, if the world has sight
     errors_of_sight: Sequence[str] = ()
+    # For each term whose value an earlier step left in a table, the entry as a breakpoint names it.
+    read_from: Mapping[Term, str] = field(default_factory=dict)
 
     @property
     def rule(self) -> list[str]:
@@ -80,7 +85,7 @@ class Explanation:
             **self.belief._asdict(),
             "states": [state._asdict() for state in self.belief.states],
         }
-        plain = {name: value for name, value in asdict(self).items() if name != "working"}
+        plain = {name: value for name, value in vars(self).items() if name not in _NOT_IN_JSON}
         rule = {"rule": self.rule, "equations": [each.as_json() for each in self.equations]}
         return {**plain, **rule, "options": options, "changes": changes, "belief": belief}
 
@@ -119,6 +124,10 @@ class Explanation:
         if self.change_count > _CHANGES_IN_TEXT:
             lines.append(f"and {self.change_count - _CHANGES_IN_TEXT:,} smaller changes")
         return "\n  ".join([self.headline(), *lines])
+
+    def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
+        """For IPython and Jupyter."""
+        printer.text(str(self))
 
     def _working_lines(self) -> list[str]:
         """An equation that is used several times is given in symbols only once."""
@@ -181,6 +190,8 @@ def explain(
         manner = "greedy"
     known = np.full(model.actions, True) if own is None else own > -np.inf
     changes, change_count = _changes(before, after)
+    working = _working(before, after, step)
+    read_from = _read_from(before, working, faults)
     return Explanation(
         step=move.step,
         episode=before.episodes + 1,
@@ -208,7 +219,8 @@ def explain(
         change_count=change_count,
         numbers={name: (before.numbers.get(name, new), new) for name, new in after.numbers.items()},
         belief=belief_update(before, after, move),
-        working=[*faults, *_working(before, after, step)],
+        working=[*faults, *working],
+        read_from=read_from,
         estimated_from=asked,
         view=step.seen.view.tolist() if grid and grid.has_sight else None,
         errors_of_sight=errors_of_sight(after, move.state, step.seen),
@@ -232,6 +244,24 @@ def _working(before: Moment, after: Moment, step: Step) -> list[str | Equation]:
             return [line if isinstance(line, Equation) else str(line) for line in lines]
     except AgentFault as fault:
         return [f"The agent's `explain` failed. {fault}"]
+
+
+def _read_from(before: Moment, working: list[str | Equation], faults: list[str]) -> dict[Term, str]:
+    """Not those that this step itself wrote before it read them. A mistake is added to `faults`."""
+    found, values_of = {}, cache(before.table)
+    terms = (term for line in working if isinstance(line, Equation) for term in line.terms)
+    for term in (term for term in terms if term.entry and isinstance(term.value, float)):
+        table, index = term.entry[0], term.entry[1:]
+        shape = values_of(table).shape if table in before.axes else ()
+        if (
+            not shape
+            or len(index) != len(shape)
+            or not all(0 <= at < n for at, n in zip(index, shape, strict=True))
+        ):
+            faults.append(f"The agent's `explain` gives {term.entry}, which is no table entry.")
+        elif math.isclose(values_of(table)[index], float(term.value or 0), abs_tol=1e-12):
+            found[term] = before.entry_name(table, index)
+    return found
 
 
 def _changes(before: Moment, after: Moment) -> tuple[list[Change], int]:
