@@ -44,6 +44,16 @@ class Breakpoints:
             if point.is_on and point.checked_for is serial and not point.problem
         )
 
+    @property
+    def settings(self) -> dict[str, bool]:
+        """Whether each is on. Autosave reads this on another thread."""
+        return {condition: point.is_on for condition, point in self.listed.copy().items()}
+
+    @settings.setter
+    def settings(self, settings: dict[str, bool]) -> None:
+        self.listed = {condition: Breakpoint(is_on) for condition, is_on in settings.items()}
+        self._checking = None
+
     def keep_up(self, view: RunView) -> None:
         """Check the list against a new run, and tell playback which breakpoints hold."""
         self._session.controls.breakpoints = self.armed
