@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from fogwalk.analysis.policy_evaluation import evaluate
     from fogwalk.analysis.solver import solve
     from fogwalk.engine import Run
+    from fogwalk.engine.difference import first_difference, first_table_difference
     from fogwalk.experiment.runner import run_experiment
     from fogwalk.world import load_world
     from fogwalk.world.step_function import build_world
@@ -18,6 +19,8 @@ __all__ = [
     "Run",
     "build_world",
     "evaluate",
+    "first_difference",
+    "first_table_difference",
     "load_world",
     "run_experiment",
     "solve",
@@ -27,6 +30,8 @@ _HOMES = {
     "Run": "engine",
     "build_world": "world.step_function",
     "evaluate": "analysis.policy_evaluation",
+    "first_difference": "engine.difference",
+    "first_table_difference": "engine.difference",
     "load_world": "world",
     "run_experiment": "experiment.runner",
     "solve": "analysis.solver",

@@ -1,11 +1,11 @@
 """A run: one agent in one world, which can be advanced, rewound, questioned and saved."""
 
 import io
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,6 @@ from fogwalk.engine.debug.past import Past
 from fogwalk.engine.evaluation.recall import Recall, recall
 from fogwalk.engine.evaluation.scorer import Scorer
 from fogwalk.engine.kernel_cache import kernel_for
-from fogwalk.engine.program import Program
 from fogwalk.engine.replay import determinism
 from fogwalk.engine.replay.interventions import (
     ChangeWorld,
@@ -30,21 +29,20 @@ from fogwalk.engine.replay.interventions import (
     Teleport,
 )
 from fogwalk.engine.replay.moment import Moment
-from fogwalk.engine.replay.replayer import Pace, Progress, Replayer, Watch, begin
+from fogwalk.engine.replay.replayer import Pace, Progress, Replayer, Watch
 from fogwalk.engine.run_spec import RunSpec, whole_number
 from fogwalk.engine.saves.destination import place_save
-from fogwalk.engine.saves.read import MissingAgent, Saved, read_handover, read_save
+from fogwalk.engine.saves.read import Saved, read_save
 from fogwalk.engine.saves.write import write_save
-from fogwalk.engine.simulator import Simulator
+from fogwalk.engine.start import as_earlier, as_handover, start
 from fogwalk.engine.state.curve import Curve
 from fogwalk.engine.state.env_state import RECENT
 from fogwalk.engine.step.loop import NEVER
 from fogwalk.engine.step.watchpoints import Watchpoint
 from fogwalk.engine.transfer import warm_start
 from fogwalk.engine.transfer.handover import handover_of
-from fogwalk.engine.transfer.warm_start import Earlier
 from fogwalk.errors import FogwalkError
-from fogwalk.learning import Agent, AgentBundle, AgentSpec, find_agent
+from fogwalk.learning import Agent, AgentBundle, AgentSpec, Handover, find_agent
 from fogwalk.learning.payload import Payload
 from fogwalk.world import World, load_world
 from fogwalk.world.core.episode import Episode
@@ -53,6 +51,7 @@ if TYPE_CHECKING:
     from fogwalk.analysis.metrics import Score
 
 AgentLike = str | Path | AgentSpec | type[Agent]
+_Other = TypeVar("_Other")
 _MOST_POINTS = 10_000_000
 _SEARCH_LIMIT = 100_000_000
 _INTERPRETED_SEARCH_LIMIT = 1_000_000
@@ -72,27 +71,30 @@ class Run:
         agent: AgentLike,
         seed: int = 0,
         params: Mapping[str, Any] | None = None,
-        transfer_from: "Run | Payload | str | Path | None" = None,
+        transfer_from: "Run | Payload | Mapping[str, float] | str | Path | None" = None,
         tables_from: "Run | Moment | str | Path | None" = None,
         memory: int | None = None,
     ) -> None:
         """With `memory`, the agent also sees that many of its last observations and actions. It
         is 0 unless given, or else that of `tables_from`."""
         world = world if isinstance(world, World) else load_world(world)
-        spec = RunSpec(world, find_agent(agent), seed, params or {}, _as_handover(transfer_from))
-        if earlier := _as_earlier(tables_from, spec.agent):
+        if isinstance(transfer_from, Mapping):
+            transfer_from = Handover.by_hand(transfer_from, world)
+        handover = as_handover(_opened(transfer_from))
+        spec = RunSpec(world, find_agent(agent), seed, params or {}, handover)
+        if earlier := as_earlier(_opened(tables_from), spec.agent):
             spec = warm_start.continuing(spec, earlier.moment, params or {})
         if memory is None:
             memory = earlier.moment.memory if earlier else 0
         spec = replace(spec, memory=memory)
-        self._adopt(_start(spec, earlier, params or ()))
+        self._adopt(start(spec, earlier, params or ()))
 
     @classmethod
     def from_spec(cls, spec: RunSpec, tables_from: "Run | Moment | None" = None) -> "Run":
-        return object.__new__(cls)._adopt(_start(spec, _as_earlier(tables_from, spec.agent)))
+        return object.__new__(cls)._adopt(start(spec, as_earlier(_opened(tables_from), spec.agent)))
 
     def _adopt(self, saved: Saved) -> "Run":
-        self._replayer = saved.replayer
+        self._saved, self._replayer = saved, saved.replayer
         self._simulator, self._history = saved.replayer.simulator, saved.replayer.history
         self._past = Past(saved.replayer, saved.notices)
         self._scorer = Scorer(saved.replayer)
@@ -100,7 +102,7 @@ class Run:
         self.spec = spec = self._simulator.program.spec  # as at step 0
         self.agent, self.seed = spec.agent, spec.seed
         self.memory = spec.memory
-        self._notices, self._is_edited = saved.notices, saved.is_edited
+        self._notices = saved.notices
         self._said: set[str] = set()
         self._losses: list[str] = []  # among the notices; rewinding takes them back
         self.attachments = saved.attachments
@@ -393,10 +395,18 @@ class Run:
         if interpreted:
             replayer.compiles, replayer.pace = False, Pace()
             replayer.history.offer(self.steps, 1, replayer.checkpoint)
-        twin = object.__new__(Run)._adopt(Saved(replayer, [], {}))
+        twin = object.__new__(Run)._adopt(Saved(replayer, [], {}, self._saved.is_edited))
         twin._is_prepared = self._is_prepared or interpreted
         twin._uncompiled_because, twin._said = self._uncompiled_because, set(self._said)
         return twin
+
+    def replayer_from_start(self, progress: Progress | None = None) -> Replayer | None:
+        """One at step 0 that cannot disturb this run. None if `progress` stopped it."""
+        if not self._reach_back(0, progress):
+            return None
+        replayer = self._replayer.fork(self._history.copy())
+        replayer.restore(replayer.history.origin)
+        return replayer
 
     def rescued(self) -> "Run":
         """A twin just before the present step, for when another thread is stuck inside that."""
@@ -457,39 +467,8 @@ class Run:
         return self._past.reach(step, progress, or_later)
 
 
-def _start(spec: RunSpec, earlier: Earlier | None, given: Collection[str] = ()) -> Saved:
-    """At step 0, with the tables of `earlier`."""
-    spec.check_can_start()
-    simulator, notices = Simulator(Program(spec)), []
-    if earlier:
-        blank = begin(simulator).moment()
-        with simulator.editing() as state:
-            notices = warm_start.carry_tables(earlier, blank, state.agent, given)
-    simulator.begin_episode()
-    return Saved(begin(simulator), notices, {})
-
-
-def _as_earlier(source: "Run | Moment | str | Path | None", agent: AgentSpec) -> Earlier | None:
-    if isinstance(source, str | Path):
-        try:
-            source = Run.load(source)
-        except MissingAgent:
-            source = Run.load(str(source), agent)
-    if not isinstance(source, Run):
-        return Earlier(source) if source else None
-    if not source._is_edited:
-        return Earlier(source.moment())
-    first = Simulator(source._simulator.program, source._history.origin.snapshot)
-    return Earlier(source.moment(), first.view().agent)
-
-
-def _as_handover(source: "Run | Payload | str | Path | None") -> Payload | None:
-    if isinstance(source, str | Path):
-        try:
-            return Run.load(source).handover()
-        except MissingAgent:
-            return read_handover(Path(source))
-    return source.handover() if isinstance(source, Run) else source
+def _opened(source: "Run | _Other") -> "Saved | _Other":
+    return source._saved if isinstance(source, Run) else source
 
 
 def _unpickle(data: bytes, agent: AgentBundle | AgentSpec) -> Run:

@@ -92,8 +92,10 @@ class Moment:
         return self.program.sightings.root.view(state, observation, glance)
 
     def last_step(self) -> Step:
+        return self.step_of(self.last(1)[0])
+
+    def step_of(self, move: Transition) -> Step:
         """As the agent's `learn` was given it."""
-        move = self.last(1)[0]
         seen, after = self.percepts(move)
         return Step(
             seen=seen,
