@@ -74,6 +74,8 @@ def check_settings(file: ExperimentFile, number: int, entry: TaskSpec) -> None:
                 check_key(key)
                 if key.startswith(SOURCE) and not entry.has_source:
                     raise FogwalkError("This task has no source task. Give it a `source_world`.")
+                if section == "sweep" and key == "measure":
+                    raise FogwalkError("Every measure is recorded. Choose in a figure or a claim.")
                 if section == "sweep":
                     check_values(entry.sweep[key])
                     if key in entry.set or key in entry.model_fields_set:
