@@ -43,6 +43,11 @@ class Session:
         return self.views[min(self.controls.focus, len(self.views) - 1)] if self.views else None
 
     @property
+    def serials(self) -> list[object]:
+        """They change only when other runs come on show."""
+        return [view.serial for view in self.views]
+
+    @property
     def moment(self) -> Moment | None:
         """A new object whenever the run in focus may have changed, and so a good cache key."""
         return self.view.moment if self.view else None
