@@ -2,10 +2,12 @@
 
 import mmap
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from fogwalk.arrays import Floats, Ints
+from fogwalk.frames import pandas
 
 SINGLE_EPISODES = 16_384
 BIN_SHIFT = 12  # after those, a bin holds 1/4096 of the episodes so far
@@ -38,6 +40,10 @@ class Curve:
 
     def __len__(self) -> int:
         return len(self.episode)
+
+    def to_frame(self) -> Any:
+        """As a pandas table, with a column for each array."""
+        return pandas().DataFrame(vars(self))
 
     @classmethod
     def from_log(cls, rows: Floats, open_bin: Floats) -> "Curve":

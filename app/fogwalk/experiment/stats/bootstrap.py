@@ -7,6 +7,7 @@ given as the number of times that each run is in it.
 """
 
 import math
+from functools import lru_cache
 
 import numpy as np
 from scipy.special import ndtr, stdtrit
@@ -23,14 +24,8 @@ class Bootstrap:
     """The draws are fixed, so the same results always get the same interval."""
 
     def __init__(self, average: Average, stores: Ints, seeds: int) -> None:
-        rng, count = np.random.default_rng(0), int(stores.max()) + 1
-
-        def times_drawn(size: int) -> Ints:
-            drawn = rng.multinomial(size, np.full(size, 1 / size), _RESAMPLES)
-            return np.vstack([np.ones(size), drawn]).astype(np.int32)
-
-        self._average = average
-        self._by_seed, self._by_task = times_drawn(seeds), times_drawn(count)[:, stores]
+        count, self._average = int(stores.max()) + 1, average
+        self._by_seed, self._by_task = _times_drawn(seeds, 0), _times_drawn(count, 1)[:, stores]
         self._units = min(seeds, count) if count > 1 else seeds
 
     def averages(self, samples: Floats) -> Floats:
@@ -56,6 +51,13 @@ class Bootstrap:
         margin = reach * misses.std()
         low, high = centre + min(low, -margin), centre + max(high, margin)
         return Estimate(centre, float(low), float(high))
+
+
+@lru_cache(maxsize=4)
+def _times_drawn(size: int, stream: int) -> Ints:
+    """[resample, item]. The first row has each item once."""
+    drawn = np.random.default_rng(stream).multinomial(size, np.full(size, 1 / size), _RESAMPLES)
+    return np.vstack([np.ones(size, int), drawn]).astype(np.int32)
 
 
 def trimmed_means(values: Floats, times: Ints, average: Average) -> Floats:

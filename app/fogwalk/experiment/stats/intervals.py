@@ -60,15 +60,17 @@ def _over_seeds(samples: Floats) -> Floats:
 def _seeds_margin(samples: Floats, tail: float) -> Floats:
     """The error that the stores' means cannot show: the luck of a seed that all stores share.
 
-    It is the seeds' variance component in a two-way analysis of variance.
+    In a two-way analysis of variance, it is the margin of the seeds' means, less the noise that
+    the stores' margin already counts. That is taken at the smaller of their two values of t.
     """
     stores, seeds = len(samples), (~np.isnan(samples[0])).sum(axis=0)
     with np.errstate(invalid="ignore", divide="ignore"):
         within = samples - _over_seeds(samples)[:, None]
         shared = within.mean(axis=0)
-        residual = np.nansum((within - shared) ** 2, axis=(0, 1)) / (stores - 1)
-        spread = np.maximum(np.nansum(shared**2, axis=0) - residual / stores, 0) / (seeds - 1)
-        return np.asarray(stdtrit(seeds - 1, 1 - tail) * np.sqrt(spread / seeds))
+        noise = np.nansum((within - shared) ** 2, axis=(0, 1)) / (stores - 1) / stores
+        squares = stdtrit(seeds - 1, 1 - tail) ** 2 * np.nansum(shared**2, axis=0)
+        squares -= stdtrit(np.maximum(stores, seeds) - 1, 1 - tail) ** 2 * noise
+        return np.asarray(np.sqrt(np.maximum(squares, 0) / (seeds - 1) / seeds))
 
 
 def weighted(values: Floats, weights: Floats, present: Bools) -> Floats:
