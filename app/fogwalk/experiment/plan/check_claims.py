@@ -21,6 +21,7 @@ from fogwalk.experiment.plan.measure_spec import ClaimSpec
 from fogwalk.experiment.plan.model import Claim, Plan, PlannedTask, Variant
 from fogwalk.experiment.plan.statistic import check_across
 from fogwalk.experiment.plan.table_probes import check_probe
+from fogwalk.experiment.plan.term_settings import compared_tasks
 
 Probes = dict[tuple[PlannedTask, str], list[Probe]]
 
@@ -35,17 +36,19 @@ def plan_claims(file: ExperimentFile, plan: Plan) -> tuple[list[Claim], Probes]:
             tasks = selected(plan, spec)
             if spec.share_of_runs and spec.share_of_tasks:
                 raise FogwalkError("Give `share_of_runs` or `share_of_tasks`, not both.")
-            if spec.share_of_runs and len(tasks) > 1:
+            links = [link for text in spec.expect for link in parse_expectation(text, variants)]
+            terms = [term for link in links for term in (link.left, link.right)]
+            tasks_of = compared_tasks(terms, tasks)
+            if spec.share_of_runs and len(tasks_of[terms[0]]) > 1:
                 raise FogwalkError("`share_of_runs` is for one task. Narrow `tasks` and `goals`.")
             if (spec.share_of_runs or spec.share_of_tasks) and spec.across == "stores":
                 raise FogwalkError("A share is judged task by task. Remove `across`.")
             if spec.share_of_runs and spec.average:
                 raise FogwalkError("`share_of_runs` looks at single runs. Remove `average`.")
             check_across(spec, tasks)
-            links = [link for text in spec.expect for link in parse_expectation(text, variants)]
-            for term in (term for link in links for term in (link.left, link.right)):
-                _check_term(term, spec, tasks, variants)
-                for task in tasks:
+            for term in terms:
+                _check_term(term, spec, tasks_of[term], variants)
+                for task in tasks_of[term]:
                     if term.who and term.probe:
                         probes.setdefault((task, term.who), []).append(term.probe)
             claims.append(Claim(spec, tuple(map(_like_with_like, links))))

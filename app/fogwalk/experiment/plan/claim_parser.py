@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import cast
 
@@ -42,6 +42,7 @@ class Term:
     who: str | None = None
     policy: Policy | None = None
     probe: Probe | None = None
+    at: tuple[tuple[str, str], ...] = ()  # swept keys, and their values as they are written
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,10 @@ def parse_expectation(text: str, agents: Collection[str]) -> list[Comparison]:
 def _parse_term(text: str, agents: Collection[str]) -> Term:
     if text in agents:
         return Term(text, 1, text)
+    if setting := re.fullmatch(r"(.+) at ([^\s=]+\s*=[^\]]+)", text):
+        term = _parse_term(setting[1].strip(), agents)
+        pairs = re.findall(r"([^\s=]+)\s*=\s*(.*?)(?=,?\s+[^\s=]+\s*=|$)", setting[2])
+        return replace(term, text=text, at=tuple(pairs))
     if re.fullmatch(_NUMBER, text):
         return Term(text, float(text))
     if re.fullmatch(r"[-+\d.,_\s]+%?", text):

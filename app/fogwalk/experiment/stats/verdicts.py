@@ -18,6 +18,7 @@ from fogwalk.experiment.plan.claim_parser import YARDSTICKS, Comparison, Term
 from fogwalk.experiment.plan.measure_spec import ClaimSpec
 from fogwalk.experiment.plan.model import Claim, PlannedTask
 from fogwalk.experiment.plan.statistic import FEWEST_TO_RESAMPLE, Statistic
+from fogwalk.experiment.plan.term_settings import compared_tasks
 from fogwalk.experiment.stats import intervals
 from fogwalk.experiment.stats.averaging import Averaging
 from fogwalk.experiment.stats.intervals import TAIL, Estimate
@@ -132,10 +133,19 @@ class _Judge:
     ) -> None:
         self.bound = bound  # which end of a `Band` stands for it
         self.results, self.claim, self.spec = results, claim, claim.spec
+        self.terms = [term for each in claim.comparisons for term in (each.left, each.right)]
+        tasks_of = compared_tasks(self.terms, tasks)
+        tasks = tasks_of[
+            self.terms[0]
+        ]  # each stands for those that the other terms have in its place
+        self._own = {term: dict(zip(tasks, own, strict=True)) for term, own in tasks_of.items()}
         self.tasks, self.statistic = tasks, results.plan.statistic.chosen_by(claim.spec)
         self.measure: Measure = claim.spec.measure or self.tasks[0].measure
         self.policy = claim.spec.policy or self.tasks[0].schedule.main_policy
-        self.terms = [term for each in claim.comparisons for term in (each.left, each.right)]
+
+    def _of(self, term: Term, tasks: list[PlannedTask]) -> list[PlannedTask]:
+        """The same tasks, at the setting that the term names."""
+        return [self._own[term][task] for task in tasks]
 
     def judgement(self) -> Judgement:
         if self.spec.share_of_tasks:
@@ -149,6 +159,8 @@ class _Judge:
 
     def _basis(self) -> str:
         where = self.tasks[0].label if len(self.tasks) == 1 else f"{len(self.tasks)} tasks"
+        if len(self.tasks) == 1 and any(term.at for term in self.terms):
+            where = self.tasks[0].family
         where += self._how_averaged()
         if any(term.probe for term in self.terms):
             return f"The agent's tables; {where}"
@@ -171,7 +183,9 @@ class _Judge:
     def _played(self) -> list[str]:
         """The frozen policies whose scores are not exact."""
         scorings = {
-            term.who: self.results.scoring(self.tasks, term.who, term.policy or self.policy)
+            term.who: self.results.scoring(
+                self._of(term, self.tasks), term.who, term.policy or self.policy
+            )
             for term in self.terms
             if term.who and term.who not in YARDSTICKS and self.measure in CURVE_MEASURES
         }
@@ -182,7 +196,7 @@ class _Judge:
         """[task, seed], before the term's factor: to average, or else to look at `singly`."""
         results, policy = self.results, term.policy or self.policy
         samples = np.ones((len(tasks), len(results.plan.seeds)))
-        for row, task in zip(samples, tasks, strict=True):
+        for row, task in zip(samples, self._of(term, tasks), strict=True):
             if term.who == BEST_POSSIBLE:
                 band = results.best_possible([task], self.measure, policy)
                 row[:] = band[self.bound] if band else math.nan
@@ -212,6 +226,7 @@ class _Judge:
 
     def _doubt(self, term: Term, task: PlannedTask) -> Floats:
         """[seed, world]"""
+        task = self._own[term][task]
         if not term.who or term.probe:
             return np.zeros((len(self.results.plan.seeds), len(task.changes) + 1))
         return self.results.regret_doubt(self.results.plan.arms[task, term.who])[:, -1]
@@ -220,7 +235,7 @@ class _Judge:
         """How far down and up rare episodes could move an effect with this slope in the term."""
         if not term.who or term.who in YARDSTICKS or term.probe:
             return np.zeros(2)
-        arms = [self.results.plan.arms[task, term.who] for task in tasks]
+        arms = [self.results.plan.arms[task, term.who] for task in self._of(term, tasks)]
         shifts = unseen_shifts(self.results, arms, self.measure, term.policy or self.policy, tail)
         return abs(slope) * (shifts if slope > 0 else shifts[::-1])
 
@@ -324,8 +339,12 @@ class _Judge:
     def _share_of_runs(self, share: float) -> ComparisonResult:
         """A run whose table never showed something counts against the claim."""
         plan = self.results.plan
-        agents = {term.who for term in self.terms if term.who and term.who not in YARDSTICKS}
-        arms = [plan.arms[task, agent].index for task in self.tasks for agent in agents]
+        arms = [
+            plan.arms[task, term.who].index
+            for term in self.terms
+            if term.who and term.who not in YARDSTICKS
+            for task in self._of(term, self.tasks)
+        ]
         measured = self.results.measured[arms].all(axis=0)
         sides = [self._sides(each, self.tasks, singly=True) for each in self.claim.comparisons]
         values = np.array(sides)[..., measured]
