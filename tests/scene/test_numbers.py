@@ -108,7 +108,7 @@ class Guesser(Agent):
 
 def test_a_picture_leaves_shelves_their_colours_and_gets_a_title_of_its_own(tmp_path):
     world = written(tmp_path, 'map = "S.Gt"\n[legend]\nt = {symbol = "tea"}')
-    moment = Run(world, Guesser, compiled=False).moment()
+    moment = Run(world, Guesser).moment()
     plain, tinted = (
         drawn(world, moment, overlays=keys, legend=False) for keys in ((), ("picture:Visits",))
     )
@@ -143,7 +143,7 @@ def compared(world, *agents, overlays=("heat", "policy")):
 
 @pytest.mark.parametrize(("world", "is_stacked"), [("cliff", True), ("frozen-lake", False)])
 def test_wide_worlds_stack(world, is_stacked):
-    runs = compared(world, ("q-learning", 1.0), ("sarsa", 0.0))
+    runs = compared(world, ("q-learning", 1.0), ("q-learning", 0.0))
     first, second = arrange(runs, pygame.Rect(0, 0, 1000, 600), lambda width: 30).areas
     assert first.size == second.size
     assert second.topleft == (first.bottomleft if is_stacked else first.topright)

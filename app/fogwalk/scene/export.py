@@ -11,6 +11,7 @@ import pygame
 from PIL import GifImagePlugin, Image, ImageChops
 from pygame import Surface
 
+from fogwalk.arguments import checked
 from fogwalk.engine import Episode, Moment, Run
 from fogwalk.engine.evaluation.recall import Recall
 from fogwalk.errors import FogwalkError
@@ -18,7 +19,7 @@ from fogwalk.files import check_writable
 from fogwalk.overwrite_guard import Kept, exporting, is_recorded, objection
 from fogwalk.scene.draw.theme import load_theme
 from fogwalk.scene.overlay.options import DrawOptions
-from fogwalk.scene.overlay.registry import check_overlays, needs_episode
+from fogwalk.scene.overlay.registry import check_overlays, default_overlays, needs_episode
 from fogwalk.scene.overlay.truth import truth_for
 from fogwalk.scene.scene import Scene
 from fogwalk.world import World
@@ -55,22 +56,56 @@ def export_png(
     force: bool = False,
 ) -> None:
     """Write a picture. For a run, `export_present` finds the `episode` and the `recall`."""
+    image = _drawn(world, moment, overlays, theme, width, episode, recall)
+    with exporting(Path(path), world.name, force, costly=True) as file:
+        image.save(file, "PNG", dpi=(_DOTS_PER_INCH, _DOTS_PER_INCH))
+
+
+def export_present(path: Path, run: Run, *, overlays: Sequence[str] = (), **look: Any) -> None:
+    """`export_png` of a run's present step, with all that its overlays need."""
+    moment, episode, recall = _present(run, overlays)
+    export_png(path, run.world, moment, overlays=overlays, episode=episode, recall=recall, **look)
+
+
+@checked
+def picture(
+    subject: Run | World,
+    overlays: Sequence[str] | None = None,
+    *,
+    theme: str = "light",
+    width: int = _NATURAL_WIDTH,
+) -> Image.Image:
+    """A world, or a run's present step, as a Pillow image. A run has default overlays."""
+    overlays = [overlays] if isinstance(overlays, str) else overlays
+    if isinstance(subject, World):
+        return _drawn(subject, None, overlays or (), theme, int(width), None, None)
+    overlays = default_overlays(subject.moment()) if overlays is None else overlays
+    moment, episode, recall = _present(subject, overlays)
+    return _drawn(subject.world, moment, overlays, theme, int(width), episode, recall)
+
+
+def _present(run: Run, overlays: Sequence[str]) -> tuple[Moment, Episode | None, Recall | None]:
+    check_overlays(overlays, moment := run.moment())
+    episode = run.episode_so_far() if needs_episode(overlays) else None
+    return moment, episode, run.recall() if "memory" in overlays else None
+
+
+def _drawn(
+    world: World,
+    moment: Moment | None,
+    overlays: Sequence[str],
+    theme: str,
+    width: int,
+    episode: Episode | None,
+    recall: Recall | None,
+) -> Image.Image:
     check_overlays(overlays, moment)
     scene = _scene(world, theme, width)
     truth = truth_for(overlays, moment) if moment else None
     options = DrawOptions(tuple(overlays), episode=episode, recall=recall, truth=truth)
     surface = Surface((width, scene.height_for(width, moment, options)), 0, 32)
     scene.draw(surface, moment, options)
-    with exporting(Path(path), world.name, force, costly=True) as file:
-        _image(surface).save(file, "PNG", dpi=(_DOTS_PER_INCH, _DOTS_PER_INCH))
-
-
-def export_present(path: Path, run: Run, *, overlays: Sequence[str] = (), **look: Any) -> None:
-    """`export_png` of a run's present step, with all that its overlays need."""
-    check_overlays(overlays, moment := run.moment())
-    episode = run.episode_so_far() if needs_episode(overlays) else None
-    recall = run.recall() if "memory" in overlays else None
-    export_png(path, run.world, moment, overlays=overlays, episode=episode, recall=recall, **look)
+    return _image(surface)
 
 
 def export_gif(
