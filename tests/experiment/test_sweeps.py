@@ -41,6 +41,18 @@ def test_each_setting_is_its_own_world_and_only_new_ones_are_run(run):
     assert run(text.replace("[0.5, 0.9]", "[0.5, 0.7]")).resumed == 2 * 2
 
 
+def test_a_claim_compares_settings_with_all_else_equal(run):
+    text = CORRIDOR + "sweep = { discount = [0.5, 1.0], goal_reward = [1, 4] }\n" + GREEDY + TABLE
+    text += claim("", "Q at discount=1 ~ 4 * Q at discount=.5") + "within = 0.001\n"
+    text += claim("", "Q at discount=1 goal_reward=1 > greedy Q at goal_reward=4, discount=0.5")
+    text += claim("", "0.2 < Q at goal_reward=1 < Q at goal_reward=4") + "share_of_tasks = 1.0\n"
+    four_times, level, each = run(text).claims
+    assert (four_times.verdict, level.verdict) == ("holds", "does not hold")
+    assert (each.verdict, each.findings[0].seen) == ("holds", "2 of 2 tasks")
+    with pytest.raises(FogwalkError, match="the same keys after every agent"):
+        run(text + claim("", "Q at discount=1 > Q"))
+
+
 def test_a_world_key_reaches_the_source_unless_that_has_its_own(plan):
     sweep = (
         'sweep = { sight.radius = [1, 4], "source.params.decay" = [-1], store_size = [[40, 30]] }'
