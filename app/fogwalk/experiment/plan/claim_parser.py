@@ -44,6 +44,10 @@ class Term:
     probe: Probe | None = None
     at: tuple[tuple[str, str], ...] = ()  # swept keys, and their values as they are written
 
+    @property
+    def is_agent(self) -> bool:
+        return self.who is not None and self.who not in YARDSTICKS
+
 
 @dataclass(frozen=True)
 class Comparison:

@@ -14,16 +14,15 @@ import numpy as np
 from fogwalk.analysis.baselines import BEST_POSSIBLE
 from fogwalk.analysis.metrics import CURVE_MEASURES, Measure, Policy, measure_title
 from fogwalk.arrays import Bools, Floats
-from fogwalk.experiment.plan.claim_parser import YARDSTICKS, Comparison, Term
+from fogwalk.experiment.plan.claim_parser import Comparison, Term
 from fogwalk.experiment.plan.measure_spec import ClaimSpec
 from fogwalk.experiment.plan.model import Claim, PlannedTask
 from fogwalk.experiment.plan.statistic import FEWEST_TO_RESAMPLE, Statistic
-from fogwalk.experiment.plan.term_settings import compared_tasks
 from fogwalk.experiment.stats import intervals
 from fogwalk.experiment.stats.averaging import Averaging
 from fogwalk.experiment.stats.intervals import TAIL, Estimate
-from fogwalk.experiment.stats.rare_events import unseen_shifts
 from fogwalk.experiment.stats.results import Results
+from fogwalk.experiment.stats.sides import Sides
 from fogwalk.formatting import figure, percent, signed
 
 Verdict = Literal["holds", "does not hold", "undecided"]
@@ -87,11 +86,11 @@ def paired_effect(
 
 def _judgement(results: Results, claim: Claim, tasks: list[PlannedTask]) -> Judgement:
     """The best possible return is a band, so a verdict must be the same at both its bounds."""
-    judge = _Judge(results, claim, tasks)
-    at_lower = judge.judgement()
-    if judge.measure != "regret" and all(term.who != BEST_POSSIBLE for term in judge.terms):
+    sides = Sides(results, claim, tasks)
+    at_lower = _Judge(sides).judgement()
+    if sides.measure != "regret" and all(term.who != BEST_POSSIBLE for term in sides.terms):
         return at_lower
-    at_upper = _Judge(results, claim, tasks, bound=1).judgement()
+    at_upper = _Judge(Sides(results, claim, tasks, bound=1)).judgement()
     findings = list(map(_either, at_lower.findings, at_upper.findings))
     return replace(at_lower, verdict=_weakest(findings), findings=tuple(findings))
 
@@ -128,24 +127,10 @@ def _weakest(findings: list[ComparisonResult]) -> Verdict:
 
 
 class _Judge:
-    def __init__(
-        self, results: Results, claim: Claim, tasks: list[PlannedTask], bound: int = 0
-    ) -> None:
-        self.bound = bound  # which end of a `Band` stands for it
-        self.results, self.claim, self.spec = results, claim, claim.spec
-        self.terms = [term for each in claim.comparisons for term in (each.left, each.right)]
-        tasks_of = compared_tasks(self.terms, tasks)
-        tasks = tasks_of[
-            self.terms[0]
-        ]  # each stands for those that the other terms have in its place
-        self._own = {term: dict(zip(tasks, own, strict=True)) for term, own in tasks_of.items()}
-        self.tasks, self.statistic = tasks, results.plan.statistic.chosen_by(claim.spec)
-        self.measure: Measure = claim.spec.measure or self.tasks[0].measure
-        self.policy = claim.spec.policy or self.tasks[0].schedule.main_policy
-
-    def _of(self, term: Term, tasks: list[PlannedTask]) -> list[PlannedTask]:
-        """The same tasks, at the setting that the term names."""
-        return [self._own[term][task] for task in tasks]
+    def __init__(self, sides: Sides) -> None:
+        self.sides, self.results, self.claim = sides, sides.results, sides.claim
+        self.spec, self.terms, self.tasks = sides.claim.spec, sides.terms, sides.tasks
+        self.measure, self.statistic = sides.measure, sides.statistic
 
     def judgement(self) -> Judgement:
         if self.spec.share_of_tasks:
@@ -166,7 +151,7 @@ class _Judge:
             return f"The agent's tables; {where}"
         unless = " unless named" if any(term.policy for term in self.terms) else ""
         return "; ".join(
-            [measure_title(self.measure, self.policy) + unless, where, *self._played()]
+            [measure_title(self.measure, self.sides.policy) + unless, where, *self._played()]
         )
 
     def _how_averaged(self) -> str:
@@ -183,73 +168,24 @@ class _Judge:
     def _played(self) -> list[str]:
         """The frozen policies whose scores are not exact."""
         scorings = {
-            term.who: self.results.scoring(
-                self._of(term, self.tasks), term.who, term.policy or self.policy
-            )
+            term.who: self.sides.scoring(term)
             for term in self.terms
-            if term.who and term.who not in YARDSTICKS and self.measure in CURVE_MEASURES
+            if term.is_agent and self.measure in CURVE_MEASURES
         }
         plain = ("exact", "while learning")
         return [f"{who}: {how}" for who, how in scorings.items() if how not in plain]
-
-    def _samples(self, term: Term, tasks: list[PlannedTask], *, singly: bool = False) -> Floats:
-        """[task, seed], before the term's factor: to average, or else to look at `singly`."""
-        results, policy = self.results, term.policy or self.policy
-        samples = np.ones((len(tasks), len(results.plan.seeds)))
-        for row, task in zip(samples, self._of(term, tasks), strict=True):
-            if term.who == BEST_POSSIBLE:
-                band = results.best_possible([task], self.measure, policy)
-                row[:] = band[self.bound] if band else math.nan
-            elif term.who in YARDSTICKS:
-                row[:] = results.levels(task, self.measure, policy).get(term.who, math.nan)
-            elif term.who:
-                asked = results.plan.arms[task, term.who], term.probe or self.measure, policy
-                average = self.statistic.average
-                row[:] = (
-                    results.final(*asked) if singly else results.samples(*asked, average)[:, -1]
-                )
-        return samples
-
-    def _sides(
-        self, comparison: Comparison, tasks: list[PlannedTask], *, singly: bool = False
-    ) -> Floats:
-        """[left | right, task, seed]: the `_samples` of both terms."""
-        terms = comparison.left, comparison.right
-        sides = np.array([self._samples(term, tasks, singly=singly) for term in terms])
-        for at, task in enumerate(tasks if self.measure == "regret" else []):
-            # Each world's best return goes to the bound that favours one side.
-            left, right = doubts = [self._doubt(term, task) for term in terms]
-            leads = np.nansum(terms[0].factor * left - terms[1].factor * right, axis=0)
-            ends = np.where(leads < 0, -1, 1) * (1 if self.bound else -1)
-            sides[:, at] += [doubt @ ends for doubt in doubts]
-        return sides
-
-    def _doubt(self, term: Term, task: PlannedTask) -> Floats:
-        """[seed, world]"""
-        task = self._own[term][task]
-        if not term.who or term.probe:
-            return np.zeros((len(self.results.plan.seeds), len(task.changes) + 1))
-        return self.results.regret_doubt(self.results.plan.arms[task, term.who])[:, -1]
-
-    def _unseen(self, term: Term, tasks: list[PlannedTask], slope: float, tail: float) -> Floats:
-        """How far down and up rare episodes could move an effect with this slope in the term."""
-        if not term.who or term.who in YARDSTICKS or term.probe:
-            return np.zeros(2)
-        arms = [self.results.plan.arms[task, term.who] for task in self._of(term, tasks)]
-        shifts = unseen_shifts(self.results, arms, self.measure, term.policy or self.policy, tail)
-        return abs(slope) * (shifts if slope > 0 else shifts[::-1])
 
     def _compare(
         self, comparison: Comparison, tasks: list[PlannedTask], tail: float = TAIL
     ) -> ComparisonResult:
         left, right, relation = comparison.left, comparison.right, comparison.relation
-        averaging, sides = Averaging(self.statistic, tasks), self._sides(comparison, tasks)
+        averaging, sides = Averaging(self.statistic, tasks), self.sides.of(comparison, tasks)
         both = ~np.isnan(sides.sum(axis=(0, 1)))
         sides = sides[:, :, both]
         means = [averaging.of(each) for each in sides]
         shown = [
-            mean if term.who else term.factor
-            for term, mean in zip((left, right), means, strict=True)
+            averaging.of(self.sides.samples(term, tasks)[:, both]) if term.who else term.factor
+            for term in (left, right)
         ]
         # Each side is samples by store and seed for a mean, and otherwise its resampled averages.
         bootstrap = None
@@ -262,8 +198,8 @@ class _Judge:
             if bootstrap:
                 return bootstrap.interval(samples, tail)
             unseen = np.hypot(
-                self._unseen(left, tasks, left_slope, tail),
-                self._unseen(right, tasks, right_slope, tail),
+                self.sides.unseen(left, tasks, left_slope, tail),
+                self.sides.unseen(right, tasks, right_slope, tail),
             )
             return intervals.crossed_mean(samples, tail, unseen)
 
@@ -309,7 +245,7 @@ class _Judge:
         return np.asarray(np.all(truths, axis=0))
 
     def _share_of_tasks(self, share: float) -> ComparisonResult:
-        samples = np.array([self._sides(each, self.tasks) for each in self.claim.comparisons])
+        samples = np.array([self.sides.of(each, self.tasks) for each in self.claim.comparisons])
         whole = ~np.isnan(samples.sum(axis=(0, 1, 2)))
         runs, count = int(whole.sum()), len(self.tasks)
         effect, wins = Estimate(math.nan, math.nan, math.nan), 0
@@ -338,15 +274,9 @@ class _Judge:
 
     def _share_of_runs(self, share: float) -> ComparisonResult:
         """A run whose table never showed something counts against the claim."""
-        plan = self.results.plan
-        arms = [
-            plan.arms[task, term.who].index
-            for term in self.terms
-            if term.who and term.who not in YARDSTICKS
-            for task in self._of(term, self.tasks)
-        ]
+        arms = [arm.index for term in self.terms for arm in self.sides.arms(term, self.tasks)]
         measured = self.results.measured[arms].all(axis=0)
-        sides = [self._sides(each, self.tasks, singly=True) for each in self.claim.comparisons]
+        sides = [self.sides.of(each, self.tasks, singly=True) for each in self.claim.comparisons]
         values = np.array(sides)[..., measured]
         by_term = zip(self.terms, (side for pair in values for side in pair), strict=True)
         if any(np.isnan(each).any() for term, each in by_term if not term.probe):
