@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from fogwalk.engine import Run
     from fogwalk.engine.difference import first_difference, first_table_difference
     from fogwalk.experiment.runner import run_experiment
+    from fogwalk.scene.export import picture
     from fogwalk.world import load_world
     from fogwalk.world.step_function import build_world
 
@@ -22,6 +23,7 @@ __all__ = [
     "first_difference",
     "first_table_difference",
     "load_world",
+    "picture",
     "run_experiment",
     "solve",
 ]
@@ -33,9 +35,14 @@ _HOMES = {
     "first_difference": "engine.difference",
     "first_table_difference": "engine.difference",
     "load_world": "world",
+    "picture": "scene.export",
     "run_experiment": "experiment.runner",
     "solve": "analysis.solver",
 }
+
+
+def __dir__() -> list[str]:
+    return list(__all__)
 
 
 def __getattr__(name: str) -> Any:
