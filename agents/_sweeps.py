@@ -23,7 +23,7 @@ from fogwalk.learning.tables import copy_renumbered
 
 MOST_OUTCOMES = 200_000  # in one step, which then takes about a millisecond
 ROUNDING = 1e-12  # action values that differ by a smaller share than this are a tie
-OUTCOMES_IN_FORMULA = 4
+SUBSCRIPTS = "₁₂₃₄"  # for the outcomes that a formula shows
 BELLMAN_SUM = "Σ p(s′, r | s, a) × (r + γ × V(s′))"
 
 
@@ -70,7 +70,9 @@ class Sweeper(Agent):
         assert shown is not None
         self._states = constant(np.flatnonzero(~model.terminal), np.int32)
         self._order = constant(shown[self._states], np.int32)
-        self._unused = constant(np.setdiff1d(np.arange(task.observations), self._order), np.int32)
+        place = np.full(task.observations, -1)  # in that order, for those that are planned for
+        place[self._order] = np.arange(len(self._order))
+        self._place = constant(place, np.int32)
         self._first = constant(outcomes.first)
         self._p, self._r = constant(outcomes.probability), constant(outcomes.reward)
         self._next = constant(np.where(outcomes.ends, -1, shown[outcomes.next_state]), np.int32)
@@ -123,11 +125,16 @@ class Sweeper(Agent):
         self.v[s] = value
 
     def start_planning(self) -> None:
-        """The rules are new. The values so far are still the best guess."""
-        self._planned_for, self._stop = int(self._rules[0]), 0
-        for s in self._unused:
-            self.v[s] = 0.0
-            self.q[s] = 0.0
+        """The rules are new. Old values are a good first guess, but only if a discount makes them
+        fade: without one, a loop that pays nothing would keep a value that is no longer true."""
+        self._planned_for, self._stop, self.sweeps = int(self._rules[0]), 0, 0
+        for s in range(len(self.v)):
+            if self.gamma == 1 or self._place[s] < 0:
+                self.forget(s)
+
+    def forget(self, s: int) -> None:
+        self.v[s] = 0.0
+        self.q[s] = 0.0
 
     def begin_sweep(self) -> None:
         self.delta = 0.0
@@ -144,6 +151,7 @@ class Sweeper(Agent):
             return False  # so that the user is told
         copy_renumbered(self.v, earlier.v, ("observation",), numbers)
         copy_renumbered(self.q, earlier.q, ("observation", "action"), numbers)
+        self._planned_for, self.sweeps = earlier._planned_for, earlier.sweeps
         return True
 
     def status(self) -> Mapping[str, str]:
@@ -153,30 +161,28 @@ class Sweeper(Agent):
 
     def explain(self, step: Step, before: Self) -> Sequence[str | Equation]:
         """The backup that changed most, with its sums; then that of the agent's own state."""
-        done, names = self._order[self._start : self._stop], self.task.observation_names
+        done, here = self._order[self._start : self._stop], step.seen.obs
         if not len(done):
-            place = int(np.argmax(self._order == step.seen.obs))
             rested = f"The values have settled, with Δ = {figure(self.delta)}. It plans no more."
-            return [self.backup(step.seen.obs, before), *self._sums(place, before), rested]
-        place = self._start + int(np.argmax(self.changes(before)[done]))
-        s = int(self._order[place])
-        lines = [self.backup(s, before), *self._sums(place, before)]
+            return [self.backup(here), *self._sums(here, before), rested]
+        s = int(done[np.argmax(self.changes(before)[done])])
+        lines = [self.backup(s), *self._sums(s, before)]
         if len(done) > 1:
             lines.append(f"Of the {len(done):,} backups in this step, none changed more.")
-        if step.seen.obs != s and step.seen.obs in done:
-            lines += [f"At {names[step.seen.obs]}, where the agent stood:"]
-            lines += [self.backup(step.seen.obs, before)]
+        if here != s and here in done:
+            lines += ["Where the agent stood:", self.backup(here)]
         return lines
 
     def changes(self, before: Self) -> Floats:
         return np.abs(self.v - before.v, dtype=float)
 
-    def backup(self, s: int, before: Self) -> Equation:
+    def backup(self, s: int) -> Equation:
         raise NotImplementedError
 
-    def _sums(self, place: int, before: Self) -> list[str | Equation]:
+    def _sums(self, s: int, before: Self) -> list[str | Equation]:
         """Each action's Bellman sum. The best action's has terms that lead to their backups."""
-        s, first = int(self._order[place]), self._first[self._states[place] * self.actions :]
+        place = self._place[s]
+        first = self._first[self._states[place] * self.actions :]
         # In place, the states before this one already had their new values.
         v, renewed = self._last_v.copy(), self._order[: place * self.in_place]
         v[renewed] = self.v[renewed]
@@ -184,10 +190,14 @@ class Sweeper(Agent):
         for action in range(self.actions):
             outcomes = range(first[action], first[action + 1])
             parts, terms = [], [Term("γ", "discount", self.gamma)]
-            for n, at in zip("₁₂₃₄"[:OUTCOMES_IN_FORMULA], outcomes, strict=False):
+            for n, at in zip(SUBSCRIPTS, outcomes, strict=False):
                 after = int(self._next[at])
                 value = v[after] if after >= 0 else 0.0
-                name = f"value of {self.task.observation_names[after]}" if after >= 0 else "the end"
+                name = (
+                    f"value of {self.task.observation_names[after]}"
+                    if after >= 0
+                    else "nothing follows"
+                )
                 entry = ("v", after) if after >= 0 and value == before.v[after] else ()
                 parts.append(f"p{n} × (r{n} + γ × V(s{n}))")
                 terms += [
@@ -198,5 +208,5 @@ class Sweeper(Agent):
             rule = "Q(s, a) = " + " + ".join(parts + ["…"] * (len(outcomes) > len(parts)))
             pair, result = self.task.pair(s, action), self.q[s, action]
             line = Equation(rule, *terms, result=result, name="action value", at=pair)
-            lines.insert(0, line) if action == np.argmax(self.q[s]) else lines.append(str(line))
+            lines = [line, *lines] if action == np.argmax(self.q[s]) else [*lines, str(line)]
         return lines

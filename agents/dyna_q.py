@@ -130,6 +130,7 @@ class DynaQ(Agent):
         # A value that was written within this very step has no earlier step to lead to.
         own = ("q", obs, action) if before.q[obs, action] == old else ()
         ahead = ("q", after, top) if after != ENDS and before.q[after, top] == future else ()
+        future_name = "nothing follows" if after == ENDS else "best next value"
         bonus = [
             Term("κ", "bonus weight", self.kappa),
             Term("τ", "steps since it was tried", self.time - self.tried_at[obs, action]),
@@ -141,7 +142,7 @@ class DynaQ(Agent):
             Term("R", "reward", reward),
             *bonus * has_bonus,
             Term("γ", "discount", self.gamma),
-            Term("max Q(S′, ·)", "best next value", future, ahead),
+            Term("max Q(S′, ·)", future_name, future, ahead),
             result=new,
             name="new value",
             at=self.task.pair(obs, action),

@@ -41,7 +41,7 @@ class ValueIteration(Sweeper):
     def policy(self) -> Floats:
         return EpsilonGreedy(0.0).probabilities(self.q)
 
-    def backup(self, s: int, before: Self) -> Equation:
+    def backup(self, s: int) -> Equation:
         sums = Term(BELLMAN_SUM, "value of each action", _listed(self.q[s]))
         at = self.task.observation_names[s]
         return Equation(f"V(s) ← max {BELLMAN_SUM}", sums, result=self.v[s], name="value", at=at)
@@ -96,6 +96,10 @@ class PolicyIteration(Sweeper):
         super().start_planning()
         self._evaluated = 0
 
+    def forget(self, s: int) -> None:
+        super().forget(s)
+        self.pi[s] = 1 / self.actions
+
     def has_settled(self) -> bool:
         return self._is_stable and super().has_settled()
 
@@ -117,7 +121,7 @@ class PolicyIteration(Sweeper):
         moved: Floats = np.abs(self.pi - before.pi).sum(axis=1)
         return moved if self._is_improving else super().changes(before)
 
-    def backup(self, s: int, before: Self) -> Equation:
+    def backup(self, s: int) -> Equation:
         at, q, pi = self.task.observation_names[s], self.q[s], self.pi[s]
         if self._is_improving:
             chosen = " or ".join(self.task.action_names[action] for action in np.flatnonzero(pi))
