@@ -1,13 +1,14 @@
 """Scoring episodes that are never cut, and so may never end."""
 
 import math
-from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array, eye_array
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import splu
 
+from fogwalk.analysis.dissection import NoNarrowCut, Solve, solve_by_dissection
 from fogwalk.analysis.markov_chain import ENDS, GOAL, REWARD, Chain, among, steps_from
 from fogwalk.analysis.metrics import Score
 from fogwalk.arrays import Bools, Floats, Ints
@@ -17,18 +18,29 @@ TOLERANCE = 1e-12  # of an iterated value, as a share of the largest reward
 _ITERATE_ABOVE = 20_000  # nodes
 _MOST_SWEEPS = 5000
 _MOST_NODES_SOLVED = 1_200_000
-
-Solve = Callable[[csr_array, Floats], Floats]  # a linear system and its right-hand side
+_DISSECT_ABOVE = 1_600_000  # entries; the factors of a map with more take over 400 MB
 
 
 def factorised(system: csr_array, known: Floats) -> Floats:
+    """NaN where that cannot be done."""
+    if system.nnz > _DISSECT_ABOVE and len(known) <= _MOST_NODES_SOLVED:
+        with suppress(NoNarrowCut, np.linalg.LinAlgError):
+            return solve_by_dissection(system, known, _factorised_whole)
+    return _factorised_whole(system, known)
+
+
+def _factorised_whole(system: csr_array, known: Floats) -> Floats:
     unsolved = np.full(len(known), np.nan)
     if len(known) > _MOST_NODES_SOLVED:
         return unsolved
     try:
         # These systems are diagonally dominant, so they need no pivoting, which adds fill.
         factors = splu(
-            system.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True}
+            system.tocsc(),
+            "MMD_AT_PLUS_A",
+            diag_pivot_thresh=0,
+            panel_size=4,  # each column of a panel costs 20 bytes a node
+            options={"SymmetricMode": True},
         )
     except RuntimeError:  # singular to working precision
         return unsolved
@@ -45,7 +57,7 @@ def score_unending(chain: Chain, discount: float, solve: Solve = factorised) -> 
 
     # The visits to each passing node give everything that happens before an ending or a trap.
     passing = ~trapped
-    out_of_passing = chain.moves[passing][:, trapped]
+    out_of_passing = chain.moves[:, trapped][passing]
     leaves = chain.yields[passing, ENDS] + out_of_passing.sum(axis=1)
     visits = _visits(among(chain.moves, passing), leaves, chain.start[passing], solve)
     enters_trap = chain.start[trapped] + visits @ out_of_passing
@@ -139,8 +151,8 @@ def _visits(moves: csr_array, leaves: Floats, start: Floats, solve: Solve) -> Fl
     if not len(start):
         return start
     # Summing the ways out keeps the digits that 1 − (chance of staying) would lose.
-    elsewhere = moves - diags_array(moves.diagonal())
-    system = diags_array(elsewhere.sum(axis=1) + leaves) - elsewhere
-    visits = solve(csr_array(system.T), start)
+    system = csr_array((diags_array(moves.diagonal()) - moves).T)
+    system += diags_array(leaves - system.sum(axis=0))
+    visits = solve(system, start)
     everyone_leaves = abs(visits @ leaves - start.sum()) <= 1e-6 * start.sum()
     return visits if everyone_leaves else np.full(len(start), np.nan)

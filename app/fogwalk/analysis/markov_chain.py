@@ -14,7 +14,7 @@ from scipy.sparse.csgraph import dijkstra
 
 from fogwalk.arrays import Bools, Floats, Ints
 from fogwalk.world.core.model import Model
-from fogwalk.world.core.sparse import owners
+from fogwalk.world.core.sparse import distinct, firsts, owners
 
 REWARD, GOAL, ENDS = range(3)  # the columns of `yields`
 
@@ -29,6 +29,8 @@ class Chain:
         """Only the nodes that an episode can be at after this many moves or fewer."""
         steps = steps_from(self.moves, self.start > 0)
         kept = np.isfinite(steps) & (steps <= within)
+        if kept.all():
+            return self
         return Chain(self.start[kept], among(self.moves, kept), self.yields[kept])
 
 
@@ -55,11 +57,12 @@ class Situations:
     def chain(self, choices: Floats) -> Chain:
         """`choices` gives probabilities by situation and action."""
         count, actions = self.rows.shape
-        first = np.arange(0, count * actions + 1, actions)
+        first = np.arange(0, count * actions + 1, actions, dtype=np.int32)
         choose = csr_array(
             (choices.ravel(), self.rows.ravel(), first), shape=(count, len(self.yields))
         )
-        return Chain(self.start, choose @ self.leads_to, np.asarray(choose @ self.yields))
+        yields = np.column_stack([choose @ column for column in self.yields.T])
+        return Chain(self.start, choose @ self.leads_to, yields)
 
 
 _laid_out: WeakKeyDictionary[Model, Situations] = WeakKeyDictionary()
@@ -72,28 +75,35 @@ def situations_of(model: Model) -> Situations:
 
 
 def _lay_out(model: Model) -> Situations:
+    """Indices are kept to 32 bits, since a large map has millions of them."""
     outcomes, sensor = model.outcomes, model.sensor_matrix()
-    row_count, sensor_rows = model.states * model.actions, sensor.shape[0]
-    row = owners(outcomes.first)
-    goes_on, starts = ~outcomes.ends, np.flatnonzero(model.start)
+    sensor_rows, goes_on, starts = sensor.shape[0], ~outcomes.ends, np.flatnonzero(model.start)
 
-    state = np.concatenate([starts, outcomes.next_state[goes_on]]).astype(np.int64)
-    sensor_row = np.concatenate([model.start_sensor_row[starts], outcomes.sensor_row[goes_on]])
-    keys, situation = np.unique(state * sensor_rows + sensor_row, return_inverse=True)
+    begins = starts * sensor_rows + model.start_sensor_row[starts]
+    arrives = outcomes.next_state[goes_on] * np.int64(sensor_rows) + outcomes.sensor_row[goes_on]
+    keys = distinct(np.append(distinct(arrives), begins))
+    arrives = np.searchsorted(keys, arrives).astype(np.int32)
     state, sensor_row = np.divmod(keys, sensor_rows)
 
     start = np.zeros(len(keys))
-    start[situation[: len(starts)]] = model.start[starts]
+    start[np.searchsorted(keys, begins)] = model.start[starts]
+    first = firsts(goes_on)[outcomes.first].astype(np.int32)
     leads_to = csr_array(
-        (outcomes.probability[goes_on], (row[goes_on], situation[len(starts) :])),
-        shape=(row_count, len(keys)),
+        (outcomes.probability[goes_on], arrives, first), shape=(len(first) - 1, len(keys))
     )
-    rows = state[:, None] * model.actions + np.arange(model.actions)
+    leads_to.sum_duplicates()
+    rows = (state * model.actions).astype(np.int32)[:, None] + np.arange(
+        model.actions, dtype=np.int32
+    )
     return Situations(state, start, sensor[sensor_row], rows, leads_to, yields_of(model))
 
 
 def yields_of(model: Model) -> Floats:
     """[row, REWARD | GOAL | ENDS]."""
     outcomes, row = model.outcomes, owners(model.outcomes.first)
-    amounts = outcomes.reward, outcomes.reaches_goal, outcomes.ends
-    return np.column_stack([np.bincount(row, outcomes.probability * each) for each in amounts])
+    # By column, and written only where it is not 0: the system provides no pages for the rest.
+    yields = np.zeros((len(outcomes.first) - 1, 3), order="F")
+    for column, amount in enumerate((outcomes.reward, outcomes.reaches_goal, outcomes.ends)):
+        expected = np.bincount(row, outcomes.probability * amount)
+        np.copyto(yields[:, column], expected, where=expected != 0)
+    return yields

@@ -55,10 +55,11 @@ def optimal_actions(situations: Situations, discount: float) -> Ints | None:
         result: Floats = (reward + discount * (situations.leads_to @ values))[by_action]
         return result
 
+    def best_of(worth: Floats) -> Bools:
+        return np.asarray(worth >= worth.max(axis=0) - 100 * close - 1e-14 * np.abs(worth))
+
     def greedy(values: Floats) -> Ints:
-        worth = action_values(values)
-        is_best = worth >= worth.max(axis=0) - 100 * close - 1e-14 * np.abs(worth)
-        return _most_direct(situations, is_best.T)
+        return _most_direct(situations, best_of(action_values(values)).T)
 
     values = np.zeros(len(situations.start))
     for _ in range(_affordable_sweeps(situations)):
@@ -89,26 +90,35 @@ def _affordable_sweeps(situations: Situations) -> int:
 
 def _most_direct(situations: Situations, allowed: Bools) -> Ints:
     """Of the [situation, action] allowed, those that near the goal, or failing that an ending."""
-    yields, rows, leads_to = situations.yields, situations.rows, situations.leads_to
-    wandering = situations.chain(allowed / np.maximum(allowed.sum(axis=1, keepdims=True), 1))
-    backwards = csr_array(wandering.moves.T)
+    # An ending short of the goal counts as farther off than any goal, and no ending farther still.
+    astray = len(allowed) + 1
+    steps = _steps_to_finish(situations, allowed, astray)
+    cost = np.full(allowed.shape, np.inf)
+    for action, rows in enumerate(situations.rows.T):  # one at a time, to spare memory
+        leads_to, (_, goal, ends) = situations.leads_to[rows], situations.yields[rows].T
+        expected = leads_to @ steps + astray * (ends - goal)
+        nearest = np.where(goal > 0, 0.0, np.where(ends > 0, astray, np.inf))
+        np.minimum.at(nearest, owners(leads_to.indptr), steps[leads_to.indices])
+        # Waiting can look better on average than a risky step, but it never arrives.
+        waits = nearest >= steps
+        np.copyto(cost[:, action], expected + 3 * astray * waits, where=allowed[:, action])
+    return np.asarray(cost.argmin(axis=1))
+
+
+def _steps_to_finish(situations: Situations, allowed: Bools, astray: int) -> Floats:
+    wandering = situations.chain(allowed.astype(float))
+    backwards, arrives = csr_array(wandering.moves.T), wandering.yields > 0
+    del wandering
 
     def steps_to(aim: int) -> Floats:
-        arrives = wandering.yields[:, aim] > 0
-        return 1 + steps_from(backwards, arrives) if arrives.any() else np.full(len(rows), np.inf)
+        if not arrives[:, aim].any():
+            return np.full(len(allowed), np.inf)
+        return 1 + steps_from(backwards, arrives[:, aim])
 
-    # An ending short of the goal counts as farther off than any goal, and no ending farther still.
-    astray = len(rows) + 1
     steps = steps_to(GOAL)
     if np.isinf(steps).any():
         steps = np.minimum(steps, astray + np.minimum(steps_to(ENDS), astray))
-    expected = leads_to @ steps + astray * (yields[:, ENDS] - yields[:, GOAL])
-    nearest = np.where(yields[:, GOAL] > 0, 0.0, np.where(yields[:, ENDS] > 0, astray, np.inf))
-    np.minimum.at(nearest, owners(leads_to.indptr), steps[leads_to.indices])
-    # Waiting can look better on average than a risky step, but it never arrives.
-    waits = nearest[rows] >= steps[:, None]
-    cost = np.where(allowed, expected[rows] + 3 * astray * waits, np.inf)
-    return np.asarray(cost.argmin(axis=1))
+    return steps
 
 
 def _plan_backwards(situations: Situations, discount: float, horizon: int) -> Score:
