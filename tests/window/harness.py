@@ -25,6 +25,7 @@ _MODIFIERS = {"ctrl": pygame.KMOD_LCTRL, "shift": pygame.KMOD_LSHIFT, "alt": pyg
 
 class NoScreen:
     density = 1.0
+    is_fullscreen = False
 
     def __init__(self):
         self.title, self.uploads, self._ids = "", 0, itertools.count(100)
@@ -40,7 +41,7 @@ class NoScreen:
         self.title = title
 
     def toggle_fullscreen(self):
-        pass
+        self.is_fullscreen = not self.is_fullscreen
 
 
 class Window:

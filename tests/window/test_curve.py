@@ -45,7 +45,7 @@ def test_the_first_episodes_and_far_yardsticks_do_not_flatten_the_curve():
 
 def test_a_rise_from_nothing_and_a_late_fall_are_shown_whole():
     assert span_of(np.where(EPISODES < 20, 0, 0.8), [0.9]) == (0, 0.9)
-    assert span_of(np.where((EPISODES > 300) & (EPISODES < 400), -900.0, -10.0)) == (-900, -10)
+    assert span_of(np.where((EPISODES > 500) & (EPISODES < 600), -900.0, -10.0)) == (-900, -10)
 
 
 def test_a_logarithmic_axis_keeps_the_first_episodes():

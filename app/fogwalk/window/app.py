@@ -80,22 +80,26 @@ class App:
             bench.autosave_if_due()
         if changed or now - self._input_at < _LINGER or imgui.is_any_mouse_down():
             self._frames_due = _SETTLING_FRAMES
-        theme = load_theme(bench.settings.theme)
-        if (theme, bench.settings.scale) != (style.theme, style.scale):
-            style.apply(theme, bench.settings.scale)
+        look = load_theme(bench.settings.theme), self.watch.presentation.scale()
+        if look != (style.theme, style.scale):
+            style.apply(*look)
+            self._frames_due = _SETTLING_FRAMES
         return bool(self._frames_due or bench.wants_frame or bench.session.slow_job)
 
     def draw(self) -> None:
         bench = self.bench
         bench.wants_frame = False
         self._frames_due = max(0, self._frames_due - 1)
-        mode = self._mode
-        bench.session.set_watched(mode is self.watch)
+        mode, presentation = self._mode, self.watch.presentation
+        if bench.is_presenting and mode is not self.watch:
+            presentation.end()
+        bench.session.set_watched(mode is self.watch and not presentation.is_blank)
         with self._guarded():
             obey_keys([*mode.commands(), *self._bar.commands()])
         self._begin_root()
-        with self._guarded():
-            self._bar.draw(mode)
+        if not bench.is_presenting:
+            with self._guarded():
+                self._bar.draw(mode)
         with self._guarded(), widgets.panel(mode.title, padding=(0, 0), scrolls=False):
             mode.draw()
         with self._guarded():
@@ -135,7 +139,8 @@ class App:
 
     def _show_help(self) -> None:
         mode = self._mode if self._mode.commands() else self.watch
-        groups = {mode.title: mode.commands(), "Everywhere": self._bar.commands()}
+        title = "Presentation" if self.bench.is_presenting else mode.title
+        groups = {title: mode.commands(), "Everywhere": self._bar.commands()}
         self.bench.dialogs.show(Help(groups))
 
     def _begin_root(self) -> None:

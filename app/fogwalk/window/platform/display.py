@@ -19,6 +19,7 @@ class Screen(Protocol):
     """What the panels need of a display. Tests supply one without OpenGL."""
 
     density: float  # pixels for each unit of layout
+    is_fullscreen: bool
 
     def upload(self, surface: pygame.Surface, texture: int | None) -> int: ...
     def release(self, texture: int) -> None: ...
@@ -41,7 +42,7 @@ class Display:
                 "export, convert, experiment and new. See `fogwalk --help`."
             ) from error
         self._gl = GL
-        self._fullscreen = False
+        self.is_fullscreen, self._size_before = False, self._window.size
         # A new context's viewport is the window in real pixels, which pygame does not tell.
         self.density = float(GL.glGetIntegerv(GL.GL_VIEWPORT)[2]) / self._window.size[0]
         imgui.backends.opengl3_init("#version 150")
@@ -52,6 +53,11 @@ class Display:
     @property
     def size(self) -> tuple[int, int]:
         return self._window.size
+
+    @property
+    def windowed_size(self) -> tuple[int, int]:
+        """The size that it has, or had before it filled the screen."""
+        return self._size_before if self.is_fullscreen else self.size
 
     def begin_frame(self, seconds: float) -> None:
         io = imgui.get_io()
@@ -89,8 +95,9 @@ class Display:
             self._window.title = title
 
     def toggle_fullscreen(self) -> None:
-        self._fullscreen = not self._fullscreen
-        if self._fullscreen:
+        self.is_fullscreen = not self.is_fullscreen
+        if self.is_fullscreen:
+            self._size_before = self.size
             self._window.set_fullscreen(desktop=True)
         else:
             self._window.set_windowed()

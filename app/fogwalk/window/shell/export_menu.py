@@ -9,7 +9,7 @@ from pathlib import Path
 
 from fogwalk.engine import Progress, Run
 from fogwalk.engine.export import Part, export_tables
-from fogwalk.scene.overlay.registry import list_overlays
+from fogwalk.scene.overlay.registry import chosen_overlays
 from fogwalk.window.storage.settings import FileKind
 from fogwalk.window.ui.commands import Command
 from fogwalk.window.workbench import Workbench
@@ -63,7 +63,7 @@ class Exports:
         return Command(title, "", keys, choose, tip, lambda: bench.session.views)
 
     def _overlays(self, run: Run) -> list[str]:
-        return [one.key for one in list_overlays(run.moment()) if one.key in self._bench.overlays]
+        return list(chosen_overlays(self._bench.overlays, run.moment()).values())
 
     def _png(self, path: Path, run: Run, _: Progress) -> None:
         from fogwalk.scene.export import export_present

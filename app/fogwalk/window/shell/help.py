@@ -17,6 +17,7 @@ _TOUR = {
 }
 _MOUSE = {
     "Drag, wheel": "Pan and zoom the map",
+    "Wheel": "Zoom the curve",
     "Click": "Select a place",
     "Ctrl+click": "Type into a slider",
     "Drop a file": "Open it",
@@ -31,7 +32,7 @@ class Help(Dialog):
         self._groups = {
             title: keys
             for title, commands in groups.items()
-            if (keys := {command.keys: command.title for command in commands if command.keys})
+            if (keys := {_keys_of(command): command.title for command in commands if command.keys})
         } | {"Mouse": _MOUSE}
 
     def draw(self) -> None:
@@ -43,6 +44,10 @@ class Help(Dialog):
             widgets.text(title.upper(), style.theme.muted, "bold", 12)
             _draw_table(title, list(keys.items()), columns, _draw_key)
         imgui.pop_style_var()
+
+
+def _keys_of(command: Command) -> str:
+    return "  ".join([command.keys, *(keys for keys in command.also if command.keys not in keys)])
 
 
 def _draw_table(

@@ -35,17 +35,18 @@ class TopBar:
 
     def commands(self) -> Sequence[Command]:
         display = (self._larger, self._smaller, self._normal, self._theme, self._fullscreen)
-        return (*self._modes, *self._files.commands, *display, self._help, self._quit)
+        present = self._watch.presentation.start
+        return (*self._modes, *self._files.commands, *display, present, self._help, self._quit)
 
     def draw(self, mode: Mode) -> None:
         room = imgui.get_content_region_avail().x / style.scale
         height = imgui.get_frame_height() + 2 * px(7)
         with widgets.panel("top bar", (0, height), padding=(12, 7), scrolls=False):
-            if room >= 900:
+            if room >= 940:
                 self._draw_name()
             if room >= 420:
-                draw_row(self._modes, [self._bench.mode], gap=2, compact=room < 780)
-            self._draw_tools(mode, everything=room >= 560)
+                draw_row(self._modes, [self._bench.mode], gap=2, compact=room < 800)
+            self._draw_tools(mode, everything=room >= 590)
         widgets.divide("below")
 
     def _draw_name(self) -> None:
@@ -64,7 +65,7 @@ class TopBar:
         panels = watch.panel_switches if mode is watch else ()
         save = files.save_command  # unless the mode saves something of its own
         save = next((own for own in mode.commands() if own.keys == save.keys), save)
-        shown = (files.open_command, save, self._theme, self._help)
+        shown = (watch.presentation.start, files.open_command, save, self._theme, self._help)
         count = len(panels) + 2 + (len(shown) if everything else 0)
         side = imgui.get_frame_height() + px(4) + px(2)
         imgui.dummy((0, 0))
@@ -74,10 +75,10 @@ class TopBar:
             [command.title for command, is_on in panels if is_on],
             gap=2,
         )
-        draw_row(shown[:3] * everything, gap=2)
+        draw_row(shown[:-1] * everything, gap=2)
         tip = "Make the interface larger, for a projector, or smaller"
         self._draw_opener("Interface size", "text-height", tip, self._draw_sizes)
-        draw_row(shown[3:] * everything, gap=2)
+        draw_row(shown[-1:] * everything, gap=2)
         self._draw_opener("Menu", "bars", "Open, save, export and more", self._draw_menu)
 
     def _draw_opener(self, name: str, symbol: str, tip: str, draw: Callable[[], None]) -> None:
@@ -102,14 +103,14 @@ class TopBar:
         for command in self._modes:
             command.menu_item(command.title == self._bench.mode)
         imgui.separator()
-        for command in (self._theme, self._help, self._quit):
+        for command in (self._watch.presentation.start, self._theme, self._help, self._quit):
             command.menu_item()
 
     def _swap_theme(self) -> None:
         self._bench.settings.change(theme="light" if style.theme.is_dark else "dark")
 
     def _rescale(self, direction: int) -> None:
-        now = self._bench.settings.scale
+        now = style.scale  # in a presentation, this may be more than the setting
         beyond = [scale for scale in SCALES[::direction] if (scale - now) * direction > 0]
         if beyond:
             self._bench.settings.change(scale=beyond[0])

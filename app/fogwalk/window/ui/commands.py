@@ -1,7 +1,7 @@
 """Things the user can do, each said once: its button, menu item, shortcut and line of help."""
 
-from collections.abc import Callable, Container, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 from imgui_bundle import imgui
@@ -36,6 +36,7 @@ class Command:
     tip: str = ""
     enabled: Callable[[], object] = lambda: True
     repeats: bool = False  # while its key is held
+    also: tuple[str, ...] = ()  # other keys that do the same
 
     def button(
         self, emphasis: widgets.Emphasis = "plain", *, compact: bool = False, width: float = 0
@@ -79,6 +80,14 @@ def draw_row(
         imgui.same_line(0, px(gap))
 
 
+def yielding(commands: Iterable[Command], first: Iterable[Command]) -> Iterator[Command]:
+    """Each of `commands` with the keys that are left to it, once those of `first` are taken."""
+    taken = {keys for command in first for keys in (command.keys, *command.also)}
+    for command in commands:
+        if left := [keys for keys in (command.keys, *command.also) if keys not in taken]:
+            yield replace(command, keys=left[0], also=tuple(left[1:]))
+
+
 def obey_keys(commands: Iterable[Command]) -> None:
     """Run the command whose shortcut was just pressed, unless a field or pop-up has the keys."""
     if imgui.get_io().want_text_input or imgui.is_popup_open("", imgui.PopupFlags_.any_popup):
@@ -90,8 +99,10 @@ def obey_keys(commands: Iterable[Command]) -> None:
 
 
 def _pressed(command: Command) -> bool:
-    modifiers, key = _chord(command.keys)
-    return imgui.get_io().key_mods == modifiers and imgui.is_key_pressed(key, command.repeats)
+    return any(
+        imgui.get_io().key_mods == modifiers and imgui.is_key_pressed(key, command.repeats)
+        for modifiers, key in map(_chord, (command.keys, *command.also))
+    )
 
 
 @cache

@@ -58,6 +58,16 @@ def text(
         imgui.text_wrapped(printable(words))
 
 
+def fitted(words: str, sizes: Iterable[float], width: float, height: float) -> tuple[float, float]:
+    """The first of `sizes` at which text keeps to a box, or else the last; and its height then."""
+    for size in sizes:
+        with style.font(size=size):
+            needed = imgui.calc_text_size(printable(words), wrap_width=width).y
+        if needed <= height:
+            break
+    return size, needed if words else 0
+
+
 def note(words: str, colour: Colour | None = None) -> None:
     text(words, colour or style.theme.muted, size=style.SMALL)
 

@@ -12,7 +12,7 @@ _POINTS = 240
 _SMOOTHING = 0.2  # the bold line is the mean of this last share of the episodes so far
 _FEWEST_SMOOTHED = 10
 _AFTER_A_CHANGE = (0, 1, 2, 4, 8, 16, 32)  # episodes that always get a point
-_OPENING_SHARE = 0.1  # of a run's episodes: its first ones, which may go off the scale
+_OPENING_SHARE = 0.2  # of a run's episodes: its first ones, which may go off the scale
 
 
 class Line(NamedTuple):

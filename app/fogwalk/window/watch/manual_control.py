@@ -66,7 +66,11 @@ class ManualControl:
             keys = _ARROWS.get(name) or next(digits, "")
             tip = f"Take the action “{name}” for the agent, which learns from it"
             steer = partial(self._steer, action)
-            commands.append(Command(f"Steer {name}", _ICONS.get(keys, ""), keys, steer, tip))
+            symbol = _ICONS.get(keys, "")
+            also = (
+                (f"Shift+{keys}",) if symbol else ()
+            )  # in a presentation, a clicker has the arrows
+            commands.append(Command(f"Steer {name}", symbol, keys, steer, tip, also=also))
         return commands
 
     def _steer(self, action: int) -> None:

@@ -8,20 +8,23 @@ from imgui_bundle import imgui
 from fogwalk.window.debugger import Debugger
 from fogwalk.window.session.run_view import RunView
 from fogwalk.window.ui import style, widgets
-from fogwalk.window.ui.commands import Command
+from fogwalk.window.ui.commands import Command, yielding
 from fogwalk.window.ui.style import px
 from fogwalk.window.watch.hot_reload import Reloader
 from fogwalk.window.watch.learning_curve import CurvePanel
 from fogwalk.window.watch.notices import Notices
 from fogwalk.window.watch.playback import Playback
+from fogwalk.window.watch.presentation import Presentation
 from fogwalk.window.watch.setup import Setup
+from fogwalk.window.watch.sharing import Share, best_share
 from fogwalk.window.watch.symbol_bars import draw_symbol_bars, symbol_table
 from fogwalk.window.watch.viewport import Viewport
 from fogwalk.window.workbench import WATCH, Mode, Workbench
 
 _SETUP, _CHARTS, _DEBUGGER = "setup", "charts", "debugger"
 _NARROWEST_VIEWPORT = (440, 760)  # for one run, and for two
-_LOWEST_WITH_CHARTS = 400
+_LOWEST_WITH_CHARTS = 430
+_NARROWEST_CHARTS = 340  # beside the map
 
 
 class WatchMode(Mode):
@@ -35,6 +38,7 @@ class WatchMode(Mode):
         self.viewport = Viewport(bench)
         self.playback = Playback(bench)
         self.curve = CurvePanel(bench)
+        self.presentation = Presentation(bench, self.viewport, self.playback, self.curve)
         self.debugger = Debugger(bench, self.reveal_debugger)
         self._notices = Notices(bench)
         self._reloader = Reloader(bench)
@@ -62,18 +66,18 @@ class WatchMode(Mode):
 
     def commands(self) -> Sequence[Command]:
         parts = (self.playback.commands, self.setup.commands(), self.viewport.commands)
-        return [
-            *(command for part in parts for command in part),
-            *self._switches.values(),
-            *self.debugger.commands(),
-        ]
+        shared = [*(command for part in parts for command in part), self.curve.fit]
+        if self._bench.is_presenting:
+            return [*self.presentation.commands, *yielding(shared, self.presentation.commands)]
+        return [*shared, *self._switches.values(), *self.debugger.commands()]
 
     def poll(self) -> bool:
         self._bench.session.retry_replacing()
         self._reloader.poll()
         self.playback.poll()
         view = self._bench.session.view
-        if view and self._bench.mode == WATCH and _CHARTS in self._shown:
+        is_scored = _CHARTS in self._shown and not self._bench.is_presenting
+        if view and self._bench.mode == WATCH and is_scored:
             self.curve.score.poll(view)
         else:
             self.curve.score.stop()
@@ -84,6 +88,11 @@ class WatchMode(Mode):
 
     def draw(self) -> None:
         view = self._bench.session.view
+        if view and self._bench.is_presenting:
+            self._notices.poll()
+            self.debugger.keep_up(view)
+            self.presentation.draw(view)
+            return
         # A scene's sentence runs across the window, where it takes the least height from the map.
         if view is None or imgui.get_content_region_avail().y > px(340):
             self._bench.messages.draw_banners(px(80), lambda cause: cause == "scene" or not view)
@@ -103,8 +112,13 @@ class WatchMode(Mode):
         widths = {_SETUP: px(240), _DEBUGGER: min(max(px(328), room * 0.24), px(460))}
         self._shown = list(self._wanted)
         needed = px(_NARROWEST_VIEWPORT[len(self._bench.session.views) - 1])
+        least = px(_NARROWEST_VIEWPORT[0])
+        if self._bench.curve.shown and imgui.get_content_region_avail().y <= px(
+            _LOWEST_WITH_CHARTS
+        ):
+            needed = least = max(needed, least + px(_NARROWEST_CHARTS))
         while self._shown and room - sum(widths[name] for name in self._shown) < needed:
-            is_affordable = room - widths[self._shown[-1]] >= px(_NARROWEST_VIEWPORT[0])
+            is_affordable = room - widths[self._shown[-1]] >= least
             if len(self._shown) == 1 and (self._covering or is_affordable):
                 break
             self._shown.pop(0)
@@ -130,13 +144,16 @@ class WatchMode(Mode):
         room = imgui.get_content_region_avail()
         chosen = self._bench.curve.shown
         wanted = room.y > px(_LOWEST_WITH_CHARTS) if chosen is None else chosen
-        charts = min(max(room.y * 0.28, px(160)), px(320), room.y * 0.6) if wanted else 0
         self._shown += [_CHARTS] * wanted
-        with widgets.panel("viewport", (0, -round(charts)), padding=(0, 0), scrolls=False):
-            self.viewport.draw(view)
-        if not charts:
-            return
-        widgets.divide("below")
+        share = Share()
+        if wanted:
+            share = Share(height=round(min(max(room.y * 0.3, px(176)), px(320), room.y * 0.6)))
+        if wanted and room.y <= px(_LOWEST_WITH_CHARTS) and room.x >= 2 * px(_NARROWEST_CHARTS):
+            share = best_share(room, room.x * 0.48, share.height, self.viewport.cell_size)
+        share.draw(partial(self.viewport.draw, view), partial(self._draw_charts, view))
+
+    def _draw_charts(self, view: RunView) -> None:
+        room = imgui.get_content_region_avail()
         table = symbol_table(view.moment) if room.x > px(520) else None
         bars = round(min(max(room.x * 0.29, px(190)), px(300))) if table else 0
         with widgets.panel("curve", (-bars, 0), padding=(10, 6), scrolls=False):
@@ -163,6 +180,7 @@ class WatchMode(Mode):
 
     def _toggle_charts(self) -> None:
         self._bench.change_curve(shown=_CHARTS not in self._shown)
+        self._covering = False
 
     def _toggle(self, name: str) -> None:
         self._covering = name not in self._shown

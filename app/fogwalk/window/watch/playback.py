@@ -30,13 +30,15 @@ class Playback:
         self._paced: object = None  # the run that the pace is for
         self._play = Command("Play or pause", "play", "Space", self._play_or_pause)
         act, rewind = self._session.act, self._session.rewind
+        self.step = held("Step", "forward-step", ".", partial(act, _step))
+        self.step_back = held("Step back", "backward-step", ",", partial(rewind, _step_back))
         self._back = (
             Command("Rewind to the start", "backward-fast", "Home", partial(self._session.seek, 0)),
             held("Back an episode", "backward", "PgUp", partial(rewind, _back_an_episode)),
-            held("Step back", "backward-step", ",", partial(rewind, _step_back)),
+            self.step_back,
         )
         self._forward = (
-            held("Step", "forward-step", ".", partial(act, _step)),
+            self.step,
             held("Finish the episode", "forward", "PgDn", partial(act, _finish_the_episode)),
             Command("Go to the last step reached", "forward-fast", "End", self._to_the_end),
         )
@@ -66,6 +68,11 @@ class Playback:
         if view and view.serial is self._paced and view.moment.steps >= self._pace[0][0]:
             self._session.set_speed(self._pace.pop(0)[1])
 
+    def play_or_pause(self) -> Command:
+        """Whichever it would do now."""
+        label = "Pause" if self._is_moving else "Play"
+        return replace(self._play, title=label, symbol=label.lower())
+
     def height(self, width: float) -> float:
         rows = 1 if width >= px(_ONE_ROW_FROM) else 2
         return rows * imgui.get_frame_height_with_spacing() + 2 * px(7) - px(6)
@@ -90,9 +97,7 @@ class Playback:
 
     def _draw_buttons(self, *, everything: bool) -> None:
         draw_row(self._back if everything else self._back[2:])
-        label = "Pause" if self._is_moving else "Play"
-        play = replace(self._play, title=label, symbol=label.lower())
-        play.button("primary", compact=True, width=px(48))
+        self.play_or_pause().button("primary", compact=True, width=px(48))
         imgui.same_line(0, px(1))
         draw_row([*(self._forward if everything else self._forward[:1]), self._reset])
 

@@ -1,0 +1,127 @@
+"""Presenting from a clicker, and a window in which the subject comes before the controls."""
+
+from dataclasses import replace
+from unittest.mock import Mock
+
+import pytest
+
+from fogwalk import Run
+from fogwalk.learning import list_agents
+from fogwalk.window.storage.settings import Settings
+from fogwalk.window.ui import style
+from fogwalk.window.ui.equation import draw_equation
+from fogwalk.window.watch import big_equation
+from fogwalk.window.watch.captions import run_names
+
+
+def area(window):
+    left, top, right, bottom = window.items["Scene 1"]
+    return (right - left) * (bottom - top)
+
+
+def test_a_clicker_steps_through_a_run_and_never_steers_it(open_app):
+    window = open_app("maze", steps=10)
+    before = area(window)
+    window.press("f5")
+    assert window.bench.screen.is_fullscreen and area(window) > before
+    assert not {"Agent", "Timeline", "Menu", "Why", "Colour"} & set(window.items)
+    for key, step in [("page down", 11), ("right", 12), ("down", 13), ("left", 12), ("up", 11)]:
+        window.press(key)
+        assert window.moment.steps == step
+    window.press("page up")
+    assert (window.moment.steps, window.session.view.interventions) == (10, ())
+    window.press("shift+left")
+    assert len(window.session.view.interventions) == 1
+    window.press("shift+f5")
+    window.press("escape")
+    assert "Agent" in window.items and not window.bench.screen.is_fullscreen
+
+
+def test_it_shows_the_equation_or_while_that_is_too_fast_to_read_the_curve(open_app, monkeypatch):
+    monkeypatch.setattr(big_equation, "draw_equation", drawn := Mock(wraps=draw_equation))
+    window = open_app("maze", steps=10, size=(1920, 1080))
+    window.press("f5")
+    equation, size = drawn.call_args.args
+    assert equation == window.ask(Run.explain).equations[0]
+    assert style.scale == 2 and size >= style.BODY and "Curve" not in window.items
+    window.press("space")
+    assert "Curve" in window.items
+    window.press("space")
+    assert "Curve" not in window.items
+    with_equation = area(window)
+    window.press("f3")
+    assert area(window) > with_equation
+    window.press("f4")
+    assert "Curve" in window.items
+    window.press("ctrl+1")
+    assert style.scale == 1 and not window.bench.is_presenting
+
+
+@pytest.mark.parametrize(("blank", "wake"), [("b", "b"), (".", "page down"), ("b", "escape")])
+def test_a_blank_screen_holds_the_run_until_a_key_wakes_it(open_app, blank, wake):
+    window = open_app("maze")
+    window.press("f5")
+    window.press("space")
+    window.press(blank)
+    held = window.moment.steps
+    window.frame(20)
+    assert "Scene 1" not in window.items and window.moment.steps == held
+    window.press(wake)
+    window.wait_for(lambda: window.moment.steps > held + 3)
+    assert "Scene 1" in window.items and window.bench.is_presenting
+
+
+def test_a_screen_that_was_full_before_stays_full(open_app):
+    window = open_app("maze")
+    for key in ("f11", "f5", "escape"):
+        window.press(key)
+    assert window.bench.screen.is_fullscreen and not window.bench.is_presenting
+
+
+@pytest.mark.parametrize("menu", ["Agent", "Compare with…"])
+def test_every_agent_is_on_show_in_the_menu_of_a_small_window(open_app, menu):
+    window = open_app("maze")
+    window.bench.settings.scale = 1.5
+    window.click(menu)
+    window.point("sarsa")
+    for agent in list_agents():
+        left, top, right, bottom = window.items[agent.labelled(agent.title)]
+        assert 0 <= left < right <= 1280 and 0 <= top < bottom <= 720
+        assert window.shows(agent.family.upper())
+
+
+def test_parameters_are_folded_until_wanted_and_then_named_in_words(open_app):
+    window = open_app("maze")
+    assert not window.shows("Step size α")
+    window.click("Parameters")
+    assert window.shows("Step size α") and "alpha" not in window.texts
+    assert open_app("maze").shows("Step size α")
+
+
+def test_twins_are_told_apart_in_words(open_app):
+    window = open_app("maze")
+    window.session.replace(
+        lambda runs: [*runs, Run.from_spec(replace(runs[0].spec, params={"alpha": 0.1}))]
+    )
+    window.settle()
+    assert run_names(window.session.views) == [
+        "Q-learning, Step size α = 0.5",
+        "Q-learning, Step size α = 0.1",
+    ]
+
+
+def test_file_dialogs_remember_a_folder_for_each_kind(open_app, tmp_path):
+    window, chosen = open_app("maze"), []
+
+    def choose(kind, name):
+        window.bench.choose_file("Choose", [".toml"], chosen.append, "new.toml", kind=kind)
+        window.fill("File name", name)
+        return chosen[-1].parent
+
+    for kind in ("world", "lesson"):
+        (tmp_path / kind).mkdir()
+        choose(kind, str(tmp_path / kind / "first.toml"))
+    assert [choose(kind, "second").name for kind in ("world", "lesson")] == ["world", "lesson"]
+    assert Settings.load().folder_for("world") == tmp_path / "world"
+    (tmp_path / "world").rmdir()
+    assert choose("world", "third") == tmp_path
