@@ -12,8 +12,7 @@ from fogwalk.engine import RunSpec
 from fogwalk.experiment.plan.expand import plan_experiment
 from fogwalk.learning import Handover, find_agent
 from fogwalk.learning.payload import Payload
-from fogwalk.window.gallery.presets import ReadyScene
-from fogwalk.window.session.restart import spec_of
+from fogwalk.window.session.restart import spec_of, taught_in
 from fogwalk.window.session.run_view import RunView
 
 COLLECTOR = """
@@ -78,13 +77,12 @@ def test_every_way_to_transfer_learns_the_same_source_run(tmp_path):
     source = fw.Run("store-a", "symbol-importance", seed=1_000_007)
     source.advance(episodes=2000)
     source.save(save := tmp_path / "source.fogwalk")
-    shown = [{"agent": "symbol-transfer", "learned_in": "store-a"}]
-    scene = ReadyScene(title="", watch_for="", world="store-b", runs=shown, seed=7, pace=[])
+    target = RunSpec(fw.load_world("store-b"), find_agent("symbol-transfer"), seed=7)
     runs = [
         fw.Run("store-b", "symbol-transfer", seed=7, transfer_from=source),
         RunOptions("store-b", seed=7, transfer_from=save).run(),
         arm_of(tmp_path, "symbol-importance", "symbol-transfer", episodes=2000).start(7),
-        *scene.make_runs(),
+        fw.Run.from_spec(taught_in(fw.load_world("store-a"), target)),
     ]
     assert len({run.digest() for run in runs}) == 1
 

@@ -197,11 +197,10 @@ def test_two_copies_keep_each_others_settings_and_runs(tmp_path):
     stored = Settings.load()
     assert (stored.theme, stored.scale) == ("light", 2)
     assert [path.name for path in stored.recent] == ["b", "a"]
-    view = autosave.SavedView(overlays=(), speed=1, focus=0)
     for settings in (one, other):
         run = Run("maze", "q-learning")
         run.advance(steps=5)
-        autosave.Autosaver(settings, lambda: view).keep([run], "closing")
+        autosave.Autosaver(settings).keep([run], "closing")
     assert len(autosave.kept_runs()) == 2
 
 

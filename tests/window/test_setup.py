@@ -5,32 +5,6 @@ import numpy as np
 from fogwalk import Run
 from fogwalk.errors import FogwalkError
 from fogwalk.learning import find_agent
-from fogwalk.window.gallery.presets import ready_scenes
-
-
-def test_the_first_start_plays_in_a_store_and_says_what_to_watch(open_app):
-    window = open_app()
-    window.wait_for(lambda: window.moment and window.moment.steps > 2)
-    assert window.moment.world.symbols
-    assert window.shows(ready_scenes()[0].watch_for)
-    (_, opening), (step, quicker) = ready_scenes()[0].pace[:2]
-    assert window.session.controls.speed == opening
-    window.session.act(lambda run, _: run.seek(step), pause=False)
-    window.wait_for(lambda: window.session.controls.speed == quicker)
-    window.click("The paper's agent")
-    window.wait_for(lambda: window.moment.agent.name == "symbol-importance")
-    window.click("More scenes")
-    window.click("Teach it by hand")
-    assert (window.bench.mode, window.moment.world.name) == ("Watch", "4×3 grid")
-    assert not window.session.controls.playing
-
-
-def test_every_ready_scene_can_be_set_up():
-    from fogwalk.scene.overlay.registry import check_overlays
-
-    for scene in ready_scenes():
-        for run in scene.make_runs():
-            check_overlays(scene.overlays, run.moment())
 
 
 def test_choosing_world_agent_and_seed(open_app):

@@ -9,6 +9,7 @@ import threading
 
 from fogwalk.engine.debug import queries
 from fogwalk.engine.replay.replayer import Pace
+from fogwalk.window.lessons.prepared_scene import PreparedScene
 from fogwalk.window.platform import clock
 from fogwalk.window.session.worker import Worker
 
@@ -43,12 +44,13 @@ class Turns:
         self.now = 1000.0
         self.is_late = lambda: False  # asked at each turn: does the thread miss it?
         self._takers, self._back = [], threading.Semaphore(0)
-        beat = Worker.beat
+        beat, note = Worker.beat, PreparedScene._note
         patch.setattr(clock, "now", lambda: self.now)
         patch.setattr(clock, "cpu_time", lambda: 0.0)
         patch.setattr(clock, "start", self._start)
         patch.setattr(clock, "wait", self._wait)
         patch.setattr(Worker, "beat", lambda worker: (beat(worker), self._count_chunk()))
+        patch.setattr(PreparedScene, "_note", lambda *args: self._count_chunk() or note(*args))
         patch.setattr(queries, "thread_time", clock.cpu_time)
         patch.setattr(Pace, "learn", lambda pace, *_: setattr(pace, "steps", CHUNK_STEPS))
 

@@ -20,6 +20,7 @@ class Starter(StrEnum):
     STORE = "store"
     AGENT = "agent"
     EXPERIMENT = "experiment"
+    LESSON = "lesson"
 
 
 class ThemeName(StrEnum):
@@ -134,6 +135,10 @@ def _starter_text(kind: Starter, path: Path, seed: int) -> str:
         from fogwalk.experiment import starter_text
 
         return starter_text()
+    if kind is Starter.LESSON:
+        from fogwalk.lesson.find import starter_lesson
+
+        return starter_lesson()
     from fogwalk.world import stores
     from fogwalk.world.formats import starter
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Final
 
 from typer import Option
 
+from fogwalk.cli.lesson import lesson_named, report_on_lesson
 from fogwalk.cli.options import Json, RunOptions, WorldOptions, with_options
 from fogwalk.cli.output import plain, print_json, print_result, print_rows, tell
 from fogwalk.cli.run import arrived, report_notices
@@ -22,10 +23,11 @@ _MEASURES = ("value", "goal_rate", "mean_steps", "reward_per_step")
 
 
 def list_all(as_json: Json = False) -> None:
-    """List the worlds, agents, experiments and example saves."""
+    """List the worlds, agents, experiments, lessons and example saves."""
     from fogwalk import paths
     from fogwalk.experiment import list_experiments
     from fogwalk.learning import agent_problems, by_family, list_agents
+    from fogwalk.lesson.find import list_lessons
     from fogwalk.world import list_worlds
 
     agents = list_agents()
@@ -34,6 +36,7 @@ def list_all(as_json: Json = False) -> None:
         "worlds": {name: _about(path) for name, path in list_worlds().items()},
         "agents": {agent.name: agent.labelled(agent.summary) for agent in agents},
         "experiments": {name: _about(path) for name, path in list_experiments().items()},
+        "lessons": {name: _about(path) for name, path in list_lessons().items()},
         "saves": {
             path.name: str(path) for path in sorted(paths.bundled("saves").glob("*.fogwalk"))
         },
@@ -67,8 +70,19 @@ def _about(path: Path) -> str:
 
 
 @with_options
-def check(options: WorldOptions, as_json: Json = False) -> None:
-    """Check a world file, and say what it holds."""
+def check(
+    options: WorldOptions,
+    run: Annotated[
+        bool, Option("--run", help="For a lesson: set up every scene, and run its Python files.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Check a world file or a lesson, and say what it holds."""
+    if lesson := lesson_named(options):
+        report_on_lesson(lesson, run=run, as_json=as_json)
+        return
+    if run:
+        raise FogwalkError(f"--run is for lessons, and {options.source} is not one. Leave it out.")
     world = options.world()
     model = world.model
     tell(world.notes)

@@ -56,11 +56,13 @@ class WorldOptions:
         return self.source.lower().endswith(".fogwalk") or is_zipfile(found)
 
     def world(self) -> "World":
+        from fogwalk.lesson.find import find_lesson
         from fogwalk.world import load_world
         from fogwalk.world.formats.alphabet import parse_legend
 
-        if self.is_save:
-            raise FogwalkError(f"{self.source} is a save, and this command needs a world.")
+        if self.is_save or find_lesson(self.source):
+            kind = "save" if self.is_save else "lesson"
+            raise FogwalkError(f"{self.source} is a {kind}, and this command needs a world.")
         return load_world(
             self.source,
             goal=self.goal,

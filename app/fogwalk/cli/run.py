@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
+from fogwalk.cli.lesson import lesson_named
 from fogwalk.cli.options import Json, RunOptions, with_options
 from fogwalk.cli.output import Force, print_json, print_result, tell
 from fogwalk.errors import FogwalkError
@@ -37,9 +38,12 @@ def report_notices(run: "Run") -> None:
 
 @with_options
 def open_run(options: RunOptions) -> None:
-    """Open a world or a save in the window."""
+    """Open a world, a save or a lesson in the window."""
     from fogwalk.window import open_window
 
+    if lesson := lesson_named(options):
+        open_window(lesson.path)
+        return
     run = options.run()  # here, so that a mistake is reported before any window opens
     if options.at and options.at_step is None:
         run.check_condition(options.at)

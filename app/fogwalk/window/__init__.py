@@ -1,16 +1,17 @@
 """The desktop window."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from fogwalk.engine import Run
 
 
-def open_window(make_run: "Callable[[], Run] | None" = None) -> None:
+def open_window(make_run: "Callable[[], Run] | Path | None" = None) -> None:
     """Show the window until it is closed, starting with `make_run()` or else the last run.
 
-    `make_run` is called on another thread once the window is up.
+    `make_run` is called on another thread once the window is up. A path is opened as a file.
     """
     import os
 

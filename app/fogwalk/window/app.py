@@ -34,13 +34,13 @@ _SETTLING_FRAMES = 6  # ImGui takes three to fit a layout to new content, and a 
 
 class App:
     def __init__(
-        self, screen: Screen, settings: Settings, make_run: Callable[[], Run] | None = None
+        self, screen: Screen, settings: Settings, make_run: Callable[[], Run] | Path | None = None
     ) -> None:
         self.is_closing = False
         self.bench = bench = Workbench(screen, settings)
-        self.files = Files(bench)
         self.watch = WatchMode(bench)
-        gallery = Gallery(bench, self.watch, self.files)
+        self.files = Files(bench, self.watch)
+        gallery = Gallery(bench, self.files)
         bench.modes = [gallery, self.watch, Editor(bench), Experiments(bench)]
         quit_command = Command("Quit", "power-off", "Ctrl+Q", self.ask_to_close)
         help_command = Command("Help", "circle-question", "F1", self._show_help, "Keys and mouse")

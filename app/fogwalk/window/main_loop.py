@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pygame
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 _IDLE_POLL = 0.02
 
 
-def run_window(make_run: "Callable[[], Run] | None") -> None:
+def run_window(make_run: "Callable[[], Run] | Path | None") -> None:
     settings = Settings.load()
     style.create_context()
     style.apply(load_theme(settings.theme), settings.scale)
@@ -43,7 +44,7 @@ def run_window(make_run: "Callable[[], Run] | None") -> None:
                 finally:
                     display.hide()  # a big run takes a moment to save
                     app.close()
-                    settings.change(size=tuple(map(max, display.size, SMALLEST)))
+                    settings.change(size=tuple(map(max, display.windowed_size, SMALLEST)))
     finally:
         sys.setswitchinterval(interval)
         display.close()

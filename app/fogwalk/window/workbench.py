@@ -17,13 +17,12 @@ from fogwalk.scene.overlay.values import tells_state
 from fogwalk.window.lessons.open_lesson import OpenLesson
 from fogwalk.window.platform import clock
 from fogwalk.window.platform.display import Screen
-from fogwalk.window.session.driver import FULL_SPEED, Occasion
+from fogwalk.window.session.driver import Occasion
 from fogwalk.window.session.overlay_inputs import OverlayInputs
 from fogwalk.window.session.run_view import RunView
 from fogwalk.window.session.session import Outdated, Session
 from fogwalk.window.session.ui_queue import UiQueue
 from fogwalk.window.storage import autosave
-from fogwalk.window.storage.saved_view import SavedView
 from fogwalk.window.storage.settings import FileKind, Settings
 from fogwalk.window.ui.commands import Command
 from fogwalk.window.ui.dialogs import Dialogs
@@ -54,7 +53,7 @@ class Workbench:
         self.bookmarks: dict[str, int] = {}  # the step of each
         self.is_presenting = False
         self.wants_frame = False  # set it while drawing something that moves by itself
-        self.autosaver = autosave.Autosaver(settings, self.saved_view)
+        self.autosaver = autosave.Autosaver(settings)
         self.can_autosave = True
 
     @property
@@ -120,16 +119,6 @@ class Workbench:
     def change_curve(self, **changes: object) -> None:
         self.curve = self.curve.model_copy(update=changes)
 
-    def saved_view(self) -> SavedView:
-        controls = self.session.controls
-        speed = None if controls.speed == FULL_SPEED else controls.speed
-        return SavedView(overlays=self.overlays, speed=speed, focus=controls.focus)
-
-    def restore(self, view: SavedView) -> None:
-        self.overlays = view.overlays
-        self.session.controls.focus = min(view.focus, len(self.session.views) - 1)
-        self.session.set_speed(view.speed or FULL_SPEED)
-
     def remember_agent(self, agent: AgentSpec) -> None:
         """Offer an agent that was opened by its path from now on."""
         if agent.path and not agent.is_bundled and agent.path.parent != paths.user("agents"):
@@ -182,7 +171,7 @@ class Workbench:
                 self.selected = _same_place(self.selected, self.session.moment.world)
             return
         self.overlay_inputs.keep_only(views)
-        for cause in ("fault", "file", "scene", "world file"):
+        for cause in ("fault", "file", "world file"):
             self.messages.banners.pop(cause, None)
         before, now = earlier[0].moment if earlier else None, views[0].moment
         if before is None or before.world is not now.world:
@@ -190,10 +179,12 @@ class Workbench:
         if before is None or before.world.name != now.world.name:
             self.change_curve(measure=None, log_y=None)
         self.change_curve(x=None, y=None)
+        self.bookmarks = {}
         if before is None or default_overlays(before) != default_overlays(now):
             blind = (key for key in self.overlays if key in ("senses", "seen"))
             self.overlays = (*default_overlays(now), *blind)  # a new world stays a secret
-        if before and before.furthest >= LONG_RUN and not now.steps and self.can_autosave:
+        is_kept = self.can_autosave and not self.autosaver.has_passed_over
+        if before and before.furthest >= LONG_RUN and not now.steps and is_kept:
             self.messages.toast("The earlier run is kept in the Gallery.")
 
     def on_break(self, condition: str) -> None:
@@ -204,7 +195,8 @@ class Workbench:
             if self.autosaver.keep(runs, occasion):
                 self.can_autosave = True
         except FogwalkError as error:
-            is_lost = occasion == "replaced" and runs[0].furthest >= LONG_RUN
+            is_dear = any(run.furthest >= LONG_RUN or run.interventions for run in runs)
+            is_lost = occasion == "replaced" and is_dear
             self.ui_queue.post(partial(self.warn_of_no_autosave, error, list(runs) * is_lost))
 
     def warn_of_no_autosave(self, error: Exception, lost: Sequence[Run] = ()) -> None:

@@ -1,4 +1,4 @@
-"""The gallery: ready scenes, example saves, recent files and every run that was kept."""
+"""The gallery: the bundled lessons, example saves, recent files and every run that was kept."""
 
 import time
 from collections.abc import Iterable
@@ -9,35 +9,44 @@ import pygame
 from imgui_bundle import imgui
 
 from fogwalk import paths
+from fogwalk.lesson.file import LessonFile
+from fogwalk.lesson.find import list_lessons
+from fogwalk.lesson.runs import SceneBuilder
 from fogwalk.scene.scene import DrawOptions, Scene
-from fogwalk.window.gallery.presets import ReadyScene, ready_scenes
 from fogwalk.window.shell.open_save import Files
 from fogwalk.window.storage import autosave
 from fogwalk.window.ui import style, widgets
-from fogwalk.window.ui.notifications import Message, Offer
 from fogwalk.window.ui.style import px
 from fogwalk.window.ui.texture import Picture
-from fogwalk.window.watch import WatchMode
-from fogwalk.window.workbench import WATCH, Mode, Workbench
-from fogwalk.world import World, load_world
+from fogwalk.window.workbench import Mode, Workbench
+from fogwalk.world import World
+
+_WELCOME = "hidden-state"
+_PICTURE, _SCENE_WIDTH = 190, 190
 
 
 class Gallery(Mode):
     title = "Gallery"
     symbol = "grip"
-    tip = "Ready scenes, examples and your earlier runs"
+    tip = "Lessons, examples and your earlier runs"
 
-    def __init__(self, bench: Workbench, watch: WatchMode, files: Files) -> None:
-        self._bench, self._watch, self._files = bench, watch, files
-        self._worlds: dict[str, World] | None = None
-        self._pictures = {scene.title: Picture(bench.screen) for scene in ready_scenes()}
+    def __init__(self, bench: Workbench, files: Files) -> None:
+        self._bench, self._files = bench, files
+        self._lessons: list[tuple[LessonFile, World]] | None = None
+        self._pictures = {path: Picture(bench.screen) for path in list_lessons().values()}
         self._kept: list[autosave.KeptRun] = []
         self._examples = sorted(paths.bundled("saves").glob("*.fogwalk"))
         self._drawn_in_frame = -2
 
     def welcome(self) -> None:
-        """The first start plays the first scene."""
-        self._start(ready_scenes()[0])
+        """The first start plays a lesson's first scene."""
+        self._files.player.open(list_lessons()[_WELCOME], looks_ahead=False)
+
+    def poll(self) -> bool:
+        return self._files.player.poll()
+
+    def close(self) -> None:
+        self._files.player.close()
 
     def draw(self) -> None:
         if self._drawn_in_frame != imgui.get_frame_count() - 1:
@@ -47,12 +56,13 @@ class Gallery(Mode):
         room = imgui.get_content_region_avail().x
         beside = px(290) if room > px(900) else 0
         with widgets.panel("scenes", (-beside, 0), padding=(20, 14)):
-            widgets.text("Pick a scene", face="bold", size=style.TITLE)
+            widgets.text("Pick a lesson", face="bold", size=style.TITLE)
             widgets.text(
-                "Pause any of them, rewind it, and ask why. F1 shows how.", style.theme.muted
+                "Pause any scene, rewind it, and ask why. F1 shows how.", style.theme.muted
             )
-            imgui.dummy((0, px(2)))
-            self._draw_cards()
+            for lesson, world in self._lessons or ():
+                imgui.dummy((0, px(2)))
+                self._draw_lesson(lesson, world)
             if not beside:
                 self._draw_files()
         if beside:
@@ -62,47 +72,46 @@ class Gallery(Mode):
 
     def _arrive(self) -> None:
         self._bench.autosave(lambda: setattr(self, "_kept", autosave.kept_runs()))
-        if self._worlds is None:
-            self._worlds = {}
-            names = {scene.world for scene in ready_scenes()}
-            self._bench.ui_queue.background(
-                lambda: {name: load_world(name) for name in names}, self._worlds.update
-            )
+        if self._lessons is None:
+            self._lessons = []
+            self._bench.ui_queue.background(_bundled_lessons, self._lessons.extend)
 
-    def _draw_cards(self) -> None:
-        room, gap = imgui.get_content_region_avail(), px(14)
-        columns = min(4, max(1, int((room.x + gap) / px(232))))
-        width = max(px(60), (room.x + gap) // columns - gap)
+    def _draw_lesson(self, lesson: LessonFile, world: World) -> None:
+        spec, start = lesson.spec, partial(self._files.player.open, lesson.path)
+        flags = imgui.ChildFlags_.auto_resize_y | imgui.ChildFlags_.borders
+        imgui.push_style_var(imgui.StyleVar_.child_rounding, px(8))
+        imgui.push_style_var(imgui.StyleVar_.window_padding, (px(12), px(12)))
+        with style.colours(child_bg=style.theme.background):
+            imgui.begin_child(lesson.path.name, (0, 0), flags)
+        imgui.pop_style_var(2)
+        if imgui.get_content_region_avail().x > px(_PICTURE + _SCENE_WIDTH + 60):
+            corner, size = imgui.get_cursor_screen_pos(), (px(_PICTURE), px(_PICTURE * 0.62))
+            if imgui.invisible_button(f"Picture of {spec.title}", size):
+                start()
+            self._pictures[lesson.path].paint(corner, size, style.theme, partial(_thumbnail, world))
+            imgui.same_line(0, px(16))
+        imgui.begin_group()
+        with style.font("bold", style.LARGE):
+            if imgui.text_link(spec.title):
+                start()
+        widgets.note(spec.description)
+        room = imgui.get_content_region_avail().x
+        columns = max(1, int(room / px(_SCENE_WIDTH)))
+        rows, width = -(-len(spec.scenes) // columns), room / columns - px(8)
         with style.font(size=style.SMALL):
-            wrap = width - px(24)
-            sizes = (imgui.calc_text_size(s.watch_for, wrap_width=wrap) for s in ready_scenes())
-            words = max(size.y for size in sizes) + px(46)
-        for index, scene in enumerate(ready_scenes()):
-            if index % columns:
-                imgui.same_line(0, gap)
-            elif index:
-                imgui.dummy((0, px(2)))
-            self._draw_card(scene, width, round(width * 0.6), words)
-
-    def _draw_card(self, scene: ReadyScene, width: float, picture: float, words: float) -> None:
-        theme, draw = style.theme, imgui.get_window_draw_list()
-        corner = imgui.get_cursor_screen_pos()
-        if imgui.invisible_button(scene.title, (width, picture + words)):
-            self._start(scene)
-        hovered, end = imgui.is_item_hovered(), imgui.get_item_rect_max()
-        draw.add_rect_filled(corner, end, style.packed(theme.background), px(8))
-        if world := (self._worlds or {}).get(scene.world):
-            inset = corner + imgui.ImVec2(px(6), px(6))
-            size, paint = (width - px(12), picture - px(6)), partial(_thumbnail, world)
-            self._pictures[scene.title].paint(inset, size, theme, paint)
-        edge = style.packed(theme.accent if hovered else theme.border)
-        draw.add_rect(corner, end, edge, px(8), thickness=px(2) if hovered else 1)
-        x, y, wrap = corner.x + px(12), corner.y + picture + px(10), width - px(24)
-        with style.font("bold"):
-            draw.add_text((x, y), style.packed(theme.text), widgets.shortened(scene.title, wrap))
-        with style.font(size=style.SMALL):
-            font, muted = (imgui.get_font(), imgui.get_font_size()), style.packed(theme.muted)
-            draw.add_text(*font, (x, y + px(23)), muted, scene.watch_for, wrap)
+            for index, scene in enumerate(spec.scenes):
+                if index % rows == 0:
+                    if index:
+                        imgui.end_group()
+                        imgui.same_line(0, px(8))
+                    imgui.begin_group()
+                label = widgets.shortened(f"{index + 1}. {scene.title}", width)
+                if imgui.selectable(f"{label}###{scene.title}", False, size=(width, 0))[0]:
+                    start(index + 1)
+                widgets.tooltip(scene.caption)
+            imgui.end_group()
+        imgui.end_group()
+        imgui.end_child()
 
     def _draw_files(self) -> None:
         examples = [(path, path.stem, "") for path in self._examples]
@@ -134,28 +143,11 @@ class Gallery(Mode):
                     (corner.x, corner.y + px(18)), style.packed(style.theme.muted), detail
                 )
 
-    def _start(self, scene: ReadyScene) -> None:
-        bench = self._bench
-        offer: Offer = "More scenes", partial(setattr, bench, "mode", self.title)
-        if scene.see_also:
-            words, title = scene.see_also
-            other = next(each for each in ready_scenes() if each.title == title)
-            offer = words, partial(self._start, other)
 
-        def begin() -> None:
-            bench.overlays = scene.overlays
-            bench.messages.banners["scene"] = Message(scene.watch_for, offer=offer)
-            self._watch.playback.follow_pace(scene.pace)
-            if scene.paused:
-                self._watch.reveal_debugger(covering=False)
-            else:
-                bench.session.play()
-
-        bench.mode = WATCH
-        bench.session.pause()
-        bench.session.replace(
-            lambda _: scene.make_runs(), begin, label=f"Setting up “{scene.title}”"
-        )
+def _bundled_lessons() -> list[tuple[LessonFile, World]]:
+    """Each with the world of its first scene."""
+    files = map(LessonFile, list_lessons().values())
+    return [(file, SceneBuilder(file, 0).world()) for file in files]
 
 
 def _thumbnail(world: World, surface: pygame.Surface) -> None:

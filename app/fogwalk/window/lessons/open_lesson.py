@@ -9,10 +9,12 @@ class OpenLesson:
     title: str
     scene_titles: tuple[str, ...]
     number: int  # of the scene that was shown last, from 1
-    caption: str  # empty once other runs have taken the place of the scene's
+    is_on_show: bool  # false once other runs have taken the place of that scene's
+    caption: str  # empty unless it is on show
     wanted: int  # the number of the scene that was asked for last
     waiting: str  # what to say while that one is not ready
     go: Callable[[int], None]  # to the scene with this number
+    close: Callable[[], None]
 
     @property
     def scene_title(self) -> str:

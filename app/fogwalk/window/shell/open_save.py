@@ -1,4 +1,4 @@
-"""Opening and saving: runs, worlds and agents."""
+"""Opening and saving: runs, lessons, worlds and agents."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -10,29 +10,39 @@ from fogwalk import paths
 from fogwalk.engine import MissingAgent, Run
 from fogwalk.engine.saves.destination import SUFFIX
 from fogwalk.files import Stamp, stamp_of
+from fogwalk.lesson import saved_view
+from fogwalk.lesson.find import is_lesson
+from fogwalk.lesson.view import View
 from fogwalk.window.legend_form import open_world
+from fogwalk.window.lessons.menu import LessonMenu
+from fogwalk.window.lessons.player import Player
+from fogwalk.window.lessons.whole_view import apply_view, capture_view
 from fogwalk.window.session.restart import open_agent
 from fogwalk.window.shell.export_menu import Exports
-from fogwalk.window.storage import autosave, saved_view
+from fogwalk.window.storage import autosave
 from fogwalk.window.ui import widgets
 from fogwalk.window.ui.commands import Command
 from fogwalk.window.ui.dialogs import Question
 from fogwalk.window.ui.file_dialog import FileDialog
 from fogwalk.window.ui.notifications import Message
+from fogwalk.window.watch import WatchMode
 from fogwalk.window.workbench import LONG_RUN, WATCH, Workbench
 from fogwalk.world.formats.endings import FORMATS
 from fogwalk.world.load import is_bundled
 
 
 class Files:
-    def __init__(self, bench: Workbench) -> None:
-        self._bench, self._session = bench, bench.session
+    def __init__(self, bench: Workbench, watch: WatchMode) -> None:
+        self._bench, self._watch, self._session = bench, watch, bench.session
+        self.player = Player(bench, watch)
+        self._lessons = LessonMenu(bench, watch, self.player)
+        bench.autosaver.view = partial(capture_view, bench, watch)
         self._home: tuple[list[object], Path] | None = None  # runs, and the file they are saved in
         self._stamps: dict[Path, Stamp] = {}  # as last read or written, on the worker's thread
         self._exports = Exports(bench)
         has_run = partial(getattr, bench.session, "views")
         self.open_command = Command(
-            "Open…", "folder-open", "Ctrl+O", self._choose, "Open a save, a world or an agent"
+            "Open…", "folder-open", "Ctrl+O", self._choose, "Open a save, lesson, world or agent"
         )
         tip = "Save this moment, with its history, in one file"
         self.save_command = Command(
@@ -41,7 +51,13 @@ class Files:
         self._save_as = Command(
             "Save the run as…", "", "Ctrl+Shift+S", self._choose_to_save, tip, has_run
         )
-        self.commands = (self.open_command, self.save_command, self._save_as, self._exports.picture)
+        self.commands = (
+            self.open_command,
+            self.save_command,
+            self._save_as,
+            self._exports.picture,
+            *self._lessons.commands,
+        )
 
     @property
     def window_title(self) -> str:
@@ -71,23 +87,32 @@ class Files:
         self.save_command.menu_item()
         self._save_as.menu_item()
         imgui.separator()
+        for command in self._lessons.items:
+            command.menu_item()
+        imgui.separator()
         for command in self._exports.commands:
             command.menu_item()
 
     def open(self, path: Path) -> None:
         """Open any file that Fogwalk knows, by its ending."""
         bench, path = self._bench, path.absolute()
-        if any(mode.open_file(path) for mode in bench.modes):
+        if is_lesson(path):
+            self.player.open(path, then=partial(self._remember, path))
+        elif any(mode.open_file(path) for mode in bench.modes):
             return
-        if path.suffix.lower() == SUFFIX:
+        elif path.suffix.lower() == SUFFIX:
             self._open_save(path)
         elif path.suffix.lower() == ".py":
             open_agent(bench, path)
         else:
             open_world(bench, path, partial(self._remember, path))
 
-    def start_with(self, make_run: Callable[[], Run]) -> None:
-        """The run that the command line asked for. A new one plays; a saved one waits."""
+    def start_with(self, make_run: Callable[[], Run] | Path) -> None:
+        """The run or file that the command line asked for. A new run plays; a saved one waits."""
+        if isinstance(make_run, Path):
+            self._bench.mode = self._bench.modes[0].title  # where a refusal leaves the user
+            self.open(make_run)
+            return
 
         def begin() -> None:
             if moment := self._session.moment:
@@ -118,12 +143,8 @@ class Files:
         return True
 
     @property
-    def _serials(self) -> list[object]:
-        return [view.serial for view in self._session.views]
-
-    @property
     def _path(self) -> Path | None:
-        return self._home[1] if self._home and self._home[0] == self._serials else None
+        return self._home[1] if self._home and self._home[0] == self._session.serials else None
 
     def _open_save(self, path: Path, agent_file: Path | None = None) -> None:
         bench = self._bench
@@ -133,7 +154,7 @@ class Files:
                 bench.remember_agent(view.moment.agent)
             # Save must not write over an example, nor over an autosave that may be pruned.
             if path.parent not in (autosave.folder(), paths.bundled("saves")):
-                self._home = self._serials, path
+                self._home = self._session.serials, path
                 self._remember(path)
 
         def fail(error: Exception) -> None:
@@ -170,15 +191,17 @@ class Files:
         def begin() -> None:
             bench.mode = WATCH
             if found[0]:
-                bench.restore(found[0])
+                apply_view(bench, self._watch, found[0])
             then()
 
-        found: list[saved_view.SavedView | None] = []
+        found: list[View | None] = []
         self._session.pause()
         self._session.replace(make, begin, label="Opening", failed=failed)
 
     def _choose(self) -> None:
-        self._bench.choose_file("Open a save, world or agent", [SUFFIX, *FORMATS, ".py"], self.open)
+        self._bench.choose_file(
+            "Open a save, lesson, world or agent", [SUFFIX, *FORMATS, ".py"], self.open
+        )
 
     def _save(self) -> None:
         if self._path:
@@ -189,11 +212,14 @@ class Files:
     def _choose_to_save(self) -> None:
         self._session.pause()  # so that the moment on show is the one saved
         name = self._path.name if self._path else self._bench.run_title + SUFFIX
-        self._bench.choose_file("Save the run", [SUFFIX], self._save_to, name)
+        folder = self._path and self._path.parent
+        self._bench.choose_file(
+            "Save the run", [SUFFIX], self._save_to, name, kind="save", folder=folder
+        )
 
     def _save_to(self, path: Path, *, replace: bool = True) -> None:
         """Only `replace`, which the user has agreed to, overwrites what came from elsewhere."""
-        view, serials = self._bench.saved_view(), self._serials
+        view, serials = capture_view(self._bench, self._watch), self._session.serials
 
         def save(runs: Sequence[Run]) -> bool:
             if not replace and stamp_of(path) not in (None, self._stamps.get(path)):

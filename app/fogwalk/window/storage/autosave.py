@@ -2,17 +2,19 @@
 
 import re
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from fogwalk import paths
 from fogwalk.engine import Run
 from fogwalk.files import check_writable
+from fogwalk.lesson.saved_view import save_runs
+from fogwalk.lesson.view import View
 from fogwalk.window.platform import clock
 from fogwalk.window.session.driver import Occasion
-from fogwalk.window.storage.saved_view import SavedView, save_runs
 from fogwalk.window.storage.settings import Settings
 
 KEPT = 20  # of the newest, and as many again of the longest
@@ -52,12 +54,20 @@ def title_of(agents: Sequence[str], world: str) -> str:
     return re.sub(r"[^\w ×-]+", "-", f"{' vs '.join(agents)[:40]} in {world[:24]}")
 
 
+class _Scene(NamedTuple):
+    marks: object
+    furthest: int
+
+
 class Autosaver:
     """Used on the thread that owns the runs."""
 
-    def __init__(self, settings: Settings, view: Callable[[], SavedView]) -> None:
+    def __init__(self, settings: Settings) -> None:
         self.due_at = clock.now() + EVERY
-        self._settings, self._view = settings, view
+        self.view: Callable[[], View] = View  # how the runs are shown
+        self.has_passed_over = False  # the runs that it was last asked to keep
+        self._settings = settings
+        self._scene: _Scene | None = None
         self._runs: list[Run] = []
         self._state: object = None
         self._file: Path | None = None
@@ -67,6 +77,11 @@ class Autosaver:
         if path.parent == folder():
             self._runs, self._state, self._file = list(runs), None, path
 
+    def pass_over(self, runs: Sequence[Run], bookmarks: Mapping[str, int], furthest: int) -> None:
+        """A lesson can give these runs again, so they must not crowd out the user's own. They are
+        kept only once the user has changed them, marked them or run them beyond `furthest`."""
+        self._scene = _Scene(_marks(runs, bookmarks), furthest)
+
     def keep(self, runs: Sequence[Run], occasion: Occasion) -> bool:
         """Save the runs if there is cause to. Returns whether there was."""
         began = clock.now()
@@ -74,8 +89,13 @@ class Autosaver:
             return False
         self.due_at = began + EVERY
         steps = max((run.furthest for run in runs), default=0)
-        state = self._view(), [(run.steps, run.furthest, run.interventions) for run in runs]
+        state = self.view(), [(run.steps, run.furthest, run.interventions) for run in runs]
         earlier = self._file if self._runs == list(runs) else None
+        scene = self._scene if occasion != "closing" and not earlier else None
+        is_as_written = scene and scene.marks == _marks(runs, state[0].bookmarks)
+        self.has_passed_over = bool(scene and is_as_written and steps <= scene.furthest)
+        if self.has_passed_over:
+            return False
         is_kept = earlier and state == self._state and earlier.exists()
         if is_kept or not runs or not (steps or occasion == "closing"):
             return False
@@ -88,6 +108,10 @@ class Autosaver:
         # Saving a huge run should take no more than a fiftieth of the time.
         self.due_at = began + max(EVERY, 50 * (clock.now() - began))
         return True
+
+
+def _marks(runs: Sequence[Run], bookmarks: Mapping[str, int]) -> object:
+    return [(run, run.interventions) for run in runs], dict(bookmarks)
 
 
 def _prune(earlier: Path | None, steps: int) -> None:

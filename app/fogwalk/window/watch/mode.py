@@ -6,6 +6,7 @@ from functools import partial
 from imgui_bundle import imgui
 
 from fogwalk.window.debugger import Debugger
+from fogwalk.window.lessons.bar import draw_lesson_bar
 from fogwalk.window.session.run_view import RunView
 from fogwalk.window.ui import style, widgets
 from fogwalk.window.ui.commands import Command, yielding
@@ -93,10 +94,9 @@ class WatchMode(Mode):
             self.debugger.keep_up(view)
             self.presentation.draw(view)
             return
-        # A scene's sentence runs across the window, where it takes the least height from the map.
-        if view is None or imgui.get_content_region_avail().y > px(340):
-            self._bench.messages.draw_banners(px(80), lambda cause: cause == "scene" or not view)
+        draw_lesson_bar(self._bench)
         if view is None:
+            self._bench.messages.draw_banners(imgui.get_content_region_avail().y / 2, bool)
             widgets.placeholder("hourglass-half", "Getting the run ready")
             return
         self._notices.poll()
@@ -140,7 +140,7 @@ class WatchMode(Mode):
                 self._prefer_if_clicked(_DEBUGGER)
 
     def _draw_middle(self, view: RunView) -> None:
-        self._bench.messages.draw_banners(imgui.get_content_region_avail().y * 0.45, "scene".__ne__)
+        self._bench.messages.draw_banners(imgui.get_content_region_avail().y * 0.45, bool)
         room = imgui.get_content_region_avail()
         chosen = self._bench.curve.shown
         wanted = room.y > px(_LOWEST_WITH_CHARTS) if chosen is None else chosen

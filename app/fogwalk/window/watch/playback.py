@@ -12,7 +12,6 @@ from fogwalk.formatting import counted
 from fogwalk.window.session.driver import FULL_SPEED
 from fogwalk.window.session.restart import restart
 from fogwalk.window.session.run_view import RunView
-from fogwalk.window.session.session import Session
 from fogwalk.window.ui import style, widgets
 from fogwalk.window.ui.commands import Command, draw_row, held
 from fogwalk.window.ui.style import packed, px
@@ -90,7 +89,7 @@ class Playback:
             wide = 128 if moment.furthest >= 10**8 else 104
             wide = wide if is_roomy or moment.furthest >= 10**6 else 82
             counters = px(2 * wide + 112) if room >= 520 else 0
-            _draw_timeline(session, view, imgui.get_content_region_avail().x - counters)
+            _draw_timeline(self._bench, view, imgui.get_content_region_avail().x - counters)
             if counters:
                 self._draw_counter("Steps", wide, moment.steps, session.seek)
                 self._draw_counter("Episodes", wide - 18, moment.episodes, session.seek_episode)
@@ -182,7 +181,9 @@ def _back_an_episode(run: Run, progress: Progress) -> None:
     run.seek_episode(max(0, run.episodes - at_start), progress=progress)
 
 
-def _draw_timeline(session: Session, view: RunView, width: float) -> None:
+def _draw_timeline(bench: Workbench, view: RunView, width: float) -> None:
+    session = bench.session
+    marks = {name: step for name, step in bench.bookmarks.items() if step <= view.moment.furthest}
     theme, draw, moment = style.theme, imgui.get_window_draw_list(), view.moment
     corner, height, radius = imgui.get_cursor_screen_pos(), imgui.get_frame_height(), px(7)
     width = max(width, 4 * radius)
@@ -199,6 +200,9 @@ def _draw_timeline(session: Session, view: RunView, width: float) -> None:
         pointed = min(view.earliest + round(share * span), moment.furthest)
         near = {step for step, _ in moment.changes if abs(x_of(step) - x_of(pointed)) < px(6)}
         lines = [f"The world changes after step {step:,}" for step in sorted(near)[:5]]
+        gaps = {name: abs(x_of(step) - x_of(pointed)) for name, step in marks.items()}
+        if gaps and gaps[name := min(gaps, key=gaps.__getitem__)] < px(4):
+            pointed, lines = marks[name], [name, *lines]
         widgets.show_tooltip("\n".join([f"Step {pointed:,} of {moment.furthest:,}", *lines]))
         if is_held:
             shown = pointed
@@ -214,5 +218,9 @@ def _draw_timeline(session: Session, view: RunView, width: float) -> None:
         tip, side = top - px(1), px(5)
         corners = (x - side, tip - 2 * side), (x + side, tip - 2 * side), (x, tip)
         draw.add_triangle_filled(*corners, packed(theme.warning))
+    for x in {round(x_of(step)) for step in marks.values()}:
+        tip, side = bottom + px(1), px(4)
+        base = (x + side, tip + 2 * side), (x - side, tip + 2 * side)
+        draw.add_triangle_filled((x, tip), *base, packed(theme.accent))
     draw.add_circle_filled((x_of(shown), middle), radius, packed(theme.accent))
     draw.add_circle_filled((x_of(shown), middle), radius * 0.4, packed(theme.panel))

@@ -1,0 +1,17 @@
+"""Telling an agent's name from the path of a Python file, without running the file."""
+
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+
+class AgentFile(NamedTuple):
+    path: Path
+    name: str | None  # of one among several agents in the file
+
+
+def agent_file(agent: str) -> AgentFile | None:
+    """For `FILE.py` or `FILE.py:NAME`."""
+    match = re.fullmatch(r"(.*\.py)(?::(.+))?", agent, re.IGNORECASE)
+    return match and AgentFile(Path(os.path.expanduser(match[1])).resolve(), match[2])  # noqa: PTH111

@@ -1,0 +1,214 @@
+"""Walking through a lesson in the window, and writing one from it."""
+
+import pytest
+
+from fogwalk import Run
+from fogwalk.lesson.file import LessonFile
+from fogwalk.lesson.view import View
+from fogwalk.window.lessons.whole_view import capture_view
+from fogwalk.window.storage import autosave
+
+AGENT = """
+from fogwalk.learning import Agent
+open(__file__ + ".ran", "w").close()
+
+class Mine(Agent):
+    def act(self, seen, rng):
+        return 0
+"""
+WHOLE_VIEW = """
+overlays = ["wedges", "greedy"]
+trail = false
+zoom = 2.0
+centre = [3.0, 2.0]
+selected = "1,2"
+speed = "full"
+panels = ["debugger"]
+tab = "Tables"
+curve = { shown = true, measure = "total_reward", x = [1, 50] }
+breakpoints = ["goal"]
+breakpoints_off = ["enter 0,0"]
+bookmarks = { Early = 5 }
+"""
+
+
+def lesson_text(*scenes):
+    """A scene is a step, or its own keys."""
+    blocks = [
+        f'[[scenes]]\ntitle = "Scene {number}"\ncaption = "Caption {number}"\nworld = "maze"\n'
+        + ("" if "runs =" in str(keys) else 'runs = [{ agent = "q-learning" }]\n')
+        + (keys if isinstance(keys, str) else f"step = {keys}")
+        for number, keys in enumerate(scenes, 1)
+    ]
+    return "\n".join(['title = "Week 1"', *blocks, ""])
+
+
+def arrive(window, number):
+    window.wait_for(lambda: window.shows(f"Caption {number}"))
+    window.settle()
+
+
+def view_of(window):
+    return View.model_validate(capture_view(window.bench, window.app.watch).model_dump())
+
+
+@pytest.fixture
+def open_lesson(open_app, write):
+    def open_lesson(*scenes, steps=0):
+        window = open_app("four-rooms", steps=steps)
+        window.path = write("lesson.toml", lesson_text(*scenes))
+        window.drop(window.path)
+        arrive(window, 1)
+        return window
+
+    return open_lesson
+
+
+def test_next_and_back_show_each_scene_as_it_is_written(open_lesson):
+    window = open_lesson(10, 20, 30)
+    window.press("ctrl+left")
+    window.press(".")
+    assert window.moment.steps == 11
+    window.click("Next")
+    arrive(window, 2)
+    assert window.moment.steps == 20
+    window.click("Back")
+    arrive(window, 1)
+    assert window.moment.steps == 10
+    for _ in range(5):  # a clicker does not wait
+        window.bench.lesson.next()
+    arrive(window, 3)
+    window.press("ctrl+r")
+    window.click("Show the scene")
+    arrive(window, 3)
+    assert window.moment.steps == 30
+    window.click("Close the lesson")
+    assert (window.bench.lesson, window.moment.steps) == (None, 30)
+
+
+def test_a_scene_sets_the_whole_view_a_save_keeps_it_and_the_next_clears_it(open_lesson, tmp_path):
+    window = open_lesson("step = 40" + WHOLE_VIEW, 3)
+    scene = LessonFile(window.path).spec.scenes[0]
+    written = View(**{key: getattr(scene, key) for key in View.model_fields})
+    assert view_of(window) == written
+    assert window.session.controls.breakpoints == ("goal",)
+    window.press("ctrl+s")
+    window.fill("File name", "kept")
+    window.press("ctrl+right")
+    arrive(window, 2)
+    assert view_of(window).model_dump(exclude_defaults=True).keys() == {"overlays", "panels"}
+    window.drop(tmp_path / "kept.fogwalk")
+    assert view_of(window) == written
+
+
+def test_a_slow_or_broken_scene_can_be_passed(open_lesson):
+    window = open_lesson(10, 10**14, 'overlays = ["smell"]', 40)
+    window.press("ctrl+right")
+    window.wait_for(lambda: window.shows("Getting scene 2 ready: step"))
+    window.press(".")
+    assert window.moment.steps == 11
+    window.press("ctrl+right")
+    window.wait_for(lambda: window.shows("no overlay 'smell'"))
+    window.press("ctrl+right")
+    arrive(window, 4)
+    assert not window.shows("smell")
+
+
+def test_a_slow_scene_does_not_displace_what_the_user_has_opened_meanwhile(open_lesson):
+    window = open_lesson(10, 10_000_000)
+    window.press("ctrl+right", settle=False)
+    window.press("ctrl+r")
+    window.wait_for(lambda: not window.bench.lesson.waiting and window.bench.lesson.wanted == 1)
+    assert window.moment.steps == 0
+
+
+def test_scenes_do_not_crowd_out_kept_runs_but_work_on_one_is_kept(open_lesson):
+    window = open_lesson(10, 20, 30, 40, steps=77)
+    window.press("ctrl+right")
+    arrive(window, 2)
+    window.session.intervene(lambda run: run.steer("up"))
+    window.press("ctrl+right")
+    arrive(window, 3)
+    window.press("ctrl+b")
+    window.fill("Bookmark name", "Here")
+    assert window.bench.bookmarks == {"Here": 30}
+    window.press("ctrl+right")
+    arrive(window, 4)
+    assert sorted(run.steps for run in autosave.kept_runs()) == [21, 30, 77]
+
+
+def test_bookmarks_lead_to_their_steps(open_lesson):
+    window = open_lesson("step = 10\nbookmarks = { Late = 90, Early = 5, Soon = 20 }")
+    for keys, step in (("ctrl+.", 20), ("ctrl+.", 90), ("ctrl+.", 90), ("ctrl+,", 20)):
+        window.press(keys)
+        assert window.moment.steps == step
+    window.click("Bookmark Early")
+    assert window.moment.steps == 5
+
+
+def test_an_edit_of_the_file_shows_at_once(open_lesson):
+    window = open_lesson(10, 20)
+    window.press(".")
+    window.path.write_text(lesson_text(10, 20).replace("Caption 1", "Better words"))
+    window.wait_for(lambda: window.shows("Better words"))
+    assert window.moment.steps == 11
+    window.path.write_text(lesson_text("step = = 15"))
+    window.wait_for(lambda: window.shows("lesson.toml:7"))
+    window.path.write_text(lesson_text(15))
+    window.wait_for(lambda: window.moment.steps == 15 and not window.shows("lesson.toml:7"))
+
+
+def test_no_python_file_runs_before_a_click_allows_it(open_lesson, write):
+    window = open_lesson(10)
+    mark = write("mine.py", AGENT).with_suffix(".py.ran")
+    own = 'runs = [{ agent = "mine.py" }]'
+    for ask in (
+        lambda: window.path.write_text(lesson_text(10, own)),
+        lambda: window.drop(write("other.toml", lesson_text(own))),
+    ):
+        window.press("escape")
+        ask()
+        window.wait_for(lambda: window.shows("This lesson runs Python code"))
+        window.press("return")
+        window.frame(20)
+        assert not mark.exists()
+    window.click("Run this code")
+    window.wait_for(lambda: window.moment.agent.name == "mine")
+
+
+def test_adding_a_moment_and_opening_it_again(open_app, tmp_path, write):
+    window = open_app("maze", steps=25)
+    window.session.intervene(lambda run: run.steer("up"))
+    window.press("o")
+    window.press("=")
+    digest, view = window.ask(Run.digest), view_of(window)
+    world = write("world.toml", "map = 'SG'")
+    window.press("ctrl+l")
+    window.type("Steered")
+    window.click("Caption")
+    window.type("Caption 1")
+    window.click("Add the scene")
+    window.fill("File name", "world.toml")
+    assert window.shows("is not a lesson")
+    window.click("Choose…")
+    window.fill("File name", "week")
+    window.click("Add the scene")
+    assert window.shows("Hand out the folder week-files")
+    assert world.read_text() == "map = 'SG'"
+    window = open_app("four-rooms")
+    window.drop(tmp_path / "week.toml")
+    arrive(window, 1)
+    assert window.bench.lesson.scene_title == "Steered"
+    assert (window.ask(Run.digest), view_of(window)) == (digest, view)
+
+
+def test_the_first_start_plays_a_scene_and_the_gallery_has_the_others(open_app):
+    window = open_app()
+    window.wait_for(lambda: window.moment and window.moment.steps > 2)
+    assert window.shows("The shopper knows its cell")
+    assert window.session.controls.speed == 3
+    window.session.act(lambda run, _: run.seek(50), pause=False)
+    window.wait_for(lambda: window.session.controls.speed == 8)
+    window.choose("Gallery", "Teach it by hand")
+    window.wait_for(lambda: window.moment.world.name == "Gridworld")
+    assert (window.bench.mode, window.session.controls.playing) == ("Watch", False)
