@@ -5,9 +5,11 @@ import pytest
 from pytest import approx
 
 import fogwalk as fw
-from fogwalk.analysis.baselines import Band
+from fogwalk.analysis.baselines import Band, yardsticks
 from fogwalk.analysis.metrics import measure_text, title_of
 from fogwalk.errors import FogwalkError
+from fogwalk.experiment.execute.job import Finished, Job
+from fogwalk.experiment.stats.results import Results
 from fogwalk.experiment.stats.verdicts import judge_claims
 
 # Every episode is two steps long, and only the first action matters.
@@ -148,6 +150,29 @@ def test_a_mean_share_is_over_all_the_runs_steps_in_that_place(run):
     assert np.isnan(results.final(arm, "action_share[L, low]")).any()  # some never went there
     share = results.estimate([arm.task], "Q", "action_share[L, low]", "training").mean
     assert share == approx(np.mean([step.action == 0 for step in steps]))
+
+
+@pytest.mark.parametrize(
+    ("measure", "doubtful", "sure"),
+    [
+        ("action_share[A, high]", "Q > 0.99", "Q > 0.5"),
+        ("cumulative_reward", "Q > 79.9", "Q > 60"),
+        ("regret", "Q < 0.1", "Q < 10"),
+    ],
+)
+def test_runs_that_all_agree_do_not_rule_out_a_rare_episode(plan, measure, doubtful, sure):
+    claims = "".join(f'[[claims]]\ntext = ""\nexpect = ["{each}"]\n' for each in (doubtful, sure))
+    text = FILE.format(f'episodes = 8\nmeasure = "{measure}"').replace("0.5", "0, initial = 0")
+    results = Results(plan(text + claims))
+    (arm,) = results.plan.arms.values()
+    results.yardsticks[0, False, 0] = yardsticks(arm.task.world_after(0), 100)
+    for tried in range(50):  # find a run that always went the right way, and let all be like it
+        row = Job([arm], tried)()[0].outcome
+        for seed in results.plan.seeds:
+            results.add(Finished(0, seed, row))
+        if results.curves(arm, "total_reward", "training").min() == 10:
+            break
+    assert [each.verdict for each in judge_claims(results)] == ["undecided", "holds"]
 
 
 @pytest.mark.parametrize(

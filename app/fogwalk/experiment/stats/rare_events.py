@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
-from fogwalk.analysis.metrics import CURVE_MEASURES, Measure, Policy
+from fogwalk.analysis.metrics import CURVE_MEASURES, Measure, Policy, is_share
 from fogwalk.arrays import Floats
 from fogwalk.experiment.plan.model import Arm
 from fogwalk.experiment.stats.intervals import mean_of
@@ -22,10 +22,8 @@ def unseen_shifts(
 ) -> Floats:
     """How far down and up such episodes could move the mean over these arms; 0 if it is exact."""
     shifts, influence, runs = np.zeros(2), 0.0, 0
-    for arm in arms if measure in CURVE_MEASURES else []:
-        episodes = results.sampled(arm, policy)
-        weight = float(np.sum(1 / episodes[episodes > 0]))
-        if weight:
+    for arm in arms:
+        if weight := _weight(results, arm, measure, policy):
             shifts += weight * _reach(results, arm, measure, policy)
         influence, runs = influence + weight, runs + int(results.measured[arm.index].sum())
     if not influence:
@@ -35,10 +33,28 @@ def unseen_shifts(
     return np.asarray(chance * shifts / influence)
 
 
+def _weight(results: Results, arm: Arm, measure: Measure, policy: Policy) -> float:
+    """The sum over runs of how much one episode, or for a share one step, counts in a result."""
+    finished = results.measured[arm.index]
+    if measure in CURVE_MEASURES:
+        episodes = results.sampled(arm, policy)
+        return float(np.sum(1 / episodes[episodes > 0]))
+    if (by_mark := results.weights(arm, measure, policy)) is not None:
+        steps = by_mark[finished, -1]
+        # If some runs never came to the place, the spread of the few that did cannot be trusted.
+        tries = steps.sum() if steps.all() else np.count_nonzero(steps)
+        return float(len(steps) ** 2 / tries) if tries else 0
+    return float(finished.sum()) if measure in ("cumulative_reward", "regret") else 0
+
+
 def _reach(results: Results, arm: Arm, measure: Measure, policy: Policy) -> Floats:
     """How far below and above the mean one such episode is taken to lie."""
-    mean = mean_of(results.final(arm, measure, policy)).mean
-    if measure == "goal_rate":
+    if measure == "cumulative_reward":
+        return _reach(results, arm, "total_reward", "training")
+    if measure == "regret":
+        return _reach(results, arm, "value", "training")[::-1]
+    mean = np.nan_to_num(mean_of(results.samples(arm, measure, policy)[:, -1]).mean)
+    if is_share(measure):
         return np.array([mean, 1 - mean])
     if measure == "mean_steps":
         return np.array([mean - 1, min(mean, arm.task.horizon(policy) - mean)])

@@ -97,10 +97,18 @@ class Results:
         Where a finished run has no result, none has: the others would be the lucky ones.
         """
         values, finished = self._values(arm, measure, policy), self.measured[arm.index]
-        weights = self._weights(arm, measure, policy) if average == "mean" else None
+        weights = self.weights(arm, measure, policy) if average == "mean" else None
         if weights is not None and finished.any():
             values = weighted(np.where(weights == 0, 0, values), weights, finished)
         return np.where(np.isnan(values[finished]).any(axis=0), np.nan, values)
+
+    def weights(self, arm: Arm, measure: Measure | Probe, policy: Policy | None) -> Floats | None:
+        """The steps that each value is over, for a measure whose mean is over all runs' steps."""
+        if measure == "reward_per_step":
+            return self._column(arm, "weight", policy)
+        if isinstance(measure, str) and (kind := tracked(measure)) and kind.kind == "action_share":
+            return self._tracked(arm, measure)[:, :, 1]
+        return None
 
     def pooled(
         self, tasks: Sequence[PlannedTask], agent: str, measure: Measure, policy: Policy, pool: Pool
@@ -291,17 +299,9 @@ class Results:
         values, others = recorded[:, :, 0], recorded[:, :, 1:]
         if measure == "regret":
             return np.asarray(_times(others, self._best_returns(arm.task).mean(1)).sum(2) - values)
-        if (steps := self._weights(arm, measure, policy)) is not None:
+        if (steps := self.weights(arm, measure, policy)) is not None:
             return np.asarray(values / np.where(steps > 0, steps, np.nan))
         return values
-
-    def _weights(self, arm: Arm, measure: Measure | Probe, policy: Policy | None) -> Floats | None:
-        """The steps that each value is over, for a measure whose mean is over all runs' steps."""
-        if measure == "reward_per_step":
-            return self._column(arm, "weight", policy)
-        if isinstance(measure, str) and (kind := tracked(measure)) and kind.kind == "action_share":
-            return self._tracked(arm, measure)[:, :, 1]
-        return None
 
     def _tracked(self, arm: Arm, measure: Measure) -> Floats:
         """[seed, mark, column], as `Tracker` recorded it."""
