@@ -19,7 +19,12 @@ from fogwalk.files import check_writable
 from fogwalk.overwrite_guard import Kept, exporting, is_recorded, objection
 from fogwalk.scene.draw.theme import load_theme
 from fogwalk.scene.overlay.options import DrawOptions
-from fogwalk.scene.overlay.registry import check_overlays, default_overlays, needs_episode
+from fogwalk.scene.overlay.registry import (
+    check_overlays,
+    default_overlays,
+    list_overlays,
+    needs_episode,
+)
 from fogwalk.scene.overlay.truth import truth_for
 from fogwalk.scene.scene import Scene
 from fogwalk.world import World
@@ -79,7 +84,10 @@ def picture(
     overlays = [overlays] if isinstance(overlays, str) else overlays
     if isinstance(subject, World):
         return _drawn(subject, None, overlays or (), theme, int(width), None, None)
-    overlays = default_overlays(subject.moment()) if overlays is None else overlays
+    if overlays is None:
+        now = subject.moment()
+        offered = {overlay.key for overlay in list_overlays(now)}
+        overlays = [key for key in default_overlays(now) if key in offered]
     moment, episode, recall = _present(subject, overlays)
     return _drawn(subject.world, moment, overlays, theme, int(width), episode, recall)
 
