@@ -4,6 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array
 from scipy.sparse.linalg import bicgstab
 
+from fogwalk.analysis.cancellation import scored
 from fogwalk.analysis.histories import Histories
 from fogwalk.analysis.history_chain import history_chain, move_count
 from fogwalk.analysis.infinite_horizon import factorised, score_unending
@@ -36,7 +37,7 @@ def history_score(
         is_quick = len(chain.start) <= _FEW_NODES or horizon * chain.moves.nnz <= _MOST_WORK
         return score_chain(chain, model.discount, horizon) if is_quick else None
     try:
-        return score_unending(chain, model.discount, _iterated)
+        return scored(lambda each: score_unending(each, model.discount, _iterated), chain)
     except _Unsolved:
         return None
 

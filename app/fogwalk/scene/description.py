@@ -56,7 +56,8 @@ def _about(state: int, world: World, subject: Subject) -> list[str]:
         marks = [f"{mark} " for mark in model.action_marks] if by_action else [""]
         pairs = zip(marks, values, strict=True)
         if parts := [mark + figure(value) for mark, value in pairs if not np.isnan(value)]:
-            lines.append(f"{title}: {'   '.join(parts[:8])}")
+            gap = "\n" if by_action else " "  # or a tooltip would wrap in the middle of the row
+            lines.append(f"{title}:{gap}{'   '.join(parts[:8])}")
     return lines
 
 

@@ -22,7 +22,6 @@ from fogwalk.scene.overlay.options import DrawOptions
 from fogwalk.scene.overlay.registry import (
     check_overlays,
     default_overlays,
-    list_overlays,
     needs_episode,
 )
 from fogwalk.scene.overlay.truth import truth_for
@@ -84,10 +83,7 @@ def picture(
     overlays = [overlays] if isinstance(overlays, str) else overlays
     if isinstance(subject, World):
         return _drawn(subject, None, overlays or (), theme, int(width), None, None)
-    if overlays is None:
-        now = subject.moment()
-        offered = {overlay.key for overlay in list_overlays(now)}
-        overlays = [key for key in default_overlays(now) if key in offered]
+    overlays = default_overlays(subject.moment()) if overlays is None else overlays
     moment, episode, recall = _present(subject, overlays)
     return _drawn(subject.world, moment, overlays, theme, int(width), episode, recall)
 

@@ -52,9 +52,14 @@ class Legend:
         self._room = width - self._size
         self._lines: list[list[Entry]] = []
         for paragraph in filter(None, paragraphs):
-            if not (is_dense and self._lines and not is_column):
+            entries = [entry for key in paragraph for entry in self._entries(key)]
+            if is_dense and self._lines and not is_column:
+                # It follows on the same line, unless that would part it from its title.
+                is_apart = self._width(self._lines[-1] + entries) > self._room
+                self._lines += [[]] * (is_apart and paragraph[0].is_title)
+            else:
                 self._lines += [[], []] if is_column and self._lines and not is_dense else [[]]
-            for entry in (entry for key in paragraph for entry in self._entries(key)):
+            for entry in entries:
                 if self._lines[-1] and self._width([*self._lines[-1], entry]) > self._room:
                     self._lines.append([])
                 self._lines[-1].append(entry)
@@ -139,7 +144,7 @@ def place_legend(
         if best[0] >= wanted:
             break
     largest = max(way[0] for way in ways)
-    return next(way[1:] for way in ways if way[0] >= min(wanted, 0.97 * largest))
+    return next(way[1:] for way in ways if way[0] >= min(wanted, 0.93 * largest))
 
 
 def text_size(scale: float) -> int:

@@ -97,7 +97,9 @@ class Scene:
     def unit_in(self, size: tuple[int, int], moment: Moment | None, options: DrawOptions) -> float:
         """The pixels to a cell if the whole world had this room, and no legend."""
         self.subject(moment, options)
-        return min(self._contents.share(Rect((0, 0), size)).unit, self._largest_unit)
+        frame = self._frame(self._contents.share(Rect((0, 0), size)).maps[0])
+        across, down = self._contents.extent
+        return min(frame.width / across, frame.height / down, self._largest_unit)
 
     @np.errstate(all="ignore")
     def legend(self, moment: Moment | None, options: DrawOptions, scale: float) -> Paragraphs:
@@ -204,10 +206,13 @@ class Scene:
             draw_chart(self._chart[1], *self._subject.chart, actions, self.theme, self.scale)
         surface.blit(self._chart[1], area)
 
+    def _frame(self, area: Rect) -> Rect:
+        margin = round(min(_MARGIN * self.scale, min(area.size) / 20))
+        return area.inflate(-2 * margin, -2 * margin)
+
     def _painter(self, area: Rect) -> Painter:
         camera = self.camera
-        margin = round(min(_MARGIN * self.scale, min(area.size) / 12))
-        camera.frame = area.inflate(-2 * margin, -2 * margin)
+        camera.frame = self._frame(area)
         camera.largest_fit = self._largest_unit
         setting = area.size, camera.origin, camera.unit, self.theme, self.scale
         if self._cached_painter is None or self._cached_painter[0] != setting:

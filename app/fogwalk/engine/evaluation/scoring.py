@@ -4,6 +4,9 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
+
+from fogwalk.analysis.cancellation import cancelled, cancelled_score
 from fogwalk.analysis.history_score import history_score
 from fogwalk.analysis.metrics import Score, score_of_trials
 from fogwalk.analysis.policy_evaluation import check_horizon, evaluate
@@ -85,8 +88,14 @@ def played_score(
     if log is None:
         return None
     steps = log[:, curve.STEPS]
-    score = score_of_trials(
-        log[:, curve.DISCOUNTED], log[:, curve.RETURNS], log[:, curve.GOALS], steps
+    totals, goals = log[:, [curve.DISCOUNTED, curve.RETURNS]].T, log[:, curve.GOALS]
+    # Undiscounted, a total far below the world's least reward can only be what rounding left.
+    sizes = np.abs(world.model.outcomes.reward)
+    least = np.min(sizes, where=sizes > 0, initial=np.inf)
+    values, rewards = cancelled(totals, [[least if world.model.discount == 1 else 0], [least]])
+    score = cancelled_score(
+        score_of_trials(values, rewards, goals, steps),
+        score_of_trials(np.abs(values), np.abs(rewards), goals, steps),
     )
     unfinished = int(((steps == cut) & (log[:, curve.GOALS] == 0)).sum())
     if horizon or not unfinished:

@@ -282,7 +282,7 @@ class GridPainter(Painter):
             elif step.state == step.next_state and not grid.has_headings and way is not None:
                 at += glyphs.towards(way / 2) * unit * 0.5 * share * (1 - share)  # a bump
         self._trail(surface, legs)
-        if unit < 30 * self._context.scale:
+        if unit < 30 * self._context.scale and not self._has_numbers:
             rings = glyphs.beacon(round(self._radius * 2.2), theme)
             labels = self._known_labels if as_told else self._background.label_areas
             with sparing(surface, labels, rings.get_rect(center=at)):

@@ -152,7 +152,7 @@ class PlacedPainter(GridPainter):
             if options.progress >= 0.5:
                 state, observation = step.next_state, step.next_observation
         self._trail(surface, legs)
-        if self._unit < 30 * scale:
+        if self._unit < 30 * scale and not self._has_numbers:
             stamp(surface, glyphs.beacon(round(self._radius * 2.2), theme), at)
         stamp(surface, glyphs.agent(round(self._radius), theme), at)
         self._agent_at = at

@@ -171,7 +171,7 @@ def default_overlays(moment: Moment) -> tuple[str, ...]:
     ]
     if own or moment.world.symbols:
         return tuple({layer_of(key): key for key in own}.values())
-    return "heat", "policy"
+    return ("heat", "policy") if plain_table("heat", moment) else ("policy",)
 
 
 def check_overlays(keys: Iterable[str], moment: Moment | None) -> None:
