@@ -21,6 +21,7 @@ from fogwalk.scene.draw.theme import load_theme
 from fogwalk.scene.overlay.options import DrawOptions
 from fogwalk.scene.overlay.registry import (
     check_overlays,
+    chosen_overlays,
     default_overlays,
     needs_episode,
 )
@@ -83,7 +84,9 @@ def picture(
     overlays = [overlays] if isinstance(overlays, str) else overlays
     if isinstance(subject, World):
         return _drawn(subject, None, overlays or (), theme, int(width), None, None)
-    overlays = default_overlays(subject.moment()) if overlays is None else overlays
+    if overlays is None:
+        now = subject.moment()
+        overlays = list(chosen_overlays(default_overlays(now), now).values())
     moment, episode, recall = _present(subject, overlays)
     return _drawn(subject.world, moment, overlays, theme, int(width), episode, recall)
 

@@ -7,7 +7,7 @@ import numpy as np
 from pygame import Surface
 
 from fogwalk.arrays import Floats, Ints
-from fogwalk.scene.draw.shapes import scatter, unpack
+from fogwalk.scene.draw.shapes import is_bright, scatter, unpack
 from fogwalk.scene.draw.text import chip, lettering
 from fogwalk.scene.draw.theme import Theme
 from fogwalk.scene.overlay.fill import Fill
@@ -47,15 +47,20 @@ class Numerals:
     ) -> Ints:
         """Each value at its pixel. Returns the rectangles that they cover."""
         is_shown = ~np.isnan(values) & ((values != 0) | (fill.scale != "loss"))
-        distinct, which = np.unique(values[is_shown], return_inverse=True)
-        texts = numerals(distinct, fill, self.letters)
+        values, colours = values[is_shown], fill.colours(values[is_shown], theme)
+        # Those that print alike share a sprite. No rounding falls inside half a last digit.
+        alike = values if on_chips or fill.scale == "loss" else _half_digits(values, fill)
+        _, alike = np.unique(alike, return_inverse=True)
+        _, first, which = np.unique(
+            2 * alike + is_bright(colours), return_index=True, return_inverse=True
+        )
+        texts = numerals(values[first], fill, self.letters)
         longest = max(texts, key=lambda text: len(text) - 0.5 * ("." in text), default="0")
         ems = lettering(longest, 20, theme.text, True).width / 20
         size = int(min(self.largest, self.room / ems))
-        colours = list(map(unpack, fill.colours(distinct, theme).tolist()))
         sprites = [
             chip(text, size, colour) if on_chips else lettering(text, size, colour.ink, True)
-            for text, colour in zip(texts, colours, strict=True)
+            for text, colour in zip(texts, map(unpack, colours[first].tolist()), strict=True)
         ]
         return scatter(surface, sprites, which, spots[is_shown])
 
@@ -73,9 +78,20 @@ def numerals(values: Floats, fill: Fill, letters: int) -> list[str]:
     """With the same decimals, where they fit. A number far below the scale's end may show as 0."""
     if fill.scale == "loss":  # each matters, however small
         return [_numeral(value, _decimals(value), letters) for value in values.tolist()]
-    decimals = 0 if fill.is_count else _decimals(max(map(abs, fill.ends)))
+    decimals = _shared_decimals(fill)
     plus = "+" * (fill.scale == "error")
     return [_numeral(value, decimals, letters, plus) for value in values.tolist()]
+
+
+def _shared_decimals(fill: Fill) -> int:
+    return 0 if fill.is_count else _decimals(max(map(abs, fill.ends)))
+
+
+def _half_digits(values: Floats, fill: Fill) -> Floats:
+    """Away from the range of ordinary numbers, each value is left as it is."""
+    if (decimals := _shared_decimals(fill)) > 9 or np.abs(values).max(initial=0) > 1e12:
+        return values
+    return np.asarray(np.trunc(values * 2 * 10**decimals))
 
 
 def _decimals(reach: float) -> int:

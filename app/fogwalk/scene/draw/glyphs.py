@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from pygame import Surface, Vector2
+from pygame import Rect, Surface, Vector2
 
 from fogwalk.arrays import Ints
-from fogwalk.scene.draw.shapes import NO_BOXES, Canvas, Point, stamp
+from fogwalk.scene.draw.shapes import NO_BOXES, Canvas, Point, stamp, touching
 from fogwalk.scene.draw.text import lettering
 from fogwalk.scene.draw.theme import Colour, Theme
 
@@ -211,6 +211,12 @@ def halo(radius: int, width: float, colour: Colour) -> Surface:
     return canvas.sprite()
 
 
+@lru_cache(maxsize=1024)
+def inked(sprite: Surface) -> Rect:
+    """The part of a glyph that is not clear."""
+    return sprite.get_bounding_rect()
+
+
 def trail(
     surface: Surface,
     legs: Sequence[Sequence[Point]],
@@ -218,6 +224,7 @@ def trail(
     colour: Colour,
     strength: float = 0.85,
     behind: Ints = NO_BOXES,
+    under_arrows: tuple[float, float] | None = None,  # the width and head of one along each leg
 ) -> None:
     """Strokes, oldest first, that thin and fade with age, and pass behind some rectangles."""
     if not legs:
@@ -228,5 +235,13 @@ def trail(
         canvas.line(
             leg, width * (0.45 + 0.55 * youth), colour, strength * (0.12 + 0.88 * youth**1.5)
         )
-    canvas.erase(behind, width * 0.3)
+    if under_arrows:
+        for leg in legs:
+            canvas.arrow(leg, *under_arrows, colour, 0)
+    if len(behind):
+        spans = [Rect(leg[0], Vector2(leg[-1]) - leg[0]) for leg in legs]
+        for span in spans:
+            span.normalize()
+            span.inflate_ip(2 * width + 4, 2 * width + 4)
+        canvas.erase(touching(behind, spans), width * 0.3)
     canvas.onto(surface)

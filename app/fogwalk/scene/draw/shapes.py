@@ -13,7 +13,7 @@ import pygame
 from numpy.typing import NDArray
 from pygame import Rect, Surface, Vector2
 
-from fogwalk.arrays import Floats, Ints
+from fogwalk.arrays import Bools, Floats, Ints
 from fogwalk.scene.draw.theme import Colour
 
 Point = tuple[float, float] | Vector2
@@ -39,6 +39,12 @@ def unpack(packed: int) -> Colour:
     return Colour(packed >> 16 & 255, packed >> 8 & 255, packed & 255)
 
 
+def is_bright(colours: Pixels) -> Bools:
+    shades, which = np.unique(colours, return_inverse=True)
+    by_shade = np.array([unpack(shade).is_bright for shade in shades.tolist()], bool)
+    return by_shade[which.reshape(colours.shape)]
+
+
 def surface_of(pixels: Pixels) -> Surface:
     """A picture of packed colours by row and column, in which 0 is clear."""
     return pygame.image.frombuffer(np.ascontiguousarray(pixels).data, pixels.shape[::-1], "BGRA")
@@ -62,6 +68,16 @@ def scatter(surface: Surface, sprites: Sequence[Surface], which: Ints, centres: 
     chosen = map(sprites.__getitem__, which.tolist())
     surface.fblits(zip(chosen, each_pixel(corners), strict=True), OVER)
     return np.hstack([corners, sizes])
+
+
+def touching(boxes: Ints, areas: Sequence[Rect]) -> Ints:
+    """Those of many rectangles that overlap any of a few."""
+    for edges in [areas[0].unionall(areas)], areas:  # the first pass leaves few for the second
+        left, top, width, height = np.array([tuple(area) for area in edges]).T[:, :, None]
+        x, y, across, down = boxes.T
+        meets = (x < left + width) & (x + across > left) & (y < top + height) & (y + down > top)
+        boxes = boxes[meets.any(axis=0)]
+    return boxes
 
 
 def wash(surface: Surface, area: Rect, colour: Colour, alpha: float) -> None:
@@ -165,11 +181,9 @@ class Canvas:
 
     def erase(self, boxes: Ints, margin: float) -> None:
         """Clear round these rectangles, which are rows of left, top, width and height."""
-        corners, zoom = boxes[:, :2] - self.area.topleft - margin, self._zoom
-        sizes = boxes[:, 2:] + 2 * margin
-        is_near = ((corners < self.area.size) & (corners + sizes > 0)).all(axis=1)
-        for box in (np.hstack([corners, sizes])[is_near] * zoom).round().tolist():
-            pygame.draw.rect(self._layer, (0, 0, 0, 0), box)
+        corners, sizes = boxes[:, :2] - self.area.topleft - margin, boxes[:, 2:] + 2 * margin
+        for box in (np.hstack([corners, sizes]) * self._zoom).round().tolist():
+            self._layer.fill((0, 0, 0, 0), Rect(box).clip(self._layer.get_rect()))
 
     def sprite(self) -> Surface:
         return pygame.transform.smoothscale(self._layer, self.area.size)

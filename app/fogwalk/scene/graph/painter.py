@@ -55,6 +55,7 @@ class GraphPainter(Painter):
         near = (self._pixels > -reach) & (self._pixels < np.array(context.size) + reach)
         self._visible = np.flatnonzero(near.all(axis=1))
         self._size = round(min(max(self._unit * 0.08, 11 * self._scale), 14 * self._scale))
+        self._arrow = 1.5 * self._scale, min(11 * self._scale, max(5, self._radius * 0.7))
         self._routes: dict[tuple[int, int], list[Vector2]] = {}
         self._focus: tuple[int, Surface] | None = None
 
@@ -129,9 +130,8 @@ class GraphPainter(Painter):
             steps = trail_steps(moment, options, _TRAIL)
             legs = [self._route(step.state, step.next_state) for step in steps]
             width = min(16 * self._scale, self._radius * 0.7)
-            glyphs.trail(surface, legs, width, theme.goal, strength=0.3)
-        if self._layout.is_small:
-            surface.blit(self._links, special_flags=OVER)
+            under = self._arrow if self._layout.is_small else None
+            glyphs.trail(surface, legs, width, theme.goal, strength=0.3, under_arrows=under)
         if layer.surface:
             surface.blit(layer.surface, special_flags=OVER)
         surface.blit(self._signs, special_flags=OVER)
@@ -159,7 +159,9 @@ class GraphPainter(Painter):
         layout, theme, radius = self._layout, self._theme, self._radius
         ground = Surface(self._context.size, 0, 32)
         ground.fill(theme.background)
-        if not layout.is_small:
+        if layout.is_small:
+            self._draw_links(ground, self._layout.all_links, theme.muted.mix(theme.background, 0.3))
+        else:
             colour, area = theme.wall.mix(theme.background, 0.45), ground.get_rect()
             for ends in np.hstack([self._pixels[nodes] for nodes in layout.lines]).tolist():
                 if clipped := area.clipline(ends):
@@ -173,13 +175,6 @@ class GraphPainter(Painter):
             disc.paint(ground, pack(colours)[kind, None], self._pixels[states])
         self._name(ground, states, repeat(theme.text))
         return ground
-
-    @cached_property
-    def _links(self) -> Surface:
-        """A small graph's arrows, which lie over the trail."""
-        links, theme = clear_surface(self._context.size), self._theme
-        self._draw_links(links, self._layout.all_links, theme.muted.mix(theme.background, 0.3))
-        return links
 
     @cached_property
     def _signs(self) -> Surface:
@@ -211,10 +206,9 @@ class GraphPainter(Painter):
             return
         routes = [self._route(link.tail, link.head) for link in links]
         canvas = Canvas.around([p for route in routes for p in route], 10 * self._scale, surface)
-        head = min(11 * self._scale, max(5, self._radius * 0.7))
         for link, route in zip(links, routes, strict=True):
             alpha = 1 if self._layout.is_small else 0.3 + 0.7 * math.sqrt(link.chances.max())
-            canvas.arrow(route, 1.5 * self._scale, head, colour, min(alpha, 1))
+            canvas.arrow(route, *self._arrow, colour, min(alpha, 1))
         canvas.onto(surface)
 
     def _thicken(self, layer: Surface, policy: dict[int, Floats]) -> None:

@@ -6,15 +6,15 @@ from itertools import repeat
 import numpy as np
 from pygame import Surface
 
-from fogwalk.arrays import Bools, Floats, Ints
+from fogwalk.arrays import Floats, Ints
 from fogwalk.learning import CellMap
 from fogwalk.scene.draw import glyphs
 from fogwalk.scene.draw.shapes import (
     NO_BOXES,
     OVER,
-    Pixels,
     clear_surface,
     each_pixel,
+    is_bright,
     stamp,
     unpack,
 )
@@ -205,7 +205,7 @@ class GridOverlay:
                 stays = self._layout.sectors and self._layout.sectors[-1]
                 values = values.mean(axis=1)[:, None] if stays is None else values[:, stays, None]
             under = fill.colours(values, theme)
-            on_bright = np.where(under > 0, _is_bright(under), on_bright)
+            on_bright = np.where(under > 0, is_bright(under), on_bright)
         inks = [theme.floor.ink if theme.is_dark else theme.agent_edge, theme.goal.ink]
         spots, boxes = self._spots(states) - (0, plan.lift * self._unit if plan else 0), []
         for action, bearing in enumerate(self._layout.bearings):
@@ -220,8 +220,9 @@ class GridOverlay:
                     sprite = glyphs.policy_arrow(reach, *look)
                 corners = (spots[kinds == kind] - sprite.width / 2).round()
                 layer.fblits(zip(repeat(sprite), each_pixel(corners)), OVER)
-                boxes.append(np.tile(sprite.get_bounding_rect(), (len(corners), 1)))
-                boxes[-1][:, :2] += corners.astype(np.int64)
+                boxes.append(box := np.empty((len(corners), 4), np.int64))
+                box[:] = tuple(glyphs.inked(sprite))
+                box[:, :2] += corners.astype(np.int64)
         return boxes
 
     def _states(self) -> Ints:
@@ -246,9 +247,3 @@ def _mean_of_known(columns: list[Floats]) -> Floats:
     known = (~np.isnan(columns)).sum(axis=0)
     mean: Floats = np.nansum(columns, axis=0) / np.where(known > 0, known, np.nan)
     return mean
-
-
-def _is_bright(colours: Pixels) -> Bools:
-    shades, which = np.unique(colours, return_inverse=True)
-    is_bright = np.array([unpack(shade).is_bright for shade in shades.tolist()], bool)
-    return is_bright[which.reshape(colours.shape)]

@@ -52,13 +52,11 @@ class GridPainter(Painter):
         self._known_labels: list[Rect] = []  # on the agent's own map
 
     def layer(self, fill: Fill | None, arrows: Arrows | None, known: CellMap | None) -> Layer:
-        if not (fill or arrows or known):
-            return Layer(None)
         drawer = GridOverlay(self._layout, self._context, self._viewport, self._background)
         layer = drawer.layer(fill, arrows, on_truth=not known) if fill or arrows else Layer(None)
         if known:
             return replace(layer, surface=self._known_map(known, layer.surface), hides_truth=True)
-        return layer
+        return replace(layer, marks=np.vstack([layer.marks, self._background.reward_areas]))
 
     def paint(
         self, surface: Surface, moment: Moment | None, options: DrawOptions, layer: Layer
@@ -301,9 +299,8 @@ class GridPainter(Painter):
     def _trail(self, surface: Surface, legs: Sequence[Sequence[Vector2]]) -> None:
         scale, share = self._context.scale, 0.06 if self._has_numbers else 0.2
         width = min(max(2 * scale, self._unit * share), 7 * scale)
-        behind = np.vstack([self._marks, self._background.reward_areas])
         legs = [leg for leg in legs if leg[0] != leg[1]]
-        glyphs.trail(surface, legs, width, self._theme.trail, behind=behind)
+        glyphs.trail(surface, legs, width, self._theme.trail, behind=self._marks)
 
     def _sensors(self, surface: Surface, state: int, observation: int, at: Vector2) -> None:
         grid = self._grid

@@ -127,9 +127,7 @@ class PlacedPainter(GridPainter):
                 reach = round(self._unit * (0.3 if way == STAYS else 0.42)) + grow
                 sprite = glyphs.policy_arrow(reach, direction, size, ink)
                 stamp(surface, sprite, centre)
-                marks.append(
-                    sprite.get_bounding_rect().move(sprite.get_rect(center=centre).topleft)
-                )
+                marks.append(glyphs.inked(sprite).move(sprite.get_rect(center=centre).topleft))
             if is_brief or self._unit >= _SMALLEST_WORDS * self._context.scale:
                 name = shorten(
                     layout.world.model.action_names[action], int(self._unit / self._size * 1.7)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
+from weakref import WeakKeyDictionary
 
 from fogwalk.arrays import Floats
 from fogwalk.engine.replay.moment import Moment
@@ -63,12 +64,19 @@ TRUTHS = {
         ("optimal-policy", "Optimal policy", "The best actions, if the state is seen"),
     )
 }
+_listed: WeakKeyDictionary[Moment, list[Overlay]] = WeakKeyDictionary()
 
 
 def list_overlays(moment: Moment | None) -> list[Overlay]:
     """Each of those that apply, once, and under a title of its own."""
     if moment is None:
         return [_ALIASING]
+    if moment not in _listed:  # every frame asks several times
+        _listed[moment] = _applying(moment)
+    return _listed[moment]
+
+
+def _applying(moment: Moment) -> list[Overlay]:
     truths = [overlay for key, overlay in TRUTHS.items() if not refusal(key, moment)]
     agents = own_overlays(moment) + _table_overlays(moment)
     titles = [overlay.title for overlay in (*agents, *_ANY_AGENT, *truths)]
@@ -171,7 +179,7 @@ def default_overlays(moment: Moment) -> tuple[str, ...]:
     ]
     if own or moment.world.symbols:
         return tuple({layer_of(key): key for key in own}.values())
-    return ("heat", "policy") if plain_table("heat", moment) else ("policy",)
+    return "heat", "policy"
 
 
 def check_overlays(keys: Iterable[str], moment: Moment | None) -> None:
