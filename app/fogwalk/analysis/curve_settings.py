@@ -21,10 +21,12 @@ Span = Annotated[list[float], AfterValidator(_rising)]
 class CurveSettings(TomlTable):
     """Whatever is None is chosen to suit the world, the data and the room."""
 
-    shown: bool | None = Field(None, description="Whether the curve is on show")
-    measure: LiveMeasure | None = Field(None, description="What it measures")
-    log_x: bool | None = Field(None, description="Whether the axis of episodes is logarithmic")
-    log_y: bool | None = Field(None, description="Whether the vertical axis is logarithmic")
-    yardsticks: bool = Field(True, description="Whether the dashed lines are drawn")
-    x: Span | None = Field(None, description="The first and last episode in view")
-    y: Span | None = Field(None, description="The lowest and highest value in view")
+    shown: bool | None = Field(default=None, description="Whether the curve is on show")
+    measure: LiveMeasure | None = Field(default=None, description="What it measures")
+    log_x: bool | None = Field(
+        default=None, description="Whether the axis of episodes is logarithmic"
+    )
+    log_y: bool | None = Field(default=None, description="Whether the vertical axis is logarithmic")
+    yardsticks: bool = Field(default=True, description="Whether the dashed lines are drawn")
+    x: Span | None = Field(default=None, description="The first and last episode in view")
+    y: Span | None = Field(default=None, description="The lowest and highest value in view")

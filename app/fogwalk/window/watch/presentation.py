@@ -89,16 +89,20 @@ class Presentation:
 
         share.draw(partial(self._viewport.draw, view), draw_padded)
 
+    @property
+    def _is_fast(self) -> bool:
+        return self._session.controls.playing and self._session.controls.speed > EXPLAINED_UP_TO
+
     def _panel(self) -> tuple[Share, Callable[[RunView], None]]:
         """The equation, unless the curve is asked for or the steps go by too fast to read."""
-        room, controls = imgui.get_content_region_avail(), self._session.controls
+        room = imgui.get_content_region_avail()
         if wants_curve := self._bench.curve.shown:
             share = best_share(room, room.x * 0.48, room.y * 0.45, self._viewport.cell_size)
             return share, self._curve.draw
         band = Share(height=round(min(max(room.y * 0.3, px(124)), room.y / 2)))
         if not self._wants_equation or self._bench.hides_truth:
             return Share(), self._equation.draw
-        if not controls.playing or controls.speed <= EXPLAINED_UP_TO:
+        if not self._is_fast:
             return band, self._equation.draw
         # In the same band, so that the map keeps still when the run is paused.
         return (band, self._curve.draw) if wants_curve is None else (Share(), self._equation.draw)
@@ -177,9 +181,8 @@ class Presentation:
                 self._session.seek(self._bound_for)
 
     def _nearest_bookmark(self, lesson: OpenLesson, way: int) -> int | None:
-        if not (
-            (moment := self._session.moment) and lesson.caption and lesson.wanted == lesson.number
-        ):
+        moment = self._session.moment
+        if not (moment and lesson.caption and lesson.wanted == lesson.number):
             return None
         now = moment.steps if self._bound_for is None else self._bound_for
         beyond = (step for step in self._bench.bookmarks.values() if (step - now) * way > 0)
@@ -192,7 +195,8 @@ class Presentation:
     def _toggle_equation(self) -> None:
         self._wants_equation = self._shows_curve or not self._wants_equation
         if self._shows_curve:
-            self._bench.change_curve(shown=False)
+            self._toggle_curve()
 
     def _toggle_curve(self) -> None:
-        self._bench.change_curve(shown=not self._shows_curve)
+        hidden = False if self._is_fast else None  # None keeps it in the ordinary window
+        self._bench.change_curve(shown=hidden if self._shows_curve else True)
