@@ -13,6 +13,24 @@ from fogwalk.window.ui.equation import draw_equation
 from fogwalk.window.watch import big_equation
 from fogwalk.window.watch.captions import run_names
 
+LESSON = """
+title = "Mazes"
+
+[[scenes]]
+title = "First steps"
+caption = "It knows nothing yet."
+world = "maze"
+runs = [{ agent = "q-learning" }]
+bookmarks = { "Soon" = 5, "Later" = 40 }
+
+[[scenes]]
+title = "Much later"
+caption = "Now it knows the way."
+world = "maze"
+runs = [{ agent = "q-learning" }]
+step = 3000
+"""
+
 
 def area(window):
     left, top, right, bottom = window.items["Scene 1"]
@@ -78,6 +96,25 @@ def test_a_screen_that_was_full_before_stays_full(open_app):
     assert window.bench.screen.is_fullscreen and not window.bench.is_presenting
 
 
+def test_a_clicker_goes_through_the_bookmarks_and_scenes_of_a_lesson(open_app, write):
+    window = open_app("maze")
+    window.drop(write("mazes.toml", LESSON))
+    window.press("f5")
+    window.wait_for(lambda: window.shows("It knows nothing yet."))
+    window.press("page down")
+    assert window.moment.steps == 5 and window.shows("First steps  ·  Soon")
+    window.press("page down")
+    window.press("page up")
+    assert window.moment.steps == 5
+    window.press("right")
+    window.press("right")
+    window.wait_for(lambda: window.shows("Now it knows the way."))
+    window.press("right")
+    assert window.moment.steps == 3000 and window.shows("2 / 2")
+    window.press("left")
+    window.wait_for(lambda: window.shows("It knows nothing yet."))
+
+
 @pytest.mark.parametrize("menu", ["Agent", "Compare with…"])
 def test_every_agent_is_on_show_in_the_menu_of_a_small_window(open_app, menu):
     window = open_app("maze")
@@ -125,3 +162,24 @@ def test_file_dialogs_remember_a_folder_for_each_kind(open_app, tmp_path):
     assert Settings.load().folder_for("world") == tmp_path / "world"
     (tmp_path / "world").rmdir()
     assert choose("world", "third") == tmp_path
+
+
+@pytest.mark.parametrize(("size", "scale"), [((320, 240), 3.0), ((400, 900), 1.0)])
+def test_the_presentation_and_the_curve_can_be_drawn_in_any_window(open_app, write, size, scale):
+    window = open_app("maze", size=size)
+    window.bench.settings.scale = scale
+    window.drop(write("mazes.toml", LESSON.replace("nothing yet.", "nothing. " * 25)))
+    for key in ("f4", "f5", "page down", "f4", "space", "f3", "escape"):
+        window.press(key)  # which fails if anything cannot be drawn
+    assert window.moment.steps >= 5
+
+
+def test_no_equation_gives_away_a_hidden_state_or_takes_room_for_an_agent_with_no_rule(open_app):
+    window = open_app("grid-4x3", steps=5)
+    window.press("f5")
+    assert window.shows("Step 5: at")
+    window.press("e")
+    assert not window.shows("Step 5")
+    window = open_app("maze", "random", steps=5)
+    window.press("f5")
+    assert window.items["Scene 1"][3] == 720

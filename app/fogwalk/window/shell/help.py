@@ -10,7 +10,7 @@ from fogwalk.window.ui.dialogs import Dialog
 from fogwalk.window.ui.style import px
 
 _TOUR = {
-    "Watch": "Choose a world and an agent on the left, or a ready scene in the Gallery, and play.",
+    "Watch": "Choose a world and an agent on the left, or a lesson in the Gallery, and play.",
     "Ask why": "Pause. The right panel explains the last step; click a place to see its values.",
     "Rewind": "Drag the timeline or click the curve. The agent forgets whatever came later.",
     "Intervene": "Steer, or change a parameter. Later steps are replaced; Undo brings them back.",

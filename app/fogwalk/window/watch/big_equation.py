@@ -28,7 +28,9 @@ class BigEquation:
             self._say("The equation appears at the next step. Enter takes one.")
         elif story:
             whose = f"{run_names(views)[views.index(view)]}, step" if len(views) > 1 else "Step"
-            self._say(f"{whose} {story.step:,}: {_event(story)}")
+            # An agent that has the model works from that, and the move would only mislead.
+            event = "" if view.moment.agent.cls.given_model else f": {_event(story)}"
+            self._say(f"{whose} {story.step:,}{event}")
             if story.equations:
                 self._draw_equation(view, story.equations[0])
             else:

@@ -5,6 +5,7 @@ from functools import partial
 
 from imgui_bundle import imgui
 
+from fogwalk.learning import Agent
 from fogwalk.window.lessons.open_lesson import OpenLesson
 from fogwalk.window.session.run_view import RunView
 from fogwalk.window.session.session import EXPLAINED_UP_TO
@@ -80,7 +81,7 @@ class Presentation:
             return
         self._draw_heading(view)
         self._bench.messages.draw_banners(imgui.get_content_region_avail().y * 0.45, bool)
-        share, draw_panel = self._panel()
+        share, draw_panel = self._panel(view)
         self._shows_curve = draw_panel == self._curve.draw
 
         def draw_padded() -> None:
@@ -93,14 +94,15 @@ class Presentation:
     def _is_fast(self) -> bool:
         return self._session.controls.playing and self._session.controls.speed > EXPLAINED_UP_TO
 
-    def _panel(self) -> tuple[Share, Callable[[RunView], None]]:
+    def _panel(self, view: RunView) -> tuple[Share, Callable[[RunView], None]]:
         """The equation, unless the curve is asked for or the steps go by too fast to read."""
         room = imgui.get_content_region_avail()
         if wants_curve := self._bench.curve.shown:
             share = best_share(room, room.x * 0.48, room.y * 0.45, self._viewport.cell_size)
             return share, self._curve.draw
         band = Share(height=round(min(max(room.y * 0.3, px(124)), room.y / 2)))
-        if not self._wants_equation or self._bench.hides_truth:
+        has_rule = view.moment.agent.cls.explain is not Agent.explain
+        if not (self._wants_equation and has_rule) or self._bench.hides_truth:
             return Share(), self._equation.draw
         if not self._is_fast:
             return band, self._equation.draw
@@ -111,7 +113,7 @@ class Presentation:
         lesson, moment, views = self._bench.lesson, view.moment, self._session.views
         agents = " and ".join(dict.fromkeys(each.moment.agent.title for each in views))
         caption, title = "", f"{agents}  ·  {moment.world.name}"
-        if lesson and lesson.caption:
+        if lesson and lesson.is_on_show:
             here = [name for name, step in self._bench.bookmarks.items() if step == moment.steps]
             caption, title = lesson.caption, "  ·  ".join([lesson.scene_title, *here[:1]])
         room = imgui.get_content_region_avail()
