@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from time import thread_time
 from typing import Any
 
 import tomlkit
@@ -28,6 +29,7 @@ from fogwalk.world.build import tidy
 from fogwalk.world.load import is_bundled, read_text
 
 _QUICK_REPLAY = 100_000  # steps; a longer run is saved, so that Next need not wait for it
+_PATIENCE = 2.0  # CPU seconds; so is the run of an agent that takes longer to replay
 
 
 def add_moment(path: Path, runs: Sequence[Run], view: View, title: str, caption: str) -> LessonFile:
@@ -122,8 +124,14 @@ def _gives(lesson: LessonFile, runs: Sequence[Run]) -> bool:
     def state(run: Run) -> object:
         return run.spec.world.source, run.params, run.earliest, run.digest()
 
+    def is_slow(step: int) -> bool:
+        nonlocal began
+        began = began or (step and thread_time())  # from the first steps on, so after compiling
+        return bool(began) and thread_time() - began > _PATIENCE
+
+    began = 0.0
     try:
-        again = SceneBuilder(lesson, len(lesson.spec.scenes) - 1).build() or []
+        again = SceneBuilder(lesson, len(lesson.spec.scenes) - 1).build(is_slow) or []
     except FogwalkError:
         return False
     return list(map(state, again)) == list(map(state, runs))

@@ -1,11 +1,8 @@
 """Reading a lesson file. This runs no code, and opens nothing that the file names."""
 
-from copy import copy
 from itertools import pairwise
 from pathlib import Path
-from typing import Self
 
-from fogwalk.config.diagnostics import Findings
 from fogwalk.config.spec_file import SpecFile
 from fogwalk.config.toml_parse import parse_toml
 from fogwalk.errors import FogwalkError
@@ -22,12 +19,6 @@ class LessonFile(SpecFile[Lesson]):
         for index, scene in enumerate(self.spec.scenes):
             self._check_keys(scene, "scenes", index)
         self.stop_at_mistakes()
-
-    def afresh(self) -> Self:
-        """With a list of mistakes of its own, so that one scene's do not spoil another."""
-        twin = copy(self)
-        twin._findings = Findings()
-        return twin
 
     def _check_keys(self, scene: LessonScene, *at: str | int) -> None:
         if (scene.world is None) == (scene.save is None):

@@ -30,7 +30,8 @@ class SceneBuilder:
 
     def __init__(self, file: LessonFile, index: int) -> None:
         self.scene = file.spec.scenes[index]
-        self._file, self._at = file.afresh(), ("scenes", index)
+        # With mistakes of its own, so that one scene's do not spoil another.
+        self._file, self._at = file.saying(file.spec), ("scenes", index)
 
     def build(self, progress: Progress = lambda _: False) -> list[Run] | None:
         """The runs at the moment to show, or None if `progress` stopped them on the way."""
