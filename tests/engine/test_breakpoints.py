@@ -8,9 +8,9 @@ import pytest
 
 import fogwalk as fw
 from fogwalk.engine.replay import replayer
-from fogwalk.learning import Agent
+from fogwalk.learning import Agent, epsilon_greedy, epsilon_greedy_policy
 from fogwalk.learning.tables import PLUS, ComputedRows, TableView
-from tests.runs import shop_run, world_from
+from tests.runs import SHOP, shop_run, world_from
 
 STEPS = 700
 
@@ -58,6 +58,15 @@ def greedy(moment):
     return (moment.policy(greedy=True)[cell(moment, "1,3")] > 0).tolist()
 
 
+def explored(before, after):
+    values = before.table("q")[before.row]
+    return values[after.last(1)[0].action] < values.max()
+
+
+def took(name):
+    return lambda before, after: after.labels("action")[after.last(1)[0].action] == name
+
+
 CASES = [
     ("q-learning", "goal", lambda a, b: b.goals > a.goals),
     ("random", "timeout", lambda a, b: b.episodes > a.episodes and b.goals == a.goals),
@@ -80,6 +89,20 @@ CASES = [
     ("symbol-importance", "importance(meat) changes", changes(lambda m: m.table("importance")[0])),
     ("q-learning", "greedy 1,3 changes", changes(greedy)),
     ("sarsa", "greedy 1,3 changes", changes(greedy)),
+    ("q-learning", "explored", explored),
+    ("sarsa", "explored", explored),
+    ("random", "action ↓", took("down")),
+    ("random", "at 1,4", lambda a, b: a.state == cell(a, "1,4")),
+    (
+        "q-learning",
+        "action up AND at 1,4 and td_error < 0",  # also while the error stays below 0
+        lambda a, b: took("up")(a, b) and a.state == cell(a, "1,4") and b.numbers["td_error"] < 0,
+    ),
+    (
+        "q-learning",
+        "td_error < 0 and q(1,4 up) < 0.9",
+        becomes(lambda m: m.numbers["td_error"] < 0 and entry("q")(m) < 0.9),
+    ),
 ]
 
 
@@ -108,12 +131,58 @@ def test_it_says_which_condition_was_met():
     assert run.until("episode 900", "goal") == "goal"
     assert run.until("episode 900", limit=10) is None
     assert run.steps == run.first_goal_step + 10
+    assert run.until("timeout and goal", "action up and reward = 0") == "action up and reward = 0"
+
+
+def test_a_name_may_hold_and():
+    text = SHOP.replace('"fish"', '"fish and chips"')
+    one, other = (fw.Run(world_from(each), "random", 1).copy(True) for each in (text, SHOP))
+    assert one.until("sight fish and chips and action up") and other.until(
+        "sight fish and action up"
+    )
+    assert one.steps == other.steps
+
+
+def test_explored_follows_why_for_costs_and_for_steering():
+    class Costs(Agent):
+        def setup(self, task):
+            self.cost = task.table("observation", "action")
+
+        def act(self, seen, rng):
+            return epsilon_greedy(-self.cost[seen.obs], 0.5, rng)
+
+        def learn(self, step):
+            self.cost[step.seen.obs, step.action] += 1
+
+        def policy(self):
+            return epsilon_greedy_policy(-self.cost, 0.5)
+
+    run = fw.Run(world_from("S..G"), Costs).copy(interpreted=True)
+    for action in ["left", "left", "left"]:
+        run.steer(action)
+    manners = []
+    for _ in range(25):
+        run.advance(steps=1)
+        manners.append(run.explain().manner)
+    run.seek(0)  # where every cost is 0, so the table does not show which way is better
+    assert run.until("explored")
+    assert run.steps == 4 + manners.index("explored")
+
+
+@pytest.mark.parametrize("agent", ["symbol-transfer", "random"])
+def test_explored_is_refused_where_no_one_table_tells(agent):
+    with pytest.raises(fw.FogwalkError, match="`explored`"):
+        shop_run(agent).check_condition("explored")
 
 
 @pytest.mark.parametrize(
     ("condition", "message"),
     [
         ("td_eror > 1", "Did you mean 'td_error'"),
+        ("goal and td_eror > 1", "Did you mean 'td_error'"),
+        ("goal and", "looks like one of these"),
+        ("action dwn and goal", "Did you mean 'down'"),
+        ("runs differ", "two runs side by side"),
         ("td_error > much", "not a number"),
         ("sight fsh", "Did you mean 'fish'"),
         ("q(1,4 north) changes", "no action 'north'"),

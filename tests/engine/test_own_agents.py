@@ -337,6 +337,8 @@ def test_tables_from_a_save_take_a_constant_from_the_edited_setup(mine, tmp_path
     assert carried.moment().numbers == {"n": 10, "rate": 0.9}
     assert carried.tables["q"][0, 0] == pytest.approx(1)
     assert "self.rate" in carried.notices[0]
+    twin = fw.Run.load(path, edited.agent).copy()
+    assert fw.Run(run.world, edited.agent, tables_from=twin).moment().numbers["rate"] == 0.9
 
 
 def test_a_parameter_that_is_given_again_replaces_its_decayed_value():

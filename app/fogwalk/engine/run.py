@@ -71,7 +71,7 @@ class Run:
         agent: AgentLike,
         seed: int = 0,
         params: Mapping[str, Any] | None = None,
-        transfer_from: "Run | Payload | Mapping[str, float] | str | Path | None" = None,
+        transfer_from: "Run | Payload | Mapping[str, Any] | str | Path | None" = None,
         tables_from: "Run | Moment | str | Path | None" = None,
         memory: int | None = None,
     ) -> None:
@@ -111,6 +111,12 @@ class Run:
 
     def __repr__(self) -> str:
         return f"<Run of {self.spec.title} in {self.world.name}, at step {self.steps:,}>"
+
+    def _repr_png_(self) -> bytes | None:
+        """For Jupyter. This is the engine's one use of the scene, which lies above it."""
+        from fogwalk.scene.export import picture
+
+        return picture(self)._repr_png_()
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickled as its save, so that a run can come back from another process."""
@@ -167,6 +173,11 @@ class Run:
     def needs_replay(self) -> bool:
         """Whether a look at the step before this one would first replay a loaded run's past."""
         return self._past.is_unchecked(self.steps - 1)
+
+    @property
+    def search_limit(self) -> int:
+        """The steps after which `until` gives up, unless it is given a `limit`."""
+        return _SEARCH_LIMIT if self._kernel() else _INTERPRETED_SEARCH_LIMIT
 
     @property
     def params(self) -> dict[str, Any]:
@@ -309,8 +320,7 @@ class Run:
             if hit:
                 self._replayer.go(hit[1])
             return conditions[hit[0]] if hit else None
-        if limit is None:
-            limit = _SEARCH_LIMIT if self._kernel() else _INTERPRETED_SEARCH_LIMIT
+        limit = self.search_limit if limit is None else limit
         watch = Watch(probes)
         self._replayer.play(self.steps + whole_number("limit", limit), NEVER, watch, progress)
         probe, _ = watch.latest_hit()

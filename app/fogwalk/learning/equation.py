@@ -65,6 +65,9 @@ class Equation:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Equation) and self.pieces == other.pieces
 
+    def __hash__(self) -> int:
+        return hash(tuple(self.pieces))
+
     def key(self) -> list[Term]:
         """Each term that has a name, with the left side first unless it is also on the right."""
         left = [] if any(term.symbol == self.left.symbol for term in self.terms) else [self.left]

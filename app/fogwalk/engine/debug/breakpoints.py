@@ -26,6 +26,7 @@ FORMS = (
     "enter 12,7 · observe NAME · sight fish · td_error > 0.5 · td_error changes · "
     "q(12,7 right) changes · greedy 12,7 changes · explored and reward < 0"
 )
+BETWEEN_RUNS = ("runs differ", "tables differ")  # conditions that `Stops` deals with
 _TESTS = {
     "<": BELOW,
     "<=": BELOW | EQUAL,
@@ -87,6 +88,11 @@ class BreakpointParser:
         raise failure
 
     def _parse(self, text: str) -> Watchpoint:
+        if text.lower() in BETWEEN_RUNS:
+            raise FogwalkError(
+                f"`{text}` stands alone, and needs two runs side by side in the window. In Python, "
+                "use `first_difference` or `first_table_difference`."
+            )
         word, _, rest = text.partition(" ")
         # An agent may have a number that is called `action` or `at`.
         is_test = re.fullmatch(r"changes|[<>=!≤≥≠]=? ?[^ <>=()]+", rest)

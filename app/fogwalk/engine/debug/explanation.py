@@ -21,7 +21,7 @@ from fogwalk.learning.equation import Equation, Term
 
 MOST_CHANGES = 1000
 _CHANGES_IN_TEXT = 8
-_NOT_IN_JSON = ("working", "read_from")
+_NOT_IN_JSON = ("working", "read_from", "option_entries")
 _NEGATIVE_TERM = re.compile(r"(?<=[+−×] )−(∞|\d+([,.]\d+)*(e−?\d+)?)")
 
 
@@ -67,6 +67,7 @@ class Explanation:
     errors_of_sight: Sequence[str] = ()
     # For each term whose value an earlier step left in a table, the entry as a breakpoint names it.
     read_from: Mapping[Term, str] = field(default_factory=dict)
+    option_entries: Sequence[str] = ()  # the same for each of `options`, if they are from `table`
 
     @property
     def rule(self) -> list[str]:
@@ -221,6 +222,9 @@ def explain(
         belief=belief_update(before, after, move),
         working=[*faults, *working],
         read_from=read_from,
+        option_entries=[before.entry_name(table, (move.row, at)) for at in range(model.actions)]
+        if table
+        else (),
         estimated_from=asked,
         view=step.seen.view.tolist() if grid and grid.has_sight else None,
         errors_of_sight=errors_of_sight(after, move.state, step.seen),
