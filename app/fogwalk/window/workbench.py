@@ -187,8 +187,8 @@ class Workbench:
         if before and before.furthest >= LONG_RUN and not now.steps and is_kept:
             self.messages.toast("The earlier run is kept in the Gallery.")
 
-    def on_break(self, condition: str) -> None:
-        self.messages.toast(f"Paused at the breakpoint “{condition}”.")
+    def on_break(self, condition: str, detail: str = "") -> None:
+        self.messages.toast(f"Paused at the breakpoint “{condition}”. {detail}".strip())
 
     def keep(self, runs: Sequence[Run], occasion: Occasion) -> None:
         try:

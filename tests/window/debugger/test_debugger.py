@@ -8,6 +8,7 @@ import pytest
 from fogwalk import Run
 from fogwalk.formatting import told_apart
 from fogwalk.learning import figure
+from fogwalk.learning.display_names import display_name
 from fogwalk.scene.overlay.registry import list_overlays
 from fogwalk.window.debugger.condition_form import KINDS
 from fogwalk.window.debugger.tables import Arrangement, arrange
@@ -171,10 +172,11 @@ def test_breakpoints_run_both_ways_and_stop_playback(open_app):
 def test_the_form_writes_a_valid_condition_of_every_kind(open_app):
     window = open_app("store-a", steps=10, size=TALL)
     window.click("Breaks")
-    for kind in sorted(KINDS.keys() - {"typed", "history"}):
+    lacking = {"history", "runs differ", "tables differ"}  # it has no memory, and runs alone
+    for kind in sorted(KINDS.keys() - {"typed", *lacking}):
         add_breakpoint(window, kind)
     add_breakpoint(window, "typed", When="td_error > 0.5")
-    assert len(window.session.controls.breakpoints) == len(KINDS) - 1  # it has no memory
+    assert len(window.session.controls.breakpoints) == len(KINDS) - len(lacking)
 
 
 def test_a_wrong_condition_is_refused_with_a_suggestion(open_app):
@@ -271,7 +273,7 @@ def test_a_users_agent_with_odd_tables_needs_no_debugger_code(open_app, tmp_path
     assert window.moment.steps == 2
     for table in window.moment.axes:
         window.click("Tables")
-        window.choose("Table", table)
+        window.choose("Table", display_name(table))
         window.wait_for(lambda: not window.shows("0 of"))
         first = window.moment.labels(window.moment.axes[table][0]) or "0"
         window.click(first[0], across=0.02)

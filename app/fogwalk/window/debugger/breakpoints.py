@@ -1,14 +1,16 @@
 """The list of breakpoints, which stop playback and can be run to in either direction."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from imgui_bundle import imgui
 
-from fogwalk.engine import Progress, Run
+from fogwalk.engine import Run
+from fogwalk.engine.stops import check_condition
 from fogwalk.errors import FogwalkError
 from fogwalk.window.debugger.condition_form import ConditionForm
+from fogwalk.window.debugger.jumps import Jumps
 from fogwalk.window.session.run_view import RunView
 from fogwalk.window.ui import style, widgets
 from fogwalk.window.ui.commands import Command
@@ -19,15 +21,15 @@ from fogwalk.window.workbench import Workbench
 @dataclass
 class Breakpoint:
     is_on: bool = True
-    checked_for: object = None  # the serial of the run that `problem` is about
+    checked_for: object = None  # the runs that `problem` is about
     problem: str = ""
 
 
 class Breakpoints:
     """They outlive a run. One that does not apply to the present run is kept, but is inactive."""
 
-    def __init__(self, bench: Workbench) -> None:
-        self._bench, self._session = bench, bench.session
+    def __init__(self, bench: Workbench, jumps: Jumps) -> None:
+        self._bench, self._session, self._jumps = bench, bench.session, jumps
         self.listed: dict[str, Breakpoint] = {}  # by condition
         self.refusal: tuple[str, str] = "", ""  # the last condition refused, and why
         self._form = ConditionForm()
@@ -36,12 +38,15 @@ class Breakpoints:
         self.run_ahead = self._search_command("Run ahead", "F8", backwards=False)
 
     @property
+    def _subject(self) -> tuple[int, list[object]]:
+        return self._session.controls.focus, self._session.serials
+
+    @property
     def armed(self) -> tuple[str, ...]:
-        serial = self._session.view and self._session.view.serial
         return tuple(
             condition
             for condition, point in self.listed.items()
-            if point.is_on and point.checked_for is serial and not point.problem
+            if point.is_on and point.checked_for == self._subject and not point.problem
         )
 
     @property
@@ -54,26 +59,26 @@ class Breakpoints:
         self.listed = {condition: Breakpoint(is_on) for condition, is_on in settings.items()}
         self._checking = None
 
-    def keep_up(self, view: RunView) -> None:
-        """Check the list against a new run, and tell playback which breakpoints hold."""
+    def keep_up(self) -> None:
+        """Check the list against new runs, and tell playback which breakpoints hold."""
         self._session.controls.breakpoints = self.armed
-        if self._checking is not view.serial:
-            self._checking = view.serial
+        if self._checking != self._subject:
+            self._checking = self._subject
             for condition, point in self.listed.items():
-                self._check(condition, point, view.serial)
+                self._check(condition, point)
 
     def add(self, condition: str) -> None:
-        condition, view = " ".join(condition.split()), self._session.view
+        condition, point = " ".join(condition.split()), Breakpoint()
 
-        def accept(problem: str) -> None:
-            self.refusal = condition, problem
-            if view and not problem:
-                self.listed[condition] = Breakpoint(checked_for=view.serial)
-                self._session.controls.breakpoints = self.armed
+        def accept() -> None:
+            self.refusal = condition, point.problem
+            if not point.problem:
+                self.listed[condition] = point
+                self._form.start_afresh(condition)
             elif condition != self._form.condition:  # the form shows its own refusals
-                self._bench.messages.toast(problem, "bad")
+                self._bench.messages.toast(point.problem, "bad")
 
-        self._session.ask(lambda run, _: _problem_with(condition, run), accept)
+        self._check(condition, point, accept)
 
     def toggle(self, condition: str) -> None:
         if self.listed.pop(" ".join(condition.split()), None) is None:
@@ -94,7 +99,7 @@ class Breakpoints:
         imgui.same_line()
         self.run_ahead.button("primary" if self.armed else "plain", width=width)
         widgets.heading("Stop when")
-        is_sent = self._form.draw(view.moment, self._bench.selected)
+        is_sent = self._form.draw(view.moment, self._bench.selected, len(self._session.views) > 1)
         condition = self._form.condition
         tip = "Play also stops at a breakpoint"
         width = -imgui.FLT_MIN
@@ -113,7 +118,7 @@ class Breakpoints:
 
     def _search_command(self, title: str, keys: str, *, backwards: bool) -> Command:
         def search() -> None:
-            run_until(self._bench, self.armed, backwards=backwards)
+            self._jumps.search(self.armed, backwards=backwards)
 
         way, symbol = ("previous", "backward-fast") if backwards else ("next", "forward-fast")
         tip = f"Go to the {way} step that meets a breakpoint"
@@ -133,41 +138,23 @@ class Breakpoints:
             widgets.note(point.problem, style.theme.warning)
         imgui.pop_id()
 
-    def _check(self, condition: str, point: Breakpoint, serial: object) -> None:
+    def _check(
+        self, condition: str, point: Breakpoint, then: Callable[[], None] = lambda: None
+    ) -> None:
+        subject = self._subject
+
         def note(problem: str) -> None:
-            point.checked_for, point.problem = serial, problem
+            point.checked_for, point.problem = subject, problem
+            then()
             self._session.controls.breakpoints = self.armed
 
-        self._session.ask(lambda run, _: _problem_with(condition, run), note)
+        if self._session.views:
+            self._session.ask_all(partial(_problem_with, condition, subject[0]), note)
 
 
-def _problem_with(condition: str, run: Run) -> str:
+def _problem_with(condition: str, focus: int, runs: Sequence[Run]) -> str:
     try:
-        run.check_condition(condition)
+        check_condition(condition, runs, runs[min(focus, len(runs) - 1)])
     except FogwalkError as error:
         return str(error)
     return ""
-
-
-def run_until(bench: Workbench, conditions: Sequence[str], *, backwards: bool) -> None:
-    """Go to the nearest step that meets a condition, and say how the search ended."""
-
-    def search(run: Run, progress: Progress) -> str:
-        began, is_stopped = run.steps, False
-
-        def watching(step: int) -> bool:
-            nonlocal is_stopped
-            is_stopped = bool(progress(step))
-            return is_stopped
-
-        if hit := run.until(*conditions, backwards=backwards, progress=watching):
-            return f"Step {run.steps:,}: {hit}."
-        if is_stopped:
-            return "The search was stopped."
-        wanted = f"“{conditions[0]}”" if len(conditions) == 1 else "any breakpoint"
-        if backwards:
-            return f"No step before {began:,} meets {wanted}."
-        return f"None of the {run.steps - began:,} steps after step {began:,} meets {wanted}."
-
-    label = "Searching back" if backwards else "Searching ahead"
-    bench.session.act(search, bench.messages.toast, label=label)

@@ -1,11 +1,12 @@
 """A form that writes a breakpoint's condition, so that nobody need learn the wording."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from imgui_bundle import imgui
 
 from fogwalk.engine import Moment
-from fogwalk.engine.debug.breakpoints import FORMS
+from fogwalk.engine.debug.breakpoints import BETWEEN_RUNS, FORMS, chooses_by_main_table
+from fogwalk.learning.display_names import display_name
 from fogwalk.scene.overlay.places import Place, appearance, carrying, load_of, place_of, row_at
 from fogwalk.window.ui import style, widgets
 
@@ -14,6 +15,9 @@ KINDS = {
     "timeout": "An episode reaches the step limit",
     "reward": "It gets a reward",
     "episode": "An episode ends",
+    "explored": "It explores",
+    "action": "It takes an action",
+    "at": "It acts from a place",
     "enter": "It enters a place",
     "observe": "It makes an observation",
     "history": "It has a certain history",
@@ -21,6 +25,8 @@ KINDS = {
     "number": "One of its numbers…",
     "entry": "A table entry…",
     "greedy": "A place's best action changes",
+    "runs differ": "The two runs first move differently",
+    "tables differ": "The two runs' tables first differ",
     "typed": "A condition that I type",
 }
 _COMPARISONS = (">", ">=", "<", "<=", "=", "!=")
@@ -31,11 +37,16 @@ class ConditionForm:
     def __init__(self) -> None:
         self.kind = "goal"
         self.condition = ""
+        self._joined: list[str] = []  # conditions that must hold at the same step as this one
         self._answers: dict[tuple[str, str], str] = {}  # by kind and field
         self._filled_from: object = None
         self._is_sent = False
 
-    def draw(self, moment: Moment, selected: Place | None) -> bool:
+    def start_afresh(self, added: str) -> None:
+        if added == self.condition:
+            self._joined = []
+
+    def draw(self, moment: Moment, selected: Place | None, is_comparing: bool) -> bool:
         """Returns whether Enter was pressed in a field."""
         if self._filled_from != (subject := (moment.world, moment.memory, selected)):
             self._filled_from, self._answers = subject, {}  # the fields follow the selection
@@ -45,19 +56,39 @@ class ConditionForm:
             "number": not moment.numbers,
             "entry": not moment.axes,
             "greedy": not moment.main_table,
+            "explored": not chooses_by_main_table(moment),
+            **dict.fromkeys(BETWEEN_RUNS, not is_comparing or self._joined),
         }
         kinds = [kind for kind in KINDS if not lacking.get(kind)]
+        self._draw_joined()
         imgui.set_next_item_width(-imgui.FLT_MIN)
         kind = self.kind if self.kind in kinds else kinds[0]
         self.kind = widgets.choice("Kind", kind, kinds, KINDS, "The kind of breakpoint")
         self._is_sent = False
         place = selected if selected and selected.states else place_of(moment.world, moment.state)
-        self.condition = " ".join(self._write(moment, place).split())
+        written = " ".join(self._write(moment, place).split())
+        self.condition = " and ".join(dict.fromkeys(filter(None, [*self._joined, written])))
         if self.kind == "typed":
             widgets.note(f"Such as: {FORMS}")
         else:
             widgets.text(self.condition, style.theme.muted, "mono", style.SMALL)
+        tip = "Keep this condition, and choose another that must hold at the same step"
+        can_join = bool(written) and self.kind not in BETWEEN_RUNS and written not in self._joined
+        if widgets.button("And also…", tip, symbol="link", emphasis="quiet", enabled=can_join):
+            self._joined.append(written)
         return self._is_sent
+
+    def _draw_joined(self) -> None:
+        for at, condition in enumerate(self._joined.copy()):
+            side = imgui.get_frame_height() + style.px(4)
+            imgui.align_text_to_frame_padding()
+            room = imgui.get_content_region_avail().x - side - style.px(8)
+            imgui.text_unformatted(widgets.shortened(f"{condition} and", room))
+            widgets.align_right(side)
+            if widgets.button(
+                f"Drop condition {at + 1}", symbol="xmark", emphasis="quiet", compact=True
+            ):
+                self._joined.remove(condition)
 
     def _write(self, moment: Moment, place: Place) -> str:
         model = moment.world.model
@@ -69,8 +100,10 @@ class ConditionForm:
             case "episode":
                 # Kept from the first time, or it would count on under the cursor while playing.
                 return f"episode {self._type('Number', str(moment.episodes + 1))}"
-            case "enter":
-                return f"enter {self._type('Place', place.name)}"
+            case "action":
+                return f"action {self._pick('Action', model.action_names)}"
+            case "at" | "enter":
+                return f"{self.kind} {self._type('Place', place.name)}"
             case "observe":
                 seen = appearance(moment.world).seen_in(here)[0][0]
                 return f"observe {self._pick('Seen', model.observation_names, seen)}"
@@ -79,10 +112,10 @@ class ConditionForm:
             case "sight":
                 return f"sight {self._pick('Symbol', moment.labels('symbol'))}"
             case "number":
-                name = self._pick("Number", list(moment.numbers))
+                name = self._pick_attribute("Number", list(moment.numbers), moment)
                 return f"{name} {self._test(('changes', *_COMPARISONS))}"
             case "entry":
-                table = self._pick("Table", list(moment.axes))
+                table = self._pick_attribute("Table", list(moment.axes), moment)
                 index = [
                     self._pick_row(
                         f"{'History' if moment.memory else 'Observation'}##{at}", moment, state
@@ -117,12 +150,18 @@ class ConditionForm:
         first = 0 if is_answered else row_at(moment, state)
         return self._pick(label, moment.labels("observation"), first)
 
-    def _pick(self, label: str, names: Sequence[str], first: int = 0) -> str:
+    def _pick_attribute(self, label: str, names: Sequence[str], moment: Moment) -> str:
+        titles = {name: display_name(name, moment.agent.cls) for name in names}
+        return self._pick(label, names, titles=titles)
+
+    def _pick(
+        self, label: str, names: Sequence[str], first: int = 0, titles: Mapping[str, str] = {}
+    ) -> str:
         if not 0 < len(names) <= _MOST_LISTED:
             return self._type(label, names[first] if names else "0")
         _caption(label)
         known = self._answers.get((self.kind, label), "")
-        chosen = widgets.choice(label, known if known in names else names[first], names)
+        chosen = widgets.choice(label, known if known in names else names[first], names, titles)
         self._answers[self.kind, label] = chosen
         return chosen
 

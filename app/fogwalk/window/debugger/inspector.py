@@ -10,6 +10,7 @@ from imgui_bundle import imgui
 
 from fogwalk.engine import Moment
 from fogwalk.formatting import counted, figure
+from fogwalk.learning.display_names import display_name
 from fogwalk.scene.overlay.places import (
     Place,
     appearance,
@@ -20,8 +21,9 @@ from fogwalk.scene.overlay.places import (
     row_at,
 )
 from fogwalk.scene.overlay.registry import BY_ACTION, axes_of, table_of
-from fogwalk.window.debugger.breakpoints import Breakpoints, run_until
+from fogwalk.window.debugger.breakpoints import Breakpoints
 from fogwalk.window.debugger.entry_plot import EntryHistory
+from fogwalk.window.debugger.jumps import Jumps
 from fogwalk.window.session.run_view import RunView
 from fogwalk.window.ui import style, widgets
 from fogwalk.window.ui.style import px
@@ -37,8 +39,8 @@ _MOST_OBSERVATIONS = 200
 
 
 class Inspector:
-    def __init__(self, bench: Workbench, breakpoints: Breakpoints) -> None:
-        self._bench, self._breakpoints = bench, breakpoints
+    def __init__(self, bench: Workbench, breakpoints: Breakpoints, jumps: Jumps) -> None:
+        self._bench, self._breakpoints, self._jumps = bench, breakpoints, jumps
         self._history = EntryHistory(bench)
         self.place: Place | None = None
         self.entry: tuple[str, tuple[int, ...]] | None = None
@@ -214,7 +216,7 @@ class Inspector:
             f"{name}  {figure(value)}" for name, value in zip(names, values.flat, strict=False)
         ]
         is_entry = table in moment.axes  # or else a view, which is only shown
-        for at, draw in enumerate(_tiles(table, texts)):
+        for at, draw in enumerate(_tiles(table, display_name(table, moment.agent.cls), texts)):
             name = moment.entry_name(table, indices[at]) if is_entry else ""
             tip = f"{name} = {float(values.flat[at])!r}" if is_entry else "For display only"
             is_chosen = self.entry == (table, indices[at])
@@ -228,11 +230,11 @@ class Inspector:
         )
         if row is None or is_costly or (policy := moment.policy()) is None:
             return
-        title = "policy, if learning stopped now" if moment.policy_is_frozen_view else "policy"
+        title = "Policy π" + ", if learning stopped now" * moment.policy_is_frozen_view
         if not moment.policy_is_behaviour:
-            title = "stated policy; it may act differently"
+            title = "Stated policy; it may act differently"
         pairs = zip(moment.world.model.action_marks, policy[row][:_MOST_ENTRIES], strict=False)
-        for draw in _tiles(title, [f"{mark}  {chance:.1%}" for mark, chance in pairs]):
+        for draw in _tiles("policy", title, [f"{mark}  {chance:.1%}" for mark, chance in pairs]):
             draw("", "quiet")
 
     def _draw_entry(self, table: str, index: tuple[int, ...], view: RunView) -> None:
@@ -254,11 +256,11 @@ class Inspector:
             if widgets.button(
                 question, f"Go back to the last earlier step at which {condition}", width=width
             ):
-                run_until(self._bench, [condition], backwards=True)
+                self._jumps.search([condition], backwards=True)
             imgui.same_line()
             tip = f"Go on to the next step at which {condition}"
             if widgets.button("Next change", tip, symbol="forward-step", compact=True, width=side):
-                run_until(self._bench, [condition], backwards=False)
+                self._jumps.search([condition], backwards=False)
             imgui.same_line()
             self._breakpoints.switch("Break on change", condition, side, compact=True)
         imgui.pop_id()
@@ -309,7 +311,9 @@ def _home_of(axis: str, row: int, moment: Moment) -> Place | None:
     return place_at(world, *divmod(int(cell), world.grid.width)[::-1])
 
 
-def _tiles(title: str, texts: Sequence[str]) -> Iterator[Callable[[str, widgets.Emphasis], bool]]:
+def _tiles(
+    name: str, title: str, texts: Sequence[str]
+) -> Iterator[Callable[[str, widgets.Emphasis], bool]]:
     """Lay out a button for each text, in even rows, and yield the function that draws it."""
     widgets.text(title, style.theme.muted, "bold", style.SMALL)  # not a heading: its case matters
     with style.font(size=style.SMALL):
@@ -320,7 +324,7 @@ def _tiles(title: str, texts: Sequence[str]) -> Iterator[Callable[[str, widgets.
         for at, words in enumerate(texts):
             if at % across:
                 imgui.same_line()
-            yield partial(_tile, f"{title} {at}", words, width)
+            yield partial(_tile, f"{name} {at}", words, width)
 
 
 def _tile(name: str, words: str, width: float, tip: str, emphasis: widgets.Emphasis) -> bool:

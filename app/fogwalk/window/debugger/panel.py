@@ -7,6 +7,7 @@ from imgui_bundle import imgui
 
 from fogwalk.window.debugger.breakpoints import Breakpoints
 from fogwalk.window.debugger.inspector import Inspector
+from fogwalk.window.debugger.jumps import Jumps
 from fogwalk.window.debugger.log import Log, draw_interventions
 from fogwalk.window.debugger.mind import Mind
 from fogwalk.window.debugger.tables import TableBrowser
@@ -33,12 +34,13 @@ class Debugger:
         """`reveal` brings the panel on screen if it is hidden."""
         self._bench, self._reveal = bench, reveal
         self.tab = "Why"
-        self.breakpoints = Breakpoints(bench)
-        self.inspector = Inspector(bench, self.breakpoints)
+        self._jumps = Jumps(bench)
+        self.breakpoints = Breakpoints(bench, self._jumps)
+        self.inspector = Inspector(bench, self.breakpoints, self._jumps)
         self.tables = TableBrowser(bench, self._inspect)
         self.log = Log(bench.session)
         self._pages: dict[str, Callable[[RunView], None]] = {
-            "Why": Why(bench, self._inspect).draw,
+            "Why": Why(bench, self._inspect, self._jumps).draw,
             "Inspect": self.inspector.draw,
             "Tables": self.tables.draw,
             "Log": self.log.draw,
@@ -64,13 +66,15 @@ class Debugger:
         return [
             *self._tabs,
             self._break_here,
+            self._jumps.back,
             self.breakpoints.run_ahead,
             self.breakpoints.run_back,
         ]
 
     def keep_up(self, view: RunView) -> None:
         """Follow the run and the selection. Call it every frame, whether the panel shows or not."""
-        self.breakpoints.keep_up(view)
+        self.breakpoints.keep_up()
+        self._jumps.keep_up(view)
         selected, is_new_run = self._bench.selected, view.serial is not self._serial
         is_new_run = is_new_run or view.moment.world is not self._world
         if selected != self.inspector.place or is_new_run:
@@ -84,6 +88,12 @@ class Debugger:
         with widgets.panel("tabs", (0, px(48)), padding=(4, 0), scrolls=False):
             self._draw_tabs(view)
         widgets.divide("below")
+        if self._jumps.back.enabled():
+            with widgets.panel(
+                "back", (0, imgui.get_frame_height() + px(8)), padding=(12, 4), scrolls=False
+            ):
+                self._jumps.draw()
+            widgets.divide("below")
         with widgets.panel(self.tab):
             if self._bench.hides_truth and self.tab not in ("Tables", "Mind"):
                 self._draw_veil()

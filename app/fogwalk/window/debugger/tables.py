@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from fogwalk.arrays import Ints
 from fogwalk.formatting import figure
+from fogwalk.learning.display_names import display_name
 from fogwalk.scene.overlay.registry import axes_of, table_of
 from fogwalk.window.debugger.inspector import column_names
 from fogwalk.window.session.run_view import RunView
@@ -84,7 +85,8 @@ class TableBrowser:
         if self.table not in axes:
             self.table = moment.main_table or next(iter(axes))
         imgui.set_next_item_width(widgets.share_of_row(2))
-        self.table = widgets.choice("Table", self.table, axes, tip="The table to browse")
+        worded = {name: display_name(name, moment.agent.cls) for name in axes}
+        self.table = widgets.choice("Table", self.table, axes, worded, tip="The table to browse")
         imgui.same_line()
         imgui.set_next_item_width(-imgui.FLT_MIN)
         _, self.text = imgui.input_text_with_hint("##Filter", "Name, or > 0.5", self.text)

@@ -1,25 +1,30 @@
 """The last step as a story: what the agent saw, chose, met and learned."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 from imgui_bundle import imgui
 
 from fogwalk.analysis.metrics import TITLES
 from fogwalk.engine import Explanation, Moment
+from fogwalk.engine.debug.explanation import worked_line
 from fogwalk.engine.debug.own_account import BeliefUpdate
 from fogwalk.engine.debug.seeing import what_it_saw
 from fogwalk.formatting import counted, figure, told_apart
+from fogwalk.learning.display_names import display_name
 from fogwalk.scene.draw.theme import symbol_colour
+from fogwalk.window.debugger.jumps import Jumps
 from fogwalk.window.debugger.seeing import draw_view
 from fogwalk.window.session.run_view import RunView
 from fogwalk.window.ui import listing, style, widgets
 from fogwalk.window.ui.axes import Axis
+from fogwalk.window.ui.equation import draw_equation, value_link
 from fogwalk.window.workbench import Workbench
 from fogwalk.world import World
 
 _FIRST_CHANGES = 8
+_MOST_LINES = 200
 _ENDINGS = {
     "goal": "It reached the goal, and the episode ended.",
     "ended": "The episode ended without reaching the goal.",
@@ -28,8 +33,10 @@ _ENDINGS = {
 
 
 class Why:
-    def __init__(self, bench: Workbench, inspect: Callable[[str, tuple[int, ...]], None]) -> None:
-        self._bench, self._inspect = bench, inspect
+    def __init__(
+        self, bench: Workbench, inspect: Callable[[str, tuple[int, ...]], None], jumps: Jumps
+    ) -> None:
+        self._bench, self._inspect, self._jumps = bench, inspect, jumps
         self._lists_all = False
 
     def draw(self, view: RunView) -> None:
@@ -66,7 +73,7 @@ class Why:
             listing.bar(0, part / (whole or 1), f"{part:,} of {whole:,}", style.theme.accent)
         if moment.numbers:
             widgets.heading("Its numbers")
-            _draw_numbers({name: (value, value) for name, value in moment.numbers.items()})
+            _draw_numbers({name: (value, value) for name, value in moment.numbers.items()}, moment)
 
     def _draw_story(self, story: Explanation, moment: Moment) -> None:
         theme = style.theme
@@ -74,6 +81,10 @@ class Why:
         episode = f"episode {story.episode:,}"
         widgets.align_right(imgui.calc_text_size(episode).x)
         imgui.text_disabled(episode)
+        followed = self._jumps.followed_to(story.step)
+        for change in (one for one in story.changes if one.label == followed):
+            before, after = told_apart(change.before, change.after)
+            widgets.text(f"This step changed {followed} from {before} to {after}.", theme.changed)
 
         widgets.heading("It saw")
         world = moment.world_at(story.step - 1)  # which may have changed since
@@ -92,10 +103,10 @@ class Why:
 
         widgets.heading("It chose")
         widgets.text(reason(story))
-        _draw_options(story)
+        self._follow(_draw_options(story, moment))
         only_plans = moment.agent.cls.given_model and not story.changes
         if only_plans:
-            _draw_rule(story.rule)
+            self._follow(_draw_working(story))
 
         widgets.heading("Then")
         surprise = None if story.outcome == "as meant" else theme.warning
@@ -116,11 +127,15 @@ class Why:
             _draw_belief(story.belief, story.next_observation)
         if not only_plans:
             widgets.heading("It learned")
-            _draw_rule(story.rule)
+            self._follow(_draw_working(story))
             self._draw_changes(story)
         if story.numbers:
             widgets.heading("Its numbers")
-            _draw_numbers(story.numbers)
+            _draw_numbers(story.numbers, moment)
+
+    def _follow(self, entry: str) -> None:
+        if entry:
+            self._jumps.to_writer(entry)
 
     def _draw_changes(self, story: Explanation) -> None:
         if not story.changes:
@@ -182,13 +197,16 @@ def _draw_symbols(caption: str, names: list[str], world: World) -> None:
         widgets.pill(name + (f" × {count}" if count > 1 else ""), colour)
 
 
-def _draw_options(story: Explanation) -> None:
+def _draw_options(story: Explanation, moment: Moment) -> str:
+    """Returns the entry whose value was clicked, if any."""
     axis = Axis([0, *(one.value or 0 for one in story.options)], margin=0)
-    columns = [("action", 3.0), (story.table or "value", 4.0), ("probability", 3.0)]
+    title = display_name(story.table, moment.agent.cls) if story.table else "value"
+    columns, clicked = [("action", 3.0), (title, 4.4), ("probability", 3.0)], ""
     has_values = any(one.value is not None for one in story.options)
     if not has_values:
         del columns[1]
-    for action, value, chance in listing.rows("Options", columns, story.options):
+    for at in listing.rows("Options", columns, range(len(story.options))):
+        action, value, chance = story.options[at]
         is_taken = action == story.action
         colour = style.theme.accent if is_taken else style.theme.muted
         with style.font("bold" if is_taken else "regular", style.SMALL + 1):
@@ -198,7 +216,10 @@ def _draw_options(story: Explanation) -> None:
             imgui.table_next_column()
         if value is not None:
             begin, end = np.sort(axis.shares([0, value]))
+            corner, room = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x
             listing.bar(begin, end, figure(value), colour)
+            if story.option_entries and value_link(story.option_entries[at], corner, room):
+                clicked = story.option_entries[at]
         imgui.table_next_column()
         if chance is not None:
             words = f"about {chance:.0%}" if story.estimated_from else f"{chance:.1%}"
@@ -207,6 +228,7 @@ def _draw_options(story: Explanation) -> None:
         widgets.note(f"Estimated by asking copies of the agent {story.estimated_from:,} times.")
     elif story.options[0].probability is None:
         widgets.note("Its probabilities are not known, and could not be estimated.")
+    return clicked
 
 
 def _draw_belief(update: BeliefUpdate, observation: str) -> None:
@@ -237,21 +259,32 @@ def _probability(chance: float | None) -> str:
     return figure(round(chance, 3))
 
 
-def _draw_rule(lines: list[str]) -> None:
-    if not lines:
-        return
+def _draw_working(story: Explanation) -> str:
+    """Returns the entry whose value was clicked, if any."""
+    if not story.working:
+        return ""
     flags = imgui.ChildFlags_.auto_resize_y | imgui.ChildFlags_.always_use_window_padding
     imgui.push_style_var(imgui.StyleVar_.child_rounding, style.px(6))
     imgui.push_style_var(imgui.StyleVar_.window_padding, (style.px(9), style.px(7)))
     with style.colours(child_bg=style.theme.background):
         imgui.begin_child("Rule", (0, 0), flags)
     imgui.pop_style_var(2)
-    for index, line in enumerate(lines[:200]):
+    clicked, given = "", set()
+    for index, line in enumerate(story.working[:_MOST_LINES]):
         if index:
             imgui.separator()
-        with style.font(size=style.SMALL + 1):
-            imgui.text_wrapped(widgets.printable(_broken_to_fit(line[:2000])))
+        if isinstance(line, str):
+            with style.font(size=style.SMALL + 1):
+                imgui.text_wrapped(widgets.printable(_broken_to_fit(worked_line(line)[:2000])))
+            continue
+        imgui.push_id(index)
+        is_repeat = line.symbols in given
+        given.add(line.symbols)
+        term = draw_equation(line, style.SMALL + 1, links=story.read_from, numbers_only=is_repeat)
+        clicked = story.read_from[term] if term else clicked
+        imgui.pop_id()
     imgui.end_child()
+    return clicked
 
 
 def _broken_to_fit(formula: str) -> str:
@@ -270,14 +303,20 @@ def _columns(titles: Sequence[str], pairs: Iterable[Sequence[str]]) -> list[tupl
     return list(zip(titles, (1 - 2 * share, share, share), strict=True))
 
 
-def _draw_numbers(numbers: dict[str, tuple[float, float]]) -> None:
-    worded = {
-        name: (str(before), str(after)) if isinstance(after, bool) else told_apart(before, after)
-        for name, (before, after) in numbers.items()
-    }
-    for name, (was, now) in listing.rows(
-        "Numbers", _columns(("", "", ""), worded.values()), list(worded.items())
-    ):
-        listing.cell(name)
-        listing.cells(was if was != now else "", colour=style.theme.muted)
+def _draw_numbers(numbers: Mapping[str, tuple[float, float]], moment: Moment) -> None:
+    """A number that stands for a word, such as a phase, is shown as the agent's status has it."""
+    status, rows = dict(moment.status), []
+    for name, (before, after) in numbers.items():
+        title = display_name(name, moment.agent.cls)
+        was, now = told_apart(before, after)
+        if isinstance(after, bool):
+            was, now = ("yes" if each else "no" for each in (before, after))
+        elif status.get(title, "")[:1].isalpha() and moment.numbers.get(name) == after:
+            was = now = status[title]
+        rows.append((name, title, was if was != now else "", now))
+    columns = _columns(("", "", ""), (row[2:] for row in rows))
+    for name, title, was, now in listing.rows("Numbers", columns, rows):
+        listing.cell(title)
+        widgets.tooltip(f"{title}. In a breakpoint, it is called {name}.")
+        listing.cells(was, colour=style.theme.muted)
         listing.cells(now)

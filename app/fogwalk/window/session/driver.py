@@ -7,6 +7,7 @@ from functools import partial
 from typing import Literal, Protocol, TypeVar
 
 from fogwalk.engine import Moment, Progress, Run
+from fogwalk.engine.stops import Stops
 from fogwalk.window.platform import clock
 from fogwalk.window.session.run_view import RunView
 from fogwalk.window.session.ui_queue import UiQueue
@@ -38,7 +39,7 @@ class Host(Protocol):
     def show(self, views: tuple[RunView, ...]) -> None:
         """Called on the drawing thread."""
 
-    def on_break(self, condition: str) -> None:
+    def on_break(self, condition: str, detail: str) -> None:
         """Called on the drawing thread."""
 
     def keep(self, runs: Sequence[Run], occasion: Occasion) -> None:
@@ -51,6 +52,7 @@ class Host(Protocol):
 class Driver:
     def __init__(self, controls: Controls, ui_queue: UiQueue, host: Host) -> None:
         self.runs: list[Run] = []
+        self.stops = Stops(self.runs)
         self.undoable: list[list[Run]] = []  # for each intervention, the runs it was made in
         self.is_replacing = False
         self._controls, self._ui_queue, self._host = controls, ui_queue, host
@@ -97,6 +99,7 @@ class Driver:
             for twin in twins:
                 twin.seek(max(min(other.steps for other in twins), twin.earliest))
         self.runs, self._serials = twins, stuck._serials
+        self.stops = Stops(twins)
         if twins:
             self.publish()
 
@@ -143,6 +146,7 @@ class Driver:
         known = dict(zip(map(id, self.runs), self._serials, strict=True))
         self._serials = [known.get(id(run)) or object() for run in runs]
         self.runs, self.undoable, self._stride = list(runs), [], 1
+        self.stops = Stops(self.runs)
         self._controls.breakpoints = ()  # until they have been checked against the new runs
         self.publish()
 
@@ -188,7 +192,7 @@ class Driver:
         try:
             with self.worker.watched(STEP_PATIENCE):
                 if breakpoints := self._controls.breakpoints:
-                    hit = lead.until(*breakpoints, limit=count, progress=interrupted)
+                    hit = self.stops.until(lead, breakpoints, interrupted, limit=count)
                 else:
                     lead.advance(steps=count, progress=interrupted)
                 self._follow(lead, beat)
@@ -201,4 +205,5 @@ class Driver:
             self.publish()
         if hit:
             self._controls.playing = False
-            self._ui_queue.post(partial(self._host.on_break, hit))
+            detail = self.stops.describe(hit)
+            self._ui_queue.post(partial(self._host.on_break, hit, detail))

@@ -11,6 +11,7 @@ from typing import Generic, TypeVar
 
 from fogwalk.engine import Explanation, Moment, Progress, Run
 from fogwalk.engine.replay.interventions import CannotCarry
+from fogwalk.engine.stops import Stops
 from fogwalk.window.platform import clock
 from fogwalk.window.session.driver import Controls, Driver, Host, Make
 from fogwalk.window.session.run_view import RunView
@@ -92,6 +93,11 @@ class Session:
     @property
     def is_stuck(self) -> bool:
         return self._driver.worker.is_stuck
+
+    @property
+    def stops(self) -> Stops:
+        """For work on the worker's thread."""
+        return self._driver.stops
 
     def play(self) -> None:
         self.controls.playing = True

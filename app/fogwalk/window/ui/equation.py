@@ -1,7 +1,8 @@
 """An equation at any size: its symbols above its numbers, and each term named in its colour."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from imgui_bundle import imgui
@@ -33,33 +34,51 @@ class _Word(NamedTuple):
 
 
 def draw_equation(
-    equation: Equation, size: float = style.BODY, *, centred: bool = False, links: bool = False
+    equation: Equation,
+    size: float = style.BODY,
+    *,
+    centred: bool = False,
+    links: Mapping[Term, str] = {},
+    numbers_only: bool = False,
 ) -> Term | None:
-    """At the cursor, in the room that is left. With `links`, returns the term that was clicked."""
+    """At the cursor, in the room that is left. Returns the one of `links` that was clicked.
+
+    `links` gives the name of the table entry that each of those terms was read from.
+    """
     room, origin = imgui.get_content_region_avail().x, imgui.get_cursor_screen_pos()
-    words = _in_columns(equation, size, room) or _in_lines(equation, size, room)
-    width, height = _extent(words)
-    origin.x += max(0.0, room - width) / 2 * centred
-    draw, clicked = imgui.get_window_draw_list(), None
-    for word in words:
-        low = imgui.ImVec2(round(origin.x + word.x), round(origin.y + word.y))
-        colour = style.packed(_colour(equation, word))
-        with style.font(size=word.size):
-            draw.add_text(low, colour, word.text)
-            high = low + imgui.calc_text_size(word.text)
-        if not (links and word.is_number and word.term and word.term.entry):
-            continue
-        draw.add_line((low.x, high.y), high, colour)
-        if imgui.is_window_hovered() and imgui.is_mouse_hovering_rect(low, high):
-            imgui.set_mouse_cursor(imgui.MouseCursor_.hand)
-            widgets.show_tooltip("Go to the step that wrote this value")
-            clicked = word.term if imgui.is_mouse_released(0) else None
+    words, width, height = _laid_out(equation, size, room, numbers_only, style.scale)
+    left, clicked = origin.x + max(0.0, room - width) / 2 * centred, None
+    for at, word in enumerate(words if imgui.is_rect_visible((room, height)) else ()):
+        corner = imgui.ImVec2(round(left + word.x), round(origin.y + word.y))
+        colour = _colour(equation, word)
+        imgui.set_cursor_screen_pos(corner)
+        with style.font(size=word.size), style.colours(text=colour):
+            imgui.text_unformatted(word.text)
+            if word.is_number and word.term and word.term in links:
+                end, draw = imgui.get_item_rect_max(), imgui.get_window_draw_list()
+                draw.add_line((corner.x, end.y), end, style.packed(colour, 0.7))
+                imgui.push_id(at)
+                if value_link(links[word.term], corner, end.x - corner.x):
+                    clicked = word.term
+                imgui.pop_id()
+    imgui.set_cursor_screen_pos(origin)
     imgui.dummy((room, height))
     return clicked
 
 
+def value_link(entry: str, corner: imgui.ImVec2, width: float) -> bool:
+    """Makes the value that was just drawn there a link to the step that wrote it."""
+    imgui.set_cursor_screen_pos(corner)
+    size = max(width, 1), imgui.get_text_line_height()
+    clicked = imgui.invisible_button(f"Value of {widgets.literal(entry)}", size)
+    if imgui.is_item_hovered():
+        imgui.set_mouse_cursor(imgui.MouseCursor_.hand)
+    widgets.tooltip(f"Go to the step that wrote this value of {entry}")
+    return clicked
+
+
 def equation_height(equation: Equation, size: float, width: float) -> float:
-    return _extent(_in_columns(equation, size, width) or _in_lines(equation, size, width))[1]
+    return _laid_out(equation, size, width, False, style.scale)[2]
 
 
 def largest_size(equation: Equation, width: float, height: float, most: float = 44) -> float:
@@ -70,6 +89,16 @@ def largest_size(equation: Equation, width: float, height: float, most: float = 
             return size
     fitting = (size for size in sizes if equation_height(equation, size, width) <= height)
     return next(fitting, style.SMALL)
+
+
+@lru_cache(maxsize=256)
+def _laid_out(
+    equation: Equation, size: float, room: float, numbers_only: bool, _scale: float
+) -> tuple[list[_Word], float, float]:
+    """With their width and height. Measuring them anew for every frame would be slow."""
+    words = [] if numbers_only else _in_columns(equation, size, room)
+    words = words or _in_lines(equation, size, room, numbers_only)
+    return words, *_extent(words)
 
 
 def _extent(words: Sequence[_Word]) -> tuple[float, float]:
@@ -100,7 +129,7 @@ def _in_columns(equation: Equation, size: float, room: float) -> list[_Word]:
     return [word for word in words if word.text]
 
 
-def _in_lines(equation: Equation, size: float, room: float) -> list[_Word]:
+def _in_lines(equation: Equation, size: float, room: float, numbers_only: bool) -> list[_Word]:
     """The symbols, then the numbers, then a key to the terms, each wrapped to fit."""
     pieces, small = equation.pieces, _name_size(size)
     paragraphs = [
@@ -109,7 +138,7 @@ def _in_lines(equation: Equation, size: float, room: float) -> list[_Word]:
         ([_Word(f"{one.symbol}: {one.name}    ", one, small)] for one in equation.key()),
     ]
     words, y = [], 0.0
-    for paragraph in paragraphs:
+    for paragraph in paragraphs[1:2] if numbers_only else paragraphs:
         x = height = 0.0
         for group in paragraph:
             last = group[-1]._replace(text=group[-1].text.rstrip())
@@ -137,7 +166,7 @@ def _split(words: Iterable[_Word], room: float) -> Iterator[list[_Word]]:
 
 def _colour(equation: Equation, word: _Word) -> Colour:
     theme = style.theme
-    if word.term is None or word.term is equation.left:
+    if word.term is None or word.term not in equation.terms:
         return theme.text
     colour = theme.series[equation.terms.index(word.term) % len(theme.series)]
     return colour.mix(theme.text, 0.15 if theme.is_dark else 0.3)  # as text, it needs more contrast
