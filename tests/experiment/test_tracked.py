@@ -200,6 +200,12 @@ def test_only_the_runs_that_need_a_measure_record_it(plan):
     assert tracked == {"random": ["cumulative_reward"], "Q": ["agent.td_error"]}
 
 
+def test_an_agent_that_takes_no_steps_has_no_regret(plan):
+    text = FILE.format('episodes = 9\nmeasure = "regret"').replace('"Q",', '"Q", train = false,')
+    with pytest.raises(FogwalkError, match="measured while learning"):
+        plan(text + "[score]")
+
+
 def test_measures_are_shown_in_words():
     assert title_of("action_share[12,7, left]") == "Share of action left in 12,7"
     assert title_of("agent.td_error") == "TD error δ"

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fogwalk.analysis.cancellation import scored
 from fogwalk.analysis.given_policy import (
     action_numbers,
     checked_policy,
@@ -66,9 +67,9 @@ def evaluate(
 
 def score_chain(chain: Chain, discount: float, horizon: int | None) -> Score:
     if horizon is None:
-        return score_unending(chain, discount)
+        return scored(lambda each: score_unending(each, discount), chain)
     check_horizon(horizon)
-    return _score_within(chain, discount, int(horizon))
+    return scored(lambda each: _score_within(each, discount, int(horizon)), chain)
 
 
 def check_horizon(horizon: object) -> None:

@@ -19,7 +19,7 @@ class ActionTally(Watch):
     def __init__(self, places: Sequence[str], actions: int) -> None:
         super().__init__(lambda _: ())
         self._places = places
-        self._in_earlier_worlds = np.zeros((len(places), actions), np.int64)
+        self._in_earlier_worlds: Ints = np.zeros((len(places), actions), np.int64)
 
     @property
     def counts(self) -> Ints:

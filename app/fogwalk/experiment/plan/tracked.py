@@ -71,6 +71,11 @@ def _on(
 
 
 def _check(measure: Tracked, task: PlannedTask, variant: Variant) -> None:
+    if not variant.trains:
+        raise FogwalkError(
+            f"This is measured while learning, and {variant.name} has `train = false`. Remove "
+            "that, or leave the agent out here."
+        )
     if measure.kind == "agent":
         read_agent(variant.preview(task), measure.name, measure.labels)
     elif measure.kind == "action_share":

@@ -35,7 +35,7 @@ class Averaging:
 
     def band(self, samples: Floats) -> Estimate[Floats]:
         """From [task, seed, mark]."""
-        missing = np.isnan(samples).any(axis=0)
+        missing = np.asarray(np.isnan(samples).any(axis=0))
         if self.average == "mean":
             scale = len(self._stores) if self._pool == "sum" else 1
             return intervals.crossed_band(scale * self.by_store(np.where(missing, np.nan, samples)))
@@ -55,9 +55,7 @@ class Averaging:
 
     def by_store(self, samples: Floats) -> Floats:
         """Samples by store whose plain mean, and its error, are those of the mean over tasks."""
-        means = np.array(
-            [samples[self._stores == at].mean(axis=0) for at in range(len(self._sizes))]
-        )
+        means = np.array([each.mean(axis=0) for each in self._split(samples)])
         if np.ptp(self._sizes) == 0:
             return means
         shares = np.expand_dims(self._sizes / self._sizes.mean(), tuple(range(1, means.ndim)))
@@ -67,5 +65,7 @@ class Averaging:
         """A sum is each seed's own. Across stores, one store's sum stands for them all."""
         if self._pool == "mean":
             return samples
-        count = len(self._sizes)
-        return count * np.array([samples[self._stores == at].sum(axis=0) for at in range(count)])
+        return np.array([len(self._sizes) * each.sum(axis=0) for each in self._split(samples)])
+
+    def _split(self, samples: Floats) -> list[Floats]:
+        return [samples[self._stores == store] for store in range(len(self._sizes))]

@@ -174,7 +174,7 @@ class Results:
             bounds = self._best_returns(task)
             if np.isnan(bounds).any():
                 fault = "is missing, because the best possible return is not known"
-            elif not np.allclose(*bounds.T, rtol=1e-3, atol=1e-9):
+            elif not np.allclose(bounds[:, 0], bounds[:, 1], rtol=1e-3, atol=1e-9):
                 fault = "is uncertain, because only bounds on the best possible return are known"
             else:
                 continue
