@@ -22,8 +22,8 @@ def curve_of(values):
     return Curve(EPISODES, values.cumsum(), values, values, values, values)
 
 
-def span_of(values, levels=(), logarithmic=False):
-    shown = worth_showing([Line(EPISODES, values, values)], levels, logarithmic=logarithmic)
+def span_of(values, levels=(), logarithmic=False, **more):
+    shown = worth_showing([Line(EPISODES, values, values)], levels, logarithmic=logarithmic, **more)
     return shown.min(), shown.max()
 
 
@@ -46,6 +46,11 @@ def test_the_first_episodes_and_far_yardsticks_do_not_flatten_the_curve():
 def test_a_rise_from_nothing_and_a_late_fall_are_shown_whole():
     assert span_of(np.where(EPISODES < 20, 0, 0.8), [0.9]) == (0, 0.9)
     assert span_of(np.where((EPISODES > 500) & (EPISODES < 600), -900.0, -10.0)) == (-900, -10)
+
+
+def test_the_fall_after_an_early_change_of_world_is_shown_whole():
+    values = np.where((EPISODES > 50) & (EPISODES < 60), -900.0, -10.0)
+    assert (span_of(values), span_of(values, changes=[50])) == ((-20, -10), (-900, -10))
 
 
 def test_a_logarithmic_axis_keeps_the_first_episodes():

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from fogwalk.analysis.baselines import Band
 
 _WIDEST_SHARE = 0.26  # of the room for the plot and its margin
-_WIDEST, _LEADER = 160, 12
+_WIDEST, _LEADER, _GAP = 160, 12, 6
 
 
 class Label(NamedTuple):
@@ -71,11 +71,13 @@ def draw_labels(labels: Sequence[Label], low: imgui.ImVec2, high: imgui.ImVec2) 
             widgets.shortened(words, wrap) for words in texts[: int(room // imgui.get_font_size())]
         ]
         heights = [imgui.get_font_size()] * len(texts)
+    gap = min(px(_GAP), (room - sum(heights)) / max(len(heights), 1))
+    heights = [height + gap for height in heights]
     wanted = [high.y - room * min(max(label.share, 0), 1) for label in labels[: len(texts)]]
     draw, colour = imgui.get_window_draw_list(), style.packed(style.theme.muted)
     font = imgui.get_font(), imgui.get_font_size()
     for at, top in enumerate(kept_apart(wanted, heights, low.y, high.y)):
-        draw.add_text(*font, (low.x + px(_LEADER), round(top)), colour, texts[at], wrap)
+        draw.add_text(*font, (low.x + px(_LEADER), round(top + gap / 2)), colour, texts[at], wrap)
         if 0 <= labels[at].share <= 1:
             draw.add_line(
                 (low.x, wanted[at]), (low.x + px(_LEADER - 3), top + heights[at] / 2), colour

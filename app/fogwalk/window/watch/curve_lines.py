@@ -61,21 +61,30 @@ def episodes_at_changes(moment: Moment) -> list[int]:
 
 
 @np.errstate(all="ignore")
-def worth_showing(lines: Sequence[Line], levels: Sequence[float], *, logarithmic: bool) -> Floats:
+def worth_showing(
+    lines: Sequence[Line],
+    levels: Sequence[float],
+    *,
+    logarithmic: bool,
+    changes: Sequence[int] = (),
+) -> Floats:
     """The values that the vertical axis should span.
 
-    The bold lines are whole after their opening episodes. Other values count as far as they are
-    near the level that the lines have come to, and so do the yardsticks' `levels`.
+    The bold lines are whole after their opening episodes, or after the first of the `changes` of
+    world. Other values, and the yardsticks' `levels`, count as far as they are near the level that
+    the lines have come to.
     """
     data = _finite([values for line in lines for values in (line.means, line.smoothed)])
-    late = _finite([_after(0.5, line) for line in lines])
+    late = _finite([_after(line.episodes[-1] / 2, line) for line in lines])
     marks = _finite([np.array(levels, float)])
     if not late.size:
         return np.concatenate([data, marks])
     if logarithmic and data.min() > 0:  # that axis has room for the first episodes
         ratio = max(data.max() / data.min(), 2)
         return np.append(data, marks[(marks >= data.min() / ratio) & (marks <= data.max() * ratio)])
-    whole = np.append(_finite([_after(_OPENING_SHARE, line) for line in lines]), late)
+    whole = _finite(
+        [_after(min([_OPENING_SHARE * line.episodes[-1], *changes]), line) for line in lines]
+    )
     reach = max(np.ptp(late), np.abs(late).max())
     low, high = min(whole.min(), late.min() - reach), max(whole.max(), late.max() + reach)
     shown = data.clip(low, high)
@@ -84,8 +93,8 @@ def worth_showing(lines: Sequence[Line], levels: Sequence[float], *, logarithmic
     return np.append(shown, marks[near])
 
 
-def _after(share: float, line: Line) -> Floats:
-    return np.asarray(line.smoothed[line.episodes > share * line.episodes[-1]])
+def _after(episode: float, line: Line) -> Floats:
+    return np.asarray(line.smoothed[line.episodes > episode])
 
 
 def _finite(arrays: Sequence[Floats]) -> Floats:

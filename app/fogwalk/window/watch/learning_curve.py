@@ -168,7 +168,10 @@ class CurvePanel:
         levels = Levels()
         if settings.yardsticks and (known := self.yardsticks):
             levels = Levels(known.lines(self.measure), known.band_to_draw(self.measure))
-        heights = worth_showing(list(lines.values()), levels.values, logarithmic=self.log_y)
+        changes = episodes_at_changes(focused)
+        heights = worth_showing(
+            list(lines.values()), levels.values, logarithmic=self.log_y, changes=changes
+        )
         if not heights.size:
             heights = np.array([1.0, focused.world.step_limit if self.log_y else 0])
         y = Axis(
@@ -181,7 +184,7 @@ class CurvePanel:
             if chart is None:
                 return
             done = sum(step <= focused.steps for step, _ in focused.changes)
-            chart.draw_levels(chart.changes(episodes_at_changes(focused), done))
+            chart.draw_levels(chart.changes(changes, done))
             for index, line in lines.items():
                 colour = style.theme.series[index]
                 chart.line(f"##means {index}", line.episodes, line.means, colour, alpha=0.25)
