@@ -11,6 +11,7 @@ from imgui_bundle import imgui
 from fogwalk.engine import Moment, Run, RunSpec
 from fogwalk.engine.run_spec import LARGEST, LONGEST_MEMORY
 from fogwalk.learning import AgentSpec
+from fogwalk.window.experiments.repeat import repeat_command
 from fogwalk.window.session.restart import alter_focused, restart, spec_of, switch_world
 from fogwalk.window.session.run_view import RunView
 from fogwalk.window.ui import style, widgets
@@ -119,6 +120,8 @@ class Setup:
                 self._draw_memory(view.moment, index)
         if len(views) == 1:
             self._draw_compare(focused)
+        else:
+            repeat_command(self._bench, run_names(views)).button(width=-imgui.FLT_MIN)
 
     def _draw_memory(self, moment: Moment, index: int) -> None:
         tip = (
