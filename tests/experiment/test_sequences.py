@@ -2,7 +2,7 @@
 
 import pytest
 
-from fogwalk import FogwalkError, Run, load_world
+from fogwalk import FogwalkError, Run
 from fogwalk.experiment.execute.job import Job
 from fogwalk.experiment.plan.model import Variant
 
@@ -50,7 +50,7 @@ def test_a_change_to_an_earlier_task_makes_the_carried_runs_again(run):
 
 def test_each_run_of_a_sequence_is_made_once_and_may_also_be_made_alone(plan, monkeypatch):
     text = 'episodes = 3\n[[agents]]\nagent = "q-learning"\ncarry = "tables"\n[[tasks]]\n'
-    arms = [*plan(text + 'world = "corner-shop"\ngoals = "all"\nin_sequence = true').arms.values()]
+    arms = [*plan(text + 'world = "maze"\ngoals = ["1,1", "3,4", "5,1"]\nin_sequence = true').arms.values()]
     (alone,) = Job(arms[-1:], 0)()
     started, spec = [], Variant.spec
     monkeypatch.setattr(Variant, "spec", lambda *args: started.append(args[1]) or spec(*args))
@@ -85,6 +85,7 @@ def test_tasks_are_paired_by_setting_goal_and_the_place_of_their_store(plan):
         ('after = "First"', "in_sequence = true", "needs several"),
         ('"First"\nworld', '"First"\nsweep = { discount = [0.1, 0.2] }\nworld', "after 2 of"),
         ('"tables"', '"tables"\ntasks = ["Second"]', "it must run there"),
+        ("slip = 0.2", "diagonals = true", "has other actions"),
         ('"tables"', '"handover"', "does not take what it hands over"),
     ],
 )
@@ -94,8 +95,7 @@ def test_a_sequence_that_is_not_clear_is_refused(plan, old, new, words):
 
 
 def test_what_was_lost_is_told_again_when_runs_are_reused(run):
-    text = MAZES.replace("set = { motion.slip = 0.2 }", "set = { ends = [] }\ngoals = ['1,1']")
-    assert load_world("maze", goal="1,1").goal
+    text = MAZES.replace("set = { motion.slip = 0.2 }", "goals = ['1,1']")
     first, again = run(text + TABLE), run(text + TABLE)
     assert again.resumed == 8 and again.notices == first.notices
     assert first.notices[0].startswith("Carried in Second. The tables were learned for")

@@ -90,6 +90,7 @@ def test_a_task_is_called_after_its_file_and_answers_to_the_whole_name(plan, wri
         ("sweep = { steps = [5, -1] }", "'steps' cannot have this value"),
         ("sweep = { discount = [0.5] }\nset = { discount = 0.9 }", "is swept"),
         ('sweep = { "source.decay" = [1] }', "written 'source.params.decay'"),
+        ('source = { agent = "x", sweep = { a = [1] } }', r"Sweep it under \[\[tasks"),
         ('sweep = { "source.episodes" = [1] }', "no source task"),
         ("sweep = { discount = [{ a = 1 }] }", "Each value is"),
     ],

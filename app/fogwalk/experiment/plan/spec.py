@@ -1,8 +1,8 @@
 """What an experiment file may say."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from fogwalk.config.validation import TomlTable
 from fogwalk.engine.run_spec import LONGEST_MEMORY
@@ -29,6 +29,13 @@ class SourceSpec(Duration):
 
     agent: str
     params: dict[str, Value] = Field(default={})
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_no_sweep(cls, data: Any) -> Any:
+        if isinstance(data, dict) and "sweep" in data:
+            raise ValueError('Sweep it under [[tasks]], with keys such as "source.params.decay"')
+        return data
 
 
 class TaskSpec(Duration, TaskMeasuring):
