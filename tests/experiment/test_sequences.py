@@ -50,7 +50,11 @@ def test_a_change_to_an_earlier_task_makes_the_carried_runs_again(run):
 
 def test_each_run_of_a_sequence_is_made_once_and_may_also_be_made_alone(plan, monkeypatch):
     text = 'episodes = 3\n[[agents]]\nagent = "q-learning"\ncarry = "tables"\n[[tasks]]\n'
-    arms = [*plan(text + 'world = "maze"\ngoals = ["1,1", "3,4", "5,1"]\nin_sequence = true').arms.values()]
+    arms = [
+        *plan(
+            text + 'world = "maze"\ngoals = ["1,1", "3,4", "5,1"]\nin_sequence = true'
+        ).arms.values()
+    ]
     (alone,) = Job(arms[-1:], 0)()
     started, spec = [], Variant.spec
     monkeypatch.setattr(Variant, "spec", lambda *args: started.append(args[1]) or spec(*args))

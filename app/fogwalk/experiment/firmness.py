@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from dataclasses import replace
 
 from fogwalk.experiment.execute.pool import Workers
@@ -75,8 +76,12 @@ def guesses_csv(claims: list[Judgement]) -> bytes:
         for each in (Retrial("", "", claim.verdict, _seen(claim)), *claim.retrials):
             rows.append([claim.text, each.guess, each.value, each.verdict, each.seen])
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(spreadsheet_text, row) for row in rows)
+    csv.writer(text, lineterminator="\n").writerows(map(_field, row) for row in rows)
     return text.getvalue().encode("utf-8-sig")
+
+
+def _field(text: str) -> str:
+    return text if re.fullmatch(r"-[\d.]+(e[-+]\d+)?", text) else spreadsheet_text(text)
 
 
 def _seen(claim: Judgement) -> str:

@@ -10,6 +10,7 @@ from typing import Any
 import tomlkit
 
 from fogwalk.config.diagnostics import KeyPath
+from fogwalk.config.validation import TomlTable
 from fogwalk.errors import FogwalkError, suggest
 from fogwalk.world.build import tidy
 from fogwalk.world.convert import toml_text
@@ -17,7 +18,7 @@ from fogwalk.world.core.source import WorldSource
 from fogwalk.world.core.spec import GraphSpec, GridSpec, Motion, Sensors, SightSpec
 from fogwalk.world.formats.toml_edit import with_value
 
-_SECTIONS = {"motion": Motion, "sensors": Sensors, "sight": SightSpec}
+_SECTIONS: dict[str, type[TomlTable]] = {"motion": Motion, "sensors": Sensors, "sight": SightSpec}
 _IN_SECTIONS = [f"{name}.{key}" for name, kind in _SECTIONS.items() for key in kind.model_fields]
 _AT_TOP = [*(GridSpec.model_fields | GraphSpec.model_fields)]
 WORLD_KEYS = (*(key for key in _AT_TOP if key not in _SECTIONS), *_IN_SECTIONS)
