@@ -20,7 +20,7 @@ def dotted(table: Any) -> Any:
     """TOML reads `sight.radius = 3` as a table in a table, unless the key is in quotes."""
     if not isinstance(table, dict):
         return table
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in table.items():
         if isinstance(value, dict) and value:
             flat |= {f"{key}.{inner}": each for inner, each in dotted(value).items()}
