@@ -1,18 +1,16 @@
 import io
 import re
-import warnings
 
 import numpy as np
 import pytest
-from matplotlib.figure import Figure
 from PIL import Image
 
 from fogwalk import load_world
 from fogwalk.analysis.baselines import yardsticks
 from fogwalk.experiment.execute.job import Finished
 from fogwalk.experiment.plan.spec import FigureSpec
-from fogwalk.experiment.report.charts import draw_bars, draw_curves, draw_sweep
-from fogwalk.experiment.report.maps import draw_heat
+from fogwalk.experiment.report.figures import draw_figure
+from fogwalk.experiment.report.heat_frames import replay_for
 from fogwalk.experiment.stats.results import Results
 
 AWKWARD = """
@@ -65,7 +63,7 @@ def test_a_log_axis_gives_way_rather_than_hide_negative_results(plan):
     (arm,) = results.plan.arms.values()
     for level, scale in [(np.nan, "linear"), (-5.0, "linear"), (5.0, "log")]:
         results.add(Finished(0, 0, np.full(arm.width, level)))
-        draw_curves(figure := Figure(), results, results.plan.figures[0])
+        figure = draw_figure(results, results.plan.figures[0])
         assert figure.axes[0].get_yscale() == scale
 
 
@@ -77,8 +75,9 @@ def test_a_heat_map_gives_its_true_range_and_stops_at_the_runs_end(plan):
     figures = [{ name = "f", kind = "heat", table = "q", at_steps = [1_000_000_000_000] }]
     """
     results = Results(plan(text))
-    draw_heat(figure := Figure(), results, results.plan.figures[0])
-    assert re.fullmatch(r"Step 5,000, episode \d+\n−\S+ to \S+", figure.axes[0].get_title())
+    (spec,) = results.plan.figures
+    figure = draw_figure(results, spec, replay_for(results.plan, spec, {}))
+    assert re.fullmatch(r"Step 5,000, episode \d+\n−\S+ to \S+", figure.axes[0].get_title("left"))
 
 
 CLIFF = """
@@ -93,14 +92,14 @@ figures = [{ name = "table", kind = "table" }]
 
 
 def test_axes_follow_the_results_and_far_things_are_noted(run):
-    results = run(CLIFF).results
-    draw_curves(figure := Figure(), results, FigureSpec(name="f"))
+    report = run(CLIFF)
+    figure = report.figure(kind="curves")
     low, high = figure.axes[0].get_ylim()
     assert -250 < low < -60 < -13 < high < 0  # the best policy's −13 is near enough to show
     notes = " ".join(text.get_text() for text in figure.axes[0].texts)
-    assert re.search(r"the start reaches −\d\d\d.*uniform policy\n↓ −9,5\d\d", notes, re.DOTALL)
+    assert re.search(r"uniform policy\n↓\s−9,5\d\d.*the start reaches −\d\d\d", notes, re.DOTALL)
 
-    draw_bars(figure := Figure(), results, FigureSpec(name="f", kind="bars"))
+    figure = report.figure(kind="bars")
     assert -100 < figure.axes[0].get_xlim()[0] < -40
     assert any(text.get_text().startswith("← uniform policy") for text in figure.axes[0].texts)
 
@@ -122,11 +121,9 @@ def test_charts_survive_any_numbers(plan, levels):
     for arm, level in zip(results.plan.arms.values(), levels, strict=True):
         for seed in results.plan.seeds:
             results.add(Finished(arm.index, seed, np.full(arm.width, level / (1 + 0.1 * seed))))
-    for draw, kind in [(draw_curves, "curves"), (draw_bars, "bars"), (draw_sweep, "sweep")]:
-        with warnings.catch_warnings(action="ignore"):
-            draw(figure := Figure(), results, FigureSpec(name="f", kind=kind, log_y=True))
-            figure.draw_without_rendering()
+    for kind in ("curves", "bars", "sweep"):
+        figure = draw_figure(results, FigureSpec(name="f", kind=kind, log_y=True))
         axis = figure.axes[0].xaxis if kind == "bars" else figure.axes[0].yaxis
-        ticks = [label.get_text() for label in axis.get_ticklabels()]
+        ticks = [label.get_text() for label in axis.get_ticklabels() if label.get_text()]
         assert len(set(ticks)) == len(ticks) > 1
         assert max(len(text.get_text()) for text in figure.axes[0].texts) < 60

@@ -22,7 +22,12 @@ transfer = "learned"
 def test_the_bundled_files_and_the_starter_are_sound(plan):
     counts = {name: plan_experiment(name).run_count for name in list_experiments()}
     assert (counts["profit-sharing"], counts["symbol-transfer"]) == (4 * 5 * 30, 30 * 6 * 50)
-    assert [figure.kind for figure in plan(starter_text()).figures] == ["curves", "bars", "sweep"]
+    assert [figure.kind for figure in plan(starter_text()).figures] == [
+        "sweep",
+        "curves",
+        "bars",
+        "table",
+    ]
 
 
 def test_a_sweep_is_every_combination(plan, small):
@@ -84,7 +89,7 @@ def test_a_file_saved_on_windows_makes_the_same_runs(plan, write, small):
         ('name = "table"', 'name = "../up"', 17, "names a file"),
         ('name = "table"', 'name = "results"', 17, "is taken"),
         ('kind = "table"', 'kind = "heat"', 17, "shows one run"),
-        ('kind = "table"', 'agents = ["OnPs"]', 17, "Did you mean 'OnPS'"),
+        ('kind = "table"', 'agents = ["OnPs"]', 18, "Did you mean 'OnPS'"),
     ],
 )
 def test_a_mistake_is_reported_at_its_line(plan, small, right, wrong, line, words):

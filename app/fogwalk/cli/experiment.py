@@ -27,6 +27,12 @@ def experiment(
     scoring: Annotated[
         str | None, Option(metavar="exact|trials", help="How frozen policies are scored.")
     ] = None,
+    guesses: Annotated[
+        bool, Option("--guesses", help="Judge the claims again with other values for the guesses.")
+    ] = False,
+    redraw: Annotated[
+        bool, Option("--redraw", help="Run nothing: draw the runs in --out again.")
+    ] = False,
     run_id: Annotated[
         str | None, Option("--open", metavar="RUN", help="Open one run, by its id in the report.")
     ] = None,
@@ -44,13 +50,17 @@ def experiment(
         raise FogwalkError("--at and --save are about one run. Name it with --open RUN.")
     if (out is None) == (run_id is None):
         raise FogwalkError("Give either --out DIR, to run the experiment, or --open RUN.")
-    from fogwalk.experiment.plan.expand import plan_experiment
+    if out is not None:
+        from fogwalk.experiment.runner import plan_for
 
-    plan = plan_experiment(source, runs=runs, scoring=scoring)
-    if run_id is not None:
-        _open(plan, run_id, at, save, force)
-    elif out is not None:
-        _print(_run(plan, out, jobs, force), as_json)
+        plan = plan_for(source, out, runs, scoring, guesses=guesses, redraw=redraw)
+        _print(_run(plan, out, jobs, force, redraw), as_json, redraw)
+    elif guesses or redraw:
+        raise FogwalkError("--guesses and --redraw are about a whole experiment. Give --out DIR.")
+    elif run_id is not None:
+        from fogwalk.experiment.plan.expand import plan_experiment
+
+        _open(plan_experiment(source, runs=runs, scoring=scoring), run_id, at, save, force)
 
 
 def _open(plan: "Plan", run_id: str, at: int | None, save: Path | None, force: bool) -> None:
@@ -71,10 +81,10 @@ def _open(plan: "Plan", run_id: str, at: int | None, save: Path | None, force: b
         open_window(replay)
 
 
-def _run(plan: "Plan", out: Path, jobs: int | None, force: bool) -> "Report":
+def _run(plan: "Plan", out: Path, jobs: int | None, force: bool, redraw: bool) -> "Report":
     from fogwalk.cli.interrupts import Interrupted, wait_for
     from fogwalk.experiment.execute.pool import Workers
-    from fogwalk.experiment.runner import carry_out
+    from fogwalk.experiment.runner import carry_out, draw_again
     from fogwalk.experiment.stats.results import Results
 
     results = Results(plan)
@@ -85,7 +95,8 @@ def _run(plan: "Plan", out: Path, jobs: int | None, force: bool) -> "Report":
         status = f"{stage} {done:,} of {total:,}", done / total if stage == "Runs" else None
 
     def work(stop: Callable[[float], bool]) -> "Report":
-        return carry_out(results, out, Workers(jobs, lambda: stop(0)), progress, force)
+        make = draw_again if redraw else carry_out
+        return make(results, out, Workers(jobs, lambda: stop(0)), progress, force)
 
     try:
         return wait_for(work, lambda _: status)
@@ -95,7 +106,7 @@ def _run(plan: "Plan", out: Path, jobs: int | None, force: bool) -> "Report":
         raise Exit(130) from None
 
 
-def _print(report: "Report", as_json: bool) -> None:
+def _print(report: "Report", as_json: bool, redraw: bool) -> None:
     results, plan = report.results, report.results.plan
     summary: dict[str, Any] = {
         "runs": plan.run_count,
@@ -107,8 +118,13 @@ def _print(report: "Report", as_json: bool) -> None:
     if as_json:
         print_json(summary | {"claims": [asdict(claim) for claim in report.claims]})
     else:
-        print_rows([(claim.verdict, claim.text) for claim in report.claims])
+        notes = (f" [{claim.firmness}]" * bool(claim.firmness) for claim in report.claims)
+        print_rows([(claim.verdict, claim.text + next(notes)) for claim in report.claims])
+        if plan.guesses and not all(claim.firmness for claim in report.claims):
+            guesses = ", ".join(plan.guesses)
+            print(f"These verdicts rest on guesses: {guesses}. --guesses tests which are firm.")
         resumed = f", {report.resumed:,} of them from before" if report.resumed else ""
+        resumed = ", drawn again" if redraw else resumed
         print(f"{plan.run_count:,} runs{resumed}. The report is {report.page}")
     if results.failures:
         first = results.failures[min(results.failures)]

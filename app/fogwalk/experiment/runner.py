@@ -1,32 +1,36 @@
 """Running an experiment from start to report."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fogwalk.arguments import checked
 from fogwalk.errors import FogwalkError
-from fogwalk.experiment.execute.output_folder import OutputFolder
 from fogwalk.experiment.execute.pool import Workers
 from fogwalk.experiment.execute.provenance import own_agents, stale_agent
-from fogwalk.experiment.execute.result_cache import opened_cache
+from fogwalk.experiment.execute.result_cache import ResultCache, opened_cache
 from fogwalk.experiment.firmness import GUESSES, guesses_csv, retry_claims
 from fogwalk.experiment.gather import Progress, gather
+from fogwalk.experiment.plan.check_figures import figure_with
 from fogwalk.experiment.plan.expand import plan_alternatives, plan_experiment
 from fogwalk.experiment.plan.from_python import file_from
+from fogwalk.experiment.plan.load import ExperimentFile
 from fogwalk.experiment.plan.measure_spec import Scoring
 from fogwalk.experiment.plan.model import Plan
-from fogwalk.experiment.report import tables
-from fogwalk.experiment.report.figures import FORMATS, draw_figure
-from fogwalk.experiment.report.html import report_html
+from fogwalk.experiment.report import notebook
+from fogwalk.experiment.report.heat_frames import Replay, replay_for
+from fogwalk.experiment.report.output import REPORT, file_names, write_output
+from fogwalk.experiment.report.record import StoredResults
 from fogwalk.experiment.stats.results import Results
 from fogwalk.experiment.stats.verdicts import Judgement, judge_claims
 
-REPORT = "report.html"
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
+@checked
 @dataclass(frozen=True)
 class Report:
     """A finished experiment."""
@@ -36,10 +40,34 @@ class Report:
     claims: list[Judgement]
     resumed: int  # runs that an earlier attempt had finished
     notices: list[str]  # things the user should be told
+    _replays: dict[str, Replay] = field(default_factory=dict, repr=False)
 
     @property
     def page(self) -> Path:
         return self.folder / REPORT
+
+    def figure(self, name: str | None = None, **keys: Any) -> "Figure":
+        """One of its figures as a matplotlib figure: by default, the main one.
+
+        `keys` are those of a [[figures]] entry. They change the named figure, or make a new one.
+        """
+        from fogwalk.experiment.report.figures import draw_figure  # matplotlib is slow to import
+
+        spec = figure_with(plan := self.results.plan, name, keys)
+        if spec.kind == "table":
+            raise FogwalkError(
+                f"'{spec.name}' is a table, which is written as .csv and .tex. Name a picture, or "
+                "use `to_frame()`."
+            )
+        return draw_figure(self.results, spec, replay_for(plan, spec, self._replays))
+
+    def to_frame(self, table: notebook.Table = "results") -> Any:
+        """As a pandas table: results.csv, runs.csv, or a row for each comparison of the claims."""
+        return notebook.to_frame(self.results, self.claims, table)
+
+    def _repr_html_(self) -> str:
+        """For Jupyter."""
+        return notebook.summary_html(self.results, self.claims, self.page)
 
 
 @checked
@@ -53,19 +81,41 @@ def run_experiment(
     progress: Progress | None = None,
     force: bool = False,
     guesses: bool = False,
+    redraw: bool = False,
 ) -> Report:
     """Run an experiment, and write its tables, figures and report to `out`.
 
     It is a name, a path, or a dict with the keys of an experiment file.
     `runs` and `scoring` replace what the file says. Runs already finished in `out` are reused.
     `force` replaces files in `out` that would otherwise be kept. With `guesses`, each claim is
-    judged again for every other value under [[guesses]].
+    judged again for every other value under [[guesses]]. With `redraw`, nothing is run: the
+    runs that last finished in `out` are drawn again.
     """
     workers = Workers(jobs)
     folder = Path(out).expanduser()
     file = file_from(experiment, folder) if isinstance(experiment, Mapping) else experiment
-    results = Results(plan_experiment(file, runs=runs, scoring=scoring, guesses=guesses))
-    return carry_out(results, folder, workers, progress or (lambda *_: None), force)
+    plan = plan_for(file, folder, runs, scoring, guesses=guesses, redraw=redraw)
+    work = draw_again if redraw else carry_out
+    return work(Results(plan), folder, workers, progress or (lambda *_: None), force)
+
+
+def plan_for(
+    experiment: str | Path | ExperimentFile,
+    folder: Path,
+    runs: int | None,
+    scoring: str | None,
+    *,
+    guesses: bool,
+    redraw: bool,
+) -> Plan:
+    """To redraw, it has the options that the folder's runs were made with, unless given others."""
+    if not redraw:
+        return plan_experiment(experiment, runs=runs, scoring=scoring, guesses=guesses)
+    if guesses:
+        raise FogwalkError("--guesses needs runs, and --redraw makes none. Leave one of them out.")
+    record = StoredResults(folder).record
+    runs = record.runs if runs is None else runs
+    return plan_experiment(experiment, runs=runs, scoring=scoring or record.scoring)
 
 
 def carry_out(
@@ -81,47 +131,41 @@ def carry_out(
     others = plan_alternatives(plan)
     if any(own_agents(each.arms.values()) for each in (plan, *others.values())):
         workers.start_afresh()
-    with opened_cache(plan, folder) as cache:
-        names = _file_names(plan)
-        names += [plan.path.name] * (not plan.file.is_written) + [GUESSES] * bool(others)
-        cache.files.claim(names, force)
-        if not plan.file.is_written:
-            cache.files.write(plan.path.name, plan.text.encode())
+    with _claimed(plan, folder, bool(others), force) as cache:
         resumed, notices = gather(results, cache, workers, progress)
         claims = judge_claims(results)
         if others:
             claims = retry_claims(results, claims, others, cache, workers, progress)
             cache.files.write(GUESSES, guesses_csv(claims))
-        _write(results, claims, cache.files, workers, progress)
+        replays = write_output(results, claims, cache.files, workers, progress)
+    notices += results.notices + cache.files.notices
+    return Report(folder, results, claims, resumed, notices, replays)
+
+
+def draw_again(
+    results: Results, folder: Path, workers: Workers, progress: Progress, force: bool = False
+) -> Report:
+    """As `carry_out`, but from the runs that last finished in the folder, and with no others."""
+    plan, stored = results.plan, StoredResults(folder)
+    claims = stored.restore(results)
+    has_guesses = any(claim.firmness for claim in claims)
+    with _claimed(plan, folder, has_guesses, force) as cache:
+        if has_guesses:
+            cache.files.write(GUESSES, guesses_csv([claim for claim in claims if claim.firmness]))
+        replays = write_output(results, claims, cache.files, workers, progress, stored.record)
+    notices = [f"These are the runs that finished at {stored.record.origin.finished}."]
+    notices += results.notices + cache.files.notices
+    return Report(folder, results, claims, results.done, notices, replays)
+
+
+@contextmanager
+def _claimed(plan: Plan, folder: Path, has_guesses: bool, force: bool) -> Iterator[ResultCache]:
+    """The folder, from which files that are no longer asked for are removed in the end."""
+    with opened_cache(plan, folder) as cache:
+        names = file_names(plan)
+        names += [plan.path.name] * (not plan.file.is_written) + [GUESSES] * has_guesses
+        cache.files.claim(names, force)
+        if not plan.file.is_written:
+            cache.files.write(plan.path.name, plan.text.encode())
+        yield cache
         cache.files.remove_all_except([*names, plan.path.name])
-    return Report(folder, results, claims, resumed, notices + results.notices + cache.files.notices)
-
-
-def _file_names(plan: Plan) -> list[str]:
-    names = [REPORT, "results.csv", "runs.csv"]
-    for figure in plan.figures:
-        endings = ("csv",) if figure.kind == "table" else FORMATS
-        names += [f"{figure.name}.{ending}" for ending in endings]
-    return names
-
-
-def _write(
-    results: Results,
-    claims: list[Judgement],
-    out: OutputFolder,
-    workers: Workers,
-    progress: Progress,
-) -> None:
-    calls = [partial(tables.results_csv, results), partial(tables.runs_csv, results)]
-    for figure in results.plan.figures:
-        make = tables.table_csv if figure.kind == "table" else draw_figure
-        calls.append(partial(make, results, figure))
-    progress("Figures", 0, len(calls))
-    drawings = {}
-    for done, files in enumerate(workers.each_surely(calls), 1):
-        for name, content in files.items():
-            out.write(name, content)
-            if name.endswith(".svg"):
-                drawings[name] = content
-        progress("Figures", done, len(calls))
-    out.write(REPORT, report_html(results, claims, drawings).encode())

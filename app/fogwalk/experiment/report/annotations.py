@@ -1,5 +1,7 @@
 """The yardsticks' lines, and other notes, on a chart."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -7,17 +9,80 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.optimize import isotonic_regression
 
-from fogwalk.analysis.baselines import BEST_POSSIBLE
+from fogwalk.analysis.baselines import BEST_POSSIBLE, merged_lines
 from fogwalk.analysis.metrics import measure_text
-from fogwalk.experiment.report.axes import span_of
-from fogwalk.experiment.report.panels import Panel
+from fogwalk.arrays import Floats
+from fogwalk.experiment.plan.figure_layout import Panel, Point, grouped
+from fogwalk.experiment.report.axes import Span, span_of
+from fogwalk.experiment.report.lettering import NOTE, inches, wrapped
+from fogwalk.experiment.report.readings import Readings
+from fogwalk.experiment.report.sheet import Sheet
 
-_LINE: dict[str, Any] = {"color": "#606060", "linewidth": 0.7, "linestyle": (0, (2, 2))}
+LINE: dict[str, Any] = {"color": "#606060", "linewidth": 0.7, "linestyle": (0, (2, 2))}
+NOTE_STYLE: dict[str, Any] = {"fontsize": NOTE, "color": "#555555"}
 # Its edge keeps it in sight when the two bounds meet.
 _BAND: dict[str, Any] = {"color": "#c9c9c9", "linewidth": 1.6, "zorder": 0.8}
-_LABEL_SIZE = 6.5
-_NOTE: dict[str, Any] = {"fontsize": _LABEL_SIZE, "color": "#555555"}
 _NOTE_LIFT = 9  # points above the panel, so that a note is not taken for the label of a line
+
+
+@dataclass(frozen=True)
+class Yardstick:
+    label: str
+    places: list[float]  # along a sweep, which may change its level
+    bounds: Floats  # [place, lower | upper], which differ only for the best possible return
+    is_band: bool
+
+    @property
+    def varies(self) -> bool:
+        return not np.allclose(self.bounds, self.bounds[0], rtol=1e-6, atol=0)
+
+    def level(self, low: float, high: float) -> float:
+        """At the right edge: the middle of the part that is in sight."""
+        return float(np.clip(self.bounds[-1].clip(low, high).mean(), *self.bounds[-1]))
+
+    def number(self, measure: str, low: float, high: float) -> str:
+        is_in_sight = (self.bounds[:, 1] >= low) & (self.bounds[:, 0] <= high)
+        shown = self.bounds[-1:] if is_in_sight.any() else self.bounds
+        ends = (measure_text(measure, end, 3) for end in (shown.min(), shown.max()))
+        return " to ".join(dict.fromkeys(ends))
+
+
+def yardsticks_of(
+    sheet: Sheet, panel: Panel, place_of: Callable[[Point], float | None] = lambda _: 0
+) -> list[Yardstick]:
+    """Those that are the same for everything that is drawn at each place."""
+    if panel.baseline:
+        return []
+    points = sorted((p for p in panel.points if place_of(p) is not None), key=place_of)  # type: ignore[arg-type]
+    found = [
+        [_bounds(sheet.readings(panel, same[0])) for same in grouped(here, lambda p: p.tasks[0])]
+        for here in grouped(points, place_of)
+    ]
+    bounds = {
+        name: np.array([here[0][name] for here in found])
+        for name in (found[0][0] if found else ())
+        if all(name in each for here in found for each in here)
+        if all(np.allclose(each[name], here[0][name], 1e-6, 0) for here in found for each in here)
+    }
+    places = [place or 0.0 for place in dict.fromkeys(map(place_of, points))]
+    best, words = bounds.pop(BEST_POSSIBLE, None), sheet.words
+    # Those that agree everywhere get one number, and so one line.
+    lines = list(bounds.values())
+    twins = {
+        words.name(name): [np.allclose(own, each, 1e-6, 0) for each in lines].index(True) + 1.0
+        for name, own in bounds.items()
+    }
+    marks = [
+        Yardstick(label, places, lines[int(number) - 1], is_band=False)
+        for label, number in merged_lines(twins, panel.measure).items()
+    ]
+    marks += [] if best is None else [Yardstick(words.name(BEST_POSSIBLE), places, best, True)]
+    return sorted(marks, key=lambda mark: mark.bounds[-1].mean())
+
+
+def _bounds(readings: Readings) -> dict[str, Span]:
+    bounds = {name: (level, level) for name, level in readings.levels().items()}
+    return bounds | ({BEST_POSSIBLE: best} if (best := readings.best_possible()) else {})
 
 
 def annotate(
@@ -27,82 +92,97 @@ def annotate(
     axes.annotate(text, at, offset, ("axes fraction", "data"), "offset points", **style)
 
 
-def mark_yardsticks(axes: Axes, panel: Panel, low: float, high: float, curves: bool) -> None:
-    """Lines across a plot, labelled on its right."""
-    begin = _mark_changes(axes, panel) if curves else 0.0
-    if best := panel.best_possible():
-        axes.axhspan(*best, begin, **_BAND)
-    for label, level, number in _marks(panel, low, high):
-        text = label.replace(" = ", " =\n").replace(" (", "\n(")
-        if not low <= level <= high:
-            text += f"\n{'↓' if level < low else '↑'} {number}"
-        elif label != BEST_POSSIBLE:
-            axes.axhline(level, begin, zorder=1, **_LINE)
-        at, offset = (1, min(max(level, low), high)), (3, _NOTE_LIFT * (level > high))
-        annotate(
-            axes, text, at, offset, va="center", annotation_clip=False, gid="yardstick", **_NOTE
-        )
+def draw_yardsticks(axes: Axes, marks: list[Yardstick], begin: float = 0) -> None:
+    """Lines across a plot, from the share `begin` of its width."""
+    for mark in marks:
+        if mark.is_band and mark.varies:
+            axes.fill_between(mark.places, *mark.bounds.T, **_BAND)
+        elif mark.is_band:
+            axes.axhspan(mark.bounds[0, 0], mark.bounds[0, 1], begin, **_BAND)
+        elif mark.varies:
+            axes.plot(mark.places, mark.bounds[:, 0], zorder=1, **LINE)
+        else:
+            axes.axhline(mark.bounds[0, 0], begin, zorder=1, **LINE)
 
 
-def _mark_changes(axes: Axes, panel: Panel) -> float:
+def yardstick_labels(
+    marks: list[Yardstick], measure: str, limits: Span, room: float
+) -> dict[str, float]:
+    """Each with its level. A yardstick beyond the axis has an arrow and its value."""
+    labels, (low, high) = {}, limits
+    for mark in marks:
+        lines = mark.label.replace(" = ", "\n=\xa0").replace(" (", "\n(").splitlines()
+        if not low <= (level := mark.level(low, high)) <= high:
+            lines.append(f"{'↓' if level < low else '↑'}\xa0{mark.number(measure, low, high)}")
+        labels["\n".join(wrapped(line, room, NOTE) for line in lines)] = level
+    return labels
+
+
+def label_yardsticks(axes: Axes, labels: dict[str, float]) -> None:
+    low, high = axes.get_ylim()
+    for text, level in labels.items():
+        at, offset = (1, min(max(level, low), high)), (3, 0)
+        style = NOTE_STYLE | {"va": "center", "linespacing": 1.05, "annotation_clip": False}
+        annotate(axes, text, at, offset, gid="yardstick", **style)
+
+
+def mark_changes(axes: Axes, readings: Readings) -> float:
     """And each earlier world's yardsticks. Returns the share of the width at the last change."""
     begin, to_share = 0.0, axes.transScale + axes.transLimits
-    for stage, place in enumerate(panel.changes):
+    for stage, place in enumerate(readings.changes):
         end = float(np.clip(to_share.transform((place, 1))[0], 0, 1))
-        axes.axvline(place, zorder=1, color=_LINE["color"], linewidth=0.5)
-        for level in panel.lines(stage).values():
-            axes.axhline(level, begin, end, zorder=1, **_LINE)
+        axes.axvline(place, zorder=1, color=LINE["color"], linewidth=0.5)
+        for level in readings.lines(stage).values():
+            axes.axhline(level, begin, end, zorder=1, **LINE)
         begin = end
-    if panel.changes:
-        words = "the world changes" + " (on average)" * (panel.tasks[0].schedule.unit != "steps")
+    if 0 < begin < 1:
+        is_mean = readings.tasks[0].schedule.unit != "steps"
         side, shift = ("right", -2) if begin > 0.5 else ("left", 2)
         place_at = (begin, 1), (shift, -2), "axes fraction", "offset points"
-        axes.annotate(words, *place_at, ha=side, va="top", **_NOTE)
+        words = "the world changes" + " (on average)" * is_mean
+        axes.annotate(words, *place_at, ha=side, va="top", **NOTE_STYLE)
     return begin
 
 
-def mark_bar_yardsticks(axes: Axes, panel: Panel, low: float, high: float) -> None:
-    """Lines down a bar chart, labelled above it."""
-    lines = _marks(panel, low, high)
-    for rank, (label, level, number) in enumerate(lines):
-        text = f"{label}: {number}"
+def mark_bar_yardsticks(
+    axes: Axes, marks: list[Yardstick], measure: str, rows: int, width: float
+) -> None:
+    """Lines down a bar chart of this `width` in inches, labelled in `rows` above it."""
+    (low, high), bottom = axes.get_xlim(), axes.get_ylim()[0]
+    for rank, mark in enumerate(marks):
+        level, text = mark.level(low, high), f"{mark.label}: {mark.number(measure, low, high)}"
         if level < low:
             text, place = f"← {text}", 0.0
         elif level > high:
             text, place = f"{text} →", 1.0
         else:
-            reach = [len(panel.variants), -0.95 - 0.5 * rank]
-            if label == BEST_POSSIBLE and (best := panel.best_possible()):
-                axes.fill_betweenx(reach, *best, **_BAND)
-                level = max(best.lower, low)
+            reach = [bottom, -0.95 - 0.5 * rank]
+            if mark.is_band:
+                axes.fill_betweenx(reach, *mark.bounds[0], **_BAND)
+                level = max(mark.bounds[0, 0], low)
             else:
-                axes.plot([level, level], reach, **_LINE)
-            text, place = label, (axes.transScale + axes.transLimits).transform((level, 0))[0]
-        side, shift = ("right", -2) if place > 0.3 else ("left", 2)
-        style = _NOTE | {"ha": side, "va": "bottom", "bbox": {"color": "white", "pad": 0}}
-        annotate(axes, text, (place, -0.5 - 0.5 * rank), (shift, 0), **style)
-    axes.set_ylim(top=-0.5 - 0.5 * len(lines))
+                axes.plot([level, level], reach, **LINE)
+            text, place = mark.label, (axes.transScale + axes.transLimits).transform((level, 0))[0]
+        has_room_left = place > 0.5 or place * width > inches(text, NOTE) + 0.2
+        side, shift = ("right", -2) if has_room_left else ("left", 2)
+        style = NOTE_STYLE | {"ha": side, "va": "bottom", "bbox": {"color": "white", "pad": 0}}
+        annotate(axes, text, (place, -0.5 - 0.5 * rank), (shift, 0), in_layout=False, **style)
+    axes.set_ylim(top=-0.5 - 0.5 * rows)
 
 
-def _marks(panel: Panel, low: float, high: float) -> list[tuple[str, float, str]]:
-    """Each yardstick's label, level and number, from the lowest to the highest."""
-    marks = [(label, at, measure_text(panel.measure, at)) for label, at in panel.lines().items()]
-    if best := panel.best_possible():
-        middle = np.clip(np.clip(best, low, high).mean(), *best)  # of the part that is in sight
-        marks.append((BEST_POSSIBLE, float(middle), str(best)))
-    return sorted(marks, key=lambda mark: mark[1])
-
-
-def note_cut_start(axes: Axes, panel: Panel, low: float, high: float, left: float) -> None:
+def note_cut_start(axes: Axes, measure: str, means: Floats, left: float) -> None:
     """Say how far a curve's start reaches beyond the axis."""
-    drawn = span_of(np.hstack([[], *(line.get_ydata() for line in axes.lines)])) or (low, high)
+    low, high = axes.get_ylim()
+    drawn = span_of(means) or (low, high)
     for end, is_cut, arrow, place, side in (
         (drawn[0], drawn[0] < low, "↓", 0.02, "bottom"),
         (drawn[1], drawn[1] > high, "↑", 0.98, "top"),
     ):
         if is_cut:
-            text = f"{arrow} the start reaches {measure_text(panel.measure, end)}"
-            axes.text(left, place, text, transform=axes.transAxes, va=side, **_NOTE)
+            text = f"{arrow} the start reaches {measure_text(measure, end, 3)}"
+            axes.text(
+                left, place, text, transform=axes.transAxes, va=side, in_layout=False, **NOTE_STYLE
+            )
 
 
 def spread_yardstick_labels(fig: Figure) -> None:
@@ -114,13 +194,11 @@ def spread_yardstick_labels(fig: Figure) -> None:
             continue
         places = axes.transData.transform([(1, label.xy[1]) for label in labels])
         wanted = places[:, 1] * 72 / fig.dpi
-        heights = np.array(
-            [1.2 * _LABEL_SIZE * len(label.get_text().splitlines()) for label in labels]
-        )
+        heights = np.array([1.1 * NOTE * len(each.get_text().splitlines()) + 2 for each in labels])
         stacked = heights.cumsum() - heights / 2
-        # The least movement that keeps them in order, clear of each other and of the ticks below.
-        lifted = wanted + [_NOTE_LIFT * ("↑" in label.get_text()) for label in labels]
-        floors = isotonic_regression(lifted - stacked).x.clip(axes.bbox.y0 * 72 / fig.dpi - 4)
-        lifts = floors + stacked - wanted
+        # The least movement that keeps them in order, clear of each other and beside the panel.
+        bottom, top = axes.bbox.intervaly * 72 / fig.dpi + (-4, _NOTE_LIFT)
+        floors = isotonic_regression(wanted - stacked).x
+        lifts = np.maximum(np.minimum(floors, top - heights.sum()), bottom) + stacked - wanted
         for label, lift in zip(labels, lifts, strict=True):
             label.xyann = (3, lift)

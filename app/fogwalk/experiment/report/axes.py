@@ -1,63 +1,115 @@
 """Choosing what an axis spans: the data first, and yardsticks only if they are near it."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
+from matplotlib.ticker import Formatter, LogLocator, MaxNLocator, NullFormatter
 
-from fogwalk.analysis.metrics import TITLES, measure_tick
+from fogwalk.analysis.metrics import is_share
 from fogwalk.arrays import Floats
-from fogwalk.experiment.report.panels import Panel
+from fogwalk.experiment.plan.figure_layout import grouped
+from fogwalk.experiment.report.number_format import tick_labels
+from fogwalk.experiment.report.sheet import Frame, Limits, Sheet
 
 Span = tuple[float, float]
 
-_LEAST_FILL = 1 / 3  # of an axis, by the data
+_LEAST_FILL = 1 / 2  # of an axis, by the data
+_LEAST_SHARED_FILL = 1 / 3  # of a common axis, by what each world's own would span
 _DWARFING = 5  # how many times the rest's height a curve's start must be, to be cut off
 _MARGIN = 0.05
 _FEWEST_DECADES = 0.7  # for ticks at 1, 2 and 5: a shorter log axis might have none
 _TINIEST, _LARGEST = 1e-250, 1e250  # beyond these, matplotlib's own arithmetic fails
+_TICK_PITCH = {"x": 0.55, "y": 0.27}  # inches
 
 
 @dataclass
-class SharedAxis:
-    """Panels that share an axis of results, and what is drawn against it."""
+class Scale:
+    """Panels that share an axis of results."""
 
-    panels: list[tuple[Axes, Panel]] = field(default_factory=list)
-    values: list[Floats] = field(default_factory=list)
-    settled: list[Floats] = field(default_factory=list)  # those after the start of a curve
+    frames: list[Frame]
+    log: bool
 
-    def limits(self, log: bool) -> Span:
-        values = np.hstack([[], *self.values])
-        is_share = self.panels[0][1].measure == "goal_rate" and self.panels[0][1].pool == "mean"
-        data = span_of(values.clip(0, 1) if is_share else values, log)
-        if data and not log and (rest := span_of(np.hstack([[], *self.settled]))):
+    @property
+    def values(self) -> Floats:
+        return np.hstack([[], *(each for frame in self.frames for each in frame.values)])
+
+    def limits(self) -> Span:
+        panel, values = self.frames[0].panel, self.values
+        is_bounded = is_share(panel.measure) and not panel.baseline and (values < 1.5).all()
+        data = span_of(values.clip(0, 1) if is_bounded else values, self.log)
+        settled = np.hstack([[], *(each for frame in self.frames for each in frame.settled)])
+        if data and not self.log and (rest := span_of(settled)):
             data = without_start(data, rest)
-        levels = [level for _, panel in self.panels for level in panel.marked()]
-        return axis_limits(data, levels, log)
+        return axis_limits(data, (at for frame in self.frames for at in frame.levels), self.log)
 
 
-def set_axis(axis: Axis, log: bool, limits: Span | None = None, measure: str = "") -> None:
-    """Give an axis its scale, its ticks, and the title of the `measure` that it shows."""
+def shared_scales(sheet: Sheet, log: bool) -> list[Scale]:
+    """A measure has one scale, unless that would flatten the results of one of its worlds."""
+    scales, share = [], sheet.spec.share_scales
+    for frames in grouped(sheet.frames, lambda at: (at.panel.measure, not at.panel.baseline)):
+        whole = Scale(frames, log and not frames[0].panel.baseline)
+        parts = grouped(frames, lambda at: at if share is False else at.panel.tasks[0].family)
+        apart = [Scale(part, whole.log) for part in parts]
+        least = min(map(_length, apart)) / _LEAST_SHARED_FILL
+        scales += [whole] if (_length(whole) <= least if share is None else share) else apart
+    return scales
+
+
+def within(given: Limits, chosen: Span, log: bool = False) -> Span:
+    """The user's limits where there are any. The other end keeps clear of a given one."""
+    low, high = (end if end is None or end > 0 or not log else None for end in given)
+    bottom, top = chosen[0] if low is None else low, chosen[1] if high is None else high
+    if bottom < top:
+        return bottom, top
+    if low is None:
+        return top / 10 if log else top - (abs(top) or 1), top
+    return bottom, bottom + (abs(bottom) or 1)
+
+
+class _OneFormat(Formatter):
+    def __init__(self, log: bool, share: bool) -> None:
+        self._log, self._share = log, share
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return tick_labels([float(x)], log=self._log, share=self._share)[0]
+
+    def format_ticks(self, values: Sequence[float]) -> list[str]:
+        assert self.axis
+        low, high = sorted(self.axis.get_view_interval())
+        slack = 1e-9 * (low if self._log else high - low)
+        shown = [
+            float(value)
+            for value in values
+            if low - slack <= value <= high * (1 + 1e-9 * self._log) + slack
+        ]
+        labels = dict(zip(shown, tick_labels(shown, log=self._log, share=self._share), strict=True))
+        return [labels.get(value, "") for value in values]
+
+
+def set_axis(
+    axis: Axis, length: float, limits: Span, *, log: bool = False, share: bool = False
+) -> None:
+    """Give an axis its scale, and as many ticks as suit its `length` in inches."""
     name = "y" if axis is axis.axes.yaxis else "x"
     if log:
         axis.axes.set(**{f"{name}scale": "log"})
-    if limits:
-        axis.axes.set(**{f"{name}lim": limits})
-    if measure:
-        axis.set_label_text(TITLES[measure])
-        axis.grid(True)
-    decades = np.ptp(np.log10(axis.get_view_interval())) if log else 0
-    if decades > _FEWEST_DECADES:
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if decades < 2.5 else (1,)))
+    axis.axes.set(**{f"{name}lim": limits})
+    most = int(np.clip(length / _TICK_PITCH[name] + 0.5, 3, 7))
+    decades = np.ptp(np.log10(limits)) if log else 0
+    if decades <= _FEWEST_DECADES:
+        axis.set_major_locator(
+            MaxNLocator(most, steps=[1, 2, 2.5, 5, 10], min_n_ticks=3 - (most < 4))
+        )
+    elif decades < 2 or 3 * decades <= most:
+        subs = (1, 2, 5) if 3 * decades <= most + 1 else (1, 3)
+        axis.set_major_locator(LogLocator(subs=subs, numticks=99))
     else:
-        axis.set_major_locator(MaxNLocator(6 if name == "y" else 5, steps=[1, 2, 2.5, 5, 10]))
+        axis.set_major_locator(LogLocator(numticks=most + 3))
     axis.set_minor_formatter(NullFormatter())
-    # Matplotlib's own labels need mathtext, which is off.
-    axis.set_major_formatter(lambda at, _: measure_tick(measure, at))
+    axis.set_major_formatter(_OneFormat(decades > _FEWEST_DECADES, share))
 
 
 def span_of(values: Floats, log: bool = False) -> Span | None:
@@ -68,10 +120,10 @@ def span_of(values: Floats, log: bool = False) -> Span | None:
 
 def without_start(whole: Span, rest: Span) -> Span:
     """Leaves out a start so bad that it would flatten everything after it."""
-    room = max(rest[1] - rest[0], *(abs(end) / 2 for end in rest))
+    room = max(rest[1] - rest[0], *(abs(end) / 4 for end in rest))
     if not room or whole[1] - whole[0] < _DWARFING * room:
         return whole
-    return max(whole[0], rest[0] - room), min(whole[1], rest[1] + room)
+    return max(whole[0], rest[0] - room / 2), min(whole[1], rest[1] + room / 2)
 
 
 def axis_limits(data: Span | None, levels: Iterable[float], log: bool) -> Span:
@@ -93,3 +145,7 @@ def axis_limits(data: Span | None, levels: Iterable[float], log: bool) -> Span:
 
 def _is_level(low: float, high: float) -> bool:
     return math.isclose(low, high, abs_tol=_TINIEST)
+
+
+def _length(scale: Scale) -> float:
+    return float(np.ptp(np.log(scale.limits()) if scale.log else scale.limits()))

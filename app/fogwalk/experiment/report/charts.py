@@ -1,178 +1,196 @@
-"""Learning curves, bars and sweeps, with 95% intervals and the yardsticks."""
+"""Learning curves, sweeps and paired runs: the charts whose results go up the page."""
 
-import math
-import textwrap
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.transforms import Transform, offset_copy
 
-from fogwalk.analysis.metrics import measure_text
 from fogwalk.arrays import Floats
-from fogwalk.experiment.plan.model import Variant
-from fogwalk.experiment.plan.spec import FigureSpec
-from fogwalk.experiment.report.annotations import (
-    annotate,
-    mark_bar_yardsticks,
-    mark_yardsticks,
-    note_cut_start,
-)
-from fogwalk.experiment.report.axes import SharedAxis, set_axis
-from fogwalk.experiment.report.panels import Panel, panel_rows
-from fogwalk.experiment.stats.intervals import band, mean_of
-from fogwalk.experiment.stats.results import Results
-from fogwalk.learning.registry import GIVEN_THE_MODEL
-from fogwalk.scene.draw.theme import load_theme
+from fogwalk.experiment.plan.figure_layout import Point, values_of
+from fogwalk.experiment.report import annotations
+from fogwalk.experiment.report.annotations import Yardstick, yardsticks_of
+from fogwalk.experiment.report.axes import axis_limits, set_axis, shared_scales, span_of, within
+from fogwalk.experiment.report.lettering import NOTE, TICK, inches, wrapped
+from fogwalk.experiment.report.number_format import column_format
+from fogwalk.experiment.report.sheet import Frame, Sheet
+from fogwalk.experiment.report.wording import value_text
+from fogwalk.experiment.stats.intervals import Estimate
 
-PAGE_WIDTH = 7.2  # inches: two columns of a journal
-_MOST_COLUMNS = 3
-_MOST_VALUES_TICKED = 5
-# For print without colour, and so that lines which coincide all show.
-_DASHES = ("-", (0, (5, 1.2)), (0, (1.2, 1)), (0, (5, 1, 1.2, 1)), (0, (2.6, 2.2)))
-_BENEATH = f"\n{GIVEN_THE_MODEL.strip()}"  # which leaves the width to the bars
-_NIL = 1e-5  # of the largest yardstick
-_TITLE_LETTERS = 42
 _START = 0.1  # the part of a curve's width that may be left off the axis
 _WILDEST_SETTING = 1e100  # swept values beyond this, or its inverse, are spaced evenly
+_DODGE = 2.2  # points between the agents at one swept value, so that no interval hides another
+_GOLDEN = (5**0.5 - 1) / 2  # its multiples scatter dots evenly, and the same way each time
 
 
-def draw_curves(fig: Figure, results: Results, spec: FigureSpec) -> None:
-    handles, log_y = {}, spec.log_y and _suits_log(results, spec)
-    scales = _lay_out(fig, results, spec, height=2.3)
-    for axes, panel, scale in _each_panel(scales):
+def draw_curves(sheet: Sheet) -> None:
+    spec, handles, titles = sheet.spec, {}, []
+    means: dict[Frame, list[Floats]] = {}
+    for frame in sheet.arrange(_row_height(sheet)):
+        axes, panel = frame.axes, frame.panel
         schedule = panel.tasks[0].schedule
-        shown = slice(int(spec.log_x and schedule.marks[0] == 0), None)
-        marks = schedule.marks[shown]
-        along = np.log(marks) if spec.log_x else np.array(marks)
-        is_settled = along >= along[0] + _START * np.ptp(along)
-        for variant in panel.variants:
-            style, curve = _style(results, variant), panel.band(variant)
-            mean, low, high = curve.mean[shown], curve.low[shown], curve.high[shown]
-            (line,) = axes.plot(marks, mean, marker=_dot(mean), **style)
-            if not np.isnan(mean).all():
-                handles[panel.label(variant)] = line
-            axes.fill_between(marks, low, high, color=style["color"], alpha=0.2, linewidth=0)
-            scale.values += [mean, low, high]
-            scale.settled += [each[is_settled] for each in (mean, low, high)]
-        axes.set_xlabel(f"Training {schedule.unit}")
-        if len(marks) > 1:
-            axes.set_xlim(marks[0], marks[-1])
-        set_axis(axes.xaxis, spec.log_x and len(marks) > 1)
-    _finish_plots(scales, log_y, curves=True)
-    _legend(fig, handles)
+        marks = np.array(schedule.marks, dtype=float)
+        log_x = spec.log_x and (marks > 0).sum() > 1
+        shown = marks > 0 if log_x else marks >= 0
+        ends = (marks[shown][0] if log_x else 0, marks[-1] * (1 if len(marks) > 1 else 2))
+        left, right = within(spec.x_limits, ends, log_x)
+        set_axis(axes.xaxis, sheet.plot_width, (left, right), log=log_x)
+        in_sight = (left <= marks) & (marks <= right)
+        start = left * (right / left) ** _START if log_x else left + _START * (right - left)
+        for series in panel.series:
+            curve = sheet.readings(panel, series.points[0]).curve(series.variant, spec.smooth)
+            style, x = sheet.style(series), marks[shown]
+            dot = "o" if np.count_nonzero(~np.isnan(curve.mean[shown])) == 1 else ""
+            (line,) = axes.plot(x, curve.mean[shown], marker=dot, ms=3.5, **style)
+            if not np.isnan(curve.mean).all():
+                handles[sheet.label(panel, series)] = line
+            edges = curve.low[shown], curve.high[shown]
+            axes.fill_between(x, *edges, color=style["color"], alpha=0.2, linewidth=0)
+            for each in (curve.mean, curve.low, curve.high):
+                frame.values.append(each[in_sight])
+                frame.settled.append(each[in_sight & (marks >= start)])
+            means.setdefault(frame, []).append(curve.mean[in_sight])
+        titles.append(f"Training {schedule.unit}")
+    sheet.label_x_axes(titles)
+    log_y = spec.log_y and suits_log([np.hstack(each) for each in means.values()])
+    _finish(sheet, {frame: yardsticks_of(sheet, frame.panel) for frame in sheet.frames}, log_y)
+    for frame in sheet.frames if spec.y_limits == (None, None) and not log_y else ():
+        annotations.note_cut_start(frame.axes, frame.panel.measure, np.hstack(means[frame]), _START)
+    sheet.legend(handles)
 
 
-def draw_sweep(fig: Figure, results: Results, spec: FigureSpec) -> None:
-    """The final result against the first swept parameter; the others make separate lines."""
-    handles, log_y = {}, spec.log_y and _suits_log(results, spec)
-    scales = _lay_out(fig, results, spec, height=2.3)
-    for axes, panel, scale in _each_panel(scales):
-        lines: dict[str, list[tuple[Any, Variant]]] = {}
-        for variant in filter(lambda variant: variant.swept, panel.variants):
-            (_, value), *others = variant.swept.items()
-            label = " ".join([variant.family, *(f"{key}={each}" for key, each in others)])
-            lines.setdefault(label, []).append((value, variant))
-        values = [value for points in lines.values() for value, _ in points]
-        numeric = all(map(_has_place, values))
-        for label, points in lines.items():
-            points = sorted(points, key=lambda point: point[0]) if numeric else points
-            final = band(np.column_stack([panel.final(variant) for _, variant in points]))
-            x = [float(value) if numeric else str(value) for value, _ in points]
-            style, margin = _style(results, points[0][1]), final.high - final.mean
-            dots = axes.errorbar(x, final.mean, margin, fmt="o", ms=3, capsize=2, **style)
-            if not np.isnan(final.mean).all():
-                handles[panel.label(points[0][1], label)] = dots
-            scale.values += [final.mean, final.low, final.high]
-        keys = dict.fromkeys(next(iter(points[0][1].swept)) for points in lines.values())
-        axes.set_xlabel(" or ".join(keys))
-        if numeric and values:
-            is_log = min(values) > 0 and (spec.log_x or 20 * min(values) <= max(values))
-            set_axis(axes.xaxis, is_log)
-        if numeric and len(set(values)) <= _MOST_VALUES_TICKED:
-            axes.set_xticks(sorted(map(float, set(values))))
-    _finish_plots(scales, log_y)
-    _legend(fig, handles)
+def draw_sweep(sheet: Sheet) -> None:
+    """The final result against one swept key. An agent that lacks the key is a level line."""
+    handles: dict[str, Any] = {}
+    titles, marks, means = [], {}, []
+    for frame in sheet.arrange(_row_height(sheet)):
+        axes, panel = frame.axes, frame.panel
+        place_of = _set_swept_axis(sheet, frame)
+        centres = []
+        for rank, series in enumerate(panel.series):
+            placed = [point for point in series.points if place_of(point) is not None]
+            points = sorted(placed, key=place_of) or series.points  # type: ignore[arg-type]
+            finals = [sheet.readings(panel, point).at(point) for point in points]
+            style = sheet.style(series)
+            if placed:
+                x = [place_of(point) or 0.0 for point in points]
+                aside = (rank - (len(panel.series) - 1) / 2) * min(_DODGE, 9 / len(panel.series))
+                moved = offset_copy(axes.transData, sheet.fig, aside, units="points")
+                handle = _draw_estimates(
+                    axes, x, finals, moved, marker=sheet.marker(series), **style
+                )
+            else:
+                handle = axes.axhline(finals[0].mean, **style)
+                axes.axhspan(finals[0].low, finals[0].high, color=style["color"], alpha=0.2, lw=0)
+            frame.values.append(ends_of(finals).ravel())
+            centres += [final.mean for final in finals]
+            if not np.isnan(ends_of(finals)[0]).all():
+                handles[sheet.label(panel, series)] = handle
+        means += [] if panel.baseline else [np.array(centres)]
+        keys = dict.fromkeys(filter(None, map(sheet.layout.axis_key, panel.points)))
+        titles.append(" or ".join(map(sheet.words.key, keys)))
+        marks[frame] = yardsticks_of(sheet, panel, place_of)
+    sheet.label_x_axes(titles)
+    _finish(sheet, marks, sheet.spec.log_y and suits_log(means))
+    sheet.legend(handles)
 
 
-def draw_bars(fig: Figure, results: Results, spec: FigureSpec) -> None:
-    fig.set_layout_engine("constrained", wspace=0.08)
-    log_x = spec.log_x and _suits_log(results, spec)
-    most = max(len(panel.variants) for row in panel_rows(results, spec) for panel in row)
-    height = min(0.95 + 0.27 * most, 30)
-    scales = _lay_out(fig, results, spec, height)
-    for axes, panel, scale in _each_panel(scales):
-        for place, variant in enumerate(panel.variants):
-            final = mean_of(panel.final(variant))
-            colour, margin = _style(results, variant)["color"], final.high - final.mean
-            axes.barh(place, final.mean, 0.68, color=colour, alpha=0.85)
-            axes.errorbar(final.mean, place, xerr=margin, color="black", capsize=2, linewidth=0.8)
-            scale.values.append(np.array([0, final.mean, final.low, final.high]))
-            is_nil = not log_x and 0 < abs(final.mean) < _NIL * max(map(abs, [0, *panel.marked()]))
-            text = "≈ 0" if is_nil else measure_text(panel.measure, final.mean)
-            lift = 0.0
-            if scoring := panel.scoring(variant):
-                lift = 2.5
-                annotate(axes, scoring, (1, place), (4, -4.5), va="center", fontsize=5.5)
-            annotate(axes, text, (1, place), (4, lift), va="center", fontsize=7)
-        labels = [each.label().replace(GIVEN_THE_MODEL, _BENEATH) for each in panel.variants]
-        axes.set_yticks(range(len(labels)), labels)
-        axes.set_ylim(len(panel.variants) - 0.5, -0.5)
-        axes.tick_params(axis="y", length=0)
-    for scale in scales:
-        low, high = scale.limits(log_x)
-        drawn = np.hstack([*scale.values, *(p.marked() for _, p in scale.panels)])
-        if log_x:
-            low /= 2  # or the shortest bar would have no length
-        elif not (drawn < 0).any():
-            low = 0
-        elif not (drawn > 0).any():
-            high = 0
-        for axes, panel in scale.panels:
-            set_axis(axes.xaxis, log_x, (low, high), panel.measure)
-            mark_bar_yardsticks(axes, panel, low, high)
+def draw_paired(sheet: Sheet) -> None:
+    """A dot for each seed, joined to the same seed's others, beside the average and interval."""
+    everything = []
+    for frame in sheet.arrange(max(_row_height(sheet), 1.7)):
+        axes, panel = frame.axes, frame.panel
+        baselines = {point.baseline for each in sheet.panels for point in each.points}
+        in_order = sorted(panel.series, key=lambda series: series.variant not in baselines)
+        runs = np.array([sheet.readings(panel, s.points[0]).by_seed(s.points[0]) for s in in_order])
+        finals = [sheet.readings(panel, each.points[0]).at(each.points[0]) for each in in_order]
+        scatter = np.arange(runs.shape[1]) * _GOLDEN % 1 - 0.5
+        x = np.arange(len(runs))[:, None] + scatter * (0.3 if panel.baseline else 0.12)
+        faint = min(0.7, 4 / np.sqrt(runs.shape[1]))
+        if not panel.baseline:
+            axes.plot(x, runs, color="#8a8a8a", alpha=0.7 * faint, linewidth=0.4, zorder=1)
+        for place, series in enumerate(in_order):
+            colour = sheet.style(series)["color"]
+            axes.scatter(x[place], runs[place], 7, colour, alpha=faint, linewidths=0, zorder=2)
+            aside = 0.27 if panel.baseline else 0.2 if place else -0.2
+            _draw_estimates(
+                axes, [place + aside], [finals[place]], axes.transData, marker="o", color="black"
+            )
+        labels = [sheet.label(panel, series) for series in in_order]
+        set_categories(axes, labels, sheet.plot_width)
+        frame.values += [runs.ravel(), ends_of(finals).ravel()]
+        if panel.baseline:
+            _write_differences(sheet, frame, finals)
+        everything += [] if panel.baseline else [runs.ravel()]
+    sheet.label_x_axes([""] * len(sheet.frames))
+    marks = {frame: yardsticks_of(sheet, frame.panel) for frame in sheet.frames}
+    _finish(sheet, marks, sheet.spec.log_y and suits_log(everything))
 
 
-def _lay_out(fig: Figure, results: Results, spec: FigureSpec, height: float) -> list[SharedAxis]:
-    by_measure = panel_rows(results, spec)
-    panels = [panel for row in by_measure for panel in row]
-    columns = len(by_measure[0]) if len(by_measure[0]) > 1 else len(panels)
-    if columns > _MOST_COLUMNS or spec.kind == "bars":
-        columns = min(columns, 2)
-    rows = math.ceil(len(panels) / columns)
-    width = PAGE_WIDTH * max(0.7, columns / 2)
-    fig.set_size_inches(width, min(rows * height + 0.3, 60))
-    scales: dict[object, SharedAxis] = {}
-    for number, panel in enumerate(panels, 1):
-        # A task's policies share a scale, so that they can be compared by eye.
-        scale = scales.setdefault((panel.tasks[0], panel.measure), SharedAxis())
-        twin = scale.panels[0][0] if scale.panels else None
-        shared = {"sharex" if spec.kind == "bars" else "sharey": twin}
-        axes = fig.add_subplot(rows, columns, number, **shared)
-        scale.panels.append((axes, panel))
-        axes.set_title(textwrap.fill(panel.title, _TITLE_LETTERS))
-    return list(scales.values())
+def _draw_estimates(
+    axes: Axes, x: list[float], finals: list[Estimate[float]], place: Transform, **style: Any
+) -> Any:
+    mean, low, high = ends_of(finals)
+    axes.vlines(x, low, high, style["color"], linewidth=0.9, zorder=3, transform=place)
+    return axes.plot(x, mean, markersize=3.2, zorder=3, transform=place, **style)[0]
 
 
-def _each_panel(scales: list[SharedAxis]) -> list[tuple[Axes, Panel, SharedAxis]]:
-    return [(axes, panel, scale) for scale in scales for axes, panel in scale.panels]
+def ends_of(finals: list[Estimate[float]]) -> Floats:
+    """[mean | low | high, estimate]"""
+    return np.array([(final.mean, final.low, final.high) for final in finals]).T
 
 
-def _style(results: Results, variant: Variant) -> dict[str, Any]:
-    """The same in every figure of the experiment."""
-    number, series = results.plan.variants.index(variant), load_theme("light").series
-    dashes = _DASHES[number % len(_DASHES)]
-    return {"color": series[number % len(series)].hex, "linestyle": dashes}
+def suits_log(means: list[Floats]) -> bool:
+    """A log axis would silently leave out negative means, and cannot be drawn with none above 0."""
+    return all((each > 0).any() and not (each < 0).any() for each in means)
 
 
-def _finish_plots(scales: list[SharedAxis], log_y: bool, curves: bool = False) -> None:
-    for scale in scales:
-        low, high = scale.limits(log_y)
-        for axes, panel in scale.panels:
-            set_axis(axes.yaxis, log_y, (low, high), panel.measure)
-            if curves and not log_y:
-                note_cut_start(axes, panel, low, high, _START)
-            mark_yardsticks(axes, panel, low, high, curves)
+def set_categories(axes: Axes, labels: list[str], width: float) -> None:
+    """Evenly spaced along the x axis, and slanted if their words are too long."""
+    room = width / len(labels)
+    longest = max(inches(word, TICK) for label in labels for word in label.split() or [""])
+    if longest < room:
+        axes.set_xticks(range(len(labels)), [wrapped(label, room, TICK) for label in labels])
+    else:
+        pitch = int(0.13 / room) + 1
+        places = range(0, len(labels), pitch)
+        axes.set_xticks(places, labels[::pitch], rotation=45, ha="right", rotation_mode="anchor")
+    axes.set_xlim(-0.5, len(labels) - 0.5)
+
+
+def _row_height(sheet: Sheet) -> float:
+    return float(np.clip(0.62 * sheet.plot_width, 1.25, 2.1)) + 0.2
+
+
+def _set_swept_axis(sheet: Sheet, frame: Frame) -> Callable[[Point], float | None]:
+    """Returns what gives each point's place along it."""
+    axes, layout, spec = frame.axes, sheet.layout, sheet.spec
+    values = list(
+        dict.fromkeys(v for key in layout.axes for v in values_of(key, frame.panel.points))
+    )
+    if not (values and all(map(_has_place, values))):
+        set_categories(axes, [*map(sheet.words.value, values)] or [""], sheet.plot_width)
+        return partial(_place, sheet, {value: float(at) for at, value in enumerate(values)})
+    values.sort()
+    log = values[0] > 0 and (spec.log_x or 20 * values[0] <= values[-1])
+    limits = within(spec.x_limits, axis_limits(span_of(np.array(values, float)), (), log), log)
+    set_axis(axes.xaxis, sheet.plot_width, limits, log=log)
+    along = np.log if log else np.array
+    labels = [value_text(value) for value in values]
+    gaps = np.diff(along(values)) / np.ptp(along(limits)) * sheet.plot_width
+    widths = np.array([inches(label, TICK) for label in labels])
+    if (gaps > (widths[1:] + widths[:-1]) / 2 + 0.03).all():
+        axes.set_xticks(values, labels if log else None)
+        axes.set_xticks([], minor=True)
+        axes.set_xlim(limits)
+    return partial(_place, sheet, {value: float(value) for value in values})
+
+
+def _place(sheet: Sheet, places: dict[Any, float], point: Point) -> float | None:
+    key = sheet.layout.axis_key(point)
+    return places[point.setting[key]] if key else None
 
 
 def _has_place(value: Any) -> bool:
@@ -182,37 +200,54 @@ def _has_place(value: Any) -> bool:
     return not value or 1 / _WILDEST_SETTING < abs(value) < _WILDEST_SETTING
 
 
-def _dot(means: Floats) -> str:
-    """A line through one point would show nothing."""
-    return "o" if np.count_nonzero(~np.isnan(means)) == 1 else ""
+def _write_differences(sheet: Sheet, frame: Frame, finals: list[Estimate[float]]) -> None:
+    ends, share = ends_of(finals), sheet.is_in_percent(frame.panel)
+    text = column_format(ends[0], ends[2] - ends[0], share=share, signed=True, digits=3)
+    room = sheet.plot_width / len(finals)
+    for place, final in enumerate(finals):
+        interval = f"{text(final.low)} to {text(final.high)}" if final.low == final.low else ""
+        words = "\n".join(filter(None, [text(final.mean), wrapped(interval, room, NOTE)]))
+        at = (place, 1), (0, 0), ("data", "axes fraction"), "offset points"
+        frame.axes.annotate(words, *at, ha="center", va="top", fontsize=NOTE)
+    low, high = span_of(np.hstack([0, *frame.values])) or (0, 0)
+    frame.values.append(np.array([high + 0.2 * (high - low)]))  # room for the words
 
 
-def _suits_log(results: Results, spec: FigureSpec) -> bool:
-    """A log axis would silently leave out negative means, and cannot be drawn with none above 0."""
+def _finish(sheet: Sheet, marks: dict[Frame, list[Yardstick]], log: bool) -> None:
+    """Scale each axis of results, and mark its yardsticks. Neighbours do not repeat each other."""
+    for frame in sheet.frames:
+        frame.levels += [level for mark in marks[frame] for level in mark.bounds.ravel().tolist()]
+        if sheet.spec.kind == "curves":
+            frame.levels += sheet.readings(frame.panel).marked() if _has_one_world(frame) else []
+        if frame.panel.baseline:
+            frame.values.append(np.zeros(1))
+            frame.axes.axhline(0, color="#444444", linewidth=0.6, zorder=1)
+    room = 0.85 if sheet.plot_width > 2.4 else 0.55
+    for scale in shared_scales(sheet, log):
+        first = scale.frames[0]
+        given = sheet.limits_for(first.panel, sheet.spec.y_limits)
+        limits = within(given, scale.limits(), scale.log)
+        labels = {
+            frame: annotations.yardstick_labels(marks[frame], frame.panel.measure, limits, room)
+            for frame in scale.frames
+        }
+        for frame in scale.frames:
+            axes, panel, share = frame.axes, frame.panel, sheet.is_in_percent(frame.panel)
+            if frame is not first:
+                axes.sharey(first.axes)
+            set_axis(axes.yaxis, sheet.plot_height, limits, log=scale.log, share=share)
+            axes.yaxis.grid(True)
+            if sheet.beside(frame, right=-1) in labels:
+                axes.tick_params(labelleft=False)
+            else:
+                sheet.label_y_axis(frame, sheet.results_title(panel))
+            has_changes = sheet.spec.kind == "curves" and _has_one_world(frame)
+            begin = annotations.mark_changes(axes, sheet.readings(panel)) if has_changes else 0
+            annotations.draw_yardsticks(axes, marks[frame], begin)
+            following = sheet.beside(frame, right=1)
+            if not (following in labels and list(labels[following]) == list(labels[frame])):
+                annotations.label_yardsticks(axes, labels[frame])
 
-    def mean(panel: Panel, variant: Variant) -> Floats:
-        return (panel.band(variant) if spec.kind == "curves" else band(panel.final(variant))).mean
 
-    means = [
-        np.hstack([mean(panel, variant) for variant in panel.variants])
-        for row in panel_rows(results, spec)
-        for panel in row
-    ]
-    return all((each > 0).any() and not (each < 0).any() for each in means)
-
-
-def _legend(fig: Figure, handles: dict[str, Any]) -> None:
-    if not handles:
-        return
-    widths = [0.65 + 0.065 * len(label) for label in handles]  # roughly, in inches
-    room = fig.get_figwidth()
-    fits = len(widths) if sum(widths) < room else max(1, int(room / max(widths)))
-    rows = math.ceil(len(handles) / fits)
-    fig.set_figheight(fig.get_figheight() + 0.17 * (rows - 1))
-    fig.legend(
-        handles.values(),
-        handles,
-        loc="outside lower center",
-        ncols=math.ceil(len(handles) / rows),
-        handlelength=2.8,
-    )
+def _has_one_world(frame: Frame) -> bool:
+    return all(point.tasks == frame.panel.tasks for point in frame.panel.points)

@@ -1,31 +1,38 @@
 """The self-contained report of an experiment."""
 
 import base64
-import platform
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from functools import partial
-from importlib.metadata import version
+from hashlib import sha256
 
 import jinja2
 import numpy as np
 
 from fogwalk import paths
 from fogwalk.analysis.baselines import BEST_POSSIBLE
-from fogwalk.analysis.metrics import CURVE_MEASURES, TITLES, Measure, measure_text, measure_title
+from fogwalk.analysis.metrics import (
+    CURVE_MEASURES,
+    TITLES,
+    Measure,
+    is_share,
+    measure_text,
+    measure_title,
+    title_of,
+)
 from fogwalk.arrays import Floats
 from fogwalk.engine.run_spec import SOURCE_SEED_OFFSET
+from fogwalk.experiment.plan.check_figures import main_figure
 from fogwalk.experiment.plan.model import Arm, Plan, PlannedTask, by_group
 from fogwalk.experiment.plan.runs import world_of
-from fogwalk.experiment.report.tables import task_tables
-from fogwalk.experiment.stats.intervals import Estimate
+from fogwalk.experiment.report.record import Origin
+from fogwalk.experiment.report.result_tables import Cell, cells_of, result_tables
+from fogwalk.experiment.report.wording import Wording
 from fogwalk.experiment.stats.results import Results
-from fogwalk.experiment.stats.verdicts import Judgement
+from fogwalk.experiment.stats.verdicts import ComparisonResult, Judgement
 from fogwalk.formatting import command_text, figure
 
-_LIBRARIES = ("fogwalk", "numpy", "numba", "scipy", "matplotlib", "joblib")
 _MOST_FAILURES_SHOWN = 20
 
 
@@ -35,7 +42,7 @@ class Summary:
 
     title: str
     measures: list[Measure]
-    agents: dict[str, list[Estimate[float]]]
+    agents: dict[str, tuple[Cell, ...]]
     scorings: dict[str, str]  # by agent
     yardsticks: dict[str, list[str]]
 
@@ -46,7 +53,9 @@ def open_command(plan: Plan, arm: Arm, seed: int, step: int | None = None) -> st
     return command_text(words)
 
 
-def report_html(results: Results, claims: list[Judgement], drawings: dict[str, bytes]) -> str:
+def report_html(
+    results: Results, claims: list[Judgement], drawings: dict[str, bytes], origin: Origin
+) -> str:
     plan, groups = results.plan, by_group(results.plan.tasks)
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     environment.filters["figure"] = partial(figure, nan="–")
@@ -59,7 +68,10 @@ def report_html(results: Results, claims: list[Judgement], drawings: dict[str, b
         claims=claims,
         tally=Counter(claim.verdict for claim in claims),
         pictures={name: base64.b64encode(svg).decode() for name, svg in drawings.items()},
-        tables={f.name: task_tables(results, f) for f in plan.figures if f.kind == "table"},
+        deciding=_deciding,
+        main=main_figure(plan) if plan.figures else None,
+        tables={f.name: result_tables(results, f) for f in plan.figures if f.kind == "table"},
+        methods={f.name: Wording(plan, f).method() for f in plan.figures if f.shows_results},
         summaries=[each for tasks in groups.values() for each in _summaries(results, tasks)],
         notable={group: _notable_runs(results, tasks) for group, tasks in groups.items()},
         failure_count=len(failures),
@@ -73,14 +85,33 @@ def report_html(results: Results, claims: list[Judgement], drawings: dict[str, b
         notes=dict.fromkeys(_notes(results)),
         lacks_yardsticks=len(results.yardsticks)
         < sum(2 + 2 * len(task.changes) for task in plan.tasks),
-        titles=TITLES,
+        title_of=title_of,
         measure_title=measure_title,
         measure_text=measure_text,
         source_seed_offset=SOURCE_SEED_OFFSET,
-        versions={"Python": platform.python_version()} | {n: version(n) for n in _LIBRARIES},
-        machine=f"{platform.system()} {platform.machine()}",
-        written=datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC"),
+        origin=origin,
+        agent_files=_agent_files(plan),
     )
+
+
+def _deciding(claim: Judgement) -> ComparisonResult:
+    """The first of its comparisons that has the claim's own verdict."""
+    return next(each for each in claim.findings if each.verdict == claim.verdict)
+
+
+def _agent_files(plan: Plan) -> list[tuple[str, bool, list[tuple[str, str]]]]:
+    """For each agent: its name, whether it is bundled, and its files with their SHA-256."""
+    sources = [arm.source.agent for arm in plan.arms.values() if arm.source]
+    bundles = [variant.agent for variant in plan.variants] + sources
+    agents = {(agent.name, agent.path): agent for agent in bundles}
+    return [
+        (
+            agent.name,
+            agent.is_bundled,
+            [(name, sha256(text).hexdigest()) for name, text in agent.sources],
+        )
+        for agent in agents.values()
+    ]
 
 
 def _notes(results: Results) -> Iterator[str]:
@@ -112,19 +143,27 @@ def _runs_without_a_goal(results: Results) -> int:
 
 def _summaries(results: Results, tasks: list[PlannedTask]) -> list[Summary]:
     schedule = tasks[0].schedule
-    over = f" (mean of {len(tasks)} tasks)" if len(tasks) > 1 else ""
+    over = f" ({results.plan.statistic.title} of {len(tasks)} tasks)" if len(tasks) > 1 else ""
     measures: list[Measure] = [name for name in CURVE_MEASURES if name != "total_reward"]
     if not schedule.policies[1:]:
         measures += ["first_goal_steps", "total_steps" if schedule.unit == "episodes" else "goals"]
-    measures = list(dict.fromkeys([tasks[0].measure, *measures]))
+    arms = [
+        results.plan.arms[t, each.name] for t in tasks for each in results.plan.variants_on(tasks)
+    ]
+    tracked = [name for name in arms[0].tracked if all(name in arm.tracked for arm in arms)]
+    measures = list(dict.fromkeys([tasks[0].measure, *measures, *tracked]))
     summaries = []
     for policy in schedule.policies[1:] or schedule.policies:
         variants = results.plan.variants_on(tasks)
         labels = {each.label(): each.name for each in variants}
-        agents = {
-            label: [results.estimate(tasks, name, each, policy) for each in measures]
-            for label, name in labels.items()
-        }
+        columns = [
+            cells_of(
+                [results.estimate(tasks, name, each, policy) for name in labels.values()],
+                share=is_share(each),
+            )
+            for each in measures
+        ]
+        agents = dict(zip(labels, zip(*columns, strict=True), strict=True))
         levels = [results.pooled_levels(tasks, measure, policy) for measure in measures]
         names = dict.fromkeys(name for each in levels for name in each)
         yardsticks = {

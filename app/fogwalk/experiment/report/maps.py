@@ -10,13 +10,14 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 
 from fogwalk.arrays import Bools
-from fogwalk.errors import FogwalkError
-from fogwalk.experiment.plan.runs import advance, world_of
-from fogwalk.experiment.plan.spec import FigureSpec
-from fogwalk.experiment.plan.table_probes import table_by_cell
-from fogwalk.experiment.report.charts import PAGE_WIDTH
-from fogwalk.experiment.stats.results import Results
+from fogwalk.experiment.plan.figure_spec import WIDTHS, FigureSpec
+from fogwalk.experiment.plan.model import Plan
+from fogwalk.experiment.plan.runs import world_of
+from fogwalk.experiment.report.heat_frames import Replay, arm_shown
+from fogwalk.experiment.report.lettering import LABEL, inches, wrapped
+from fogwalk.experiment.report.sheet import LONE_WIDTH, add_heading
 from fogwalk.formatting import figure
+from fogwalk.learning.display_names import display_name
 from fogwalk.scene.draw.theme import key_colour, load_theme, symbol_colour
 from fogwalk.world import Grid, World
 from fogwalk.world.core.spec import STANDARD_TILES
@@ -25,10 +26,10 @@ _MOST_MAPS = 12
 _MOST_LABELS = 80
 
 
-def draw_maps(fig: Figure, results: Results, spec: FigureSpec) -> None:
+def draw_maps(fig: Figure, plan: Plan, spec: FigureSpec) -> None:
     """Each different map among the tasks and their sources, with its own default goal."""
     sources = []
-    for task in results.plan.select(spec):
+    for task in plan.select(spec):
         sources += [task.source.world, task.world] if task.source else [task.world]
     distinct = dict.fromkeys(source.model_copy(update={"goal": None}) for source in sources)
     titles = {}
@@ -37,40 +38,31 @@ def draw_maps(fig: Figure, results: Results, spec: FigureSpec) -> None:
         titles |= {world: f"{first.name}, after step {step:,}" for step, world in first.changes}
     worlds = list(titles)[:_MOST_MAPS]
     grids = {world: world.grid for world in worlds if world.grid}
-    panels = _panels(fig, len(grids), min(len(grids), 2), next(iter(grids.values())))
+    panels = _panels(fig, spec, len(grids), 2, next(iter(grids.values())))
     keys: dict[str, str] = {}
     for axes, (world, grid) in zip(panels, grids.items(), strict=True):
         axes.set_title(titles[world])
         keys |= _colour_tiles(axes, world, grid)
         _draw_walls_and_labels(axes, grid, label_size=6)
     if keys:
+        widest = 0.55 + max(inches(key, LABEL) for key in keys)
+        columns = max(1, min(len(keys), int(fig.get_figwidth() / widest)))
         patches = [Patch(color=colour) for colour in keys.values()]
-        fig.legend(patches, keys, loc="outside lower center", ncols=min(len(keys), 3))
-        fig.set_figheight(fig.get_figheight() + 0.1 + 0.17 * math.ceil(len(keys) / 3))
+        fig.legend(patches, keys, loc="outside lower center", ncols=columns)
+        fig.set_figheight(fig.get_figheight() + 0.1 + 0.17 * math.ceil(len(keys) / columns))
 
 
-def draw_heat(fig: Figure, results: Results, spec: FigureSpec) -> None:
-    """The run with the first seed, replayed."""
-    plan = results.plan
-    (task,) = plan.select(spec)
-    (variant,) = plan.variants_on([task], spec.agents)
-    grid = world_of(task.world).grid
-    assert grid and spec.table
-    last = max(spec.at_steps)
-    try:
-        run = plan.arms[task, variant.name].start(plan.seeds[0])
-        advance(run, task.schedule.unit, task.schedule.marks[-1], lambda _: run.steps > last)
-        frames = []
-        for step in dict.fromkeys([min(step, run.steps) for step in spec.at_steps]):
-            run.seek(step)
-            title = f"Step {step:,}, episode {run.episodes + 1:,}"
-            frames.append((title, table_by_cell(run.moment(), spec.table), run.world.grid or grid))
-    except FogwalkError as error:
-        fig.text(0.5, 0.5, f"The run to show failed:\n{error}", ha="center", wrap=True)
+def draw_heat(fig: Figure, plan: Plan, spec: FigureSpec, replay: Replay) -> None:
+    if replay.failure:
+        fig.text(0.5, 0.5, f"The run to show failed:\n{replay.failure}", ha="center", wrap=True)
         return
-
-    panels = _panels(fig, len(frames), min(len(frames), 3), grid)
-    for axes, (title, heat, grid) in zip(panels, frames, strict=True):
+    arm = arm_shown(plan, spec)
+    world = world_of(arm.task.world)
+    assert world.grid and spec.table
+    panels = _panels(fig, spec, len(replay.frames), 3, world.grid)
+    for axes, frame in zip(panels, replay.frames, strict=True):
+        heat, grid = np.array(frame.heat), world.at(frame.step).grid or world.grid
+        title = f"Step {frame.step:,}, episode {frame.episode:,}"
         # Values grow a hundredfold along a run, so one scale would leave the early maps blank.
         known = heat[np.isfinite(heat)]
         low, top = (known.min(), known.max()) if len(known) else (math.nan, math.nan)
@@ -83,15 +75,20 @@ def draw_heat(fig: Figure, results: Results, spec: FigureSpec) -> None:
         _draw_walls_and_labels(axes, grid, label_size=4.6)
     bar = fig.colorbar(image, ax=panels, location="bottom", shrink=0.45, aspect=45, pad=0.02)
     bar.set_ticks([0, 1], labels=["the map's lowest", "the map's highest"])
-    bar.set_label(f"Highest {spec.table} value at each cell: {variant.name}, seed {plan.seeds[0]}")
-    fig.set_figheight(fig.get_figheight() + 0.6 + 0.12 * math.ceil(len(frames) / 3))
+    table = display_name(spec.table, arm.variant.agent.open().cls)
+    label = f"{table}, highest at each cell: {arm.variant.name}, seed {plan.seeds[0]}"
+    bar.set_label(wrapped(label, 0.9 * fig.get_figwidth(), LABEL))
+    rows = panels[0].get_gridspec().nrows  # type: ignore[union-attr]
+    fig.set_figheight(fig.get_figheight() + 0.6 + 0.12 * rows)
 
 
-def _panels(fig: Figure, count: int, columns: int, grid: Grid) -> list[Axes]:
+def _panels(fig: Figure, spec: FigureSpec, count: int, columns: int, grid: Grid) -> list[Axes]:
+    width = spec.size[0] or WIDTHS["two-column"] * (1 if count > 1 else 0.6)
+    columns = min(count, spec.columns or (columns if width >= LONE_WIDTH else 1))
     rows = math.ceil(count / columns)
-    width = PAGE_WIDTH if columns > 1 else 0.6 * PAGE_WIDTH
     shape = min(max(grid.height / grid.width, 0.2), 1.5)
     fig.set_size_inches(width, rows * (shape * width / columns + 0.24))
+    fig.set_figheight(fig.get_figheight() + add_heading(fig, spec.title or ""))
     return [fig.add_subplot(rows, columns, number + 1) for number in range(count)]
 
 

@@ -1,138 +1,90 @@
-"""An experiment's numbers as tables: the CSV files, and those shown in the report."""
+"""Every run's numbers, as CSV files."""
 
 import csv
 import io
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from fogwalk.analysis.metrics import (
-    CURVE_MEASURES,
-    LOWER_IS_BETTER,
-    TOTALS,
-    Measure,
-    Policy,
-    measure_title,
-)
-from fogwalk.experiment.plan.model import Arm, Plan, PlannedTask, by_group
-from fogwalk.experiment.plan.spec import FigureSpec
-from fogwalk.experiment.stats.intervals import Estimate
+from fogwalk.analysis.metrics import CURVE_MEASURES, TOTALS, Measure
+from fogwalk.experiment.plan.model import Arm, Plan
 from fogwalk.experiment.stats.results import Results
 from fogwalk.formatting import spreadsheet_text
 
 Files = dict[str, bytes]
 
 
-@dataclass(frozen=True)
-class ReportTable:
-    """Means with intervals; `best` gives each row's winning column."""
-
-    title: str
-    measure: Measure
-    columns: list[str]
-    scorings: list[str]  # by column
-    rows: dict[str, list[Estimate[float]]]
-    best: dict[str, int]
-
-
-def task_tables(results: Results, figure: FigureSpec) -> list[ReportTable]:
-    """For each group and measure, a row for each task and a column for each agent."""
-    plan = results.plan
-    return [
-        _task_table(results, tasks, figure, measure, policy)
-        for tasks in by_group(plan.select(figure)).values()
-        for measure in figure.measures or [tasks[0].measure]
-        for policy in figure.policies or [tasks[0].schedule.main_policy]
-    ]
-
-
-def _task_table(
-    results: Results, tasks: list[PlannedTask], figure: FigureSpec, measure: Measure, policy: Policy
-) -> ReportTable:
-    variants = results.plan.variants_on(tasks, figure.agents)
-    agents = [variant.name for variant in variants]
-    sets = {task.detail or task.group: [task] for task in tasks}
-    if len(tasks) > 1:
-        sets["Mean of all"] = tasks
-    rows = {
-        label: [results.estimate(among, agent, measure, policy) for agent in agents]
-        for label, among in sets.items()
-    }
-    sign = -1 if measure in LOWER_IS_BETTER else 1
-    best = {
-        label: int(np.nanargmax(means))
-        for label, row in rows.items()
-        if not np.isnan(means := [sign * estimate.mean for estimate in row]).all()
-    }
-    scored = policy if measure in CURVE_MEASURES else "training"
-    scorings = [results.scoring(tasks, agent, scored) for agent in agents]
-    columns = [variant.label() for variant in variants]
-    title = f"{tasks[0].group}: {measure_title(measure, policy)}"
-    return ReportTable(title, measure, columns, scorings, rows, best)
-
-
-def table_csv(results: Results, figure: FigureSpec) -> Files:
-    rows = [
-        [table.title, label, agent, estimate.mean, estimate.low, estimate.high, scoring]
-        for table in task_tables(results, figure)
-        for label, row in table.rows.items()
-        for agent, scoring, estimate in zip(table.columns, table.scorings, row, strict=True)
-    ]
-    header = ["table", "task", "agent", "mean", "low_95", "high_95", "scoring"]
-    return {f"{figure.name}.csv": _encoded([_lines([header, *rows])])}
+def csv_bytes(rows: Iterable[Sequence[object]]) -> bytes:
+    return _encoded([_lines(rows)])
 
 
 def results_csv(results: Results) -> Files:
     """A row for each run, policy and point along the run."""
     plan = results.plan
-    swept = _swept(plan)
+    columns, tracked = _Columns(plan), _tracked(plan)
     places = ["seed", "policy", "step", "episode"]
-    parts = [_lines([[*_heading(swept), *places, *CURVE_MEASURES, "sampled_episodes"]])]
+    parts = [_lines([[*columns.heading, *places, *CURVE_MEASURES, "sampled_episodes", *tracked]])]
+    pattern = "%d,%s,%d,%d" + ",%.8g" * len(CURVE_MEASURES) + ",%d" + ",%.8g" * len(tracked) + "\n"
     for arm in plan.arms.values():
-        names = _lines([_names(arm, swept)]).removesuffix("\n")
+        names = _lines([columns.of(arm)]).removesuffix("\n")
         counts, curves = results.counts(arm), results.all_curves(arm)
-        pattern = "%d,%s,%d,%d" + ",%.8g" * len(CURVE_MEASURES) + ",%d\n"
+        extra = np.full((*curves.shape[:3], len(tracked)), np.nan)
+        for measure in arm.tracked:  # which are of the first policy, "training"
+            extra[:, 0, :, tracked.index(measure)] = results.curves(arm, measure, "training")
+        # A point where no episode began may still have a tracked measure.
+        has_number = ~np.isnan(curves[..., 0]) | ~np.isnan(extra).all(axis=3)
+        curves = np.concatenate([curves[..., :-1], np.nan_to_num(curves[..., -1:]), extra], axis=3)
+        policies = arm.task.schedule.policies
         numbers = [
-            pattern % (plan.seeds[run], policy, step, episode, *measures)
-            for run in np.flatnonzero(results.measured[arm.index]).tolist()
-            for policy, points in zip(arm.task.schedule.policies, curves[run].tolist(), strict=True)
-            for step, episode, measures in zip(*counts[run].tolist(), points, strict=True)
-            if measures[0] == measures[0]  # else there was nothing to measure
+            pattern % (plan.seeds[run], policies[policy], *counts[run, :, mark], *measures)
+            for (run, policy, mark), measures in zip(
+                np.argwhere(has_number).tolist(), curves[has_number].tolist(), strict=True
+            )
         ]
-        parts.append("".join(f"{names},{line}" for line in numbers))
+        parts.append("".join(f"{names},{line.replace(',nan', ',')}" for line in numbers))
     return {"results.csv": _encoded(parts)}
 
 
 def runs_csv(results: Results) -> Files:
     """A row for each run."""
     plan = results.plan
-    swept = _swept(plan)
+    columns, tracked = _Columns(plan), _tracked(plan)
     finals = [f"final_training_{measure}" for measure in CURVE_MEASURES]
-    rows: list[list[object]] = [[*_heading(swept), "seed", "run", *TOTALS, "error", *finals]]
+    rows: list[list[object]] = [
+        [*columns.heading, "seed", "run", *TOTALS, "error", *finals, *tracked]
+    ]
     for arm in plan.arms.values():
-        names = _names(arm, swept)
+        names, none = columns.of(arm), np.full(len(plan.seeds), np.nan)
         totals = np.column_stack([results.final(arm, total) for total in TOTALS]).tolist()
-        ends = np.column_stack([results.final(arm, name, "training") for name in CURVE_MEASURES])
-        for seed, counts, end in zip(plan.seeds, totals, ends.tolist(), strict=True):
+        ends = [results.final(arm, name, "training") for name in CURVE_MEASURES]
+        ends += [results.final(arm, name) if name in arm.tracked else none for name in tracked]
+        for seed, counts, end in zip(plan.seeds, totals, np.transpose(ends).tolist(), strict=True):
             error = results.failures.get((arm.index, seed), "")
-            shown = [""] * len(counts) if error else map(int, counts)
+            shown = [int(count) if count == count else "" for count in counts]
             rows.append([*names, seed, arm.run_id(seed), *shown, error, *end])
-    return {"runs.csv": _encoded([_lines(rows)])}
+    return {"runs.csv": csv_bytes(rows)}
 
 
-def _swept(plan: Plan) -> list[str]:
-    return list(dict.fromkeys(key for variant in plan.variants for key in variant.swept))
+class _Columns:
+    """Those that say which task and agent a row is about."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._keys = plan.swept_keys
+        self._params = list(dict.fromkeys(key for each in plan.variants for key in each.swept))
+        # A world's `goal` or a task's `episodes` may be swept, and is then no result.
+        taken = ("task", "store", "goal", "agent", "seed", "step", *CURVE_MEASURES, *TOTALS)
+        keys = (f"task_{key}" if key in taken else key for key in self._keys)
+        self.heading = [*taken[:4], *keys, *(f"param_{key}" for key in self._params)]
+
+    def of(self, arm: Arm) -> list[object]:
+        task, variant = arm.task, arm.variant
+        settings = {"memory": variant.memory} | variant.params | variant.swept
+        swept = *map(task.swept.get, self._keys), *map(settings.get, self._params)
+        return [task.family, task.store, task.goal, variant.name, *swept]
 
 
-def _heading(swept: Sequence[str]) -> list[str]:
-    return ["task", "store", "goal", "agent", *(f"param_{key}" for key in swept)]
-
-
-def _names(arm: Arm, swept: Sequence[str]) -> list[object]:
-    task, variant = arm.task, arm.variant
-    settings = {"memory": variant.memory} | variant.params
-    return [task.group, task.store, task.goal, variant.name, *map(settings.get, swept)]
+def _tracked(plan: Plan) -> list[Measure]:
+    return list(dict.fromkeys(measure for arm in plan.arms.values() for measure in arm.tracked))
 
 
 def _lines(rows: Iterable[Sequence[object]]) -> str:

@@ -12,7 +12,8 @@ from fogwalk.errors import FogwalkError
 from fogwalk.experiment.execute.pool import Cancelled, Workers
 from fogwalk.experiment.execute.result_cache import opened_cache
 from fogwalk.experiment.plan.model import Plan
-from fogwalk.experiment.runner import Report, carry_out
+from fogwalk.experiment.report.record import StoredResults
+from fogwalk.experiment.runner import Report, carry_out, draw_again
 from fogwalk.experiment.stats.results import Results
 from fogwalk.window.platform import clock
 from fogwalk.window.workbench import Workbench
@@ -26,7 +27,7 @@ class BackgroundRun:
         self.results = Results(plan)
         self.folder = _results_folder(plan)
         self.report: Report | None = None
-        self.is_running = False
+        self.is_running = self.can_redraw = self._is_redrawing = False
         self.stage, self.done, self.total = "", 0, 1
         self._pace_from: tuple[float, int] | None = None
         self._stop = threading.Event()
@@ -44,8 +45,10 @@ class BackgroundRun:
         since, done_then = self._pace_from
         return (clock.now() - since) * (self.total - self.done) / (self.done - done_then)
 
-    def start(self) -> None:
-        self.is_running, self.stage = True, "Starting"
+    def start(self, *, redrawing: bool = False) -> None:
+        self.is_running, self.stage, self._is_redrawing = True, "Starting", redrawing
+        self._stop.clear()
+        self._over.clear()
         self._bench.ui_queue.background(self._work, self._finish, self._fail)
 
     def cancel(self) -> None:
@@ -62,12 +65,16 @@ class BackgroundRun:
             with suppress(FogwalkError), opened_cache(self.results.plan, self.folder) as cache:
                 for finished in cache.recall():
                     self.results.add(finished)
+            with suppress(FogwalkError):
+                StoredResults(self.folder).check(self.results.plan)
+                self.can_redraw = True
 
     def _work(self) -> Report:
         # Always other processes, even on one core: they can be killed, and leave us the GIL.
         workers = Workers(max(2, cpu_count()), self._stop.is_set)
         try:
-            return carry_out(self.results, self.folder, workers, self._progress)
+            work = draw_again if self._is_redrawing else carry_out
+            return work(self.results, self.folder, workers, self._progress)
         finally:
             workers.dismiss()
             self._over.set()
@@ -79,7 +86,8 @@ class BackgroundRun:
 
     def _finish(self, report: Report) -> None:
         self.is_running, self.report = False, report
-        self._bench.messages.toast(f"“{self.results.plan.name}” has finished.", "good")
+        if not self._is_redrawing:
+            self._bench.messages.toast(f"“{self.results.plan.name}” has finished.", "good")
 
     def _fail(self, error: Exception) -> None:
         self.is_running, self.stage = False, ""

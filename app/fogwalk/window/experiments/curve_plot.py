@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 from imgui_bundle import imgui
 
-from fogwalk.analysis.metrics import TITLES, measure_text
+from fogwalk.analysis.metrics import measure_text, title_of
 from fogwalk.arrays import Bools
 from fogwalk.experiment.plan.model import Plan, Variant
-from fogwalk.experiment.report.panels import Panel
+from fogwalk.experiment.report.readings import Readings
 from fogwalk.scene.draw.theme import Colour
 from fogwalk.window.ui import style, widgets
 from fogwalk.window.ui.axes import Axis
@@ -38,18 +38,19 @@ def colour_of(plan: Plan, variant: Variant) -> Colour:
 class CurvePlot:
     """The numbers at one instant, so that a frame does no statistics."""
 
-    def __init__(self, panel: Panel, agent: str) -> None:
-        self.panel, self._plan = panel, panel.results.plan
-        self.arm = self._plan.arms[panel.tasks[0], agent] if len(panel.tasks) == 1 else None
+    def __init__(self, readings: Readings, agent: str) -> None:
+        self.readings, self._plan = readings, readings.results.plan
+        self.arm = self._plan.arms[readings.tasks[0], agent] if len(readings.tasks) == 1 else None
         self._chosen = self.arm.variant if self.arm else None
-        self._schedule = panel.tasks[0].schedule
+        self._schedule = readings.tasks[0].schedule
         self._marks = np.array(self._schedule.marks, dtype=np.float64)
-        self._means = {variant: panel.band(variant) for variant in panel.variants}
-        self._levels = Levels(panel.lines(), panel.best_possible())
-        self._marked = panel.marked()
+        self.variants = self._plan.variants_on(readings.tasks)
+        self._means = {variant: readings.curve(variant) for variant in self.variants}
+        self._levels = Levels(readings.lines(), readings.best_possible())
+        self._marked = readings.marked()
         self._runs = np.empty((0, len(self._marks)))
         if self.arm:
-            self._runs = panel.results.curves(self.arm, panel.measure, panel.policy)
+            self._runs = readings.results.curves(self.arm, readings.measure, readings.policy)
 
     def draw(self, lit_seed: int | None, *, log_x: bool) -> Pick | None:
         """Returns what was clicked."""
@@ -58,7 +59,12 @@ class CurvePlot:
         heights = np.concatenate([self._runs.ravel(), *means, self._marked])
         training = f"Training {self._schedule.unit}"
         x = Axis(self._marks[shown], margin=0.005, logarithmic=log_x, counts=True, label=training)
-        y = Axis(heights, margin=0.06, label=TITLES[self.panel.measure], measure=self.panel.measure)
+        y = Axis(
+            heights,
+            margin=0.06,
+            label=title_of(self.readings.measure),
+            measure=self.readings.measure,
+        )
         with plot("Bands", x, y, self._levels) as chart:
             if chart is None:
                 return None
@@ -83,7 +89,7 @@ class CurvePlot:
         for number, variant in enumerate(chosen_last):
             colour, mean = colour_of(self._plan, variant), self._means[variant]
             chart.line(f"##mean {number}", x, mean.mean[shown], colour, weight=px(2))
-        holds = chart.changes(self.panel.changes, len(self.panel.changes))
+        holds = chart.changes(self.readings.changes, len(self.readings.changes))
         chart.draw_levels(holds)
 
     def _under_mouse(self, chart: Plot, y: Axis, log_x: bool) -> Pick | None:
@@ -106,7 +112,7 @@ class CurvePlot:
         height = y.value_at(shares[nearest])
         if abs(chart.pixel(y=height).y - imgui.get_mouse_pos().y) > px(_REACH):
             return None
-        text = partial(measure_text, self.panel.measure)
+        text = partial(measure_text, self.readings.measure)
         if nearest >= len(self._runs) or self.arm is None:
             name = others[nearest - len(self._runs)].name
             widgets.show_tooltip(f"{name}: mean {text(height)}", "Click to see its runs")
@@ -115,7 +121,9 @@ class CurvePlot:
         # The nearest point at which it was measured, so that the run opens with the value shown.
         mark = round(place)
         seed, value = self._plan.seeds[nearest], lines[nearest, mark]
-        step, episode = self.panel.results.counts(self.arm)[nearest, :, mark].astype(int).tolist()
+        step, episode = (
+            self.readings.results.counts(self.arm)[nearest, :, mark].astype(int).tolist()
+        )
         dot = chart.pixel(self._marks[mark], value)
         chart.draw.add_circle_filled(dot, px(4.5), style.packed(style.theme.text))
         words = (

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from imgui_bundle import imgui
 
+from fogwalk.experiment.firmness import FIRM
 from fogwalk.experiment.plan.expand import plan_experiment
 from fogwalk.experiment.plan.load import ExperimentFile
 from fogwalk.experiment.runner import Report
@@ -38,6 +39,8 @@ class ExperimentView:
 
     def take_view_from(self, earlier: "ExperimentView") -> None:
         self.explorer.take_view_from(earlier.explorer)
+        self._page = earlier._page
+        self._figures.choose(earlier._figures.chosen)
 
     def close(self) -> None:
         self.background.close()
@@ -49,7 +52,7 @@ class ExperimentView:
             with widgets.panel("views", (0, height), padding=(12, 8), scrolls=False):
                 self._draw_switch()
             widgets.divide("below")
-            if self._page == "Figures":
+            if self._shown_page == "Figures":
                 self._figures.draw()
             else:
                 self.explorer.draw(
@@ -72,6 +75,11 @@ class ExperimentView:
             widgets.note(f"Cancelled after {counts}. Press Start to continue.")
         elif background.report:
             self._draw_report(background.report)
+        elif background.can_redraw:
+            tip = "The figures and report of the last finished runs. Nothing is run"
+            if widgets.button("Redraw", tip, symbol="image", width=-imgui.FLT_MIN):
+                background.start(redrawing=True)
+            widgets.note(f"All {self.plan.run_count:,} runs finished earlier.")
         elif results.done:
             rest = "the others, and " * (results.done < self.plan.run_count)
             widgets.note(f"{counts} finished earlier. Start adds {rest}the figures and report.")
@@ -83,11 +91,15 @@ class ExperimentView:
         for claim in background.report.claims if background.report else ():
             _draw_claim(claim)
 
+    @property
+    def _shown_page(self) -> str:
+        return self._page if self._has_figures() else "Curves"
+
     def _has_figures(self) -> bool:
         return bool(self.background.report and self._figures.specs)
 
     def _draw_switch(self) -> None:
-        draw_row(self._pages, [self._page], gap=2, compact=False)
+        draw_row(self._pages, [self._shown_page], gap=2, compact=False)
         name = widgets.shortened(self.plan.name, imgui.get_content_region_avail().x - px(14))
         widgets.align_right(imgui.calc_text_size(name).x)
         imgui.text_disabled(name)
@@ -131,6 +143,8 @@ def _draw_claim(claim: Judgement) -> None:
     widgets.text(f"{widgets.icon(symbol)}  {claim.verdict}", colour, "bold", 12)
     imgui.set_cursor_pos_y(imgui.get_cursor_pos_y() - px(4))
     widgets.text(claim.text, size=style.SMALL)
+    if claim.firmness:
+        widgets.note(claim.firmness, theme.warning if claim.firmness != FIRM else None)
     imgui.end_group()
     details = [
         f"{found.expected}: {found.seen}; {found.kind} "

@@ -16,10 +16,13 @@ from fogwalk.analysis.metrics import (
     Policy,
     measure_text,
     measure_title,
+    title_of,
 )
-from fogwalk.experiment.plan.model import PlannedTask, by_group
-from fogwalk.experiment.report.panels import Panel, curve_measure
-from fogwalk.experiment.stats.intervals import mean_of
+from fogwalk.experiment.plan.figure_layout import curve_measure
+from fogwalk.experiment.plan.model import PlannedTask, Variant, by_group
+from fogwalk.experiment.plan.statistic import Statistic
+from fogwalk.experiment.report.readings import Readings
+from fogwalk.experiment.stats.intervals import Estimate
 from fogwalk.experiment.stats.results import Results
 from fogwalk.scene.draw.theme import Colour
 from fogwalk.window.experiments.curve_plot import CurvePlot, colour_of
@@ -48,6 +51,7 @@ class Explorer:
         self.choice = self._first_choice(self._plan.tasks[0].group)
         self.curve_plot: CurvePlot | None = None
         self._curve_plot_key: object = None
+        self._finals: dict[Variant, Estimate[float]] = {}
         self._listed_seed: int | None = None  # the one under the mouse in the list
 
     def take_view_from(self, earlier: "Explorer") -> None:
@@ -72,7 +76,7 @@ class Explorer:
                     self._bench.start(partial(curve_plot.arm.replay, pick.seed, pick.step))
         widgets.divide("right")
         with widgets.panel("agents and runs"):
-            self._draw_agents(curve_plot.panel)
+            self._draw_agents(curve_plot.readings)
             self._draw_runs(curve_plot)
 
     def _first_choice(self, group: str, agent: str = "") -> PlotChoice:
@@ -95,11 +99,12 @@ class Explorer:
         results, choice = self._results, self.choice
         key = choice, results.done, tuple(map(id, list(results.yardsticks.values())))
         if self.curve_plot is None or key != self._curve_plot_key:
-            tasks = self._tasks()
-            panel = Panel(
-                results, "", tasks, self._plan.variants_on(tasks), choice.measure, choice.policy
-            )
-            self.curve_plot, self._curve_plot_key = CurvePlot(panel, choice.agent), key
+            # Always the mean, since the bootstrap for another average would stall the window.
+            asked = results, self._tasks(), choice.measure, choice.policy
+            readings = Readings(*asked, statistic=Statistic())
+            self.curve_plot, self._curve_plot_key = CurvePlot(readings, choice.agent), key
+            ranking = replace(readings, measure=self._ranked_by())
+            self._finals = {each: ranking.final(each) for each in self.curve_plot.variants}
         return self.curve_plot
 
     def _draw_bar(self) -> None:
@@ -110,9 +115,13 @@ class Explorer:
         tasks = self._groups[choice.group]
         details = [_MEAN, *(task.detail for task in tasks)] if len(tasks) > 1 else []
         detail = _choose("Goal", choice.detail, details, "One goal or store, or their mean", {})
-        measure = _choose("Measure", choice.measure, CURVE_MEASURES, "What to plot", TITLES)
+        arms = [self._plan.arms[tasks[0], each.name] for each in self._plan.variants_on(tasks)]
+        tracked = [name for name in arms[0].tracked if all(name in arm.tracked for arm in arms)]
+        titles = {name: title_of(name) for name in (*CURVE_MEASURES, *tracked)}
+        measure = _choose("Measure", choice.measure, list(titles), "What to plot", titles)
         tip = "The episodes played while learning, or the agent's score at each point"
-        policy = _choose("Policy", choice.policy, tasks[0].schedule.policies, tip, TITLES)
+        policies = tasks[0].schedule.policies if measure in CURVE_MEASURES else ()
+        policy = _choose("Policy", choice.policy, policies, tip, TITLES)
         self.choice = choice = replace(choice, detail=detail, measure=measure, policy=policy)
         emphasis: widgets.Emphasis = "chosen" if choice.log_x else "plain"
         if widgets.button("log x", "A logarithmic axis of training", emphasis=emphasis):
@@ -123,14 +132,13 @@ class Explorer:
         task = self._tasks()[0]
         return task.measure if self.choice.measure == curve_measure(task) else self.choice.measure
 
-    def _draw_agents(self, panel: Panel) -> None:
+    def _draw_agents(self, readings: Readings) -> None:
         widgets.heading("Agents")
-        ranking = replace(panel, measure=self._ranked_by())
-        widgets.note(measure_title(ranking.measure, ranking.policy) + ", at the end")
-        longest = max(imgui.calc_text_size(variant.label()).x for variant in panel.variants)
+        ranking = replace(readings, measure=self._ranked_by())
+        widgets.note(measure_title(ranking.measure, ranking.policy) + ": the mean at the end")
+        longest = max(imgui.calc_text_size(variant.label()).x for variant in self._finals)
         is_narrow = imgui.get_content_region_avail().x < longest + px(130)
-        for variant in panel.variants:
-            final = mean_of(ranking.final(variant))
+        for variant, final in self._finals.items():
             margin = final.high - final.mean
             mean = measure_text(ranking.measure, final.mean)
             both = (
@@ -146,14 +154,14 @@ class Explorer:
         if ranking.policy != "training" and ranking.measure in CURVE_MEASURES:
             self._draw_scoring(ranking)
 
-    def _draw_scoring(self, panel: Panel) -> None:
+    def _draw_scoring(self, readings: Readings) -> None:
         """Whose scores are exact, and whose were played."""
         agents = defaultdict(list)
-        for name in (variant.name for variant in panel.variants):
-            agents[self._results.scoring(panel.tasks, name, panel.policy)].append(name)
+        for name in (variant.name for variant in self._finals):
+            agents[self._results.scoring(readings.tasks, name, readings.policy)].append(name)
         agents.pop("not scored", None)
         for method, names in agents.items():
-            whose = "all agents" if len(names) == len(panel.variants) else ", ".join(names)
+            whose = "all agents" if len(names) == len(self._finals) else ", ".join(names)
             how = "Exact scores" if method == "exact" else f"Scores ({method})"
             widgets.note(f"{how}: {whose}")
 

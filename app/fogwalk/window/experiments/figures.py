@@ -9,6 +9,7 @@ import pygame
 from imgui_bundle import imgui
 
 from fogwalk.errors import FogwalkError
+from fogwalk.experiment.plan.check_figures import main_figure
 from fogwalk.experiment.plan.model import Plan
 from fogwalk.files import replacing
 from fogwalk.window.session.ui_queue import Latest
@@ -26,8 +27,17 @@ class Figures:
         self._bench, self._folder = bench, folder
         self.specs = [figure for figure in plan.figures if figure.kind != "table"]
         self._chosen = 0
+        self.choose(main_figure(plan).name if plan.figures else "")
         self._image = Latest[str, pygame.Surface](bench.ui_queue)
         self._picture = Picture(bench.screen)
+
+    @property
+    def chosen(self) -> str:
+        return self.specs[self._chosen].name if self.specs else ""
+
+    def choose(self, name: str) -> None:
+        names = [figure.name for figure in self.specs]
+        self._chosen = names.index(name) if name in names else self._chosen
 
     def release(self) -> None:
         self._picture.release()
@@ -47,7 +57,7 @@ class Figures:
             widgets.align_right(export)
             if widgets.button("Export…", "This figure as PDF, SVG or PNG", symbol="file-export"):
                 then, name = partial(self._export, figure.name), f"{figure.name}.pdf"
-                self._bench.choose_file("Export the figure", _SUFFIXES, then, name)
+                self._bench.choose_file("Export the figure", _SUFFIXES, then, name, kind="picture")
             if figure.caption:
                 widgets.note(figure.caption)
             self._image.want(figure.name, partial(self._load, figure.name))

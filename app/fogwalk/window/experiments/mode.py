@@ -1,7 +1,7 @@
 """The Experiments mode: choosing a file. What is shown of it is in `experiment_view`."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -20,7 +20,6 @@ from fogwalk.window.experiments.consent import NeedsConsent, check_consent
 from fogwalk.window.ui import style, widgets
 from fogwalk.window.ui.commands import Command
 from fogwalk.window.ui.dialogs import Question
-from fogwalk.window.ui.file_dialog import FileDialog
 from fogwalk.window.ui.style import px
 from fogwalk.window.workbench import Mode, Workbench
 from fogwalk.world.load import read_text
@@ -170,7 +169,7 @@ class Experiments(Mode):
             self._start.button("primary", width=-imgui.FLT_MIN)
 
     def _choose_file(self) -> None:
-        self._bench.dialogs.show(FileDialog("Open an experiment", [".toml"], self._switch_to))
+        self._bench.choose_file("Open an experiment", [".toml"], self._switch_to, kind="experiment")
 
     def _name_new_file(self) -> None:
         def write(path: Path) -> None:
@@ -182,17 +181,23 @@ class Experiments(Mode):
         folder = paths.user("experiments")
         with suppress(OSError):  # the dialog then says that it cannot be opened
             folder.mkdir(parents=True, exist_ok=True)
-        name = "my-experiment.toml"
-        dialog = FileDialog("New experiment", [".toml"], write, folder=folder, name=name)
-        self._bench.dialogs.show(dialog)
+        name, folder = "my-experiment.toml", self._bench.settings.folder_for("experiment") or folder
+        self._bench.choose_file(
+            "New experiment", [".toml"], write, name, kind="experiment", folder=folder
+        )
 
-    def _switch_to(self, path: Path) -> None:
+    def start(self, path: Path, allowed: Iterable[Path]) -> None:
+        """Open a file that Fogwalk wrote, and run it. The `allowed` code is already running."""
+        self._allowed.update(file.resolve() for file in allowed)
+        self._switch_to(path, start=True)
+
+    def _switch_to(self, path: Path, start: bool = False) -> None:
         if self._is_running:
             raise FogwalkError("An experiment is running. Cancel it before opening another.")
         self._bench.mode = self.title
         self._path, self._runs, self._problem = path, None, None
         self._show(None)
-        self._read()
+        self._read(start)
 
     def _read(self, start: bool = False) -> None:
         """Afresh before every start, since its worlds and agents may have been edited too."""
@@ -211,9 +216,12 @@ class Experiments(Mode):
         def arrive(view: "ExperimentView | None", problem: Exception | None = None) -> None:
             if self._reading is reading:
                 self._reading, self._problem = None, problem
+                drawn = self.view.plan.text if self.view and self.view.background.report else None
                 self._show(view)
                 if view and start:
                     view.background.start()
+                elif view and drawn and drawn != view.plan.text and view.background.can_redraw:
+                    view.background.start(redrawing=True)  # only its figures or claims were edited
 
         self._bench.ui_queue.background(load, arrive, partial(arrive, None))
 

@@ -1,0 +1,84 @@
+"""Final results as bars, with their intervals and values."""
+
+import numpy as np
+
+from fogwalk.analysis.metrics import measure_text
+from fogwalk.arrays import Floats
+from fogwalk.experiment.report.annotations import annotate, mark_bar_yardsticks, yardsticks_of
+from fogwalk.experiment.report.axes import set_axis, shared_scales, within
+from fogwalk.experiment.report.charts import ends_of, suits_log
+from fogwalk.experiment.report.lettering import TICK, inches, wrapped
+from fogwalk.experiment.report.number_format import column_format
+from fogwalk.experiment.report.sheet import Frame, Sheet
+
+_BAR_PITCH = 0.24  # inches
+
+
+def draw_bars(sheet: Sheet) -> None:
+    spec = sheet.spec
+    sheet.fig.set_layout_engine("constrained", wspace=0.05)
+    marks = {panel: yardsticks_of(sheet, panel) for panel in sheet.panels}
+    mark_rows = max(map(len, marks.values()))
+    most = max(len(panel.series) for panel in sheet.panels)
+    room = 0.38 * sheet.width / sheet.columns
+    labels = {
+        panel: [wrapped(sheet.label(panel, s, scoring=False), room, TICK) for s in panel.series]
+        for panel in sheet.panels
+    }
+    names = [label for each in labels.values() for label in each]
+    pitch = max(_BAR_PITCH, 0.12 * max(len(name.splitlines()) for name in names))
+    frames = sheet.arrange(min(0.25 + pitch * (most + mark_rows / 2), 30))
+    width = sheet.width / sheet.columns - max(inches(name, TICK) for name in names) - 0.6
+    ends = {
+        frame: ends_of([sheet.readings(frame.panel, at).at(at) for at in frame.panel.points])
+        for frame in frames
+    }
+    log = spec.log_x and suits_log([ends[each][0] for each in frames if not each.panel.baseline])
+    for frame in frames:
+        axes, panel = frame.axes, frame.panel
+        _draw_bars(sheet, frame, ends[frame], log)
+        frame.values += [np.zeros(1), ends[frame].ravel()]
+        frame.levels += [level for mark in marks[panel] for level in mark.bounds[0].tolist()]
+        axes.set_yticks(range(len(panel.series)), labels[panel])
+        axes.set_ylim(len(panel.series) - 0.5, -0.5)
+        left = sheet.beside(frame, right=-1)
+        axes.tick_params("y", length=0, labelleft=not left or labels[left.panel] != labels[panel])
+        if not left:
+            sheet.label_y_axis(frame, "")
+    for scale in shared_scales(sheet, log):
+        low, high = scale.limits()
+        drawn = np.hstack([scale.values, *(frame.levels for frame in scale.frames)])
+        drawn = drawn[(low <= drawn) & (drawn <= high)]
+        if scale.log:
+            low /= 2  # or the shortest bar would have no length
+        elif not (drawn < 0).any():
+            low = 0
+        elif not (drawn > 0).any():
+            high = 0
+        limits = within(
+            sheet.limits_for(scale.frames[0].panel, spec.x_limits), (low, high), scale.log
+        )
+        for frame in scale.frames:
+            axes, panel = frame.axes, frame.panel
+            if frame is not scale.frames[0]:
+                axes.sharex(scale.frames[0].axes)
+            set_axis(axes.xaxis, width, limits, log=scale.log, share=sheet.is_in_percent(panel))
+            axes.xaxis.grid(True)
+            mark_bar_yardsticks(axes, marks[panel], panel.measure, mark_rows, width)
+    sheet.label_x_axes([sheet.results_title(frame.panel) for frame in frames])
+
+
+def _draw_bars(sheet: Sheet, frame: Frame, ends: Floats, log: bool) -> None:
+    axes, panel, (means, lows, highs) = frame.axes, frame.panel, ends
+    places = np.arange(len(means))
+    colours = [sheet.style(series)["color"] for series in panel.series]
+    axes.barh(places, means, 0.68, color=colours, alpha=0.85)
+    reach = np.maximum([means - lows, highs - means], 0)
+    axes.errorbar(means, places, xerr=reach, fmt="none", color="black", capsize=2, linewidth=0.8)
+    share, signed = sheet.is_in_percent(panel), bool(panel.baseline)
+    text = column_format(means, reach.max(axis=0), share=share, signed=signed)
+    for place, (point, mean) in enumerate(zip(panel.points, means.tolist(), strict=True)):
+        if scoring := sheet.readings(panel, point).scoring(point.variant):
+            annotate(axes, scoring, (1, place), (4, -4.5), va="center", fontsize=5.5)
+        words = measure_text(panel.measure, mean, 3) if log and not signed else text(mean)
+        annotate(axes, words, (1, place), (4, 2.5 * bool(scoring)), va="center", fontsize=TICK)

@@ -1,0 +1,122 @@
+"""The words on a figure or table."""
+
+from typing import Any
+
+from fogwalk.analysis.metrics import CURVE_MEASURES, TITLES, Measure, Policy, title_of
+from fogwalk.experiment.plan.figure_layout import Layout, Point, Setting, agent_key
+from fogwalk.experiment.plan.figure_spec import FigureSpec
+from fogwalk.experiment.plan.model import Plan, PlannedTask, Variant
+from fogwalk.experiment.plan.task_settings import PARAMS, SOURCE
+from fogwalk.formatting import counted, figure
+from fogwalk.learning.display_names import display_name, short_name
+
+_KEYS = {
+    "sight.miss": "Chance of a miss",
+    "sight.mistake": "Chance of a mistake",
+    "sight.noise_symbols": "Noise symbols",
+    "sensors.miss": "Chance of missing a wall",
+    "sensors.false_alarm": "Chance of a false alarm",
+    "sensors.wrong_cell": "Chance of a wrong cell",
+    "motion.slip": "Slip",
+}
+
+
+def value_text(value: Any) -> str:
+    """A swept value, in full."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return value if isinstance(value, str) else figure(value, 12)
+
+
+class Wording:
+    """The figure's `labels` come before any words of ours."""
+
+    def __init__(self, plan: Plan, spec: FigureSpec) -> None:
+        self._plan, self._spec = plan, spec
+        self.statistic = plan.statistic.chosen_by(spec)
+
+    def name(self, name: str, otherwise: str = "") -> str:
+        return str(self._spec.labels.get(name, otherwise or name))
+
+    def measure(self, measure: Measure) -> str:
+        return self.name(measure, title_of(measure))
+
+    def policy(self, policy: Policy, measure: Measure, task: PlannedTask) -> str:
+        """Nothing where there is no other that it could be."""
+        is_choice = measure in CURVE_MEASURES and len(task.schedule.policies) > 1
+        return self.name(policy, TITLES[policy]) if is_choice else ""
+
+    def key(self, key: str) -> str:
+        for variant in self._plan.variants:
+            for own in variant.swept:
+                if agent_key(self._plan, own) == key:
+                    return self.name(key, display_name(own, variant.agent.open().cls))
+        return self.name(key, _task_key(key))
+
+    def value(self, value: Any) -> str:
+        return self.name(value) if isinstance(value, str) else value_text(value)
+
+    def setting(self, setting: Setting) -> list[str]:
+        """Such as "α = 0.1" and "sight radius = 3"."""
+        return [self._one_setting(key, value) for key, value in setting.items()]
+
+    def agent(self, variant: Variant, setting: Setting | None = None) -> str:
+        """With the swept values that tell it from others: by default, all of its own."""
+        own = {agent_key(self._plan, key): value for key, value in variant.swept.items()}
+        setting = own if setting is None else setting
+        name = self.name(variant.family)
+        if variant.name in self._spec.labels and own.keys() <= setting.keys():
+            name, setting = (
+                self.name(variant.name),
+                {k: setting[k] for k in setting if k not in own},
+            )
+        return ", ".join([name, *self.setting(setting)])
+
+    def baseline(self, point: Point) -> str:
+        assert point.baseline
+        is_matched = self._spec.baseline == point.baseline.family
+        return self.agent(point.baseline, {} if is_matched else None)
+
+    def difference(self, measure: Measure, *, percent: bool) -> str:
+        """The title of an axis of differences."""
+        what = self.measure(measure)
+        what = what[0].lower() + what[1:] if what[1:2].islower() else what
+        return f"{'Change' if percent else 'Difference'} in {what}"
+
+    def tasks(self, tasks: list[PlannedTask], hidden: Setting) -> list[str]:
+        """The entry in the file, and which of its stores and goals, unless `hidden` gives those."""
+        families = {task.family for task in tasks}
+        name = self.name(tasks[0].family) if len(families) == 1 else ""
+        if len(tasks) > 1:
+            over = "sum" if self._spec.pool == "sum" else self.statistic.title
+            return [name, f"{over} of {len(tasks):,} tasks"]
+        if hidden.keys() & {"goal", "store"}:
+            return [name]
+        return [name, self.name(tasks[0].detail)]
+
+    def method(self) -> str:
+        """How the figure's numbers were found: a sentence or two for its caption."""
+        plan, spec = self._plan, self._spec
+        kinds = dict.fromkeys(map(self.statistic.wording, Layout(plan, spec).task_sets))
+        words = (
+            f"Each result is the {', or the '.join(kinds)} ({counted(len(plan.seeds), 'seed')})."
+        )
+        if spec.baseline or spec.kind == "paired":
+            words += " Differences pair the runs that have the same seed."
+        if spec.smooth > 1:
+            words += f" Each run is smoothed over {spec.smooth // 2 * 2 + 1} points."
+        return words
+
+    def _one_setting(self, key: str, value: Any) -> str:
+        if key in ("goal", "agent"):
+            return self.value(value)
+        if key == "store":
+            return f"store {value}"
+        words = self.key(key)
+        return f"{words if key in self._spec.labels else short_name(words)} = {self.value(value)}"
+
+
+def _task_key(key: str) -> str:
+    if key.startswith(SOURCE):
+        return f"Source: {short_name(_task_key(key.removeprefix(SOURCE)))}"
+    return _KEYS.get(key) or display_name(key.removeprefix(PARAMS).replace(".", "_"))
