@@ -16,7 +16,7 @@ from fogwalk.experiment.plan.find import find_experiment
 from fogwalk.experiment.plan.load import ExperimentFile
 from fogwalk.experiment.plan.spec import MOST_RUNS
 from fogwalk.files import Stamp, replacing, stamp_of
-from fogwalk.window.experiments.consent import NeedsConsent, check_consent
+from fogwalk.window.experiments.consent import NeedsConsent, ask_consent, check_consent
 from fogwalk.window.ui import style, widgets
 from fogwalk.window.ui.commands import Command
 from fogwalk.window.ui.dialogs import Question
@@ -126,14 +126,7 @@ class Experiments(Mode):
     def _ask_consent(self, files: list[Path]) -> None:
         """Not a dialog, which a stray Enter would answer."""
         widgets.text("This experiment runs Python code", style.theme.warning, "bold", style.LARGE)
-        widgets.text(
-            "These files, and whatever they import, can do anything that you can do on this "
-            "computer. Nothing has run yet. Go on only if you trust them."
-        )
-        for file in files:
-            widgets.text(str(file), face="mono", size=style.SMALL)
-        tip = "You are not asked about these files again until the window closes"
-        if widgets.button("Run this code", tip, emphasis="primary", enabled=not self._is_busy):
+        if ask_consent(files, enabled=not self._is_busy):
             self._allowed.update(files)
             self._read()
 
