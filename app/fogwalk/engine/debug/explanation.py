@@ -15,7 +15,7 @@ from fogwalk.engine.debug.own_account import BeliefUpdate, belief_update, own_nu
 from fogwalk.engine.debug.seeing import errors_of_sight
 from fogwalk.engine.replay.moment import Moment, Transition
 from fogwalk.engine.state.faults import AgentFault, agent_errors
-from fogwalk.formatting import counted, figure
+from fogwalk.formatting import counted, figure, told_apart
 from fogwalk.learning import Step
 from fogwalk.learning.equation import Equation, Term
 
@@ -119,7 +119,7 @@ class Explanation:
         lines += self._working_lines()
         lines += _belief_lines(self.belief) if self.belief else []
         lines += [
-            f"{change.label}: {figure(change.before)} to {figure(change.after)}"
+            f"{change.label}: {' to '.join(told_apart(change.before, change.after))}"
             for change in self.changes[:_CHANGES_IN_TEXT]
         ]
         if self.change_count > _CHANGES_IN_TEXT:

@@ -25,6 +25,7 @@ from fogwalk.world import World
 
 _FIRST_CHANGES = 8
 _MOST_LINES = 200
+_TALL = 680  # a window of this height shows the rule in its place in the story
 _ENDINGS = {
     "goal": "It reached the goal, and the episode ended.",
     "ended": "The episode ended without reaching the goal.",
@@ -86,6 +87,12 @@ class Why:
             before, after = told_apart(change.before, change.after)
             widgets.text(f"This step changed {followed} from {before} to {after}.", theme.changed)
 
+        # Where the panel must scroll, the rule comes first: it is what a class is there to see.
+        is_rule_first = bool(story.equations) and imgui.get_io().display_size.y < style.px(_TALL)
+        if is_rule_first:
+            widgets.text(f"It took {story.action} at {story.state}. {result(story)}")
+            self._follow(_draw_working(story))
+
         widgets.heading("It saw")
         world = moment.world_at(story.step - 1)  # which may have changed since
         if story.view:
@@ -105,7 +112,7 @@ class Why:
         widgets.text(reason(story))
         self._follow(_draw_options(story, moment))
         only_plans = moment.agent.cls.given_model and not story.changes
-        if only_plans:
+        if only_plans and not is_rule_first:
             self._follow(_draw_working(story))
 
         widgets.heading("Then")
@@ -127,7 +134,8 @@ class Why:
             _draw_belief(story.belief, story.next_observation)
         if not only_plans:
             widgets.heading("It learned")
-            self._follow(_draw_working(story))
+            if not is_rule_first:
+                self._follow(_draw_working(story))
             self._draw_changes(story)
         if story.numbers:
             widgets.heading("Its numbers")

@@ -1,7 +1,7 @@
 """An equation at any size: its symbols above its numbers, and each term named in its colour."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from fogwalk.window.ui import style, widgets
 
 _NAME_SHARE = 0.62  # of the equation's size
 _LINE_SPACING = 1.3
+_BREAKS = r"(?<= )(?=[←=+−] )", r"(?<= )(?=[×/] )|(?<=, )", r"(?<= )(?=\S)"  # the best first
 
 
 class _Word(NamedTuple):
@@ -132,10 +133,11 @@ def _in_columns(equation: Equation, size: float, room: float) -> list[_Word]:
 def _in_lines(equation: Equation, size: float, room: float, numbers_only: bool) -> list[_Word]:
     """The symbols, then the numbers, then a key to the terms, each wrapped to fit."""
     pieces, small = equation.pieces, _name_size(size)
+    key = [_Word(f"{one.symbol}: {one.name}    ", one, small) for one in equation.key()]
     paragraphs = [
-        _split((_Word(one.symbols, one.term, size) for one in pieces), room),
-        _split((_Word(one.numbers, one.term, size, is_number=True) for one in pieces), room),
-        ([_Word(f"{one.symbol}: {one.name}    ", one, small)] for one in equation.key()),
+        _split([_Word(one.symbols, one.term, size) for one in pieces], room),
+        _split([_Word(one.numbers, one.term, size, is_number=True) for one in pieces], room),
+        (group for word in key for group in _split([word], room, ("$", _BREAKS[-1]))),
     ]
     words, y = [], 0.0
     for paragraph in paragraphs[1:2] if numbers_only else paragraphs:
@@ -151,17 +153,19 @@ def _in_lines(equation: Equation, size: float, room: float, numbers_only: bool) 
     return words
 
 
-def _split(words: Iterable[_Word], room: float) -> Iterator[list[_Word]]:
-    """Groups that stay on one line. A line breaks before a sign, and in a term only if it must."""
-    group: list[_Word] = []
+def _split(
+    words: Sequence[_Word], room: float, breaks: Sequence[str] = _BREAKS
+) -> Iterator[list[_Word]]:
+    """Groups that stay on one line. One that is too wide is split at the next best of `breaks`."""
+    groups: list[list[_Word]] = [[]]
     for word in words:
         is_whole = word.term and word.width <= room / 2
-        for part in [word.text] if is_whole else re.split(r"(?<= )(?=[←=+−×/] )", word.text):
-            if group and re.match(r"[←=+−×/] ", part):
-                yield group
-                group = []
-            group += [word._replace(text=part)] if part else []
-    yield group
+        first, *others = [word.text] if is_whole else re.split(breaks[0], word.text)
+        groups[-1].append(word._replace(text=first))
+        groups += [[word._replace(text=part)] for part in others]
+    for group in filter(None, ([word for word in each if word.text] for each in groups)):
+        is_too_wide = breaks[1:] and sum(word.width for word in group) > room
+        yield from _split(group, room, breaks[1:]) if is_too_wide else [group]
 
 
 def _colour(equation: Equation, word: _Word) -> Colour:
