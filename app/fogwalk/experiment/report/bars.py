@@ -22,7 +22,7 @@ def draw_bars(sheet: Sheet) -> None:
     most = max(len(panel.series) for panel in sheet.panels)
     room = 0.38 * sheet.width / sheet.columns
     labels = {
-        panel: [wrapped(sheet.label(panel, s, scoring=False), room, TICK) for s in panel.series]
+        panel: [wrapped(sheet.label(s, scoring=False), room, TICK) for s in panel.series]
         for panel in sheet.panels
     }
     names = [label for each in labels.values() for label in each]
@@ -78,7 +78,8 @@ def _draw_bars(sheet: Sheet, frame: Frame, ends: Floats, log: bool) -> None:
     share, signed = sheet.is_in_percent(panel), bool(panel.baseline)
     text = column_format(means, reach.max(axis=0), share=share, signed=signed)
     for place, (point, mean) in enumerate(zip(panel.points, means.tolist(), strict=True)):
-        if scoring := sheet.readings(panel, point).scoring(point.variant):
+        scoring = sheet.readings(panel, point).scoring(point.variant)
+        if is_noted := scoring not in ("exact", "while learning"):
             annotate(axes, scoring, (1, place), (4, -4.5), va="center", fontsize=5.5)
         words = measure_text(panel.measure, mean, 3) if log and not signed else text(mean)
-        annotate(axes, words, (1, place), (4, 2.5 * bool(scoring)), va="center", fontsize=TICK)
+        annotate(axes, words, (1, place), (4, 2.5 * is_noted), va="center", fontsize=TICK)

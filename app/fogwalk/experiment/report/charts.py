@@ -45,7 +45,7 @@ def draw_curves(sheet: Sheet) -> None:
             dot = "o" if np.count_nonzero(~np.isnan(curve.mean[shown])) == 1 else ""
             (line,) = axes.plot(x, curve.mean[shown], marker=dot, ms=3.5, **style)
             if not np.isnan(curve.mean).all():
-                handles[sheet.label(panel, series)] = line
+                handles[sheet.label(series)] = line
             edges = curve.low[shown], curve.high[shown]
             axes.fill_between(x, *edges, color=style["color"], alpha=0.2, linewidth=0)
             for each in (curve.mean, curve.low, curve.high):
@@ -87,7 +87,7 @@ def draw_sweep(sheet: Sheet) -> None:
             frame.values.append(ends_of(finals).ravel())
             centres += [final.mean for final in finals]
             if not np.isnan(ends_of(finals)[0]).all():
-                handles[sheet.label(panel, series)] = handle
+                handles[sheet.label(series)] = handle
         means += [] if panel.baseline else [np.array(centres)]
         keys = dict.fromkeys(filter(None, map(sheet.layout.axis_key, panel.points)))
         titles.append(" or ".join(map(sheet.words.key, keys)))
@@ -118,7 +118,7 @@ def draw_paired(sheet: Sheet) -> None:
             _draw_estimates(
                 axes, [place + aside], [finals[place]], axes.transData, marker="o", color="black"
             )
-        labels = [sheet.label(panel, series) for series in in_order]
+        labels = [sheet.label(series) for series in in_order]
         set_categories(axes, labels, sheet.plot_width)
         frame.values += [runs.ravel(), ends_of(finals).ravel()]
         if panel.baseline:

@@ -13,9 +13,12 @@ def inches(text: str, size: float) -> float:
 
 
 def wrapped(text: str, room: float, size: float) -> str:
-    """Broken after commas if that is enough, and otherwise between words, or else in them."""
+    """Broken at brackets and commas if that is enough, then between words, and then in them."""
     if inches(text, size) <= room:
         return text
+    name, bracket, note = text.partition(" (")
+    if bracket and name:
+        return f"{wrapped(name, room, size)}\n{wrapped(f'({note}', room, size)}"
     for gap in (", ", " ", ""):
         pieces = text.split(gap) if gap else list(text)
         if not gap or all(

@@ -81,11 +81,8 @@ class Readings:
         return is_share(self.measure) or (self.percent and point.baseline is not None)
 
     def scoring(self, variant: Variant) -> str:
-        """How its frozen policy was scored, unless that was exactly."""
-        if self.policy == "training" or self.measure not in CURVE_MEASURES:
-            return ""
-        scoring = self.results.scoring(self.tasks, variant.name, self.policy)
-        return "" if scoring == "exact" else scoring
+        policy = self.policy if self.measure in CURVE_MEASURES else "training"
+        return self.results.scoring(self.tasks, variant.name, policy)
 
     @cached_property
     def changes(self) -> list[float]:

@@ -1,6 +1,7 @@
 """What all charts share: their size, the places and titles of their panels, and the legend."""
 
 import math
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -57,18 +58,24 @@ class Sheet:
         self._is_one_agent = spec.kind != "grid" and all(
             each.setting and each.variant.family == series[0].variant.family for each in series
         )
+        self._scorings: dict[object, dict[str, None]] = defaultdict(dict)
+        for panel in self.panels:
+            for each in panel.series:
+                method = self.readings(panel, each.points[0]).scoring(each.variant)
+                if method not in ("while learning", "not scored"):
+                    self._scorings[_identity(each)] |= dict.fromkeys(method.split(" or "))
         self._styles = self._style_numbers()
 
     def arrange(self, row_height: float) -> list[Frame]:
         titles = [list(filter(None, self._title_parts(panel))) for panel in self.panels]
         common = [part for part in titles[0] if all(part in each for each in titles)]
-        heading = ", ".join(common) if self.spec.title is None else self.spec.title
+        heading = self.words.title(common) if self.spec.title is None else self.spec.title
         grid = self.fig.add_gridspec(self.rows, self.columns)
         room = (self.width - 0.55) / self.columns - 0.1
         for number, (panel, parts) in enumerate(zip(self.panels, titles, strict=True)):
             row, column = divmod(number, self.columns)
             axes = self.fig.add_subplot(grid[row, column])
-            own = ", ".join(part for part in parts if part not in common)
+            own = self.words.title([part for part in parts if part not in common])
             axes.set_title(wrapped(own if len(titles) > 1 else heading, room, LABEL))
             self.frames.append(Frame(axes, panel, row, column))
         lines = max(len(frame.axes.get_title("left").splitlines()) for frame in self.frames)
@@ -103,11 +110,11 @@ class Sheet:
         percent = self.readings(panel).percent
         return self.words.difference(panel.measure, percent=percent)
 
-    def label(self, panel: Panel, series: Series, *, scoring: bool = True) -> str:
+    def label(self, series: Series, *, scoring: bool = True) -> str:
         """Its name, and whatever makes its results unlike the others'."""
         notes = [GIVEN_THE_MODEL.strip(" ()")] * series.variant.given_model
-        if scoring and (method := self.readings(panel, series.points[0]).scoring(series.variant)):
-            notes.append(method)
+        if scoring and (methods := self._scorings[_identity(series)]).keys() - {"exact"}:
+            notes.append(" or ".join(methods))
         name = self.words.agent(series.variant, series.setting)
         if self._is_one_agent:
             name = name.removeprefix(f"{self.words.agent(series.variant, {})}, ")
@@ -160,7 +167,7 @@ class Sheet:
         room = self.spec.size[0] or WIDTHS["two-column"]
         is_one_entry = len({panel.tasks[0].family for panel in self.panels}) == 1
         is_roomy = self.spec.kind in ("grid", "paired") or is_one_entry
-        narrowest = 2.2 if self.spec.kind == "bars" else 1.6 if is_roomy else 2.6
+        narrowest = (1.6 if is_roomy else 2.6) + 0.6 * (self.spec.kind == "bars")  # for its names
         most = max(1, min(int(room / narrowest), _MOST_COLUMNS))
         most = 1 if room < LONE_WIDTH and self.spec.kind != "paired" else most
         block = sum(
@@ -185,7 +192,7 @@ class Sheet:
         words, point = self.words, panel.points[0]
         policy = words.policy(panel.policy, panel.measure, panel.tasks[0])
         parts = [*words.tasks(panel.tasks, point.setting), *words.setting(panel.facet), policy]
-        agent = self.label(panel, panel.series[0]) if self.spec.kind == "grid" else ""
+        agent = self.label(panel.series[0]) if self.spec.kind == "grid" else ""
         agent = agent or words.agent(point.variant, {}) * self._is_one_agent
         return [
             *parts,

@@ -94,6 +94,18 @@ class Wording:
             return [name]
         return [name, self.name(tasks[0].detail)]
 
+    def title(self, parts: list[str]) -> str:
+        """It begins with a capital, unless that would change a name or a symbol."""
+        text, plan = ", ".join(parts), self._plan
+        names = [name for task in plan.tasks for name in (task.family, task.detail, task.goal)]
+        names += [*(variant.family for variant in plan.variants), *self._spec.labels.values()]
+        is_name = text.startswith(tuple(filter(None, names)))
+        return (
+            text
+            if is_name or not text[:2].isalpha() or not text[:2].isascii()
+            else text[0].upper() + text[1:]
+        )
+
     def method(self) -> str:
         """How the figure's numbers were found: a sentence or two for its caption."""
         plan, spec = self._plan, self._spec
