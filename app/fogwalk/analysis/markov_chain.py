@@ -12,6 +12,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
+from fogwalk.analysis.cancellation import cancelled
 from fogwalk.arrays import Bools, Floats, Ints
 from fogwalk.world.core.model import Model
 from fogwalk.world.core.sparse import distinct, firsts, owners
@@ -62,6 +63,8 @@ class Situations:
             (choices.ravel(), self.rows.ravel(), first), shape=(count, len(self.yields))
         )
         yields = np.column_stack([choose @ column for column in self.yields.T])
+        if _may_cancel(rewards := self.yields[:, REWARD]):
+            yields[:, REWARD] = cancelled(yields[:, REWARD], choose @ np.abs(rewards))
         return Chain(self.start, choose @ self.leads_to, yields)
 
 
@@ -106,4 +109,11 @@ def yields_of(model: Model) -> Floats:
     for column, amount in enumerate((outcomes.reward, outcomes.reaches_goal, outcomes.ends)):
         expected = np.bincount(row, outcomes.probability * amount)
         np.copyto(yields[:, column], expected, where=expected != 0)
+    if _may_cancel(outcomes.reward):
+        sizes = np.bincount(row, outcomes.probability * np.abs(outcomes.reward))
+        yields[:, REWARD] = cancelled(yields[:, REWARD], sizes)
     return yields
+
+
+def _may_cancel(rewards: Floats) -> bool:
+    return bool(rewards.min(initial=0) < 0 < rewards.max(initial=0))
