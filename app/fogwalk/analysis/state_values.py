@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.sparse import csr_array, eye_array
+from scipy.sparse import csr_array, eye_array, vstack
 
 from fogwalk.analysis.infinite_horizon import discounted_values, undiscounted_values
 from fogwalk.analysis.markov_chain import ENDS, REWARD, Situations, steps_from, yields_of
@@ -25,8 +25,7 @@ def optimal_action_values(model: Model) -> Floats | None:
     is_lost = ~safe.any(axis=1)
     # Each unsafe action gives way to a safe one, and a lost state to one more row, which just ends.
     stand_in = np.where(is_lost, len(states.yields), states.rows[:, 0] + safe.argmax(axis=1))
-    leads_to = states.leads_to.copy()
-    leads_to.resize((len(states.yields) + 1, model.states))
+    leads_to = csr_array(vstack([states.leads_to, csr_array((1, model.states))]))
     bounded = replace(
         states,
         rows=np.where(safe, states.rows, stand_in[:, None]),
@@ -68,7 +67,7 @@ def _avoids_endless_cost(states: Situations) -> Bools:
     """By state and action: false if it may lead to where every step costs and none ends."""
     relieves = ((states.yields[:, ENDS] > 0) | (states.yields[:, REWARD] >= 0))[states.rows]
     safe = np.ones(states.rows.shape, bool)
-    while (relief := (relieves & safe).any(axis=1)).any():
+    while (relief := np.asarray((relieves & safe).any(axis=1))).any():
         backwards = csr_array(states.chain(safe.astype(float)).moves.T)
         is_lost = np.isinf(steps_from(backwards, relief))
         still = safe & ~is_lost[:, None] & ((states.leads_to @ is_lost)[states.rows] == 0)

@@ -105,7 +105,9 @@ class GraphPainter(Painter):
     def _value_spots(self, count: int) -> Floats:
         """On the node's rim, since its name is inside: one on each wedge, or one below."""
         turns = np.arange(count) * 4 / count if count > 1 else [1.5 if self._layout.bearings else 2]
-        return np.array([glyphs.towards(turn) for turn in turns]) * self._radius * (1.0, 0.9)
+        across = 0.78 if self._layout.bearings and count > 1 else 1.0  # clear of the arrowheads
+        spots: Floats = np.array([glyphs.towards(turn) for turn in turns]) * (across, 0.9)
+        return spots * self._radius
 
     def _point(self, layer: Surface, chances: Floats, centres: Floats, *, is_brief: bool) -> None:
         """Arrows from each node's rim. An action with no direction is a dot under its name."""

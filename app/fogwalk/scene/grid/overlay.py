@@ -15,6 +15,7 @@ from fogwalk.scene.draw.shapes import (
     clear_surface,
     each_pixel,
     is_bright,
+    scatter,
     stamp,
     unpack,
 )
@@ -70,7 +71,7 @@ class GridOverlay:
         elif fill:
             self._heat(layer, fill)
         if fill and fill.groups and self._unit >= max(24, 1.5 * self._smallest):
-            self._number_groups(layer, fill)
+            marks.append(self._number_groups(layer, fill))
         if arrows and is_roomy:
             marks += self._arrows(layer, arrows, fill, plan)
         if fill and numerals and plan:
@@ -178,15 +179,18 @@ class GridOverlay:
             shape = wedges(round(unit * 0.9), colours.shape[1], round_=True, gap=gap)
             shape.paint(layer, colours, self._spots(states))
 
-    def _number_groups(self, layer: Surface, fill: Fill) -> None:
+    def _number_groups(self, layer: Surface, fill: Fill) -> Ints:
         states = self._states()
         size = round(self._unit * (0.16 if self._grid.has_headings else 0.2)) + 2
         # Without headings the number keeps to a corner, clear of the arrows and the agent.
         spots = self._spots(states) + (0 if self._grid.has_headings else self._unit * 0.32)
-        for group, spot in zip(fill.values(states)[:, 0].tolist(), spots.tolist(), strict=True):
-            if not math.isnan(group):
-                ink = self._theme.department(int(group)).ink
-                stamp(layer, lettering(str(int(group) + 1), size, ink, True), spot)
+        groups = fill.values(states)[:, 0]
+        shown, which = np.unique(groups[~np.isnan(groups)].astype(int), return_inverse=True)
+        sprites = [
+            lettering(str(group + 1), size, self._theme.department(group).ink, True)
+            for group in shown.tolist()
+        ]
+        return scatter(layer, sprites, which, spots[~np.isnan(groups)])
 
     def _arrows(
         self, layer: Surface, arrows: Arrows, fill: Fill | None, plan: CellPlan | None
@@ -202,12 +206,13 @@ class GridOverlay:
             if self._grid.has_headings:  # elsewhere each arrow lies on its own action's wedge
                 values = _mean_of_known(list(values.T))[:, None]
             elif plan and plan.hub:  # or on the hub
-                stays = self._layout.sectors and self._layout.sectors[-1]
+                stays = (self._layout.sectors or [None])[-1]
                 values = values.mean(axis=1)[:, None] if stays is None else values[:, stays, None]
             under = fill.colours(values, theme)
             on_bright = np.where(under > 0, is_bright(under), on_bright)
         inks = [theme.floor.ink if theme.is_dark else theme.agent_edge, theme.goal.ink]
-        spots, boxes = self._spots(states) - (0, plan.lift * self._unit if plan else 0), []
+        spots = self._spots(states) - (0, plan.lift * self._unit if plan else 0)
+        boxes: list[Ints] = []
         for action, bearing in enumerate(self._layout.bearings):
             kinds = (sizes[:, action] * 8 + (2 * headings + (bearing or 0)) % 8) * 2
             kinds += on_bright[:, action]

@@ -62,7 +62,8 @@ def _about(moment: Moment, truth: Truth | None) -> Truth:
 
 
 def _error(title: str, moment: Moment, true: Floats, true_name: str) -> Fill:
-    name = value_table(moment) or ""
+    if (name := value_table(moment) or "") == moment.main_table and moment.minimises:
+        return Fill(title, "the agent's table holds costs, which are not values", bare)
     table, states = moment.table(name), np.arange(len(true))
     learned = rows_on_map(moment).average(np.asarray(best_of(table), np.float64), states)
     errors = _rounded(learned - true[:, None], true)

@@ -87,7 +87,7 @@ def refusal(key: str, moment: Moment) -> str:
     if key == "error" and not value_table(moment):
         return "The agent has no table of values, such as one named q or v."
     if key == "error" and not predicts(moment):
-        return "The agent's table holds costs, not values." * moment.minimises
+        return ""
     if moment.memory or not moment.policy_is_behaviour:
         return "The agent is not known to follow a policy that depends on the state alone."
     return ""

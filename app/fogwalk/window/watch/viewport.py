@@ -82,7 +82,7 @@ class Viewport:
             trail=self._on["Trail"],
             fog=self._on["Fog"],
             follow=self._on[_FOLLOW],
-            zoom=view and min(max(round(view.zoom, 3), 0.01), 1e6),
+            zoom=min(max(round(view.zoom, 3), 0.01), 1e6) if view else None,
             centre=[round(part, 2) for part in view.centre] if view and view.centre else None,
         )
 
