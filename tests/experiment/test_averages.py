@@ -136,6 +136,12 @@ def test_resampled_runs_stay_paired_by_seed(invented):
     assert (ratio.low, ratio.high) == approx((1.01, 1.01))
 
 
+def test_the_interval_of_a_share_stays_between_0_and_1(invented):
+    results = invented(np.tile([0, 1.0], (6, 1)), np.zeros((6, 2)))
+    rate = results.estimate(results.plan.tasks, "A", "goal_rate", "training")
+    assert (rate.low, rate.mean, rate.high) == (0, 0.5, 1)
+
+
 def test_too_few_runs_to_resample_decide_nothing(invented):
     (claim,) = judge_claims(invented(np.ones((6, 4)), np.zeros((6, 4)), 'average = "median"'))
     assert claim.verdict == "undecided"

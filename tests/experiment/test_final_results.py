@@ -110,7 +110,7 @@ def test_the_lucky_runs_do_not_stand_for_the_rest(plan, small):
     arm = next(iter(results.plan.arms.values()))
     for seed, level in enumerate([1, 1, np.nan]):
         results.add(Finished(arm.index, seed, np.full(arm.width, level)))
-        mean = results.pooled([arm.task], "OnPS", "goal_rate", "training", "mean")[0, -1]
+        mean = results.samples(arm, "goal_rate", "training")[0, -1]
         assert mean == approx(level, nan_ok=True)
 
 

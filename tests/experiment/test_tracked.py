@@ -148,8 +148,8 @@ def test_a_mean_share_is_over_all_the_runs_steps_in_that_place(run):
     state = arm.task.world_after(0).model.state_names.index("L")
     steps = [step for seed in range(12) for step in steps_of(arm, seed, 4) if step.state == state]
     assert np.isnan(results.final(arm, "action_share[L, low]")).any()  # some never went there
-    share = results.estimate([arm.task], "Q", "action_share[L, low]", "training").mean
-    assert share == approx(np.mean([step.action == 0 for step in steps]))
+    share = results.estimate([arm.task], "Q", "action_share[L, low]", "training")
+    assert share.mean == approx(np.mean([step.action == 0 for step in steps]))
 
 
 @pytest.mark.parametrize(

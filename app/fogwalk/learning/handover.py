@@ -1,6 +1,5 @@
 """The kinds of payload. Symbol importances are defined here, and symbol relations next door."""
 
-import sys
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -36,7 +35,7 @@ class Handover(Payload):
         for name, value in importance.items():
             if name not in names:
                 raise FogwalkError(f"{world.name} has no symbol '{name}'. {suggest(name, names)}")
-            check_number(name, value, "a finite number", lambda n: abs(n) <= sys.float_info.max)
+            check_number(name, value, "a number from -1e30 to 1e30", lambda n: abs(n) <= 1e30)
         return cls(world.goal, {name: float(importance.get(name, 0)) for name in names})
 
     @property

@@ -8,6 +8,7 @@ from html import escape
 from pathlib import Path
 from typing import Any, Literal
 
+from fogwalk.experiment.plan.check_figures import main_figure
 from fogwalk.experiment.report import tables
 from fogwalk.experiment.stats.results import Results
 from fogwalk.experiment.stats.verdicts import ComparisonResult, Judgement
@@ -43,11 +44,10 @@ def _effect(finding: ComparisonResult) -> tuple[object, ...]:
 
 
 def summary_html(results: Results, claims: Sequence[Judgement], page: Path) -> str:
-    """The first figure and the verdicts, with no styles that would spill into the notebook."""
+    """The main figure and the verdicts, with no styles that would spill into the notebook."""
     plan = results.plan
     parts = [f"<h4>{escape(plan.name)}</h4>"]
-    pictures = (page.with_name(f"{figure.name}.png") for figure in plan.figures)
-    if picture := next(filter(Path.is_file, pictures), None):
+    if (picture := page.with_name(f"{main_figure(plan).name}.png")).is_file():
         data = base64.b64encode(picture.read_bytes()).decode()
         parts.append(f'<img src="data:image/png;base64,{data}" width="640" alt="{picture.stem}">')
     cell = '<td style="text-align: left">'

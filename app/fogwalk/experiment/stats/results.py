@@ -14,6 +14,7 @@ from fogwalk.analysis.metrics import (
     TOTALS,
     Measure,
     Policy,
+    is_share,
     tracked,
 )
 from fogwalk.arrays import Floats
@@ -110,14 +111,6 @@ class Results:
             return self._tracked(arm, measure)[:, :, 1]
         return None
 
-    def pooled(
-        self, tasks: Sequence[PlannedTask], agent: str, measure: Measure, policy: Policy, pool: Pool
-    ) -> Floats:
-        """`samples`, for each seed's mean or sum over tasks; NaN if it is missing from any."""
-        arms = [self.plan.arms[task, agent] for task in tasks]
-        total: Floats = np.sum([self.samples(arm, measure, policy) for arm in arms], axis=0)
-        return total if pool == "sum" else total / len(arms)
-
     def summary(
         self,
         tasks: Sequence[PlannedTask],
@@ -138,6 +131,8 @@ class Results:
                 return averaging.band(np.array([*map(transform or np.asarray, each)]))
 
         middle = band(samples)
+        if is_share(measure) and pool == "mean":
+            return Estimate(middle.mean, middle.low.clip(min=0), middle.high.clip(max=1))
         doubts = [self.regret_doubt(arm).sum(axis=2) for arm in arms if measure == "regret"]
         if not any((doubt > 0).any() for doubt in doubts):
             return middle
