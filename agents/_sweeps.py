@@ -73,7 +73,7 @@ class Sweeper(Agent):
         place = np.full(task.observations, -1)  # in that order, for those that are planned for
         place[self._order] = np.arange(len(self._order))
         self._place = constant(place, np.int32)
-        self._first = constant(outcomes.first)
+        self._first = constant(outcomes.first, np.int64)
         self._p, self._r = constant(outcomes.probability), constant(outcomes.reward)
         self._next = constant(np.where(outcomes.ends, -1, shown[outcomes.next_state]), np.int32)
         self._most_backups = max(1, MOST_OUTCOMES * model.states // len(self._p))
@@ -174,14 +174,15 @@ class Sweeper(Agent):
         return lines
 
     def changes(self, before: Self) -> Floats:
-        return np.abs(self.v - before.v, dtype=float)
+        moved: Floats = np.abs(self.v - before.v)
+        return moved
 
     def backup(self, s: int) -> Equation:
         raise NotImplementedError
 
     def _sums(self, s: int, before: Self) -> list[str | Equation]:
         """Each action's Bellman sum. The best action's has terms that lead to their backups."""
-        place = self._place[s]
+        place, names = self._place[s], self.task.observation_names
         first = self._first[self._states[place] * self.actions :]
         # In place, the states before this one already had their new values.
         v, renewed = self._last_v.copy(), self._order[: place * self.in_place]
@@ -191,19 +192,15 @@ class Sweeper(Agent):
             outcomes = range(first[action], first[action + 1])
             parts, terms = [], [Term("γ", "discount", self.gamma)]
             for n, at in zip(SUBSCRIPTS, outcomes, strict=False):
-                after = int(self._next[at])
-                value = v[after] if after >= 0 else 0.0
-                name = (
-                    f"value of {self.task.observation_names[after]}"
-                    if after >= 0
-                    else "nothing follows"
-                )
-                entry = ("v", after) if after >= 0 and value == before.v[after] else ()
+                future = Term(f"V(s{n})", "nothing follows", 0)
+                if (after := int(self._next[at])) >= 0:
+                    entry = ("v", after) if v[after] == before.v[after] else ()
+                    future = Term(future.symbol, f"value of {names[after]}", v[after], entry)
                 parts.append(f"p{n} × (r{n} + γ × V(s{n}))")
                 terms += [
                     Term(f"p{n}", "probability" * (at == outcomes[0]), self._p[at]),
                     Term(f"r{n}", "reward" * (at == outcomes[0]), self._r[at]),
-                    Term(f"V(s{n})", name, value, entry),
+                    future,
                 ]
             rule = "Q(s, a) = " + " + ".join(parts + ["…"] * (len(outcomes) > len(parts)))
             pair, result = self.task.pair(s, action), self.q[s, action]

@@ -155,9 +155,9 @@ def test_undiscounted_they_find_the_edge_of_the_cliff(agent):
 
 
 def test_actions_that_differ_only_by_rounding_are_tied():
-    world = world_from("discount = 0.93\nmap = '''\nS...\n....\n....\n...G'''\nmotion.slip = 0.3")
-    policy = planned(world, steps=200, interpreted=False).policy()
-    assert policy[[0, 5, 10]].tolist() == [[0, 0.5, 0.5, 0]] * 3  # on the diagonal
+    bets = {"sure": [(1, 0, 0.3, True)], "even": [(0.5, 0, 0.2, True), (0.5, 0, 0.4, True)]}
+    world = fw.build_world(0, list(bets), lambda state, action: bets[action])
+    assert planned(world, steps=1).policy()[0].tolist() == [0.5, 0.5]  # though 0.1 + 0.2 > 0.3
 
 
 def test_a_large_sweep_takes_several_steps():
