@@ -17,6 +17,7 @@ from pydantic import ValidationError
 from fogwalk import paths
 from fogwalk.errors import FogwalkError, suggest
 from fogwalk.learning.agent import Agent, AgentParams, Family, Percept, Step
+from fogwalk.learning.agent_file import agent_file
 from fogwalk.learning.handover import kind_given, kind_taken
 from fogwalk.learning.importer import AgentImporter, loaded_folder
 from fogwalk.world import World
@@ -228,8 +229,8 @@ def find_agent(agent: str | Path | AgentSpec | type[Agent]) -> AgentSpec:
         return agent
     if isinstance(agent, type):
         return AgentSpec(agent)
-    if match := re.fullmatch(r"(.*\.py)(?::(.+))?", str(agent), re.IGNORECASE):
-        return _from_file(Path(match[1]).expanduser().resolve(), match[2])
+    if file := agent_file(str(agent)):
+        return _from_file(*file)
     if spec := installed_agent(str(agent)):
         return spec
     advice = suggest(str(agent), [spec.name for spec in list_agents()])
