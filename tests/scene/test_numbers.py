@@ -107,12 +107,12 @@ class Guesser(Agent):
 
 
 def test_a_picture_leaves_shelves_their_colours_and_gets_a_title_of_its_own(tmp_path):
-    world = written(tmp_path, 'map = "S.Gt"\n[legend]\nt = {symbol = "tea"}')
+    world = written(tmp_path, 'map = "S.Gt"\n[legend]\nt = {symbol = "i"}')
     moment = Run(world, Guesser).moment()
     plain, tinted = (
         drawn(world, moment, overlays=keys, legend=False) for keys in ((), ("picture:Visits",))
     )
-    assert colour_at(*plain, 3.5, 0.2) == colour_at(*tinted, 3.5, 0.2)
+    assert colour_at(*plain, 3.2, 0.5) == colour_at(*tinted, 3.2, 0.5)
     assert colour_at(*plain, 1.5, 0.2) != colour_at(*tinted, 1.5, 0.2)
     titles = [overlay.title for overlay in list_overlays(moment)]
     assert len(set(titles)) == len(titles)

@@ -3,6 +3,7 @@
 import threading
 
 import numpy as np
+import pytest
 
 from fogwalk.analysis import state_values
 from fogwalk.lesson.view import MapSettings
@@ -33,3 +34,19 @@ def test_the_maps_settings_can_be_put_back(open_app):
     window.frame(2)
     assert viewport.settings == settings
     assert 2 * fitted <= viewport.scene.camera.unit <= 2 * fitted + 1
+
+
+def test_the_truth_follows_the_world_when_it_changes_in_play(open_app):
+    window = open_app("blocking-maze", steps=998)
+    window.bench.overlays = ("optimal",)
+
+    def value_at_start():
+        window.settle()
+        options = window.bench.overlay_inputs.options(window.session.view, ("optimal",))
+        fill = window.app.watch.viewport.scene.subject(window.moment, options).fills[0]
+        return fill.values(np.flatnonzero(window.moment.world.model.start))[0, 0]
+
+    assert value_at_start() == pytest.approx(0.95**9)  # 10 steps, and then 16
+    window.session.play()
+    window.wait_for(lambda: window.moment.steps > 1001)
+    assert value_at_start() == pytest.approx(0.95**15)
