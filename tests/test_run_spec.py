@@ -10,8 +10,8 @@ import fogwalk as fw
 from fogwalk.cli.options import RunOptions
 from fogwalk.engine import RunSpec
 from fogwalk.experiment.plan.expand import plan_experiment
+from fogwalk.experiment.plan.model import Shared
 from fogwalk.learning import Handover, find_agent
-from fogwalk.learning.payload import Payload
 from fogwalk.window.session.restart import spec_of, taught_in
 from fogwalk.window.session.run_view import RunView
 
@@ -127,10 +127,9 @@ def test_an_agents_own_payload_grows_from_store_to_store_for_any_goal(collector,
 
 def test_an_agents_own_payload_travels_in_an_experiment(collector, tmp_path):
     arm = arm_of(tmp_path, collector.name, collector.name)
-    shared = Payload("goals tried", {"goals": ["rice"]})
-    for _ in range(2):
-        assert arm.start(0, shared).handover().data["goals"] == ["rice", "meat"]
-    assert arm.start(0).handover().data["goals"] == ["meat", "meat"]
+    shared = Shared(0)
+    for each in (shared, shared, None):  # a run must not change the payload that others share
+        assert arm.start(0, each).handover().data["goals"] == ["meat", "meat"]
 
 
 def test_a_payload_goes_only_to_an_agent_that_takes_its_kind(collector, tmp_path):
