@@ -186,7 +186,8 @@ def test_an_axis_has_one_format(ticks, options, labels):
 def test_a_column_has_the_decimals_that_its_intervals_justify():
     values = [0.20951, 0.05477, -1e-9]
     assert list(map(column_format(values), values)) == ["0.2095", "0.0548", "0.0000"]
-    assert list(map(column_format(values, [0.03, 0.2]), values)) == ["0.210", "0.055", "0.000"]
+    assert list(map(column_format(values, [0.02]), values)) == ["0.210", "0.055", "0.000"]
+    assert list(map(column_format(values, [0.04]), values)) == ["0.21", "0.05", "0.00"]
 
 
 @pytest.mark.parametrize(

@@ -49,7 +49,7 @@ class Report:
     def figure(self, name: str | None = None, **keys: Any) -> "Figure":
         """One of its figures as a matplotlib figure: by default, the main one.
 
-        `keys` are those of a [[figures]] entry. They change the named figure, or make a new one.
+        `keys` are those of a [[figures]] entry. With a `kind` and no name, it is a new figure.
         """
         from fogwalk.experiment.report.figures import draw_figure  # matplotlib is slow to import
 

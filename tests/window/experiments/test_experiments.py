@@ -159,3 +159,16 @@ def test_a_new_file_can_be_started_at_once(open_app, home):
     window.click("Save")
     window.wait_for(lambda: window.shows("120 runs in all"))
     assert (home / "experiments" / "my-experiment.toml").is_file()
+
+
+def test_saving_a_changed_figure_redraws_it_and_runs_nothing(opened, monkeypatch, tmp_path):
+    text = TRIAL.replace('name = "bars", kind = "bars"', 'name = "numbers", kind = "table"')
+    window, mode = opened(text)
+    window.click("Start")
+    window.wait_for(lambda: window.shows("Bold steps learn sooner"))
+    table = mode.view.background.folder / "numbers.tex"
+
+    monkeypatch.delattr(background_run, "carry_out")
+    (tmp_path / "trial.toml").write_text(text.replace('"table"', '"table", caption = "Edited"'))
+    window.wait_for(lambda: window.shows("These are the runs that finished"))
+    assert r"\caption{Edited" in table.read_text("utf-8")

@@ -82,7 +82,7 @@ def main_figure(plan: Plan) -> FigureSpec:
 
 
 def figure_with(plan: Plan, name: str | None, keys: dict[str, Any]) -> FigureSpec:
-    """One of the plan's figures with some keys changed, or else a new one from the keys alone."""
+    """The named or the main figure with some keys changed. With only a `kind`, a new one."""
     figures = {figure.name: figure for figure in plan.figures}
     if name is not None:
         check_known("figure", [name], figures)
@@ -90,7 +90,7 @@ def figure_with(plan: Plan, name: str | None, keys: dict[str, Any]) -> FigureSpe
     given = validate(FigureSpec, {"name": name or "figure"} | data, findings := Findings())
     if findings or not given:
         raise FogwalkError(" ".join(found.message for found in findings))
-    if name is not None or not keys:
+    if name is not None or "kind" not in keys:
         old = figures[name] if name else main_figure(plan)
         given = old.model_copy(update={key: getattr(given, key) for key in keys})
     _check_figure(plan, given)
@@ -133,7 +133,7 @@ def _usual_keys(plan: Plan, tasks: list[PlannedTask]) -> Iterator[tuple[str, dic
         yield "final", {"kind": "bars", "caption": "Results at the end of training."}
     if pair and not swept:
         yield "paired", {"kind": "paired", "caption": "Each seed's final result.", **pair}
-    yield "table", {"kind": "table", "caption": "Final results.", **pair}
+    yield "table", {"kind": "table", **pair}
 
 
 def _check_figure(plan: Plan, figure: FigureSpec, most_panels: int = _MOST_PANELS) -> None:
@@ -201,7 +201,11 @@ def _check_keys(layout: Layout) -> None:
             _check_names(key, "swept key", [name], layout.keys)
             if name in used:
                 raise _BadKey(key, f"'{name}' is used twice in this figure. Remove one.")
+            if name == "agent" and key != "facet":
+                raise _BadKey(key, 'Agents cannot be on an axis. Write facet = ["agent"].')
             used.append(name)
+    if figure.pool and len({frozenset(tasks[0].swept) for tasks in layout.task_sets}) > 1:
+        raise _BadKey("pool", "These tasks sweep different keys, so they cannot be pooled.")
     if figure.kind == "sweep" and not layout.axes:
         raise FogwalkError("None of its tasks or agents has a `sweep`. Add one, or set the `kind`.")
     if figure.kind == "grid" and len(layout.axes) < 2:

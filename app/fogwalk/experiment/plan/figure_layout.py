@@ -179,7 +179,7 @@ class Layout:
             axes = [self.axis_key(point)] if self.spec.kind == "sweep" else self.axes
             return {k: v for k, v in point.setting.items() if k not in facet and k not in axes}
 
-        lines = grouped(points, lambda point: (point.variant.family, *rest(point).items()))
+        lines = grouped(points, lambda at: (at.variant.family, *at.setting, *rest(at).items()))
         return [Series(rest(line[0]), line) for line in lines]
 
     def _partner(self, point: Point, name: str) -> Variant:

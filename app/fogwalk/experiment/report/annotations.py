@@ -14,7 +14,7 @@ from fogwalk.analysis.metrics import measure_text
 from fogwalk.arrays import Floats
 from fogwalk.experiment.plan.figure_layout import Panel, Point, grouped
 from fogwalk.experiment.report.axes import Span, span_of
-from fogwalk.experiment.report.lettering import NOTE, inches, wrapped
+from fogwalk.experiment.report.lettering import NOTE, wrapped
 from fogwalk.experiment.report.readings import Readings
 from fogwalk.experiment.report.sheet import Sheet
 
@@ -22,7 +22,8 @@ LINE: dict[str, Any] = {"color": "#606060", "linewidth": 0.7, "linestyle": (0, (
 NOTE_STYLE: dict[str, Any] = {"fontsize": NOTE, "color": "#555555"}
 # Its edge keeps it in sight when the two bounds meet.
 _BAND: dict[str, Any] = {"color": "#c9c9c9", "linewidth": 1.6, "zorder": 0.8}
-_NOTE_LIFT = 9  # points above the panel, so that a note is not taken for the label of a line
+_LABEL_GAP = 6  # points from the panel, for a leader to a label that has had to move
+_LABEL_REACH = -4, 9  # points below and above it
 
 
 @dataclass(frozen=True)
@@ -121,9 +122,10 @@ def yardstick_labels(
 def label_yardsticks(axes: Axes, labels: dict[str, float]) -> None:
     low, high = axes.get_ylim()
     for text, level in labels.items():
-        at, offset = (1, min(max(level, low), high)), (3, 0)
+        at, offset = (1, min(max(level, low), high)), (_LABEL_GAP, 0)
         style = NOTE_STYLE | {"va": "center", "linespacing": 1.05, "annotation_clip": False}
-        annotate(axes, text, at, offset, gid="yardstick", **style)
+        slant = "normal" if low <= level <= high else "italic"  # a note, with no line to name
+        annotate(axes, text, at, offset, gid="yardstick", fontstyle=slant, **style)
 
 
 def mark_changes(axes: Axes, readings: Readings) -> float:
@@ -144,10 +146,8 @@ def mark_changes(axes: Axes, readings: Readings) -> float:
     return begin
 
 
-def mark_bar_yardsticks(
-    axes: Axes, marks: list[Yardstick], measure: str, rows: int, width: float
-) -> None:
-    """Lines down a bar chart of this `width` in inches, labelled in `rows` above it."""
+def mark_bar_yardsticks(axes: Axes, marks: list[Yardstick], measure: str, rows: int) -> None:
+    """Lines down a bar chart, labelled in `rows` above it."""
     (low, high), bottom = axes.get_xlim(), axes.get_ylim()[0]
     for rank, mark in enumerate(marks):
         level, text = mark.level(low, high), f"{mark.label}: {mark.number(measure, low, high)}"
@@ -163,8 +163,7 @@ def mark_bar_yardsticks(
             else:
                 axes.plot([level, level], reach, **LINE)
             text, place = mark.label, (axes.transScale + axes.transLimits).transform((level, 0))[0]
-        has_room_left = place > 0.5 or place * width > inches(text, NOTE) + 0.2
-        side, shift = ("right", -2) if has_room_left else ("left", 2)
+        side, shift = ("right", -2) if place > 0.3 else ("left", 2)
         style = NOTE_STYLE | {"ha": side, "va": "bottom", "bbox": {"color": "white", "pad": 0}}
         annotate(axes, text, (place, -0.5 - 0.5 * rank), (shift, 0), in_layout=False, **style)
     axes.set_ylim(top=-0.5 - 0.5 * rows)
@@ -197,8 +196,12 @@ def spread_yardstick_labels(fig: Figure) -> None:
         heights = np.array([1.1 * NOTE * len(each.get_text().splitlines()) + 2 for each in labels])
         stacked = heights.cumsum() - heights / 2
         # The least movement that keeps them in order, clear of each other and beside the panel.
-        bottom, top = axes.bbox.intervaly * 72 / fig.dpi + (-4, _NOTE_LIFT)
+        bottom, top = axes.bbox.intervaly * 72 / fig.dpi + _LABEL_REACH
         floors = isotonic_regression(wanted - stacked).x
         lifts = np.maximum(np.minimum(floors, top - heights.sum()), bottom) + stacked - wanted
         for label, lift in zip(labels, lifts, strict=True):
-            label.xyann = (3, lift)
+            label.xyann = (_LABEL_GAP, lift)
+            if abs(lift) > 2 and label.get_fontstyle() == "normal":
+                leader = {"arrowstyle": "-", "color": LINE["color"], "lw": 0.4}
+                leader |= {"shrinkA": 0, "shrinkB": 0}
+                annotate(axes, "", label.xy, (_LABEL_GAP - 1, lift), arrowprops=leader)

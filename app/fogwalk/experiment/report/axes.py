@@ -100,9 +100,7 @@ def set_axis(
     most = int(np.clip(length / _TICK_PITCH[name] + 0.5, 3, 7))
     decades = np.ptp(np.log10(limits)) if log else 0
     if decades <= _FEWEST_DECADES:
-        axis.set_major_locator(
-            MaxNLocator(most, steps=[1, 2, 2.5, 5, 10], min_n_ticks=3 - (most < 4))
-        )
+        axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 2.5, 5, 10], min_n_ticks=3))
     elif decades < 2 or 3 * decades <= most:
         subs = (1, 2, 5) if 3 * decades <= most + 1 else (1, 3)
         axis.set_major_locator(LogLocator(subs=subs, numticks=99))

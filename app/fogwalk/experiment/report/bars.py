@@ -20,7 +20,7 @@ def draw_bars(sheet: Sheet) -> None:
     marks = {panel: yardsticks_of(sheet, panel) for panel in sheet.panels}
     mark_rows = max(map(len, marks.values()))
     most = max(len(panel.series) for panel in sheet.panels)
-    room = 0.38 * sheet.width / sheet.columns
+    room = max(0.3 * sheet.width / sheet.columns, 0.9)
     labels = {
         panel: [wrapped(sheet.label(s, scoring=False), room, TICK) for s in panel.series]
         for panel in sheet.panels
@@ -40,7 +40,7 @@ def draw_bars(sheet: Sheet) -> None:
         frame.values += [np.zeros(1), ends[frame].ravel()]
         frame.levels += [level for mark in marks[panel] for level in mark.bounds[0].tolist()]
         axes.set_yticks(range(len(panel.series)), labels[panel])
-        axes.set_ylim(len(panel.series) - 0.5, -0.5)
+        axes.set_ylim(max(len(f.panel.series) for f in frames if f.row == frame.row) - 0.5, -0.5)
         left = sheet.beside(frame, right=-1)
         axes.tick_params("y", length=0, labelleft=not left or labels[left.panel] != labels[panel])
         if not left:
@@ -64,7 +64,7 @@ def draw_bars(sheet: Sheet) -> None:
                 axes.sharex(scale.frames[0].axes)
             set_axis(axes.xaxis, width, limits, log=scale.log, share=sheet.is_in_percent(panel))
             axes.xaxis.grid(True)
-            mark_bar_yardsticks(axes, marks[panel], panel.measure, mark_rows, width)
+            mark_bar_yardsticks(axes, marks[panel], panel.measure, mark_rows)
     sheet.label_x_axes([sheet.results_title(frame.panel) for frame in frames])
 
 

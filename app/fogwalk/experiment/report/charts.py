@@ -74,6 +74,10 @@ def draw_sweep(sheet: Sheet) -> None:
             points = sorted(placed, key=place_of) or series.points  # type: ignore[arg-type]
             finals = [sheet.readings(panel, point).at(point) for point in points]
             style = sheet.style(series)
+            if placed and isinstance(
+                placed[0].setting[sheet.layout.axis_key(placed[0]) or ""], str
+            ):
+                style["linestyle"] = "none"  # nothing lies between two names
             if placed:
                 x = [place_of(point) or 0.0 for point in points]
                 aside = (rank - (len(panel.series) - 1) / 2) * min(_DODGE, 9 / len(panel.series))

@@ -16,7 +16,7 @@ from fogwalk.experiment.plan.figure_spec import FigureSpec
 from fogwalk.experiment.report import annotations, bars, charts, grid, maps
 from fogwalk.experiment.report.heat_frames import Replay
 from fogwalk.experiment.report.lettering import LABEL, TICK
-from fogwalk.experiment.report.sheet import Sheet
+from fogwalk.experiment.report.sheet import Sheet, fit_titles
 from fogwalk.experiment.stats.results import Results
 from fogwalk.scene.draw.fonts import font_file
 
@@ -61,6 +61,8 @@ def draw_figure(results: Results, spec: FigureSpec, replay: Replay | None = None
         figure.set_figheight(spec.size[1] or figure.get_figheight())
         if engine := figure.get_layout_engine():
             engine.execute(figure)
+            if fit_titles(figure):
+                engine.execute(figure)
         figure.set_layout_engine(None)  # laid out once, for all formats
         annotations.spread_yardstick_labels(figure)
     return figure

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize, TwoSlopeNorm
+from matplotlib.colors import ListedColormap, Normalize, TwoSlopeNorm
 from matplotlib.patches import Rectangle
 
 from fogwalk.analysis.metrics import LOWER_IS_BETTER
@@ -26,6 +26,7 @@ from fogwalk.experiment.report.number_format import Format, column_format
 from fogwalk.experiment.report.sheet import Frame, Sheet
 
 _SMALLEST_TEXT = 5.5  # points
+_LEVELS = ListedColormap(colormaps["Purples"](np.linspace(0.12, 0.9, 200)))  # none is white
 _HATCH_NOTE = "Hatched: the 95% interval includes 0"
 
 
@@ -87,8 +88,8 @@ def _colour(
     chosen = (low, high) if 1e-200 < high - low < 1e200 else axis_limits((low, high), (), False)
     limits = within(sheet.limits_for(panel, sheet.spec.colour_limits), chosen)
     # In a difference, blue is better and red is worse.
-    name = "RdBu" + "_r" * (panel.measure in LOWER_IS_BETTER) if signed else "Purples"
-    colours = ScalarMappable(Normalize(*limits), colormaps[name])
+    better = colormaps["RdBu_r" if panel.measure in LOWER_IS_BETTER else "RdBu"]
+    colours = ScalarMappable(Normalize(*limits), better if signed else _LEVELS)
     if signed and limits[0] < 0 < limits[1]:
         colours.set_norm(TwoSlopeNorm(0, *limits))
     means, lows, highs = np.hstack([ends[frame].reshape(3, -1) for frame in scale.frames])

@@ -10,9 +10,9 @@ from fogwalk.experiment.report.latex_text import ANY_CHARACTER, escaped
 from fogwalk.experiment.report.result_tables import Cell, ResultTable
 
 # What fits the text block of LaTeX's own `article`, in the small size.
-_MOST_ROWS, _MOST_LETTERS = 36, 76
+_MOST_LINES, _MOST_LETTERS = 38, 76
 _GAP = 3  # letters between two columns
-_HEADING_LETTERS, _LABEL_LETTERS = 14, 32
+_KEY_LETTERS, _HEADING_LETTERS, _LABEL_LETTERS = 9, 16, 32
 
 
 def latex_tables(tables: list[ResultTable], spec: FigureSpec, method: str) -> bytes:
@@ -37,7 +37,7 @@ def latex_tables(tables: list[ResultTable], spec: FigureSpec, method: str) -> by
 
 def _float(table: ResultTable, caption: str, label: str) -> str:
     """Each result has two columns, so that the numbers and the intervals both line up."""
-    headings = [_stacked(key, _HEADING_LETTERS, "l") for key in table.stub]
+    headings = [_stacked(key, _KEY_LETTERS, "l") for key in table.stub]
     headings += [
         rf"\multicolumn{{2}}{{c}}{{{_stacked(name, _HEADING_LETTERS, 'c')}}}"
         for name in table.columns
@@ -54,7 +54,7 @@ def _float(table: ResultTable, caption: str, label: str) -> str:
     lines = [
         r"\centering\small",
         rf"\caption{{{escaped(caption)}}}",
-        rf"\label{{{label}}}",
+        rf"\label{{{label}}}\smallskip",
         rf"\begin{{tabular}}{{@{{}}{columns}@{{}}}}",
         *(f"  {line}" for line in body),
         r"\end{tabular}",
@@ -77,7 +77,7 @@ def _stacked(text: str, letters: int, align: str) -> str:
 
 
 def _lines(text: str, letters: int) -> list[str]:
-    return textwrap.wrap(text, letters, break_long_words=len(text) > 2 * letters)
+    return textwrap.wrap(text, letters, break_long_words=letters >= _LABEL_LETTERS)
 
 
 def _pages(table: ResultTable) -> Iterator[ResultTable]:
@@ -87,10 +87,22 @@ def _pages(table: ResultTable) -> Iterator[ResultTable]:
     ]
     table = replace(table, columns=names)
     for part in min(map(_fitting_width, (table, _turned(table))), key=len):
-        for first in range(0, len(part.rows), _MOST_ROWS):
-            is_last = first + _MOST_ROWS >= len(part.rows)
-            rows = part.rows[first : first + _MOST_ROWS]
-            yield replace(part, rows=rows, has_total=part.has_total and is_last)
+        heights = [
+            max(len(_lines(each, _LABEL_LETTERS)) for each in labels) for labels, _ in part.rows
+        ]
+        for page in _batches(heights, _MOST_LINES):
+            has_total = part.has_total and page[-1] == len(heights) - 1
+            yield replace(part, rows=[part.rows[at] for at in page], has_total=has_total)
+
+
+def _batches(sizes: list[int], room: int) -> list[list[int]]:
+    """The indices, in runs that each fit the room or else have only one."""
+    batches: list[list[int]] = [[]]
+    for at, size in enumerate(sizes):
+        if batches[-1] and size + sum(sizes[each] for each in batches[-1]) > room:
+            batches.append([])
+        batches[-1].append(at)
+    return batches
 
 
 def _turned(table: ResultTable) -> ResultTable:
@@ -105,26 +117,21 @@ def _fitting_width(table: ResultTable) -> list[ResultTable]:
 
     stub = sum(
         max(
-            letters([key], _HEADING_LETTERS),
+            letters([key], _KEY_LETTERS),
             letters([labels[at] for labels, _ in table.rows], _LABEL_LETTERS),
         )
         for at, key in enumerate(table.stub)
     )
-    groups: list[list[int]] = []
-    room = 0
+    widths = []
     for at, name in enumerate(table.columns):
-        texts = [f"{row[at].number} {row[at].interval}" for _, row in table.rows]
-        width = max(letters([name], _HEADING_LETTERS), _GAP + max(map(len, texts)))
-        if width > room:
-            groups.append([])
-            room = _MOST_LETTERS + _GAP - stub
-        groups[-1].append(at)
-        room -= width
+        cells = [row[at] for _, row in table.rows]
+        numbers = max(len(c.number) for c in cells) + 1 + max(len(c.interval) for c in cells)
+        widths.append(max(letters([name], _HEADING_LETTERS), _GAP + numbers))
     return [
         replace(
             table,
             columns=[table.columns[at] for at in group],
             rows=[(labels, [row[at] for at in group]) for labels, row in table.rows],
         )
-        for group in groups
+        for group in _batches(widths, _MOST_LETTERS + _GAP - stub)
     ]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from statistics import median
 
 from fogwalk.formatting import figure
 
@@ -56,7 +57,8 @@ def column_format(
     power = _unit_power(most, plain_below)
     decimals = digits - 1 - (math.floor(math.log10(most)) - power)
     if widths:
-        decimals = min(decimals, 1 - (math.floor(math.log10(min(widths))) - power))
+        # A typical margin keeps one digit, or two if the first is 1 or 2.
+        decimals = min(decimals, power - math.floor(math.log10(median(widths)) - math.log10(3)))
     decimals, suffix = max(decimals, 0), _suffix(power) + "%" * share
     if all(round(size / 10.0**power, decimals) % 1 == 0 for size in sizes + widths):
         decimals = 0

@@ -36,21 +36,21 @@ def write_output(
 ) -> dict[str, Replay]:
     """The record of `earlier` runs is left as it is, for it may hold more than is drawn now."""
     origin, replays = (earlier.origin, earlier.replays) if earlier else (Origin.here(), {})
-    if not earlier:  # first, so that the runs are safe whatever happens to the figures
-        out.write(RECORD, record_bytes(results, claims, replays, origin))
-    calls = [partial(_figure, results, figure, replays) for figure in results.plan.figures]
-    calls += [partial(_csv, make, results) for make in (results_csv, runs_csv)]
+    calls = [partial(_csv, make, results) for make in (results_csv, runs_csv)]
+    calls += [partial(_figure, results, figure, replays) for figure in results.plan.figures]
     progress("Figures", 0, len(calls))
     drawings, replays = {}, dict(replays)
-    for done, (files, replayed) in enumerate(workers.each_surely(calls), 1):
-        replays |= replayed
-        for name, content in files.items():
-            out.write(name, content)
-            if name.endswith(".svg"):
-                drawings[name] = content
-        progress("Figures", done, len(calls))
-    if replays and not earlier:
-        out.write(RECORD, record_bytes(results, claims, replays, origin))
+    try:
+        for done, (files, replayed) in enumerate(workers.each_surely(calls), 1):
+            replays |= replayed
+            for name, content in files.items():
+                out.write(name, content)
+                if name.endswith(".svg"):
+                    drawings[name] = content
+            progress("Figures", done, len(calls))
+    finally:
+        if not earlier:  # the runs are kept even if the drawing is stopped
+            out.write(RECORD, record_bytes(results, claims, replays, origin))
     out.write(REPORT, report_html(results, claims, drawings, origin).encode())
     return replays
 

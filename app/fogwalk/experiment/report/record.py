@@ -114,6 +114,7 @@ class StoredResults:
             TypeError,
             KeyError,
             EOFError,
+            MemoryError,
             BadZipFile,
             zlib.error,
         ) as error:

@@ -54,9 +54,8 @@ def cells_of(estimates: list[Estimate[float]], *, share: bool, signed: bool = Fa
     def interval(each: Estimate[float], margin: float) -> str:
         if not np.isfinite(margin):
             return ""
-        return (
-            f"± {text(margin).lstrip('+')}" if is_even else f"[{text(each.low)}, {text(each.high)}]"
-        )
+        ends = f"[{text(each.low)}, {text(each.high)}]".replace("%", "")
+        return f"± {text(margin).lstrip('+')}" if is_even else ends
 
     pairs = zip(estimates, margins.tolist(), strict=True)
     return [Cell(each, text(each.mean), interval(each, margin)) for each, margin in pairs]

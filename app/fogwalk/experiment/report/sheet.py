@@ -54,20 +54,22 @@ class Sheet:
         self.plot_width = max((self.width - 1.1) / self.columns - 0.2, 0.5)  # roughly
         self.plot_height = 0.0
         series = [each for panel in self.panels for each in panel.series]
-        # Its name then goes in the heading, and not on each of its lines.
-        self._is_one_agent = spec.kind != "grid" and all(
-            each.setting and each.variant.family == series[0].variant.family for each in series
+        # A panel's one agent is named in its title, and its lines only by their settings.
+        self._titles_name_agents = all(each.setting for each in series) and (
+            "agent" in (spec.facet or ()) or len({each.variant.family for each in series}) == 1
         )
         self._scorings: dict[object, dict[str, None]] = defaultdict(dict)
         for panel in self.panels:
             for each in panel.series:
                 method = self.readings(panel, each.points[0]).scoring(each.variant)
                 if method not in ("while learning", "not scored"):
-                    self._scorings[_identity(each)] |= dict.fromkeys(method.split(" or "))
+                    self._scorings[self._identity(each)] |= dict.fromkeys(method.split(" or "))
         self._styles = self._style_numbers()
 
     def arrange(self, row_height: float) -> list[Frame]:
-        titles = [list(filter(None, self._title_parts(panel))) for panel in self.panels]
+        titles = [
+            list(dict.fromkeys(filter(None, self._title_parts(panel)))) for panel in self.panels
+        ]
         common = [part for part in titles[0] if all(part in each for each in titles)]
         heading = self.words.title(common) if self.spec.title is None else self.spec.title
         grid = self.fig.add_gridspec(self.rows, self.columns)
@@ -113,20 +115,20 @@ class Sheet:
     def label(self, series: Series, *, scoring: bool = True) -> str:
         """Its name, and whatever makes its results unlike the others'."""
         notes = [GIVEN_THE_MODEL.strip(" ()")] * series.variant.given_model
-        if scoring and (methods := self._scorings[_identity(series)]).keys() - {"exact"}:
+        if scoring and (methods := self._scorings[self._identity(series)]).keys() - {"exact"}:
             notes.append(" or ".join(methods))
         name = self.words.agent(series.variant, series.setting)
-        if self._is_one_agent:
+        if self._titles_name_agents and self.spec.kind != "grid":
             name = name.removeprefix(f"{self.words.agent(series.variant, {})}, ")
         return f"{name} ({', '.join(notes)})" if notes else name
 
     def style(self, series: Series) -> dict[str, Any]:
-        number, colours = self._styles[_identity(series)], load_theme("light").series
+        number, colours = self._styles[self._identity(series)], load_theme("light").series
         dashes = _DASHES[number % len(_DASHES)]
         return {"color": colours[number % len(colours)].hex, "linestyle": dashes}
 
     def marker(self, series: Series) -> str:
-        return _MARKERS[self._styles[_identity(series)] % len(_MARKERS)]
+        return _MARKERS[self._styles[self._identity(series)] % len(_MARKERS)]
 
     def label_x_axes(self, titles: list[str]) -> None:
         """One for each frame. A title is left to the panel below, if that has the same."""
@@ -162,6 +164,10 @@ class Sheet:
         )
         self.grow(0.1 + _LINE_HEIGHT * rows)
 
+    def _identity(self, series: Series) -> object:
+        """Which is the same for its lines in all the panels."""
+        return self._titles_name_agents or series.variant.family, *series.setting.items()
+
     def _usual_columns(self) -> int:
         first, count = self.panels[0], len(self.panels)
         room = self.spec.size[0] or WIDTHS["two-column"]
@@ -169,7 +175,7 @@ class Sheet:
         is_roomy = self.spec.kind in ("grid", "paired") or is_one_entry
         narrowest = (1.6 if is_roomy else 2.6) + 0.6 * (self.spec.kind == "bars")  # for its names
         most = max(1, min(int(room / narrowest), _MOST_COLUMNS))
-        most = 1 if room < LONE_WIDTH and self.spec.kind != "paired" else most
+        most = 1 if room < LONE_WIDTH else most
         block = sum(
             (each.facet, each.measure, each.tasks[0].family)
             == (first.facet, first.measure, first.tasks[0].family)
@@ -193,7 +199,7 @@ class Sheet:
         policy = words.policy(panel.policy, panel.measure, panel.tasks[0])
         parts = [*words.tasks(panel.tasks, point.setting), *words.setting(panel.facet), policy]
         agent = self.label(panel.series[0]) if self.spec.kind == "grid" else ""
-        agent = agent or words.agent(point.variant, {}) * self._is_one_agent
+        agent = agent or words.agent(point.variant, {}) * self._titles_name_agents
         return [
             *parts,
             f"{agent} against {words.baseline(point)}".strip() if panel.baseline else agent,
@@ -203,15 +209,33 @@ class Sheet:
         """An agent looks the same in every figure, unless two lines would then look alike."""
         variants = self.results.plan.variants
         numbers = {
-            _identity(series): variants.index(series.variant)
+            self._identity(series): variants.index(series.variant)
             for panel in reversed(self.panels)
             for series in reversed(panel.series)
         }
         colours = len(load_theme("light").series)
         if len({number % colours for number in numbers.values()}) == len(numbers):
             return numbers
-        in_order = dict.fromkeys(_identity(each) for panel in self.panels for each in panel.series)
+        in_order = dict.fromkeys(
+            self._identity(each) for panel in self.panels for each in panel.series
+        )
         return {identity: number for number, identity in enumerate(in_order)}
+
+
+def fit_titles(fig: Figure) -> bool:
+    """After the layout, wrap any title that runs into the next panel. Returns whether any did."""
+    changed = False
+    for axes in fig.axes:
+        box, title = axes.get_position(), axes.get_title("left")
+        others = (each.get_position() for each in fig.axes)
+        edge = min(
+            (b.x0 for b in others if b.x0 > box.x0 and b.containsy(box.y1 - 1e-3)), default=1
+        )
+        room = (edge - box.x0) * fig.get_figwidth() - 0.03
+        if inches(title, LABEL) > room and axes.axison:
+            axes.set_title(wrapped(title.replace("\n", " "), room, LABEL))
+            changed = True
+    return changed
 
 
 def add_heading(fig: Figure, heading: str) -> float:
@@ -220,7 +244,3 @@ def add_heading(fig: Figure, heading: str) -> float:
         heading = wrapped(heading, fig.get_figwidth() - 0.1, TITLE)
         fig.suptitle(heading, x=0.04 / fig.get_figwidth(), ha="left", fontsize=TITLE)
     return _LINE_HEIGHT * len(heading.splitlines())
-
-
-def _identity(series: Series) -> object:
-    return series.variant.family, *series.setting.items()

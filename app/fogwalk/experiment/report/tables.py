@@ -24,25 +24,26 @@ def results_csv(results: Results) -> Files:
     columns, tracked = _Columns(plan), _tracked(plan)
     places = ["seed", "policy", "step", "episode"]
     parts = [_lines([[*columns.heading, *places, *CURVE_MEASURES, "sampled_episodes", *tracked]])]
-    pattern = "%d,%s,%d,%d" + ",%.8g" * len(CURVE_MEASURES) + ",%d" + ",%.8g" * len(tracked) + "\n"
-    for arm in plan.arms.values():
-        names = _lines([columns.of(arm)]).removesuffix("\n")
-        counts, curves = results.counts(arm), results.all_curves(arm)
-        extra = np.full((*curves.shape[:3], len(tracked)), np.nan)
-        for measure in arm.tracked:  # which are of the first policy, "training"
-            extra[:, 0, :, tracked.index(measure)] = results.curves(arm, measure, "training")
-        # A point where no episode began may still have a tracked measure.
-        has_number = ~np.isnan(curves[..., 0]) | ~np.isnan(extra).all(axis=3)
-        curves = np.concatenate([curves[..., :-1], np.nan_to_num(curves[..., -1:]), extra], axis=3)
-        policies = arm.task.schedule.policies
-        numbers = [
-            pattern % (plan.seeds[run], policies[policy], *counts[run, :, mark], *measures)
-            for (run, policy, mark), measures in zip(
-                np.argwhere(has_number).tolist(), curves[has_number].tolist(), strict=True
-            )
-        ]
-        parts.append("".join(f"{names},{line.replace(',nan', ',')}" for line in numbers))
+    parts += [_points(results, arm, columns.of(arm), tracked) for arm in plan.arms.values()]
     return {"results.csv": _encoded(parts)}
+
+
+def _points(results: Results, arm: Arm, names: list[object], tracked: list[Measure]) -> str:
+    """There may be millions, so all of an arm's are formatted at once."""
+    curves = results.all_curves(arm)
+    extra = np.full((*curves.shape[:3], len(tracked)), np.nan)
+    for measure in arm.tracked:  # which are of the first policy, "training"
+        extra[:, 0, :, tracked.index(measure)] = results.curves(arm, measure, "training")
+    # A point where no episode began may still have a tracked measure.
+    has_number = ~np.isnan(curves[..., 0]) | ~np.isnan(extra).all(axis=3)
+    runs, policies, marks = np.nonzero(has_number)
+    curves, counts = curves[has_number], results.counts(arm)[runs, :, marks]
+    seeds, sampled = runs + results.plan.seeds[0], np.nan_to_num(curves[:, -1])
+    numbers = np.column_stack([seeds, counts, curves[:, :-1], sampled, extra[has_number]])
+    rest = ",%d,%d" + ",%.8g" * len(CURVE_MEASURES) + ",%d" + ",%.8g" * len(tracked)
+    patterns = [f"\0%d,{policy}{rest}\n" for policy in arm.task.schedule.policies]
+    text = "".join(patterns[policy] for policy in policies.tolist()) % (*numbers.ravel().tolist(),)
+    return text.replace(",nan", ",").replace("\0", _lines([names]).removesuffix("\n") + ",")
 
 
 def runs_csv(results: Results) -> Files:

@@ -7,7 +7,7 @@ from fogwalk.experiment.plan.figure_layout import Layout, Point, Setting, agent_
 from fogwalk.experiment.plan.figure_spec import FigureSpec
 from fogwalk.experiment.plan.model import Plan, PlannedTask, Variant
 from fogwalk.experiment.plan.task_settings import PARAMS, SOURCE
-from fogwalk.formatting import counted, figure
+from fogwalk.formatting import figure
 from fogwalk.learning.display_names import display_name, short_name
 
 _KEYS = {
@@ -111,8 +111,9 @@ class Wording:
         plan, spec = self._plan, self._spec
         kinds = dict.fromkeys(map(self.statistic.wording, Layout(plan, spec).task_sets))
         words = (
-            f"Each result is the {', or the '.join(kinds)} ({counted(len(plan.seeds), 'seed')})."
+            f"Each result is the {', or the '.join(kinds)}. There are {len(plan.seeds):,} seeds."
         )
+        words = words if len(plan.seeds) > 1 else "There is only one seed."
         if spec.baseline or spec.kind == "paired":
             words += " Differences pair the runs that have the same seed."
         if spec.smooth > 1:
