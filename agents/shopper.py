@@ -10,13 +10,17 @@ from fogwalk.learning import (
     UNSEEN,
     Agent,
     AgentParams,
+    Equation,
     Family,
     Field,
     Percept,
     Rng,
     Step,
     Task,
+    Term,
     at_start,
+    name_terms,
+    named_terms,
 )
 from fogwalk.learning.relations import Relations
 
@@ -217,7 +221,9 @@ class Shopper(Agent):
         if self._is_flanked(x, y, dy, dx):
             chance *= ALONG_SHELF
         cost = steps + HEAD_START
-        return chance / (cost * cost * cost)
+        worth = chance / (cost * cost * cost)
+        name_terms(frontier=(new_x, new_y), worth=(worth, chance, steps))
+        return worth
 
     def _behind(self, x: int, y: int, dx: int, dy: int) -> float:
         """The guess, summed along a ray until it meets a cell that has been seen."""
@@ -291,14 +297,31 @@ class Shopper(Agent):
     def pictures(self) -> Mapping[str, Any]:
         return mind.pictures(self.task, self._store, self._guess, self.trust)
 
-    def explain(self, step: Step, before: Self) -> list[str]:
+    def explain(self, step: Step, before: Self) -> list[str | Equation]:
         target = self._target_x, self._target_y
         is_same = (target, self._phase) == ((before._target_x, before._target_y), before._phase)
         aim = f"It was {PHASES[self._phase]}"
         if self._phase != TRYING:
             aim += ", and kept to its way to" if is_same else ", and set out for"
             aim += f" {target[0]},{target[1]}"
-        return [aim, *mind.news(self.task, self._store, self._guess, before._store, before._guess)]
+        lines: list[str | Equation] = [aim]
+        if weighed := [terms for at, terms in named_terms("frontier", "worth") if at == target]:
+            worth, chance, steps = max(weighed)
+            lines.append(
+                Equation(
+                    "worth(f) = G / (d + h)³",
+                    Term("G", "weight of the unseen cells behind it", chance),
+                    Term("d", "steps to get there", steps),
+                    Term("h", "head start", HEAD_START),
+                    result=worth,
+                    name="worth of the best frontier",
+                    at=f"{target[0]},{target[1]}",
+                )
+            )
+        return [
+            *lines,
+            *mind.news(self.task, self._store, self._guess, before._store, before._guess),
+        ]
 
     def hand_over(self) -> Relations | None:
         cells, places = self._store.seen_cells()

@@ -5,7 +5,9 @@ import resource
 import sys
 import tempfile
 from pathlib import Path
-from time import perf_counter
+from time import perf_counter, process_time
+
+from fogwalk.agents.q_learning import QLearning
 
 import fogwalk as fw
 from fogwalk.engine.export import export_tables
@@ -57,6 +59,29 @@ def breakpoints():
         print(f"with the breakpoint '{condition}': {share:.0%} of full speed")
 
 
+def first_difference():
+    """Two agents with different code, so that every step has to be compared."""
+
+    class Late(QLearning):
+        def setup(self, task):
+            super().setup(task)
+            self.count = 0
+
+        def act(self, seen, rng):
+            self.count += 1
+            return (super().act(seen, rng) + (self.count == 50_000_000)) % self.actions
+
+    runs = [fw.Run("store-a", agent) for agent in (QLearning, Late)]
+    for run in runs:
+        run.prepare()
+    began, used = perf_counter(), process_time()
+    step = fw.first_difference(*runs)
+    print(
+        f"first difference at step {step:,}: {perf_counter() - began:.2f} s, "
+        f"{process_time() - used:.2f} s of processor time"
+    )
+
+
 def long_run(minutes):
     run, end = fw.Run("parr-russell", "onps"), perf_counter() + 60 * minutes
     run.advance(steps=2**60, progress=lambda _: perf_counter() > end)
@@ -79,6 +104,7 @@ def main():
         run.advance(steps=100_000_000)
         print(f"{agent} in {label} after 100M steps: {seeking(run)}; {saving(run)}")
     breakpoints()
+    first_difference()
 
 
 if __name__ == "__main__":

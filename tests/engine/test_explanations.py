@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 
 import fogwalk as fw
+from fogwalk.learning import Agent, Equation, Term
 from tests.runs import BUNDLED, shop_run, steered, world_from
 
-PYTHON = str.maketrans({"×": "*", "−": "-"})
+PYTHON = str.maketrans({"×": "*", "−": "-", "³": "**3"})
 
 
 def test_one_step_in_full():
@@ -80,3 +81,25 @@ def test_a_negative_term_is_bracketed_whole():
     assert steered(run, "right").explain().rule == [
         "Q(0,0 →) = −20,000 + 1 × (0 + 0.95 × (−20,000) − (−20,000)) = −19,000"
     ]
+
+
+def test_a_term_is_a_link_only_if_an_earlier_step_left_its_value():
+    class Counter(Agent):
+        def setup(self, task):
+            self.n = task.table("observation")
+
+        def act(self, seen, rng):
+            return 0
+
+        def learn(self, step):
+            self.n[0] += 1
+
+        def explain(self, step, before):
+            old, new = Term("a", "", before.n[0], ("n", 0)), Term("b", "", self.n[0], ("n", 0))
+            return [Equation("y = a + b + c", old, new, Term("c", "", 0, ("n", 99)))]
+
+    told = steered(fw.Run(world_from("S.G"), Counter).copy(interpreted=True), "up").explain()
+    assert {term.symbol: entry for term, entry in told.read_from.items()} == {"a": "n(0,0)"}
+    assert "('n', 99), which is no table entry" in told.rule[0]
+    assert told.as_json()["equations"][0]["numbers"] == told.rule[1] == "y = 0 + 1 + 0"
+    assert "y = a + b + c\n  y = 0 + 1 + 0" in str(told)
