@@ -14,7 +14,7 @@ from tests.runs import shop_run, world_from
 
 
 def written(*runs):
-    return write_experiment([run.spec for run in runs], ["Ours", "Ours"], None, runs)
+    return write_experiment([run.spec for run in runs], ["Ours", "Ours"], "value", runs)
 
 
 @pytest.mark.parametrize(

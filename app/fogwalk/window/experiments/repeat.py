@@ -26,14 +26,14 @@ _LEAST_STEPS = 10_000
 _WORLD_KEYS = {"slip": "motion.slip"}  # where a slider's name is not its key in the file
 
 
-def repeat_command(bench: Workbench, names: Sequence[str]) -> Command:
+def repeat_command(bench: Workbench, names: Sequence[str], measure: str) -> Command:
     """`names` tell the runs apart."""
 
     def repeat() -> None:
         specs = list(map(spec_of, bench.session.views))
         mode = next(mode for mode in bench.modes if isinstance(mode, Experiments))
         running = [spec.agent.path for spec in specs if spec.agent.path]
-        write = partial(write_experiment, specs, names, bench.curve.measure)
+        write = partial(write_experiment, specs, names, measure)
         bench.session.pause()
         bench.session.ask_all(write, partial(mode.start, allowed=running), label="Preparing")
 
@@ -42,7 +42,7 @@ def repeat_command(bench: Workbench, names: Sequence[str]) -> Command:
 
 
 def write_experiment(
-    specs: Sequence[RunSpec], names: Sequence[str], measure: str | None, runs: Sequence[Run]
+    specs: Sequence[RunSpec], names: Sequence[str], measure: str, runs: Sequence[Run]
 ) -> Path:
     """`specs` describe the runs as they would start again. A file that was edited is kept."""
     _check_repeatable(specs, runs)
@@ -64,7 +64,7 @@ def write_experiment(
         "description": description,
         "runs": SEEDS,
         "steps": steps,
-        "measure": measure or "total_reward",
+        "measure": measure,
         "tasks": [
             {
                 "world": _kept(folder / _file_name(source), source.text).name,

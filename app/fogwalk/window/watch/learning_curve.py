@@ -38,7 +38,7 @@ MEASURES: dict[LiveMeasure, str] = {
 }
 
 
-def _usual_measure(world: World) -> LiveMeasure:
+def usual_measure(world: World) -> LiveMeasure:
     """Steps tell the story only where the cell is known, and nothing but the goal pays or ends."""
     if (grid := world.grid) and grid.tells_cell and grid.goal.any():
         pays = np.array([tile.reward is not None for tile in grid.tiles])[grid.tile_at]
@@ -72,7 +72,7 @@ class CurvePanel:
 
     def draw(self, view: RunView) -> None:
         if (world := view.moment.world) is not self._world:
-            self._world, self._usual = world, _usual_measure(world)
+            self._world, self._usual = world, usual_measure(world)
         # Not while compiling: taking turns with the compiler would delay the first step.
         if not self._bench.session.is_replacing:
             self._measured.want(world)

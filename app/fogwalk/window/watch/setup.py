@@ -19,6 +19,7 @@ from fogwalk.window.ui.commands import Command
 from fogwalk.window.ui.style import px
 from fogwalk.window.watch.agent_menu import agent_title
 from fogwalk.window.watch.captions import run_names
+from fogwalk.window.watch.learning_curve import usual_measure
 from fogwalk.window.watch.manual_control import ManualControl
 from fogwalk.window.watch.parameters import Parameters
 from fogwalk.window.watch.pickers import Pickers
@@ -121,7 +122,8 @@ class Setup:
         if len(views) == 1:
             self._draw_compare(focused)
         else:
-            repeat_command(self._bench, run_names(views)).button(width=-imgui.FLT_MIN)
+            measure = self._bench.curve.measure or usual_measure(focused.moment.world)
+            repeat_command(self._bench, run_names(views), measure).button(width=-imgui.FLT_MIN)
 
     def _draw_memory(self, moment: Moment, index: int) -> None:
         tip = (
