@@ -53,13 +53,13 @@ def add(tmp_path, *runs, view=None, title="A/B?", caption=""):
 def test_plain_runs_are_a_few_keys_that_can_be_edited(tmp_path):
     world = with_settings(load_world("maze", start="0,0"), {"slip": 0.25})
     runs = at(70, world, seed=4, params={"alpha": 0.3}), at(70, world)
-    view = View(overlays=["wedges", "traces"], zoom=2.5, breakpoints=["goal", "enter 77,7"])
+    view = View(overlays=["wedges:q", "traces"], zoom=2.5, breakpoints=["goal", "enter 77,7"])
     add(tmp_path, *runs, view=view, caption='Say "δ"\\\nagain')
     assert [path.name for path in (tmp_path / "course").iterdir()] == ["week 1.toml"]
     scene = LessonFile(tmp_path / "course" / "week 1.toml").spec.scenes[0]
     assert (scene.world, scene.start, scene.slip, scene.step) == ("maze", "0,0", 0.25, 70)
     assert (scene.runs[0].params, scene.caption) == ({"alpha": 0.3}, 'Say "δ"\\\nagain')
-    assert (scene.overlays, scene.zoom, scene.breakpoints) == (["wedges"], 2.5, ["goal"])
+    assert (scene.overlays, scene.zoom, scene.breakpoints) == (["wedges:q"], 2.5, ["goal"])
     assert [run.digest() for run in handed_out(tmp_path)] == [run.digest() for run in runs]
 
 

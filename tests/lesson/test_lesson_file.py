@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from fogwalk import Run, load_world
+from fogwalk import Run, first_difference, load_world
 from fogwalk.config.diagnostics import InvalidFile
 from fogwalk.errors import FogwalkError
 from fogwalk.lesson.check import check_lesson
@@ -73,6 +73,7 @@ def test_paths_are_relative_to_the_file_and_never_to_the_command(write, tmp_path
         (MAZE.replace("q-learning", "shopper"), 5, "cannot run on"),
         (MAZE.replace("q-learning", "gone.py"), 5, "There is no file"),
         ('world = "maze"\nruns = ["sarsa"]', 5, 'runs = [{ agent = "sarsa" }]'),
+        (MAZE.replace("q-learning", "\\u0000.py"), 5, "no agent called"),
         ('world = "maze"', 2, "no agent"),
         (MAZE + 'save = "x"', 2, "exactly one"),
         ('save = "store-a-learned"\ngoal = "fish"', 5, "'goal' cannot apply"),
@@ -119,6 +120,12 @@ def test_a_moment_that_never_comes_is_a_mistake_and_a_search_can_be_stopped(writ
     assert SceneBuilder(file, 0).build(lambda step: step > 0) is None
     with pytest.raises(InvalidFile, match="had not happened"):
         SceneBuilder(file, 0).build()
+
+
+def test_a_scene_can_show_where_two_runs_first_differ(write):
+    keys = MAZE.replace("}]", '}, { agent = "q-learning", params = { alpha = 0.4 } }]')
+    runs = runs_of(write, keys + 'until = "runs differ"\nbreakpoints = ["tables differ"]')
+    assert runs[0].steps == runs[1].steps == first_difference(*runs)
 
 
 def test_a_later_format_asks_for_an_upgrade(write):

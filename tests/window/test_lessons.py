@@ -101,6 +101,15 @@ def test_a_scene_sets_the_whole_view_a_save_keeps_it_and_the_next_clears_it(open
     assert view_of(window) == written
 
 
+def test_a_scene_that_plays_stops_at_its_very_first_breakpoint(open_lesson):
+    window = open_lesson('play = true\nspeed = "full"\nbreakpoints = ["action up"]\nstep = 1')
+    window.wait_for(lambda: window.shows("Paused at the breakpoint"))
+    expected = Run("maze", "q-learning")
+    expected.seek(1)
+    expected.until("action up")
+    assert window.moment.steps == expected.steps
+
+
 def test_a_slow_or_broken_scene_can_be_passed(open_lesson):
     window = open_lesson(10, 10**14, 'overlays = ["smell"]', 40)
     window.press("ctrl+right")
@@ -115,7 +124,7 @@ def test_a_slow_or_broken_scene_can_be_passed(open_lesson):
 
 
 def test_a_slow_scene_does_not_displace_what_the_user_has_opened_meanwhile(open_lesson):
-    window = open_lesson(10, 10_000_000)
+    window = open_lesson(10, 4_000_000)
     window.press("ctrl+right", settle=False)
     window.press("ctrl+r")
     window.wait_for(lambda: not window.bench.lesson.waiting and window.bench.lesson.wanted == 1)

@@ -81,9 +81,9 @@ def check(
     if lesson := lesson_named(options):
         report_on_lesson(lesson, run=run, as_json=as_json)
         return
+    world = options.world()
     if run:
         raise FogwalkError(f"--run is for lessons, and {options.source} is not one. Leave it out.")
-    world = options.world()
     model = world.model
     tell(world.notes)
     result: dict[str, object] = {

@@ -13,5 +13,8 @@ class AgentFile(NamedTuple):
 
 def agent_file(agent: str) -> AgentFile | None:
     """For `FILE.py` or `FILE.py:NAME`."""
-    match = re.fullmatch(r"(.*\.py)(?::(.+))?", agent, re.IGNORECASE)
-    return match and AgentFile(Path(os.path.expanduser(match[1])).resolve(), match[2])  # noqa: PTH111
+    match = re.fullmatch(r"([^\0]*\.py)(?::(.+))?", agent, re.IGNORECASE)
+    if not match:
+        return None
+    # Path's own methods raise on an unknown ~user, and on a loop of links.
+    return AgentFile(Path(os.path.realpath(os.path.expanduser(match[1]))), match[2])  # noqa: PTH111

@@ -13,6 +13,7 @@ from tomlkit.items import Item
 
 from fogwalk.config.toml_parse import parse_toml
 from fogwalk.engine import Run, RunSpec
+from fogwalk.engine.stops import check_condition
 from fogwalk.errors import FogwalkError
 from fogwalk.files import free_name, replacing
 from fogwalk.lesson.agent_copy import copy_agent
@@ -23,7 +24,7 @@ from fogwalk.lesson.saved_view import save_runs
 from fogwalk.lesson.spec import FORMAT, Lesson, LessonScene, WorldKeys
 from fogwalk.lesson.view import View
 from fogwalk.overwrite_guard import is_vacant
-from fogwalk.scene.overlay.registry import list_overlays
+from fogwalk.scene.overlay.registry import chosen_overlays
 from fogwalk.world import list_worlds
 from fogwalk.world.build import tidy
 from fogwalk.world.load import is_bundled, read_text
@@ -38,7 +39,7 @@ def add_moment(path: Path, runs: Sequence[Run], view: View, title: str, caption:
     Runs that a few plain keys give again exactly are written so. Others go into a save.
     """
     earlier = _text_of(path)
-    folder = path.with_name(f"{path.stem}-files")
+    folder = path.with_name(tidy(f"{path.stem}-files"))  # as its name will be read back
     words = {"title": title, "caption": caption}
     shown = _view_keys(view, runs)
 
@@ -53,7 +54,7 @@ def add_moment(path: Path, runs: Sequence[Run], view: View, title: str, caption:
     if keys := _plain_keys(runs, agents):
         text, lesson = lesson_with(keys)
     if not (keys and _gives(lesson, runs)):
-        stem = re.sub(r"\W+", "-", title.lower())[:40].strip("-")
+        stem = re.sub(r"\W+", "-", tidy(title.lower()))[:40].strip("-")
         save = free_name(folder / f"scene-{stem}.fogwalk")
         keys = {"save": f"{folder.name}/{save.name}", "runs": [{"agent": one} for one in agents]}
         text, lesson = lesson_with(keys)
@@ -142,14 +143,16 @@ def _view_keys(view: View, runs: Sequence[Run]) -> dict[str, Any]:
 
     def applies(condition: str) -> bool:
         with suppress(FogwalkError):
-            runs[min(view.focus, len(runs) - 1)].check_condition(condition)
+            check_condition(condition, runs, runs[min(view.focus, len(runs) - 1)])
             return True
         return False
 
-    offered = {overlay.key for run in runs for overlay in list_overlays(run.moment())}
+    moments = [run.moment() for run in runs]
     keys = view.model_dump(exclude_defaults=True)
     if view.overlays is not None:
-        keys["overlays"] = [key for key in view.overlays if key in offered]
+        keys["overlays"] = [
+            key for key in view.overlays if any(chosen_overlays([key], one) for one in moments)
+        ]
     for key in ("breakpoints", "breakpoints_off"):
         keys[key] = list(filter(applies, getattr(view, key)))
     fields = LessonScene.model_fields

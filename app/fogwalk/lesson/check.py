@@ -17,7 +17,8 @@ def check_lesson(file: LessonFile, *, run: bool) -> list[int]:
         builder = SceneBuilder(file, index)
         try:
             if run:
-                builder.build()
+                for each in builder.build() or ():
+                    each.prepare()  # so that a class never waits for the compiler
             elif not _check_without_running(builder):
                 unfinished.append(index + 1)
         except InvalidFile as mistakes:

@@ -9,6 +9,7 @@ from pathlib import Path
 from fogwalk import paths
 from fogwalk.engine import MissingAgent, Progress, Run, RunSpec
 from fogwalk.engine.saves.read import read_handover
+from fogwalk.engine.stops import Stops, check_condition
 from fogwalk.errors import FogwalkError, suggest
 from fogwalk.learning import AgentSpec, find_agent
 from fogwalk.learning.agent_file import agent_file
@@ -16,7 +17,7 @@ from fogwalk.lesson.file import LessonFile
 from fogwalk.lesson.saved_view import runs_saved_with
 from fogwalk.lesson.spec import WorldKeys
 from fogwalk.scene.overlay.places import Place, place_at, place_of
-from fogwalk.scene.overlay.registry import check_overlays, list_overlays
+from fogwalk.scene.overlay.registry import check_overlays, chosen_overlays
 from fogwalk.world import World, list_worlds, load_world
 from fogwalk.world.core.source import SETTINGS
 from fogwalk.world.grid.names import parse_cell
@@ -117,9 +118,9 @@ class SceneBuilder:
         with self._checking("overlays"):
             # One that suits only one of two runs is drawn on that one.
             keys = scene.overlays or []
-            offered = [{overlay.key for overlay in list_overlays(each)} for each in moments]
-            for moment, own in zip(moments, offered, strict=True):
-                elsewhere = set().union(*offered) - own
+            suited = [{key for key in keys if chosen_overlays([key], each)} for each in moments]
+            for moment, own in zip(moments, suited, strict=True):
+                elsewhere = set().union(*suited) - own
                 check_overlays([key for key in keys if key not in elsewhere], moment)
         if scene.selected is not None:
             with self._checking("selected"):
@@ -127,10 +128,10 @@ class SceneBuilder:
         for key in ("breakpoints", "breakpoints_off"):
             for index, condition in enumerate(getattr(scene, key)):
                 with self._checking(key, index):
-                    lead.check_condition(condition)
+                    check_condition(condition, runs, lead)
         if scene.until is not None:
             with self._checking("until"):
-                lead.check_condition(scene.until)
+                check_condition(scene.until, runs, lead)
         actions = lead.world.model.action_names
         for index, action in enumerate(scene.steer):
             if action not in actions:
@@ -154,7 +155,10 @@ class SceneBuilder:
                 self._file.stop_at_mistakes()
 
         def search(condition: str) -> None:
-            if not (lead.until(condition, limit=_SEARCH_LIMIT, progress=watching) or is_stopped):
+            check_condition(condition, runs, lead)
+            if not (
+                Stops(runs).until(lead, [condition], watching, limit=_SEARCH_LIMIT) or is_stopped
+            ):
                 raise FogwalkError(
                     f"'{condition}' had not happened by step {lead.steps:,}. Change it, or begin "
                     "the search later with 'step'."

@@ -145,9 +145,9 @@ class Gallery(Mode):
 
 
 def _bundled_lessons() -> list[tuple[LessonFile, World]]:
-    """Each with the world of its first scene."""
+    """Each with the world of its last scene."""
     files = map(LessonFile, list_lessons().values())
-    return [(file, SceneBuilder(file, 0).world()) for file in files]
+    return [(file, SceneBuilder(file, len(file.spec.scenes) - 1).world()) for file in files]
 
 
 def _thumbnail(world: World, surface: pygame.Surface) -> None:

@@ -179,9 +179,15 @@ class Player:
             apply_view(bench, self._watch, scene)
             pace = [(0, scene.speed), *scene.pace]
             self._watch.playback.follow_pace([(step, steps_a_second(to)) for step, to in pace])
-            if scene.play:
+            if scene.play and scene.breakpoints:  # which hold only once the worker has checked them
+                self._session.ask(lambda *_: self._session.serials, play)
+            elif scene.play:
                 self._session.play()
             finish()
+
+        def play(serials: list[object]) -> None:
+            if serials == self._session.serials and not self._is_installing:
+                self._session.play()
 
         def fail(error: Exception) -> None:
             bench.report(error)

@@ -11,7 +11,7 @@ from fogwalk.engine import MissingAgent, Run
 from fogwalk.engine.saves.destination import SUFFIX
 from fogwalk.files import Stamp, stamp_of
 from fogwalk.lesson import saved_view
-from fogwalk.lesson.find import is_lesson
+from fogwalk.lesson.find import is_lesson, list_lessons
 from fogwalk.lesson.view import View
 from fogwalk.window.legend_form import open_world
 from fogwalk.window.lessons.menu import LessonMenu
@@ -248,4 +248,5 @@ class Files:
         self._session.ask_all(save, saved, label="Saving", failed=fail)
 
     def _remember(self, path: Path) -> None:
-        self._bench.settings.put_first("recent", path)
+        if path not in list_lessons().values():  # the Gallery has those anyway
+            self._bench.settings.put_first("recent", path)
