@@ -115,7 +115,7 @@ class _Fronts:
         while handed_up:
             nodes, addition = handed_up.pop()
             front[place[nodes, None], np.append(place[nodes], size)] += addition
-        terms = np.linalg.solve(front[:own, :own], front[:own, own:])
+        terms = np.asarray(np.linalg.solve(front[:own, :own], front[:own, own:]), np.float64)
         if part.end - part.first > _LARGEST_ROOM:
             part.equations = around, terms
         return around, front[own:, own:] - front[own:, :own] @ terms

@@ -152,7 +152,7 @@ def _visits(moves: csr_array, leaves: Floats, start: Floats, solve: Solve) -> Fl
         return start
     # Summing the ways out keeps the digits that 1 − (chance of staying) would lose.
     system = csr_array((diags_array(moves.diagonal()) - moves).T)
-    system += diags_array(leaves - system.sum(axis=0))
+    system = csr_array(system + diags_array(leaves - system.sum(axis=0)))
     visits = solve(system, start)
     everyone_leaves = abs(visits @ leaves - start.sum()) <= 1e-6 * start.sum()
     return visits if everyone_leaves else np.full(len(start), np.nan)

@@ -90,14 +90,12 @@ def _lay_out(model: Model) -> Situations:
 
     start = np.zeros(len(keys))
     start[np.searchsorted(keys, begins)] = model.start[starts]
-    first = firsts(goes_on)[outcomes.first].astype(np.int32)
+    first = firsts(goes_on.view(np.int8))[outcomes.first].astype(np.int32)
     leads_to = csr_array(
         (outcomes.probability[goes_on], arrives, first), shape=(len(first) - 1, len(keys))
     )
     leads_to.sum_duplicates()
-    rows = (state * model.actions).astype(np.int32)[:, None] + np.arange(
-        model.actions, dtype=np.int32
-    )
+    rows = (state[:, None] * model.actions + np.arange(model.actions)).astype(np.int32)
     return Situations(state, start, sensor[sensor_row], rows, leads_to, yields_of(model))
 
 
@@ -107,7 +105,7 @@ def yields_of(model: Model) -> Floats:
     # By column, and written only where it is not 0: the system provides no pages for the rest.
     yields = np.zeros((len(outcomes.first) - 1, 3), order="F")
     for column, amount in enumerate((outcomes.reward, outcomes.reaches_goal, outcomes.ends)):
-        expected = np.bincount(row, outcomes.probability * amount)
+        expected = np.bincount(row, np.multiply(outcomes.probability, amount))
         np.copyto(yields[:, column], expected, where=expected != 0)
     if _may_cancel(outcomes.reward):
         sizes = np.bincount(row, outcomes.probability * np.abs(outcomes.reward))
