@@ -125,12 +125,13 @@ def _gives(lesson: LessonFile, runs: Sequence[Run]) -> bool:
     def state(run: Run) -> object:
         return run.spec.world.source, run.params, run.earliest, run.digest()
 
+    began = 0.0
+
     def is_slow(step: int) -> bool:
         nonlocal began
         began = began or (step and thread_time())  # from the first steps on, so after compiling
         return bool(began) and thread_time() - began > _PATIENCE
 
-    began = 0.0
     try:
         again = SceneBuilder(lesson, len(lesson.spec.scenes) - 1).build(is_slow) or []
     except FogwalkError:
