@@ -138,7 +138,10 @@ def test_a_yardstick_follows_a_sweep_and_is_left_out_where_it_would_be_ambiguous
     def marks(**keys):
         spec = figure_with(study.plan, "sweep", {"facet": [], **keys})
         sheet = Sheet(PaperFigure(), study, spec)
-        found = yardsticks_of(sheet, sheet.panels[0], lambda point: point.setting[spec.x])
+        (panel,) = sheet.panels
+        found = yardsticks_of(
+            sheet, panel, {point: point.setting[spec.x] for point in panel.points}
+        )
         return [mark.bounds[:, 0].tolist() for mark in found]
 
     assert marks(x="step_limit") == [[13, 13, 13], [30, 40, 50]]

@@ -161,9 +161,10 @@ class Layout:
         return list(filter(None, dict.fromkeys(firsts)))
 
     def _facets(self) -> Iterator[tuple[Setting, list[Point]]]:
-        keys = self.spec.facet
-        if keys is None:
-            keys = [key for key in self.plan.swept_keys if key not in self.axes]
+        keys = [key for key in self.plan.swept_keys if key not in self.axes]
+        if self.spec.facet is not None:  # a key with one value still belongs in the title
+            fixed = (key for key in keys if len(values_of(key, self.points)) == 1)
+            keys = [*fixed, *self.spec.facet]
         for points in grouped(self.points, lambda at: self._entry_of(at.tasks[0])):
             values = {key: each for key in keys if (each := values_of(key, points))}
             for chosen in product(*values.values()):

@@ -1,6 +1,5 @@
 """The yardsticks' lines, and other notes, on a chart."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -49,23 +48,24 @@ class Yardstick:
 
 
 def yardsticks_of(
-    sheet: Sheet, panel: Panel, place_of: Callable[[Point], float | None] = lambda _: 0
+    sheet: Sheet, panel: Panel, along: dict[Point, float] | None = None
 ) -> list[Yardstick]:
-    """Those that are the same for everything that is drawn at each place."""
+    """Those that are the same for all that is drawn: at each place, if it is `along` a sweep."""
     if panel.baseline:
         return []
-    points = sorted((p for p in panel.points if place_of(p) is not None), key=place_of)  # type: ignore[arg-type]
+    place_of = (along := along or dict.fromkeys(panel.points, 0.0)).__getitem__
+    points = sorted(along, key=place_of)
     found = [
         [_bounds(sheet.readings(panel, same[0])) for same in grouped(here, lambda p: p.tasks[0])]
         for here in grouped(points, place_of)
     ]
     bounds = {
         name: np.array([here[0][name] for here in found])
-        for name in (found[0][0] if found else ())
+        for name in found[0][0]
         if all(name in each for here in found for each in here)
         if all(np.allclose(each[name], here[0][name], 1e-6, 0) for here in found for each in here)
     }
-    places = [place or 0.0 for place in dict.fromkeys(map(place_of, points))]
+    places = sorted(set(along.values()))
     best, words = bounds.pop(BEST_POSSIBLE, None), sheet.words
     # Those that agree everywhere get one number, and so one line.
     lines = list(bounds.values())

@@ -1,7 +1,5 @@
 """Learning curves, sweeps and paired runs: the charts whose results go up the page."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.transforms import Transform, offset_copy
 
 from fogwalk.arrays import Floats
-from fogwalk.experiment.plan.figure_layout import Point, values_of
+from fogwalk.experiment.plan.figure_layout import Point
 from fogwalk.experiment.report import annotations
 from fogwalk.experiment.report.annotations import Yardstick, yardsticks_of
 from fogwalk.experiment.report.axes import axis_limits, set_axis, shared_scales, span_of, within
@@ -67,23 +65,20 @@ def draw_sweep(sheet: Sheet) -> None:
     titles, marks, means = [], {}, []
     for frame in sheet.arrange(_row_height(sheet)):
         axes, panel = frame.axes, frame.panel
-        place_of = _set_swept_axis(sheet, frame)
+        places, is_named = _set_swept_axis(sheet, frame)
+        lines = [series for series in panel.series if series.points[0] in places]
         centres = []
-        for rank, series in enumerate(panel.series):
-            placed = [point for point in series.points if place_of(point) is not None]
-            points = sorted(placed, key=place_of) or series.points  # type: ignore[arg-type]
+        for series in panel.series:
+            points = sorted(series.points, key=lambda point: places.get(point, 0))
             finals = [sheet.readings(panel, point).at(point) for point in points]
             style = sheet.style(series)
-            if placed and isinstance(
-                placed[0].setting[sheet.layout.axis_key(placed[0]) or ""], str
-            ):
-                style["linestyle"] = "none"  # nothing lies between two names
-            if placed:
-                x = [place_of(point) or 0.0 for point in points]
-                aside = (rank - (len(panel.series) - 1) / 2) * min(_DODGE, 9 / len(panel.series))
+            if series in lines:
+                aside = (lines.index(series) - (len(lines) - 1) / 2) * min(_DODGE, 9 / len(lines))
                 moved = offset_copy(axes.transData, sheet.fig, aside, units="points")
+                style |= {"marker": sheet.marker(series)}
+                style |= {"linestyle": "none"} if is_named else {}  # nothing lies between names
                 handle = _draw_estimates(
-                    axes, x, finals, moved, marker=sheet.marker(series), **style
+                    axes, [places[at] for at in points], finals, moved, **style
                 )
             else:
                 handle = axes.axhline(finals[0].mean, **style)
@@ -95,7 +90,7 @@ def draw_sweep(sheet: Sheet) -> None:
         means += [] if panel.baseline else [np.array(centres)]
         keys = dict.fromkeys(filter(None, map(sheet.layout.axis_key, panel.points)))
         titles.append(" or ".join(map(sheet.words.key, keys)))
-        marks[frame] = yardsticks_of(sheet, panel, place_of)
+        marks[frame] = yardsticks_of(sheet, panel, places)
     sheet.label_x_axes(titles)
     _finish(sheet, marks, sheet.spec.log_y and suits_log(means))
     sheet.legend(handles)
@@ -168,15 +163,14 @@ def _row_height(sheet: Sheet) -> float:
     return float(np.clip(0.62 * sheet.plot_width, 1.25, 2.1)) + 0.2
 
 
-def _set_swept_axis(sheet: Sheet, frame: Frame) -> Callable[[Point], float | None]:
-    """Returns what gives each point's place along it."""
+def _set_swept_axis(sheet: Sheet, frame: Frame) -> tuple[dict[Point, float], bool]:
+    """Returns the place of each point that has one, and whether the axis is of names."""
     axes, layout, spec = frame.axes, sheet.layout, sheet.spec
-    values = list(
-        dict.fromkeys(v for key in layout.axes for v in values_of(key, frame.panel.points))
-    )
+    swept = {at: at.setting[key] for at in frame.panel.points if (key := layout.axis_key(at))}
+    values = list(dict.fromkeys(swept.values()))
     if not (values and all(map(_has_place, values))):
         set_categories(axes, [*map(sheet.words.value, values)] or [""], sheet.plot_width)
-        return partial(_place, sheet, {value: float(at) for at, value in enumerate(values)})
+        return {point: values.index(value) for point, value in swept.items()}, True
     values.sort()
     log = values[0] > 0 and (spec.log_x or 20 * values[0] <= values[-1])
     limits = within(spec.x_limits, axis_limits(span_of(np.array(values, float)), (), log), log)
@@ -189,12 +183,7 @@ def _set_swept_axis(sheet: Sheet, frame: Frame) -> Callable[[Point], float | Non
         axes.set_xticks(values, labels if log else None)
         axes.set_xticks([], minor=True)
         axes.set_xlim(limits)
-    return partial(_place, sheet, {value: float(value) for value in values})
-
-
-def _place(sheet: Sheet, places: dict[Any, float], point: Point) -> float | None:
-    key = sheet.layout.axis_key(point)
-    return places[point.setting[key]] if key else None
+    return {point: float(value) for point, value in swept.items()}, False
 
 
 def _has_place(value: Any) -> bool:

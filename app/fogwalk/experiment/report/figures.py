@@ -59,6 +59,7 @@ def draw_figure(results: Results, spec: FigureSpec, replay: Replay | None = None
         else:
             _CHARTS[spec.kind](Sheet(figure, results, spec))
         figure.set_figheight(spec.size[1] or figure.get_figheight())
+        figure.align_ylabels()
         if engine := figure.get_layout_engine():
             engine.execute(figure)
             if fit_titles(figure):

@@ -143,8 +143,10 @@ class StoredResults:
         for arm in plan.arms.values():
             rows, failures = self._rows[arm.key], record.arms[arm.key].failures
             for seed in plan.seeds:
-                outcome = failures.get(seed) or rows[seed - record.first_seed]
-                results.add(Finished(arm.index, seed, outcome))
+                results.add(Finished(arm.index, seed, rows[seed - record.first_seed]))
+                if seed in failures:
+                    results.measured[arm.index, seed - plan.seeds[0]] = False
+                    results.add(Finished(arm.index, seed, failures[seed]))
         then = {arm.task: record.arms[arm.key].task for arm in plan.arms.values()}
         by_task = grouped(record.yardsticks, lambda each: each[0])
         known = {each[0][0]: each for each in by_task}

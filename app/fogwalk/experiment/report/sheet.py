@@ -172,7 +172,8 @@ class Sheet:
         first, count = self.panels[0], len(self.panels)
         room = self.spec.size[0] or WIDTHS["two-column"]
         is_one_entry = len({panel.tasks[0].family for panel in self.panels}) == 1
-        is_roomy = self.spec.kind in ("grid", "paired") or is_one_entry
+        has_labels = any(self.readings(panel).marked() for panel in self.panels)  # of yardsticks
+        is_roomy = self.spec.kind in ("grid", "paired") or is_one_entry or not has_labels
         narrowest = (1.6 if is_roomy else 2.6) + 0.6 * (self.spec.kind == "bars")  # for its names
         most = max(1, min(int(room / narrowest), _MOST_COLUMNS))
         most = 1 if room < LONE_WIDTH else most
@@ -190,7 +191,8 @@ class Sheet:
 
     def _usual_width(self) -> float:
         if self.spec.kind == "grid" and self.columns == 1:
-            return WIDTHS["one-column"]
+            cells = len(values_of(self.layout.axes[0], self.layout.points))
+            return WIDTHS["one-column" if cells <= 7 else "two-column"]
         is_lone = self.columns <= (2 if self.spec.kind == "paired" else 1)
         return LONE_WIDTH if is_lone else WIDTHS["two-column"]
 

@@ -55,9 +55,8 @@ class ExperimentView:
             if self._shown_page == "Figures":
                 self._figures.draw()
             else:
-                self.explorer.draw(
-                    has_begun=bool(self.background.stage or self.background.results.done)
-                )
+                has_begun = bool(self.background.stage or self.background.results.done)
+                self.explorer.draw(has_begun, self.background.can_redraw)
 
     def draw_outcome(self) -> None:
         background, results = self.background, self.background.results

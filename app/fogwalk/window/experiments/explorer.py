@@ -61,12 +61,15 @@ class Explorer:
         ):
             self.choice = earlier.choice
 
-    def draw(self, has_begun: bool) -> None:
+    def draw(self, has_begun: bool, can_redraw: bool) -> None:
         side = min(px(290), 0.36 * imgui.get_content_region_avail().x)
         with widgets.panel("plot", (-side, 0), scrolls=False):
             self._draw_bar()
             curve_plot = self._current_curve_plot()
-            if not has_begun:
+            if not has_begun and can_redraw:
+                hint = "Press Redraw to see them, or Start to run them afresh."
+                widgets.placeholder("chart-line", "Earlier runs are kept", hint)
+            elif not has_begun:
                 hint = "Press Start, and the curves appear here. Then click any run to debug it."
                 widgets.placeholder("chart-line", "Nothing has run yet", hint)
             elif pick := curve_plot.draw(self._listed_seed, log_x=self.choice.log_x):
@@ -192,9 +195,8 @@ def _choose(name: str, current: T, options: Sequence[T], tip: str, titles: dict[
     """A drop-down list in a row of them, if there is anything to choose."""
     if len(options) < 2:
         return current
-    imgui.set_next_item_width(
-        min(imgui.calc_text_size(titles.get(current, current)).x + px(44), px(220))
-    )
+    wanted = imgui.calc_text_size(titles.get(current, current)).x + px(44)
+    imgui.set_next_item_width(min(wanted, imgui.get_content_region_avail().x))
     chosen = widgets.choice(name, current, options, titles, tip)
     widgets.same_line_if_room(px(170))
     return chosen
