@@ -73,7 +73,8 @@ def test_two_swept_keys_open_with_heat_maps_and_the_paired_gain(study):
 
 def test_a_paired_figure_has_each_seed_and_a_narrow_difference(study):
     where = {"motion.slip": 0, "step_limit": 40}
-    runs, gaps = drawn(study, kind="paired", where=where, percent=False).axes
+    runs, gaps = drawn(study, kind="paired", where=where, percent=False, y_label="Cost").axes
+    assert (runs.get_ylabel(), gaps.get_ylabel()) == ("Cost", "Difference in total steps")
     assert [label.get_text() for label in runs.get_xticklabels()] == ["Old", "New"]
     joined = [line.get_ydata().tolist() for line in runs.lines[:4]]
     assert joined == [[700, 660], [900, 860], [1100, 1060], [1300, 1260]]

@@ -8,7 +8,6 @@ import numpy as np
 from matplotlib.axis import Axis
 from matplotlib.ticker import Formatter, LogLocator, MaxNLocator, NullFormatter
 
-from fogwalk.analysis.metrics import is_share
 from fogwalk.arrays import Floats
 from fogwalk.experiment.plan.figure_layout import grouped
 from fogwalk.experiment.report.number_format import tick_labels
@@ -37,9 +36,7 @@ class Scale:
         return np.hstack([[], *(each for frame in self.frames for each in frame.values)])
 
     def limits(self) -> Span:
-        panel, values = self.frames[0].panel, self.values
-        is_bounded = is_share(panel.measure) and not panel.baseline and (values < 1.5).all()
-        data = span_of(values.clip(0, 1) if is_bounded else values, self.log)
+        data = span_of(self.values, self.log)
         settled = np.hstack([[], *(each for frame in self.frames for each in frame.settled)])
         if data and not self.log and (rest := span_of(settled)):
             data = without_start(data, rest)

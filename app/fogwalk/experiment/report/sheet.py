@@ -102,9 +102,7 @@ class Sheet:
         return self.readings(panel).is_in_percent(panel.points[0])
 
     def limits_for(self, panel: Panel, given: Limits) -> Limits:
-        """The user's limits are for differences only if the figure shows nothing else."""
-        is_meant = not panel.baseline or all(each.baseline for each in self.panels)
-        return given if is_meant else (None, None)
+        return given if self._is_meant(panel) else (None, None)
 
     def results_title(self, panel: Panel) -> str:
         if panel.baseline is None:
@@ -135,11 +133,14 @@ class Sheet:
         title_of = dict(zip(self.frames, titles, strict=True))
         for frame, title in title_of.items():
             if not ((below := self.beside(frame, down=1)) and title_of[below] == title):
-                title = title if self.spec.x_label is None else self.spec.x_label
-                frame.axes.set_xlabel(wrapped(title, self.plot_width + 0.4, LABEL))
+                is_meant = self.spec.kind != "bars" or self._is_meant(frame.panel)
+                given = self.spec.x_label if is_meant else None
+                words = title if given is None else given
+                frame.axes.set_xlabel(wrapped(words, self.plot_width + 0.4, LABEL))
 
     def label_y_axis(self, frame: Frame, title: str) -> None:
-        title = title if self.spec.y_label is None else self.spec.y_label
+        is_meant = self.spec.kind in ("bars", "grid") or self._is_meant(frame.panel)
+        title = self.spec.y_label if is_meant and self.spec.y_label is not None else title
         frame.axes.set_ylabel(wrapped(title, self.plot_height + 0.15, LABEL))
 
     def legend(self, handles: dict[str, Any]) -> None:
@@ -163,6 +164,10 @@ class Sheet:
             handles.values(), labels, loc="outside lower center", ncols=len(columns), **style
         )
         self.grow(0.1 + _LINE_HEIGHT * rows)
+
+    def _is_meant(self, panel: Panel) -> bool:
+        """The user's keys for an axis of results are for differences only if all panels are."""
+        return not panel.baseline or all(each.baseline for each in self.panels)
 
     def _identity(self, series: Series) -> object:
         """Which is the same for its lines in all the panels."""
