@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fogwalk.learning import Component, Task
+from fogwalk.learning import Component, Task, portable
 from fogwalk.learning.relations import BAND_OF, BANDS, FARTHEST
 
 from ._store_map import MARGIN, StoreMap
@@ -71,7 +71,7 @@ class Guess(Component):
                 self._add_landmark(int(self.row_of[symbol]), x, y)
         self._test_relations()
         self.cells_seen = store.cells_seen
-        self.heed = 1 / (1 + (self.cells_seen / (PATIENCE * self.usual_area)) ** 4)
+        self.heed = 1 / (1 + portable.power(self.cells_seen / (PATIENCE * self.usual_area), 4))
         self.version += 1
 
     def _add_landmark(self, row: int, x: int, y: int) -> None:
@@ -90,9 +90,9 @@ class Guess(Component):
         as_learned *= EVIDENCE_WEIGHT / self.landmarks
         turned *= EVIDENCE_WEIGHT / self.landmarks
         top = max(as_learned, turned, 0.0)
-        as_learned = ODDS_AS_LEARNED * math.exp(as_learned - top)
-        turned = ODDS_TURNED * math.exp(turned - top)
-        total = as_learned + turned + math.exp(-top)
+        as_learned = ODDS_AS_LEARNED * portable.exp(as_learned - top)
+        turned = ODDS_TURNED * portable.exp(turned - top)
+        total = as_learned + turned + portable.exp(-top)
         self.as_learned, self.turned = as_learned / total, turned / total
 
     def _foretold(self, landmark: int, row: int, x: Any, y: Any) -> tuple[Any, Any]:
@@ -123,5 +123,5 @@ class Guess(Component):
         row, column = down & (KEPT_SIDE - 1), across & (KEPT_SIDE - 1)
         if self.kept_for[row, column] != key:
             self.kept_for[row, column] = key
-            self.kept[row, column] = math.exp(self.log_weight(x, y, trust))
+            self.kept[row, column] = portable.exp(self.log_weight(x, y, trust))
         return float(self.kept[row, column])

@@ -1,6 +1,5 @@
 """Actor–critic with eligibility traces, on observations instead of states."""
 
-import math
 from typing import ClassVar, Self
 
 from fogwalk.arrays import Floats
@@ -19,6 +18,7 @@ from fogwalk.learning import (
     TracedValues,
     name_terms,
     named_terms,
+    portable,
     roulette,
     softmax_into,
     softmax_policy,
@@ -77,7 +77,7 @@ class ActorCritic(Agent):
         obs = step.seen.obs
         self._steps += 1
         self.step_size = self.alpha / (1 + self._episodes / self.alpha_halves_at)
-        pull = self.step_size * self.doubt * math.exp(-self._steps / self.doubt_lasts)
+        pull = self.step_size * self.doubt * portable.exp(-self._steps / self.doubt_lasts)
         future = 0.0 if step.terminated else self.value[step.next.obs]
         self.td_error = step.reward + self.gamma * future - self.value[obs]
         name_terms(future=future, old=self.value[obs], pull=pull)

@@ -1,7 +1,6 @@
 """QMDP, from Littman, Cassandra and Kaelbling, "Learning Policies for Partially Observable
 Environments: Scaling Up"."""
 
-import math
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Self
@@ -25,6 +24,7 @@ from fogwalk.learning import (
     epsilon_greedy,
     epsilon_greedy_policy,
     figure,
+    portable,
 )
 from fogwalk.world import Model
 
@@ -135,7 +135,7 @@ def visible_values(model: Model, discount: float) -> Floats:
     process = Process.of(model, discount)
     rewards, moves = process.reward, process.matrix()  # the moves' weights include the discount
     # By then a reward has reached the farthest state, and whatever comes later has faded.
-    enough = model.states + (math.log(PRECISION, discount) if discount else 0)
+    enough = model.states + (portable.log(PRECISION) / portable.log(discount) if discount else 0)
     values = np.zeros(model.states)
     for sweep in range(MOST_WORK // (moves.nnz + 10_000)):
         q: Floats = rewards + (moves @ values).reshape(rewards.shape)

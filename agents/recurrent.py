@@ -24,6 +24,7 @@ from fogwalk.learning import (
     Term,
     at_start,
     figure,
+    portable,
     roulette,
     softmax_into,
 )
@@ -197,7 +198,8 @@ class Recurrent(Agent):
             )
         rows = self.batch + 2  # an episode may begin on the last row
         self._network = Network(task, self.units, rows, self.rng)
-        self._codes = self.rng.normal(0, CODE**-0.5, (task.observations, CODE)).astype(np.float32)
+        spread = portable.power(CODE, -0.5)
+        self._codes = self.rng.normal(0, spread, (task.observations, CODE)).astype(np.float32)
         self._rewards, self._discounts = np.zeros(rows), np.zeros(rows)  # of the move into a row
         self._chances = task.table(rows, "action")
         self._logits = task.table("action")
@@ -247,7 +249,7 @@ class Recurrent(Agent):
 
         # A fixed bonus would suit one world. This one holds off the safe action in any.
         wanted = self._wanted_entropy()
-        change = math.exp(BONUS_RATE * (wanted - self.entropy) / (wanted + self.entropy + TINY))
+        change = portable.exp(BONUS_RATE * (wanted - self.entropy) / (wanted + self.entropy + TINY))
         self.entropy_bonus = min(max(self.entropy_bonus * change, LEAST_BONUS), MOST_BONUS)
 
     def _wanted_entropy(self) -> float:
@@ -269,7 +271,7 @@ class Recurrent(Agent):
         """The gradient, for each output, of all that it wants to increase."""
         network, actions = self._network, self.actions
         errors = np.zeros_like(outputs[:-1])
-        surprises = -np.log(self._chances[: self._row] + TINY)
+        surprises = -portable.log(self._chances[: self._row] + TINY)
         typical = math.sqrt(self._mean_square_advantage) + TINY
         entropies, moves = 0.0, 0
         for row in range(self._row):
@@ -288,7 +290,7 @@ class Recurrent(Agent):
             code, guess = self._codes[network.observations[row + 1]], outputs[row, first:][:CODE]
             errors[row, first : first + CODE] = float(self.prediction) * (code - guess)
             entropies, moves = entropies + entropy, moves + 1
-        self.entropy = max(entropies / moves / math.log(max(actions, 2)), 0.0)
+        self.entropy = max(entropies / moves / portable.log(max(actions, 2)), 0.0)
         return errors
 
     def _rescale_value(self, returns: Floats, share: float) -> None:

@@ -28,6 +28,7 @@ from fogwalk.learning import (
     figure,
     name_terms,
     named_terms,
+    portable,
 )
 
 GOAL, DEAD_END = -1, -2  # results of a move, besides an observation
@@ -134,7 +135,7 @@ class SymbolPlanner(Agent):
         importance = self.task.handover.importance if self.task.handover else {}
         top = max(importance.values(), default=0.0)
         self.distance[:] = [
-            min(FARTHEST, math.log(importance[name] / top) / self.decay)
+            min(FARTHEST, portable.log(importance[name] / top) / self.decay)
             if importance.get(name, 0.0) > 0
             else FARTHEST
             for name in self.task.symbol_names

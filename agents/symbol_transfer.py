@@ -4,7 +4,6 @@ From Tone, Kaneko and Hasegawa, "Transfer Learning of Reinforcement Learning Usi
 of Observed Symbols".
 """
 
-import math
 from typing import ClassVar, Self
 
 from fogwalk.arrays import Floats
@@ -23,6 +22,7 @@ from fogwalk.learning import (
     figure,
     name_terms,
     named_terms,
+    portable,
 )
 
 from .q_learning import QLearning, q_formulas, q_update
@@ -107,7 +107,8 @@ class SymbolImportance(QLearning):
                 steps_left = self._clock - mean_time  # τ
                 name_terms(symbol=symbol, steps_left=steps_left)
                 remoteness = steps_left + self.rarity * self._instances[symbol]
-                self.importance[symbol] += self.rate * reward * math.exp(self.decay * remoteness)
+                nearness = portable.exp(self.decay * remoteness)
+                self.importance[symbol] += self.rate * reward * nearness
 
     def importances(self) -> dict[str, float]:
         # The sum grows with every episode, and would soon swamp the goal's own reward.
@@ -207,7 +208,7 @@ class SymbolTransfer(DecayingAgent):
     def begin(self, seen: Percept) -> None:
         super().begin(seen)
         # Equations 2 and 3. This form of the logistic function cannot overflow.
-        self.p = 0.5 + 0.5 * math.tanh(self.a * (self.c * self._episode - self.b) / 2)
+        self.p = 0.5 + 0.5 * portable.tanh(self.a * (self.c * self._episode - self.b) / 2)
         self._episode += 1
         self.k = 0
         self.searching_symbols = self.k >= self.max_explore_steps

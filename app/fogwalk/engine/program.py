@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from fogwalk.arithmetic import arithmetic, is_native
 from fogwalk.arrays import Ints
 from fogwalk.engine.compiler import references
 from fogwalk.engine.run_spec import RunSpec
@@ -69,6 +70,7 @@ class Program:
         Histories keep the rows that they have in `rows_of`, or else in `earlier`.
         """
         self.earlier, self.began = earlier, 0  # the step at which its world came
+        self.is_native: bool = earlier.is_native if earlier else is_native()  # its arithmetic
         self.notices: list[str] = []  # what the agent lost at that change
         self._next: tuple[World, Program] | None = None
         histories = spec.histories(world)
@@ -133,7 +135,8 @@ class Program:
         if cls.__init__ is not Agent.__init__:
             cause = "an agent has no `__init__`. Rename it `setup(self, task)`."
             raise AgentFault(point_to(self.agent.path, None, None, cause))
-        return set_up(self.agent, self.params, self.task, rng)
+        with arithmetic(self.is_native):
+            return set_up(self.agent, self.params, self.task, rng)
 
 
 def _kept_noise(earlier: Program, world: World, scattered: Ints) -> Ints:

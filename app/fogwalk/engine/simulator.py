@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import cloudpickle
 import numpy as np
 
+from fogwalk.arithmetic import arithmetic
 from fogwalk.arrays import Floats
 from fogwalk.engine.program import Block, Program, idle_watch
 from fogwalk.engine.state import number_types, python_attributes
@@ -121,7 +122,7 @@ class Simulator:
     @contextmanager
     def editing(self) -> Iterator[RunState]:
         state = self.resumed()
-        with agent_errors(self.program.agent):
+        with agent_errors(self.program.agent), arithmetic(self.program.is_native):
             yield state
             self._store(state)
             self._check_numbers()
@@ -156,7 +157,8 @@ class Simulator:
             world, sightings = self.program.dynamics.memory, self.program.sightings.memory
             watchpoints = (watch or idle_watch()).memory
             others = world, sightings, watchpoints, tuple(options), log, self._floats
-            self.layout.run_compiled(kernel.take_steps, self.memory, *others)
+            with arithmetic(self.program.is_native):
+                self.layout.run_compiled(kernel.take_steps, self.memory, *others)
         else:
             with np.errstate(all="ignore"):  # as when compiled; NaN is looked for below
                 self._interpret(self.resumed(), options, log, watch or idle_watch())
@@ -167,7 +169,7 @@ class Simulator:
     def dry_run(self, options: StepOptions, log: Floats) -> None:
         """Take steps interpreted, on a copy that is then thrown away."""
         blocks = self.program.dynamics.root, self.program.sightings.root, idle_watch().root
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"), arithmetic(self.program.is_native):
             take_steps(self.copy().resumed(), *blocks, options, log, self._floats)
 
     def diagnose(self, options: StepOptions, log: Floats, symptom: BaseException) -> str:
@@ -230,7 +232,8 @@ class Simulator:
         world, sightings = self.program.dynamics.root, self.program.sightings.root
         watchpoints = watch.layout.bind(watch.memory)
         vars(watchpoints)["refresh"] = lambda: self.layout.store(state, self.memory)
-        take_steps(state, world, sightings, watchpoints, options, log, self._floats)
+        with arithmetic(self.program.is_native):
+            take_steps(state, world, sightings, watchpoints, options, log, self._floats)
         self._store(state)
         del vars(watchpoints)["refresh"]
         if watchpoints.count:

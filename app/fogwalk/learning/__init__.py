@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from fogwalk.formatting import figure
+from fogwalk.learning import portable
 from fogwalk.learning.agent import Agent, AgentParams, Family, Percept, Step, at_start
 from fogwalk.learning.belief import Belief
 from fogwalk.learning.component import Component
@@ -87,6 +88,7 @@ __all__ = [
     "list_agents",
     "name_terms",
     "named_terms",
+    "portable",
     "roulette",
     "roulette_policy",
     "softmax",

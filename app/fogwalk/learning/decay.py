@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from fogwalk.learning.agent import Agent, Percept
+from fogwalk.learning.portable import power
 
 HalfLife = Annotated[float, Field(ge=0, description="Episodes until it has halved; 0 for no decay")]
 
@@ -25,4 +26,4 @@ class DecayingAgent(Agent):
 
 def decayed(value: float, half_life: float) -> Any:
     """The value one episode later. It drops to 0 before it turns subnormal, which is slow."""
-    return value * 0.5 ** (1 / half_life) if value > 1e-200 else 0.0
+    return value * power(0.5, 1 / half_life) if value > 1e-200 else 0.0

@@ -10,12 +10,15 @@ from functools import reduce
 
 import numpy as np
 
+from fogwalk.arithmetic import is_native
 from fogwalk.arrays import Floats
+from fogwalk.learning.portable import exponentials
 from fogwalk.learning.rng import Rng
 
 _FINENESS, _MASK = 64, 4095
 _NEGLIGIBLE = float(_MASK)  # e⁻⁶⁴ is far below what a random number can resolve
-_EXPONENTIALS = np.append(np.exp(-np.arange(_MASK) / _FINENESS), 0.0)
+_EXPONENTIALS = np.zeros((2, _MASK + 1))  # in portable arithmetic, and in native
+_EXPONENTIALS[:, :-1] = exponentials(-1 / _FINENESS, _MASK), np.exp(-np.arange(_MASK) / _FINENESS)
 _FIRST, _SECOND, _THIRD = -1 / _FINENESS, 1 / (2 * _FINENESS**2), -1 / (6 * _FINENESS**3)
 
 
@@ -178,4 +181,4 @@ def _weight(shortfall: float, temperature: float) -> float:
     position = position if position < _NEGLIGIBLE else _NEGLIGIBLE
     rest = position - np.floor(position)
     series = (1 + _FIRST * rest) + rest * rest * (_SECOND + _THIRD * rest)
-    return float(_EXPONENTIALS[int(position) & _MASK] * series)
+    return float(_EXPONENTIALS[int(is_native()), int(position) & _MASK] * series)

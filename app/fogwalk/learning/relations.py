@@ -1,14 +1,15 @@
 """The payload that says how symbols lie relative to each other, summed over many maps."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from fogwalk.arithmetic import is_native, product
 from fogwalk.arrays import Floats, Ints
 from fogwalk.errors import FogwalkError
 from fogwalk.learning.payload import Payload
+from fogwalk.learning.portable import exp, logs_of_positives
 from fogwalk.world import World
 
 # Distances along each axis are counted in bands, which begin at these numbers of cells.
@@ -44,6 +45,7 @@ class Relations(Payload):
         if any(each.shape != shape or each.min() < 0 for each in (self.found, self.chance)):
             raise ValueError(f"{self.kind} need two tables of counts with the shape {shape}")
         self.found.flags.writeable = self.chance.flags.writeable = False
+        self._log_odds: dict[bool, Floats] = {}  # by whether the arithmetic is native
 
     @classmethod
     def of_map(cls, cells: Mapping[str, Ints], entrance: Ints, everywhere: Ints) -> "Relations":
@@ -72,15 +74,18 @@ class Relations(Payload):
         counts = {"found": self.found.tolist(), "chance": self.chance.tolist()}
         return {"names": list(self.names), "maps": self.maps, "area": self.area, **counts}
 
-    @cached_property
+    @property
     def log_odds(self) -> Floats:
         """[k, g, dy, dx]: the log of how many times likelier than usual g is, so far from k."""
+        if (native := is_native()) in self._log_odds:
+            return self._log_odds[native]
         bands = np.arange(BANDS)
-        blur = np.exp(-0.5 * ((bands[:, None] - bands) / _BLUR) ** 2) / (_BLUR * np.sqrt(2 * np.pi))
-        found, chance = blur @ self.found @ blur, blur @ self.chance @ blur
+        bell = (np.exp if native else exp)(-0.5 * ((bands[:, None] - bands) / _BLUR) ** 2)
+        blur = bell / (_BLUR * np.sqrt(2 * np.pi))
+        found, chance = (product(product(blur, each), blur) for each in (self.found, self.chance))
         maps = np.maximum(self.chance.sum(axis=(2, 3), keepdims=True) / _PARTS, 1)
         prior = _DOUBT * chance / maps + _FLOOR
-        odds: Floats = np.log((found + prior) / (chance + prior))
+        odds = self._log_odds[native] = logs_of_positives((found + prior) / (chance + prior))
         odds.flags.writeable = False
         return odds
 

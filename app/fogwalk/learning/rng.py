@@ -8,6 +8,7 @@ import numpy as np
 
 from fogwalk.arrays import Floats, Ints
 from fogwalk.learning.component import Component
+from fogwalk.learning.portable import cos, log
 
 Size = int | tuple[int, ...] | None
 _WORD = 0xFFFFFFFFFFFFFFFF
@@ -103,8 +104,8 @@ class Rng(Component):
 
     def _bell(self) -> float:
         """By Box and Muller's method."""
-        radius = math.sqrt(-2 * math.log(1 - self._fraction()))
-        return radius * math.cos(2 * math.pi * self._fraction())
+        radius = math.sqrt(-2 * log(1 - self._fraction()))
+        return radius * float(cos(2 * math.pi * self._fraction()))
 
     def _among(self, count: int) -> int:
         if count <= _FEW:

@@ -26,6 +26,7 @@ from fogwalk.engine.compiler.references import (
     own_function,
     references,
 )
+from fogwalk.learning import portable
 from fogwalk.learning.component import Component
 
 # What the step loop calls, and what Python calls by itself.
@@ -150,10 +151,14 @@ class _Survey:
         if reference.is_import:
             raise Indescribable(f"`import {name}` belongs at the top of the file", *self._place)
         value = lookup(function, name)
-        while attributes and isinstance(value, ModuleType) and is_library(value.__name__):
+        while attributes and (value is portable or _is_library_module(value)):
             name += f".{attributes[0]}"
             value = getattr(value, attributes.pop(0), None)
         return self.describe(value, name)
+
+
+def _is_library_module(value: Any) -> bool:
+    return isinstance(value, ModuleType) and is_library(value.__name__)
 
 
 def _home_in_library(value: Any) -> tuple[str, str] | None:

@@ -8,6 +8,7 @@ from functools import lru_cache
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
+from fogwalk.arithmetic import is_native
 from fogwalk.learning import Step, name_terms
 from fogwalk.learning.exploration import RULES
 from fogwalk.learning.tracebacks import source_line
@@ -45,7 +46,7 @@ def is_toolkit(value: Any) -> bool:
 
 def is_built_in(value: Any) -> bool:
     """Whether it is a part of the toolkit that the compiler knows, and so need not read."""
-    return any(value is each for each in (name_terms, Step, *RULES))
+    return any(value is each for each in (is_native, name_terms, Step, *RULES))
 
 
 def own_function(value: Any) -> FunctionType | None:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils, imputils
 from numba.core.typeconv import Conversion
@@ -21,6 +22,7 @@ from numba.extending import (
     register_model,
 )
 
+from fogwalk.arithmetic import KEY_ADDRESS, KEY_SYMBOL, is_native
 from fogwalk.engine.compiler import percept_type as percept_type  # registers itself
 from fogwalk.engine.state.faults import Differs
 from fogwalk.learning import Step, name_terms
@@ -100,6 +102,26 @@ class _NameTerms(AbstractTemplate):  # type: ignore[misc]
 
     def generic(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         return None if args else types.none(*keywords.values())
+
+
+@infer_global(is_native)
+class _IsNative(AbstractTemplate):  # type: ignore[misc]
+    def generic(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        return types.boolean()
+
+
+def _read_is_native(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    module, pointer = builder.module, cgutils.voidptr_t
+    key = module.globals.get(KEY_SYMBOL) or ir.GlobalVariable(module, pointer.pointee, KEY_SYMBOL)
+    kind = ir.FunctionType(pointer, [pointer])
+    read = cgutils.get_or_insert_function(module, kind, "PyThread_tss_get")
+    # It cannot change while a kernel runs, so LLVM may read it once. llvmlite lacks two of these.
+    set.update(read.attributes, ("readnone", "nounwind", "willreturn", "speculatable"))
+    return cgutils.is_not_null(builder, builder.call(read, [key]))
+
+
+lower_builtin(is_native)(_read_is_native)
+binding.add_symbol(KEY_SYMBOL, KEY_ADDRESS)  # kernels on disk name it too
 
 
 def teach_rules(compiled: Callable[..., Any]) -> None:

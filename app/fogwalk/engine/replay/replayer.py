@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from fogwalk.arithmetic import arithmetic
 from fogwalk.engine.kernel_cache import kernel_for
 from fogwalk.engine.program import Block, Program
 from fogwalk.engine.replay.history import Checkpoint, History, Timeline
@@ -218,7 +219,8 @@ class Replayer:
             self._kernel_of,
             self.history.timeline.log,
         )
-        self.simulator.restore(carrier.carry(self.simulator, world).snapshot())
+        with arithmetic(self.simulator.program.is_native):
+            self.simulator.restore(carrier.carry(self.simulator, world).snapshot())
         self._expect_planning()
 
     def _kernel_of(self, program: Program) -> Kernel | None:

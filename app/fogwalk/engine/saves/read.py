@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fogwalk import paths
+from fogwalk.arithmetic import arithmetic
 from fogwalk.engine.program import Program
 from fogwalk.engine.replay.history import History, Timeline
 from fogwalk.engine.replay.interventions import (
@@ -26,7 +27,7 @@ from fogwalk.engine.replay.replayer import Replayer, checkpoint_of
 from fogwalk.engine.saves.archive import Damaged, read_members, verify
 from fogwalk.engine.saves.manifest import FORMAT, Manifest, SavedAgent, SavedState, saved_name
 from fogwalk.engine.saves.migrations import migrate
-from fogwalk.engine.saves.write import ATTACHMENTS, CURVE, MANIFEST
+from fogwalk.engine.saves.write import ATTACHMENTS, CURVE, MANIFEST, PORTABLE
 from fogwalk.engine.simulator import Simulator
 from fogwalk.engine.state import python_attributes
 from fogwalk.engine.state.curve import ROWS, new_log
@@ -55,7 +56,9 @@ class Saved(NamedTuple):
 
 def read_save(file: Path | BinaryIO, name: str, agent: AgentSpec | None) -> Saved:
     with _opened(file, name) as (manifest, members):
-        return _rebuild(manifest, members, agent)
+        agent = _agent(manifest.agent, agent)
+        with arithmetic(native=PORTABLE not in members):
+            return _rebuild(manifest, members, agent)
 
 
 def read_handover(path: Path) -> Payload:
@@ -94,8 +97,7 @@ def _manifest(members: dict[str, bytes]) -> Manifest:
     return Manifest.model_validate(fields)
 
 
-def _rebuild(manifest: Manifest, members: dict[str, bytes], agent: AgentSpec | None) -> Saved:
-    agent = _agent(manifest.agent, agent)
+def _rebuild(manifest: Manifest, members: dict[str, bytes], agent: AgentSpec) -> Saved:
     program = Program(manifest.spec_with(agent))
     migrate(manifest, members, program)
     first, present = (

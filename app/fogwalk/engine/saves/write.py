@@ -27,6 +27,7 @@ from fogwalk.engine.transfer.handover import handover_of
 from fogwalk.errors import FogwalkError
 
 MANIFEST, CURVE, ATTACHMENTS = "manifest.json", "curve.npy", "attachments/"
+PORTABLE = "portable.txt"  # no part of the manifest, where an earlier release would refuse it
 
 
 def write_save(file: BinaryIO, replayer: Replayer, attachments: Mapping[str, bytes]) -> None:
@@ -55,6 +56,8 @@ def _members(replayer: Replayer, attachments: Mapping[str, bytes]) -> Iterator[t
         MANIFEST,
         manifest.model_dump_json(exclude=None if manifest.memory else {"memory"}).encode(),
     )
+    if not program.is_native:
+        yield PORTABLE, b"This run uses portable arithmetic.\n"
     yield CURVE, _npy(timeline.log[: timeline.bins])
     for folder, simulator in (("first", first), ("present", present)):
         for path, extent in simulator.layout.arrays.items():

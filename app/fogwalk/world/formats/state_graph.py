@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from fogwalk.arithmetic import sum_of
 from fogwalk.config.diagnostics import MOST_SHOWN, Findings
 from fogwalk.errors import suggest
 from fogwalk.world.core import limits
@@ -156,7 +157,7 @@ class _Reader:
 
     def _read(self, outcomes: list[Outcome], what: str, *path: str | int) -> int:
         self._findings.check_sum((outcome.chance for outcome in outcomes), what, *path)
-        total = sum(outcome.chance for outcome in outcomes)
+        total = sum_of(outcome.chance for outcome in outcomes)
         entries = []
         for index, outcome in enumerate(outcomes):
             to = outcome.to
@@ -180,7 +181,7 @@ class _Reader:
             if self._spec.observations is not None:
                 self._is_known(name, self._spec.observations, "observation", *path, name)
             self.observations.setdefault(name, len(self.observations))
-        total = sum(chances.values())
+        total = sum_of(chances.values())
         row = tuple(
             sorted((self.observations[name], p / total) for name, p in chances.items() if p)
         )

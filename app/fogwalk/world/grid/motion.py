@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from fogwalk.arithmetic import sum_of
 from fogwalk.config.diagnostics import Findings
 from fogwalk.world.core import limits
 from fogwalk.world.core.spec import TURNS, WAYS, WAYS_AROUND, Motion, MoveSpec
@@ -25,7 +26,7 @@ def action_table(motion: Motion) -> dict[str, list[Move]]:
     if motion.actions:
         return {name: _listed(moves) for name, moves in motion.actions.items()}
     noise = motion.noise or {"left": motion.slip / 2, "right": motion.slip / 2}
-    meant = 1 - sum(noise.values())
+    meant = 1 - sum_of(noise.values())
 
     def noisy(way: int) -> list[Move]:
         return [Move(meant if meant > _SLACK or not motion.noise else 0, way)] + [

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fogwalk.arithmetic import sum_of
 from fogwalk.arrays import Floats, Ints
 from fogwalk.config.diagnostics import Findings
 from fogwalk.world.core import limits
@@ -53,7 +54,7 @@ def grid_outcomes(spec: GridSpec, grid: Grid, start: Floats, findings: Findings)
         for move in listed:
             if move.chance > 0:
                 moves.append(move)
-                chances.append(move.chance / sum(other.chance for other in listed))
+                chances.append(move.chance / sum_of(other.chance for other in listed))
                 move_kinds.append(kinds.setdefault(move.kind, len(kinds)))
 
     state, entered, stop, event = arrivals(grid, moves)
