@@ -136,7 +136,7 @@ def write_counting_agent(folder, learn):
     text = starter_agent("mine")
     for line, more in (
         ("self.td_error = 0.0", "self.n = 0"),
-        ("name_terms(target=target)", f"self.n += 1\n        {learn}"),
+        ("name_terms(future=future)", f"self.n += 1\n        {learn}"),
     ):
         assert line in text
         text = text.replace(line, f"{line}\n        {more}")
