@@ -5,6 +5,7 @@ import pickle
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
 
 from fogwalk import paths
-from fogwalk.compile_lock import compile_lock
+from fogwalk.compiling import compile_lock, process_for
 from fogwalk.errors import FogwalkError
 from fogwalk.files import replacing
 
@@ -36,28 +37,62 @@ class Fragment(codegen.JITCodeLibrary):  # type: ignore[misc]
 
 
 def kept_or_built(
-    key: str, build: Callable[[str], Any], trial: Callable[[Any], None] | None = None
+    key: str,
+    build: Callable[[str], Any],
+    trial: Callable[[Any], None] | None = None,
+    *,
+    purpose: str = "agents",
+    may_be_edited: bool = False,
 ) -> Any:
     """The function that `key` stands for, with all its code.
 
     `build` gets a unique name, and returns numba's result. That is kept if `trial` raises nothing.
+    If there is a process for this `purpose`, and `build` can be pickled, it is called there.
     """
-    with compile_lock:
-        context = registry.cpu_target.target_context
-        rtsys.initialize(context)  # all that kept code needs, and quicker than numba's full start
-        versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
-        identity = repr((key, versions, context.codegen().magic_tuple()))
-        key = sha256(identity.encode()).hexdigest()[:32]
-        path = paths.cache() / "kernels" / f"{key}.nbc"
-        if kept := _load(path, context):
-            return kept.entry_point
-        with _rare_collections():
-            result = build(key)
+    name, process = _unique(key), process_for(purpose)
+    path, request = paths.cache() / "kernels" / f"{name}.nbc", partial(_request, key, name, build)
+    if kept := _load(_read(path)):
+        if process and process.is_unused and may_be_edited:
+            process.order(name, request)  # a process's first compile takes three times as long
+        return kept.entry_point
+    content = process and process.order(name, request).wait()
+    if content and isinstance(failure := pickle.loads(content), Exception):
+        raise failure
+    if not (result := _load(content)):
+        with compile_lock, _rare_collections():
+            content = _pickled(result := build(name))
     if trial:
         trial(result.entry_point)
-    with compile_lock:
-        _keep(path, result)
+    if content:
+        _keep(path, content)
     return result.entry_point
+
+
+def _unique(key: str) -> str:
+    with compile_lock:
+        processor = registry.cpu_target.target_context.codegen().magic_tuple()
+    versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
+    return sha256(repr((key, versions, processor)).encode()).hexdigest()[:32]
+
+
+def _request(key: str, name: str, build: Callable[[str], Any]) -> bytes:
+    try:
+        return pickle.dumps((key, name, build))
+    except Exception:  # pickle refuses in many ways
+        return b""
+
+
+def answer(request: bytes) -> bytes | None:
+    """In the other process: the function or the failure, pickled. None leaves it to the asker."""
+    with suppress(Exception), _rare_collections():
+        key, name, build = pickle.loads(request)
+        if _unique(key) == name:
+            try:
+                result = build(name)
+            except Exception as failure:
+                return pickle.dumps(pickle.loads(pickle.dumps(failure)))  # if it can be read back
+            return _pickled(result)
+    return None
 
 
 @contextmanager
@@ -75,20 +110,32 @@ def _seal(path: Path, content: bytes) -> bytes:
     return sha256(path.name.encode() + content).digest()
 
 
-def _load(path: Path, context: Any) -> Any:
+def _read(path: Path) -> bytes | None:
     """None unless the file is exactly as it was written: damaged machine code would crash."""
-    with suppress(Exception):
+    with suppress(OSError):
         data = path.read_bytes()
         if data[:32] == _seal(path, data[32:]):
-            return CompileResult._rebuild(context, *pickle.loads(data[32:]))
+            return data[32:]
     return None
 
 
-def _keep(path: Path, result: Any) -> None:
-    if result.library.has_dynamic_globals:  # it points at a large array in this process
-        return
-    with suppress(OSError, FogwalkError, pickle.PicklingError):  # then compile at every start
-        content = serialize.dumps(result._reduce())
+def _load(content: bytes | None) -> Any:
+    with compile_lock, suppress(Exception):
+        context = registry.cpu_target.target_context
+        rtsys.initialize(context)  # all that kept code needs, and quicker than numba's full start
+        return content and CompileResult._rebuild(context, *pickle.loads(content))
+    return None
+
+
+def _pickled(result: Any) -> bytes | None:
+    if not result.library.has_dynamic_globals:  # or it points at a large array in this process
+        with suppress(pickle.PicklingError):
+            return bytes(serialize.dumps(result._reduce()))
+    return None
+
+
+def _keep(path: Path, content: bytes) -> None:
+    with suppress(OSError, FogwalkError):  # then compile at every start
         with replacing(path) as file:
             file.write(_seal(path, content) + content)
         by_age = sorted(path.parent.glob("*.nb?"), key=lambda each: each.stat().st_mtime)

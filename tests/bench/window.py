@@ -14,9 +14,10 @@ import tempfile
 import threading
 import time
 import traceback
+from functools import partial
 from pathlib import Path
 
-WARM_UP, SPAN = 1.5, 4.0
+WARM_UP, SPAN, EDITS = 1.5, 4.0, 5
 # World, agents, overlays and steps a second.
 FRAME_CASES = {
     "store": ("store-a", ["symbol-importance"], (), 20),
@@ -29,7 +30,7 @@ FRAME_CASES = {
     "512 map": ("big", ["q-learning"], ("heat", "policy"), 1e5),
     "512 map panning": ("big", ["q-learning"], ("heat", "policy"), 1e5),
 }
-CASES = ["first ever start", "warm start", *FRAME_CASES, "idle", "fast-forward"]
+CASES = ["first ever start", "warm start", "edit", "lesson", *FRAME_CASES, "idle", "fast-forward"]
 
 
 class Probe:
@@ -114,10 +115,57 @@ def start(probe):
     probe.wait_for(lambda: session.moment)
     shown = time.time()
     probe.wait_for(lambda: session.moment.steps)
+    stepped = time.time()
+    probe.wait_for(lambda: not session.is_replacing)
     return (
         f"window {probe.frames[0][1] - launched:.2f} s, map {shown - launched:.2f} s, "
-        f"first step {time.time() - launched:.2f} s; meanwhile {probe.frame_times(shown)}"
+        f"first step {stepped - launched:.2f} s, compiled {time.time() - launched:.2f} s; "
+        f"meanwhile {probe.frame_times(shown)}"
     )
+
+
+def edit(probe):
+    """Saves a change to the starter agent, and waits for a step, and then for compiled steps."""
+    from fogwalk import paths
+
+    session, path = probe.app.bench.session, Path(os.environ["FOGWALK_HOME"]) / "mine.py"
+    text = (paths.bundled("assets") / "starter_agent.py").read_text("utf-8")
+    path.write_text(text, "utf-8")
+    probe.show("store-a", [path], ("heat", "policy"), 20)
+    first_steps, compiled, frames = [], [], []
+    for _ in range(EDITS):
+        probe.wait_for(lambda: not session.is_replacing)
+        time.sleep(2 * SPAN if not compiled else WARM_UP)  # nobody types faster
+        old, saved = session.serials, time.time()
+        path.write_text(text.replace("+= self.alpha", f"+= {saved / 1e10} * self.alpha"), "utf-8")
+        probe.wait_for(lambda old=old: session.serials != old and session.moment.steps)
+        first_steps.append(time.time() - saved)
+        probe.wait_for(lambda: not session.is_replacing)
+        compiled.append(time.time() - saved)
+        frames += [1000 * (end - began) for began, end in probe.frames if end > saved]
+    return (
+        f"playing after {seconds(first_steps)}, compiled after {seconds(compiled)}; "
+        f"meanwhile 95% of frames under {sorted(frames)[int(0.95 * len(frames))]:.1f} ms"
+    )
+
+
+def lesson(probe):
+    """Goes through a lesson with nothing compiled, staying a little while at each scene."""
+    bench, waits = probe.app.bench, []
+    probe.wait_for(lambda: bench.lesson and bench.lesson.is_on_show)
+    probe.wait_for(lambda: not bench.session.is_replacing)
+    since = time.time()
+    for number in range(2, len(bench.lesson.scene_titles) + 1):
+        asked = time.time()
+        bench.ui_queue.post(partial(bench.lesson.go, number))
+        probe.wait_for(lambda n=number: bench.lesson.number == n and bench.lesson.is_on_show)
+        waits.append(time.time() - asked)
+        time.sleep(2 * SPAN)
+    return f"scenes came after {seconds(waits)}; {probe.frame_times(since)}"
+
+
+def seconds(times):
+    return ", ".join(f"{each:.2f}" for each in times) + " s"
 
 
 def frames(probe, case):
@@ -162,7 +210,7 @@ def fast_forward(probe):
 
 
 def measure(case):
-    scripts = {"idle": idle, "fast-forward": fast_forward}
+    scripts = {"edit": edit, "lesson": lesson, "idle": idle, "fast-forward": fast_forward}
     if case in FRAME_CASES:
         Probe(lambda probe: frames(probe, case))
     else:
@@ -172,7 +220,8 @@ def measure(case):
 def main(cases):
     for case in cases:
         with tempfile.TemporaryDirectory() as home:
-            extra = {"FOGWALK_CACHE": f"{home}/cache"} if case == "first ever start" else {}
+            is_cold = case in ("first ever start", "lesson")
+            extra = {"FOGWALK_CACHE": f"{home}/cache"} if is_cold else {}
             # The first of two warm starts warms the cache.
             for attempt in range(2 if case == "warm start" else 1):
                 launch = {"FOGWALK_HOME": f"{home}/{attempt}", "BENCH_LAUNCHED": str(time.time())}

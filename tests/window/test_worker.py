@@ -1,4 +1,4 @@
-from fogwalk.compile_lock import compile_lock
+from fogwalk.compiling import compile_lock
 from fogwalk.window.platform import clock
 from fogwalk.window.session.worker import Worker
 

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable
 from functools import cache
-from hashlib import sha256
-from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from fogwalk import learning
-from fogwalk.engine.compiler.fingerprint import Fingerprint, Indescribable, fingerprint
+from fogwalk.engine.compiler.fingerprint import Fingerprint, Indescribable
+from fogwalk.engine.compiler.keys import agent_fingerprint, kernel_key
 from fogwalk.engine.kernel_trial import compare_modes
 from fogwalk.engine.program import Program, idle_watch
 from fogwalk.engine.simulator import Kernel
@@ -16,8 +14,6 @@ from fogwalk.engine.state.faults import AgentFault, Differs, runs_interpreted
 from fogwalk.engine.state.layout import Shape
 from fogwalk.learning.component import Constant
 
-_SOURCES = [*Path(__file__).parent.rglob("*.py"), *Path(learning.__file__).parent.glob("*.py")]
-_ENGINE = sha256(b"".join(path.read_bytes() for path in sorted(_SOURCES))).hexdigest()
 _kernels: dict[tuple[Any, ...], Callable[..., None] | str] = {}
 _decided: WeakKeyDictionary[Program, Kernel | str] = WeakKeyDictionary()
 
@@ -35,7 +31,7 @@ def _decide(program: Program) -> Kernel | str:
     shapes = (program.layout.shape, *(block.layout.shape for block in blocks))
     try:
         # A user's code is looked at for every run, since `setup` may have changed its globals.
-        code = (_fingerprint_once if agent.is_bundled else _fingerprint)(shapes[0])
+        code = (_fingerprint_once if agent.is_bundled else agent_fingerprint)(shapes[0])
     except Indescribable as obstacle:
         return runs_interpreted(agent, obstacle.cause, obstacle.file, obstacle.line)
     if "view" in code.names:
@@ -51,33 +47,28 @@ def _with_view(sightings: Shape) -> Shape:
     return sightings._replace(fields=(*sightings.fields, ("view_is_read", Constant(1))))
 
 
-def _fingerprint(state: Shape) -> Fingerprint:
-    return fingerprint(state.part("agent").classes())
-
-
-_fingerprint_once = cache(_fingerprint)
+_fingerprint_once = cache(agent_fingerprint)
 
 
 def _compile(
     program: Program, shapes: tuple[Shape, ...], code: Fingerprint
 ) -> Callable[..., None] | str:
     from fogwalk.engine.compiler.diagnostics import Uncompilable
-    from fogwalk.engine.compiler.kernel import build_kernel
+    from fogwalk.engine.compiler.kernel import Recipe
+    from fogwalk.machine_code import kept_or_built
 
     def trial(function: Callable[..., None]) -> None:
         compare_modes(program, Kernel(function, code.names))
 
+    key, recipe, agent = kernel_key(shapes, code), Recipe(shapes, code), program.agent
     try:
-        return build_kernel(shapes, repr((_ENGINE, code.key, list(map(_outline, shapes)))), trial)
+        function: Callable[..., None] = kept_or_built(
+            key, recipe, trial, may_be_edited=bool(agent.path) and not agent.is_bundled
+        )
     except Differs as difference:
-        return runs_interpreted(program.agent, *difference.args)
+        return runs_interpreted(agent, *difference.args)
     except Uncompilable as obstacle:
         if mistake := obstacle.mistake():
             raise AgentFault(mistake) from None
-        return obstacle.describe(program.agent, program.first_state[1])
-
-
-def _outline(shape: Shape) -> Any:
-    """The shape without the names of modules, which differ from one load to the next."""
-    fields = [(k, _outline(v) if isinstance(v, Shape) else v) for k, v in shape.fields]
-    return shape.cls.__qualname__, shape.path, fields
+        return obstacle.describe(agent, program.first_state[1])
+    return function

@@ -50,8 +50,8 @@ def compare_modes(program: Program, kernel: Kernel) -> None:
                 raise Differs(f"compiled, {what} differs from what Python gives", None, None)
 
 
-class TooLong(BaseException):
-    """Not an Exception, so that an agent's own `except` does not swallow it."""
+class TooLong(KeyboardInterrupt):
+    """An interruption, so that no `except` in an agent swallows it, and no replay repeats it."""
 
 
 @contextmanager

@@ -16,6 +16,8 @@ def open_window(make_run: "Callable[[], Run] | Path | None" = None) -> None:
     import os
 
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    from fogwalk.compiling import in_other_processes
     from fogwalk.window.main_loop import run_window
 
-    run_window(make_run)
+    with in_other_processes():
+        run_window(make_run)

@@ -31,7 +31,7 @@ _NUMBERS = {int: types.int64, float: types.float64}
 @cache
 def compiled() -> Callable[[tasks.Task, int], bool]:
     """`tasks.carry_on` as machine code, which runs without the GIL."""
-    entry = machine_code.kept_or_built(solver_digest(), _compile)
+    entry = machine_code.kept_or_built(solver_digest(), _compile, purpose="solver")
     return lambda task, work: entry(task.address, work)
 
 

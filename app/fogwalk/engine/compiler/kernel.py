@@ -1,8 +1,8 @@
-"""The step loop compiled for one agent, and kept on disk."""
+"""The step loop compiled for one agent."""
 
+import pickle
 import warnings
-from collections.abc import Callable
-from functools import partial
+from dataclasses import dataclass
 from types import FunctionType
 from typing import Any, cast
 
@@ -11,24 +11,41 @@ from numba import types
 from numba.core import errors
 
 from fogwalk.engine.compiler.diagnostics import Uncompilable
+from fogwalk.engine.compiler.fingerprint import Fingerprint
 from fogwalk.engine.compiler.functions import Translator
 from fogwalk.engine.compiler.inlining import connect_environments
+from fogwalk.engine.compiler.keys import TOOLKIT, agent_fingerprint
 from fogwalk.engine.compiler.lowering import Object, uncounted, viewer
 from fogwalk.engine.compiler.semantics import TooNarrow
+from fogwalk.engine.compiler.transport import packed
 from fogwalk.engine.state.layout import Kind, Shape
 from fogwalk.engine.step import loop
-from fogwalk.machine_code import kept_or_built
 
-# A function of the four memories, `StepOptions` as a tuple, the log, and the state as floats.
-Kernel = Callable[..., None]
 _MEMORY, _FLOATS = types.uint64[::1], types.float64
 _OPTIONS = numba.typeof(tuple(loop.StepOptions(0)))
+# The four memories, `StepOptions` as a tuple, the log, and the state as floats.
 _SIGNATURE = (_MEMORY, _MEMORY, _MEMORY, _MEMORY, _OPTIONS, _FLOATS[:, ::1], _FLOATS[::1])
 
 
-def build_kernel(shapes: tuple[Shape, ...], key: str, trial: Callable[[Kernel], None]) -> Kernel:
-    """`key` stands for all its code. A new kernel is kept only if `trial` raises nothing."""
-    return cast(Kernel, kept_or_built(key, partial(_compile, shapes), trial))
+@dataclass(frozen=True)
+class Recipe:
+    """All that a kernel is made from. Called with a unique name, it compiles."""
+
+    shapes: tuple[Shape, ...]
+    code: Fingerprint
+
+    def __call__(self, name: str) -> Any:
+        return _compile(self.shapes, name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpacked, (packed(self.shapes, self.code.names), self.code, TOOLKIT)
+
+
+def _unpacked(shapes: bytes, code: Fingerprint, toolkit: str) -> Recipe:
+    recipe = Recipe(pickle.loads(shapes), code)
+    if (agent_fingerprint(recipe.shapes[0]), TOOLKIT) != (code, toolkit):
+        raise pickle.UnpicklingError("The code is not the same in this process.")
+    return recipe
 
 
 def _compile(shapes: tuple[Shape, ...], key: str) -> Any:

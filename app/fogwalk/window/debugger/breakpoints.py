@@ -62,6 +62,7 @@ class Breakpoints:
     def keep_up(self) -> None:
         """Check the list against new runs, and tell playback which breakpoints hold."""
         self._session.controls.breakpoints = self.armed
+        self._session.controls.has_breakpoints = any(self.settings.values())
         if self._checking != self._subject:
             self._checking = self._subject
             for condition, point in self.listed.items():

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal, Protocol, TypeVar
 
+from fogwalk.compiling import meanwhile
 from fogwalk.engine import Moment, Progress, Run
 from fogwalk.engine.stops import Stops
 from fogwalk.window.platform import clock
+from fogwalk.window.session.preview import Preview
 from fogwalk.window.session.run_view import RunView
 from fogwalk.window.session.ui_queue import UiQueue
 from fogwalk.window.session.worker import STEP_PATIENCE, Worker, WorkItem
@@ -20,6 +22,7 @@ FULL_SPEED = math.inf
 _FRAME = 1 / 60
 _STRETCH = 1 / 25  # seconds of computing between two views of a run
 _SHOW_PROGRESS_AFTER = 0.3
+_PREVIEW_REST = 3  # times as long as it worked, since it holds the GIL
 
 
 @dataclass
@@ -30,6 +33,7 @@ class Controls:
     is_watched: bool = True  # out of sight, only a run that is at full speed carries on
     speed: float = 50.0  # steps a second
     breakpoints: tuple[str, ...] = ()
+    has_breakpoints: bool = False  # even ones that are still to be checked against new runs
     focus: int = 0  # the run that leads; one compared with it follows to the same step
 
 
@@ -49,6 +53,10 @@ class Host(Protocol):
         """Called on the worker's, to work out whatever drawing the moment will need."""
 
 
+class _Superseded(Exception):
+    """Other runs are wanted, so these are not worth waiting for."""
+
+
 class Driver:
     def __init__(self, controls: Controls, ui_queue: UiQueue, host: Host) -> None:
         self.runs: list[Run] = []
@@ -57,6 +65,7 @@ class Driver:
         self.is_replacing = False
         self._controls, self._ui_queue, self._host = controls, ui_queue, host
         self._serials: list[object] = []
+        self._preview: Preview | None = None
         self._owed = 1.0  # steps due but not yet taken
         self._paced_at = 0.0
         self._stride = 1  # about as many steps as take one stretch
@@ -80,17 +89,13 @@ class Driver:
             self._install(make(self.runs))
             if then:
                 self._ui_queue.post(then)
-            for run in self.runs:
-                job.label = f"Compiling {run.agent.title}; next time this is quick"
-                run.prepare()
+            step = self._compile(job)
+        except _Superseded:
+            return
         finally:
             self.is_replacing = False
-        job.label, job.stoppable, job.target = (
-            "Bringing the runs to the same step",
-            True,
-            self.lead.steps,
-        )
-        self.change(lambda run, progress: None, job)
+        job.label, job.stoppable, job.target = "Bringing the runs to the same step", True, step
+        self.change(lambda run, progress: run.seek(step) if step > run.steps else None, job)
 
     def take_over(self, stuck: "Driver") -> None:
         """Carry on with twins of another driver's runs, from before the step that is stuck."""
@@ -129,7 +134,8 @@ class Driver:
 
     def publish(self) -> None:
         began = clock.cpu_time()
-        views = tuple(map(RunView.of, self.runs, self._serials))
+        runs = self._preview.runs if self._preview else self.runs
+        views = tuple(map(RunView.of, runs, self._serials))
         for view in views:
             self._host.precompute(view.moment)
         self._publish_cost = clock.cpu_time() - began
@@ -149,6 +155,35 @@ class Driver:
         self.stops = Stops(self.runs)
         self._controls.breakpoints = ()  # until they have been checked against the new runs
         self.publish()
+
+    def _compile(self, job: WorkItem) -> int:
+        """Returns the step that playback has got to meanwhile."""
+        try:
+            with meanwhile(self._while_compiling):
+                for run in self.runs:
+                    job.label = f"Compiling {run.agent.title}; next time this is quick"
+                    run.prepare()
+            return (self._preview or self.lead).steps
+        except Exception:
+            self._preview = None
+            self.publish()
+            raise
+        finally:
+            self._preview = None
+
+    def _while_compiling(self) -> float:
+        self.worker.beat()
+        waiting, controls, began = self.worker.waiting, self._controls, clock.now()
+        if self.worker.retired or any(job.replaces_runs for job in waiting):
+            raise _Superseded
+        # A job with a label is a command of the user's, and is meant for the step on show.
+        is_free = not (controls.has_breakpoints or any(job.label for job in waiting))
+        if not (is_free and controls.playing and len({run.steps for run in self.runs}) == 1):
+            self._paced_at = math.inf
+            return _FRAME
+        self._preview = self._preview or Preview(self.runs)
+        rest = None if self._preview.has_ended else self._between_jobs()
+        return max(min(rest or _FRAME, _STRETCH), _PREVIEW_REST * (clock.now() - began))
 
     def _follow(self, lead: Run, progress: Progress) -> None:
         for run in self.runs:
@@ -191,6 +226,9 @@ class Driver:
         lead, began, hit = self.lead, clock.now(), None
         try:
             with self.worker.watched(STEP_PATIENCE):
+                if self._preview:
+                    self._preview.advance(count)
+                    return
                 if breakpoints := self._controls.breakpoints:
                     hit = self.stops.until(lead, breakpoints, interrupted, limit=count)
                 else:

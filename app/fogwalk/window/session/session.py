@@ -260,7 +260,7 @@ class Session:
             driver.replace(make, job, then)
 
         again = self._replace_again = partial(self.replace, make, then, label=label, failed=failed)
-        self._submit(work, None, failed, label=label)
+        self._submit(work, None, failed, label=label, replaces_runs=True)
 
     def retry_replacing(self) -> None:
         """Carry out a replacement that is waiting behind a step which has turned out stuck."""
@@ -315,12 +315,13 @@ class Session:
         label: str = "",
         slot: str = "",
         stoppable: bool = False,
+        replaces_runs: bool = False,
     ) -> None:
         def attempt(job: WorkItem) -> None:
             self._ui_queue.attempt(lambda: work(job), then, failed)
             self._ui_queue.post(lambda: None)  # a frame, to take down the job's label
 
-        self._driver.worker.submit(WorkItem(attempt, label, slot, stoppable))
+        self._driver.worker.submit(WorkItem(attempt, label, slot, stoppable, replaces_runs))
 
     def take(self, views: tuple[RunView, ...]) -> bool:
         """Take new views from the driver. Returns whether they are of other runs than before."""

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from fogwalk.compile_lock import compile_lock
+from fogwalk.compiling import compile_lock, meanwhile
 from fogwalk.window.platform import clock
 
 # Seconds without a sign of life, after which the thread counts as stuck.
@@ -21,6 +21,7 @@ class WorkItem:
     label: str = ""  # what to tell the user if it takes a while
     slot: str = ""  # a newer job in the same slot replaces one that is still waiting
     stoppable: bool = False
+    replaces_runs: bool = False
     stopped: bool = False
     began: float = 0.0
     step: int | None = None  # how far it has got
@@ -47,6 +48,11 @@ class Worker:
     def has_jobs(self) -> bool:
         with self._lock:
             return bool(self.job or self._waiting)
+
+    @property
+    def waiting(self) -> list[WorkItem]:
+        with self._lock:
+            return list(self._waiting)
 
     @property
     def is_stuck(self) -> bool:
@@ -90,6 +96,14 @@ class Worker:
             self._patience = earlier
 
     def _serve(self) -> None:
+        with meanwhile(self._stay_alive):
+            self._take_jobs()
+
+    def _stay_alive(self) -> float:
+        self.beat()
+        return STEP_PATIENCE / 4
+
+    def _take_jobs(self) -> None:
         rest: float | None = None
         while not self.retired:
             clock.wait(self._woken, rest)

@@ -1,10 +1,7 @@
 """The yardsticks of the world on show. They are found on another thread, a little at a time."""
 
-import subprocess
-import sys
 import threading
-from contextlib import suppress
-from functools import cache, partial
+from functools import partial
 from typing import TYPE_CHECKING
 
 from fogwalk.errors import FogwalkError
@@ -59,7 +56,6 @@ class LiveYardsticks:
                 continue
             if clock.wait(stop, _REST):
                 break
-            _compile_solver_apart()
             self._post(best.search(work))
         return None
 
@@ -74,11 +70,3 @@ class LiveYardsticks:
     def _fail(self, error: Exception) -> None:
         self._end(None)
         self._ui_queue.on_error(error)
-
-
-@cache
-def _compile_solver_apart() -> None:
-    """Into the cache. In this process it would slow the frames, and hold up an agent's compile."""
-    code = "from fogwalk.analysis.solver.kernel import compiled; compiled()"
-    with suppress(OSError):  # then the search compiles it here
-        subprocess.run([sys.executable, "-P", "-c", code], capture_output=True)
