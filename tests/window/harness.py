@@ -20,15 +20,27 @@ _LABELLED = """button small_button invisible_button selectable menu_item checkbo
     begin_tab_item color_edit3 color_button""".split()  # noqa: SIM905
 _OPENING = ["begin_combo", "begin_menu"]
 _TEXTS = ["text", "text_wrapped", "text_unformatted", "text_disabled", "text_colored"]
-_MODIFIERS = {"ctrl": pygame.KMOD_LCTRL, "shift": pygame.KMOD_LSHIFT, "alt": pygame.KMOD_LALT}
+_MODIFIERS = {
+    "ctrl": pygame.KMOD_LCTRL,
+    "shift": pygame.KMOD_LSHIFT,
+    "alt": pygame.KMOD_LALT,
+    "cmd": pygame.KMOD_LGUI,
+}
 
 
 class NoScreen:
-    density = 1.0
+    density = magnification = 1.0
+    caret = None
     is_fullscreen = False
 
     def __init__(self):
         self.title, self.uploads, self._ids = "", 0, itertools.count(100)
+
+    def to_layout(self, point):
+        return point[0] * self.magnification, point[1] * self.magnification
+
+    def take_text_at(self, caret):
+        self.caret = caret
 
     def upload(self, surface, texture):
         self.uploads += 1
@@ -109,7 +121,7 @@ class Window:
             self.frame()
 
     def post(self, kind, **fields):
-        pygame.event.post(pygame.Event(kind, fields))
+        pygame.event.post(pygame.Event(kind, {"scancode": 0} | fields))
 
     def point(self, target, across=0.5, down=0.5):
         """The pixel of a label's widget, once it is on show; or `target` itself, if a pixel."""
@@ -147,19 +159,20 @@ class Window:
         self.post(pygame.MOUSEWHEEL, precise_x=0.0, precise_y=float(notches))
         self.frame(2)
 
-    def press(self, keys, settle=True):
+    def press(self, keys, settle=True, place=0):
         """Keys by pygame's names, such as "space", "." or "ctrl+shift+s"."""
         *held, name = keys.split("+")
         key, mod = pygame.key.key_code(name), sum(_MODIFIERS[word] for word in held)
-        self.post(pygame.KEYDOWN, key=key, mod=mod)
-        self.post(pygame.KEYUP, key=key, mod=0)
+        self.post(pygame.KEYDOWN, key=key, scancode=place, mod=mod)
+        self.post(pygame.KEYUP, key=key, scancode=place, mod=0)
         self.frame(2)
         if settle:
             self.settle()
 
     def type(self, text):
         self.frame(2)
-        self.post(pygame.TEXTINPUT, text=text)
+        if self.bench.screen.caret:  # or else the system sends no text
+            self.post(pygame.TEXTINPUT, text=text)
         self.frame(2)
 
     def fill(self, label, text):

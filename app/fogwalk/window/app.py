@@ -14,8 +14,9 @@ from fogwalk.scene.draw.theme import load_theme
 from fogwalk.window.editor import Editor
 from fogwalk.window.experiments import Experiments
 from fogwalk.window.gallery.mode import Gallery
-from fogwalk.window.platform import clock, events
+from fogwalk.window.platform import clock, sdl
 from fogwalk.window.platform.display import Screen
+from fogwalk.window.platform.events import Input
 from fogwalk.window.session.driver import FULL_SPEED
 from fogwalk.window.shell.help import Help
 from fogwalk.window.shell.open_save import Files
@@ -24,6 +25,7 @@ from fogwalk.window.storage import autosave
 from fogwalk.window.storage.settings import Settings
 from fogwalk.window.ui import style, widgets
 from fogwalk.window.ui.commands import Command, obey_keys
+from fogwalk.window.ui.composition import draw_composition
 from fogwalk.window.watch import WatchMode
 from fogwalk.window.workbench import Mode, Workbench
 
@@ -42,9 +44,10 @@ class App:
         self.files = Files(bench, self.watch)
         gallery = Gallery(bench, self.files)
         bench.modes = [gallery, self.watch, Editor(bench), Experiments(bench)]
-        quit_command = Command("Quit", "power-off", "Ctrl+Q", self.ask_to_close)
+        quit_command = Command("Quit", "power-off", "Ctrl+Q", self.ask_to_close, anywhere=True)
         help_command = Command("Help", "circle-question", "F1", self._show_help, "Keys and mouse")
         self._bar = TopBar(bench, self.files, self.watch, help_command, quit_command)
+        self.input = Input(screen)
         self._events: deque[pygame.Event] = deque()
         self._polled_at = self._input_at = 0.0
         self._frames_due = _SETTLING_FRAMES
@@ -65,7 +68,7 @@ class App:
     def update(self) -> bool:
         """Take in events and results. Returns whether there is anything new to draw."""
         bench, now = self.bench, clock.now()
-        self._events.extend(pygame.event.get())
+        self._events.extend(sdl.events())
         while self._events:
             self._input_at = now
             self._handle(event := self._events.popleft())
@@ -108,6 +111,9 @@ class App:
         if imgui.is_key_pressed(imgui.Key.escape, False):
             imgui.internal.close_popups_except_modals()
         bench.messages.draw_toasts()
+        self.input.follow_caret()
+        if self.input.caret and self.input.composition.text:
+            draw_composition(self.input.composition, self.input.caret)
         bench.screen.set_title(self.files.window_title)
 
     def ask_to_close(self) -> None:
@@ -135,7 +141,7 @@ class App:
             with self.bench.reporting():
                 self.files.open(Path(event.file))
         else:
-            events.feed(event)
+            self.input.feed(event)
 
     def _show_help(self) -> None:
         mode = self._mode if self._mode.commands() else self.watch

@@ -14,7 +14,7 @@ from imgui_bundle import imgui
 
 from fogwalk.hang_up import on_hang_up
 from fogwalk.scene.draw.theme import load_theme
-from fogwalk.window.platform.display import SMALLEST, Display
+from fogwalk.window.platform.display import Display
 from fogwalk.window.storage.settings import Settings
 from fogwalk.window.ui import style
 
@@ -28,8 +28,8 @@ _IDLE_POLL = 0.02
 def run_window(make_run: "Callable[[], Run] | Path | None") -> None:
     settings = Settings.load()
     style.create_context()
-    style.apply(load_theme(settings.theme), settings.scale)
-    display = Display(settings.size)
+    display = Display(settings.size, settings.maximised)
+    style.apply(load_theme(settings.theme), settings.scale * display.magnification)
     # A frame gives up the GIL often, and must get it back soon from a thread that is compiling.
     interval = sys.getswitchinterval()
     sys.setswitchinterval(0.0002)
@@ -42,9 +42,9 @@ def run_window(make_run: "Callable[[], Run] | Path | None") -> None:
                 try:
                     _serve(app, display)
                 finally:
-                    display.hide()  # a big run takes a moment to save
+                    chosen = display.hide()  # a big run takes a moment to save
                     app.close()
-                    settings.change(size=tuple(map(max, display.windowed_size, SMALLEST)))
+                    settings.change(size=chosen.size, maximised=chosen.is_maximised)
     finally:
         sys.setswitchinterval(interval)
         display.close()

@@ -60,6 +60,6 @@ class Fields:
         form, flags = "%.2f" if most == 1 else "%.1f", imgui.SliderFlags_.always_clamp
         with widgets.gauge(value / most):
             edited, chosen = imgui.slider_float(f"##{label}", value, 0, most, form, flags)
-        widgets.tooltip(f"{tip}. Ctrl+click to type it")
+        widgets.tooltip(tip, "Drag, or Ctrl+click to type")
         if edited:
             self.set(path, round(chosen, 6))  # ImGui's floats are 32 bits wide

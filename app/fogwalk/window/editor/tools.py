@@ -10,6 +10,7 @@ from fogwalk.arrays import Ints
 from fogwalk.window.editor.selection import Selection
 from fogwalk.window.ui import widgets
 from fogwalk.window.ui.commands import Command, draw_row
+from fogwalk.window.ui.keys import native
 from fogwalk.window.ui.style import px
 from fogwalk.world.edit import brushes
 from fogwalk.world.edit.brushes import Cell
@@ -30,7 +31,7 @@ class Tools:
         self._is_filled = False
         self._stroke: tuple[Cell, Cell] | None = None  # where it began, and where it has got to
         self.commands = [
-            Command(tool, symbol, keys, partial(self.choose, tool), f"{tool}: {tip}")
+            Command(tool, symbol, keys, partial(self.choose, tool), native(f"{tool}: {tip}"))
             for tool, symbol, keys, tip in (
                 (BRUSH, "paintbrush", "B", "draw. It moves the only start or goal; Shift adds one"),
                 (LINE, "slash", "L", "drag from end to end"),

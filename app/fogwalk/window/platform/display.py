@@ -1,5 +1,6 @@
 """The operating system's window, and the little OpenGL that puts pixels in it."""
 
+import math
 import os
 import sys
 from typing import Protocol, cast
@@ -8,19 +9,37 @@ import numpy as np
 import pygame
 from imgui_bundle import imgui
 
-from fogwalk.errors import FogwalkError
 from fogwalk.scene.draw.theme import Colour
+from fogwalk.window.platform import sdl
+from fogwalk.window.platform.missing import NoDisplay, cannot_open
+from fogwalk.window.platform.placement import (
+    SMALLEST,
+    ChosenSize,
+    density_and_magnification,
+    fitted,
+)
 
-SMALLEST = (320, 240)
 _INVISIBLE_DRIVERS = ("offscreen", "dummy")
+_MAC_BORDERS = [32, 0, 0, 0]  # its tallest title bar, which SDL does not measure
+_HINTS = {
+    "SDL_MOUSE_FOCUS_CLICKTHROUGH": "1",
+    "SDL_WINDOWS_DPI_SCALING": "1",  # or Windows stretches a picture drawn for 100%
+    "SDL_IME_SHOW_UI": "1",  # the system's list of candidates
+    "SDL_IME_SUPPORT_EXTENDED_TEXT": "1",
+    "SDL_VIDEO_X11_NET_WM_BYPASS_COMPOSITOR": "0",  # which would turn off the desktop's effects
+}
 
 
 class Screen(Protocol):
     """What the panels need of a display. Tests supply one without OpenGL."""
 
     density: float  # pixels for each unit of layout
-    is_fullscreen: bool
+    magnification: float  # how much larger the system wants the layout, on top of that
 
+    @property
+    def is_fullscreen(self) -> bool: ...
+    def to_layout(self, point: tuple[float, float]) -> tuple[float, float]: ...
+    def take_text_at(self, caret: pygame.FRect | None) -> None: ...
     def upload(self, surface: pygame.Surface, texture: int | None) -> int: ...
     def release(self, texture: int) -> None: ...
     def set_title(self, title: str) -> None: ...
@@ -30,38 +49,51 @@ class Screen(Protocol):
 class Display:
     """A resizable OpenGL window that shows ImGui's frames. Needs a current ImGui context."""
 
-    def __init__(self, size: tuple[int, int]) -> None:
+    def __init__(self, size: tuple[int, int], maximised: bool = False) -> None:
         try:
             self._window = _open(size)
             from OpenGL import GL
-        except (pygame.error, ImportError, AttributeError) as error:
+
+            if not imgui.backends.opengl3_init("#version 150"):
+                raise pygame.error("OpenGL's functions could not be loaded")
+        except (pygame.error, NoDisplay, ImportError, AttributeError) as error:
             # PyOpenGL reports a missing OpenGL library as either of the last two.
-            raise FogwalkError(
-                f"The window needs a display with OpenGL 3.2, and could not open: {error}.\n"
-                "These commands need neither: list, check, train, evaluate, trace, render, "
-                "export, convert, experiment and new. See `fogwalk --help`."
-            ) from error
+            raise cannot_open(error) from error
         self._gl = GL
-        self.is_fullscreen, self._size_before = False, self._window.size
-        # A new context's viewport is the window in real pixels, which pygame does not tell.
-        self.density = float(GL.glGetIntegerv(GL.GL_VIEWPORT)[2]) / self._window.size[0]
-        imgui.backends.opengl3_init("#version 150")
+        self.density = self.magnification = self._pixels_per_point = 1.0
+        self._measure()
+        self._fit(size)
+        self._chosen = ChosenSize(size, self._window.size, maximised)
+        if maximised:
+            self._window.maximize()
         platform = imgui.get_platform_io()
         platform.platform_get_clipboard_text_fn = lambda _: pygame.scrap.get_text()
         platform.platform_set_clipboard_text_fn = lambda _, text: pygame.scrap.put_text(text)
 
     @property
-    def size(self) -> tuple[int, int]:
-        return self._window.size
+    def is_fullscreen(self) -> bool:
+        return bool(sdl.flags(self._window) & sdl.FULLSCREEN)
 
-    @property
-    def windowed_size(self) -> tuple[int, int]:
-        """The size that it has, or had before it filled the screen."""
-        return self._size_before if self.is_fullscreen else self.size
+    def to_layout(self, point: tuple[float, float]) -> tuple[float, float]:
+        """From the system's points, in which the mouse moves."""
+        stretch = self._pixels_per_point / self.density
+        return point[0] * stretch, point[1] * stretch
+
+    def take_text_at(self, caret: pygame.FRect | None) -> None:
+        """Let the system compose text, with its candidates by the caret; or with None, stop it."""
+        if caret is None:
+            pygame.key.stop_text_input()
+            return
+        # SDL hands this rectangle to Windows as it is, and there it counts in pixels.
+        stretch = self.density / (1 if sys.platform == "win32" else self._pixels_per_point)
+        if not sdl.is_taking_text():  # starting again would drop a half-typed accent
+            pygame.key.start_text_input()
+        pygame.key.set_text_input_rect([math.ceil(part * stretch) for part in caret])
 
     def begin_frame(self, seconds: float) -> None:
         io = imgui.get_io()
-        io.display_size = imgui.ImVec2(*self.size)
+        io.display_size = imgui.ImVec2(*(pixels / self.density for pixels in self._measure()))
+        self._note_size(seconds)
         io.display_framebuffer_scale = imgui.ImVec2(self.density, self.density)
         io.delta_time = max(seconds, 1e-4)
         imgui.backends.opengl3_new_frame()
@@ -95,28 +127,54 @@ class Display:
             self._window.title = title
 
     def toggle_fullscreen(self) -> None:
-        self.is_fullscreen = not self.is_fullscreen
+        pygame.display.set_allow_screensaver(self.is_fullscreen)  # never during a talk
         if self.is_fullscreen:
-            self._size_before = self.size
-            self._window.set_fullscreen(desktop=True)
-        else:
             self._window.set_windowed()
+            if self._chosen.is_maximised:  # which X11 forgets meanwhile
+                self._window.maximize()
+        else:
+            self._window.set_fullscreen(desktop=True)
 
-    def hide(self) -> None:
+    def hide(self) -> ChosenSize:
+        """Returns how it should open next time."""
+        self._note_size(math.inf)
         self._window.hide()
+        return self._chosen
 
     def close(self) -> None:
         imgui.backends.opengl3_shutdown()
         self._window.destroy()
         pygame.display.quit()
 
+    def _measure(self) -> tuple[int, int]:
+        """The size in pixels. Their density changes when the window moves to another screen."""
+        pixels, points = sdl.size_in_pixels(self._window), self._window.size
+        if pixels[0] and points[0]:  # a minimised window may have none
+            self._pixels_per_point = pixels[0] / points[0]
+            self.density, self.magnification = density_and_magnification(self._pixels_per_point)
+        return pixels
+
+    def _fit(self, size: tuple[int, int]) -> None:
+        """Only a window that is on show has a frame to measure."""
+        borders = [math.ceil(side / self._pixels_per_point) for side in sdl.borders(self._window)]
+        place = fitted(
+            size, sdl.usable_area(), _MAC_BORDERS if sys.platform == "darwin" else borders
+        )
+        self._window.size, self._window.position = place.size, place.topleft
+
+    def _note_size(self, seconds: float) -> None:
+        flags = sdl.flags(self._window)
+        if not flags & (sdl.FULLSCREEN | sdl.MINIMISED):
+            self._chosen.note(self._window.size, bool(flags & sdl.MAXIMISED), seconds)
+
 
 def _open(size: tuple[int, int]) -> pygame.Window:
-    os.environ.setdefault("SDL_MOUSE_FOCUS_CLICKTHROUGH", "1")
+    for hint, value in _HINTS.items():
+        os.environ.setdefault(hint, value)
     pygame.display.init()
     # With no display, SDL falls back on a driver that shows nothing, and we would seem to hang.
     if pygame.display.get_driver() in _INVISIBLE_DRIVERS and "SDL_VIDEODRIVER" not in os.environ:
-        raise pygame.error("there is no display")
+        raise NoDisplay
     pygame.display.gl_set_attribute(pygame.GL_CONTEXT_MAJOR_VERSION, 3)
     pygame.display.gl_set_attribute(pygame.GL_CONTEXT_MINOR_VERSION, 2)
     pygame.display.gl_set_attribute(pygame.GL_CONTEXT_PROFILE_MASK, pygame.GL_CONTEXT_PROFILE_CORE)
@@ -124,12 +182,13 @@ def _open(size: tuple[int, int]) -> pygame.Window:
     if sys.platform == "darwin":
         forward = pygame.GL_CONTEXT_FORWARD_COMPATIBLE_FLAG
         pygame.display.gl_set_attribute(pygame.GL_CONTEXT_FLAGS, forward)
-    desktop = pygame.display.get_desktop_sizes()[0]
-    fitting = (min(size[0], desktop[0]), min(size[1], desktop[1]))
+    # Some window managers maximise a window that comes as large as the screen.
+    fitting = fitted(size, sdl.usable_area().scale_by(0.9), (0, 0, 0, 0)).size
     window = pygame.Window("Fogwalk", fitting, opengl=True, resizable=True, allow_high_dpi=True)
     window.minimum_size = SMALLEST
     window.set_icon(_icon())
-    pygame.key.start_text_input()
+    pygame.key.stop_text_input()
+    pygame.display.set_allow_screensaver(True)
     return window
 
 

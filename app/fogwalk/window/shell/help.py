@@ -7,6 +7,7 @@ from imgui_bundle import imgui
 from fogwalk.window.ui import style, widgets
 from fogwalk.window.ui.commands import Command
 from fogwalk.window.ui.dialogs import Dialog
+from fogwalk.window.ui.keys import native
 from fogwalk.window.ui.style import px
 
 _TOUR = {
@@ -71,6 +72,7 @@ def _draw_stop(title: str, words: str) -> None:
 
 
 def _draw_key(keys: str, words: str) -> None:
+    keys = native(keys)
     corner, left = imgui.get_cursor_screen_pos(), imgui.get_cursor_pos_x()
     with style.font("bold", style.SMALL):
         size, draw = imgui.calc_text_size(keys), imgui.get_window_draw_list()

@@ -20,13 +20,15 @@ class TopBar:
     ) -> None:
         self._bench, self._files, self._watch = bench, files, watch
         self._help, self._quit = show_help, leave
-        self._theme = Command("Dark or light", "circle-half-stroke", "Ctrl+T", self._swap_theme)
-        self._larger = Command("Larger interface", "plus", "Ctrl+=", partial(self._rescale, 1))
-        self._smaller = Command("Smaller interface", "minus", "Ctrl+-", partial(self._rescale, -1))
-        self._normal = Command(
+        look = partial(Command, anywhere=True)
+        self._theme = look("Dark or light", "circle-half-stroke", "Ctrl+T", self._swap_theme)
+        self._larger = look("Larger interface", "plus", "Ctrl++", partial(self._rescale, 1))
+        self._smaller = look("Smaller interface", "minus", "Ctrl+-", partial(self._rescale, -1))
+        self._normal = look(
             "Normal size", "font", "Ctrl+0", partial(bench.settings.change, scale=1.0)
         )
-        self._fullscreen = Command("Full screen", "expand", "F11", bench.screen.toggle_fullscreen)
+        fill = bench.screen.toggle_fullscreen  # a Mac keeps F11 for itself
+        self._fullscreen = look("Full screen", "expand", "F11", fill, also=("Ctrl+Shift+F",))
         show = partial(setattr, bench, "mode")
         self._modes = [
             Command(mode.title, mode.symbol, f"Ctrl+{number}", partial(show, mode.title), mode.tip)
@@ -110,7 +112,8 @@ class TopBar:
         self._bench.settings.change(theme="light" if style.theme.is_dark else "dark")
 
     def _rescale(self, direction: int) -> None:
-        now = style.scale  # in a presentation, this may be more than the setting
+        # In a presentation, this may be more than the setting.
+        now = round(style.scale / self._bench.screen.magnification, 3)
         beyond = [scale for scale in SCALES[::direction] if (scale - now) * direction > 0]
         if beyond:
             self._bench.settings.change(scale=beyond[0])

@@ -25,6 +25,7 @@ class Settings(BaseModel):
     theme: Literal["dark", "light"] = "dark"
     scale: float = Field(default=1.0, ge=SCALES[0], le=SCALES[-1])
     size: tuple[_Length, _Length] = (1440, 900)
+    maximised: bool = False
     recent: tuple[Path, ...] = ()
     agent_files: tuple[str, ...] = ()  # FILE.py:NAME, for agents that the user opened by path
     last_run: Path | None = None

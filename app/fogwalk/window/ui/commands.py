@@ -2,29 +2,13 @@
 
 from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 
 from imgui_bundle import imgui
 
 from fogwalk.window.ui import widgets
+from fogwalk.window.ui.keys import is_pressed, native
 from fogwalk.window.ui.style import px
-
-_MODIFIERS = {"Ctrl": imgui.Key.mod_ctrl, "Shift": imgui.Key.mod_shift, "Alt": imgui.Key.mod_alt}
-_SPELLINGS = {
-    ",": "comma",
-    ".": "period",
-    "-": "minus",
-    "=": "equal",
-    "[": "left_bracket",
-    "]": "right_bracket",
-    "←": "left_arrow",
-    "→": "right_arrow",
-    "↑": "up_arrow",
-    "↓": "down_arrow",
-    "Esc": "escape",
-    "PgUp": "page_up",
-    "PgDn": "page_down",
-}
 
 
 @dataclass(frozen=True)
@@ -37,6 +21,7 @@ class Command:
     enabled: Callable[[], object] = lambda: True
     repeats: bool = False  # while its key is held
     also: tuple[str, ...] = ()  # other keys that do the same
+    anywhere: bool = False  # its keys work even in a field, a list or a dialog
 
     def button(
         self, emphasis: widgets.Emphasis = "plain", *, compact: bool = False, width: float = 0
@@ -54,7 +39,7 @@ class Command:
             self.run()
 
     def menu_item(self, ticked: bool = False) -> None:
-        clicked, _ = imgui.menu_item(self.title, self.keys, ticked, bool(self.enabled()))
+        clicked, _ = imgui.menu_item(self.title, native(self.keys), ticked, bool(self.enabled()))
         widgets.tooltip(self.tip)
         if clicked:
             self.run()
@@ -66,7 +51,7 @@ held = partial(Command, repeats=True)
 def zoom_commands(zoom: Callable[[float], None], fit: Callable[[], None]) -> list[Command]:
     return [
         held("Zoom out", "magnifying-glass-minus", "-", partial(zoom, 0.8)),
-        held("Zoom in", "magnifying-glass-plus", "=", partial(zoom, 1.25)),
+        held("Zoom in", "magnifying-glass-plus", "+", partial(zoom, 1.25)),
         Command("Fit the map", "expand", "F", fit),
     ]
 
@@ -90,23 +75,13 @@ def yielding(commands: Iterable[Command], first: Iterable[Command]) -> Iterator[
 
 def obey_keys(commands: Iterable[Command]) -> None:
     """Run the command whose shortcut was just pressed, unless a field or pop-up has the keys."""
-    if imgui.get_io().want_text_input or imgui.is_popup_open("", imgui.PopupFlags_.any_popup):
-        return
+    is_typing = imgui.get_io().want_text_input
+    are_taken = is_typing or imgui.is_popup_open("", imgui.PopupFlags_.any_popup)
     for command in commands:
-        if command.keys and _pressed(command) and command.enabled():
+        if (command.anywhere or not are_taken) and _pressed(command) and command.enabled():
             command.run()
             return
 
 
 def _pressed(command: Command) -> bool:
-    return any(
-        imgui.get_io().key_mods == modifiers and imgui.is_key_pressed(key, command.repeats)
-        for modifiers, key in map(_chord, (command.keys, *command.also))
-    )
-
-
-@cache
-def _chord(keys: str) -> tuple[int, imgui.Key]:
-    *modifiers, last = keys.split("+")
-    name = f"_{last}" if last.isdigit() else _SPELLINGS.get(last, last.lower())
-    return sum(_MODIFIERS[word].value for word in modifiers), imgui.Key[name]
+    return any(is_pressed(keys, command.repeats) for keys in (command.keys, *command.also) if keys)

@@ -10,6 +10,7 @@ from imgui_bundle import icons_fontawesome_6, imgui
 
 from fogwalk.scene.draw.theme import Colour
 from fogwalk.window.ui import style
+from fogwalk.window.ui.keys import native
 from fogwalk.window.ui.style import px
 
 T = TypeVar("T")
@@ -109,7 +110,7 @@ def show_tooltip(words: str, keys: str = "") -> None:
             imgui.text_unformatted(printable(words))
         if keys:
             with style.font("bold", style.SMALL):
-                imgui.text_colored(style.rgba(style.theme.accent), keys)
+                imgui.text_colored(style.rgba(style.theme.accent), native(keys))
         imgui.pop_text_wrap_pos()
         imgui.end_tooltip()
     imgui.pop_style_var(2)

@@ -48,8 +48,8 @@ class Playback:
             *self._forward,
             *self._back[::-1],
             self._reset,
-            held("Faster", "", "]", partial(self._shift_speed, 1)),
-            held("Slower", "", "[", partial(self._shift_speed, -1)),
+            held("Faster", "", "Shift+.", partial(self._shift_speed, 1), also=("]",)),
+            held("Slower", "", "Shift+,", partial(self._shift_speed, -1), also=("[",)),
             Command("Stop", "", "Esc", self._session.pause),
         )
 

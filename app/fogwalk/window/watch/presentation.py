@@ -61,7 +61,8 @@ class Presentation:
 
     def scale(self) -> float:
         """The interface's scale: the user's own, or more on a screen with pixels to spare."""
-        screen, usual = imgui.get_io().display_size, self._bench.settings.scale
+        screen = imgui.get_io().display_size
+        usual = self._bench.settings.scale * self._bench.screen.magnification
         fitting = min(screen.x / _SLIDE[0], screen.y / _SLIDE[1]) // 0.25 * 0.25
         return max(usual, fitting) if self._bench.is_presenting else usual
 
