@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from imgui_bundle import imgui
 
 from fogwalk.errors import FogwalkError
+from fogwalk.window import open_window
 from fogwalk.window.platform import display, missing, sdl
 from fogwalk.window.platform.keyboard import key_of
 from fogwalk.window.platform.placement import ChosenSize, density_and_magnification, fitted
@@ -172,11 +173,11 @@ def test_an_input_method_works_only_in_a_field_and_keeps_its_own_keys(open_app, 
     window, name = open_app("maze"), "強化学習の実験結果を保存する"
     assert window.bench.screen.caret is None
     window.press("ctrl+s")
-    window.click("Name")
+    window.click("File name")
     window.press("ctrl+a")
     compose(name)
     window.frame(4)
-    left, top, _, bottom = window.items["Name"]
+    left, top, _, bottom = window.items["File name"]
     caret = window.bench.screen.caret
     assert left < caret.left < left + 20 and top < caret.top < bottom  # the old name is gone
     assert window.app.input.composition == (name, 0, 2)
@@ -207,3 +208,10 @@ def test_the_missing_package_is_named(monkeypatch, release, absent, advice):
     monkeypatch.setattr(display, "_open", Mock(side_effect=pygame.error("no GLX visual")))
     with pytest.raises(FogwalkError, match=advice):
         display.Display((800, 600))
+
+
+def test_a_library_that_will_not_load_is_explained(monkeypatch):
+    monkeypatch.delitem(sys.modules, "fogwalk.window.main_loop", raising=False)
+    monkeypatch.setitem(sys.modules, "imgui_bundle", None)
+    with pytest.raises(FogwalkError, match=r"imgui_bundle.*\n.*Install Fogwalk again"):
+        open_window()

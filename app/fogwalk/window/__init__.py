@@ -17,7 +17,12 @@ def open_window(make_run: "Callable[[], Run] | Path | None" = None) -> None:
 
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     from fogwalk.compiling import in_other_processes
-    from fogwalk.window.main_loop import run_window
+    from fogwalk.window.platform.missing import cannot_open
+
+    try:
+        from fogwalk.window.main_loop import run_window
+    except ImportError as error:  # imgui_bundle is linked with the system's libraries
+        raise cannot_open(error) from error
 
     with in_other_processes():
         run_window(make_run)

@@ -11,7 +11,7 @@ from imgui_bundle import imgui
 
 from fogwalk.scene.draw.theme import Colour
 from fogwalk.window.platform import sdl
-from fogwalk.window.platform.missing import NoDisplay, cannot_open
+from fogwalk.window.platform.missing import NoDisplay, cannot_open, survive_x_errors
 from fogwalk.window.platform.placement import (
     SMALLEST,
     ChosenSize,
@@ -171,6 +171,7 @@ class Display:
 def _open(size: tuple[int, int]) -> pygame.Window:
     for hint, value in _HINTS.items():
         os.environ.setdefault(hint, value)
+    survive_x_errors()
     pygame.display.init()
     # With no display, SDL falls back on a driver that shows nothing, and we would seem to hang.
     if pygame.display.get_driver() in _INVISIBLE_DRIVERS and "SDL_VIDEODRIVER" not in os.environ:

@@ -5,6 +5,7 @@ import os
 import platform
 import sys
 from contextlib import suppress
+from functools import cache
 
 from fogwalk.errors import FogwalkError
 
@@ -26,6 +27,16 @@ _DRIVER = ("libgl1-mesa-dri libglx-mesa0", "mesa-dri-drivers", "mesa", "Mesa-dri
 class NoDisplay(Exception):
     def __str__(self) -> str:
         return "there is no display"
+
+
+@cache  # which also keeps the callback alive
+def survive_x_errors() -> object:
+    """Xlib ends the process at an error, as when OpenGL has no driver, before SDL can report it."""
+    if sys.platform != "linux" or not _loads("libX11.so.6"):
+        return None
+    ignore = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)(lambda *_: 0)
+    ctypes.CDLL("libX11.so.6").XSetErrorHandler(ignore)
+    return ignore
 
 
 def cannot_open(error: Exception) -> FogwalkError:
@@ -56,7 +67,7 @@ def _remedy_on_linux(error: Exception) -> str:
         return "Start it from a desktop, or connect with `ssh -X`."
     if absent := [name for name in _LIBRARIES if not _loads(name)]:
         packages = [_LIBRARIES[name] for name in absent]
-        return f"This system lacks {' and '.join(absent)}. {_how_to_install(packages)}"
+        return f"This system lacks {', '.join(absent)}. {_how_to_install(packages)}"
     if isinstance(error, NoDisplay):
         return "The display that DISPLAY or WAYLAND_DISPLAY names does not answer."
     if isinstance(error, ImportError):
