@@ -18,7 +18,7 @@ FOGWALK = [sys.executable, "-m", "fogwalk"]
     ("line", "unwanted"),
     [
         ("--help", {"numpy", "pydantic"}),
-        ("check store-a", {"numba", "pygame", "matplotlib"}),
+        ("check store-a", {"numba", "scipy", "pygame", "matplotlib"}),
         ("train store-a --steps 1", {"pygame", "matplotlib"}),
     ],
 )

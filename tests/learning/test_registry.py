@@ -1,12 +1,13 @@
 """Finding agents, and what they declare."""
 
+import ast
 import dataclasses
 
 import pytest
 
 import fogwalk as fw
 from fogwalk import learning
-from fogwalk.learning import Agent, AgentParams, AgentSpec, find_agent
+from fogwalk.learning import Agent, AgentParams, AgentSpec, find_agent, registry
 from fogwalk.learning.registry import unpack_afresh
 from tests.runs import SHOP, world_from
 
@@ -178,3 +179,15 @@ def test_the_users_folder_is_listed_with_its_problems(home):
     assert find_agent("last").name == "last" and learning.installed_agent("other") is None
     twice, taken, broken = learning.agent_problems()
     assert "b.py" in twice and "called 'sarsa'" in taken and "Nothing" in broken
+
+
+def test_bundled_agents_have_no_set_displays_since_their_bytecode_is_pythons_own():
+    for path in find_agent("random").path.parent.glob("*.py"):
+        nodes = ast.walk(ast.parse(path.read_bytes()))
+        assert not any(isinstance(node, ast.Set | ast.SetComp) for node in nodes), path
+
+
+def test_finding_one_bundled_agent_loads_no_other(monkeypatch):
+    monkeypatch.setattr(registry, "_bundled_loads", {})
+    assert find_agent("dyna-q").name == "dyna-q"
+    assert [path.name for path in registry._bundled_loads] == ["dyna_q.py"]

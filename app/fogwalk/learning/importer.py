@@ -16,7 +16,7 @@ from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import EXTENSION_SUFFIXES, ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import decode_source, module_from_spec, resolve_name
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -119,8 +119,7 @@ class AgentImporter(MetaPathFinder, Loader):
         assert module.__spec__ and module.__spec__.origin
         file_name = module.__spec__.origin
         module.__file__ = str(self._file(file_name))
-        tree = SortSetDisplays().visit(ast.parse(self.sources[file_name], module.__file__))
-        code = compile(tree, module.__file__, "exec", dont_inherit=True)
+        code = self._code(file_name)
         vars(module).update(
             SET_NAMES,
             __source__=decode_source(self.sources[file_name]),
@@ -128,6 +127,15 @@ class AgentImporter(MetaPathFinder, Loader):
         )
         self.modules.append(module)
         exec(code, vars(module))
+
+    def _code(self, file_name: str) -> CodeType:
+        file = str(self._file(file_name))
+        is_installed = self.is_bundled and not self._is_carried
+        # Bundled agents have no set displays, so Python's own bytecode for them will do.
+        if is_installed and (code := SourceFileLoader(self.package, file).get_code(self.package)):
+            return code
+        tree = SortSetDisplays().visit(ast.parse(self.sources[file_name], file))
+        return compile(tree, file, "exec", dont_inherit=True)
 
     def get_resource_reader(self, name: str) -> Any:
         return SourceFileLoader(name, str(sys.modules[name].__file__)).get_resource_reader(name)

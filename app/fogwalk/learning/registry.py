@@ -240,7 +240,9 @@ def find_agent(agent: str | Path | AgentSpec | type[Agent]) -> AgentSpec:
 
 def installed_agent(name: str) -> AgentSpec | None:
     """The bundled agent with this name, or else the one in the user's agents folder."""
-    if bundled := next((spec for spec in _bundled() if spec.name == name), None):
+    likeliest_first = sorted(_bundled_files(), key=lambda path: path.stem != name.replace("-", "_"))
+    specs = (spec for path in likeliest_first for spec in _bundled_in(path))
+    if bundled := next((spec for spec in specs if spec.name == name), None):
         return bundled
     paths = [spec.path for spec in _installed()[0] if spec.name == name and spec.path]
     return next((spec for path in paths for spec in _current(path) if spec.name == name), None)
@@ -270,11 +272,23 @@ def agent_problems() -> list[str]:
     return _installed()[1]
 
 
+def _bundled() -> list[AgentSpec]:
+    return [spec for path in _bundled_files() for spec in _bundled_in(path)]
+
+
 @cache
-def _bundled() -> tuple[AgentSpec, ...]:
-    paths = sorted(Path(str(files("fogwalk.agents"))).glob("[!_]*.py"))
-    loads = [_agents_in(path, AgentImporter(path.parent, is_bundled=True)) for path in paths]
-    return tuple(spec for specs in loads for spec in specs)
+def _bundled_files() -> list[Path]:
+    return sorted(Path(str(files("fogwalk.agents"))).glob("[!_]*.py"))
+
+
+_bundled_loads: dict[Path, list[AgentSpec]] = {}
+
+
+def _bundled_in(path: Path) -> list[AgentSpec]:
+    """Threads that load it at once all get the same classes."""
+    return _bundled_loads.get(path) or _bundled_loads.setdefault(
+        path, _agents_in(path, AgentImporter(path.parent, is_bundled=True))
+    )
 
 
 def _installed() -> tuple[list[AgentSpec], list[str]]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from fogwalk.arrays import Bools, Ints
 from fogwalk.world.core.spec import AROUND, COMPASS, Motion, Tile
+from fogwalk.world.grid.groups import numbered_groups
 from fogwalk.world.grid.items import Items
 from fogwalk.world.grid.line_of_sight import ALL_ROUND, FLOOR, UNSEEN, WALL, Sight
 from fogwalk.world.grid.motion import goes_by_sides
@@ -192,17 +193,7 @@ class Grid:
     @cached_property
     def instance_at(self) -> Ints:
         """A map of instances, or -1. An instance is a side-connected group of one symbol."""
-        instances = np.full(self.tile_at.shape, -1, np.int32)
-        if not self.symbol_names:
-            return instances
-        from scipy import ndimage
-
-        count = 0
-        for symbol, box in enumerate(ndimage.find_objects(self.symbol_at + 1)):
-            labels, found = ndimage.label(self.symbol_at[box] == symbol)
-            np.copyto(instances[box], labels + (count - 1), where=labels > 0)
-            count += found
-        return instances
+        return numbered_groups(self.symbol_at)
 
     @cached_property
     def sight(self) -> Sight:
