@@ -167,12 +167,15 @@ print(run.moment().numbers["total"])"""
                 "setup": "self.counts = defaultdict(lambda: [0.0, {1, 2}])",
                 "learn": "self.counts[step.seen.obs, step.action][0] += 1",
             },
-            r"self.counts is a defaultdict.*mine.py, line 13",
+            r"self.counts holds values of different kinds.*mine.py, line 13",
         ),
         ({"top": "import statistics", "learn": "self.n = statistics.mean([1, 5])"}, "`mean`"),
         ({"learn": "self.last = step.action"}, "self.last is given no first value"),
         ({"learn": "self.q[0, 0] = self.n ** -1"}, "negative power"),
-        ({"setup": "self.steps = []", "learn": "self.steps[-2:] = [step]"}, "is a list"),
+        (
+            {"setup": "self.steps = []", "learn": "self.steps[-2:] = [step]"},
+            "this `setitem` on a list",
+        ),
         (
             {
                 "top": """
@@ -196,7 +199,7 @@ print(run.moment().numbers["total"])"""
             },
             "self.notes is a Notes",
         ),
-        ({"setup": "self.last = None", "learn": "self.last = step.action"}, "self.last"),
+        ({"setup": "self.last = None", "learn": "self.last = step"}, "is given a Step"),
         (
             {"setup": "self.p = self.q + 1", "learn": "self.p, self.q = self.q, self.p * 0.5"},
             r"write self.p\[:\]",

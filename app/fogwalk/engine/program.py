@@ -10,11 +10,13 @@ import numpy as np
 from fogwalk.arithmetic import arithmetic, is_native
 from fogwalk.arrays import Ints
 from fogwalk.engine.compiler import references
+from fogwalk.engine.compiler.fingerprint import Indescribable, fingerprint
 from fogwalk.engine.run_spec import RunSpec
 from fogwalk.engine.state import number_types
 from fogwalk.engine.state.aliasing import check_unshared
 from fogwalk.engine.state.env_state import EnvState, RunState
 from fogwalk.engine.state.faults import AgentFault, agent_errors
+from fogwalk.engine.state.heap import HeapSlot, may_be_held, slot_for
 from fogwalk.engine.state.layout import Layout, Root
 from fogwalk.engine.step.dynamics import Dynamics
 from fogwalk.engine.step.remembering import HistoryDynamics, RememberingEnv
@@ -102,7 +104,7 @@ class Program:
         self.is_set_up_by_chance = rng.state != self._stream
         with agent_errors(agent):
             check_unshared(state)
-        self.layout = Layout(state)
+        self.layout = Layout(state, heap=_heap_for(state.agent, agent))
         self.first_state = self.layout.pack(state)
         number_types.note(self.layout, state, *self.first_state)
 
@@ -137,6 +139,16 @@ class Program:
             raise AgentFault(point_to(self.agent.path, None, None, cause))
         with arithmetic(self.is_native):
             return set_up(self.agent, self.params, self.task, rng)
+
+
+def _heap_for(agent: Agent, spec: AgentSpec) -> HeapSlot | None:
+    """For the containers that the agent's compiled code would use, if there are any."""
+    held = {name: value for name, value in vars(agent).items() if may_be_held(value)}
+    try:
+        used = fingerprint([spec.cls]).names if held else ()
+    except Indescribable:
+        return None
+    return slot_for({name: value for name, value in held.items() if name in used}, spec.classes)
 
 
 def _kept_noise(earlier: Program, world: World, scattered: Ints) -> Ints:

@@ -26,7 +26,9 @@ from fogwalk.engine.state.faults import (
     agent_errors,
     runs_interpreted,
 )
+from fogwalk.engine.state.heap import Heap, HeapSlot, Packed, pack
 from fogwalk.engine.state.layout import Memory, read_number
+from fogwalk.engine.state.packing import Unpackable
 from fogwalk.engine.step.loop import StepOptions, begin_episode, take_steps
 from fogwalk.engine.step.watchpoints import Watchpoints
 
@@ -45,17 +47,20 @@ class Snapshot:
     words: Memory
     extras: bytes  # pickled, and never written to a file
     program: Program | None = None  # that it is a state of, if that may not be the simulator's
+    heap: Packed | None = None  # then its containers are here, and not in `extras`
 
     @property
     def size(self) -> int:
-        return self.words.nbytes + len(self.extras)
+        return self.words.nbytes + len(self.extras) + (self.heap.words.nbytes if self.heap else 0)
 
 
 class Simulator:
     """`memory` and `extras` are the state; `view` and `editing` show it as objects."""
 
     def __init__(self, program: Program, snapshot: Snapshot | None = None) -> None:
-        self.extras: dict[str, Any] = {}
+        self._extras: dict[str, Any] = {}
+        self._heap = Heap()
+        self._packed: HeapSlot | None = None  # set while the heap has the agent's containers
         self.seconds_checking = 0.0  # how long the last search for NaN took
         self._load((snapshot and snapshot.program) or program)
         if snapshot is None:
@@ -72,6 +77,14 @@ class Simulator:
         self._episodes_word = self.layout.numbers["env.episodes"].word
 
     @property
+    def extras(self) -> dict[str, Any]:
+        """The agent's attributes that have no place in `memory`, as Python's objects."""
+        if self._packed:
+            self._extras.update(self._heap.unpack(self._packed))
+            self._packed = None
+        return self._extras
+
+    @property
     def steps(self) -> int:
         return int(self._counts[self._steps_word])
 
@@ -85,17 +98,22 @@ class Simulator:
 
     def snapshot(self) -> Snapshot:
         words = self.memory[: self.layout.state_words].copy()
-        return Snapshot(words, self._pickled(self.extras), self.program)
+        heap = self._heap.packed(copy=True) if self._packed else None
+        return Snapshot(words, self._pickled(self._extras), self.program, heap)
 
     def restore(self, snapshot: Snapshot) -> None:
         if snapshot.program and snapshot.program is not self.program:
             self._load(snapshot.program)
         self.memory[: len(snapshot.words)] = snapshot.words
-        self.extras = pickle.loads(snapshot.extras) if snapshot.extras else {}
+        self._extras = pickle.loads(snapshot.extras) if snapshot.extras else {}
+        self._packed = snapshot.heap and self.layout.heap
+        if snapshot.heap:
+            self._heap.load(snapshot.heap)
 
     def copy(self) -> "Simulator":
         words = self.memory[: self.layout.state_words]
-        return Simulator(self.program, Snapshot(words, self._pickled(self.extras)))
+        heap = self._heap.packed() if self._packed else None
+        return Simulator(self.program, Snapshot(words, self._pickled(self._extras), heap=heap))
 
     def view(self) -> RunState:
         state = self.layout.bind(self.memory)
@@ -105,7 +123,7 @@ class Simulator:
     @property
     def why_interpreted(self) -> str | None:
         """Set from the step at which compiled code could not give Python's answer."""
-        why = self.extras.get(_WHY_INTERPRETED)
+        why = self._extras.get(_WHY_INTERPRETED)
         return why if isinstance(why, str) else None
 
     def leave_kernel(self, symptom: BaseException) -> None:
@@ -113,7 +131,7 @@ class Simulator:
         unforeseen = Differs(f"only compiled code raised {type(symptom).__name__}", None, None)
         cause, file, line = (symptom if isinstance(symptom, Differs) else unforeseen).args
         why = runs_interpreted(self.program.agent, cause, file, line, self.steps + 1)
-        self.extras[_WHY_INTERPRETED] = why
+        self._extras[_WHY_INTERPRETED] = why
 
     def interpret_like(self, other: "Simulator") -> None:
         if why := other.why_interpreted:
@@ -153,11 +171,11 @@ class Simulator:
     ) -> None:
         """Interpreted if `kernel` is None. After an exception the state is not to be trusted."""
         if kernel and self._suits(kernel):
-            self.extras.pop(number_types.KEY, None)
+            self._extras.pop(number_types.KEY, None)
             world, sightings = self.program.dynamics.memory, self.program.sightings.memory
             watchpoints = (watch or idle_watch()).memory
             others = world, sightings, watchpoints, tuple(options), log, self._floats
-            with arithmetic(self.program.is_native):
+            with arithmetic(self.program.is_native), self._heap_in_place():
                 self.layout.run_compiled(kernel.take_steps, self.memory, *others)
         else:
             with np.errstate(all="ignore"):  # as when compiled; NaN is looked for below
@@ -180,7 +198,7 @@ class Simulator:
             if isinstance(symptom, Shared):
                 check_unshared(state)
             elif isinstance(symptom, NotANumber):
-                self.extras = self.layout.store(state, self.memory)
+                self._extras = self.layout.store(state, self.memory)
                 self._check_numbers()
 
         tracer = FaultTracer(self.program.agent, self.program.task.actions, check)
@@ -203,15 +221,42 @@ class Simulator:
 
     def _suits(self, kernel: Kernel) -> bool:
         """Not if the kernel would read a number, table or method that the agent has replaced."""
-        if self.extras and not self.why_interpreted:
+        if self._extras and not self.why_interpreted:
             agent = self.layout.shape.part("agent")
-            for name in sorted(kernel.names & self.extras.keys()):
-                if hasattr(agent.cls, name) or name in dict(agent.fields):
-                    kind = type(self.extras[name]).__name__
+            for name in sorted(kernel.names & self._extras.keys()):
+                is_held = agent.heap and name in agent.heap.names
+                if (hasattr(agent.cls, name) and not is_held) or name in dict(agent.fields):
+                    kind = type(self._extras[name]).__name__
                     cause = f"self.{name} now holds a {kind} that compiled code cannot read"
                     self.leave_kernel(Differs(cause, None, None))
                     break
+        if self.layout.heap and not (self._packed or self.why_interpreted):
+            self._pack(self.layout.heap)
         return not self.why_interpreted
+
+    def _pack(self, slot: HeapSlot) -> None:
+        try:
+            self._heap.load(pack(slot, self._extras))
+        except Unpackable as cause:
+            self.leave_kernel(Differs(str(cause), None, None))
+        else:
+            self._extras.update(dict.fromkeys(slot.names))  # they keep their order among the rest
+            self._packed = slot
+
+    @contextmanager
+    def _heap_in_place(self) -> Iterator[None]:
+        if not self._packed:
+            yield
+            return
+        from fogwalk.engine.compiler.containers.collector import collector
+
+        collect, word = collector(), self._packed.word
+        self.memory[word] = self._heap.words.ctypes.data
+        try:
+            yield
+        finally:
+            self.memory[word] = 0
+            self._heap.tidy(collect)
 
     def resumed(self) -> RunState:
         """The objects as Python left them, down to the type of each number."""
@@ -221,7 +266,7 @@ class Simulator:
 
     def _store(self, state: RunState) -> None:
         check_unshared(state)
-        why, self.extras = self.why_interpreted, self.layout.store(state, self.memory)
+        why, self._extras = self.why_interpreted, self.layout.store(state, self.memory)
         if why:
             self.extras[_WHY_INTERPRETED] = why
         number_types.note(self.layout, state, self.memory, self.extras)
@@ -253,8 +298,9 @@ class Simulator:
             is_suspect = extent.dtype.kind == "f" and not extent.is_scratch
             if is_suspect and python_attributes.holds_nan(extent.view(self.memory)):
                 return path.split(".")[1]
+        extras = self.extras if self._heap.holds_nan else self._extras
         return next(
-            (name for name, value in self.extras.items() if python_attributes.holds_nan(value)),
+            (name for name, value in extras.items() if python_attributes.holds_nan(value)),
             None,
         )
 

@@ -10,23 +10,33 @@ from typing import Any
 from numba.core import errors, ir
 
 from fogwalk.engine.state.faults import runs_interpreted
+from fogwalk.engine.state.heap import may_be_held, obstacle
 from fogwalk.learning import AgentSpec
 from fogwalk.learning.tracebacks import point_to
 
 _LONGEST_CAUSE = 140
 _MACHINERY = {("fogwalk", "engine"), ("fogwalk", "learning")}
 _REMEDIES = {
-    "NoneType": "start it at a number such as -1",
     "str": "use a whole number, or for a parameter a Literal",
-    "tuple": "use one attribute for each part",
-    **dict.fromkeys(("dict", "defaultdict", "Counter", "set"), "try `task.table`"),
-    **dict.fromkeys(("list", "deque"), "try `task.table(task.step_limit)` and a count"),
+    "OrderedDict": "a plain dict keeps its order too",
+    "frozenset": "use a set",
 }
 
 
+class TooNarrow(Exception):
+    """An attribute is given a wider kind of value than it began with: compile again."""
+
+    def __init__(self, path: str, kind: Any) -> None:
+        self.path, self.kind = path, kind
+
+
 class Uncompilable(Exception):
+    def __reduce__(self) -> tuple[Any, ...]:
+        """For another process. The text is all that is used, and a traceback cannot be pickled."""
+        return Uncompilable, (errors.NumbaError(self._text),)
+
     def describe(self, agent: AgentSpec, extras: Mapping[str, Any]) -> str:
-        return runs_interpreted(agent, _cause(self._text, extras), *self._place())
+        return runs_interpreted(agent, _cause(self._text, extras, agent), *self._place())
 
     def mistake(self) -> str | None:
         """The message, if the code would be wrong when interpreted too."""
@@ -60,13 +70,19 @@ class Uncompilable(Exception):
         )
 
 
-def _cause(text: str, extras: Mapping[str, Any]) -> str:
+def _cause(text: str, extras: Mapping[str, Any], agent: AgentSpec) -> str:
+    if refusal := re.search(r"CAUSE (.*)", text):
+        return refusal[1]
     if unfit := re.search(r"UNFIT (\w+)", text):
         name = unfit[1]
         if name == "task":
             return "self.task is for plain-Python methods; copy what you need from it in `setup`"
+        if name in extras and may_be_held(extras[name]):
+            if held := obstacle(extras[name], agent.classes):
+                return f"self.{name} holds {held}"
+            return f"`{name}` compiles only as `self.{name}`, in a method of the agent's own file"
         if name in extras:
-            kind = type(extras[name]).__name__.replace("SortedSet", "set")
+            kind = type(extras[name]).__name__
             remedy = _REMEDIES.get(kind, "a helper class can subclass Component")
             return f"self.{name} is a {kind}, not a number or an array; {remedy}"
         return f"self.{name} is given no first value in `setup`"

@@ -11,6 +11,9 @@ from typing import Any
 import numba
 import numpy as np
 
+from fogwalk.engine.compiler.containers import helpers
+from fogwalk.engine.compiler.containers.container_type import Container
+from fogwalk.engine.compiler.containers.rewriting import HELPERS, Rewriter
 from fogwalk.engine.compiler.pipeline import TRUSTED, AgentCompiler
 from fogwalk.engine.compiler.references import (
     inner_code,
@@ -23,7 +26,9 @@ from fogwalk.engine.compiler.references import (
     source_of,
 )
 from fogwalk.engine.compiler.toolkit_types import make_step, teach_rules
-from fogwalk.learning import Step
+from fogwalk.engine.state.heap import HeapSlot
+from fogwalk.learning import Agent, Step
+from fogwalk.learning.sorted_set import SortSetDisplays
 
 _toolkit: dict[Any, Any] = {}  # Fogwalk's own functions, which every kernel shares
 # Copying each long method into all its callers doubles the time to compile a large agent, and
@@ -34,8 +39,8 @@ _MANY_METHODS, _LONG = 40, 90
 class Translator:
     """For one kernel, whose code has the fingerprint `key` and whose components are `classes`."""
 
-    def __init__(self, key: str, classes: Collection[type]) -> None:
-        self._key, self._classes = key, classes
+    def __init__(self, key: str, classes: Collection[type], heap: HeapSlot | None = None) -> None:
+        self._key, self._classes, self._heap = key, classes, heap
         self._dispatchers: dict[Any, Any] = {}
         methods = [own_function(each) for cls in classes for each in vars(cls).values()]
         own = [method for method in methods if method and not is_toolkit(method)]
@@ -53,7 +58,7 @@ class Translator:
         tag = function.__module__ if is_shared else f"{self._key}_{len(dispatchers)}"
         name = f"{function.__qualname__}_{tag}".replace(".", "_")
         namespace: dict[str, Any] = _BUILTINS | ({TRUSTED: True} if is_shared else {})
-        code = self._without_super(function, parent, namespace) if parent else function.__code__
+        code = function.__code__ if is_shared else self._rewritten(function, owner, namespace)
         closure = tuple(CellType() for _ in code.co_freevars)
         twin = FunctionType(code, namespace, name, function.__defaults__, closure)
         twin.__qualname__, twin.__module__ = name, __name__
@@ -90,14 +95,27 @@ class Translator:
         owners = [cls for cls in self._classes if value in cls.__mro__]
         return _Namespace(self, value, owners[0] if len(owners) == 1 else None)
 
-    def _without_super(
-        self, function: FunctionType, owner: type, namespace: dict[str, Any]
+    def _rewritten(
+        self, function: FunctionType, owner: type | None, namespace: dict[str, Any]
     ) -> CodeType:
-        """The code with `super().f(x)` rewritten as a direct call, `parent.f(self, x)`."""
-        code, definition = function.__code__, _definition(function)
-        if not definition or code.co_freevars != ("__class__",):
-            return code  # numba will then say that it does not know `super`
-        home, instance = lookup(function, "__class__"), code.co_varnames[0]
+        code = function.__code__
+        has_super = owner and "super" in code.co_names
+        definition = _definition(function) if has_super or self._heap else None
+        if not definition or code.co_freevars != (("__class__",) if has_super else ()):
+            return code  # numba will then say what it does not know
+        if self._heap:
+            held = self._heap.names if owner and issubclass(owner, Agent) else None
+            ast.fix_missing_locations(Rewriter(function, definition, held).visit(definition))
+            namespace[HELPERS] = helpers
+        if owner and has_super:
+            self._call_parents(function, definition, owner, namespace)
+        return _code_of(definition, code.co_filename)
+
+    def _call_parents(
+        self, function: FunctionType, definition: ast.AST, owner: type, namespace: dict[str, Any]
+    ) -> None:
+        """Rewrite `super().f(x)` as a direct call, `parent.f(self, x)`."""
+        home, instance = lookup(function, "__class__"), function.__code__.co_varnames[0]
         parent: Callable[..., Any] = super
         namespace["_parent"] = _Namespace(self, parent(home, owner), owner)
         for node in ast.walk(definition):
@@ -106,7 +124,6 @@ class Translator:
                     if ast.unparse(call) in ("super()", f"super({home.__name__}, {instance})"):
                         method.value = ast.copy_location(ast.Name("_parent", ast.Load()), node)
                         node.args.insert(0, ast.copy_location(ast.Name(instance, ast.Load()), node))
-        return _code_of(definition, code.co_filename)
 
 
 class _Namespace(ModuleType):
@@ -131,7 +148,10 @@ class _Namespace(ModuleType):
 def _definition(function: FunctionType) -> ast.FunctionDef | None:
     """The function's source, unless its file has been edited since it was run."""
     code = function.__code__
-    for node in ast.walk(ast.parse(source_of(function))):
+    module = ast.parse(source_of(function))
+    if "__sorted_set__" in function.__globals__:
+        SortSetDisplays().visit(module)
+    for node in ast.walk(module):
         if not (isinstance(node, ast.FunctionDef) and node.name == code.co_name):
             continue
         if (node.decorator_list[0] if node.decorator_list else node).lineno == code.co_firstlineno:
@@ -165,6 +185,8 @@ def _ignore_breakpoint() -> None:
 
 
 def _backwards(items: Any) -> Callable[..., Any]:
+    if isinstance(items, Container):
+        return lambda items: helpers.backwards(items)
     if isinstance(items, numba.types.RangeType):
         return lambda items: range(
             items.start + (len(items) - 1) * items.step, items.start - items.step, -items.step

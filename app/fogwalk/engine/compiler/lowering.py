@@ -26,8 +26,10 @@ from numba.extending import (
 )
 from numba.np.arrayobj import populate_array
 
+from fogwalk.engine.compiler.containers.container_type import Contents
 from fogwalk.engine.compiler.references import is_toolkit, own_function
 from fogwalk.engine.state.faults import Differs
+from fogwalk.engine.state.heap import HEAP, HeapSlot
 from fogwalk.engine.state.layout import LARGEST_COUNT, Array, Kind, Number, Shape
 from fogwalk.learning.component import Constant
 from fogwalk.learning.tables import ComputedRows
@@ -56,9 +58,12 @@ class Object(types.Type):  # type: ignore[misc]
         for name, slot in shape.fields:
             if isinstance(slot, Number):
                 slot = slot._replace(kind=widened.get(shape.path + name, slot.kind))
-            self.slots[name] = (
-                Object(slot, widened, compiled, key) if isinstance(slot, Shape) else slot
-            )
+            if isinstance(slot, Shape):
+                self.slots[name] = Object(slot, widened, compiled, key)
+            elif isinstance(slot, HeapSlot):
+                self.slots[name] = Contents(slot, widened.get(HEAP))
+            else:
+                self.slots[name] = slot
         # Fogwalk's own components are the same in every kernel, so their code is shared.
         identity = "" if is_toolkit(shape.cls) else key, shape.path, self.slots
         super().__init__(f"{shape.cls.__name__}_{sha256(repr(identity).encode()).hexdigest()[:24]}")
@@ -91,16 +96,27 @@ class Choice(types.Type):  # type: ignore[misc]
 class Method(types.BoundFunction):  # type: ignore[misc]
     def __init__(self, owner: Object, dispatcher: Any) -> None:
         self.function = function = types.Dispatcher(dispatcher)
+        self.contents = contents = owner.slots.get(HEAP)
+        is_act = dispatcher.py_func.__code__.co_name == "act"
 
         class Template(AbstractTemplate):  # type: ignore[misc]
             key = (Object, dispatcher.__name__)
 
             def generic(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-                return function.get_call_type(self.context, (owner, *args), keywords).as_method()
+                try:
+                    typed = function.get_call_type(self.context, (owner, *args), keywords)
+                except errors.TypingError as error:
+                    if not (is_act and contents and contents.forms.is_waiting()):
+                        raise
+                    # It may have read what only `learn` puts in a container, so go on to that.
+                    contents.failure, typed = error, types.int64(owner, *args)
+                return typed.as_method()
 
         super().__init__(Template, owner)
 
     def get_impl_key(self, signature: Any) -> Any:
+        if self.contents and self.contents.failure:
+            raise self.contents.failure
         return self.function.get_impl_key(signature)
 
     def get_call_type(self, context: Any, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:

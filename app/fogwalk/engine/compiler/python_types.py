@@ -16,6 +16,7 @@ from numba.core import ir
 from numba.np.numpy_support import as_dtype
 
 from fogwalk.engine.compiler import supported
+from fogwalk.engine.compiler.containers.container_type import Container
 from fogwalk.learning import Step
 
 _MOST_COMBINATIONS = 256
@@ -164,6 +165,8 @@ def _sample(kind: Any) -> Any:
         return tuple(map(_sample, kind))
     if isinstance(kind, types.List):
         return [_sample(kind.dtype)] * 2
+    if isinstance(kind, Container):
+        return [_sample(kind.member)] * 2
     if isinstance(kind, types.IntEnumMember):
         return 1
     if isinstance(kind, types.NumberClass | types.DType):

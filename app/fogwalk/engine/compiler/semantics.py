@@ -17,10 +17,13 @@ from numba.np.numpy_support import as_dtype
 
 from fogwalk.engine.compiler import runtime_checks as checks
 from fogwalk.engine.compiler import supported
+from fogwalk.engine.compiler.containers import review as containers
+from fogwalk.engine.compiler.containers.container_type import Container
+from fogwalk.engine.compiler.diagnostics import TooNarrow as TooNarrow
 from fogwalk.engine.compiler.lowering import Choice, Method, Object
 from fogwalk.engine.compiler.python_types import PythonTypes, Unsampled, entries, is_scalar, plain
 from fogwalk.engine.compiler.toolkit_types import RuleType, make_step
-from fogwalk.engine.state.layout import Array, Kind, Number
+from fogwalk.engine.state.layout import Array, Number
 from fogwalk.learning import name_terms
 from fogwalk.learning.exploration import RULES
 
@@ -29,6 +32,7 @@ _HARMLESS_STATEMENTS = (
     *(ir.Branch, ir.Jump, ir.Return, ir.Del, ir.Print, ir.PopBlock),
     *(ir.StaticRaise, ir.DynamicRaise),
 )
+_ON_ITEMS = ir.SetItem, ir.StaticSetItem, ir.DelItem
 _HARMLESS_EXPRESSIONS = {"cast", "null", "undef", "build_tuple", "exhaust_iter"}
 _HARMLESS_EXPRESSIONS |= {"getiter", "iternext", "pair_first", "pair_second"}
 _COMPARISONS = (operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge)
@@ -49,13 +53,6 @@ _MIXED = "float32 is mixed with other numbers here; write np.float32(…) or flo
 _COMPREHENSION_PARTS = ("length_of_iterator", "empty_inferred")  # of np.array([… for …])
 
 
-class TooNarrow(Exception):
-    """An attribute is given a wider kind of number than it began with: compile again."""
-
-    def __init__(self, path: str, kind: Kind) -> None:
-        self.path, self.kind = path, kind
-
-
 class Review:
     """Of one typed function. `needed` then lists the checks for each of its operations."""
 
@@ -65,11 +62,12 @@ class Review:
         singles = {name for name, kind in state.typemap.items() if entries(plain(kind)) == _SINGLE}
         self._known = PythonTypes(state.func_ir, state.typemap, bool(singles) or not is_trusted)
         self._type = self._known.numba_type
+        self._copies = containers.Copies(state.func_ir, self._known)
         self.needed: defaultdict[Any, list[checks.Check]] = defaultdict(list)
         for block in state.func_ir.blocks.values():
             for statement in block.body:
                 self._node = statement.value if isinstance(statement, ir.Assign) else statement
-                self._line = statement.loc
+                self._whole, self._line = statement, statement.loc
                 if isinstance(statement, ir.SetAttr):
                     self._set_attribute(statement)
                 elif not is_trusted or any(each.name in singles for each in statement.list_vars()):
@@ -86,7 +84,14 @@ class Review:
             kinds = self._known.kinds(statement.target)
             if np.float32 in kinds and (len(kinds) > 1 or self._type(statement.target) != _SINGLE):
                 self._refuse(_MIXED)
-        if isinstance(statement, ir.SetItem):
+        if isinstance(statement, _ON_ITEMS) and isinstance(self._type(statement.target), Container):
+            if isinstance(statement, ir.DelItem):
+                pass
+            elif self._copies.is_put_back(statement):
+                self._need(checks.left_out)
+            else:
+                self._keep(statement.value)
+        elif isinstance(statement, ir.SetItem):
             self._set_item(statement.target, statement.index, statement.value)
         elif isinstance(statement, ir.StaticSetItem):
             self._set_item(statement.target, statement.index_var, statement.value)
@@ -96,6 +101,13 @@ class Review:
             pass
         elif not isinstance(statement, _HARMLESS_STATEMENTS):
             self._refuse("Fogwalk does not compile this kind of statement")
+
+    def _keep(self, value: Any) -> None:
+        if not self._copies.is_unnoticed(value, self._whole):
+            self._refuse(
+                "a list or an array that goes into a container must be new, and not be used "
+                "again; read it back from the container, or give it a `.copy()`"
+            )
 
     def _expression(self, expression: Any, result: Any) -> None:
         match expression.op:
@@ -130,6 +142,10 @@ class Review:
             is_enum = isinstance(kinds[0], types.EnumMember) and kinds[0] == kinds[1]
             if not (is_enum or types.none in kinds):
                 self._refuse("`is` compiles only with None; write `==`")
+        elif containers.is_known(operation, kinds):
+            pass
+        elif any(map(containers.is_held, kinds)):
+            self._refuse(f"Fogwalk does not compile this `{symbol}` on a container")
         elif any(isinstance(kind, Choice) for kind in kinds):
             self._choice(operation, operands)
         elif all(isinstance(kind, types.UnicodeType) for kind in kinds):
@@ -237,9 +253,14 @@ class Review:
             return
         if function is name_terms:
             self._need(checks.left_out)
+        elif function in containers.OF_THE_AGENT:
+            pass
         elif call.vararg or any(isinstance(self._type(each), Object | Choice) for each in operands):
             if function is not print:
                 self._refuse(f"Fogwalk does not compile this use of `{name}`")
+        elif containers.is_known(function, list(map(self._type, operands))):
+            if containers.keeps_last(function):
+                self._keep(operands[-1])
         elif isinstance(kind, types.NumberClass) and is_scalar(result):
             if isinstance(result, types.Integer) and self._type(operands[0]) != result:
                 self._need(checks.fits, operands[0], as_dtype(result))
@@ -299,7 +320,11 @@ class Review:
             self._refuse("Fogwalk does not compile `astype` from floats to whole numbers")
         if name == "arange" and not is_whole:
             self._refuse("Fogwalk does not compile `arange` of floats; use `linspace`")
-        if function is sum and isinstance(first, types.List | types.BaseTuple) and is_whole:
+        if (
+            function is sum
+            and isinstance(first, types.List | types.BaseTuple | Container)
+            and is_whole
+        ):
             self._need(checks.summable, operands[0])
         if function is abs and is_scalar(first):
             self._arithmetic(abs, operands, result, outcomes)
@@ -358,6 +383,8 @@ class Review:
                 self._refuse("a fraction is used where compiled code needs a whole number")
 
     def _index(self, table: Any, index: Any) -> None:
+        if isinstance(self._type(table), Container):
+            return
         kind = self._type(index)
         parts = list(kind) if isinstance(kind, types.BaseTuple) else [kind]
         source = self._known.source(index)

@@ -4,11 +4,12 @@ import mmap
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from typing import IO
 
 import numpy as np
 
-from fogwalk.engine.simulator import Simulator, Snapshot
+from fogwalk.engine.simulator import Simulator
 from fogwalk.engine.state.layout import write_number
 from fogwalk.engine.state.mute import muted
 from fogwalk.learning import Rng
@@ -47,7 +48,7 @@ class Sandbox(Simulator):
                 file = self._files.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
                 file.write(self.memory.data)
                 file.flush()
-                self._file, self._marked = file, Snapshot(self.memory[:0], self._marked.extras)
+                self._file, self._marked = file, replace(self._marked, words=self.memory[:0])
 
     def rewind(self) -> None:
         rng_state = self.rng_state

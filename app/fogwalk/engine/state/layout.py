@@ -7,13 +7,14 @@ where every copy of the state shares them.
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, Literal, NamedTuple, TypeVar, get_args, get_origin
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fogwalk.engine.state.faults import Flaw
+from fogwalk.engine.state.heap import HEAP, HeapSlot
 from fogwalk.errors import FogwalkError
 from fogwalk.learning import Agent, ExplorationRule
 from fogwalk.learning.component import BARE, Axis, Component, Constant, ConstantTable, Scratch
@@ -48,13 +49,19 @@ class Shape(NamedTuple):
     """All that compiled code knows of a component: it leaves out sizes and values."""
 
     cls: type[Component]
-    fields: tuple[tuple[str, "Number | Array | Constant | Shape"], ...]
+    fields: tuple[tuple[str, "Number | Array | Constant | Shape | HeapSlot"], ...]
     path: str
 
     def part(self, name: str) -> "Shape":
         part = dict(self.fields)[name]
         assert isinstance(part, Shape)
         return part
+
+    @property
+    def heap(self) -> HeapSlot | None:
+        """Its own, or that of a part."""
+        found = (slot.heap if isinstance(slot, Shape) else slot for _, slot in self.fields)
+        return next((slot for slot in found if isinstance(slot, HeapSlot)), None)
 
     def classes(self) -> list[type]:
         """Its own, and those of its parts."""
@@ -79,7 +86,8 @@ class Extent:
 class Layout(Generic[Root]):
     """Built from a first instance. Attributes are known by paths such as "agent.q.weight"."""
 
-    def __init__(self, root: Root, writeable: bool = True) -> None:
+    def __init__(self, root: Root, writeable: bool = True, heap: HeapSlot | None = None) -> None:
+        self.heap = heap  # the agent's
         self.numbers: dict[str, Number] = {}
         self.arrays: dict[str, Extent] = {}
         self.constants: dict[int, NDArray[Any]] = {}  # by the word of each one's slot
@@ -151,7 +159,8 @@ class Layout(Generic[Root]):
                         # Copied first, in case the agent swapped two of its tables.
                         replaced.append((place, value.copy()))
                 else:
-                    fits = isinstance(slot, Constant) or bool(slot and type(value) is slot.cls)
+                    is_part = isinstance(slot, Shape) and type(value) is slot.cls
+                    fits = is_part or isinstance(slot, Constant)
                 if not fits and isinstance(owner, Agent) and name != "task":
                     extras[name] = value
                 elif not fits and not isinstance(owner, Agent):
@@ -179,7 +188,11 @@ class Layout(Generic[Root]):
     def _survey(
         self, owner: Component, path: str, found: list[tuple[str, Array, NDArray[Any]]]
     ) -> Shape:
-        fields: list[tuple[str, Number | Array | Constant | Shape]] = []
+        fields: list[tuple[str, Number | Array | Constant | Shape | HeapSlot]] = []
+        if self.heap and path == "agent.":
+            self.heap = replace(self.heap, word=self._header)
+            self._header += 1
+            fields.append((HEAP, self.heap))
         for name, value in vars(owner).items():
             if isinstance(value, Constant):
                 fields.append((name, value))
@@ -223,7 +236,7 @@ class Layout(Generic[Root]):
                 array.flags.writeable = slot.writeable
             elif isinstance(slot, Shape):
                 attributes[name] = made.get(slot.path) or self._bind(slot, memory, made)
-            else:
+            elif isinstance(slot, Constant):
                 attributes[name] = int(slot)
         return owner
 

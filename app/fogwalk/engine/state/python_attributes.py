@@ -127,3 +127,18 @@ def holds_nan(value: Any, depth: int = 0) -> bool:
         items = value.values() if isinstance(value, Mapping) else value
         return any(holds_nan(item, depth + 1) for item in items)
     return False
+
+
+def is_close(one: Any, other: Any) -> bool:
+    """Whether two values that a heap can hold are equal, but for the last digits of floats."""
+    if isinstance(one, dict | list | tuple | deque | set):
+        if type(one) is not type(other) or len(one) != len(other):
+            return False
+        if isinstance(one, dict) and isinstance(other, dict):
+            return is_close(list(one.items()), list(other.items()))
+        return (isinstance(one, set) and one == other) or all(map(is_close, one, other))
+    if isinstance(one, np.ndarray) or isinstance(other, np.ndarray):
+        return np.shape(one) == np.shape(other) and np.allclose(one, other, 1e-7, 1e-10)
+    if isinstance(one, float) and isinstance(other, float):
+        return math.isclose(one, other, rel_tol=1e-7, abs_tol=1e-10)
+    return bool(one == other)
