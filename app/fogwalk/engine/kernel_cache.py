@@ -27,6 +27,9 @@ def kernel_for(program: Program) -> Kernel | str:
 
 def _decide(program: Program) -> Kernel | str:
     agent = program.agent
+    if program.is_native and program.layout.heap:  # compiled, a last digit might differ
+        cause = "so did the version that saved this run, and a new run may compile"
+        return runs_interpreted(agent, cause, None, None)
     blocks = program.dynamics, program.sightings, idle_watch()
     shapes = (program.layout.shape, *(block.layout.shape for block in blocks))
     try:

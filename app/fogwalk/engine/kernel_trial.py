@@ -13,6 +13,7 @@ from fogwalk.engine.state.curve import new_log
 from fogwalk.engine.state.faults import Differs
 from fogwalk.engine.state.layout import read_number, write_number
 from fogwalk.engine.state.mute import muted
+from fogwalk.engine.state.python_attributes import is_close
 from fogwalk.engine.step.loop import NEVER, UNSTEERED, StepOptions
 
 _STEPS = 16  # before the first ending, between the two, and after the second
@@ -76,7 +77,8 @@ def _script(simulator: Simulator) -> Iterator[int]:
     """How to steer each step. Episodes can be long, so it brings both kinds of ending about."""
     world, numbers = simulator.program.world, simulator.layout.numbers
     outcomes = world.model.outcomes
-    free = [UNSTEERED] * max(2, min(_STEPS, _MOST_WORDS // simulator.layout.words))
+    words = simulator.layout.words + 8 * len(simulator.snapshot().extras)  # Python's are slower
+    free = [UNSTEERED] * max(2, min(_STEPS, _MOST_WORDS // words))
     yield from free
     if outcomes.ends.any():
         likeliest = np.argmax(outcomes.ends * (outcomes.probability + outcomes.reaches_goal))
@@ -95,6 +97,9 @@ def _script(simulator: Simulator) -> Iterator[int]:
 def _first_difference(one: Simulator, other: Simulator) -> str | None:
     """The agent's attributes come first, since they are likelier to be the cause."""
     layout = one.layout
+    for name in layout.heap.names if layout.heap else ():
+        if not is_close(one.extras.get(name), other.extras.get(name)):
+            return f"agent.{name}"
     pairs: dict[str, Any] = {
         path: [np.array(read_number(each.memory, slot)) for each in (one, other)]
         for path, slot in layout.numbers.items()

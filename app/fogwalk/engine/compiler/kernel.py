@@ -10,13 +10,12 @@ import numba
 from numba import types
 from numba.core import errors
 
-from fogwalk.engine.compiler.diagnostics import Uncompilable
+from fogwalk.engine.compiler.diagnostics import TooNarrow, Uncompilable
 from fogwalk.engine.compiler.fingerprint import Fingerprint
 from fogwalk.engine.compiler.functions import Translator
 from fogwalk.engine.compiler.inlining import connect_environments
 from fogwalk.engine.compiler.keys import TOOLKIT, agent_fingerprint
 from fogwalk.engine.compiler.lowering import Object, uncounted, viewer
-from fogwalk.engine.compiler.semantics import TooNarrow
 from fogwalk.engine.compiler.transport import packed
 from fogwalk.engine.state.layout import Kind, Shape
 from fogwalk.engine.step import loop
@@ -50,7 +49,7 @@ def _unpacked(shapes: bytes, code: Fingerprint, toolkit: str) -> Recipe:
 
 def _compile(shapes: tuple[Shape, ...], key: str) -> Any:
     widened: dict[str, Kind] = {}
-    compiled = Translator(key, shapes[0].classes()).compiled
+    compiled = Translator(key, shapes[0].classes(), shapes[0].heap).compiled
     while True:
         kinds = [Object(shape, widened, compiled, key) for shape in shapes]
         kernel = _dispatcher(key, compiled(cast(FunctionType, loop.take_steps)), kinds)

@@ -111,8 +111,7 @@ def _whole_function(function: FunctionType) -> _Reduction:
     code, everything = function.__code__, function.__globals__
     used = {each.names[0] for each in references(code)} & everything.keys()
     namespace = {name: everything[name] for name in used}
-    if "super" in code.co_names:
-        namespace["__source__"] = source_of(function)
+    namespace["__source__"] = source_of(function)  # `super` and containers are rewritten from it
     enclosed = [lookup(function, name) for name in code.co_freevars]
     contents = namespace, enclosed, function.__defaults__, function.__kwdefaults__
     return _filled(_function, _bare(function), contents, _fill_function)
