@@ -15,6 +15,7 @@ from fogwalk.engine.compiler.percept_type import RenameView
 from fogwalk.engine.compiler.runtime_checks import CHECKS, CheckedLower
 from fogwalk.engine.compiler.semantics import Review
 from fogwalk.engine.compiler.single_precision import SinglePrecisionTyping
+from fogwalk.engine.step.watchpoints import Watchpoints
 
 TRUSTED = "__trusted__"  # among a function's globals: it is written to be the same in both modes
 
@@ -146,10 +147,22 @@ class _Fuse(_Pass):
         return True
 
 
+# Unrolled at each of its many uses, this loop would be a third of a small agent's kernel.
+_OUT_OF_LINE = Watchpoints._combine.__code__
+
+
+class _OutliningLower(CheckedLower):
+    def lower_normal_function(self, fndesc: Any) -> None:
+        super().lower_normal_function(fndesc)
+        if self.func_ir.func_id.code is _OUT_OF_LINE:
+            self.function.attributes.discard("alwaysinline")
+            self.function.attributes.add("noinline")
+
+
 @register_pass(mutates_CFG=True, analysis_only=False)
 class _Lower(typed_passes.NativeLowering):  # type: ignore[misc]
     _name = "fogwalk_lower"
-    lowering_class = CheckedLower
+    lowering_class = _OutliningLower
 
 
 class AgentCompiler(FragmentCompiler):

@@ -200,6 +200,10 @@ class Watchpoints(Component):
 
     def _entry(self, point: int, which: int, row: int, memory: Floats) -> float:
         value = self._operand(point, which, 0, row, memory)
+        return self._combine(value, point, which, row, memory) if self.length[point] > 1 else value
+
+    def _combine(self, value: float, point: int, which: int, row: int, memory: Floats) -> float:
+        """With the formula's other operands. The compiler keeps this out of line."""
         for place in range(1, self.length[point]):
             operand = self._operand(point, which, place, row, memory)
             value = operate(self.operations[point, place - 1], value, operand)

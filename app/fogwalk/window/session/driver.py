@@ -53,8 +53,8 @@ class Host(Protocol):
         """Called on the worker's, to work out whatever drawing the moment will need."""
 
 
-class _Superseded(Exception):
-    """Other runs are wanted, so these are not worth waiting for."""
+class _Superseded(BaseException):
+    """Other runs are wanted. A kernel's trial would take an Exception for the agent's."""
 
 
 class Driver:
@@ -164,7 +164,7 @@ class Driver:
                     job.label = f"Compiling {run.agent.title}; next time this is quick"
                     run.prepare()
             return (self._preview or self.lead).steps
-        except Exception:
+        except BaseException:
             self._preview = None
             self.publish()
             raise
