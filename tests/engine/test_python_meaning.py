@@ -24,6 +24,8 @@ STAY_COMPILED = [
     "self.out[0] = self.a[self.m].sum() + self.i32[0] * 3",
     "self.out[0] = float(self.f32[0]) * 3; self.f32[1] = self.x",
     "self.out[:] = np.array([self.t[i, i] for i in range(3)])",
+    "self.t[-self.k, -1] = self.x; self.x += 1; self.out[-self.k] = self.t[1][2] + self.x",
+    "self.m[self.k] = self.x < 0; self.u8[-1] = self.m[0]; self.out[0] = self.u8[self.k]",
     "for i in range(self.k):\n    last = i\nself.out[0] = last",
 ]
 HANDED_TO_PYTHON = [
@@ -40,6 +42,8 @@ HANDED_TO_PYTHON = [
 ]
 RAISE = [
     "self.a += self.b",
+    "self.t[0, self.k + 1] = 1.0",
+    "self.out[0] = self.t[-self.k - 2, 0]",
     "self.out[0] = self.x / self.zero",
     "self.out[0] = self.b[self.m].sum()",
     "self.a[self.n] = 1.0",

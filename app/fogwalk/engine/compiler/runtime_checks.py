@@ -17,7 +17,9 @@ from numba.core import cgutils, lowering
 from numba.core.typing import signature
 from numba.np.arrayobj import extents_may_overlap, get_array_memory_extents
 
+from fogwalk.engine.compiler import indexing
 from fogwalk.engine.state.faults import Differs
+from fogwalk.learning.hints import rarely
 
 Emit = Callable[[], Any]
 Check = Callable[["CheckedLower", Emit], Any]
@@ -40,6 +42,29 @@ class CheckedLower(lowering.Lower):  # type: ignore[misc]
     def lower_expr(self, kind: Any, expression: Any) -> Any:
         self.expression, self.result_type = expression, kind
         return self._checked(expression, partial(super().lower_expr, kind, expression))
+
+    def lower_call(self, kind: Any, call: Any) -> Any:
+        callee = self.typeof(call.func.name)
+        function = callee.dispatcher.py_func if isinstance(callee, types.Dispatcher) else None
+        if not (function and function.__code__ is rarely.__code__):
+            return super().lower_call(kind, call)
+        bit = cgutils.bool_t
+        expect = self.module.declare_intrinsic(
+            "llvm.expect", [bit], ir.FunctionType(bit, [bit] * 2)
+        )
+        return self.builder.call(expect, [self.value(call.args[0], types.boolean), bit(0)])
+
+    def lower_getitem(self, kind: Any, expression: Any, array: Any, index: Any, typed: Any) -> Any:
+        if not indexing.is_entry(self, array, index):
+            return super().lower_getitem(kind, expression, array, index, typed)
+        entry = indexing.load_entry(self, array, index)
+        return self.context.cast(self.builder, entry, typed.return_type, kind)
+
+    def lower_setitem(self, array: Any, index: Any, value: Any, typed: Any) -> Any:
+        if not indexing.is_entry(self, array, index):
+            return super().lower_setitem(array, index, value, typed)
+        entry = self.value(value, self.typeof(array.name).dtype)
+        return indexing.store_entry(self, array, index, entry)
 
     def _checked(self, node: Any, emit: Emit) -> Any:
         for check in self._checks.pop(node, ()):

@@ -10,6 +10,7 @@ from fogwalk.engine.step.dynamics import ENDS, REACHES_GOAL, Dynamics
 from fogwalk.engine.step.sightings import Sightings
 from fogwalk.engine.step.watchpoints import Watchpoints
 from fogwalk.learning import Step
+from fogwalk.learning.hints import rarely
 
 NEVER = 2**62
 UNSTEERED = -1
@@ -46,8 +47,10 @@ def take_steps(
         env.chosen = action = int(agent.act(seen, rng) | 0)
         if not 0 <= action < world.actions:
             raise ValueError("`act` returned an action that does not exist")
-        if options.steered != UNSTEERED:
+        if rarely(options.steered != UNSTEERED):
             action = options.steered
+            if not 0 <= action < world.actions:  # so that no table need check an action again
+                raise ValueError("the steered action does not exist")
 
         outcome = world.outcomes.draw(here * world.actions + action, rng)
         there, reward = int(world.next_state[outcome]), float(world.reward[outcome])
@@ -72,7 +75,7 @@ def take_steps(
             agent.learn(step)
 
         origin, here = here, there
-        if terminated or truncated:
+        if rarely(terminated or truncated):
             if truncated and options.learns:
                 agent.cut_short(after)
             env.end_episode(reached_goal, log)
@@ -80,7 +83,9 @@ def take_steps(
                 return
             begin_episode(state, world, sightings, world.starts.draw(0, rng))
             here, row = index(env.state), index(env.row())
-        if watching and watch.stops_at(step, origin, outcome, there, observation, env, memory):
+        if rarely(watching) and watch.stops_at(
+            step, origin, outcome, there, observation, env, memory
+        ):
             return
 
 
