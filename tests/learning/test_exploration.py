@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy import special
 
@@ -36,6 +36,19 @@ def test_softmax_weights_are_exponentials(gap, temperature):
     shares = np.zeros(2)
     learning.softmax_into(shares, np.array([0.0, -gap]), temperature)
     assert shares[1] / shares[0] == pytest.approx(math.exp(-gap / temperature), 1e-8, 1e-27)
+
+
+@given(st.lists(st.floats(-20, 0), min_size=2, max_size=40), st.floats(0.01, 100))
+@example([0.0, -0.9999 / 256], 1.0)  # where the rough weights are furthest from the true ones
+@example([*[0.0] * 2, *[-11.8] * 30], 1.0)
+@example([0.0, -math.inf, -1.0], 1.0)
+@settings(derandomize=True, max_examples=40)
+def test_softmax_changes_its_choice_at_the_true_borders(exponents, temperature):
+    borders = special.softmax(exponents).cumsum()[:-1]
+    values = temperature * np.array(exponents)
+    for pick in (borders[:, None] + [-3e-3, -1e-7, 1e-7, 3e-3]).ravel():
+        if 0 <= pick < 1 and abs(borders - pick).min() > 5e-8:
+            assert learning.softmax(values, temperature, Scripted(pick)) == (borders <= pick).sum()
 
 
 ROW = np.array([2.0, -1, 3, 3])

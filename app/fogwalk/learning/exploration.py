@@ -12,6 +12,7 @@ import numpy as np
 
 from fogwalk.arithmetic import is_native
 from fogwalk.arrays import Floats
+from fogwalk.learning.hints import rarely
 from fogwalk.learning.portable import exponentials
 from fogwalk.learning.rng import Rng
 
@@ -20,6 +21,13 @@ _NEGLIGIBLE = float(_MASK)  # e⁻⁶⁴ is far below what a random number can r
 _EXPONENTIALS = np.zeros((2, _MASK + 1))  # in portable arithmetic, and in native
 _EXPONENTIALS[:, :-1] = exponentials(-1 / _FINENESS, _MASK), np.exp(-np.arange(_MASK) / _FINENESS)
 _FIRST, _SECOND, _THIRD = -1 / _FINENESS, 1 / (2 * _FINENESS**2), -1 / (6 * _FINENESS**3)
+
+_ROUGH_FINENESS = 256
+_ROUGH_WEIGHTS = np.rint(0xFFFF * np.exp(-np.arange(_MASK + 1) / _ROUGH_FINENESS)).astype(np.uint16)
+# The table's steps move a border between actions by at most 1/1024 of the whole, and the rounding
+# of `_FEW` weights by at most 1/4096. `_MARGIN` is more than both together, in units of 2⁻³⁰.
+_FEW, _MARGIN = 32, 2**30 // 700
+_UNCLEAR = -1
 
 
 @dataclass(frozen=True)
@@ -130,6 +138,9 @@ def softmax(values: Floats, temperature: float, rng: Rng) -> int:
     """Each action in proportion to exp(value / temperature)."""
     pick = rng.random()
     top = best(values)
+    choice = _clear_choice(values, top, temperature, pick)
+    if not rarely(choice == _UNCLEAR):
+        return choice
     total = _weight(top - values[0], temperature)
     for action in range(1, len(values)):
         total += _weight(top - values[action], temperature)
@@ -165,6 +176,30 @@ def softmax_mean(values: Floats, temperature: float) -> float:
 
 def softmax_policy(table: Floats, temperature: float) -> Floats:
     return roulette_policy(np.exp((table - _by_row(np.maximum, table)) / temperature))
+
+
+def _clear_choice(values: Floats, top: float, temperature: float, pick: float) -> int:
+    """The choice of `softmax`, from rough weights, unless `pick` is too near a border to tell."""
+    if len(values) > _FEW or not temperature > 0:
+        return _UNCLEAR
+    total = 0
+    for action in range(len(values)):
+        total += _rough_weight(top - values[action], temperature)
+    point = int(pick * 2**30) & (2**30 - 1)
+    low, high = total * max(point - _MARGIN, 0) >> 30, total * (point + _MARGIN) >> 30
+    choice = latest = passed = 0
+    for action in range(len(values) - 1):
+        passed += _rough_weight(top - values[action], temperature)
+        choice += int(passed < low)
+        latest += int(passed <= high)
+    return choice if choice == latest else _UNCLEAR
+
+
+def _rough_weight(shortfall: float, temperature: float) -> int:
+    """A whole number, since sums of those take a third of the time that sums of floats do."""
+    position = float(shortfall) * (_ROUGH_FINENESS / temperature)
+    position = position if position < _NEGLIGIBLE else _NEGLIGIBLE
+    return int(_ROUGH_WEIGHTS[int(position) & _MASK])
 
 
 def _by_row(combine: np.ufunc, table: Floats) -> Floats:
