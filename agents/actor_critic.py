@@ -90,9 +90,10 @@ class ActorCritic(Agent):
         self._summed_error = self.gamma * self.trace_decay * self._summed_error + self.td_error
         self.scale = max(1.0, abs(self._summed_error), self.scale * SCALE_MEMORY)
 
+        self.logit.add_softmax_trace(obs, step.action, self._odds)  # z ← z + ∇ ln π
+        logits = self.logit.writable_row(obs)
         for action in range(self.actions):
-            self.logit.add_trace(obs, action, (action == step.action) - self._odds[action])  # ∇ln π
-            self.logit[obs, action] += pull * (1 / self.actions - self._odds[action])
+            logits[action] += pull * (1 / self.actions - self._odds[action])
         self.logit.reinforce(self.step_size * self.td_error / self.scale)
         self.logit.decay(self.gamma * self.trace_decay)
 

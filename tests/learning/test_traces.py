@@ -1,5 +1,7 @@
 """Lazy traces against dense ones."""
 
+from copy import copy
+
 import numpy as np
 import pytest
 
@@ -39,6 +41,30 @@ def test_lazy_traces_equal_dense_ones(decay):
         np.testing.assert_allclose(table[obs], values[obs], atol=1e-9)
     np.testing.assert_allclose(table.values(), values, atol=1e-9)
     np.testing.assert_allclose(table.traces(), traces, atol=1e-12)
+
+
+@pytest.mark.parametrize("actions", [1, 4])
+def test_whole_rows_leave_the_very_state_that_single_entries_do(actions):
+    task = copy(TASK)
+    task.actions = actions
+    dice, by_row, by_entry = np.random.default_rng(1), TracedTable(task), TracedTable(task)
+    for _ in range(200):
+        obs, other, taken = dice.integers([6, 6, actions])
+        shares, change = dice.dirichlet(np.ones(actions)), dice.normal(size=actions)
+        by_row.add_softmax_trace(obs, taken, shares)
+        by_row.writable_row(other)[:] += change
+        for action in range(actions):
+            by_entry.add_trace(obs, action, (action == taken) - shares[action])
+        for action in range(actions):
+            by_entry[other, action] += change[action]
+        error, ends = dice.normal(), dice.random() < 0.1
+        for table in (by_row, by_entry):
+            table.reinforce(error)
+            table.decay(0.3)
+        if ends:
+            by_row.clear_traces()
+            by_entry.decay(0.0)
+        np.testing.assert_equal(vars(by_row), vars(by_entry))
 
 
 def test_traced_values_by_hand():

@@ -6,6 +6,7 @@ import numpy as np
 
 from fogwalk.arrays import Floats
 from fogwalk.learning.component import Axis, Scratch
+from fogwalk.learning.hints import rarely
 from fogwalk.learning.tables import MINUS, PLUS, TIMES, ComputedRows, ComputedTable, TableView
 from fogwalk.learning.task import Task
 
@@ -63,11 +64,11 @@ class Traced(ComputedTable):
     def decay(self, factor: float) -> None:
         """Multiply every trace by `factor`."""
         self.fade *= factor
-        if self.fade < _FOLD_BELOW:
-            self._fold()
+        if rarely(self.fade < _FOLD_BELOW):
+            self._fold(keeps_traces=True)
 
     def clear_traces(self) -> None:
-        self.decay(0.0)
+        self._fold(keeps_traces=False)
 
     def _shaped(self, columns: Floats) -> Floats:
         return columns.reshape(columns.shape[: len(self.axes)])
@@ -83,24 +84,26 @@ class Traced(ComputedTable):
 
     def _wake(self, obs: int) -> None:
         self._settle(obs)
+        self._enlist(obs)
+
+    def _enlist(self, obs: int) -> None:
         self.live[self.live_count] = obs  # counted only if new, which needs no branch
         self.live_count += int(not self.is_live[obs])
         self.is_live[obs] = True
 
-    def _fold(self) -> None:
+    def _fold(self, keeps_traces: bool) -> None:
         """Bring every live row up to date, so that `total` and `fade` can start afresh."""
         kept, fade = 0, self.fade
         for place in range(self.live_count):
             obs = int(self.live[place])
             self._settle(obs)
             self.since[obs] = 0.0
-            lives = False
+            largest = 0.0
             for action in range(self.weight.shape[1]):
-                trace = self.weight[obs, action] * fade
-                matters = abs(trace) >= _FORGET_BELOW
-                self.weight[obs, action] = trace if matters else 0.0
-                lives |= matters
-            self.is_live[obs] = lives
+                trace = self.weight[obs, action] * fade if keeps_traces else 0.0
+                self.weight[obs, action] = trace if abs(trace) >= _FORGET_BELOW else 0.0
+                largest = abs(trace) if abs(trace) > largest else largest
+            self.is_live[obs] = lives = largest >= _FORGET_BELOW
             self.live[kept] = obs
             kept += int(lives)
         self.live_count, self.total, self.fade = kept, 0.0, 1.0
@@ -138,12 +141,29 @@ class TracedTable(Traced, ComputedRows):
         self._read_row(obs, row)
         return row
 
+    def writable_row(self, obs: int) -> Floats:
+        """A row to change in place. It holds the values until the next `reinforce` or `decay`."""
+        if rarely(self.since[obs] != self.total):
+            self._settle(obs)
+        row: Floats = self.settled[obs]
+        return row
+
     def trace(self, obs: int, action: int) -> float:
         return float(self.weight[obs, action] * self.fade)
 
     def add_trace(self, obs: int, action: int, amount: float) -> None:
         self._wake(obs)
         self.weight[obs, action] += amount / self.fade
+
+    def add_softmax_trace(self, obs: int, action: int, shares: Floats) -> None:
+        """Add ∇ ln π(action) to the row's traces, where the softmax π gives these `shares`."""
+        self._wake(obs)
+        if self.weight.shape[1] > 1:  # as an `add_trace` for each action leaves `live`, in saves
+            self._enlist(obs)
+        taken = self.weight[obs, action] + (1 - shares[action]) / self.fade  # needs no branch
+        for other in range(self.weight.shape[1]):
+            self.weight[obs, other] -= shares[other] / self.fade
+        self.weight[obs, action] = taken
 
     def replace_trace(self, obs: int, action: int) -> None:
         """Set one trace to 1."""

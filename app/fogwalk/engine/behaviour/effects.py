@@ -27,7 +27,7 @@ _READERS = (
     *(learning.softmax, learning.softmax_mean, learning.name_terms),
 )
 _READING_METHODS = {"max", "min", "argmax", "argmin", "mean", "sum", "copy", "tolist", "any", "all"}
-_TRACE_MARKS = {"add_trace", "replace_trace", "replace_row"}
+_TRACE_MARKS = {"add_trace", "replace_trace", "replace_row", "add_softmax_trace"}
 
 
 class Write(IntEnum):
@@ -315,10 +315,13 @@ class _Frame:
             for value in given:
                 effects.read(value)
         elif isinstance(owner, ArrayView):
+            if owner.is_traced and call.func.attr == "writable_row" and call.args:
+                return self._part(owner, call.args[0])
             if not owner.is_traced or call.func.attr in ("values", "trace"):
                 effects.read(owner)
             effects.write(owner.name, _kind_of_method(owner, call.func.attr, arguments))
-            effects.lose(given)
+            for value in given:
+                (effects.read if call.func.attr in _TRACE_MARKS else effects.lose)(value)
         else:
             effects.lose([owner, *given])
         return None
