@@ -173,6 +173,13 @@ class Sweeper(Agent):
             lines += ["Where the agent stood:", self.backup(here)]
         return lines
 
+    def explain_entry(
+        self, table: str, index: tuple[int, ...], before: Self
+    ) -> Sequence[str | Equation]:
+        s = index[0]
+        is_done = table in ("v", "q", "pi") and self._start <= self._place[s] < self._stop
+        return [self.backup(s), *self._sums(s, before)] if is_done else []
+
     def changes(self, before: Self) -> Floats:
         moved: Floats = np.abs(self.v - before.v)
         return moved

@@ -326,13 +326,16 @@ class Run:
         probe, _ = watch.latest_hit()
         return conditions[probe] if probe >= 0 else None
 
-    def explain(self, progress: Progress | None = None) -> Explanation | None:
-        """The last step, if there is one that can be replayed."""
+    def explain(self, progress: Progress | None = None, *, entry: str = "") -> Explanation | None:
+        """The last step, if there is one that can be replayed.
+
+        Where a step updates many entries, `entry` names the one to work out, such as `v(3,2)`.
+        """
         reached = self.steps and self._reach_back(self.steps - 1, progress, or_later=True)
         if not reached or self.steps <= self.earliest:
             return None
         with self._past.replayer() as replayer:
-            return queries.explain_step(replayer, self.steps)
+            return queries.explain_step(replayer, self.steps, entry)
 
     def episode_so_far(self) -> Episode:
         """The episode under way, replayed if it is longer than a moment remembers."""

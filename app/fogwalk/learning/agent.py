@@ -160,6 +160,12 @@ class Agent(Component):
         """
         return []
 
+    def explain_entry(
+        self, table: str, index: tuple[int, ...], before: Self
+    ) -> Sequence[str | Equation]:
+        """Like `explain`, for one of the many entries that a step updates. Empty if it cannot."""
+        return []
+
     def acted_on(self) -> str | None:
         """The table that the last action was read from, if not the main one."""
         return None

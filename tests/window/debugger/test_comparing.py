@@ -35,6 +35,19 @@ def test_a_value_leads_to_the_step_that_wrote_it_and_back(open_app):
     assert window.moment.steps == 300 and "Back to step 300" not in window.items
 
 
+def test_a_planners_value_leads_back_through_its_own_backups_to_the_reward(open_app, write):
+    # The larger reward on the right makes the largest change of every sweep.
+    text = "discount = 0.5\nmap = 'G...S#....R'\n[legend]\nR = { reward = 64, ends = true }"
+    window = open_app(write("two.toml", text), "value-iteration", steps=3, size=TALL)
+    window.app.watch.debugger._jumps.to_writer("v(2,0)")
+    window.wait_for(lambda: window.shows("This step changed v(2,0) from 0 to 0.5"))
+    assert window.session.explanation.rule[0].startswith("V(8,0)")
+    window.click("Value of v(1,0)")
+    assert window.moment.steps == 1
+    story = window.ask(lambda run: run.explain(entry="v(1,0)"))
+    assert story.rule[0] == "V(1,0) = max (0, 0, 0, 1) = 1"
+
+
 def test_the_form_joins_conditions(open_app):
     window = open_app("grid-4x3", size=TALL)
     window.click("Breaks")

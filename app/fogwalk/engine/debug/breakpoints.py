@@ -40,6 +40,8 @@ _COMPARISON = re.compile(r"(.+?) ?(<=|>=|==|!=|[<>=≤≥≠]) ?([^ <>=()]+)")
 _AND = re.compile(r" and ", re.IGNORECASE)
 _SPELLINGS = str.maketrans({"≤": "<=", "≥": ">=", "≠": "!=", "−": "-"})
 
+Entry = tuple[str, tuple[int, ...]]  # a table, and an index into it
+
 
 class BreakpointParser:
     """Turns conditions into watchpoints for one run."""
@@ -59,6 +61,13 @@ class BreakpointParser:
             return self.parse(text)
         except FogwalkError:
             return Watchpoint(watchpoints.EPISODE, level=-1)
+
+    def entry(self, text: str) -> Entry | None:
+        """The table and index that a name such as `q(12,7 right)` means, if it has that form."""
+        if not (parts := re.fullmatch(r"(\w+) ?[(\[](.*)[)\]]", text)):
+            return None
+        self._moment.check_entry(table := parts[1])
+        return table, self._index(table, parts[2].strip())
 
     def _states_at(self, place: str) -> Ints:
         """None at all, if only an earlier or a later world of the run has that place."""
@@ -143,9 +152,9 @@ class BreakpointParser:
         return Watchpoint(watchpoints.HISTORY, level=self._find("observation", name))
 
     def _value(self, subject: str, test: int, level: float) -> Watchpoint:
-        if entry := re.fullmatch(r"(\w+) ?[(\[](.*)[)\]]", subject):
-            self._moment.check_entry(table := entry[1])
-            point = self._entry(table, self._index(table, entry[2].strip()))
+        if entry := self.entry(subject):
+            table, index = entry
+            point = self._entry(table, index)
             if point.source == watchpoints.BYTES and test != CHANGES:
                 raise FogwalkError(
                     f"'{table}' is not a table of float64, so only `changes` works on it."

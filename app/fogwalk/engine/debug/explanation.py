@@ -11,6 +11,7 @@ import numpy as np
 
 from fogwalk.arrays import Ints
 from fogwalk.engine.behaviour import has_outgrown_explain
+from fogwalk.engine.debug.breakpoints import Entry
 from fogwalk.engine.debug.own_account import BeliefUpdate, belief_update, own_numbers
 from fogwalk.engine.debug.seeing import errors_of_sight
 from fogwalk.engine.replay.moment import Moment, Transition
@@ -37,6 +38,9 @@ class Change(NamedTuple):
     label: str  # as a breakpoint names the entry
     before: float
     after: float
+
+    def __str__(self) -> str:
+        return f"{self.label}: {' to '.join(told_apart(self.before, self.after))}"
 
 
 @dataclass(frozen=True)
@@ -118,10 +122,7 @@ class Explanation:
             lines.append(f"probabilities estimated by asking `act` {self.estimated_from:,} times")
         lines += self._working_lines()
         lines += _belief_lines(self.belief) if self.belief else []
-        lines += [
-            f"{change.label}: {' to '.join(told_apart(change.before, change.after))}"
-            for change in self.changes[:_CHANGES_IN_TEXT]
-        ]
+        lines += map(str, self.changes[:_CHANGES_IN_TEXT])
         if self.change_count > _CHANGES_IN_TEXT:
             lines.append(f"and {self.change_count - _CHANGES_IN_TEXT:,} smaller changes")
         return "\n  ".join([self.headline(), *lines])
@@ -163,11 +164,18 @@ def _belief_lines(update: BeliefUpdate) -> list[str]:
 
 
 def explain(
-    before: Moment, after: Moment, step: Step, chosen: int, steered: bool, ask: Callable[[], Ints]
+    before: Moment,
+    after: Moment,
+    step: Step,
+    chosen: int,
+    steered: bool,
+    ask: Callable[[], Ints],
+    entry: Entry | None = None,
 ) -> Explanation:
     """`after` is the state once the agent has learnt, before any new episode has begun.
 
-    `ask` counts how often copies of the agent choose each action.
+    `ask` counts how often copies of the agent choose each action. `entry` is the one that the
+    working should be about, if the agent can say more of it.
     """
     model, grid, move = after.world.model, after.world.grid, after.last(1)[0]
     table, policy = after.acted_on, before.policy() if before.policy_is_behaviour else None
@@ -191,7 +199,7 @@ def explain(
         manner = "greedy"
     known = np.full(model.actions, True) if own is None else own > -np.inf
     changes, change_count = _changes(before, after)
-    working = _working(before, after, step)
+    working = _working(before, after, step, entry)
     read_from = _read_from(before, working, faults)
     return Explanation(
         step=move.step,
@@ -238,12 +246,15 @@ def _ending(move: Transition) -> Literal["goal", "ended", "timeout"] | None:
     return "timeout" if move.truncated else None
 
 
-def _working(before: Moment, after: Moment, step: Step) -> list[str | Equation]:
+def _working(
+    before: Moment, after: Moment, step: Step, entry: Entry | None
+) -> list[str | Equation]:
     if has_outgrown_explain(after.learner):
         return []
     try:
         with agent_errors(after.agent):
-            lines: Any = after.learner.explain(step, before.learner)
+            lines: Any = entry and after.learner.explain_entry(*entry, before.learner)
+            lines = lines or after.learner.explain(step, before.learner)
             lines = [lines] if isinstance(lines, str | Equation) else lines
             return [line if isinstance(line, Equation) else str(line) for line in lines]
     except AgentFault as fault:

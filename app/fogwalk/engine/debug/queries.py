@@ -5,6 +5,7 @@ from time import thread_time
 import numpy as np
 
 from fogwalk.arrays import Floats, Ints
+from fogwalk.engine.debug.breakpoints import BreakpointParser
 from fogwalk.engine.debug.explanation import Explanation, explain
 from fogwalk.engine.evaluation.sandbox import sandbox_of, stream_for
 from fogwalk.engine.program import Program
@@ -14,6 +15,7 @@ from fogwalk.engine.state.curve import new_log
 from fogwalk.engine.state.env_state import RECENT
 from fogwalk.engine.step.loop import NEVER, UNSTEERED, StepOptions
 from fogwalk.engine.transfer.numbering import renumbering
+from fogwalk.errors import FogwalkError
 from fogwalk.learning.terms import terms_from
 
 _ASKS, _ASKS_INTERPRETED = 1000, 200
@@ -21,13 +23,15 @@ _MOST_SECONDS_ASKING = 1.0
 _UNREAD_LOG = new_log()
 
 
-def explain_step(replayer: Replayer, step: int) -> Explanation:
+def explain_step(replayer: Replayer, step: int, entry: str = "") -> Explanation:
     replayer.go(step - 1)
     before, simulator = replayer.moment(), replayer.simulator.copy()
     options = replayer.next_options(step)._replace(stops_at_end=True)
     simulator.take_steps(options, replayer.history.timeline.log, None, replayer.kernel)
     after = replayer.moment(simulator)
-    taken = after.last_step()
+    taken, about = after.last_step(), BreakpointParser(after).entry(entry)
+    if entry and not about:
+        raise FogwalkError(f"'{entry}' is not a table entry. Write one such as q(12,7 right).")
     chosen, steered = simulator.number("chosen"), options.steered != UNSTEERED
 
     def take_again() -> None:
@@ -35,7 +39,9 @@ def explain_step(replayer: Replayer, step: int) -> Explanation:
         replayer.simulator.dry_run(options._replace(steered=taken.action), _UNREAD_LOG)
 
     with terms_from(take_again):
-        return explain(before, after, taken, chosen, steered, lambda: _count_choices(replayer))
+        return explain(
+            before, after, taken, chosen, steered, lambda: _count_choices(replayer), about
+        )
 
 
 def _count_choices(replayer: Replayer) -> Ints:

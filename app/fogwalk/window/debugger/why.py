@@ -17,6 +17,7 @@ from fogwalk.scene.draw.theme import symbol_colour
 from fogwalk.window.debugger.jumps import Jumps
 from fogwalk.window.debugger.seeing import draw_view
 from fogwalk.window.session.run_view import RunView
+from fogwalk.window.session.session import Query
 from fogwalk.window.ui import listing, style, widgets
 from fogwalk.window.ui.axes import Axis
 from fogwalk.window.ui.equation import draw_equation, value_link
@@ -39,11 +40,12 @@ class Why:
     ) -> None:
         self._bench, self._inspect, self._jumps = bench, inspect, jumps
         self._lists_all = False
+        self._about_entry: Query[Explanation | None] = Query(bench.session)
 
     def draw(self, view: RunView) -> None:
         session, moment = self._bench.session, view.moment
         if story := session.explanation:
-            self._draw_story(story, moment)
+            self._draw_story(self._about_followed(story, moment), moment)
         elif session.is_racing:
             self._draw_progress(moment)
         elif view.needs_replay:
@@ -55,6 +57,14 @@ class Why:
         elif moment.steps <= view.earliest:
             advice = "Take a step, and this shows what the agent saw, chose and learned."
             widgets.placeholder("shoe-prints", "No step to explain yet", advice)
+
+    def _about_followed(self, story: Explanation, moment: Moment) -> Explanation:
+        """With the working of the entry that was followed here, so that the trail goes on."""
+        if not (entry := self._jumps.followed_to(moment.steps)):
+            return story
+        query = self._about_entry
+        answer = query.get((moment, entry), lambda run, _: run.explain(entry=entry))
+        return answer if answer and not query.is_pending else story
 
     def _draw_progress(self, moment: Moment) -> None:
         """What can still be read while steps fly by."""
