@@ -29,7 +29,7 @@ def needs_more_than_this_test_has(words):
 )
 def test_examples_run(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(window, "open_window", lambda start=None: callable(start) and start())
+    monkeypatch.setattr(window, "open_window", lambda start=None, **_: callable(start) and start())
     names = {}
     for file_name, language, text in BLOCK.findall(page.read_text("utf-8")):
         if file_name:

@@ -20,6 +20,15 @@ def test_a_new_lesson_is_checked_and_opened(fogwalk, monkeypatch, tmp_path):
     assert len(opened) == 2
 
 
+def test_only_a_new_run_with_no_step_to_show_plays_at_once(fogwalk, monkeypatch):
+    plays = []
+    monkeypatch.setattr(window, "open_window", lambda _, play: plays.append(play))
+    fogwalk("train maze --steps 0 --save new.fogwalk")
+    for what in ("maze", "maze --at 0", "maze --at goal", "new.fogwalk"):
+        fogwalk(f"open {what}")
+    assert plays == [True, False, False, False]
+
+
 def test_checking_a_lesson_with_planners_does_not_import_numba():
     code = """
 import atexit, sys

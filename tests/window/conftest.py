@@ -24,10 +24,7 @@ def open_app(monkeypatch, tmp_path):
             earlier.close()
         window = Window(monkeypatch, turns, make_run if world else None, size)
         windows.append(window)
-        if world is not None:
-            window.session.play = lambda: None  # a new run would start by itself
         window.settle()
-        vars(window.session).pop("play", None)
         return window
 
     yield open_app

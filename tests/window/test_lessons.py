@@ -155,6 +155,17 @@ def test_bookmarks_lead_to_their_steps(open_lesson):
     assert window.moment.steps == 5
 
 
+def test_bookmarks_stay_until_no_run_that_they_mark_is_left(open_lesson):
+    window = open_lesson('step = 10\nbookmarks = { Early = 5 }\npanels = ["setup"]')
+    window.choose("Compare with…", "sarsa")
+    assert len(window.session.views) == 2 and window.bench.bookmarks == {"Early": 5}
+    window.session.replace(lambda runs: runs[1:])
+    window.settle()
+    assert window.bench.bookmarks == {"Early": 5}
+    window.press("ctrl+r")
+    assert window.bench.bookmarks == {}
+
+
 def test_an_edit_of_the_file_shows_at_once(open_lesson):
     window = open_lesson(10, 20)
     window.press(".")
@@ -183,6 +194,24 @@ def test_no_python_file_runs_before_a_click_allows_it(open_lesson, write):
         assert not mark.exists()
     window.click("Run this code")
     window.wait_for(lambda: window.moment.agent.name == "mine")
+
+
+def test_work_on_a_scene_opens_again_with_the_version_of_the_agent_that_did_it(open_app, write):
+    window = open_app("maze")
+    write("a.py", AGENT)
+    second = write("b.py", AGENT.replace("return 0", "return 1"))
+    scenes = (f'runs = [{{ agent = "{name}" }}]' for name in ("a.py", "b.py"))
+    window.drop(write("lesson.toml", lesson_text(*scenes)))
+    window.click("Run this code")
+    arrive(window, 1)
+    window.press("ctrl+right")
+    arrive(window, 2)
+    window.press("down")
+    window.press("ctrl+left")
+    arrive(window, 1)
+    window.drop(autosave.kept_runs()[0].path)
+    assert (window.moment.agent.path, window.moment.steps) == (second, 1)
+    assert window.bench.settings.agent_files == ()
 
 
 def test_adding_a_moment_and_opening_it_again(open_app, tmp_path, write):

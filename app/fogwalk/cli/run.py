@@ -47,7 +47,7 @@ def open_run(options: RunOptions) -> None:
     run = options.run()  # here, so that a mistake is reported before any window opens
     if options.at and options.at_step is None:
         run.check_condition(options.at)
-    open_window(lambda: options.arrive(run))
+    open_window(lambda: options.arrive(run), play=not (options.is_save or options.at))
 
 
 @with_options

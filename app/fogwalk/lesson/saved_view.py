@@ -58,10 +58,16 @@ def view_saved_with(run: Run) -> View | None:
 
 
 def _with_some_agent(load: Callable[[str | None], Run], agent_files: Iterable[str]) -> Run:
+    """Of several versions of the agent, the one that made the save, or else the first."""
     try:
         return load(None)
     except MissingAgent:
+        edited = None
         for file in agent_files:
             with suppress(FogwalkError):
-                return load(file)
+                if not (run := load(file)).notices:
+                    return run
+                edited = edited or run
+        if edited:
+            return edited
         raise

@@ -8,10 +8,11 @@ if TYPE_CHECKING:
     from fogwalk.engine import Run
 
 
-def open_window(make_run: "Callable[[], Run] | Path | None" = None) -> None:
+def open_window(make_run: "Callable[[], Run] | Path | None" = None, *, play: bool = False) -> None:
     """Show the window until it is closed, starting with `make_run()` or else the last run.
 
     `make_run` is called on another thread once the window is up. A path is opened as a file.
+    With `play`, the run that it makes does not wait for the user.
     """
     import os
 
@@ -25,4 +26,4 @@ def open_window(make_run: "Callable[[], Run] | Path | None" = None) -> None:
         raise cannot_open(error) from error
 
     with in_other_processes():
-        run_window(make_run)
+        run_window(make_run, play=play)

@@ -36,7 +36,12 @@ _SETTLING_FRAMES = 6  # ImGui takes three to fit a layout to new content, and a 
 
 class App:
     def __init__(
-        self, screen: Screen, settings: Settings, make_run: Callable[[], Run] | Path | None = None
+        self,
+        screen: Screen,
+        settings: Settings,
+        make_run: Callable[[], Run] | Path | None = None,
+        *,
+        play: bool = False,
     ) -> None:
         self.is_closing = False
         self.bench = bench = Workbench(screen, settings)
@@ -53,7 +58,7 @@ class App:
         self._frames_due = _SETTLING_FRAMES
         bench.ui_queue.background(autosave.check_folder, failed=bench.warn_of_no_autosave)
         if make_run:
-            self.files.start_with(make_run)
+            self.files.start_with(make_run, play=play)
         elif not self.files.reopen_last(otherwise=gallery.welcome):
             gallery.welcome()
 

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 _IDLE_POLL = 0.02
 
 
-def run_window(make_run: "Callable[[], Run] | Path | None") -> None:
+def run_window(make_run: "Callable[[], Run] | Path | None", *, play: bool = False) -> None:
     settings = Settings.load()
     style.create_context()
     display = Display(settings.size, settings.maximised)
@@ -37,7 +37,7 @@ def run_window(make_run: "Callable[[], Run] | Path | None") -> None:
         if _splash_while_importing(display):
             from fogwalk.window.app import App
 
-            app = App(display, settings, make_run)
+            app = App(display, settings, make_run, play=play)
             with _closing_on_signals(app):
                 try:
                     _serve(app, display)

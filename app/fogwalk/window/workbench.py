@@ -179,7 +179,8 @@ class Workbench:
         if before is None or before.world.name != now.world.name:
             self.change_curve(measure=None, log_y=None)
         self.change_curve(x=None, y=None)
-        self.bookmarks = {}
+        if not {view.serial for view in earlier} & {view.serial for view in views}:
+            self.bookmarks = {}  # they stay while any run that they mark is on show
         if before is None or default_overlays(before) != default_overlays(now):
             blind = (key for key in self.overlays if key in ("senses", "seen"))
             self.overlays = (*default_overlays(now), *blind)  # a new world stays a secret

@@ -31,6 +31,7 @@ class Player:
         self._bench, self._watch, self._session = bench, watch, bench.session
         self.file: LessonFile | None = None
         self.allowed: set[Path] = set()  # Python files that the user has agreed to run
+        self.agent_files: set[str] = set()  # FILE.py:NAME of those that scenes have shown
         self._stamp: Stamp = None  # of the file, as read
         self._reading: object = None
         self._prepared: dict[int, PreparedScene] = {}
@@ -176,6 +177,8 @@ class Player:
             if self.file and file and self.file.path == file.path:
                 self._shown = min(number, len(self.file.spec.scenes))
                 self._scene_runs = self._session.serials
+            agents = (view.moment.agent for view in self._session.views)
+            self.agent_files |= {f"{one.path}:{one.name}" for one in agents if not one.is_bundled}
             apply_view(bench, self._watch, scene)
             pace = [(0, scene.speed), *scene.pace]
             self._watch.playback.follow_pace([(step, steps_a_second(to)) for step, to in pace])

@@ -107,8 +107,8 @@ class Files:
         else:
             open_world(bench, path, partial(self._remember, path))
 
-    def start_with(self, make_run: Callable[[], Run] | Path) -> None:
-        """The run or file that the command line asked for. A new run plays; a saved one waits."""
+    def start_with(self, make_run: Callable[[], Run] | Path, *, play: bool) -> None:
+        """The run or file that the command line asked for."""
         if isinstance(make_run, Path):
             self._bench.mode = self._bench.modes[0].title  # where a refusal leaves the user
             self.open(make_run)
@@ -119,7 +119,7 @@ class Files:
                 self._bench.remember_agent(moment.agent)
                 if moment.world.path and not is_bundled(moment.world.path):
                     self._remember(moment.world.path)
-                if not moment.furthest:
+                if play:
                     self._session.play()
 
         def fail(error: Exception) -> None:
@@ -151,7 +151,9 @@ class Files:
 
         def opened() -> None:
             for view in self._session.views:
-                bench.remember_agent(view.moment.agent)
+                # Consent to a lesson's code ends when the window closes.
+                if view.moment.agent.path not in self.player.allowed:
+                    bench.remember_agent(view.moment.agent)
             # Save must not write over an example, nor over an autosave that may be pruned.
             if path.parent not in (autosave.folder(), paths.bundled("saves")):
                 self._home = self._session.serials, path
@@ -176,6 +178,7 @@ class Files:
     ) -> None:
         bench = self._bench
         agents = [str(agent_file)] * bool(agent_file) + list(bench.settings.agent_files)
+        agents += sorted(self.player.agent_files)  # so that work on a scene opens again
 
         def make(_: Sequence[Run]) -> list[Run]:
             if isinstance(source, Path):
