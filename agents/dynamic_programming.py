@@ -114,7 +114,7 @@ class PolicyIteration(Sweeper):
         return super().carry(earlier, numbers)
 
     def status(self) -> Mapping[str, str]:
-        phase = "improving the policy" if self._is_improving else "evaluating the policy"
+        phase = "improvement" if self._is_improving else "evaluation"
         return {**super().status(), "Phase": "done" if self.has_settled() else phase}
 
     def changes(self, before: Self) -> Floats:

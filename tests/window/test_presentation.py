@@ -6,6 +6,7 @@ from unittest.mock import Mock
 import pytest
 
 from fogwalk import Run
+from fogwalk.engine.debug import explanation
 from fogwalk.learning import list_agents
 from fogwalk.window.storage.settings import Settings
 from fogwalk.window.ui import style
@@ -113,6 +114,40 @@ def test_a_clicker_goes_through_the_bookmarks_and_scenes_of_a_lesson(open_app, w
     assert window.moment.steps == 3000 and window.shows("2 / 2")
     window.press("left")
     window.wait_for(lambda: window.shows("It knows nothing yet."))
+
+
+def test_a_clicker_visits_the_bookmarks_of_a_scene_with_no_caption(open_app, write):
+    window = open_app("maze")
+    window.drop(write("mazes.toml", LESSON.replace("It knows nothing yet.", "")))
+    window.press("f5")
+    window.wait_for(lambda: window.bench.lesson.is_on_show)
+    window.press("page down")
+    assert window.moment.steps == 5
+
+
+def test_a_pointer_that_is_left_on_the_map_does_not_cover_the_next_step(open_app):
+    window = open_app("maze", steps=10)
+    window.press("f5")
+
+    def has_tooltip():
+        window.frame(5, seconds=0.3)
+        return window.shows("wall")
+
+    window.move("Scene 1", 0.3)
+    assert has_tooltip()
+    window.press("page down")
+    assert not has_tooltip()
+    window.press("page up")
+    assert not has_tooltip()
+    window.move("Scene 1", 0.301, 0.51)
+    assert has_tooltip()
+
+
+def test_without_a_rule_it_shows_what_the_step_changed(open_app, monkeypatch):
+    monkeypatch.setattr(explanation, "has_outgrown_explain", lambda _: True)
+    window = open_app("cliff", steps=1, params={"initial": 0})
+    window.press("f5")
+    assert window.shows("): 0 to −")
 
 
 @pytest.mark.parametrize("menu", ["Agent", "Compare with…"])

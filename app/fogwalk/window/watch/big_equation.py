@@ -12,6 +12,7 @@ from fogwalk.window.ui.equation import draw_equation, equation_height, largest_s
 from fogwalk.window.watch.captions import run_names
 
 _LARGEST = 34
+_MOST_CHANGES = 3  # in place of a rule
 _TEXT_SIZES = (style.TITLE, style.LARGE, style.BODY, style.SMALL)
 
 
@@ -34,7 +35,9 @@ class BigEquation:
             if story.equations:
                 self._draw_equation(view, story.equations[0])
             else:
-                words, room = "\n".join(story.rule), imgui.get_content_region_avail()
+                lines = story.rule or [str(change) for change in story.changes[:_MOST_CHANGES]]
+                words = "\n".join(lines) or "No table entry changed."
+                room = imgui.get_content_region_avail()
                 widgets.text(words, size=widgets.fitted(words, _TEXT_SIZES, room.x, room.y)[0])
 
     def _say(self, words: str) -> None:

@@ -185,7 +185,7 @@ class Presentation:
 
     def _nearest_bookmark(self, lesson: OpenLesson, way: int) -> int | None:
         moment = self._session.moment
-        if not (moment and lesson.caption and lesson.wanted == lesson.number):
+        if not (moment and lesson.is_on_show and lesson.wanted == lesson.number):
             return None
         now = moment.steps if self._bound_for is None else self._bound_for
         beyond = (step for step in self._bench.bookmarks.values() if (step - now) * way > 0)

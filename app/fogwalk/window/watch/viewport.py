@@ -51,6 +51,8 @@ class Viewport:
         self._world_name = ""
         self._on = {"Trail": True, "Fog": True, _FOLLOW: False}
         self._last_eyes = "seen"
+        self._pointer_at: object = None
+        self._pointed_at: object = None  # what was on show when the pointer last moved
         tip = "Hide the truth and show only what the agent senses, or reveal it again"
         self._eyes = Command(_EYES, "eye-slash", "E", self._switch_eyes, tip)
         self._switches = [
@@ -223,7 +225,8 @@ class Viewport:
                         as_alone(moment.world, moment.observation) if is_told else moment.state
                     )
                 )
-        hovered = scene.pick(canvas.mouse) if canvas.mouse else None
+        is_pointing = self._is_pointing() or canvas.clicked
+        hovered = scene.pick(canvas.mouse) if canvas.mouse and is_pointing else None
         if canvas.clicked:
             again = is_focused and hovered == bench.selected
             bench.selected = None if again else hovered
@@ -232,6 +235,16 @@ class Viewport:
         if hovered and imgui.is_item_hovered(imgui.HoveredFlags_.for_tooltip):
             widgets.show_tooltip(scene.describe(hovered, moment, options))
         canvas.paint(moment, options)
+
+    def _is_pointing(self) -> bool:
+        """In a presentation, a pointer that was left on the map must not cover what comes next."""
+        is_presenting, at = self._bench.is_presenting, tuple(imgui.get_mouse_pos())
+        on_show = is_presenting, [(view.serial, view.moment.steps) for view in self._session.views]
+        if at != self._pointer_at:
+            self._pointer_at, self._pointed_at = at, on_show
+        elif on_show != self._pointed_at:
+            self._pointed_at = None
+        return not is_presenting or self._pointed_at is not None
 
     def _options(self, view: RunView) -> DrawOptions:
         bench, session = self._bench, self._session
