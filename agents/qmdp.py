@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from fogwalk.arithmetic import multiplier
 from fogwalk.arrays import Floats, Ints
 from fogwalk.errors import FogwalkError
 from fogwalk.formatting import percent
@@ -136,9 +137,9 @@ def visible_values(model: Model, discount: float) -> Floats:
     rewards, moves = process.reward, process.matrix()  # the moves' weights include the discount
     # By then a reward has reached the farthest state, and whatever comes later has faded.
     enough = model.states + (portable.log(PRECISION) / portable.log(discount) if discount else 0)
-    values = np.zeros(model.states)
+    values, expected = np.zeros(model.states), multiplier(moves)
     for sweep in range(MOST_WORK // (moves.nnz + 10_000)):
-        q: Floats = rewards + (moves @ values).reshape(rewards.shape)
+        q: Floats = rewards + expected(values).reshape(rewards.shape)
         values, before = np.maximum.reduce(list(q.T)), values
         if sweep >= enough or (abs(values - before) <= PRECISION * abs(values)).all():
             q.flags.writeable = False  # so that runs share it

@@ -8,11 +8,17 @@ kernel serves both.
 
 import ctypes
 import math
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from fogwalk.arrays import Floats, Ints
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 _is_native = ContextVar("is_native", default=False)
 # The same flag for code that runs without the GIL, in CPython's thread-specific storage.
@@ -27,14 +33,17 @@ def is_native() -> bool:
     return _is_native.get()
 
 
+def arithmetic(native: bool) -> AbstractContextManager[None]:
+    return nullcontext() if native == is_native() else _switched(native)
+
+
 @contextmanager
-def arithmetic(native: bool) -> Iterator[None]:
-    before = is_native()
+def _switched(native: bool) -> Iterator[None]:
     try:
         _choose(native)
         yield
     finally:
-        _choose(before)
+        _choose(not native)
 
 
 def _choose(native: bool) -> None:
@@ -55,3 +64,20 @@ def product(left: Floats, right: Floats | Ints) -> Floats:
     for inner in range(1, left.shape[-1]):
         result += left[..., inner, None] * right[..., None, inner, :]
     return result
+
+
+def multiplier(matrix: "csr_array") -> Callable[[Floats], Floats]:
+    """`matrix @ vector` as a function, which rounds each product before it adds it."""
+    if is_native() or not _fuses(type(matrix)):
+        return lambda vector: matrix @ vector
+    count = matrix.shape[0]
+    rows = np.repeat(np.arange(count), np.diff(matrix.indptr))
+    return lambda vector: np.asarray(
+        np.bincount(rows, matrix.data * vector[matrix.indices], count), float
+    )
+
+
+def _fuses(sparse: "type[csr_array]") -> bool:
+    """Whether scipy was built to multiply and add with one rounding, as is usual on ARM."""
+    tiny = 2.0**-30
+    return bool((sparse(np.array([[1, 1 + tiny]])) @ np.array([-1, 1 - tiny]))[0])

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import fogwalk as fw
+from tests.engine.rounded_runs import rounds_as_the_frozen_saves_did
 from tests.runs import shop_run
 
 FOLDER = Path(__file__).parent / "fixtures" / "released"
@@ -71,6 +72,8 @@ def test_a_released_save_resumes_rewinds_and_is_saved_over(case, tmp_path):
     run = fw.Run.load(path, CASES[case][0])
     assert not run.notices
     assert finish(run) == released(case)
+    if not rounds_as_the_frozen_saves_did():
+        pytest.skip("its history replays only where the libraries round as they did then")
     run.seek(100)
     assert run.earliest == 0
     assert run.notices == ([run.interpreted_because] if case == "replaying" else [])

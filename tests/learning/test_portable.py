@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from fogwalk import arithmetic
-from fogwalk.learning import portable
+from fogwalk.learning import portable, softmax_into
 
 _rng = np.random.default_rng(0)
 SMALL = [*_rng.uniform(-1, 1, 200) * 10 ** _rng.uniform(-12, 0, 200), *_rng.uniform(-4, 4, 400)]
@@ -72,6 +72,15 @@ def test_an_array_gives_what_its_entries_give():
 def test_the_table_of_exponentials_is_correctly_rounded():
     expected = [float((Decimal(-n) / 64).exp(Context(50))) for n in range(4095)]
     assert portable.exponentials(-1 / 64, 4095).tolist() == expected
+
+
+@pytest.mark.parametrize("native", [False, True])
+def test_the_softmax_has_a_table_for_each_arithmetic(native):
+    values, shares = -np.arange(4095) / 64, np.empty(4095)
+    weights = np.exp(values) if native else portable.exponentials(-1 / 64, 4095)
+    with arithmetic.arithmetic(native):
+        softmax_into(shares, values, 1.0)
+    assert np.array_equal(shares, weights / np.cumsum(weights)[-1])
 
 
 def test_a_product_adds_in_order():

@@ -49,6 +49,8 @@ with localcontext(Context(30)):
     _PARTS_PER_UNIT = float(_PARTS / _LN_2)
 _TWOS = np.ldexp(1.0, np.arange(-1024, 1024))
 _COSINES = np.array([1.0, 0.0, -1.0, 0.0])  # of whole quarter turns
+# The ratios of neighbouring terms in Taylor's series for the cosine and the sine, from the last.
+_RATIOS = tuple((-1 / (n * (n - 1)), -1 / (n * (n + 1))) for n in range(16, 0, -2))
 
 
 def _exp_parts(x: float, extra: float) -> tuple[float, float, int]:
@@ -162,11 +164,12 @@ def _turned_cos(x: float, quarters: int) -> float:
     nearest = math.floor(x * (2 / math.pi) + 0.5)
     r = x - nearest * _QUARTER_HEAD - nearest * _QUARTER_TAIL - nearest * _QUARTER_REST
     square, cosine, sine = r * r, 0.0, 0.0
-    for n in range(16, 0, -2):  # Taylor's series
-        cosine = (cosine + 1) * (square * (-1 / (n * (n - 1))))
-        sine = (sine + 1) * (square * (-1 / (n * (n + 1))))
+    for of_cosine, of_sine in _RATIOS:
+        cosine = (cosine + 1.0) * (square * of_cosine)
+        sine = (sine + 1.0) * (square * of_sine)
     turns = nearest + quarters
-    return float(_COSINES[turns & 3] * (1 + cosine) + _COSINES[(turns + 1) & 3] * (r + r * sine))
+    of_cosine, of_sine = float(_COSINES[turns & 3]), float(_COSINES[(turns + 1) & 3])
+    return of_cosine * (1 + cosine) + of_sine * (r + r * sine)
 
 
 def _cos(x: float) -> float:

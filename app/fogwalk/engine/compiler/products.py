@@ -1,15 +1,19 @@
 """`a @ b` and `np.dot` for vectors and matrices of float32.
 
 BLAS would start threads for a small network's matrices, and add in an order that depends on the
-processor. A replay needs the same sums everywhere.
+processor. A replay needs the same sums everywhere. Each product is added with one rounding, by the
+processor's own instruction for that, or else in double precision.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
+from numba import types
 from numba.core import cgutils
 from numba.np.arrayobj import _empty_nd_impl
 
+from fogwalk.arithmetic import is_native
 from fogwalk.engine.compiler.array_code import (
     LANE,
     LANES,
@@ -25,7 +29,7 @@ from fogwalk.engine.compiler.runtime_checks import CheckedLower, Emit
 
 _FLOAT = ir.FloatType()
 _BANDS = (96, 64, 48, 32, 16, 8)  # how many columns are summed at once, in registers
-_multiply_add = intrinsic("llvm.fmuladd")
+MultiplyAdd = Callable[[Any, Any, Any, Any], Any]  # a builder, two factors and a sum
 
 
 def product(left: Any, right: Any, site: CheckedLower, emit: Emit) -> Any:
@@ -40,14 +44,49 @@ def product(left: Any, right: Any, site: CheckedLower, emit: Emit) -> Any:
     if len(b.shape) == 1:
         b = Strided(b.data, [*b.shape, WORD(1)], [*b.strides, WORD(0)])
     arguments = [out, a.data, b.data, *a.shape, b.shape[1], *a.strides, *b.strides]
-    builder.call(_routine(builder.module, [each.type for each in arguments]), arguments)
+
+    def call(name: str, multiply_add: MultiplyAdd) -> None:
+        kinds = [each.type for each in arguments]
+        builder.call(_routine(builder.module, name, kinds, multiply_add), arguments)
+
+    if _can_fuse(site.context):
+        call("fused", intrinsic("llvm.fma"))
+    else:
+        native = site.context.get_function(is_native, types.boolean())(builder, [])
+        with builder.if_else(native) as (then, otherwise):
+            with then:
+                call("native", intrinsic("llvm.fmuladd"))
+            with otherwise:
+                call("widened", _fused_in_doubles)
     return builder.load(out) if array is None else array._getvalue()
 
 
-def _routine(module: Any, argument_types: list[Any]) -> Any:
+def _can_fuse(context: Any) -> bool:
+    triple, _, features = context.codegen().magic_tuple()
+    return not triple.startswith("x86") or "+fma" in features.split(",")
+
+
+def _fused_in_doubles(builder: Any, one: Any, other: Any, total: Any) -> Any:
+    """The product is exact in a double. If the sum is not, it is rounded to an odd last bit, and
+    so cannot pass for a tie when it is rounded again."""
+    lanes = getattr(total.type, "count", 1)
+    wide, words = vector_of(ir.DoubleType(), lanes), vector_of(WORD, lanes)
+    term = builder.fmul(builder.fpext(one, wide), builder.fpext(other, wide))
+    before = builder.fpext(total, wide)
+    after = builder.fadd(term, before)
+    taken = builder.fsub(after, term)
+    lost = builder.fadd(builder.fsub(term, builder.fsub(after, taken)), builder.fsub(before, taken))
+    is_beyond = builder.fcmp_ordered("<", builder.fmul(lost, after), wide(None))
+    is_inexact = builder.fcmp_ordered("!=", lost, wide(None))
+    cut = builder.add(builder.bitcast(after, words), builder.sext(is_beyond, words))
+    odd = builder.or_(cut, builder.zext(is_inexact, words))
+    return builder.fptrunc(builder.bitcast(odd, wide), total.type)
+
+
+def _routine(module: Any, name: str, argument_types: list[Any], add: MultiplyAdd) -> Any:
     """One function for all the products of a kernel."""
     signature = ir.FunctionType(ir.VoidType(), argument_types)
-    function = cgutils.get_or_insert_function(module, signature, "fogwalk_product")
+    function = cgutils.get_or_insert_function(module, signature, f"fogwalk_{name}_product")
     if not function.is_declaration:
         return function
     function.linkage = "linkonce_odr"
@@ -66,16 +105,23 @@ def _routine(module: Any, argument_types: list[Any]) -> Any:
         with counting(builder, done, stop, lanes) as next_up:
             column = builder.select(builder.icmp_signed("<", next_up, last), next_up, last)
             with counting(builder, WORD(0), rows) as row:
-                _fill_band(builder, out, a, b, row, column, lanes)
+                _fill_band(builder, out, a, b, row, column, lanes, add)
         done = stop
     with counting(builder, done, width) as column, counting(builder, WORD(0), rows) as row:
-        out.store(builder, [row, column], _inner_product(builder, a, b, row, column))
+        out.store(builder, [row, column], _inner_product(builder, a, b, row, column, add))
     builder.ret_void()
     return function
 
 
 def _fill_band(
-    builder: Any, out: Strided, a: Strided, b: Strided, row: Any, first: Any, count: int
+    builder: Any,
+    out: Strided,
+    a: Strided,
+    b: Strided,
+    row: Any,
+    first: Any,
+    count: int,
+    add: MultiplyAdd,
 ) -> None:
     """`count` neighbouring entries of the result, from rows of `b`."""
     b = b._replace(strides=[b.strides[0], b.entry_bytes])  # so that LLVM knows it too
@@ -84,12 +130,15 @@ def _fill_band(
     with counting(builder, WORD(0), a.shape[1]) as inner:
         weight = spread(builder, a.load(builder, [row, inner]), LANES)
         for column, total in zip(columns, totals, strict=True):
-            _add_product(builder, total, weight, b.load(builder, [inner, column], LANES))
+            entries = b.load(builder, [inner, column], LANES)
+            builder.store(add(builder, weight, entries, builder.load(total)), total)
     for column, total in zip(columns, totals, strict=True):
         out.store(builder, [row, column], builder.load(total))
 
 
-def _inner_product(builder: Any, a: Strided, b: Strided, row: Any, column: Any) -> Any:
+def _inner_product(
+    builder: Any, a: Strided, b: Strided, row: Any, column: Any, add: MultiplyAdd
+) -> Any:
     depth, is_dense = a.shape[1], builder.and_(a.is_dense(builder), b.is_dense(builder, 0))
     in_vectors = builder.select(is_dense, builder.and_(depth, WORD(-LANES)), WORD(0))
 
@@ -97,7 +146,7 @@ def _inner_product(builder: Any, a: Strided, b: Strided, row: Any, column: Any) 
         total = cgutils.alloca_once_value(builder, first)
         with counting(builder, start, stop, lanes) as inner:
             pair = a.load(builder, [row, inner], lanes), b.load(builder, [inner, column], lanes)
-            _add_product(builder, total, *pair)
+            builder.store(add(builder, pair[0], pair[1], builder.load(total)), total)
         return builder.load(total)
 
     vector = add_up(vector_of(_FLOAT, LANES)(None), WORD(0), in_vectors, LANES)
@@ -105,7 +154,3 @@ def _inner_product(builder: Any, a: Strided, b: Strided, row: Any, column: Any) 
     while half := len(parts) // 2:
         parts = [builder.fadd(*pair) for pair in zip(parts[:half], parts[half:], strict=True)]
     return add_up(parts[0], in_vectors, depth, 1)
-
-
-def _add_product(builder: Any, total: Any, one: Any, other: Any) -> None:
-    builder.store(_multiply_add(builder, one, other, builder.load(total)), total)
