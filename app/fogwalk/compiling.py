@@ -10,6 +10,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from queue import LifoQueue
 
+# Machine code, or what compiling raised, or None if the other process could not tell.
+Answer = bytes | Exception | None
 compile_lock = threading.Lock()  # held while numba works in this process
 _meanwhile: ContextVar[Callable[[], float] | None] = ContextVar("meanwhile", default=None)
 
@@ -30,10 +32,10 @@ def meanwhile(work: Callable[[], float]) -> Iterator[None]:
 @dataclass
 class Order:
     request: bytes
-    answer: bytes | None = None  # stays None if the process could not do it
+    answer: Answer = None
     done: threading.Event = field(default_factory=threading.Event)
 
-    def wait(self) -> bytes | None:
+    def wait(self) -> Answer:
         work, rest = _meanwhile.get(), 0.0
         while not self.done.wait(rest if work else None) and work:
             rest = work()
@@ -83,7 +85,7 @@ class CompileProcess:
             order.done.set()
         self._stop()
 
-    def _exchange(self, request: bytes) -> bytes | None:
+    def _exchange(self, request: bytes) -> Answer:
         try:
             with self._lock:
                 if self._is_closed:
@@ -94,8 +96,8 @@ class CompileProcess:
             assert process.stdin and process.stdout
             pickle.dump(request, process.stdin)
             process.stdin.flush()
-            answer: bytes | None = pickle.load(process.stdout)
-        except (OSError, EOFError, pickle.UnpicklingError):
+            answer: Answer = pickle.load(process.stdout)
+        except Exception:  # it did not start, or it died, or its answer cannot be unpickled
             self._stop()
             return None
         return answer
@@ -126,7 +128,8 @@ _choosing = threading.Lock()
 def in_other_processes() -> Iterator[None]:
     """Compiling holds the GIL for seconds, so a window would stutter."""
     global _processes
-    _processes = processes = {}
+    processes: dict[str, CompileProcess] = {}
+    _processes = processes
     try:
         yield
     finally:

@@ -18,7 +18,7 @@ from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
 
 from fogwalk import paths
-from fogwalk.compiling import compile_lock, process_for
+from fogwalk.compiling import Answer, compile_lock, process_for
 from fogwalk.errors import FogwalkError
 from fogwalk.files import replacing
 
@@ -54,9 +54,9 @@ def kept_or_built(
         if process and process.is_unused and may_be_edited:
             process.order(name, request)  # a process's first compile takes three times as long
         return kept.entry_point
-    content = process and process.order(name, request).wait()
-    if content and isinstance(failure := pickle.loads(content), Exception):
-        raise failure
+    content = process.order(name, request).wait() if process else None
+    if isinstance(content, Exception):
+        raise content
     if not (result := _load(content)):
         with compile_lock, _rare_collections():
             content = _pickled(result := build(name))
@@ -81,15 +81,16 @@ def _request(key: str, name: str, build: Callable[[str], Any]) -> bytes:
         return b""
 
 
-def answer(request: bytes) -> bytes | None:
-    """In the other process: the function or the failure, pickled. None leaves it to the asker."""
+def answer(request: bytes) -> Answer:
+    """Called in the other process."""
     with suppress(Exception), _rare_collections():
         key, name, build = pickle.loads(request)
         if _unique(key) == name:
             try:
                 result = build(name)
             except Exception as failure:
-                return pickle.dumps(pickle.loads(pickle.dumps(failure)))  # if it can be read back
+                pickle.dumps(failure)  # to be sure that it can be sent
+                return failure
             return _pickled(result)
     return None
 

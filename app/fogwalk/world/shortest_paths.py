@@ -69,8 +69,8 @@ def _hops_from_last(tails: Ints, heads: Ints, nodes: int) -> Ints:
     if len(tails) > _FEW_EDGES:
         from scipy.sparse import csgraph
 
-        found = csgraph.dijkstra(_graph(tails, heads, nodes), indices=nodes - 1, unweighted=True)
-        return np.where(np.isfinite(found), found, -1)[:-1].astype(np.int32)
+        found = csgraph.dijkstra(_graph(tails, heads, nodes), indices=[nodes - 1], unweighted=True)
+        return np.where(np.isfinite(found), found, -1)[0, :-1].astype(np.int32)
     onward: defaultdict[int, list[int]] = defaultdict(list)
     for tail, head in zip(tails.tolist(), heads.tolist(), strict=True):
         onward[tail].append(head)
