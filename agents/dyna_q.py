@@ -84,7 +84,9 @@ class DynaQ(Agent):
             action = self.rng.below(self.actions)
         # Dyna-Q+ also replays untried actions, as if they led nowhere and paid nothing.
         after = obs if self._next[obs, action] == UNTRIED else int(self._next[obs, action])
-        bonus = self.kappa * math.sqrt(self.time - self.tried_at[obs, action])
+        bonus = (
+            self.kappa * math.sqrt(self.time - self.tried_at[obs, action]) if self.kappa else 0.0
+        )
         self._update(obs, action, self._reward[obs, action], bonus, after)
 
     def _update(self, obs: int, action: int, reward: float, bonus: float, after: int) -> None:

@@ -72,6 +72,10 @@ def main():
             ("store-a", starter),
             ("office", "actor-critic"),
             ("store-b", "symbol-planner"),
+            ("store-a", "monte-carlo"),
+            ("store-a", "double-q"),
+            ("store-a", "dyna-q"),
+            ("random-walk", "td-prediction"),
         ):
             print(f"{Path(agent).stem} in {world}: {fogwalk(fw.load_world(world), agent):.1f}")
 
