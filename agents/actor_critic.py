@@ -19,8 +19,7 @@ from fogwalk.learning import (
     name_terms,
     named_terms,
     portable,
-    roulette,
-    softmax_into,
+    softmax_keeping,
     softmax_policy,
 )
 
@@ -70,8 +69,7 @@ class ActorCritic(Agent):
         self._episodes += 1
 
     def act(self, seen: Percept, rng: Rng) -> int:
-        softmax_into(self._odds, self.logit[seen.obs], 1.0)
-        return roulette(self._odds, rng)
+        return softmax_keeping(self._odds, self.logit[seen.obs], 1.0, rng)
 
     def learn(self, step: Step) -> None:
         obs = step.seen.obs

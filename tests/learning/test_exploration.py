@@ -45,10 +45,13 @@ def test_softmax_weights_are_exponentials(gap, temperature):
 @settings(derandomize=True, max_examples=40)
 def test_softmax_changes_its_choice_at_the_true_borders(exponents, temperature):
     borders = special.softmax(exponents).cumsum()[:-1]
-    values = temperature * np.array(exponents)
+    values, shares = temperature * np.array(exponents), np.zeros(len(exponents))
     for pick in (borders[:, None] + [-3e-3, -1e-7, 1e-7, 3e-3]).ravel():
         if 0 <= pick < 1 and abs(borders - pick).min() > 5e-8:
-            assert learning.softmax(values, temperature, Scripted(pick)) == (borders <= pick).sum()
+            action = (borders <= pick).sum()
+            assert learning.softmax(values, temperature, Scripted(pick)) == action
+            assert learning.softmax_keeping(shares, values, temperature, Scripted(pick)) == action
+    assert shares.cumsum()[:-1] == pytest.approx(borders, abs=1e-8)
 
 
 ROW = np.array([2.0, -1, 3, 3])

@@ -22,6 +22,7 @@ from fogwalk.learning.exploration import (
     roulette_policy,
     softmax,
     softmax_into,
+    softmax_keeping,
     softmax_mean,
     softmax_policy,
 )
@@ -93,6 +94,7 @@ __all__ = [
     "roulette_policy",
     "softmax",
     "softmax_into",
+    "softmax_keeping",
     "softmax_mean",
     "softmax_policy",
     "suggested_agent",

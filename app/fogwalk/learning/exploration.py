@@ -116,7 +116,10 @@ def epsilon_greedy_policy(table: Floats, epsilon: float) -> Floats:
 
 def roulette(weights: Floats, rng: Rng) -> int:
     """Each action in proportion to its weight."""
-    pick = rng.random()
+    return _spin(weights, rng.random())
+
+
+def _spin(weights: Floats, pick: float) -> int:
     total = float(weights[0])
     for action in range(1, len(weights)):
         total += float(weights[action])
@@ -161,6 +164,14 @@ def softmax_into(shares: Floats, values: Floats, temperature: float) -> None:
         total += shares[action]
     for action in range(len(values)):
         shares[action] /= total
+
+
+def softmax_keeping(shares: Floats, values: Floats, temperature: float, rng: Rng) -> int:
+    """`softmax_into`, then `roulette` on the shares. The step goes on without waiting for them."""
+    pick = rng.random()
+    choice = _clear_choice(values, best(values), temperature, pick)
+    softmax_into(shares, values, temperature)
+    return _spin(shares[: len(values)], pick) if rarely(choice == _UNCLEAR) else choice
 
 
 def softmax_mean(values: Floats, temperature: float) -> float:

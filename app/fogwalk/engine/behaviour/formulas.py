@@ -243,6 +243,10 @@ class _Call:
             return result(parents, [_AGENT, *arguments], keywords)
         if any(function is each for each in (*_TWINS, *_TWINS.values())):
             return function, *Function(function).bind(arguments, keywords).values()
+        if function is learning.softmax_keeping:
+            odds, *how = Function(function).bind(arguments, keywords).values()
+            if odds[0] == "odds":
+                return learning.softmax, *how
         if any(function is each for each in RULES):
             return function, *arguments, *keywords.values()
         if any(function is each for each in _ARITHMETIC) and not keywords:
