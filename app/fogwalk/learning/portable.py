@@ -162,7 +162,7 @@ def _turned_cos(x: float, quarters: int) -> float:
             return math.nan
         x = math.copysign(abs(x) % math.tau, x)  # which errs by less than x's own last digit
     nearest = math.floor(x * (2 / math.pi) + 0.5)
-    r = x - nearest * _QUARTER_HEAD - nearest * _QUARTER_TAIL - nearest * _QUARTER_REST
+    r: float = x - nearest * _QUARTER_HEAD - nearest * _QUARTER_TAIL - nearest * _QUARTER_REST
     square, cosine, sine = r * r, 0.0, 0.0
     for of_cosine, of_sine in _RATIOS:
         cosine = (cosine + 1.0) * (square * of_cosine)
