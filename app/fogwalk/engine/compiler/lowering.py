@@ -27,6 +27,7 @@ from numba.extending import (
 from numba.np.arrayobj import populate_array
 
 from fogwalk.engine.compiler.containers.container_type import Contents
+from fogwalk.engine.compiler.indexing import mark
 from fogwalk.engine.compiler.references import is_toolkit, own_function
 from fogwalk.engine.state.faults import Differs
 from fogwalk.engine.state.heap import HEAP, HeapSlot
@@ -174,7 +175,7 @@ def _get(context: Any, builder: Any, owner: Object, memory: Any, name: str) -> A
     if isinstance(slot, Number):
         stored = _stored_type(slot)
         value = builder.load(_address(builder, memory, slot.word, context.get_value_type(stored)))
-        return context.cast(builder, value, stored, _slot_type(slot))
+        return context.cast(builder, mark(value, "attribute"), stored, _slot_type(slot))
     if isinstance(member, property):
         function, signature = _getter(context.typing_context, owner, name)
         call = context.get_function(function, signature)
@@ -196,7 +197,7 @@ def _set(context: Any, builder: Any, signature: Any, args: Any, name: str) -> No
             cause = f"self.{name} is a whole number beyond 2**53"
             context.call_conv.return_user_exc(builder, Differs, (cause, None, None))
     value = context.cast(builder, value, signature.args[1], _stored_type(slot))
-    builder.store(value, _address(builder, memory, slot.word, value.type))
+    mark(builder.store(value, _address(builder, memory, slot.word, value.type)), "attribute")
 
 
 def _stored_type(slot: Number) -> Any:
@@ -209,16 +210,16 @@ def _address(builder: Any, memory: Any, word: Any, kind: Any) -> Any:
 
 
 def _borrow(context: Any, builder: Any, slot: Array, memory: Any) -> Any:
-    def descriptor(offset: int) -> Any:
-        word = builder.load(_address(builder, memory, slot.word + offset, _WORD))
+    def descriptor(place: int) -> Any:
+        word = builder.load(_address(builder, memory, place, _WORD))
         word.set_metadata("invariant.load", builder.module.add_metadata([]))
         word.set_metadata("range", builder.module.add_metadata([_WORD(0), _WORD(2**40)]))
         return word
 
     kind, size = _slot_type(slot), np.dtype(slot.dtype).itemsize
     shape = [
-        descriptor(1 + axis) if length is None else _WORD(length)
-        for axis, length in enumerate(slot.fixed_lengths)
+        descriptor(place) if length is None else _WORD(length)
+        for place, length in zip(slot.length_words, slot.fixed_lengths, strict=True)
     ]
     strides = [_WORD(size)]
     for length in reversed(shape[1:]):
@@ -229,7 +230,7 @@ def _borrow(context: Any, builder: Any, slot: Array, memory: Any) -> Any:
         data = builder.load(_address(builder, memory, slot.word, item.as_pointer()))
         data.set_metadata("invariant.load", builder.module.add_metadata([]))
     else:
-        data = _address(builder, memory, descriptor(0), item)
+        data = _address(builder, memory, descriptor(slot.word), item)
     populate_array(array, data, shape, strides, _WORD(size), meminfo=None)
     return array._getvalue()
 

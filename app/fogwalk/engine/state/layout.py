@@ -40,7 +40,8 @@ class Array(NamedTuple):
 
     word: int
     dtype: str
-    fixed_lengths: tuple[int | None, ...]  # the action count is compiled in
+    fixed_lengths: tuple[int | None, ...]  # compiled in: the action count, and a lone column
+    length_words: tuple[int, ...]  # tables by observation share one, so an index is checked once
     writeable: bool
     is_constant: bool = False  # then the first word is an address, and not a place in memory
 
@@ -94,6 +95,7 @@ class Layout(Generic[Root]):
         self._writeable = writeable
         self._header = 0
         self._surveyed: dict[int, Shape] = {}  # a component that is held twice is laid out once
+        self._rows: dict[int, int] = {}  # for a number of observations, the first word to hold it
         found: list[tuple[str, Array, NDArray[Any]]] = []
         self.shape = self._survey(root, "", found)
 
@@ -206,10 +208,7 @@ class Layout(Generic[Root]):
                     self._surveyed[id(value)] = self._survey(value, f"{path}{name}.", found)
                 fields.append((name, self._surveyed[id(value)]))
             elif is_table(value):
-                axes = getattr(value, "axes", ()) or (None,) * value.ndim
-                pairs = zip(value.shape, axes, strict=True)
-                fixed = tuple(length if axis == "action" else None for length, axis in pairs)
-                array = Array(self._header, value.dtype.str, fixed, self._writeable)
+                array = self._array_slot(owner, value)
                 self._header += 1 + value.ndim
                 if _is_constant(value):
                     array = array._replace(writeable=False, is_constant=True)
@@ -222,6 +221,17 @@ class Layout(Generic[Root]):
                 fields.append((name, number))
                 self.numbers[path + name] = number
         return Shape(type(owner), tuple(fields), path)
+
+    def _array_slot(self, owner: Component, table: NDArray[Any]) -> Array:
+        fixed: list[int | None] = []
+        words = []
+        axes = getattr(table, "axes", ()) or (None,) * table.ndim
+        is_column = _is_ours(owner) and axes == ("observation", "index") and table.shape[1] == 1
+        for place, (length, axis) in enumerate(zip(table.shape, axes, strict=True)):
+            word = self._header + 1 + place
+            fixed.append(length if axis == "action" or (is_column and place) else None)
+            words.append(self._rows.setdefault(length, word) if axis == "observation" else word)
+        return Array(self._header, table.dtype.str, tuple(fixed), tuple(words), self._writeable)
 
     def _bind(self, shape: Shape, memory: Memory, made: dict[str, Any]) -> Any:
         owner = made[shape.path] = object.__new__(shape.cls)
