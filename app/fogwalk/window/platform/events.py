@@ -67,9 +67,11 @@ class Input:
 
     def follow_caret(self) -> None:
         """Call after the widgets. Outside a field, an input method would swallow the shortcuts."""
-        field, caret = imgui.get_current_context().platform_ime_data, None
+        context = imgui.get_current_context()
+        assert context
+        field, caret = context.platform_ime_data, None
         if field.want_visible:
-            caret = pygame.FRect(*field.input_pos, 1, field.input_line_height)
+            caret = pygame.FRect(field.input_pos.x, field.input_pos.y, 1, field.input_line_height)
         elif imgui.get_io().want_text_input:
             return  # the next field takes a frame to start
         else:
