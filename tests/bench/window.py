@@ -78,7 +78,7 @@ class Probe:
         from fogwalk import Run, load_world
 
         bench, session = self.app.bench, self.app.bench.session
-        self.wait_for(lambda: session.moment and session.moment.steps)
+        self.wait_for(lambda: session.moment and session.moment.steps and not session.is_replacing)
         world = load_world(big_map() if world == "big" else world)
 
         def begin():
@@ -87,6 +87,7 @@ class Probe:
 
         session.replace(lambda _: [Run(world, agent) for agent in agents], begin)
         self.wait_for(lambda: session.moment.world is world and session.moment.steps)
+        self.wait_for(lambda: not session.is_replacing)
         time.sleep(WARM_UP)
 
     def frame_times(self, since):
@@ -134,7 +135,6 @@ def edit(probe):
     probe.show("store-a", [path], ("heat", "policy"), 20)
     first_steps, compiled, frames = [], [], []
     for _ in range(EDITS):
-        probe.wait_for(lambda: not session.is_replacing)
         time.sleep(2 * SPAN if not compiled else WARM_UP)  # nobody types faster
         old, saved = session.serials, time.time()
         path.write_text(text.replace("+= self.alpha", f"+= {saved / 1e10} * self.alpha"), "utf-8")
