@@ -20,10 +20,10 @@ from fogwalk.window.platform import clock
 class Mine(Agent):
     def setup(self, task):
         self.counts = task.table("observation", "action")
-        self.notes = {{}}  # a dictionary, so that it runs interpreted
+        self.notes = {{}}  # it will hold text, so that it runs interpreted
 
     def act(self, seen, rng):
-        self.notes[seen.obs] = 1
+        self.notes[seen.obs] = repr(seen.obs)
         {act}
 
     def learn(self, step):
