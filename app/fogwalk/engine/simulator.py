@@ -170,7 +170,7 @@ class Simulator:
         kernel: Kernel | None,
     ) -> None:
         """Interpreted if `kernel` is None. After an exception the state is not to be trusted."""
-        if kernel and self._suits(kernel):
+        if kernel and self.is_ready_for(kernel):
             self._extras.pop(number_types.KEY, None)
             world, sightings = self.program.dynamics.memory, self.program.sightings.memory
             watchpoints = (watch or idle_watch()).memory
@@ -219,8 +219,11 @@ class Simulator:
     def _attributes(self) -> dict[str, Any]:
         return {name: value for name, value in self.extras.items() if name not in _NOTES}
 
-    def _suits(self, kernel: Kernel) -> bool:
-        """Not if the kernel would read a number, table or method that the agent has replaced."""
+    def is_ready_for(self, kernel: Kernel) -> bool:
+        """Not if the kernel would read a number, table or method that the agent has replaced.
+
+        Otherwise the agent's containers are now in the heap.
+        """
         if self._extras and not self.why_interpreted:
             agent = self.layout.shape.part("agent")
             for name in sorted(kernel.names & self._extras.keys()):
@@ -248,10 +251,10 @@ class Simulator:
         if not self._packed:
             yield
             return
-        from fogwalk.engine.compiler.containers.collector import collector
+        from fogwalk.engine.compiler.containers.library import library
 
-        collect, word = collector(), self._packed.word
-        self.memory[word] = self._heap.words.ctypes.data
+        (routines, collect), word = library(), self._packed.word
+        self.memory[word] = self._heap.lend(routines)
         try:
             yield
         finally:

@@ -13,7 +13,8 @@ import numpy as np
 
 from fogwalk.engine.compiler.containers import helpers
 from fogwalk.engine.compiler.containers.container_type import Container
-from fogwalk.engine.compiler.containers.rewriting import HELPERS, Rewriter
+from fogwalk.engine.compiler.containers.dead_code import HELPERS
+from fogwalk.engine.compiler.containers.rewriting import Rewriter
 from fogwalk.engine.compiler.pipeline import TRUSTED, AgentCompiler
 from fogwalk.engine.compiler.references import (
     inner_code,

@@ -19,7 +19,7 @@ from fogwalk.engine.compiler import runtime_checks as checks
 from fogwalk.engine.compiler import supported
 from fogwalk.engine.compiler.containers import review as containers
 from fogwalk.engine.compiler.containers.container_type import Container
-from fogwalk.engine.compiler.diagnostics import TooNarrow as TooNarrow
+from fogwalk.engine.compiler.diagnostics import TooNarrow
 from fogwalk.engine.compiler.lowering import Choice, Method, Object
 from fogwalk.engine.compiler.python_types import PythonTypes, Unsampled, entries, is_scalar, plain
 from fogwalk.engine.compiler.toolkit_types import RuleType, make_step

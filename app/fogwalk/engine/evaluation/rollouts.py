@@ -76,6 +76,8 @@ class Rollouts:
         for name in _COUNTS:
             copy.set_number(name, 0)
         copy.set_number("bin_end", 1)
+        if self._kernel:
+            copy.is_ready_for(self._kernel)  # containers are then packed once for all trials
         copy.mark()
 
     def _play(self, rows: Floats) -> None:

@@ -171,11 +171,12 @@ def _simulator(
             ):
                 raise _unfit(program, path)
             extent.view(simulator.memory)[...] = array
+    shared: dict[int, Any] = {}
     for name, encoded in state.extras.items():
         if name.startswith("__") or callable(getattr(program.agent.cls, name, None)):
             raise _unfit(program, name)
         simulator.extras[name] = python_attributes.decode(
-            encoded, program.agent.classes, simulator.extras.get(name)
+            encoded, program.agent.classes, simulator.extras.get(name), shared
         )
     _check_env(simulator)
     return simulator

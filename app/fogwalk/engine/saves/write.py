@@ -75,11 +75,12 @@ def _hands_over(replayer: Replayer) -> dict[str, Any] | None:
 
 
 def _state(simulator: Simulator, applied: int) -> SavedState:
-    encoded, unsaveable = {}, []
+    encoded, unsaveable, classes = {}, [], simulator.program.agent.classes
+    met: dict[int, Any] = {}
     for name, value in simulator.extras.items():
         try:
             if not python_attributes.is_code(value):
-                encoded[name] = python_attributes.encode(value, simulator.program.agent.classes)
+                encoded[name] = python_attributes.encode(value, classes, met=met)
         except python_attributes.Unsaveable as kind:
             unsaveable.append(f"self.{name} (it holds a {kind})")
     if unsaveable:

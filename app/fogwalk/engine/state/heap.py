@@ -163,6 +163,11 @@ class Heap:
         unpacker = Unpacker(self.packed().words, slot.records, self._factories)
         return dict(zip(slot.names, unpacker.values(w.ROOTS, len(slot.names)), strict=True))
 
+    def lend(self, routines: Ints) -> int:
+        """Before compiled steps, which need its address and those of its routines."""
+        self.words[w.ROUTINES] = routines.ctypes.data
+        return self.words.ctypes.data
+
     def tidy(self, collect: Callable[[Ints, Ints], bool]) -> None:
         """After compiled steps. Arrays are searched for NaN on the way, so they always need it."""
         spilled, top = self.words.item(w.SPILLED), self.words.item(w.TOP)

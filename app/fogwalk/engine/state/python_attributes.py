@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from enum import Enum
 from types import ModuleType
 from typing import Any
@@ -29,16 +29,40 @@ def is_code(value: Any) -> bool:
 
 
 def encode(
-    value: Any, classes: Mapping[str, type], is_attribute: bool = True, to_compare: bool = False
+    value: Any,
+    classes: Mapping[str, type],
+    is_attribute: bool = True,
+    to_compare: bool = False,
+    met: dict[int, tuple[Any, int, list[Any]]] | None = None,
 ) -> Any:
     """`classes` are the agent's own, whose instances are saved as their fields.
 
     `to_compare` leaves out the discount of a `Step` and the view of a `Percept`, as `==` does.
+    Calls that share `met` write a container only once, however often it is held.
     """
 
     def each(items: Iterable[Any]) -> list[Any]:
-        return [encode(item, classes, False, to_compare) for item in items]
+        return [encode(item, classes, False, to_compare, met) for item in items]
 
+    if met is None or not isinstance(value, list | deque | dict | set):
+        return _encoded(value, classes, is_attribute, to_compare, each)
+    if id(value) not in met:
+        encoded = _encoded(value, classes, is_attribute, to_compare, each)
+        met[id(value)] = value, len(met), encoded
+        return encoded
+    _, number, first = met[id(value)]
+    if first[0] != "shared":
+        first[:] = "shared", number, first.copy()
+    return ["same", number]
+
+
+def _encoded(
+    value: Any,
+    classes: Mapping[str, type],
+    is_attribute: bool,
+    to_compare: bool,
+    each: Callable[[Iterable[Any]], list[Any]],
+) -> Any:
     kind, name = _kind_and_name(type(value))
     if name in classes and kind == classes[name]:
         if isinstance(value, Enum):
@@ -79,13 +103,19 @@ def _kind_and_name(kind: Any) -> tuple[Any, str]:
     return (SortedSet, "set") if kind in (set, SortedSet) else (kind, getattr(kind, "__name__", ""))
 
 
-def decode(data: Any, classes: Mapping[str, Any], fresh: Any = None) -> Any:
+def decode(
+    data: Any, classes: Mapping[str, Any], fresh: Any = None, shared: dict[int, Any] | None = None
+) -> Any:
     """`fresh` is the attribute as `setup` leaves it. No constructor is called."""
 
     def each(items: Iterable[Any]) -> list[Any]:
-        return [decode(item, classes) for item in items]
+        return [decode(item, classes, None, shared) for item in items]
 
     match data:
+        case ["shared", int(number), container] if shared is not None:
+            return shared.setdefault(number, decode(container, classes, fresh, shared))
+        case ["same", int(number)] if shared and number in shared:
+            return shared[number]
         case ["float", str(text)]:
             return float(text)
         case ["array", str(dtype), list(shape), items] if np.dtype(dtype).kind in "fiub":
@@ -94,7 +124,7 @@ def decode(data: Any, classes: Mapping[str, Any], fresh: Any = None) -> Any:
             return deque(each(items), longest)
         case ["defaultdict", pairs, factory]:
             make = _FACTORIES[factory] if factory else fresh.default_factory
-            return defaultdict(make, decode(["dict", pairs], classes))
+            return defaultdict(make, *each([["dict", pairs]]))
         case ["member", str(name), str(member)]:
             return classes[name].__members__[member]
         case ["step", list(items), int() | float() | None as gamma]:
@@ -107,7 +137,7 @@ def decode(data: Any, classes: Mapping[str, Any], fresh: Any = None) -> Any:
             return tuple.__new__(classes[name], each(items))
         case ["object", str(name), fields]:
             instance = object.__new__(classes[name])
-            vars(instance).update(decode(fields, classes))
+            vars(instance).update(*each([fields]))
             return instance
         case [str(name), list(items)] if name in _SEQUENCES:
             return _SEQUENCES[name](each(items))

@@ -24,5 +24,5 @@ FIELDS = VERSION
 OWN, LENT, BORROWED = range(3)  # cells that two containers share are copied before they change
 
 # The heap's first words. Word 0 is an empty buffer, so that a field of 0 means one.
-TOP, END, BLOCKS, SPILLED, HAS_ARRAYS, ROOT_COUNT = range(1, 7)
-SCRATCH, ROOTS = 7, 40  # a key that is only looked up lies between these
+TOP, END, BLOCKS, SPILLED, HAS_ARRAYS, ROOT_COUNT, ROUTINES = range(1, 8)
+SCRATCH, ROOTS = 8, 40  # a key that is only looked up lies between these

@@ -9,7 +9,8 @@ from numba.np.arrayobj import populate_array
 
 from fogwalk.engine.compiler.containers import mappings, sequences, values
 from fogwalk.engine.compiler.containers.container_type import DICTS, SETS, Container, Contents
-from fogwalk.engine.compiler.containers.machine import WORD, call
+from fogwalk.engine.compiler.containers.library import call
+from fogwalk.engine.compiler.containers.machine import WORD
 from fogwalk.engine.state import words as w
 from fogwalk.engine.state.faults import Differs
 

@@ -1,37 +1,16 @@
 """Cheney's copying collector. It runs between steps, when only attributes can reach the heap."""
 
-from collections.abc import Callable
-from functools import cache
-from pathlib import Path
-from typing import Any, cast
-
-import numba
 import numpy as np
-from numba import types
 
 from fogwalk.arrays import Ints
 from fogwalk.engine.compiler.containers.machine import pointer_to, release
 from fogwalk.engine.state import words as w
-from fogwalk.machine_code import kept_or_built
 
-_SIGNATURE = (types.int64[::1], types.int64[::1])
-
-
-@cache
-def collector() -> Callable[[Ints, Ints], bool]:
-    """It copies what is alive from one heap to another, and says whether an array holds NaN."""
-    files = __file__, Path(__file__).with_name("machine.py"), w.__file__
-    key = "".join(Path(file).read_text(encoding="utf-8") for file in files)
-    return cast(Callable[[Ints, Ints], bool], kept_or_built(key, _build))
+_INFINITY = int(np.float64(np.inf).view(np.int64))
 
 
-def _build(name: str) -> Any:
-    function = numba.njit(_collect, nogil=True, no_cfunc_wrapper=True)
-    function.compile(_SIGNATURE)
-    return function.overloads[_SIGNATURE]
-
-
-def _collect(source: Ints, target: Ints) -> bool:
+def collect(source: Ints, target: Ints) -> bool:
+    """Copy what is alive from one heap to another. Returns whether an array holds NaN."""
     old, new, has_nan = pointer_to(source), pointer_to(target), False
     top = stop = w.ROOTS + old[w.ROOT_COUNT]
     for place in range(top):
@@ -64,6 +43,3 @@ def _collect(source: Ints, target: Ints) -> bool:
         block = earlier
     new[w.TOP], new[w.END], new[w.BLOCKS], new[w.SPILLED] = top, len(target), 0, 0
     return has_nan
-
-
-_INFINITY = int(np.float64(np.inf).view(np.int64))

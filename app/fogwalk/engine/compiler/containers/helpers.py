@@ -11,7 +11,7 @@ from numba.extending import lower_builtin, overload
 from fogwalk.engine.compiler.containers import sequences
 from fogwalk.engine.compiler.containers.boxing import Boxer
 from fogwalk.engine.compiler.containers.container_type import ATTRIBUTE, Container, refuse
-from fogwalk.engine.compiler.containers.machine import WORD, Words, routine
+from fogwalk.engine.compiler.containers.machine import WORD
 from fogwalk.engine.state import words as w
 from fogwalk.engine.state.heap import HEAP
 
@@ -35,17 +35,6 @@ def greatest(pairs: Any) -> Any: ...
 def least(pairs: Any) -> Any: ...
 def unraised() -> Any: ...
 def raised(flag: Any) -> Any: ...
-
-
-@routine
-def root(heap: Words, at: int, _: int) -> int:
-    word: int = heap[at]
-    return word
-
-
-@routine
-def set_root(heap: Words, at: int, _: int, item: int) -> None:
-    heap[at] = item
 
 
 def _boxer(context: Any, builder: Any, container: Container, memory: Any) -> Boxer:

@@ -28,14 +28,6 @@ def routine(function: _Function) -> _Function:
     return cast(_Function, _Routine(function, {}, options, FragmentCompiler))
 
 
-def call(context: Any, builder: Any, function: Any, heap: Any, *args: Any) -> Any:
-    """Emit a call to a routine."""
-    kind, given = types.Dispatcher(function), (POINTER, *[types.int64] * len(args))
-    emit = context.get_function(kind, kind.get_call_type(context.typing_context, given, {}))
-    context.add_linking_libs(getattr(emit, "libs", ()))
-    return emit(builder, [heap, *(WORD(each) if isinstance(each, int) else each for each in args)])
-
-
 def _pointer_to(typing_context: Any, array: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return context.make_array(array)(context, builder, args[0]).data

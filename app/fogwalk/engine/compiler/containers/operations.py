@@ -60,8 +60,8 @@ _ROWS: list[tuple[Any, ...]] = [
     (operator.not_, _ALL, sequences.length, (), "falsity", ("", *_VIEWS)),
     ("clear", _CHANGING + _MAPPINGS, sequences.clear),
     (helpers.as_list, _ALL, None, (), "list", ("", "reversed", *_VIEWS)),
-    (operator.getitem, (ATTRIBUTE,), helpers.root, ("index",), "item"),
-    (operator.setitem, (ATTRIBUTE,), helpers.set_root, ("index", "item")),
+    (operator.getitem, (ATTRIBUTE,), None, ("index",), "item"),
+    (operator.setitem, (ATTRIBUTE,), None, ("index", "item")),
     # Lists, deques and tuples
     (operator.getitem, _SEQUENCES, sequences.get, ("index",), "item"),
     (operator.getitem, _LIST + _TUPLE, sequences.sliced, ("slice",), "like it"),
@@ -247,6 +247,11 @@ def _lower(function: Any, context: Any, builder: Any, signature: Any, values: An
     boxer = Boxer(context, builder, container.contents, heap)
     if operation.gives == "list":
         return boxer.unbox(signature.return_type, boxer.listed(container, itself))
+    if container.kind == ATTRIBUTE and function is operator.getitem:
+        return boxer.unbox(signature.return_type, boxer.load(at))
+    if container.kind == ATTRIBUTE:
+        builder.store(boxer.box(*args[1]), boxer.address(at))
+        return context.get_dummy_value()
     if not operation.routine:
         return itself
     result = boxer.call(operation.routine, at, *_words(boxer, operation, container, at, args))

@@ -1,0 +1,42 @@
+"""Keeping numba from dropping what it takes for dead code, after it inlines a comprehension.
+
+It drops `x[key] = value` if `x` is not read again, and a look-up whose result is unused. But `x`
+may be an attribute, and a look-up may add a key to a defaultdict.
+"""
+
+from typing import Any
+
+from numba.core import inline_closurecall, ir, ir_utils
+
+HELPERS = "(containers)"  # the global name under which rewritten code finds `helpers`
+_IDLE = ("make_function", "build_tuple")
+
+
+def _remove_dead(blocks: Any, args: Any, function: Any, *others: Any, **named: Any) -> bool:
+    """Returns whether anything was removed."""
+    if HELPERS not in function.func_id.func.__globals__:
+        return bool(ir_utils.remove_dead(blocks, args, function, *others, **named))
+    statements = [statement for block in blocks.values() for statement in block.body]
+    read = {each.name for statement in statements for each in _read_by(statement)}
+    dead = {id(each) for each in statements if _is_idle(each) and each.target.name not in read}
+    for block in blocks.values():
+        block.body = [statement for statement in block.body if id(statement) not in dead]
+    function._definitions = ir_utils.build_definitions(blocks)
+    return bool(dead)
+
+
+def _read_by(statement: Any) -> list[Any]:
+    variables = list(statement.list_vars())
+    if isinstance(statement, ir.Assign):
+        variables.remove(statement.target)
+    return variables
+
+
+def _is_idle(statement: Any) -> bool:
+    if not isinstance(statement, ir.Assign):
+        return False
+    is_plain = isinstance(statement.value, ir.Var | ir.Const | ir.Global)
+    return is_plain or (isinstance(statement.value, ir.Expr) and statement.value.op in _IDLE)
+
+
+inline_closurecall.remove_dead = _remove_dead
