@@ -17,7 +17,7 @@ from fogwalk.scene.draw.shapes import OVER, Canvas, stamp, surface_of, unpack, w
 from fogwalk.scene.draw.text import chip, fitted, lettering, shorten
 from fogwalk.scene.draw.theme import Colour, Theme
 from fogwalk.scene.legend import Key, Legend, fill_keys, text_size
-from fogwalk.scene.overlay.fill import Fill, finite_range
+from fogwalk.scene.overlay.fill import Fill, finite_range, has_both_signs
 
 Chart = Matrix | AlphaVectors
 _MOST_LINES = 60
@@ -68,7 +68,10 @@ def _put(surface: Surface, words: Surface, **where: object) -> None:
 class _MatrixDrawer:
     def __init__(self, matrix: Matrix, theme: Theme, size: int) -> None:
         self._matrix, self._theme, self._size = matrix, theme, size
-        self._fill = Fill("", matrix.note, matrix.values.__getitem__, *finite_range(matrix.values))
+        span = finite_range(matrix.values)
+        self._fill = Fill(
+            "", matrix.note, matrix.values.__getitem__, *span, is_signed=has_both_signs(*span)
+        )
 
     def keys(self, scale: float) -> list[list[Key]]:
         if np.isnan(self._matrix.values).all():

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
 from pygame import Surface
 
 from fogwalk.arrays import Floats, Ints
@@ -15,6 +16,7 @@ from fogwalk.scene.legend import Key
 from fogwalk.scene.overlay.fill import Arrows, Fill
 from fogwalk.scene.overlay.options import DrawOptions
 from fogwalk.scene.overlay.places import Place
+from fogwalk.world.core.model import Model
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,18 @@ class WorldLayout(ABC):
 
     @abstractmethod
     def arrow_keys(self, theme: Theme, size: int) -> list[Key]: ...
+
+
+def paid_on_ending(model: Model, place_of_state: Ints, places: int) -> tuple[Floats, Floats]:
+    """By place, the least and the most that an episode's last step into it pays, or NaN."""
+    outcomes, endings = model.outcomes, np.flatnonzero(model.outcomes.ends)
+    before = np.searchsorted(outcomes.first[:: model.actions], endings, "right") - 1
+    endings = endings[~model.terminal[before]]
+    entered, paid = place_of_state[outcomes.next_state[endings]], outcomes.reward[endings]
+    low, high = np.full((2, places), np.nan)
+    np.fmin.at(low, entered[entered >= 0], paid[entered >= 0])
+    np.fmax.at(high, entered[entered >= 0], paid[entered >= 0])
+    return low, high
 
 
 def step_under_way(moment: Moment, options: DrawOptions) -> Transition | None:

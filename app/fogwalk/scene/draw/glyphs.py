@@ -60,6 +60,18 @@ def ending(radius: int, theme: Theme) -> Surface:
 
 
 @lru_cache(maxsize=32)
+def paying_exit(radius: int, theme: Theme) -> Surface:
+    """A flag."""
+    canvas = Canvas.centred(radius * 1.1)
+    foot, top, tip, hem = (
+        (x * radius, y * radius) for x, y in [(-0.5, 0.8), (-0.5, -0.8), (0.9, -0.3), (-0.5, 0.2)]
+    )
+    canvas.line([foot, top], radius * 0.24, theme.good)
+    canvas.polygon([top, tip, hem], theme.good)
+    return canvas.sprite()
+
+
+@lru_cache(maxsize=32)
 def start(radius: int, theme: Theme) -> Surface:
     canvas = Canvas.centred(radius)
     canvas.disc(ORIGIN, radius, theme.good)

@@ -18,7 +18,7 @@ from fogwalk.scene.legend import Key
 from fogwalk.scene.overlay.fill import Fill
 from fogwalk.scene.overlay.options import DrawOptions
 from fogwalk.scene.overlay.places import Place, place_of
-from fogwalk.scene.painter import WorldLayout, clockwise
+from fogwalk.scene.painter import WorldLayout, clockwise, paid_on_ending
 from fogwalk.world import World
 from fogwalk.world.core.sparse import owners
 
@@ -78,6 +78,12 @@ class GraphLayout(WorldLayout):
         reached = np.zeros(self.model.states, bool)
         reached[outcomes.next_state[outcomes.reaches_goal]] = True
         return reached & self.model.terminal
+
+    @cached_property
+    def paying_exits(self) -> Bools:
+        """By state, whether it is an ending that is not a goal, but always pays more than 0."""
+        least, _ = paid_on_ending(self.model, np.arange(self.model.states), self.model.states)
+        return self.model.terminal & ~self.goals & (least > 0)
 
     @cached_property
     def starts(self) -> Ints:
@@ -170,7 +176,9 @@ class GraphLayout(WorldLayout):
             keys.append(Key(glyphs.start(radius + 1, theme), "start"))
         if self.goals.any():
             keys.append(Key(glyphs.goal(radius + 1, theme), "goal"))
-        if (self.model.terminal & ~self.goals).any():
+        if self.paying_exits.any():
+            keys.append(Key(glyphs.paying_exit(radius, theme), "pays and ends the episode"))
+        if (self.model.terminal & ~self.goals & ~self.paying_exits).any():
             keys.append(Key(glyphs.ending(radius, theme), "ends the episode"))
         if options.changes is not None:
             keys.append(Key(glyphs.halo(radius + 1, size / 7, theme.changed), "just learned"))

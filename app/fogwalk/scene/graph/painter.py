@@ -169,14 +169,22 @@ class GraphPainter(Painter):
                 if clipped := area.clipline(ends):
                     pygame.draw.aaline(ground, colour, *clipped)
         states = self._visible
-        kind = layout.model.terminal[states].astype(int) + layout.goals[states]
-        rims = [theme.muted, theme.bad, theme.goal]
+        kind = self._kinds(states)
+        rims = [theme.muted, theme.bad, theme.goal, theme.good]
         insides = [theme.raised, *(theme.background.mix(rim, 0.25) for rim in rims[1:])]
         for colours, size in (rims, radius), (insides, radius - max(1, round(radius * 0.05))):
             disc = wedges(2 * size, 1, round_=True, gap=0)
             disc.paint(ground, pack(colours)[kind, None], self._pixels[states])
         self._name(ground, states, repeat(theme.text))
         return ground
+
+    def _kinds(self, states: Ints) -> Ints:
+        """0 for an ordinary state, 1 for a dead end, 2 for a goal and 3 for an exit that pays."""
+        layout = self._layout
+        return np.select(
+            [layout.paying_exits[states], layout.goals[states], layout.model.terminal[states]],
+            [3, 2, 1],
+        )
 
     @cached_property
     def _signs(self) -> Surface:
@@ -186,7 +194,9 @@ class GraphPainter(Painter):
             self._label_links(signs, self._layout.all_links)
         size = max(round(self._radius * 0.3), round(4 * self._scale))
         endings = self._visible[layout.model.terminal[self._visible]]
-        badges = [(s, glyphs.goal if layout.goals[s] else glyphs.ending) for s in endings.tolist()]
+        marks = {1: glyphs.ending, 2: glyphs.goal, 3: glyphs.paying_exit}
+        kinds = self._kinds(endings).tolist()
+        badges = [(s, marks[kind]) for s, kind in zip(endings.tolist(), kinds, strict=True)]
         badges += [(state, glyphs.start) for state in layout.starts.tolist()]
         for state, mark in badges if self._radius >= 6 or len(badges) < 20 else ():
             at = self._at(state) + Vector2(-0.8, -0.8) * self._radius

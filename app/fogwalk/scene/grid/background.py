@@ -68,6 +68,7 @@ class Background:
         least = round(6 * self._context.scale)
         for cells, colour, mark in [
             (layout.dead_ends, theme.bad, glyphs.ending),
+            (layout.paying_exits, theme.good, glyphs.paying_exit),
             (layout.goals, theme.goal, glyphs.goal),
         ]:
             coat = Coat(colour, 0.22, unit * 0.05, unit * 0.16, self.line_width * 0.8)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pygame import Surface
 
-from fogwalk.arrays import Bools, Ints
+from fogwalk.arrays import Bools, Floats, Ints
 from fogwalk.engine import Moment
 from fogwalk.formatting import percent, signed
 from fogwalk.scene.draw import glyphs
@@ -19,7 +19,7 @@ from fogwalk.scene.legend import Key
 from fogwalk.scene.overlay.fill import Fill
 from fogwalk.scene.overlay.options import DrawOptions
 from fogwalk.scene.overlay.places import Place, place_at
-from fogwalk.scene.painter import WorldLayout, clockwise
+from fogwalk.scene.painter import WorldLayout, clockwise, paid_on_ending
 from fogwalk.world import World
 from fogwalk.world.core.sparse import firsts
 from fogwalk.world.grid.geometry import Grid
@@ -133,7 +133,17 @@ class GridLayout(WorldLayout):
 
     @cached_property
     def dead_ends(self) -> Ints:
-        return np.flatnonzero(self.grid.ends & ~self.grid.goal)
+        return np.setdiff1d(np.flatnonzero(self.grid.ends & ~self.grid.goal), self.paying_exits)
+
+    @cached_property
+    def paying_exits(self) -> Ints:
+        """The endings that are not goals, but always pay more than 0."""
+        least, _ = self._paid_on_ending
+        return np.flatnonzero((self.grid.ends & ~self.grid.goal).ravel() & (least > 0))
+
+    @cached_property
+    def _paid_on_ending(self) -> tuple[Floats, Floats]:
+        return paid_on_ending(self.world.model, self.state_cell, self.grid.ends.size)
 
     @property
     def state_cell(self) -> Ints:
@@ -142,20 +152,14 @@ class GridLayout(WorldLayout):
     @cached_property
     def rewards(self) -> tuple[Ints, NDArray[np.str_]]:
         """The flat cells that pay something of their own on entering, and that amount in words."""
-        grid, model = self.grid, self.world.model
+        grid = self.grid
         # A goal that another has replaced pays nothing, and doors and items have their own labels.
         own = [t.reward_text * (not (t.is_item or t.door or t.solid)) for t in grid.tiles]
         was_goal = np.array([tile.goal for tile in grid.tiles])[grid.tile_at] & ~grid.goal
         texts = np.array(own, object)[grid.tile_at.ravel()]
         texts[was_goal.ravel()] = ""
         # What an ending pays may come from elsewhere in the file, so it is read from the model.
-        outcomes, endings = model.outcomes, np.flatnonzero(model.outcomes.ends)
-        before = np.searchsorted(outcomes.first[:: model.actions], endings, "right") - 1
-        endings = endings[~model.terminal[before]]
-        entered, paid = self.state_cell[outcomes.next_state[endings]], outcomes.reward[endings]
-        low, high = np.full(len(texts), np.inf), np.full(len(texts), -np.inf)
-        np.minimum.at(low, entered[entered >= 0], paid[entered >= 0])
-        np.maximum.at(high, entered[entered >= 0], paid[entered >= 0])
+        low, high = self._paid_on_ending
         is_sure = grid.ends.ravel() & (low == high) & (low != 0) & (texts == "")
         for amount in np.unique(low[is_sure]).tolist():
             texts[is_sure & (low == amount)] = signed(amount)
@@ -217,6 +221,8 @@ class GridLayout(WorldLayout):
         if len(self.goals):
             named = f": {shorten(goal, 30)}" if (goal := self.world.goal) else ""
             keys.append(Key(glyphs.goal(radius + 1, theme), f"goal{named}"))
+        if len(self.paying_exits):
+            keys.append(Key(glyphs.paying_exit(radius, theme), "pays and ends the episode"))
         if len(self.dead_ends):
             keys.append(Key(glyphs.ending(radius, theme), "ends the episode"))
         for index in grid.tiles_used:

@@ -12,8 +12,9 @@ from fogwalk.arrays import Floats, Ints
 from fogwalk.learning import CellMap
 from fogwalk.scene.draw.shapes import Pixels, pack
 from fogwalk.scene.draw.theme import Colour, Theme
+from fogwalk.world import World
 
-RETURNS = "returns"  # the quantity of every table of values, whatever its name
+_RETURNS = "returns"  # the quantity of every table of values, whatever its name
 _SHADES = 255
 _SAMPLED, _FEWEST_LEVELS = 20_000, 40
 
@@ -43,6 +44,7 @@ class Fill:
     beyond: tuple[bool, bool] = (False, False)  # whether some values lie past `low`, and `high`
     cells: CellMap | None = None  # in place of `values`: these lie on cells, solid or not
     beside: "Fill | None" = None  # one to compare it with, on a second copy of the map
+    is_signed: bool = False  # whether zero is in the middle of the colours
     quantity: str = ""  # those of one quantity can share a scale; by default it is the title
 
     @property
@@ -51,12 +53,6 @@ class Fill:
 
     def spanning(self, span: Span) -> "Fill":
         return replace(self, low=span.low, high=span.high, beyond=span.beyond)
-
-    @property
-    def is_signed(self) -> bool:
-        """Whether both signs matter enough to put zero in the middle of the colours."""
-        reach = max(-self.low, self.high)
-        return self.scale == "error" or min(-self.low, self.high) > 0.1 * reach > 0
 
     @property
     def ends(self) -> tuple[float, float]:
@@ -73,7 +69,7 @@ class Fill:
     def shares(self, values: Floats) -> Floats:
         """How far along the scale each value is, from 0 to 1."""
         low, high = self.ends
-        if self.scale == "error" and low == high:
+        if self.is_signed and low == high:
             low, high = -1, 1
         if self.scale == "log":
             values, low, high = np.log(values), np.log(low), np.log(high)
@@ -103,6 +99,16 @@ class Arrows:
     title: str
     note: str
     chances: Callable[[Ints], Floats]  # [state, action]
+
+
+def has_both_signs(low: float, high: float) -> bool:
+    """Whether each sign matters enough in this range to get half of the colours."""
+    return min(-low, high) > 0.1 * max(-low, high) > 0
+
+
+def as_returns(fill: Fill, world: World) -> Fill:
+    """The rewards choose the palette, as the values would change it back and forth."""
+    return replace(fill, quantity=_RETURNS, is_signed=has_both_signs(*world.model.reward_range))
 
 
 def best_of(table: Floats, larger: np.ufunc = np.maximum) -> Floats:

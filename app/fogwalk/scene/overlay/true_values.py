@@ -5,7 +5,15 @@ import numpy as np
 from fogwalk.arrays import Floats, Ints
 from fogwalk.engine import Moment
 from fogwalk.learning.display_names import display_name
-from fogwalk.scene.overlay.fill import RETURNS, Arrows, Fill, bare, best_of, finite_range, span_of
+from fogwalk.scene.overlay.fill import (
+    Arrows,
+    Fill,
+    as_returns,
+    bare,
+    best_of,
+    finite_range,
+    span_of,
+)
 from fogwalk.scene.overlay.places import rows_on_map
 from fogwalk.scene.overlay.registry import TRUTHS
 from fogwalk.scene.overlay.truth import (
@@ -41,7 +49,7 @@ def true_fill(key: str, moment: Moment, truth: Truth | None) -> Fill:
         return _error(title, moment, true, f"{symbol} {note}".strip())
     shown = _rounded(true.reshape(len(true), -1), true)
     shown[moment.world.model.terminal] = np.nan
-    fill = Fill(title, note, shown.__getitem__, by_action=true.ndim > 1, quantity=RETURNS)
+    fill = as_returns(Fill(title, note, shown.__getitem__, by_action=true.ndim > 1), moment.world)
     return fill.spanning(span_of(shown[~moment.world.model.terminal]))
 
 
@@ -68,7 +76,9 @@ def _error(title: str, moment: Moment, true: Floats, true_name: str) -> Fill:
     learned = rows_on_map(moment).average(np.asarray(best_of(table), np.float64), states)
     errors = _rounded(learned - true[:, None], true)
     note = f"{display_name(name, moment.agent.cls)}{', largest entry,' * (table.ndim > 1)}"
-    fill = Fill(title, f"{note} minus {true_name}", errors.__getitem__, scale="error")
+    fill = Fill(
+        title, f"{note} minus {true_name}", errors.__getitem__, scale="error", is_signed=True
+    )
     return fill.spanning(span_of(errors[np.isfinite(errors)]))
 
 

@@ -12,7 +12,16 @@ from fogwalk.engine import Moment
 from fogwalk.engine.state.env_state import RECENT
 from fogwalk.learning import CellMap
 from fogwalk.learning.display_names import display_name
-from fogwalk.scene.overlay.fill import RETURNS, Arrows, Fill, bare, best_of, finite_range, span_of
+from fogwalk.scene.overlay.fill import (
+    Arrows,
+    Fill,
+    as_returns,
+    bare,
+    best_of,
+    finite_range,
+    has_both_signs,
+    span_of,
+)
 from fogwalk.scene.overlay.options import DrawOptions
 from fogwalk.scene.overlay.places import appearance, rows_on_map
 from fogwalk.scene.overlay.registry import (
@@ -82,8 +91,8 @@ def _table(moment: Moment, name: str, *, by_action: bool) -> Fill:
         return Fill(title, note, lambda at: each[at, None], *finite_range(each), on_symbols=True)
     seen = rows_on_map(moment)
     note = ", ".join(filter(None, (note, seen.note)))
-    quantity = RETURNS * holds_values(name, moment)
-    fill = Fill(title, note, partial(seen.average, shown), by_action=by_action, quantity=quantity)
+    fill = Fill(title, note, partial(seen.average, shown), by_action=by_action)
+    fill = as_returns(fill, moment.world) if holds_values(name, moment) else fill
     fill = replace(fill, is_count=table.dtype.kind in "iub" and not seen.note)
     return fill.spanning(span_of(np.compress(seen.acted_on, shown, axis=0)))
 
@@ -142,7 +151,15 @@ def _picture(title: str, picture: CellMap, world: World) -> Fill:
     rows = slice(max(-top, 0), max(world.grid.height - top, 0))
     columns = slice(max(-left, 0), max(world.grid.width - left, 0))
     low, high = finite_range(picture.values[rows, columns])
-    return Fill(title, picture.note, bare, min(low, 0), high, cells=picture)
+    return Fill(
+        title,
+        picture.note,
+        bare,
+        min(low, 0),
+        high,
+        cells=picture,
+        is_signed=has_both_signs(low, high),
+    )
 
 
 def _probabilities(title: str, note: str, by_state: Floats | None) -> Fill:

@@ -170,7 +170,8 @@ class Palette:
         world, tile, theme = self._preview.world, self._preview.grid.tiles[index], style.theme
         if tile.symbol and not (tile.key or tile.door):
             return symbol_colour(world, tile.symbol, theme)
-        marked = ((tile.start, theme.good), (tile.goal, theme.goal), (tile.ends, theme.bad))
+        ending = theme.good if tile.pays > 0 else theme.bad
+        marked = ((tile.start, theme.good), (tile.goal, theme.goal), (tile.ends, ending))
         plain = next((colour for is_so, colour in marked if is_so), theme.floor)
         return GridLayout(world).tile_colour(index, theme) or plain
 

@@ -85,6 +85,11 @@ class Model:
         agrees = outcomes.ends | (sure[outcomes.sensor_row] == own[outcomes.next_state])
         return own if agrees.all() else None
 
+    @cached_property
+    def reward_range(self) -> tuple[float, float]:
+        """The least and the largest mean reward of any outcome."""
+        return float(self.outcomes.reward.min()), float(self.outcomes.reward.max())
+
     def sensor_matrix(self) -> "csr_array":
         """Sensor row → observation."""
         from scipy.sparse import csr_array
