@@ -76,3 +76,23 @@ def test_a_bad_guess_is_refused_before_any_run(run, tmp_path, old, new, words):
     with pytest.raises(FogwalkError, match=words):
         run(WAY.replace(old, new), guesses=True)
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("measure", "guess"), [("regret", "params.alpha = [0.9]"), ("value", 'measure = ["regret"]')]
+)
+def test_regret_has_a_best_return_to_count_from_under_a_guess(run, measure, guess):
+    # An episode of one step earns 1 at best, so ten of them lose from 0 to 10.
+    text = f"""
+        runs = 3
+        episodes = 10
+        measure = "{measure}"
+        tasks = [{{ map = "SG", step_limit = 1 }}]
+        agents = [{{ name = "Q", agent = "q-learning" }}]
+        figures = [{{ name = "table", kind = "table" }}]
+        claims = [{{ text = "Bounded", expect = ["Q < 100"] }}]
+        guesses = [{{ name = "other", values = {{ {guess} }} }}]
+    """
+    (claim,) = run(text, guesses=True).claims
+    assert (claim.verdict, claim.firmness) == ("holds", "firm")
+    assert 0 < float(claim.retrials[0].seen.split()[0]) <= 10
