@@ -27,6 +27,11 @@ STAY_COMPILED = [
     "self.t[-self.k, -1] = self.x; self.x += 1; self.out[-self.k] = self.t[1][2] + self.x",
     "self.m[self.k] = self.x < 0; self.u8[-1] = self.m[0]; self.out[0] = self.u8[self.k]",
     "for i in range(self.k):\n    last = i\nself.out[0] = last",
+    # numba looks for dead code after it has inlined a comprehension
+    "row = np.asarray(self.a); row[self.k] = sum([i for i in range(3)])",
+    "self.x = len({9, 1, self.k, 2}) + len({i: 1 for i in range(3)})",
+    "self.out[0] = max(self.t[0, a] for a in range(3)) + sum(x * x for x in self.a)",
+    "self.out[0] = min(range(3), key=lambda a: self.a[a]) + any(x > 7 for x in self.b)",
 ]
 HANDED_TO_PYTHON = [
     "self.out[0] = self.big ** 11",
@@ -51,6 +56,7 @@ RAISE = [
     "self.out[0] = math.exp(1e3 * self.k)",
     "self.out[0] = self.zero ** -self.x",
     "self.u8[0] = 300 * self.k",
+    "unused = [self.x for _ in range(2)][self.k]",
     "if self.k > 5:\n    late = 1.0\nself.out[0] = late",
 ]
 
@@ -81,7 +87,7 @@ def test_awkward_statements_give_pythons_answer(write):
         ("self.out[:] = self.i32 * 8", "another type"),
         ("self.a[self.flag] = 3.0", "compile"),
         ("for i in range(self.x): self.k += 1", "fraction"),
-        ("self.x = len({9, 1, self.k})", "compile"),
+        ("pair = [1, 0.5]; self.out[0] = self.t[pair[0], 0]", "use a tuple"),
         ("try: self.out[0] = self.big ** 3\nexcept Exception: self.out[0] = -1", "compile"),
     ],
 )

@@ -144,11 +144,14 @@ class Program:
 def _heap_for(agent: Agent, spec: AgentSpec) -> HeapSlot | None:
     """For the containers that the agent's compiled code would use, if there are any."""
     held = {name: value for name, value in vars(agent).items() if may_be_held(value)}
+    if spec.is_bundled and not held:
+        return None
     try:
-        used = fingerprint([spec.cls]).names if held else ()
+        code = fingerprint([spec.cls])
     except Indescribable:
         return None
-    return slot_for({name: value for name, value in held.items() if name in used}, spec.classes)
+    slot = slot_for({name: held[name] for name in held if name in code.names}, spec.classes)
+    return slot if slot and (slot.names or code.makes_containers) else None
 
 
 def _kept_noise(earlier: Program, world: World, scattered: Ints) -> Ints:

@@ -86,6 +86,13 @@ def _cause(text: str, extras: Mapping[str, Any], agent: AgentSpec) -> str:
             remedy = _REMEDIES.get(kind, "a helper class can subclass Component")
             return f"self.{name} is a {kind}, not a number or an array; {remedy}"
         return f"self.{name} is given no first value in `setup`"
+    if "operation: unknown operation" in text:  # numba loses the value of `(x := f())`
+        return "numba cannot compile a `:=` in it; assign on a line of its own"
+    if re.search(r"getitem\(.*, (Uni)?Tuple\(.*float64", text):
+        return (
+            "an index is a float here, as it comes from a list or a variable that also holds "
+            "fractions; use a tuple, or write int(…)"
+        )
     if unknown := re.search(
         r"Untyped global name '(\w+)'|Unknown attribute '(\w+)'"
         r"|unsupported NumPy function '([\w.]+)'|function Function\(<.*?(\w+)(?: at 0x\w+)?'?>\)",

@@ -21,7 +21,9 @@ from fogwalk.engine.compiler.references import (
     is_built_in,
     is_library,
     is_namespace,
+    is_toolkit,
     lookup,
+    makes_containers,
     members,
     own_function,
     references,
@@ -39,6 +41,7 @@ _IGNORED_MEMBERS = ("_tuplegetter", "member_descriptor")  # a class's fields, wh
 class Fingerprint(NamedTuple):
     key: str
     names: frozenset[str]  # every attribute that the code may read
+    makes_containers: bool  # see `references.makes_containers`
 
 
 class Indescribable(Exception):
@@ -51,7 +54,7 @@ def fingerprint(roots: Iterable[Any]) -> Fingerprint:
     survey = _Survey()
     parts = [survey.describe(root, "the agent") for root in roots]
     key = sha256(repr((parts, survey.finish())).encode()).hexdigest()[:32]
-    return Fingerprint(key, frozenset(survey.names))
+    return Fingerprint(key, frozenset(survey.names), survey.makes_containers)
 
 
 class _Survey:
@@ -61,6 +64,7 @@ class _Survey:
         self.names: dict[str, tuple[str | None, int | None]] = dict.fromkeys(
             _ENTRY_POINTS, (None, None)
         )
+        self.makes_containers = False
         self._numbers: dict[int, int] = {}  # functions, classes and modules, in the order met
         self._functions: list[FunctionType] = []
         self._namespaces: list[tuple[int, Any]] = []
@@ -139,6 +143,7 @@ class _Survey:
         digest, names = _describe_code(code, code.co_filename)
         for name in names:
             self.names.setdefault(name, place)
+        self.makes_containers |= not is_toolkit(function) and makes_containers(code)
         defaults = function.__defaults__, tuple((function.__kwdefaults__ or {}).items())
         parts = [self._numbers[id(function)], digest, self.describe(defaults, "a default argument")]
         for reference in references(code):

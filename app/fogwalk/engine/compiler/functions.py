@@ -13,8 +13,8 @@ import numpy as np
 
 from fogwalk.engine.compiler.containers import helpers
 from fogwalk.engine.compiler.containers.container_type import Container
-from fogwalk.engine.compiler.containers.dead_code import HELPERS
-from fogwalk.engine.compiler.containers.rewriting import Rewriter
+from fogwalk.engine.compiler.containers.rewriting import HELPERS, Rewriter
+from fogwalk.engine.compiler.dead_code import UNABRIDGED
 from fogwalk.engine.compiler.pipeline import TRUSTED, AgentCompiler
 from fogwalk.engine.compiler.references import (
     inner_code,
@@ -58,7 +58,7 @@ class Translator:
         # Machine code is linked by name, so the name must differ whenever the code does.
         tag = function.__module__ if is_shared else f"{self._key}_{len(dispatchers)}"
         name = f"{function.__qualname__}_{tag}".replace(".", "_")
-        namespace: dict[str, Any] = _BUILTINS | ({TRUSTED: True} if is_shared else {})
+        namespace: dict[str, Any] = _BUILTINS | {TRUSTED if is_shared else UNABRIDGED: True}
         code = function.__code__ if is_shared else self._rewritten(function, owner, namespace)
         closure = tuple(CellType() for _ in code.co_freevars)
         twin = FunctionType(code, namespace, name, function.__defaults__, closure)

@@ -110,7 +110,8 @@ class Method(types.BoundFunction):  # type: ignore[misc]
                     if not (is_act and contents and contents.forms.is_waiting()):
                         raise
                     # It may have read what only `learn` puts in a container, so go on to that.
-                    contents.failure, typed = error, types.int64(owner, *args)
+                    contents.failure = error
+                    typed = types.int64(owner, *args).replace(pysig=dispatcher._compiler.pysig)
                 return typed.as_method()
 
         super().__init__(Template, owner)

@@ -15,6 +15,8 @@ from fogwalk.learning.tracebacks import source_line
 
 _LIBRARIES = sys.stdlib_module_names | {"numpy", "scipy", "numba", "pydantic"}
 _UNREPEATABLE = ("random", "numpy.random", "secrets", "uuid", "os.urandom")
+_DISPLAYS = {"BUILD_MAP", "BUILD_CONST_KEY_MAP", "BUILD_SET"}
+_CONSTRUCTORS = {"dict", "set", "defaultdict", "Counter", "deque"}
 _INSTALLED = ("site-packages", "dist-packages")
 
 
@@ -88,6 +90,19 @@ def references(code: CodeType) -> tuple[Reference, ...]:
         elif instruction.opname != "EXTENDED_ARG":
             in_chain = False
     return (*found, *(reference for each in inner_code(code) for reference in references(each)))
+
+
+@lru_cache(maxsize=4096)
+def makes_containers(code: CodeType) -> bool:
+    """Whether it has a dict, set, deque, generator or `key=`, none of which numba can compile."""
+    keywords = (name for each in code.co_consts if isinstance(each, tuple) for name in each)
+    return (
+        code.co_name == "<genexpr>"
+        or "key" in keywords
+        or not _CONSTRUCTORS.isdisjoint(code.co_names)
+        or any(each.opname in _DISPLAYS for each in dis.get_instructions(code))
+        or any(map(makes_containers, inner_code(code)))
+    )
 
 
 def inner_code(code: CodeType) -> list[CodeType]:

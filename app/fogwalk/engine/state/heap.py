@@ -55,7 +55,7 @@ def slot_for(attributes: Mapping[str, Any], classes: Mapping[str, type]) -> Heap
     except Mixed:
         return None
     titles = tuple(cls.__name__ for cls in records)
-    return HeapSlot(names, forms.known(), titles, records) if names else None
+    return HeapSlot(names, forms.known(), titles, records)
 
 
 def obstacle(value: Any, classes: Mapping[str, type]) -> str | None:

@@ -111,6 +111,8 @@ def unchangeable(kind: Any) -> Any:
 class Container(types.IterableType):  # type: ignore[misc]
     """A `view` is "keys", "values" or "items" of a dict, those with " by index", or "reversed"."""
 
+    mutable = True  # or numba would read `a += b` as `a = a + b`
+
     def __init__(self, contents: Contents, kind: int, path: str, view: str = "") -> None:
         self.contents, self.kind, self.path, self.view = contents, kind, path, view
         self.title = _TITLES.get(kind, "attribute")

@@ -33,6 +33,7 @@ def as_list(items: Any) -> Any: ...
 def as_array(items: Any) -> Any: ...
 def greatest(pairs: Any) -> Any: ...
 def least(pairs: Any) -> Any: ...
+def count(items: Any) -> Any: ...
 def unraised() -> Any: ...
 def raised(flag: Any) -> Any: ...
 
@@ -117,6 +118,15 @@ def _as_array(items: Any) -> Callable[..., Any] | None:
     return as_array
 
 
+def _sum(items: Any, start: Any = 0) -> Callable[..., Any] | None:
+    def total(items: Any, start: Any = 0) -> Any:
+        for item in items:
+            start = start + item
+        return start
+
+    return total if isinstance(items, Container) else None
+
+
 def _picker(sign: int) -> Callable[..., Any]:
     """`max` or `min` with a key, given each key beside its item. The first wins a tie."""
 
@@ -141,8 +151,10 @@ def _raised(flag: Any) -> bool:
 for _function, _typer in {
     as_list: _as_list,
     as_array: _as_array,
+    sum: _sum,
     greatest: _picker(1),
     least: _picker(-1),
+    count: lambda items: lambda items: len(items),
     unraised: lambda: lambda: [np.zeros(1, np.bool_)],
     raised: lambda flag: _raised,
 }.items():

@@ -132,4 +132,5 @@ def _value(statement: Any) -> Any:
 
 
 def _index(access: Any) -> Any:
-    return access.index_var if hasattr(access, "index_var") else access.index
+    is_static = isinstance(access, ir.StaticSetItem) or vars(access).get("op") == "static_getitem"
+    return access.index_var if is_static else access.index

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from fogwalk.engine.compiler.containers import helpers
-from fogwalk.engine.compiler.containers.dead_code import HELPERS
 from fogwalk.engine.state import factories
 from fogwalk.engine.state import words as w
 from fogwalk.engine.state.packing import KINDS
 
+HELPERS = "(containers)"  # the global name under which the new code finds `helpers`
 _ON_ARRAYS: tuple[Any, ...]
 _ON_ARRAYS = (np.array, np.asarray, np.argmax, np.argmin, np.max, np.min, np.amax, np.amin)
 _ON_ARRAYS += (np.sum, np.mean, np.std, np.var, np.cumsum, np.exp, np.flatnonzero)
@@ -185,5 +185,4 @@ def _until_decided(tests: ast.GeneratorExp, wanted: bool) -> ast.expr:
     tests.generators[-1].ifs.append(tests.elt if wanted else ast.UnaryOp(ast.Not(), tests.elt))
     start = ast.comprehension(ast.Name(name, ast.Store()), _call(helpers.unraised), [], 0)
     deciding = ast.ListComp(_call(helpers.raised, flag), [start, *tests.generators])
-    undecided = ast.UnaryOp(ast.Not(), deciding)
-    return ast.UnaryOp(ast.Not(), undecided) if wanted else undecided
+    return ast.Compare(_call(helpers.count, deciding), [ast.Eq()], [ast.Constant(int(wanted))])
