@@ -118,7 +118,7 @@ class Wild(Agent):
         self.q_trace = task.table("observation", "action")
         self.rating = task.table("symbol")
         self.level = 0.0
-        self.turns = {{"taken": 0}}  # a dictionary, so that it runs interpreted
+        self.turns = {{"taken": 0}}  # it holds text, so that it runs interpreted
 
     def act(self, seen, rng):
         return 1

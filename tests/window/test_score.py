@@ -18,10 +18,10 @@ from fogwalk.learning import Agent
 
 class Boaster(Agent):
     def setup(self, task):
-        self.notes = {{}}  # a dictionary, so that it runs interpreted
+        self.notes = {{}}  # it will hold text, so that it runs interpreted
 
     def act(self, seen, rng):
-        self.notes[seen.obs] = 1
+        self.notes[seen.obs] = "been here"
         {act}
 
     def policy(self):
@@ -95,7 +95,7 @@ def test_a_policy_that_may_not_be_the_behaviour_is_not_shown_as_such(boaster):
     assert chances == ["about 0%", "about 100%", "about 0%", "about 0%"]
     window.bench.selected = place_of(window.moment.world, 1)
     window.click("Inspect")
-    assert window.shows("stated policy; it may act differently")
+    assert window.shows("Stated policy; it may act differently")
 
 
 def test_a_parents_policy_is_not_drawn_for_another_way_of_acting(open_app, write):
@@ -112,7 +112,7 @@ def test_a_policy_that_is_the_behaviour_needs_no_caution(open_app):
     assert arrows.note == "sized by probability" and not window.shows("stimated")
     window.bench.selected = place_of(window.moment.world, window.moment.state)
     window.click("Inspect")
-    assert "policy" in window.texts
+    assert "Policy π" in window.texts
 
 
 def test_the_best_possible_return_is_for_the_step_limit(open_app):

@@ -41,7 +41,8 @@ def retry_claims(
             continue
         found = Results(narrow := _narrowed(other, [other.claims[number] for number in touched]))
         has_yardstick = any(set(_who(claim)) & set(YARDSTICKS) for claim in narrow.claims)
-        gather(found, cache.serving(narrow), workers, lambda *_: None, has_yardstick)
+        has_regret = any("regret" in arm.tracked for arm in narrow.arms.values())
+        gather(found, cache.serving(narrow), workers, lambda *_: None, has_yardstick or has_regret)
         if found.failures:
             results.notices.append(
                 f"With '{guess}' at {value}, {counted(len(found.failures), 'run')} failed, and the "

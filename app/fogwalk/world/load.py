@@ -121,8 +121,9 @@ def _from_environment(env: Any, options: dict[str, Any]) -> World:
         world = environment_world(env, options.pop("discount"), start)
     else:
         world = own
-        if (limit := time_limit(env, own.name)) and options["step_limit"] is None:
-            options["step_limit"] = min(limit, own.step_limit)
+        limit = time_limit(env, own.name)
+        if limit and limit < own.step_limit and options["step_limit"] is None:
+            options["step_limit"] = limit
 
     def named(place: Any) -> Any:
         is_number = is_whole(place) and 0 <= place < world.model.states

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pygame import Surface
 
-from fogwalk.arrays import Bools, Floats, Ints
+from fogwalk.arrays import Bools, Ints
 from fogwalk.engine import Moment
 from fogwalk.formatting import percent, signed
 from fogwalk.scene.draw import glyphs
@@ -137,13 +137,10 @@ class GridLayout(WorldLayout):
 
     @cached_property
     def paying_exits(self) -> Ints:
-        """The endings that are not goals, but always pay more than 0."""
-        least, _ = self._paid_on_ending
-        return np.flatnonzero((self.grid.ends & ~self.grid.goal).ravel() & (least > 0))
-
-    @cached_property
-    def _paid_on_ending(self) -> tuple[Floats, Floats]:
-        return paid_on_ending(self.world.model, self.state_cell, self.grid.ends.size)
+        """The endings that are not goals, but have a reward above 0."""
+        grid = self.grid
+        pays = np.array([tile.pays > 0 for tile in grid.tiles])[grid.tile_at]
+        return np.flatnonzero(grid.ends & ~grid.goal & pays)
 
     @property
     def state_cell(self) -> Ints:
@@ -152,17 +149,18 @@ class GridLayout(WorldLayout):
     @cached_property
     def rewards(self) -> tuple[Ints, NDArray[np.str_]]:
         """The flat cells that pay something of their own on entering, and that amount in words."""
-        grid = self.grid
+        grid, model = self.grid, self.world.model
         # A goal that another has replaced pays nothing, and doors and items have their own labels.
         own = [t.reward_text * (not (t.is_item or t.door or t.solid)) for t in grid.tiles]
         was_goal = np.array([tile.goal for tile in grid.tiles])[grid.tile_at] & ~grid.goal
         texts = np.array(own, object)[grid.tile_at.ravel()]
         texts[was_goal.ravel()] = ""
         # What an ending pays may come from elsewhere in the file, so it is read from the model.
-        low, high = self._paid_on_ending
-        is_sure = grid.ends.ravel() & (low == high) & (low != 0) & (texts == "")
-        for amount in np.unique(low[is_sure]).tolist():
-            texts[is_sure & (low == amount)] = signed(amount)
+        if model.outcomes.reward[model.outcomes.ends].any():
+            low, high = paid_on_ending(model, self.state_cell, len(texts))
+            is_sure = grid.ends.ravel() & (low == high) & (low != 0) & (texts == "")
+            for amount in np.unique(low[is_sure]).tolist():
+                texts[is_sure & (low == amount)] = signed(amount)
         cells = np.flatnonzero(texts != "")
         return cells, texts[cells].astype(str)
 

@@ -21,8 +21,8 @@ _MOST_REDRAWN_LIVE = 400  # instances of symbols
 class Preview:
     def __init__(self, document: Document, ui_queue: UiQueue) -> None:
         self.document = document
-        # Only for drawing, which reads the grid. A half-drawn map has no model, so any will do.
-        self.world: World = world_from_source(WorldSource(text="SG", format="text"))
+        # A half-drawn map has no model. One that pays nothing leaves the drawing to the grid.
+        self.world: World = world_from_source(WorldSource(text='map = "SG"\ngoal_reward = 0'))
         self.grid = self.document.grid()
         self._next_survey = 0.0
         self._drawn_cells = document.cells

@@ -44,7 +44,7 @@ def cannot_open(error: Exception) -> FogwalkError:
         f"The window needs a display with OpenGL 3.2, and could not open: {error}".rstrip(". ")
         + ".",
         _remedy(error),
-        "Every command but `open` works without the window. See `fogwalk --help`.",
+        "Every other command, such as `fogwalk train`, works without the window.",
     )
     return FogwalkError("\n".join(filter(None, lines)))
 
