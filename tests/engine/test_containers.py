@@ -24,6 +24,7 @@ DRAWN = [
     "self.a += self.b[:2]; self.b.sort(); self.note(np.argmax(self.a) if self.a else 0)",
     "for n in self.a:\n    self.note(n)\n    if n == i: self.a.pop()",
     "heapq.heappush(self.pile, (x, i))\nif i > 3: self.note(heapq.heappop(self.pile)[1])",
+    "if len(self.a) > 1: self.note(rng.choice(self.a, 2, replace=False)[1])",
     # Deques and tuples
     "self.window.append((i, x)); self.line.append(Move(i, x))",
     "self.window.appendleft((i, x)); self.line.appendleft(Move(i, 1))",
@@ -32,6 +33,8 @@ DRAWN = [
     "self.past = (self.past + (i % 2,))[-3:]; self.counts[self.past] += 1",
     "self.note(self.counts[i, i] + (self.past == (1, 0)))",
     "if self.last is not None: _, v = self.last; self.note(v)\nself.last = (i, x) if i else None",
+    "if self.last and not self.past: self.note(self.last[1] + (self.last == (1, 0.5)))",
+    "self.note(4 * (self.last != (i, x)) + any(self.a) + 2 * all(self.b))",
     # Dicts
     "self.d[i, rng.below(5)] = x; self.note(self.d.get((i, 0), 2))",
     "self.note(self.d.pop((i, 1), 0.0)); self.d.setdefault((i, 2), x)",

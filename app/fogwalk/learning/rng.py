@@ -13,6 +13,7 @@ from fogwalk.learning.portable import cos, log
 Size = int | tuple[int, ...] | None
 _WORD = 0xFFFFFFFFFFFFFFFF
 _LARGEST = 2**63 - 1
+_TOO_FEW = "there are too few to choose from without replacement"
 _FEW = 1 << 16  # among this many, `below` favours none by more than one part in 65,536
 
 
@@ -125,21 +126,35 @@ class Rng(Component):
     def _positions(self, count: int, size: Size, replace: bool, p: Any) -> Any:
         if count <= 0:
             raise ValueError("there is nothing to choose from")
-        if p is None and size is None:
-            return self._among(count)
+        if p is None:
+            return self._evenly(count, size, replace)
         weights = _weights(count, p)
         if size is None:
             return self._weighted(weights)
         positions = np.empty(size, np.int64)
         if not replace and positions.size > np.count_nonzero(weights):
-            raise ValueError("there are too few to choose from without replacement")
+            raise ValueError(_TOO_FEW)
         for place in range(positions.size):
-            is_even = p is None and replace
-            positions.flat[place] = drawn = (
-                self._among(count) if is_even else self._weighted(weights)
-            )
+            positions.flat[place] = drawn = self._weighted(weights)
             if not replace:
                 weights[drawn] = 0.0
+        return positions
+
+    def _evenly(self, count: int, size: Size, replace: bool) -> Any:
+        """The time does not grow with `count`, which may be the length of a replay buffer."""
+        if size is None:
+            return self._among(count)
+        if replace:
+            return self.integers(count, None, size)
+        positions = np.empty(size, np.int64)
+        if positions.size > count:
+            raise ValueError(_TOO_FEW)
+        taken = np.empty(positions.size, np.int64)  # in rising order
+        for place in range(positions.size):
+            drawn = int(self._fraction() * (count - place))  # among those that are left
+            passed = np.count_nonzero(taken[:place] - np.arange(place) <= drawn)
+            taken[passed + 1 : place + 1] = taken[passed:place].copy()
+            positions.flat[place] = taken[passed] = drawn + passed
         return positions
 
     def _weighted(self, weights: Floats) -> int:
@@ -157,8 +172,6 @@ def _size_of(parameters: Any, size: Size) -> Any:
 
 
 def _weights(count: int, p: Any) -> Floats:
-    if p is None:
-        return np.ones(count)
     weights = np.asarray(p).astype(np.float64)
     if len(weights) != count:
         raise ValueError("`p` must have one probability for each item")

@@ -88,7 +88,7 @@ def _cause(text: str, extras: Mapping[str, Any], agent: AgentSpec) -> str:
         return f"self.{name} is given no first value in `setup`"
     if "operation: unknown operation" in text:  # numba loses the value of `(x := f())`
         return "numba cannot compile a `:=` in it; assign on a line of its own"
-    if re.search(r"getitem\(.*, (Uni)?Tuple\(.*float64", text):
+    if re.search(r">>> getitem\(\w+\(.*?\)[^,]*, .*float64", text):
         return (
             "an index is a float here, as it comes from a list or a variable that also holds "
             "fractions; use a tuple, or write int(…)"

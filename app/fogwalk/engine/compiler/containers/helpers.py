@@ -7,6 +7,7 @@ import numpy as np
 from numba import types
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin, overload
+from numba.typed.typedobjectutils import _nonoptional
 
 from fogwalk.engine.compiler.containers import sequences
 from fogwalk.engine.compiler.containers.boxing import Boxer
@@ -34,6 +35,8 @@ def as_array(items: Any) -> Any: ...
 def greatest(pairs: Any) -> Any: ...
 def least(pairs: Any) -> Any: ...
 def count(items: Any) -> Any: ...
+def truth(value: Any) -> Any: ...
+def is_none(value: Any) -> Any: ...
 def unraised() -> Any: ...
 def raised(flag: Any) -> Any: ...
 
@@ -92,6 +95,15 @@ def _lower_new(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return boxer.container(boxer.payload(boxer.call(sequences.empty, made.kind, setting, default)))
 
 
+def _lower_part(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    """`pair[0]`, where `pair` may be None."""
+    maybe, index = signature.args
+    whole = context.cast(builder, args[0], maybe, maybe.type)
+    part = context.get_function("static_getitem", signature.return_type(maybe.type, index))
+    return part(builder, [whole, args[1]])
+
+
+lower_builtin("static_getitem", types.Optional, types.Any)(_lower_part)
 lower_builtin(attribute, types.VarArg(types.Any))(_lower_attribute)
 lower_builtin(new, types.VarArg(types.Any))(_lower_new)
 
@@ -127,6 +139,33 @@ def _sum(items: Any, start: Any = 0) -> Callable[..., Any] | None:
     return total if isinstance(items, Container) else None
 
 
+def _any(items: Any) -> Callable[..., Any] | None:
+    def has_true(items: Any) -> bool:
+        for item in items:  # noqa: SIM110
+            if item:
+                return True
+        return False
+
+    return has_true if isinstance(items, Container) else None
+
+
+def _all(items: Any) -> Callable[..., Any] | None:
+    def lacks_false(items: Any) -> bool:
+        for item in items:  # noqa: SIM110
+            if not item:
+                return False
+        return True
+
+    return lacks_false if isinstance(items, Container) else None
+
+
+def _truth(maybe: Any) -> Callable[..., Any] | None:
+    """numba would raise on None."""
+    if not isinstance(maybe, types.Optional) or isinstance(maybe.type, types.Array):
+        return None
+    return lambda maybe: maybe is not None and bool(_nonoptional(maybe))
+
+
 def _picker(sign: int) -> Callable[..., Any]:
     """`max` or `min` with a key, given each key beside its item. The first wins a tie."""
 
@@ -152,9 +191,13 @@ for _function, _typer in {
     as_list: _as_list,
     as_array: _as_array,
     sum: _sum,
+    any: _any,
+    all: _all,
+    truth: lambda value: _truth(value) or (lambda value: bool(value)),
     greatest: _picker(1),
     least: _picker(-1),
     count: lambda items: lambda items: len(items),
+    is_none: lambda value: lambda value: value is None,
     unraised: lambda: lambda: [np.zeros(1, np.bool_)],
     raised: lambda flag: _raised,
 }.items():

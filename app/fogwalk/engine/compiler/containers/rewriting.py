@@ -4,6 +4,7 @@ import ast
 import builtins
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -41,12 +42,52 @@ class Rewriter(ast.NodeTransformer):
         return new if new is node else ast.fix_missing_locations(ast.copy_location(new, node))
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
-        is_own = isinstance(node.value, ast.Name) and node.value.id == self._self
-        if not (is_own and node.attr in self._held):
+        if not self._is_held(node):
             self.generic_visit(node)
             return node
         root = _call(helpers.attribute, node.value, self._held.index(node.attr))
         return ast.Subscript(root, ast.Constant(0), node.ctx)
+
+    def visit_Compare(self, node: ast.Compare) -> ast.AST:
+        """`self.last == x` must not raise while `self.last` is None, as it would in numba."""
+        sides = [node.left, *node.comparators]
+        held = [each for each in sides if self._is_held(each)]
+        is_plain = not any(isinstance(each, ast.Call | ast.NamedExpr) for each in ast.walk(node))
+        is_equality = len(sides) == 2 and isinstance(node.ops[0], ast.Eq | ast.NotEq)
+        if not (held and is_plain and is_equality):
+            return self.generic_visit(node)
+        sides.remove(held[0])
+        is_none, other = (
+            _call(helpers.is_none, self.visit(deepcopy(x))) for x in (held[0], *sides)
+        )
+        with_none = ast.Compare(other, node.ops, [ast.Constant(True)])
+        self.generic_visit(node)
+        return ast.IfExp(is_none, with_none, node)
+
+    def visit_If(self, node: ast.If | ast.IfExp | ast.While) -> ast.AST:
+        node.test = self._tested(node.test)
+        return self.generic_visit(node)
+
+    visit_IfExp = visit_While = visit_If
+
+    def _tested(self, test: ast.expr) -> ast.expr:
+        """The same goes for `if self.last:`."""
+        match test:
+            case ast.UnaryOp(ast.Not(), operand):
+                test.operand = self._tested(operand)
+            case ast.BoolOp(_, operands):
+                test.values = list(map(self._tested, operands))
+            case _ if self._is_held(test):
+                return ast.fix_missing_locations(
+                    ast.copy_location(_call(helpers.truth, test), test)
+                )
+        return test
+
+    def _is_held(self, node: ast.expr) -> bool:
+        match node:
+            case ast.Attribute(ast.Name(owner), name):
+                return owner == self._self and name in self._held
+        return False
 
     def visit_Assign(self, node: ast.Assign) -> ast.AST:
         """A list that is only a local variable stays numba's own, which is freed at once."""
@@ -79,6 +120,8 @@ class Rewriter(ast.NodeTransformer):
         if len(node.args) == 1 and not named and ast.unparse(node.func).endswith("rng.choice"):
             node.args[0] = self._unlisted(node.args[0])
         self.generic_visit(node)
+        if ast.unparse(node.func).endswith("rng.choice") and (node.args[1:] or "size" in named):
+            node.args[:1] = [_call(helpers.as_array, each) for each in node.args[:1]]
         if any(isinstance(each, ast.Starred) for each in node.args) or not callable(function):
             return node
         if node.args and function in _TO_THE_END:
