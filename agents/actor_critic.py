@@ -86,13 +86,16 @@ class ActorCritic(Agent):
 
         # Large rewards would otherwise throw the policy into a corner that it cannot leave.
         self._summed_error = self.gamma * self.trace_decay * self._summed_error + self.td_error
-        self.scale = max(1.0, abs(self._summed_error), self.scale * SCALE_MEMORY)
+        push = self.step_size * self.td_error
+        if self.scale > 1 or abs(self._summed_error) > 1:  # or else the scale stays 1
+            self.scale = max(1.0, self.scale * SCALE_MEMORY, abs(self._summed_error))
+            push /= self.scale
 
         self.logit.add_softmax_trace(obs, step.action, self._odds)  # z ← z + ∇ ln π
         logits = self.logit.writable_row(obs)
         for action in range(self.actions):
             logits[action] += pull * (1 / self.actions - self._odds[action])
-        self.logit.reinforce(self.step_size * self.td_error / self.scale)
+        self.logit.reinforce(push)
         self.logit.decay(self.gamma * self.trace_decay)
 
     def policy(self) -> Floats:

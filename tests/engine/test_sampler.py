@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -41,3 +42,11 @@ def test_sampled_episodes_match_the_exact_model():
         error = curve.discounted[:3000].std() / np.sqrt(episodes)
         mean = np.average(curve.discounted, weights=np.diff(curve.episode, prepend=0))
         assert abs(mean - exact) < 4 * error
+
+
+@pytest.mark.parametrize("first", [[0, 1, 2, 3, 4], [0, 3, 4]])
+def test_a_packed_table_gives_the_entry_of_the_value_drawn(first):
+    entries, rng = np.array([2**32 - 1, 0, 7, 2**31]), Rng(0)
+    sampler = Sampler(np.array(first), np.array([0.1, 0.2, 0.7, 1]), np.array([2, 0, 3, 1]))
+    packed, rows = sampler.packed(entries), list(range(len(first) - 1)) * 100
+    assert {sampler.draw_with(row, rng, packed) for row in rows} == set(enumerate(entries.tolist()))

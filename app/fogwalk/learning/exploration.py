@@ -197,10 +197,10 @@ def _clear_choice(values: Floats, top: float, temperature: float, pick: float) -
     for action in range(len(values)):
         total += _rough_weight(top - values[action], temperature)
     point = int(pick * 2**30) & (2**30 - 1)
-    low, high = total * max(point - _MARGIN, 0) >> 30, total * (point + _MARGIN) >> 30
+    low, high = total * max(point - _MARGIN, 0), total * (point + _MARGIN)
     choice = latest = passed = 0
     for action in range(len(values) - 1):
-        passed += _rough_weight(top - values[action], temperature)
+        passed += _rough_weight(top - values[action], temperature) << 30
         choice += int(passed < low)
         latest += int(passed <= high)
     return choice if choice == latest else _UNCLEAR

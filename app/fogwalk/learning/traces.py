@@ -159,7 +159,7 @@ class TracedTable(Traced, ComputedRows):
         """Add ∇ ln π(action) to the row's traces, where the softmax π gives these `shares`."""
         self._wake(obs)
         if self.weight.shape[1] > 1:  # as an `add_trace` for each action leaves `live`, in saves
-            self._enlist(obs)
+            self.live[self.live_count] = obs
         taken = self.weight[obs, action] + (1 - shares[action]) / self.fade  # needs no branch
         for other in range(self.weight.shape[1]):
             self.weight[obs, other] -= shares[other] / self.fade

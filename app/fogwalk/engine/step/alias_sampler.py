@@ -38,17 +38,29 @@ class Sampler(Component):
         # A bucket's two values share a word, so that one load fetches whichever is needed.
         self.values, self.threshold = own | own[alias] << 32, threshold.astype(np.uint32)
 
-    def draw(self, row: int, rng: Rng) -> int:
+    def packed(self, by_value: Ints) -> Ints:
+        """Whole numbers below 2³², one for each value, laid out as `values` is."""
+        entries = by_value.astype(np.int64)
         if self.width == 1:
-            return index(row if self.is_identity else self.values[index(row)])
+            return entries[self.values]
+        return np.asarray(entries[self.values & 0xFFFFFFFF] | entries[self.values >> 32] << 32)
+
+    def draw(self, row: int, rng: Rng) -> int:
+        return self.draw_with(row, rng, self.values)[0]
+
+    def draw_with(self, row: int, rng: Rng, packed: Ints) -> tuple[int, int]:
+        """A value, and its entry in a `packed` table. The two are fetched at the same time."""
+        if self.width == 1:
+            value = row if self.is_identity else self.values[index(row)]
+            return index(value), index(packed[index(row)])
         start, width = row * self.width, self.width
         if width == 0:
             start = int(self.first[row])
             width = int(self.first[row + 1]) - start
         bits = rng.bits()
         bucket = index(start + ((int(bits >> 32) * width) >> 32))
-        is_alias = int(bits & 0x7FFFFFFF) >= self.threshold[bucket]
-        return index(int(self.values[bucket]) >> (32 * int(is_alias)))
+        shift = 32 * int(int(bits & 0x7FFFFFFF) >= self.threshold[bucket])
+        return index(int(self.values[bucket]) >> shift), index(int(packed[bucket]) >> shift)
 
 
 def index(number: int) -> int:

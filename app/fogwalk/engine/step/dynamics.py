@@ -34,5 +34,5 @@ class Dynamics(Component):
             rows, each = sensor.observation, np.arange(model.observations + 1)
             sensor = Sensor(each, each[:-1], np.ones(model.observations))
         self.start_sensor_row = rows[model.start_sensor_row].astype(np.uint32)
-        self.sensor_row = rows[outcomes.sensor_row].astype(np.uint32)
+        self.sensor_rows = self.outcomes.packed(rows[outcomes.sensor_row])
         self.sensor = Sampler(sensor.first, sensor.probability, sensor.observation)

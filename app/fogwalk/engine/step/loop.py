@@ -52,9 +52,10 @@ def take_steps(
             if not 0 <= action < world.actions:  # so that no table need check an action again
                 raise ValueError("the steered action does not exist")
 
-        outcome = world.outcomes.draw(here * world.actions + action, rng)
+        pair = here * world.actions + action
+        outcome, sensor_row = world.outcomes.draw_with(pair, rng, world.sensor_rows)
         there, reward = int(world.next_state[outcome]), float(world.reward[outcome])
-        observation = world.sensor.draw(int(world.sensor_row[outcome]), rng)
+        observation = world.sensor.draw(sensor_row, rng)
         deviate = 0
         if world.draws_rewards and world.reward_sd[outcome] > 0:
             deviate = math.floor(rng.standard_normal() / DEVIATE_UNIT + 0.5)
