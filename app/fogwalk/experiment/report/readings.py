@@ -16,7 +16,7 @@ from fogwalk.experiment.plan.figure_spec import FigureSpec
 from fogwalk.experiment.plan.model import PlannedTask, Variant
 from fogwalk.experiment.plan.statistic import Statistic
 from fogwalk.experiment.stats.intervals import Estimate
-from fogwalk.experiment.stats.results import Pool, Results
+from fogwalk.experiment.stats.results import Pool, Results, is_never_negative
 from fogwalk.experiment.stats.verdicts import paired_effect
 
 _STEPS = ("mean_steps", "total_steps", "first_goal_steps")  # whose differences suit percentages
@@ -68,7 +68,8 @@ class Readings:
         ratio = paired_effect(self.results, *pair, "ratio", self.statistic)
         if self.final(point.baseline).mean < 0:  # so that the sign is still the difference's
             return Estimate(1 - ratio.mean, 1 - ratio.high, 1 - ratio.low)
-        return Estimate(ratio.mean - 1, ratio.low - 1, ratio.high - 1)
+        low = 0 if ratio.low < 0 and is_never_negative(self.measure) else ratio.low
+        return Estimate(ratio.mean - 1, low - 1, ratio.high - 1)
 
     def by_seed(self, point: Point) -> Floats:
         """What `at` is the average of."""

@@ -27,7 +27,7 @@ from fogwalk.experiment.stats.averaging import Averaging, Pool
 from fogwalk.experiment.stats.intervals import Estimate, weighted
 from fogwalk.formatting import counted
 
-__all__ = ["Pool", "Results", "YardstickKey"]
+__all__ = ["Pool", "Results", "YardstickKey", "is_never_negative"]
 
 YardstickKey = tuple[int, bool, int]  # the task's index, if frozen, and its world's changes so far
 
@@ -131,8 +131,9 @@ class Results:
                 return averaging.band(np.array([*map(transform or np.asarray, each)]))
 
         middle = band(samples)
-        if is_share(measure) and pool == "mean":
-            return Estimate(middle.mean, middle.low.clip(min=0), middle.high.clip(max=1))
+        if is_never_negative(measure):
+            most = 1 if is_share(measure) and pool == "mean" else None
+            return Estimate(middle.mean, middle.low.clip(min=0), middle.high.clip(0, most))
         doubts = [self.regret_doubt(arm).sum(axis=2) for arm in arms if measure == "regret"]
         if not any((doubt > 0).any() for doubt in doubts):
             return middle
@@ -319,6 +320,10 @@ class Results:
         schedule = arm.task.schedule
         which = schedule.policies.index(policy or schedule.main_policy)
         return self._points(arm)[:, which, :, COLUMNS.index(name)]
+
+
+def is_never_negative(measure: Measure) -> bool:
+    return is_share(measure) or measure in ("mean_steps", *TOTALS)
 
 
 def _is_frozen(task: PlannedTask, measure: Measure, policy: Policy | None) -> bool:
