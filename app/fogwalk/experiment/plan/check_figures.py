@@ -15,7 +15,7 @@ from fogwalk.experiment.plan.check_selection import (
     selected,
 )
 from fogwalk.experiment.plan.claim_parser import YARDSTICKS
-from fogwalk.experiment.plan.figure_layout import Layout, grouped, values_of
+from fogwalk.experiment.plan.figure_layout import Layout, grouped, values_of, variants_shown
 from fogwalk.experiment.plan.figure_spec import FigureSpec
 from fogwalk.experiment.plan.load import ExperimentFile
 from fogwalk.experiment.plan.model import Plan, PlannedTask
@@ -111,7 +111,10 @@ def _usual_figures(plan: Plan) -> list[FigureSpec]:
             with suppress(FogwalkError):  # these tasks and agents do not suit it
                 _check_figure(plan, figure, _MOST_USUAL_PANELS)
                 figures.append(figure)
-    return figures
+    # Until something is carried over, the agents of a sequence may well do the same.
+    later = [[tasks[0].family] for tasks in entries if tasks[0].before]
+    main = next((each for each in figures if each.tasks in later and each.kind != "table"), None)
+    return [each.model_copy(update={"main": each is main}) for each in figures]
 
 
 def _usual_keys(plan: Plan, tasks: list[PlannedTask]) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -157,6 +160,8 @@ def _check_figure(plan: Plan, figure: FigureSpec, most_panels: int = _MOST_PANEL
         check_poolable(together, bool(figure.measures))
         if not plan.variants_on(together, figure.agents):
             raise FogwalkError("None of its agents runs on all of its tasks. List the `tasks`.")
+        if not variants_shown(plan, together, figure):
+            raise _BadKey("where", "None of its agents has these values. Loosen `where`.")
     if figure.kind == "heat":
         if len(tasks) > 1 or len(layout.points) > 1 or not figure.table or not figure.at_steps:
             raise FogwalkError(
@@ -174,7 +179,8 @@ def _check_figure(plan: Plan, figure: FigureSpec, most_panels: int = _MOST_PANEL
         )
     measures = [panel.measure for panel in panels]
     places = (name for task in tasks for name in (task.family, task.goal) if name)
-    names = [*agents, *places, *layout.keys, *measures, *POLICIES, *YARDSTICKS]
+    values = (v for point in layout.points for v in point.setting.values() if isinstance(v, str))
+    names = [*agents, *places, *layout.keys, *values, *measures, *POLICIES, *YARDSTICKS]
     _check_names("labels", "name", figure.labels, dict.fromkeys(names))
     if figure.kind == "curves":
         if lacking := [measure for measure in measures if not has_curve(measure)]:

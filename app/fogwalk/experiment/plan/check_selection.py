@@ -6,6 +6,8 @@ from typing import Any
 
 from fogwalk.analysis.metrics import Policy
 from fogwalk.errors import FogwalkError, suggest
+from fogwalk.experiment.plan.figure_layout import Setting, agent_setting
+from fogwalk.experiment.plan.figure_spec import FigureSpec
 from fogwalk.experiment.plan.model import Plan, PlannedTask, task_names
 from fogwalk.experiment.plan.values import Selection, shown
 
@@ -14,21 +16,31 @@ def selected(plan: Plan, selection: Selection) -> list[PlannedTask]:
     check_known("task", selection.tasks, task_names(plan.tasks))
     among = plan.select(Selection(tasks=selection.tasks))
     check_known("goal", selection.goals, dict.fromkeys(task.goal for task in among if task.goal))
-    check_where(selection.where, among)
+    settings = [task.swept for task in among]
+    for variant in plan.variants:
+        own = agent_setting(plan, variant)
+        if isinstance(selection, FigureSpec):
+            settings.append(own)
+        elif keys := [key for key in selection.where if key in own]:
+            raise FogwalkError(
+                f"'{keys[0]}' is swept by an agent. Leave it out of `where`, and name one setting "
+                f"in `expect`, such as '{variant.name}'."
+            )
+    check_where(selection.where, settings)
     if not (tasks := plan.select(selection)):
         raise FogwalkError("No task has all of these. Loosen `goals` or `where`.")
     return tasks
 
 
-def check_where(where: Mapping[str, Any], tasks: list[PlannedTask]) -> None:
-    keys = dict.fromkeys(key for task in tasks for key in task.swept)
+def check_where(where: Mapping[str, Any], settings: list[Setting]) -> None:
+    keys = dict.fromkeys(key for setting in settings for key in setting)
     if where and not keys:
         raise FogwalkError(
             f"None of these tasks has a `sweep`, so none has a '{next(iter(where))}'."
         )
     check_known("swept key", where, keys)
     for key, wanted in where.items():
-        values = dict.fromkeys(task.swept[key] for task in tasks if key in task.swept)
+        values = dict.fromkeys(setting[key] for setting in settings if key in setting)
         is_one = not isinstance(wanted, list) or shown(wanted) in values
         for value in map(shown, [wanted] if is_one else wanted):
             if value not in list(values):

@@ -60,11 +60,12 @@ def plan_tasks(file: ExperimentFile, scoring: str | None) -> list[PlannedTask]:
 def family_names(entries: list[TaskSpec]) -> list[str]:
     """An entry with no name is called after its world's file, if that tells it from the rest."""
     full = [entry.name or entry.world or _unnamed(entry) for entry in entries]
-    short = [
-        PurePath(name).stem if not entry.name and PurePath(name).suffix.lower() in FORMATS else name
-        for entry, name in zip(entries, full, strict=True)
-    ]
+    short = [entry.name or without_ending(name) for entry, name in zip(entries, full, strict=True)]
     return [a if short.count(a) == 1 else b for a, b in zip(short, full, strict=True)]
+
+
+def without_ending(world: str) -> str:
+    return PurePath(world).stem if PurePath(world).suffix.lower() in FORMATS else world
 
 
 def _unnamed(entry: TaskSpec) -> str:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from fogwalk.analysis.metrics import CURVE_MEASURES, Measure, Policy, has_curve
 from fogwalk.errors import FogwalkError
 from fogwalk.experiment.plan.figure_spec import FigureSpec
-from fogwalk.experiment.plan.model import Plan, PlannedTask, Variant
+from fogwalk.experiment.plan.model import Plan, PlannedTask, Variant, choices
 
 T = TypeVar("T")
 Setting = dict[str, Any]
@@ -82,10 +82,31 @@ def agent_key(plan: Plan, key: str) -> str:
     return f"param_{key}" if key in (*plan.swept_keys, *OTHER_KEYS) else key
 
 
+def agent_setting(plan: Plan, variant: Variant) -> Setting:
+    return {agent_key(plan, key): value for key, value in variant.swept.items()}
+
+
+def variants_shown(plan: Plan, tasks: list[PlannedTask], spec: FigureSpec) -> list[Variant]:
+    """An agent that lacks a key of `where` is the same at every value of it."""
+    return [
+        variant
+        for variant in plan.variants_on(tasks, spec.agents)
+        if all(
+            value in choices(spec.where.get(key, value))
+            for key, value in agent_setting(plan, variant).items()
+        )
+    ]
+
+
+def is_name(key: str, value: Any) -> bool:
+    """A store's seed says nothing of the store, and a sequence has an order of its own."""
+    return key == "store" or isinstance(value, str)
+
+
 def values_of(key: str, points: Iterable[Point]) -> list[Any]:
     """In the file's order, unless they are numbers."""
     values = list(dict.fromkeys(point.setting[key] for point in points if key in point.setting))
-    return values if any(isinstance(value, str) for value in values) else sorted(values)
+    return values if any(is_name(key, value) for value in values) else sorted(values)
 
 
 class Layout:
@@ -96,7 +117,7 @@ class Layout:
         self.points = [
             self._point(tasks, variant)
             for tasks in self.task_sets
-            for variant in plan.variants_on(tasks, spec.agents)
+            for variant in variants_shown(plan, tasks, spec)
         ]
         self.keys = list(dict.fromkeys(key for point in self.points for key in point.setting))
         self.axes = self._axes()
@@ -141,7 +162,7 @@ class Layout:
         return task.swept | {key: value for key, value in others.items() if value is not None}
 
     def _point(self, tasks: list[PlannedTask], variant: Variant) -> Point:
-        own = {agent_key(self.plan, key): value for key, value in variant.swept.items()}
+        own = agent_setting(self.plan, variant)
         own |= {"agent": variant.family} if "agent" in self._named else {}
         return Point(tasks, variant, self._setting_of(tasks[0]) | own)
 

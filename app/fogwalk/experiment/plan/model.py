@@ -67,7 +67,7 @@ class PlannedTask:
     def is_at(self, where: dict[str, Any]) -> bool:
         """Whether it has one of the given values of each key."""
         return all(
-            key in self.swept and self.swept[key] in _choices(wanted)
+            key in self.swept and self.swept[key] in choices(wanted)
             for key, wanted in where.items()
         )
 
@@ -308,11 +308,14 @@ class Plan:
         return list(dict.fromkeys(key for task in self.tasks for key in task.swept))
 
     def select(self, selection: Selection) -> list[PlannedTask]:
+        """The keys of `where` that only agents sweep leave out no task."""
+        keys = self.swept_keys if selection.where else ()
+        where = {key: wanted for key, wanted in selection.where.items() if key in keys}
         return [
             task
             for task in self.tasks
             if not selection.tasks or set(task.names) & set(selection.tasks)
-            if task.is_at(selection.where)
+            if task.is_at(where)
             if not selection.goals or task.goal in selection.goals
         ]
 
@@ -351,6 +354,6 @@ def task_names(tasks: Iterable[PlannedTask]) -> list[str]:
     return list(dict.fromkeys(name for task in tasks for name in task.names))
 
 
-def _choices(wanted: Any) -> list[Any]:
+def choices(wanted: Any) -> list[Any]:
     """A list is one value, such as a size, or else several."""
     return [shown(wanted), *map(shown, wanted if isinstance(wanted, list) else ())]

@@ -32,7 +32,7 @@ def compared_tasks(
         raise FogwalkError(f"Name the same keys after every agent, as '{named[0].text}' does.")
     found: dict[Term, dict[object, PlannedTask]] = {}
     for term in named:
-        check_where(where := _where(term, tasks), tasks)
+        check_where(where := _where(term, tasks), [task.swept for task in tasks])
         found[term] = {_rest(task, where): task for task in tasks if task.is_at(where)}
         if not found[term] or found[term].keys() != found[named[0]].keys():
             raise FogwalkError(

@@ -13,7 +13,7 @@ from fogwalk.analysis.metrics import measure_text
 from fogwalk.arrays import Floats
 from fogwalk.experiment.plan.figure_layout import Panel, Point, grouped
 from fogwalk.experiment.report.axes import Span, span_of
-from fogwalk.experiment.report.lettering import NOTE, wrapped
+from fogwalk.experiment.report.lettering import NOTE, inches, wrapped
 from fogwalk.experiment.report.readings import Readings
 from fogwalk.experiment.report.sheet import Sheet
 
@@ -93,15 +93,19 @@ def annotate(
     axes.annotate(text, at, offset, ("axes fraction", "data"), "offset points", **style)
 
 
-def draw_yardsticks(axes: Axes, marks: list[Yardstick], begin: float = 0) -> None:
-    """Lines across a plot, from the share `begin` of its width."""
+def draw_yardsticks(axes: Axes, marks: list[Yardstick], begin: float, *, apart: bool) -> None:
+    """Lines across a plot, from the share `begin` of its width. Places `apart` are not joined."""
     for mark in marks:
+        places, bounds = np.array(mark.places), mark.bounds
+        if apart:
+            places = np.add.outer(places, [-0.45, 0.45, np.nan]).ravel()
+            bounds = np.where(np.isnan(places)[:, None], np.nan, bounds.repeat(3, axis=0))
         if mark.is_band and mark.varies:
-            axes.fill_between(mark.places, *mark.bounds.T, **_BAND)
+            axes.fill_between(places, *bounds.T, **_BAND)
         elif mark.is_band:
             axes.axhspan(mark.bounds[0, 0], mark.bounds[0, 1], begin, **_BAND)
         elif mark.varies:
-            axes.plot(mark.places, mark.bounds[:, 0], zorder=1, **LINE)
+            axes.plot(places, bounds[:, 0], zorder=1, **LINE)
         else:
             axes.axhline(mark.bounds[0, 0], begin, zorder=1, **LINE)
 
@@ -146,8 +150,10 @@ def mark_changes(axes: Axes, readings: Readings) -> float:
     return begin
 
 
-def mark_bar_yardsticks(axes: Axes, marks: list[Yardstick], measure: str, rows: int) -> None:
-    """Lines down a bar chart, labelled in `rows` above it."""
+def mark_bar_yardsticks(
+    axes: Axes, marks: list[Yardstick], measure: str, rows: int, width: float
+) -> None:
+    """Lines down a bar chart that is `width` inches wide, labelled in `rows` above it."""
     (low, high), bottom = axes.get_xlim(), axes.get_ylim()[0]
     for rank, mark in enumerate(marks):
         level, text = mark.level(low, high), f"{mark.label}: {mark.number(measure, low, high)}"
@@ -163,7 +169,8 @@ def mark_bar_yardsticks(axes: Axes, marks: list[Yardstick], measure: str, rows: 
             else:
                 axes.plot([level, level], reach, **LINE)
             text, place = mark.label, (axes.transScale + axes.transLimits).transform((level, 0))[0]
-        side, shift = ("right", -2) if place > 0.3 else ("left", 2)
+        needed = np.clip((inches(text, NOTE) + 0.03) / max(width, 0.5), 0.3, 0.5)
+        side, shift = ("right", -2) if place > needed else ("left", 2)
         style = NOTE_STYLE | {"ha": side, "va": "bottom", "bbox": {"color": "white", "pad": 0}}
         annotate(axes, text, (place, -0.5 - 0.5 * rank), (shift, 0), in_layout=False, **style)
     axes.set_ylim(top=-0.5 - 0.5 * rows)

@@ -45,14 +45,27 @@ class Scale:
 
 def shared_scales(sheet: Sheet, log: bool) -> list[Scale]:
     """A measure has one scale, unless that would flatten the results of one of its worlds."""
+
+    def scale_of(frames: list[Frame]) -> Scale:
+        return Scale(frames, log and not frames[0].panel.baseline and _suits_log(frames))
+
+    def world_of(frame: Frame) -> object:
+        return frame.panel.tasks[0].family, frame.panel.facet.get("world")
+
     scales, share = [], sheet.spec.share_scales
     for frames in grouped(sheet.frames, lambda at: (at.panel.measure, not at.panel.baseline)):
-        whole = Scale(frames, log and not frames[0].panel.baseline)
-        parts = grouped(frames, lambda at: at if share is False else at.panel.tasks[0].family)
-        apart = [Scale(part, whole.log) for part in parts]
+        whole = scale_of(frames)
+        apart = [*map(scale_of, grouped(frames, lambda at: at if share is False else world_of(at)))]
         least = min(map(_length, apart)) / _LEAST_SHARED_FILL
-        scales += [whole] if (_length(whole) <= least if share is None else share) else apart
+        fits = _length(whole) <= least and all(part.log == whole.log for part in apart)
+        scales += [whole] if (fits if share is None else share) else apart
     return scales
+
+
+def _suits_log(frames: list[Frame]) -> bool:
+    """A log axis would silently leave out negative means, and cannot be drawn with none above 0."""
+    means = (np.hstack([[], *frame.means]) for frame in frames)
+    return all((each > 0).any() and not (each < 0).any() for each in means)
 
 
 def within(given: Limits, chosen: Span, log: bool = False) -> Span:
@@ -87,7 +100,13 @@ class _OneFormat(Formatter):
 
 
 def set_axis(
-    axis: Axis, length: float, limits: Span, *, log: bool = False, share: bool = False
+    axis: Axis,
+    length: float,
+    limits: Span,
+    *,
+    log: bool = False,
+    share: bool = False,
+    whole: bool = False,
 ) -> None:
     """Give an axis its scale, and as many ticks as suit its `length` in inches."""
     name = "y" if axis is axis.axes.yaxis else "x"
@@ -97,7 +116,8 @@ def set_axis(
     most = int(np.clip(length / _TICK_PITCH[name] + 0.5, 3, 7))
     decades = np.ptp(np.log10(limits)) if log else 0
     if decades <= _FEWEST_DECADES:
-        axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 2.5, 5, 10], min_n_ticks=3))
+        steps = [1, 2, 2.5, 5, 10]
+        axis.set_major_locator(MaxNLocator(most, steps=steps, min_n_ticks=3, integer=whole))
     elif decades < 2 or 3 * decades <= most:
         subs = (1, 2, 5) if 3 * decades <= most + 1 else (1, 3)
         axis.set_major_locator(LogLocator(subs=subs, numticks=99))

@@ -5,10 +5,10 @@ import numpy as np
 from fogwalk.analysis.metrics import measure_text
 from fogwalk.arrays import Floats
 from fogwalk.experiment.report.annotations import annotate, mark_bar_yardsticks, yardsticks_of
-from fogwalk.experiment.report.axes import set_axis, shared_scales, within
-from fogwalk.experiment.report.charts import ends_of, suits_log
+from fogwalk.experiment.report.axes import Scale, set_axis, shared_scales, within
+from fogwalk.experiment.report.charts import ends_of
 from fogwalk.experiment.report.lettering import TICK, inches, wrapped
-from fogwalk.experiment.report.number_format import column_format
+from fogwalk.experiment.report.number_format import Format, column_format
 from fogwalk.experiment.report.sheet import Frame, Sheet
 
 _BAR_PITCH = 0.24  # inches
@@ -33,19 +33,23 @@ def draw_bars(sheet: Sheet) -> None:
         frame: ends_of([sheet.readings(frame.panel, at).at(at) for at in frame.panel.points])
         for frame in frames
     }
-    log = spec.log_x and suits_log([ends[each][0] for each in frames if not each.panel.baseline])
+    named_columns = {
+        frame.column
+        for frame in frames
+        if not (left := sheet.beside(frame, right=-1)) or labels[left.panel] != labels[frame.panel]
+    }
     for frame in frames:
         axes, panel = frame.axes, frame.panel
-        _draw_bars(sheet, frame, ends[frame], log)
+        frame.means.append(ends[frame][0])
         frame.values += [np.zeros(1), ends[frame].ravel()]
         frame.levels += [level for mark in marks[panel] for level in mark.bounds[0].tolist()]
         axes.set_yticks(range(len(panel.series)), labels[panel])
         axes.set_ylim(max(len(f.panel.series) for f in frames if f.row == frame.row) - 0.5, -0.5)
-        left = sheet.beside(frame, right=-1)
-        axes.tick_params("y", length=0, labelleft=not left or labels[left.panel] != labels[panel])
-        if not left:
+        axes.tick_params("y", length=0, labelleft=frame.column in named_columns)
+        if not frame.column:
             sheet.label_y_axis(frame, "")
-    for scale in shared_scales(sheet, log):
+    for scale in shared_scales(sheet, spec.log_x):
+        text = _format(sheet, scale, np.hstack([ends[frame] for frame in scale.frames]))
         low, high = scale.limits()
         drawn = np.hstack([scale.values, *(frame.levels for frame in scale.frames)])
         drawn = drawn[(low <= drawn) & (drawn <= high)]
@@ -60,26 +64,32 @@ def draw_bars(sheet: Sheet) -> None:
         )
         for frame in scale.frames:
             axes, panel = frame.axes, frame.panel
+            _draw_bars(sheet, frame, ends[frame], text)
             if frame is not scale.frames[0]:
                 axes.sharex(scale.frames[0].axes)
             set_axis(axes.xaxis, width, limits, log=scale.log, share=sheet.is_in_percent(panel))
             axes.xaxis.grid(True)
-            mark_bar_yardsticks(axes, marks[panel], panel.measure, mark_rows)
+            mark_bar_yardsticks(axes, marks[panel], panel.measure, mark_rows, width)
     sheet.label_x_axes([sheet.results_title(frame.panel) for frame in frames])
 
 
-def _draw_bars(sheet: Sheet, frame: Frame, ends: Floats, log: bool) -> None:
+def _format(sheet: Sheet, scale: Scale, ends: Floats) -> Format:
+    panel, (means, lows, highs) = scale.frames[0].panel, ends
+    if scale.log:
+        return lambda mean: measure_text(panel.measure, mean, 3)
+    share, signed = sheet.is_in_percent(panel), bool(panel.baseline)
+    return column_format(means, np.maximum(means - lows, highs - means), share=share, signed=signed)
+
+
+def _draw_bars(sheet: Sheet, frame: Frame, ends: Floats, text: Format) -> None:
     axes, panel, (means, lows, highs) = frame.axes, frame.panel, ends
     places = np.arange(len(means))
     colours = [sheet.style(series)["color"] for series in panel.series]
     axes.barh(places, means, 0.68, color=colours, alpha=0.85)
     reach = np.maximum([means - lows, highs - means], 0)
     axes.errorbar(means, places, xerr=reach, fmt="none", color="black", capsize=2, linewidth=0.8)
-    share, signed = sheet.is_in_percent(panel), bool(panel.baseline)
-    text = column_format(means, reach.max(axis=0), share=share, signed=signed)
     for place, (point, mean) in enumerate(zip(panel.points, means.tolist(), strict=True)):
         scoring = sheet.readings(panel, point).scoring(point.variant)
         if is_noted := scoring not in ("exact", "while learning"):
             annotate(axes, scoring, (1, place), (4, -4.5), va="center", fontsize=5.5)
-        words = measure_text(panel.measure, mean, 3) if log and not signed else text(mean)
-        annotate(axes, words, (1, place), (4, 2.5 * is_noted), va="center", fontsize=TICK)
+        annotate(axes, text(mean), (1, place), (4, 2.5 * is_noted), va="center", fontsize=TICK)

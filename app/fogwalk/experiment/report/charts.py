@@ -7,14 +7,13 @@ from matplotlib.axes import Axes
 from matplotlib.transforms import Transform, offset_copy
 
 from fogwalk.arrays import Floats
-from fogwalk.experiment.plan.figure_layout import Point
+from fogwalk.experiment.plan.figure_layout import Point, is_name
 from fogwalk.experiment.report import annotations
 from fogwalk.experiment.report.annotations import Yardstick, yardsticks_of
 from fogwalk.experiment.report.axes import axis_limits, set_axis, shared_scales, span_of, within
 from fogwalk.experiment.report.lettering import NOTE, TICK, inches, wrapped
 from fogwalk.experiment.report.number_format import column_format
 from fogwalk.experiment.report.sheet import Frame, Sheet
-from fogwalk.experiment.report.wording import value_text
 from fogwalk.experiment.stats.intervals import Estimate
 
 _START = 0.1  # the part of a curve's width that may be left off the axis
@@ -25,7 +24,6 @@ _GOLDEN = (5**0.5 - 1) / 2  # its multiples scatter dots evenly, and the same wa
 
 def draw_curves(sheet: Sheet) -> None:
     spec, handles, titles = sheet.spec, {}, []
-    means: dict[Frame, list[Floats]] = {}
     for frame in sheet.arrange(_row_height(sheet)):
         axes, panel = frame.axes, frame.panel
         schedule = panel.tasks[0].schedule
@@ -34,7 +32,7 @@ def draw_curves(sheet: Sheet) -> None:
         shown = marks > 0 if log_x else marks >= 0
         ends = (marks[shown][0] if log_x else 0, marks[-1] * (1 if len(marks) > 1 else 2))
         left, right = within(spec.x_limits, ends, log_x)
-        set_axis(axes.xaxis, sheet.plot_width, (left, right), log=log_x)
+        set_axis(axes.xaxis, sheet.plot_width, (left, right), log=log_x, whole=True)
         in_sight = (left <= marks) & (marks <= right)
         start = left * (right / left) ** _START if log_x else left + _START * (right - left)
         for series in panel.series:
@@ -46,28 +44,30 @@ def draw_curves(sheet: Sheet) -> None:
                 handles[sheet.label(series)] = line
             edges = curve.low[shown], curve.high[shown]
             axes.fill_between(x, *edges, color=style["color"], alpha=0.2, linewidth=0)
+            if dot:  # a band needs two points
+                axes.vlines(x, *edges, style["color"], linewidth=0.9)
             for each in (curve.mean, curve.low, curve.high):
                 frame.values.append(each[in_sight])
                 frame.settled.append(each[in_sight & (marks >= start)])
-            means.setdefault(frame, []).append(curve.mean[in_sight])
+            frame.means.append(curve.mean[in_sight])
         titles.append(f"Training {schedule.unit}")
     sheet.label_x_axes(titles)
-    log_y = spec.log_y and suits_log([np.hstack(each) for each in means.values()])
-    _finish(sheet, {frame: yardsticks_of(sheet, frame.panel) for frame in sheet.frames}, log_y)
-    for frame in sheet.frames if spec.y_limits == (None, None) and not log_y else ():
-        annotations.note_cut_start(frame.axes, frame.panel.measure, np.hstack(means[frame]), _START)
+    _finish(sheet, {frame: yardsticks_of(sheet, frame.panel) for frame in sheet.frames})
+    for frame in sheet.frames:
+        if spec.y_limits == (None, None) and frame.axes.get_yscale() == "linear":
+            means = np.hstack(frame.means)
+            annotations.note_cut_start(frame.axes, frame.panel.measure, means, _START)
     sheet.legend(handles)
 
 
 def draw_sweep(sheet: Sheet) -> None:
     """The final result against one swept key. An agent that lacks the key is a level line."""
     handles: dict[str, Any] = {}
-    titles, marks, means = [], {}, []
+    titles, marks = [], {}
     for frame in sheet.arrange(_row_height(sheet)):
         axes, panel = frame.axes, frame.panel
-        places, is_named = _set_swept_axis(sheet, frame)
+        places, frame.has_names = _set_swept_axis(sheet, frame)
         lines = [series for series in panel.series if series.points[0] in places]
-        centres = []
         for series in panel.series:
             points = sorted(series.points, key=lambda point: places.get(point, 0))
             finals = [sheet.readings(panel, point).at(point) for point in points]
@@ -76,7 +76,7 @@ def draw_sweep(sheet: Sheet) -> None:
                 aside = (lines.index(series) - (len(lines) - 1) / 2) * min(_DODGE, 9 / len(lines))
                 moved = offset_copy(axes.transData, sheet.fig, aside, units="points")
                 style |= {"marker": sheet.marker(series)}
-                style |= {"linestyle": "none"} if is_named else {}  # nothing lies between names
+                style |= {"linestyle": "none"} if frame.has_names else {}
                 handle = _draw_estimates(
                     axes, [places[at] for at in points], finals, moved, **style
                 )
@@ -84,21 +84,19 @@ def draw_sweep(sheet: Sheet) -> None:
                 handle = axes.axhline(finals[0].mean, **style)
                 axes.axhspan(finals[0].low, finals[0].high, color=style["color"], alpha=0.2, lw=0)
             frame.values.append(ends_of(finals).ravel())
-            centres += [final.mean for final in finals]
+            frame.means.append(ends_of(finals)[0])
             if not np.isnan(ends_of(finals)[0]).all():
                 handles[sheet.label(series)] = handle
-        means += [] if panel.baseline else [np.array(centres)]
         keys = dict.fromkeys(filter(None, map(sheet.layout.axis_key, panel.points)))
         titles.append(" or ".join(map(sheet.words.key, keys)))
         marks[frame] = yardsticks_of(sheet, panel, places)
     sheet.label_x_axes(titles)
-    _finish(sheet, marks, sheet.spec.log_y and suits_log(means))
+    _finish(sheet, marks)
     sheet.legend(handles)
 
 
 def draw_paired(sheet: Sheet) -> None:
     """A dot for each seed, joined to the same seed's others, beside the average and interval."""
-    everything = []
     for frame in sheet.arrange(max(_row_height(sheet), 1.7)):
         axes, panel = frame.axes, frame.panel
         baselines = {point.baseline for each in sheet.panels for point in each.points}
@@ -122,10 +120,10 @@ def draw_paired(sheet: Sheet) -> None:
         frame.values += [runs.ravel(), ends_of(finals).ravel()]
         if panel.baseline:
             _write_differences(sheet, frame, finals)
-        everything += [] if panel.baseline else [runs.ravel()]
+        frame.means.append(runs.ravel())
     sheet.label_x_axes([""] * len(sheet.frames))
     marks = {frame: yardsticks_of(sheet, frame.panel) for frame in sheet.frames}
-    _finish(sheet, marks, sheet.spec.log_y and suits_log(everything))
+    _finish(sheet, marks)
 
 
 def _draw_estimates(
@@ -139,11 +137,6 @@ def _draw_estimates(
 def ends_of(finals: list[Estimate[float]]) -> Floats:
     """[mean | low | high, estimate]"""
     return np.array([(final.mean, final.low, final.high) for final in finals]).T
-
-
-def suits_log(means: list[Floats]) -> bool:
-    """A log axis would silently leave out negative means, and cannot be drawn with none above 0."""
-    return all((each > 0).any() and not (each < 0).any() for each in means)
 
 
 def set_categories(axes: Axes, labels: list[str], width: float) -> None:
@@ -166,17 +159,19 @@ def _row_height(sheet: Sheet) -> float:
 def _set_swept_axis(sheet: Sheet, frame: Frame) -> tuple[dict[Point, float], bool]:
     """Returns the place of each point that has one, and whether the axis is of names."""
     axes, layout, spec = frame.axes, sheet.layout, sheet.spec
-    swept = {at: at.setting[key] for at in frame.panel.points if (key := layout.axis_key(at))}
-    values = list(dict.fromkeys(swept.values()))
-    if not (values and all(map(_has_place, values))):
-        set_categories(axes, [*map(sheet.words.value, values)] or [""], sheet.plot_width)
+    keys = {at: key for at in frame.panel.points if (key := layout.axis_key(at))}
+    swept = {at: at.setting[key] for at, key in keys.items()}
+    texts = {swept[at]: sheet.words.value(key, swept[at]) for at, key in keys.items()}
+    values = list(texts)
+    if not (values and all(_has_place(key, swept[at]) for at, key in keys.items())):
+        set_categories(axes, [*texts.values()] or [""], sheet.plot_width)
         return {point: values.index(value) for point, value in swept.items()}, True
     values.sort()
     log = values[0] > 0 and (spec.log_x or 20 * values[0] <= values[-1])
     limits = within(spec.x_limits, axis_limits(span_of(np.array(values, float)), (), log), log)
     set_axis(axes.xaxis, sheet.plot_width, limits, log=log)
     along = np.log if log else np.array
-    labels = [value_text(value) for value in values]
+    labels = [texts[value] for value in values]
     gaps = np.diff(along(values)) / np.ptp(along(limits)) * sheet.plot_width
     widths = np.array([inches(label, TICK) for label in labels])
     if (gaps > (widths[1:] + widths[:-1]) / 2 + 0.03).all():
@@ -186,9 +181,9 @@ def _set_swept_axis(sheet: Sheet, frame: Frame) -> tuple[dict[Point, float], boo
     return {point: float(value) for point, value in swept.items()}, False
 
 
-def _has_place(value: Any) -> bool:
+def _has_place(key: str, value: Any) -> bool:
     """Whether a swept value can be placed on an axis of numbers."""
-    if isinstance(value, str | bool):
+    if is_name(key, value) or isinstance(value, bool):
         return False
     return not value or 1 / _WILDEST_SETTING < abs(value) < _WILDEST_SETTING
 
@@ -206,7 +201,7 @@ def _write_differences(sheet: Sheet, frame: Frame, finals: list[Estimate[float]]
     frame.values.append(np.array([high + 0.2 * (high - low)]))  # room for the words
 
 
-def _finish(sheet: Sheet, marks: dict[Frame, list[Yardstick]], log: bool) -> None:
+def _finish(sheet: Sheet, marks: dict[Frame, list[Yardstick]]) -> None:
     """Scale each axis of results, and mark its yardsticks. Neighbours do not repeat each other."""
     for frame in sheet.frames:
         frame.levels += [level for mark in marks[frame] for level in mark.bounds.ravel().tolist()]
@@ -216,7 +211,7 @@ def _finish(sheet: Sheet, marks: dict[Frame, list[Yardstick]], log: bool) -> Non
             frame.values.append(np.zeros(1))
             frame.axes.axhline(0, color="#444444", linewidth=0.6, zorder=1)
     room = 0.85 if sheet.plot_width > 2.4 else 0.55
-    for scale in shared_scales(sheet, log):
+    for scale in shared_scales(sheet, sheet.spec.log_y):
         first = scale.frames[0]
         given = sheet.limits_for(first.panel, sheet.spec.y_limits)
         limits = within(given, scale.limits(), scale.log)
@@ -236,7 +231,7 @@ def _finish(sheet: Sheet, marks: dict[Frame, list[Yardstick]], log: bool) -> Non
                 sheet.label_y_axis(frame, sheet.results_title(panel))
             has_changes = sheet.spec.kind == "curves" and _has_one_world(frame)
             begin = annotations.mark_changes(axes, sheet.readings(panel)) if has_changes else 0
-            annotations.draw_yardsticks(axes, marks[frame], begin)
+            annotations.draw_yardsticks(axes, marks[frame], begin, apart=frame.has_names)
             following = sheet.beside(frame, right=1)
             if not (following in labels and list(labels[following]) == list(labels[frame])):
                 annotations.label_yardsticks(axes, labels[frame])

@@ -54,9 +54,11 @@ def draw_grid(sheet: Sheet) -> None:
             here = [[point.is_at({x_key: x, y_key: y}) for x in xs] for y in ys]
             ends[frame][:, here] = final
         frame.values.append(ends[frame][0].ravel())
-        set_categories(axes, [*map(sheet.words.value, xs)], width)
+        set_categories(axes, [sheet.words.value(x_key, x) for x in xs], width)
         pitch = int(0.11 / cells.height) + 1
-        axes.set_yticks(range(0, len(ys), pitch), [*map(sheet.words.value, ys)][::pitch])
+        axes.set_yticks(
+            range(0, len(ys), pitch), [sheet.words.value(y_key, y) for y in ys[::pitch]]
+        )
         axes.tick_params(length=0, labelleft=not frame.column)
         axes.spines[:].set_visible(False)
         if not frame.column:
@@ -134,8 +136,8 @@ def _paint(
         ink = "black" if np.dot(fill[:3], (0.3, 0.59, 0.11)) > 0.5 else "white"
         style: dict[str, Any] = {"ha": "center", "va": "center_baseline", "color": ink}
         if (y, x) in intervals and lows[y, x] <= 0 <= highs[y, x]:
-            hatch = Rectangle((x - 0.5, y - 0.5), 1, 1, fill=False, hatch="////", lw=0, ec="#0003")
-            axes.add_patch(hatch)
+            hatch: dict[str, Any] = {"hatch": "////", "ec": (ink, 0.2 if ink == "black" else 0.35)}
+            axes.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, fill=False, lw=0, **hatch))
         below = intervals.get((y, x)) if has_room else None
         if size >= _SMALLEST_TEXT:
             style |= {"xy": (x, y), "textcoords": "offset points", "in_layout": False}

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from fogwalk.errors import FogwalkError
+from fogwalk.experiment.plan.figure_layout import variants_shown
 from fogwalk.experiment.plan.figure_spec import FigureSpec
 from fogwalk.experiment.plan.model import Arm, Plan
 from fogwalk.experiment.plan.runs import advance
@@ -24,7 +25,7 @@ class Replay:
 
 def arm_shown(plan: Plan, spec: FigureSpec) -> Arm:
     (task,) = plan.select(spec)
-    (variant,) = plan.variants_on([task], spec.agents)
+    (variant,) = variants_shown(plan, [task], spec)
     return plan.arms[task, variant.name]
 
 

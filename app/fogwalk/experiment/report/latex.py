@@ -24,7 +24,7 @@ def latex_tables(tables: list[ResultTable], spec: FigureSpec, method: str) -> by
         label = f"tab:{stem}" + f"-{number}" * (number > 1)
         has_best = any(cell.is_best for _, row in part.rows for cell in row)
         words = [
-            spec.caption,
+            re.sub(r"(?<=[^.!?:。\s])\s*\Z", ".", spec.caption),
             part.title and f"{part.title}.",
             method,
             "The best is in bold." * has_best,
@@ -43,8 +43,7 @@ def _float(table: ResultTable, caption: str, label: str) -> str:
         for name in table.columns
     ]
     rows = [
-        " & ".join([*(_stacked(each, _LABEL_LETTERS, "l") for each in labels), *map(_cell, cells)])
-        + r" \\"
+        " & ".join([*map(_row_name, labels), *map(_cell, cells)]) + r" \\"
         for labels, cells in table.rows
     ]
     if table.has_total and len(rows) > 1:
@@ -68,16 +67,23 @@ def _cell(cell: Cell) -> str:
     return f"{number} & {escaped(cell.interval)}"
 
 
-def _stacked(text: str, letters: int, align: str) -> str:
+def _row_name(text: str) -> str:
+    """Its numbers are beside its first line, and the others must not pass for rows."""
+    return _stacked(text, _LABEL_LETTERS, "l", level="t", indent=r"\quad ")
+
+
+def _stacked(text: str, letters: int, align: str, level: str = "b", indent: str = "") -> str:
     lines = [escaped(line) for line in _lines(text, letters)]
     if len(lines) < 2:
         return "".join(lines)
-    stack = r"\\ ".join(lines)
-    return rf"\begin{{tabular}}[b]{{@{{}}{align}@{{}}}}{stack}\end{{tabular}}"
+    stack = rf"\\ {indent}".join(lines)
+    return rf"\begin{{tabular}}[{level}]{{@{{}}{align}@{{}}}}{stack}\end{{tabular}}"
 
 
 def _lines(text: str, letters: int) -> list[str]:
-    return textwrap.wrap(text, letters, break_long_words=letters >= _LABEL_LETTERS)
+    text = text.replace(" = ", "\xa0=\xa0")  # so that a value stays with its key
+    lines = textwrap.wrap(text, letters, break_long_words=letters >= _LABEL_LETTERS)
+    return [line.replace("\xa0=\xa0", " = ") for line in lines]
 
 
 def _pages(table: ResultTable) -> Iterator[ResultTable]:

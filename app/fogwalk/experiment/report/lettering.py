@@ -1,9 +1,14 @@
 """Measuring and wrapping a figure's text before it is laid out."""
 
+import re
+
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
 TITLE, LABEL, TICK, NOTE = 8.5, 8, 7, 6.5  # points
+# Where a line may break, best first: the place, what is taken out there, and how far a piece may
+# then overrun its room. "α = 0.1" stays whole if it can, and no line ends with its "=".
+_BREAKS = ((", ", ", ", 1), ("(?<!=) (?!=)", " ", 1), ("(?<!=) ", " ", 1.3))
 
 
 def inches(text: str, size: float) -> float:
@@ -19,11 +24,10 @@ def wrapped(text: str, room: float, size: float) -> str:
     name, bracket, note = text.partition(" (")
     if bracket and name:
         return f"{wrapped(name, room, size)}\n{wrapped(f'({note}', room, size)}"
-    for gap in (", ", " ", ""):
-        pieces = text.split(gap) if gap else list(text)
-        if not gap or all(
-            inches(piece, size) <= room * (1.3 if gap == " " else 1) for piece in pieces
-        ):
+    pieces, gap = list(text), ""
+    for place, taken, slack in _BREAKS:
+        if all(inches(piece, size) <= room * slack for piece in re.split(place, text)):
+            pieces, gap = re.split(place, text), taken
             break
     lines = pieces[:1]
     for piece in pieces[1:]:

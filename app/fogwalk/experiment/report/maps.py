@@ -32,10 +32,18 @@ def draw_maps(fig: Figure, plan: Plan, spec: FigureSpec) -> None:
     for task in plan.select(spec):
         sources += [task.source.world, task.world] if task.source else [task.world]
     distinct = dict.fromkeys(source.model_copy(update={"goal": None}) for source in sources)
+    maps: dict[object, tuple[World, str]] = {}  # a sweep may change a world and not its map
+    for world in map(world_of, distinct):
+        if len(maps) < _MOST_MAPS and (grid := world.grid):
+            size = f"{grid.width}×{grid.height}"
+            drawing = grid.tile_at.tobytes(), grid.start.tobytes(), grid.goal.tobytes()
+            steps = tuple(step for step, _ in world.changes)
+            maps.setdefault((world.name, size, drawing, steps), (world, size))
     titles = {}
-    for first in map(world_of, list(distinct)[:_MOST_MAPS]):
-        titles[first] = first.name
-        titles |= {world: f"{first.name}, after step {step:,}" for step, world in first.changes}
+    for first, size in maps.values():
+        has_twin = any(each.name == first.name and own != size for each, own in maps.values())
+        titles[first] = name = first.name + f", {size}" * has_twin
+        titles |= {world: f"{name}, after step {step:,}" for step, world in first.changes}
     worlds = list(titles)[:_MOST_MAPS]
     grids = {world: world.grid for world in worlds if world.grid}
     panels = _panels(fig, spec, len(grids), 2, next(iter(grids.values())))

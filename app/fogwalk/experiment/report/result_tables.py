@@ -128,7 +128,7 @@ def _named_rows(
     for points in rows:
         tasks = points[0].tasks
         if tasks[0].swept:
-            yield [words.value(value) for value in tasks[0].swept.values()], points
+            yield [words.value(*each) for each in tasks[0].swept.items()], points
         elif len(tasks) == 1:
             yield [", ".join(filter(None, words.tasks(tasks, {})))], points
         else:

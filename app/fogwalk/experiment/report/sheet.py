@@ -24,6 +24,7 @@ LONE_WIDTH = 5.0  # inches, for one panel: it fits a page that has one column
 _TALLEST = 60
 _MOST_COLUMNS = 4
 _LINE_HEIGHT = 0.16
+_TITLE_GAP = 0.12  # or two titles side by side would read as one
 # For print without colour, and so that lines which coincide all show.
 _DASHES = ("-", (0, (5, 1.2)), (0, (1.2, 1)), (0, (5, 1, 1.2, 1)), (0, (2.6, 2.2)))
 _MARKERS = "osD^vP"
@@ -38,8 +39,10 @@ class Frame:
     row: int
     column: int
     values: list[Floats] = field(default_factory=list)
+    means: list[Floats] = field(default_factory=list)  # those that an axis must not leave out
     settled: list[Floats] = field(default_factory=list)  # those after the start of a curve
     levels: list[float] = field(default_factory=list)  # of its yardsticks
+    has_names: bool = False  # along its x axis, so that nothing lies between two places
 
 
 class Sheet:
@@ -238,7 +241,7 @@ def fit_titles(fig: Figure) -> bool:
         edge = min(
             (b.x0 for b in others if b.x0 > box.x0 and b.containsy(box.y1 - 1e-3)), default=1
         )
-        room = (edge - box.x0) * fig.get_figwidth() - 0.03
+        room = (edge - box.x0) * fig.get_figwidth() - (_TITLE_GAP if edge < 1 else 0.03)
         if inches(title, LABEL) > room and axes.axison:
             axes.set_title(wrapped(title.replace("\n", " "), room, LABEL))
             changed = True

@@ -1,9 +1,11 @@
 """The words on a figure or table."""
 
+from functools import cached_property
 from typing import Any
 
 from fogwalk.analysis.metrics import CURVE_MEASURES, TITLES, Measure, Policy, title_of
-from fogwalk.experiment.plan.figure_layout import Layout, Point, Setting, agent_key
+from fogwalk.experiment.plan.expand_tasks import without_ending
+from fogwalk.experiment.plan.figure_layout import Layout, Point, Setting, agent_key, agent_setting
 from fogwalk.experiment.plan.figure_spec import FigureSpec
 from fogwalk.experiment.plan.model import Plan, PlannedTask, Variant
 from fogwalk.experiment.plan.task_settings import PARAMS, SOURCE
@@ -19,13 +21,31 @@ _KEYS = {
     "sensors.wrong_cell": "Chance of a wrong cell",
     "motion.slip": "Slip",
 }
+_FEWEST_DIGITS, _TYPED_DIGITS, _ALL_DIGITS = 3, 9, 12
 
 
-def value_text(value: Any) -> str:
-    """A swept value, in full."""
-    if isinstance(value, bool):
-        return str(value).lower()
-    return value if isinstance(value, str) else figure(value, 12)
+def _value_texts(key: str, values: list[Any]) -> list[str]:
+    """As short as will tell them apart. A number is rounded only if nobody would have typed it."""
+    numbers = {1, *(value for value in values if isinstance(value, int | float))}
+    in_full = len({figure(each, _ALL_DIGITS) for each in numbers})
+    digits = next(
+        digits
+        for digits in range(_FEWEST_DIGITS, _ALL_DIGITS + 1)
+        if len({figure(each, digits) for each in numbers}) == in_full or digits == _ALL_DIGITS
+    )
+    stems = [without_ending(str(value)) for value in values]
+
+    def text(value: Any, stem: str) -> str:
+        if isinstance(value, bool):
+            return str(value).lower()
+        if not isinstance(value, str):
+            whole = figure(value, _ALL_DIGITS)
+            return whole if whole == figure(value, _TYPED_DIGITS) else figure(value, digits)
+        if key in ("world", "source_world") and stems.count(stem) == 1:
+            return stem
+        return value.replace(",", "×") if key == "store_size" else value
+
+    return list(map(text, values, stems))
 
 
 class Wording:
@@ -53,8 +73,20 @@ class Wording:
                     return self.name(key, display_name(own, variant.agent.open().cls))
         return self.name(key, _task_key(key))
 
-    def value(self, value: Any) -> str:
-        return self.name(value) if isinstance(value, str) else value_text(value)
+    def value(self, key: str, value: Any) -> str:
+        text = self._swept_values.get(key, {}).get(value, str(value))
+        return self.name(value, text) if isinstance(value, str) else text
+
+    @cached_property
+    def _swept_values(self) -> dict[str, dict[Any, str]]:
+        plan = self._plan
+        settings = [task.swept for task in plan.tasks]
+        settings += [agent_setting(plan, variant) for variant in plan.variants]
+        texts = {}
+        for key in {key for setting in settings for key in setting}:
+            values = list(dict.fromkeys(each[key] for each in settings if key in each))
+            texts[key] = dict(zip(values, _value_texts(key, values), strict=True))
+        return texts
 
     def setting(self, setting: Setting) -> list[str]:
         """Such as "α = 0.1" and "sight radius = 3"."""
@@ -62,7 +94,7 @@ class Wording:
 
     def agent(self, variant: Variant, setting: Setting | None = None) -> str:
         """With the swept values that tell it from others: by default, all of its own."""
-        own = {agent_key(self._plan, key): value for key, value in variant.swept.items()}
+        own = agent_setting(self._plan, variant)
         setting = own if setting is None else setting
         name = self.name(variant.family)
         if variant.name in self._spec.labels and own.keys() <= setting.keys():
@@ -122,11 +154,12 @@ class Wording:
 
     def _one_setting(self, key: str, value: Any) -> str:
         if key in ("goal", "agent"):
-            return self.value(value)
+            return self.value(key, value)
         if key == "store":
             return f"store {value}"
         words = self.key(key)
-        return f"{words if key in self._spec.labels else short_name(words)} = {self.value(value)}"
+        words = words if key in self._spec.labels else short_name(words)
+        return f"{words} = {self.value(key, value)}"
 
 
 def _task_key(key: str) -> str:
