@@ -12,6 +12,7 @@ from fogwalk.experiment.plan.check_figures import figure_with, main_figure
 from fogwalk.experiment.report.latex import latex_tables
 from fogwalk.experiment.report.lettering import TICK, inches, wrapped
 from fogwalk.experiment.report.result_tables import result_tables
+from fogwalk.experiment.report.wording import Wording
 from tests.experiment.test_figure_keys import drawn, filled
 
 PAIR = 'agents = [{ name = "New", agent = "sarsa" }, { name = "Old", agent = "q-learning" }]'
@@ -214,3 +215,23 @@ def test_bars_are_named_in_every_row_of_a_column_or_in_none(plan):
     agents = PAIR.replace('"sarsa"', '"sarsa", tasks = ["A", "C", "D"]')
     figure = drawn(filled(plan(study(tasks, agents)), by_seed), kind="bars", columns=2)
     assert [len(axes.get_yticklabels()) for axes in figure.axes] == [2, 1, 2, 2]
+
+
+def test_an_agent_whose_table_is_a_dict_is_told_what_can_be_measured(plan, write):
+    code = """
+from fogwalk.learning import Agent
+class Mine(Agent):
+    def setup(self, task):
+        self.q = {}
+    def act(self, seen, rng):
+        return 0
+"""
+    write(code, "mine.py")
+    text = study('{ world = "maze" }', 'agents = [{ agent = "mine.py" }]')
+    with pytest.raises(FogwalkError, match=r"'q' is a dict.*task\.table"):
+        plan(text + 'record = ["agent.q[0,2, up]"]')
+
+
+def test_the_caption_of_a_paired_figure_says_what_its_dots_are(plan):
+    planned = plan(study('{ world = "maze" }'))
+    assert "black" in Wording(planned, figure_with(planned, "paired", {})).method()

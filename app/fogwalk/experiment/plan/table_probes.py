@@ -1,7 +1,7 @@
 """Reading an agent's tables, for claims and figures about what it learned."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from numbers import Real
 
 import numpy as np
@@ -74,6 +74,11 @@ def table_by_cell(moment: Moment, name: str) -> Floats:
 
 def _table(moment: Moment, name: str) -> Floats:
     if name not in moment.axes:
+        if isinstance(held := getattr(moment.learner, name, None), Mapping | list):
+            raise FogwalkError(
+                f"{moment.agent.name}'s '{name}' is a {type(held).__name__}, whose entries have no "
+                "names. Make it with `task.table`, or copy the entry into a number of the agent."
+            )
         advice = suggest(name, moment.axes)
         raise FogwalkError(f"{moment.agent.name} has no table '{name}'. {advice}")
     return np.asarray(moment.table(name), dtype=np.float64)

@@ -148,6 +148,8 @@ class Wording:
         words = words if len(plan.seeds) > 1 else "There is only one seed."
         if spec.baseline or spec.kind == "paired":
             words += " Differences pair the runs that have the same seed."
+        if spec.kind == "paired":
+            words += " A small dot is one seed, and the black dot is the result of them all."
         if spec.smooth > 1:
             words += f" Each run is smoothed over {spec.smooth // 2 * 2 + 1} points."
         return words
