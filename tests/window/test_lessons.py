@@ -4,6 +4,7 @@ import pytest
 
 from fogwalk import Run
 from fogwalk.lesson.file import LessonFile
+from fogwalk.lesson.saved_view import save_runs
 from fogwalk.lesson.view import View
 from fogwalk.window.lessons.whole_view import capture_view
 from fogwalk.window.storage import autosave
@@ -212,6 +213,75 @@ def test_work_on_a_scene_opens_again_with_the_version_of_the_agent_that_did_it(o
     window.drop(autosave.kept_runs()[0].path)
     assert (window.moment.agent.path, window.moment.steps) == (second, 1)
     assert window.bench.settings.agent_files == ()
+
+
+def test_the_next_start_is_in_the_same_scene_with_what_was_done_there(open_app, open_lesson):
+    window = open_lesson(10, 20, 30)
+    window.press("ctrl+right")
+    arrive(window, 2)
+    window.press("down")
+    digest = window.ask(Run.digest)
+    arrive(window := open_app(), 2)
+    assert window.ask(Run.digest) == digest
+    window.click("Next")
+    arrive(window, 3)
+    arrive(window := open_app(), 3)
+    window.click("Close the lesson")
+    window = open_app()
+    assert (window.bench.lesson, window.moment.steps) == (None, 30)
+
+
+def test_the_next_start_allows_for_a_lesson_that_was_edited_or_deleted(open_app, open_lesson):
+    (window := open_lesson(10, 20)).close()
+    path = window.path
+    path.write_text(lesson_text(5, 10).replace("Scene 1", "New").replace("Scene 2", "Scene 1"))
+    arrive(window := open_app(), 2)
+    window.close()
+    path.write_text(lesson_text(5).replace("Scene 1", "New"))
+    window = open_app()
+    window.wait_for(lambda: window.shows("This run is not the one that the scene shows"))
+    window.close()
+    path.unlink()
+    window = open_app()
+    assert (window.bench.lesson, window.moment.steps, window.bench.messages.banners) == (
+        None,
+        10,
+        {},
+    )
+
+
+def test_the_next_start_asks_again_before_it_runs_the_lessons_code(open_app, write):
+    window, agent = open_app("maze"), write("mine.py", AGENT)
+    window.drop(write("lesson.toml", lesson_text('runs = [{ agent = "mine.py" }]')))
+    window.click("Run this code")
+    arrive(window, 1)
+    window.press("down")
+    window.close()
+    agent.write_text(AGENT + "# not cached")
+    (mark := agent.with_suffix(".py.ran")).unlink()
+    window = open_app()
+    window.wait_for(lambda: window.shows("This lesson runs Python code"))
+    window.press("escape")
+    assert window.shows("Choose that file") and not window.shows("--agent") and not mark.exists()
+    window = open_app()
+    window.wait_for(lambda: window.shows("This lesson runs Python code"))
+    window.click("Run this code")
+    arrive(window, 1)
+    assert (window.moment.agent.name, window.moment.steps) == ("mine", 1)
+    assert window.bench.settings.agent_files == ()
+
+
+def test_a_save_of_two_agents_asks_for_each_file_and_names_a_wrong_one(open_app, write, tmp_path):
+    files = [write(f"{name}.py", AGENT.replace("Mine", name)) for name in ("One", "Two")]
+    write("other.py", AGENT)
+    save_runs(tmp_path / "pair.fogwalk", [Run("maze", file) for file in files], View())
+    window = open_app("maze")
+    window.drop(tmp_path / "pair.fogwalk")
+    for name, words in ("other.py", "other.py does not fit"), ("One.py", "'two'"), ("Two.py", ""):
+        window.choose("Choose the agent's file…", name)
+        window.click("Open")
+        assert window.shows(words) and not window.shows("One.py does not fit")
+    assert [view.moment.agent.name for view in window.session.views] == ["one", "two"]
 
 
 def test_adding_a_moment_and_opening_it_again(open_app, tmp_path, write):

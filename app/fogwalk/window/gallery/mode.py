@@ -46,7 +46,7 @@ class Gallery(Mode):
         return self._files.player.poll()
 
     def close(self) -> None:
-        self._files.player.close()
+        self._files.player.stop()
 
     def draw(self) -> None:
         if self._drawn_in_frame != imgui.get_frame_count() - 1:

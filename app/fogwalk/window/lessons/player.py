@@ -6,6 +6,7 @@ from pathlib import Path
 
 from fogwalk.engine import Run
 from fogwalk.files import Stamp, stamp_of
+from fogwalk.learning.agent_file import agent_file
 from fogwalk.lesson.file import LessonFile
 from fogwalk.lesson.runs import SceneBuilder
 from fogwalk.lesson.spec import LessonScene
@@ -15,6 +16,7 @@ from fogwalk.window.lessons.open_lesson import OpenLesson
 from fogwalk.window.lessons.prepared_scene import PreparedScene
 from fogwalk.window.lessons.whole_view import apply_view
 from fogwalk.window.platform import clock
+from fogwalk.window.storage.settings import LastScene
 from fogwalk.window.ui import widgets
 from fogwalk.window.ui.dialogs import Dialog
 from fogwalk.window.watch import WatchMode
@@ -31,7 +33,7 @@ class Player:
         self._bench, self._watch, self._session = bench, watch, bench.session
         self.file: LessonFile | None = None
         self.allowed: set[Path] = set()  # Python files that the user has agreed to run
-        self.agent_files: set[str] = set()  # FILE.py:NAME of those that scenes have shown
+        self.agent_files: set[str] = set()  # as the lessons that were allowed name them
         self._stamp: Stamp = None  # of the file, as read
         self._reading: object = None
         self._prepared: dict[int, PreparedScene] = {}
@@ -61,12 +63,29 @@ class Player:
             self._looks_ahead = looks_ahead
             then()
 
-        self._read(path, begin)
+        self.read(path, begin)
+
+    def resume(self, last: LastScene) -> None:
+        """Put the lesson back above the runs on show, which were saved in that scene."""
+        serials = self._session.serials
+
+        def begin(file: LessonFile) -> None:
+            titles = dict(enumerate((scene.title for scene in file.spec.scenes), 1))
+            number = min(titles, key=lambda at: (titles[at] != last.title, abs(at - last.number)))
+            self.file, self._shown, self._wanted = file, number, number
+            self._scene_runs = serials if last.is_on_show and titles[number] == last.title else []
+            self._publish()
+
+        self.read(last.lesson, begin)
+
+    def stop(self) -> None:
+        """End the work in the background."""
+        self._reading = self._asked_at = None
+        self._keep_prepared(())
 
     def close(self) -> None:
-        self.file = self._reading = self._asked_at = None
-        self._scene_runs = []
-        self._keep_prepared(())
+        self.stop()
+        self.file, self._scene_runs = None, []
         self._publish()
 
     def go(self, number: int) -> None:
@@ -80,7 +99,7 @@ class Player:
     def poll(self) -> bool:
         """Returns whether a frame is needed."""
         if self.file and not self._reading and stamp_of(self.file.path) not in (None, self._stamp):
-            self._read(self.file.path, self._take_edit)
+            self.read(self.file.path, self._take_edit)
         is_idle = self._asked_at is None and not (self._is_installing or self._session.is_replacing)
         if is_idle and self._looks_ahead and self._is_on_show:
             self._prepare(self._wanted + 1)
@@ -90,7 +109,8 @@ class Player:
     def _is_on_show(self) -> bool:
         return bool(self._scene_runs) and self._scene_runs == self._session.serials
 
-    def _read(self, path: Path, then: Callable[[LessonFile], None]) -> None:
+    def read(self, path: Path, then: Callable[[LessonFile], None]) -> None:
+        """Call `then` once the user has agreed to any code that the lesson names."""
         bench = self._bench
         self._reading = reading = object()
         stamp = stamp_of(path)
@@ -103,7 +123,7 @@ class Player:
 
         def agree(files: list[Path]) -> None:
             self.allowed.update(files)
-            self._read(path, then)
+            self.read(path, then)
 
         def arrive(result: LessonFile | Exception) -> None:
             if self._reading is not reading:
@@ -111,6 +131,8 @@ class Player:
             self._reading = None
             if isinstance(result, LessonFile):
                 self._stamp = stamp
+                own = filter(agent_file, result.spec.agent_names)
+                self.agent_files |= {str(result.beside(name)) for name in own}
                 bench.messages.banners.pop("file", None)
                 then(result)
             elif isinstance(result, NeedsConsent):
@@ -177,8 +199,6 @@ class Player:
             if self.file and file and self.file.path == file.path:
                 self._shown = min(number, len(self.file.spec.scenes))
                 self._scene_runs = self._session.serials
-            agents = (view.moment.agent for view in self._session.views)
-            self.agent_files |= {f"{one.path}:{one.name}" for one in agents if not one.is_bundled}
             apply_view(bench, self._watch, scene)
             pace = [(0, scene.speed), *scene.pace]
             self._watch.playback.follow_pace([(step, steps_a_second(to)) for step, to in pace])
@@ -206,7 +226,7 @@ class Player:
 
     def _publish(self) -> bool:
         """Tell the other panels. Returns whether there is news."""
-        earlier, lesson = self._bench.lesson, None
+        earlier, lesson, last = self._bench.lesson, None, None
         if self.file:
             scenes = self.file.spec.scenes
             lesson = OpenLesson(
@@ -220,7 +240,13 @@ class Player:
                 go=self.go,
                 close=self.close,
             )
-        self._bench.lesson = lesson
+            last = LastScene(
+                lesson=self.file.path,
+                number=lesson.number,
+                title=lesson.scene_title,
+                is_on_show=lesson.is_on_show,
+            )
+        self._bench.lesson, self._bench.autosaver.last_scene = lesson, last
         return lesson != earlier
 
     @property

@@ -129,24 +129,36 @@ class Files:
         self._show(make_run, begin, fail)
 
     def reopen_last(self, otherwise: Callable[[], None]) -> bool:
-        if not (path := self._bench.settings.last_run):
+        bench, words = self._bench, "The last run could not be opened"
+        if not (path := bench.settings.last_run):
             return False
+        last = bench.settings.last_scene
+        scene = last if last and stamp_of(last.lesson) else None
 
-        def fail(error: Exception) -> None:
-            self._bench.messages.toast(f"The last run could not be opened. {error}", "warning")
-            otherwise()
+        def opened() -> None:
+            bench.messages.toast("Your last run is open again. Press Space to continue.")
+            if scene:
+                self.player.resume(scene)
 
-        greet = partial(
-            self._bench.messages.toast, "Your last run is open again. Press Space to continue."
-        )
-        self._show(path, greet, fail)
+        def fail(error: Exception, *, may_retry: bool = False) -> None:
+            if not isinstance(error, MissingAgent):
+                bench.messages.toast(f"{words}. {error}", "warning")
+                otherwise()
+                return
+            bench.mode = bench.modes[0].title
+            self._ask_for_agent(path, error, title=words)
+            if scene and may_retry:  # with the lesson's agents, if the user agrees to them
+                self.player.read(scene.lesson, lambda _: self._show(path, opened, fail))
+
+        self._show(path, opened, partial(fail, may_retry=True))
         return True
 
     @property
     def _path(self) -> Path | None:
         return self._home[1] if self._home and self._home[0] == self._session.serials else None
 
-    def _open_save(self, path: Path, agent_file: Path | None = None) -> None:
+    def _open_save(self, path: Path, chosen: Sequence[Path] = (), lacked: str = "") -> None:
+        """`chosen` are the agents' files that the user named, and `lacked` is the last refusal."""
         bench = self._bench
 
         def opened() -> None:
@@ -160,24 +172,48 @@ class Files:
                 self._remember(path)
 
         def fail(error: Exception) -> None:
-            offer = None
-            if isinstance(error, MissingAgent):
-                retry = partial(self._open_save, path)
-                dialog = FileDialog("The agent's file", [".py"], retry, folder=path.parent)
-                offer = "Choose the agent's file…", partial(bench.dialogs.show, dialog)
-            bench.report_file_error(error, offer)
+            if not isinstance(error, MissingAgent):
+                bench.report_file_error(error)
+            elif str(error) == lacked:
+                self._ask_for_agent(path, error, chosen[1:], f"{chosen[0].name} does not fit")
+            else:
+                self._ask_for_agent(path, error, chosen)
 
-        self._show(path, opened, fail, agent_file)
+        self._show(path, opened, fail, chosen)
+
+    def _ask_for_agent(
+        self,
+        path: Path,
+        error: MissingAgent,
+        chosen: Sequence[Path] = (),
+        title: str = "Not opened",
+    ) -> None:
+        def retry(file: Path) -> None:
+            self._open_save(path, [file, *chosen], str(error))
+
+        words = (
+            str(error)
+            .replace(f"{path} cannot", f"“{path.name}” cannot")
+            .replace(" (--agent FILE.py)", "")
+            .replace("Put that file in", "Choose that file, which runs its code, or put it in")
+            .replace(
+                ", or name it with --agent FILE.py.",
+                ". If it came with a lesson, you can also open that lesson first.",
+            )
+        )
+        dialog = FileDialog("The agent's file", [".py"], retry, folder=path.parent)
+        offer = "Choose the agent's file…", partial(self._bench.dialogs.show, dialog)
+        self._bench.messages.banners["file"] = Message(words, "bad", title, offer)
 
     def _show(
         self,
         source: Path | Callable[[], Run],
         then: Callable[[], object],
         failed: Callable[[Exception], None],
-        agent_file: Path | None = None,
+        chosen: Sequence[Path] = (),
     ) -> None:
         bench = self._bench
-        agents = [str(agent_file)] * bool(agent_file) + list(bench.settings.agent_files)
+        agents = [*map(str, chosen), *bench.settings.agent_files]
         agents += sorted(self.player.agent_files)  # so that work on a scene opens again
 
         def make(_: Sequence[Run]) -> list[Run]:

@@ -15,7 +15,7 @@ from fogwalk.lesson.saved_view import save_runs
 from fogwalk.lesson.view import View
 from fogwalk.window.platform import clock
 from fogwalk.window.session.driver import Occasion
-from fogwalk.window.storage.settings import Settings
+from fogwalk.window.storage.settings import LastScene, Settings
 
 KEPT = 20  # of the newest, and as many again of the longest
 EVERY = 20.0  # seconds
@@ -65,6 +65,7 @@ class Autosaver:
     def __init__(self, settings: Settings) -> None:
         self.due_at = clock.now() + EVERY
         self.view: Callable[[], View] = View  # how the runs are shown
+        self.last_scene: LastScene | None = None  # of the open lesson
         self.has_passed_over = False  # the runs that it was last asked to keep
         self._settings = settings
         self._scene: _Scene | None = None
@@ -89,7 +90,8 @@ class Autosaver:
             return False
         self.due_at = began + EVERY
         steps = max((run.furthest for run in runs), default=0)
-        state = self.view(), [(run.steps, run.furthest, run.interventions) for run in runs]
+        histories = [(run.steps, run.furthest, run.interventions) for run in runs]
+        state = self.view(), histories, self.last_scene
         earlier = self._file if self._runs == list(runs) else None
         scene = self._scene if occasion != "closing" and not earlier else None
         is_as_written = scene and scene.marks == _marks(runs, state[0].bookmarks)
@@ -103,7 +105,7 @@ class Autosaver:
         path = folder() / f"{title} ({steps} steps, {secrets.token_hex(3)}).fogwalk"
         save_runs(path, runs, state[0])
         self._runs, self._state, self._file = list(runs), state, path
-        self._settings.change(last_run=path)
+        self._settings.remember_run(path, state[2])
         _prune(earlier, steps)
         # Saving a huge run should take no more than a fiftieth of the time.
         self.due_at = began + max(EVERY, 50 * (clock.now() - began))

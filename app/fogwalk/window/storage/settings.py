@@ -21,6 +21,13 @@ FileKind = Literal["any", "save", "world", "agent", "experiment", "lesson", "pic
 _Length = Annotated[int, Field(ge=240, le=16384)]
 
 
+class LastScene(BaseModel):
+    lesson: Path
+    number: int = Field(ge=1)
+    title: str
+    is_on_show: bool
+
+
 class Settings(BaseModel):
     theme: Literal["dark", "light"] = "dark"
     scale: float = Field(default=1.0, ge=SCALES[0], le=SCALES[-1])
@@ -29,6 +36,7 @@ class Settings(BaseModel):
     recent: tuple[Path, ...] = ()
     agent_files: tuple[str, ...] = ()  # FILE.py:NAME, for agents that the user opened by path
     last_run: Path | None = None
+    last_scene: LastScene | None = None  # where the open lesson was when that run was saved
     legend: dict[str, Kind] = {}  # the last answers to what a map's marks mean
     unfolded: tuple[str, ...] = ()  # the sections of the setup panel that are open
     folders: dict[str, Path] = {}  # for each FileKind, where the last such file was chosen
@@ -54,6 +62,9 @@ class Settings(BaseModel):
         if _fits_json(item):
             known = (item, *getattr(self, name), *getattr(self.load(), name))
             self.change(**{name: tuple(dict.fromkeys(known))[:_MOST_REMEMBERED]})
+
+    def remember_run(self, path: Path, scene: LastScene | None) -> None:
+        self.change(last_run=path, last_scene=scene if scene and _fits_json(scene.lesson) else None)
 
     def folder_for(self, kind: FileKind) -> Path | None:
         """Where the last file of this kind was chosen, if that folder is still there."""
