@@ -22,6 +22,7 @@ from fogwalk.scene.overlay.places import (
 )
 from fogwalk.scene.overlay.registry import BY_ACTION, axes_of, table_of
 from fogwalk.window.debugger.breakpoints import Breakpoints
+from fogwalk.window.debugger.containers import draw_entries, entries_at, has_dict
 from fogwalk.window.debugger.entry_plot import EntryHistory
 from fogwalk.window.debugger.jumps import Jumps
 from fogwalk.window.session.run_view import RunView
@@ -86,6 +87,7 @@ class Inspector:
             self._draw_place(self.place, moment)
         for table, index in self._table_rows(moment):
             self._draw_entries(table, index, moment)
+        self._draw_dicts(moment)
         self._draw_policy(moment)
         if self.entry and self.entry[0] in moment.axes:
             self._draw_entry(*self.entry, view)
@@ -222,6 +224,13 @@ class Inspector:
             is_chosen = self.entry == (table, indices[at])
             if draw(tip, "chosen" if is_chosen else "plain" if is_entry else "quiet") and is_entry:
                 self.entry = table, indices[at]
+
+    def _draw_dicts(self, moment: Moment) -> None:
+        if (obs := self._rows.get("observation")) is not None and has_dict(moment):
+            entries = entries_at(moment, obs)
+            widgets.heading("Its dicts")
+            widgets.note(f"Here, seen.obs is {obs}." + " No dict has it as a key." * (not entries))
+            draw_entries(entries[:_MOST_ENTRIES])
 
     def _draw_policy(self, moment: Moment) -> None:
         row = self._rows.get("observation")

@@ -25,7 +25,7 @@ class Mind:
     def draw(self, view: RunView) -> None:
         own = own_overlays(view.moment)
         if not own:
-            widgets.note("All that this agent shows of its mind is in its tables.")
+            widgets.note("All that this agent shows of its mind is under Tables.")
         can_be_lost = not self._bench.is_told_its_state
         shown = own + [BELIEF] * (can_be_lost and all(one.key != "memory" for one in own))
         if self._bench.hides_truth:  # the others are drawn on the true map

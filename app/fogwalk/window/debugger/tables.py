@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any
@@ -12,9 +12,11 @@ from imgui_bundle import imgui
 from numpy.typing import NDArray
 
 from fogwalk.arrays import Ints
+from fogwalk.engine import Moment
 from fogwalk.formatting import figure
 from fogwalk.learning.display_names import display_name
 from fogwalk.scene.overlay.registry import axes_of, table_of
+from fogwalk.window.debugger.containers import containers_of, kind_of, matching, written
 from fogwalk.window.debugger.inspector import column_names
 from fogwalk.window.session.run_view import RunView
 from fogwalk.window.session.ui_queue import Latest
@@ -71,6 +73,7 @@ class TableBrowser:
         self.table = ""
         self.text = ""
         self._arranged = Latest[tuple[object, ...], Ints](bench.ui_queue)
+        self._matching = Latest[tuple[object, ...], list[tuple[Any, Any]]](bench.ui_queue)
 
     @property
     def rows(self) -> Ints:
@@ -79,16 +82,21 @@ class TableBrowser:
 
     def draw(self, view: RunView) -> None:
         moment = view.moment
-        if not (axes := axes_of(moment)):
+        axes, containers = axes_of(moment), containers_of(moment)
+        worded = {name: f"{name} ({kind_of(each)})" for name, each in containers.items()}
+        worded = {name: display_name(name, moment.agent.cls) for name in axes} | worded
+        if not worded:
             widgets.placeholder("table", "This agent keeps no tables")
             return
-        if self.table not in axes:
-            self.table = moment.main_table or next(iter(axes))
+        if self.table not in worded:
+            self.table = moment.main_table or next(iter(worded))
         imgui.set_next_item_width(widgets.share_of_row(2))
-        worded = {name: display_name(name, moment.agent.cls) for name in axes}
-        self.table = widgets.choice("Table", self.table, axes, worded, tip="The table to browse")
+        self.table = widgets.choice("Table", self.table, worded, worded, tip="The table to browse")
         imgui.same_line()
         imgui.set_next_item_width(-imgui.FLT_MIN)
+        if self.table in containers:
+            self._draw_container(containers[self.table], moment)
+            return
         _, self.text = imgui.input_text_with_hint("##Filter", "Name, or > 0.5", self.text)
         widgets.tooltip("Part of a row's name, comparisons such as “> 0.5 < 1”, or both")
         table, axis = table_of(moment, self.table), axes[self.table][0]
@@ -129,6 +137,28 @@ class TableBrowser:
             for value in values[row, : len(titles)].tolist():
                 is_best = stands_out and value == values[row, best]
                 listing.cells(figure(value), colour=style.theme.accent if is_best else None)
+
+    def _draw_container(self, container: Collection[Any], moment: Moment) -> None:
+        _, self.text = imgui.input_text_with_hint("##Filter", "Key or value", self.text)
+        subject, known = (moment.agent, self.table), self._matching.key
+        is_held = len(container) > _LIVE_ROWS and self._bench.session.is_racing
+        key = subject, self.text, None if is_held else moment
+        self._matching.want(key, partial(matching, container, self.text))
+        if not known or known[0] != subject or (pairs := self._matching.answer) is None:
+            return
+        widgets.note(f"{len(pairs):,} of {len(container):,} entries.")
+        if isinstance(container, dict) and not moment.main_table:
+            widgets.note("To see values on the map, keep them in a task.table.")
+        some = pairs[:: len(pairs) // _MEASURED + 1]
+        title = "key" if isinstance(container, dict) else "#"
+        values = [written(value) for _, value in some]
+        columns = [
+            listing.fitted(title, [written(key) for key, _ in some]),
+            listing.fitted("value", values, widest=600),
+        ]
+        for key, value in listing.rows(self.table, columns, pairs, scrolls=True):
+            listing.cell(written(key), style.theme.muted)
+            listing.cells(written(value))
 
 
 def _stacked(steps: list[str], memory: int) -> str:

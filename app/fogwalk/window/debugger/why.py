@@ -14,6 +14,7 @@ from fogwalk.engine.debug.seeing import what_it_saw
 from fogwalk.formatting import counted, figure, told_apart
 from fogwalk.learning.display_names import display_name
 from fogwalk.scene.draw.theme import symbol_colour
+from fogwalk.window.debugger.containers import Entry, containers_of, draw_entries, last_changes
 from fogwalk.window.debugger.jumps import Jumps
 from fogwalk.window.debugger.seeing import draw_view
 from fogwalk.window.session.run_view import RunView
@@ -41,6 +42,7 @@ class Why:
         self._bench, self._inspect, self._jumps = bench, inspect, jumps
         self._lists_all = False
         self._about_entry: Query[Explanation | None] = Query(bench.session)
+        self._in_containers: Query[list[Entry]] = Query(bench.session)
 
     def draw(self, view: RunView) -> None:
         session, moment = self._bench.session, view.moment
@@ -146,7 +148,12 @@ class Why:
             widgets.heading("It learned")
             if not is_rule_first:
                 self._follow(_draw_working(story))
-            self._draw_changes(story)
+            if story.changes:
+                self._draw_changes(story)
+            if containers_of(moment):
+                self._draw_container_changes(story, moment)
+            elif not story.changes:
+                widgets.note("No table entry changed.")
         if story.numbers:
             widgets.heading("Its numbers")
             _draw_numbers(story.numbers, moment)
@@ -155,10 +162,17 @@ class Why:
         if entry:
             self._jumps.to_writer(entry)
 
-    def _draw_changes(self, story: Explanation) -> None:
-        if not story.changes:
-            widgets.note("No table entry changed.")
+    def _draw_container_changes(self, story: Explanation, moment: Moment) -> None:
+        """Like the story, they may be a frame late."""
+        if (entries := self._in_containers.get(moment, last_changes)) is None:
             return
+        draw_entries(entries[:_FIRST_CHANGES], changed=True)
+        if len(entries) > _FIRST_CHANGES:
+            widgets.note(f"And {len(entries) - _FIRST_CHANGES:,} more.")
+        elif not (entries or story.changes):
+            widgets.note("No entry of a table, dict or list changed.")
+
+    def _draw_changes(self, story: Explanation) -> None:
         shown = story.changes if self._lists_all else story.changes[:_FIRST_CHANGES]
         first = [told_apart(one.before, one.after) for one in shown[:_FIRST_CHANGES]]
         for change in listing.rows("Changes", _columns(("entry", "before", "after"), first), shown):

@@ -49,14 +49,16 @@ def bar(low: float, high: float, words: str, colour: Colour) -> None:
     cell(words)
 
 
-def fitted(title: str, texts: Sequence[str], *, sorted_by: bool = False) -> tuple[str, float]:
+def fitted(
+    title: str, texts: Sequence[str], *, sorted_by: bool = False, widest: float = 180
+) -> tuple[str, float]:
     """A column wide enough for its title and its texts, of which both ends are sampled."""
     count = len(texts)
     ends = {*range(min(count, _SAMPLED)), *range(max(count - _SAMPLED, 0), count)}
     with style.font(size=_TABLE_FONT):
         heading = imgui.calc_text_size(title).x + px(14) * sorted_by  # room for the arrow
-        widest = max([heading, *(imgui.calc_text_size(texts[at]).x for at in ends)])
-    return title, min(widest + px(4), px(180))
+        needed = max([heading, *(imgui.calc_text_size(texts[at]).x for at in ends)])
+    return title, min(needed + px(4), px(widest))
 
 
 def rows(
