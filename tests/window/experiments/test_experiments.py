@@ -6,7 +6,7 @@ from threading import Event
 import pytest
 
 from fogwalk import Run, load_world
-from fogwalk.window.experiments import background_run
+from fogwalk.window.experiments import background_run, curve_plot
 from fogwalk.window.platform import clock
 
 TRIAL = """
@@ -172,3 +172,17 @@ def test_saving_a_changed_figure_redraws_it_and_runs_nothing(opened, monkeypatch
     (tmp_path / "trial.toml").write_text(text.replace('"table"', '"table", caption = "Edited"'))
     window.wait_for(lambda: window.shows("These are the runs that finished"))
     assert r"\caption{Edited" in table.read_text("utf-8")
+
+
+def test_a_far_yardstick_does_not_flatten_the_curves(opened):
+    window, _ = opened(
+        'runs = 2\nsteps = 40_000\npoints = 4\nmeasure = "total_reward"\n'
+        'tasks = [{ world = "cliff" }]\nagents = [{ agent = "q-learning" }]'
+    )
+    axes, real = [], curve_plot.plot
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(curve_plot, "plot", lambda *args: axes.append(args[2:]) or real(*args))
+        window.click("Start")
+        window.wait_for(lambda: axes and axes[-1][1].lines)
+    y, levels = axes[-1]
+    assert min(levels.values) < -9000 < -1000 < y.value_at(0) < max(levels.values) < y.value_at(1)

@@ -7,7 +7,7 @@ import numpy as np
 from imgui_bundle import imgui
 
 from fogwalk.analysis.metrics import measure_text, title_of
-from fogwalk.arrays import Bools
+from fogwalk.arrays import Bools, Floats
 from fogwalk.experiment.plan.model import Plan, Variant
 from fogwalk.experiment.report.readings import Readings
 from fogwalk.scene.draw.theme import Colour
@@ -18,6 +18,7 @@ from fogwalk.window.ui.plots import Plot, plot
 from fogwalk.window.ui.style import px
 
 _MOST_POINTS_DRAWN = 6000  # of single runs; any run can still be pointed at
+_FARTHEST_LEVEL = 4  # times the size of the results
 _REACH = 24  # how near the mouse must be to a line
 
 
@@ -33,6 +34,15 @@ class Pick:
 def colour_of(plan: Plan, variant: Variant) -> Colour:
     series = style.theme.series
     return series[plan.variants.index(variant) % len(series)]
+
+
+def _with_near(results: Floats, levels: list[float]) -> Floats:
+    """A yardstick that would flatten the curves is left off the scale, where its label points."""
+    results = results[np.isfinite(results)]
+    if results.size and (low := float(results.min())) < (high := float(results.max())):
+        reach = _FARTHEST_LEVEL * max(high - low, -low, high)
+        levels = [level for level in levels if low - reach <= level <= high + reach]
+    return np.append(results, levels)
 
 
 class CurvePlot:
@@ -56,7 +66,7 @@ class CurvePlot:
         """Returns what was clicked."""
         shown = self._marks > 0 if log_x else self._marks >= 0
         means = [mean.mean for mean in self._means.values()]
-        heights = np.concatenate([self._runs.ravel(), *means, self._marked])
+        heights = _with_near(np.concatenate([self._runs.ravel(), *means]), self._marked)
         training = f"Training {self._schedule.unit}"
         x = Axis(self._marks[shown], margin=0.005, logarithmic=log_x, counts=True, label=training)
         y = Axis(
