@@ -12,11 +12,12 @@ from fogwalk.scene.draw.text import elide, lettering
 from fogwalk.scene.draw.theme import THEME_NAMES, load_theme
 from fogwalk.scene.overlay.fill import Fill
 from fogwalk.scene.overlay.places import appearance, place_of
-from fogwalk.scene.overlay.registry import list_overlays, toggle_overlay
+from fogwalk.scene.overlay.registry import default_overlays, list_overlays, toggle_overlay
 from fogwalk.scene.overlay.truth import truth_for
 from fogwalk.scene.overlay.values import resolve
 from fogwalk.scene.scene import DrawOptions, Scene
 from fogwalk.world import list_worlds
+from tests.runs import world_from
 
 DARK = load_theme("dark")
 
@@ -29,6 +30,12 @@ def drawn(world, moment=None, size=(640, 480), theme=DARK, **options):
 
 def colour_at(scene, surface, x, y):
     return tuple(surface.get_at([int(part) for part in scene.camera.to_pixels((x, y))]))[:3]
+
+
+def legend_words(moment, *overlays, **options):
+    scene, _ = drawn(moment.world, moment, overlays=overlays, **options)
+    paragraphs = scene.legend(moment, DrawOptions(overlays, **options), 1)
+    return [key.text for keys in paragraphs for key in keys]
 
 
 def pixels(surface):
@@ -310,3 +317,34 @@ def test_any_numbers_are_drawn_with_the_largest_at_the_top_of_the_scale(name, en
     fill, _ = resolve(moment.world, moment, DrawOptions(("heat",)))
     least, most = fill.colours(np.array([min(entries), max(entries)], float), DARK)
     assert least != most == fill.palette(DARK)[-1]
+
+
+def test_an_agent_with_no_policy_gets_greedy_arrows_and_no_key_to_absent_ones(write):
+    code = """
+        from fogwalk.learning import Agent
+        class Plain(Agent):
+            def setup(self, task):
+                self.q = task.table("observation", "action")
+            def act(self, seen, rng):
+                return 0
+    """
+    moment = Run("cliff", write("plain.py", textwrap.dedent(code))).moment()
+    assert default_overlays(moment) == ("heat", "greedy")
+    assert "50%" in legend_words(moment, "greedy") and "50%" not in legend_words(moment, "policy")
+
+
+def test_only_an_agent_with_tables_has_a_key_to_what_it_just_learned():
+    for world in ("cliff", "parr-russell"):
+        for agent in ("sarsa", "random"):
+            words = legend_words(Run(world, agent).moment(), changes=())
+            assert ("just learned" in words) == (agent == "sarsa")
+
+
+def test_a_belief_in_the_top_row_is_printed_on_the_surface(monkeypatch):
+    def note(surface, fill, chances, spots, size, theme):
+        tops.append(spots[chances.argmax(), 1] - size * 0.6)
+
+    tops, moment = [], Run(world_from("S" + "." * 12 + "G"), "random").moment()
+    monkeypatch.setattr("fogwalk.scene.grid.painter.print_probabilities", note)
+    drawn(moment.world, moment, size=(420, 40), overlays=("belief",), legend=False)
+    assert tops[0] >= 0

@@ -252,7 +252,8 @@ class Scene:
         pointers = []
         if arrows:
             title = Key(None, arrows.title, is_title=True)
-            pointers = [title, Key(None, arrows.note), *layout.arrow_keys(theme, size)]
+            sizes = [] if arrows.is_blank else layout.arrow_keys(theme, size)
+            pointers = [title, Key(None, arrows.note), *sizes]
         if subject.eyes:
             return [colours, pointers, known_keys(self.world, subject, theme, size)]
         return [colours, pointers, layout.keys(moment, options, theme, size)]

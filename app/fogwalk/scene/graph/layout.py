@@ -180,7 +180,7 @@ class GraphLayout(WorldLayout):
             keys.append(Key(glyphs.paying_exit(radius, theme), "pays and ends the episode"))
         if (self.model.terminal & ~self.goals & ~self.paying_exits).any():
             keys.append(Key(glyphs.ending(radius, theme), "ends the episode"))
-        if options.changes is not None:
+        if options.changes is not None and moment and moment.axes:
             keys.append(Key(glyphs.halo(radius + 1, size / 7, theme.changed), "just learned"))
         whose = "arrows" if self.labels_all else "from the agent or the node pointed at"
         return [*keys, Key(None, f"{whose}: action, chance, reward")]

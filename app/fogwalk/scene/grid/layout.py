@@ -241,7 +241,7 @@ class GridLayout(WorldLayout):
                 (True, True, "false reading"),
             ]:
                 keys.append(Key(glyphs.sensor(round(size * 1.5), 0, wall, is_false, theme), text))
-        if options.changes is not None:
+        if options.changes is not None and moment and moment.axes:
             keys.append(Key(glyphs.swatch(size, theme.changed, 0, True), "just learned"))
         if len(options.flagged):
             keys.append(Key(glyphs.swatch(size, theme.warning, 0.3, True), "cannot be reached"))

@@ -156,6 +156,7 @@ class GridPainter(Painter):
             lift = np.where(
                 is_covered, self._radius + size * 0.7, 0.3 * self._unit * layer.has_arrows
             )
+            lift[is_covered & (spots[:, 1] - lift < size * 0.7)] *= -1  # no room above
             spots = spots - np.outer(lift, (0, 1))
         print_probabilities(surface, fill, chances, spots, round(size), self._theme)
 

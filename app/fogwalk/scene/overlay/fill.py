@@ -99,6 +99,7 @@ class Arrows:
     title: str
     note: str
     chances: Callable[[Ints], Floats]  # [state, action]
+    is_blank: bool = False
 
 
 def has_both_signs(low: float, high: float) -> bool:

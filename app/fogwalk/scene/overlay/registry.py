@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 from fogwalk.arrays import Floats
 from fogwalk.engine.replay.moment import Moment
 from fogwalk.errors import FogwalkError, suggest
-from fogwalk.learning import AlphaVectors, CellMap
+from fogwalk.learning import Agent, AlphaVectors, CellMap
 from fogwalk.learning.component import Axis
 from fogwalk.learning.display_names import display_name
 from fogwalk.learning.traces import TRACE_SUFFIX
@@ -179,7 +179,8 @@ def default_overlays(moment: Moment) -> tuple[str, ...]:
     ]
     if own or moment.world.symbols:
         return tuple({layer_of(key): key for key in own}.values())
-    return "heat", "policy"
+    has_no_policy = type(moment.learner).policy is Agent.policy
+    return "heat", "greedy" if has_no_policy and moment.main_table else "policy"
 
 
 def check_overlays(keys: Iterable[str], moment: Moment | None) -> None:

@@ -203,8 +203,8 @@ def _arrows(key: str, moment: Moment, options: DrawOptions) -> Arrows:
 
     title, note = "Policy", "sized by probability"
     if not moment.policy_is_behaviour and moment.policy(greedy) is None:
-        title, note = "No policy", "this agent does not say how it chooses"
-    elif greedy:
+        return Arrows("No policy", "this agent does not say how it chooses", chances, is_blank=True)
+    if greedy:
         title, note = "Greedy policy", "ties are smaller"
         if moment.greedy_refusal:
             note += "; the agent may also use memory"
