@@ -63,3 +63,12 @@ def test_inspect_shows_the_row_for_another_load(open_app):
     assert window.shows("(5,2 ") and not window.shows("+gold")
     window.choose("Carrying", "gold")
     assert window.shows("(5,2 +gold ")
+
+
+def test_an_exit_that_pays_is_a_kind_of_tile_and_no_label_is_cut(hall):
+    hall.window.click("Reward")
+    hall.window.choose("Kind", "Exit")
+    assert "Deviation" in hall.window.texts
+    hall.window.click("Add")
+    hall.click(0, 0)
+    assert 'name = "exit", reward = 0.5, ends = true' in hall.document.text()

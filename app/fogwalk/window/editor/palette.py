@@ -31,12 +31,17 @@ _KINDS: dict[str, tuple[str, dict[str, Any], str | None]] = {
     "Pick-up": ("Pays once in an episode. Each one drawn doubles the states.", {"once": True}, "1"),
     _KEY: ("Two tiles: a key, and a door that is a wall until that key is held.", {}, None),
     _WIND: ("A step from here is then pushed on, cell by cell, up to a wall.", {}, None),
+    "Exit": ("Pays, and ends the episode. It does not count as the goal.", {"ends": True}, "0.5"),
     "Pit": ("Ends the episode without reaching the goal.", {"ends": True}, "0"),
     "Cliff": ("Sends the agent back to the start, in the same episode.", {"restart": True}, "-1"),
     "Goal": ("A goal with a reward of its own.", {"goal": True}, "2"),
     "Wall": ("A wall that can have a colour of its own.", {"wall": True}, None),
 }
 _SD_TIP = "Above 0, the reward is drawn from a normal distribution with this standard deviation"
+
+
+def _label(words: str, tip: str = "") -> None:
+    widgets.field(words, tip, 72)
 
 
 def _payment(mean: object, sd: object) -> Any:
@@ -70,22 +75,22 @@ class NewTile(Dialog):
         self._reward, self._sd, self._push = _KINDS[kind][2], "", [0, -1]
 
     def draw(self) -> None:
-        widgets.field("Kind")
+        _label("Kind")
         if (kind := widgets.choice("Kind", self._kind, _KINDS)) != self._kind:
             self._kind, self._reward = kind, _KINDS[kind][2]
         widgets.note(_KINDS[kind][0])
-        widgets.field("Name")
+        _label("Name")
         if imgui.is_window_appearing():
             imgui.set_keyboard_focus_here()
         hint = "such as cheese" if kind == _DEPARTMENT else self._usual_name()
         _, self._name = imgui.input_text_with_hint("##New name", hint, self._name)
         if self._reward is not None:
-            widgets.field("Reward")
+            _label("Reward")
             _, self._reward = imgui.input_text("##New reward", self._reward)
-            widgets.field("Deviation", _SD_TIP)
+            _label("Deviation", _SD_TIP)
             _, self._sd = imgui.input_text_with_hint("##New deviation", "0", self._sd)
         if kind == _WIND:
-            self._push = _choose_wind(self._push, widgets.field)
+            self._push = _choose_wind(self._push, _label)
         if self._problem:
             widgets.text(self._problem, style.theme.bad)
         if self.buttons("Add", enabled=kind != _DEPARTMENT or bool(self._name.strip())):
@@ -129,7 +134,7 @@ class Palette:
         widgets.heading("Tiles")
         self._draw_adder(_DEPARTMENT, "Add a department")
         widgets.same_line_if_room(widgets.button_width(_REWARD, "plus"))
-        self._draw_adder(_REWARD, "Add a reward, pick-up, pit, cliff or goal")
+        self._draw_adder(_REWARD, "Add a reward, pick-up, exit, pit, cliff or goal")
         for kind, tip in (_KEY, "Add a key and its door"), (_WIND, "Add a wind"):
             widgets.same_line_if_room(widgets.button_width(kind, "plus"))
             self._draw_adder(kind, tip)
