@@ -73,3 +73,9 @@ def test_every_overlay_can_be_drawn_on_mixed_tiles(seed):
         for overlays in sets
     }
     assert len(pictures) == len(sets)
+
+
+def test_an_absent_policy_is_not_said_to_be_for_a_load():
+    moment = fw.Run(world_from(HALL), "recurrent").moment()
+    arrows = subject_of(moment.world, moment, DrawOptions(overlays=("policy",))).arrows
+    assert arrows.note == "this agent does not say how it chooses"

@@ -3,8 +3,10 @@
 import numpy as np
 
 from fogwalk import Run
+from fogwalk.engine import Moment
 from fogwalk.errors import FogwalkError
 from fogwalk.learning import find_agent
+from fogwalk.window.ui import widgets
 
 
 def test_choosing_world_agent_and_seed(open_app):
@@ -176,3 +178,15 @@ def test_yardsticks_arrive_and_the_map_zooms_pans_and_selects(open_app):
     assert window.bench.selected is not None
     window.press("f")
     assert camera.state is None
+
+
+def test_a_status_short_of_room_cuts_its_label_before_its_number(open_app, monkeypatch):
+    def noted(line, width, shortened=widgets.shortened):
+        drawn.add(shortened(line, width))
+        return shortened(line, width)
+
+    drawn, window = set(), open_app("maze")
+    monkeypatch.setattr(Moment, "status", [("Its best plan earns", "at least 19.37")] * 4)
+    monkeypatch.setattr(widgets, "shortened", noted)
+    window.press(".")
+    assert "at least 19.37" in drawn

@@ -66,7 +66,7 @@ def subject_of(world: World, moment: Moment | None, options: DrawOptions) -> Sub
             arrows = arrows and replace(
                 arrows,
                 chances=_carrying(grid, load, room, arrows.chances, 0),
-                note=f"{arrows.note}, {_FOR_THIS_LOAD}",
+                note=arrows.note if arrows.is_blank else f"{arrows.note}, {_FOR_THIS_LOAD}",
             )
     if moment and eyes and senses.has_own_place(world):
         # On any other cell, a gap in the colours or arrows would give away a wall or an ending.

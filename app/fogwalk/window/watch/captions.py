@@ -107,7 +107,8 @@ def draw_caption(session: Session, index: int) -> None:
     for number, (label, words) in enumerate(moment.status):
         x, top = left + number % across * column, y + number // across * px(_FACT_HEIGHT)
         with style.font(size=style.SMALL):
-            label = widgets.shortened(label, column * 0.6)
+            spare = column - imgui.calc_text_size(words).x - px(11)
+            label = widgets.shortened(label, min(max(spare, column * 0.35), column * 0.6))
             indent = imgui.calc_text_size(label).x + px(6)
             draw.add_text((x, top), muted, label)
             draw.add_text(
