@@ -1,10 +1,9 @@
 """Functions that numba has compiled, kept on disk."""
 
-import gc
 import pickle
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
@@ -21,6 +20,7 @@ from fogwalk import paths
 from fogwalk.compiling import Answer, compile_lock, process_for
 from fogwalk.errors import FogwalkError
 from fogwalk.files import replacing
+from fogwalk.garbage import rare_collections
 
 _MOST_KEPT = 200
 
@@ -58,7 +58,7 @@ def kept_or_built(
     if isinstance(content, Exception):
         raise content
     if not (result := _load(content)):
-        with compile_lock, _rare_collections():
+        with compile_lock, rare_collections():
             content = _pickled(result := build(name))
     if trial:
         trial(result.entry_point)
@@ -83,7 +83,7 @@ def _request(key: str, name: str, build: Callable[[str], Any]) -> bytes:
 
 def answer(request: bytes) -> Answer:
     """Called in the other process."""
-    with suppress(Exception), _rare_collections():
+    with suppress(Exception), rare_collections():
         key, name, build = pickle.loads(request)
         if _unique(key) == name:
             try:
@@ -93,17 +93,6 @@ def answer(request: bytes) -> Answer:
                 return failure
             return _pickled(result)
     return None
-
-
-@contextmanager
-def _rare_collections() -> Iterator[None]:
-    """Looking for garbage among numba's many objects would take a tenth of the time."""
-    youngest, *older = gc.get_threshold()
-    gc.set_threshold(youngest and max(youngest, 200_000), *older)
-    try:
-        yield
-    finally:
-        gc.set_threshold(youngest, *older)
 
 
 def _seal(path: Path, content: bytes) -> bytes:

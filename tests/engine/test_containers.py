@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import fogwalk as fw
+from fogwalk.engine.state import heap
 from fogwalk.engine.state.factories import is_constant
 from fogwalk.engine.state.faults import AgentFault
 from tests.engine.container_cases import held, juggler
@@ -49,7 +50,7 @@ DRAWN = [
     "self.counts[(i,)] = sum(n for n in range(i)); self.groups[i + 20]",
     # Sets
     "self.s.add((i, x)); self.s.discard((i, 1))\nif len(self.s) > 9: self.note(self.s.pop()[0])",
-    "for n, _ in self.s: self.note(n)\nself.note(len({n % 3 for n in self.a}))",
+    "for n, _ in self.s: self.note(n)\nself.note(len({m % 3 for m in self.a}))",
     "if i == 0 and x == 0: self.s.clear(); self.d.clear(); self.a.clear(); self.line.clear()",
 ]
 RAISE = {
@@ -113,6 +114,17 @@ def test_a_dict_grows_far_within_one_chunk(start):
     run.advance(200)
     assert list(run.moment().learner.d) == [(n, 0) for n in range(100_001)]
     assert run.interpreted_because is None
+
+
+def test_a_run_stops_whole_when_its_containers_are_too_large(start, monkeypatch):
+    monkeypatch.setattr(heap, "MOST_BYTES", 2**20)
+    run = start(GROWS)
+    with pytest.raises(AgentFault, match=r"stopped at step .*self\.d.*maxlen"):
+        run.advance(3000)
+    reached = run.steps
+    assert len(run.moment().learner.d) == 1 + 500 * reached
+    run.seek(0), run.seek(reached)
+    assert run.steps == reached
 
 
 @pytest.mark.parametrize(

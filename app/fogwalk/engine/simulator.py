@@ -26,7 +26,7 @@ from fogwalk.engine.state.faults import (
     agent_errors,
     runs_interpreted,
 )
-from fogwalk.engine.state.heap import Heap, HeapSlot, Packed, pack
+from fogwalk.engine.state.heap import MOST_BYTES, Heap, HeapSlot, Packed, pack
 from fogwalk.engine.state.layout import Memory, read_number
 from fogwalk.engine.state.packing import Unpackable
 from fogwalk.engine.step.loop import StepOptions, begin_episode, take_steps
@@ -83,6 +83,10 @@ class Simulator:
             self._extras.update(self._heap.unpack(self._packed))
             self._packed = None
         return self._extras
+
+    def unpacked_extras(self) -> dict[str, Any]:
+        """`extras` to look at. The run can go on without packing them again."""
+        return self._extras | (self._heap.unpack(self._packed) if self._packed else {})
 
     @property
     def steps(self) -> int:
@@ -183,6 +187,16 @@ class Simulator:
         began = perf_counter()
         self._check_numbers()
         self.seconds_checking = perf_counter() - began
+
+    def check_room(self) -> None:
+        """Compiled, a list that grows at every step would fill any memory within seconds."""
+        if self._packed and self._heap.is_full:
+            names = " and ".join(f"self.{name}" for name in self._packed.names)
+            raise AgentFault(
+                f"{self.program.agent.name} stopped at step {self.steps:,}, because it keeps more "
+                f"than {MOST_BYTES >> 20} MB in {names}. Keep less, as with "
+                "`deque(maxlen=100_000)`, or use a table."
+            )
 
     def dry_run(self, options: StepOptions, log: Floats) -> None:
         """Take steps interpreted, on a copy that is then thrown away."""

@@ -160,6 +160,8 @@ class Replayer:
         self.settle()
         while simulator.steps < step and simulator.episodes < episode:
             began, start = perf_counter(), simulator.steps
+            if start >= self.history.timeline.furthest:  # a replay gets as far as the run did
+                simulator.check_room()
             options = self.next_options(min(step, start + self.pace.steps), episode)
             self._take(options, watch.block(self) if watch else None)
             worked = perf_counter() - simulator.seconds_checking

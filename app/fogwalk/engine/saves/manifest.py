@@ -1,6 +1,6 @@
 """What a save's `manifest.json` holds."""
 
-from typing import Self
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 from pydantic_core import to_jsonable_python
@@ -30,7 +30,7 @@ class SavedState(_Part):
 
     applied: int = Field(ge=0)  # how many of the interventions are done
     numbers: dict[str, bool | int | float | str]
-    extras: dict[str, JsonValue]
+    extras: dict[str, Any]  # checked as they are decoded
 
 
 class SavedSpec(_Part):

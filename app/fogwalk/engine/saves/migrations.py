@@ -4,6 +4,7 @@ from typing import Any
 
 from fogwalk.engine.program import Program
 from fogwalk.engine.saves.manifest import Manifest
+from fogwalk.engine.saves.write import MANIFEST
 
 # By class, the attributes that bundled agents once kept only for `explain`.
 _RETIRED = {
@@ -26,7 +27,7 @@ def migrate(manifest: Manifest, members: dict[str, bytes], program: Program) -> 
         for path in retired:
             state.numbers.pop(path, None)
             members.pop(f"{folder}/{path}.npy", None)
-        for name, encoded in state.extras.items():
+        for name, encoded in state.extras.items() if b'"Step"' in members[MANIFEST] else ():
             state.extras[name] = _with_discounts(encoded, float(program.task.discount))
 
 

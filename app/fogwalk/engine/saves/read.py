@@ -35,6 +35,7 @@ from fogwalk.engine.state.env_state import RECENT
 from fogwalk.engine.state.layout import write_number
 from fogwalk.engine.step.remembering import RememberingEnv
 from fogwalk.errors import FogwalkError
+from fogwalk.garbage import rare_collections
 from fogwalk.learning import AgentSpec, installed_agent
 from fogwalk.learning.handover import payload_from_json
 from fogwalk.learning.payload import Payload
@@ -55,7 +56,7 @@ class Saved(NamedTuple):
 
 
 def read_save(file: Path | BinaryIO, name: str, agent: AgentSpec | None) -> Saved:
-    with _opened(file, name) as (manifest, members):
+    with rare_collections(), _opened(file, name) as (manifest, members):
         agent = _agent(manifest.agent, agent)
         with arithmetic(native=PORTABLE not in members):
             return _rebuild(manifest, members, agent)

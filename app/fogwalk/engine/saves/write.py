@@ -25,6 +25,7 @@ from fogwalk.engine.state import python_attributes
 from fogwalk.engine.state.layout import read_number
 from fogwalk.engine.transfer.handover import handover_of
 from fogwalk.errors import FogwalkError
+from fogwalk.garbage import rare_collections
 
 MANIFEST, CURVE, ATTACHMENTS = "manifest.json", "curve.npy", "attachments/"
 PORTABLE = "portable.txt"  # no part of the manifest, where an earlier release would refuse it
@@ -32,7 +33,8 @@ PORTABLE = "portable.txt"  # no part of the manifest, where an earlier release w
 
 def write_save(file: BinaryIO, replayer: Replayer, attachments: Mapping[str, bytes]) -> None:
     replayer.settle()
-    write_members(file, _members(replayer, attachments))
+    with rare_collections():
+        write_members(file, _members(replayer, attachments))
 
 
 def _members(replayer: Replayer, attachments: Mapping[str, bytes]) -> Iterator[tuple[str, bytes]]:
@@ -77,7 +79,7 @@ def _hands_over(replayer: Replayer) -> dict[str, Any] | None:
 def _state(simulator: Simulator, applied: int) -> SavedState:
     encoded, unsaveable, classes = {}, [], simulator.program.agent.classes
     met: dict[int, Any] = {}
-    for name, value in simulator.extras.items():
+    for name, value in simulator.unpacked_extras().items():
         try:
             if not python_attributes.is_code(value):
                 encoded[name] = python_attributes.encode(value, classes, met=met)

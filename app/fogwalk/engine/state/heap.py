@@ -18,7 +18,11 @@ from fogwalk.arrays import Ints
 from fogwalk.engine.state import words as w
 from fogwalk.engine.state.forms import Fixed, Form, Forms, Held, Mixed, Place
 from fogwalk.engine.state.packing import ARRAYS, KINDS, NUMBERS, Packer, Unpackable, Unpacker
+from fogwalk.garbage import rare_collections
 
+MOST_BYTES = (
+    2**27
+)  # as Python's objects, which every look at the run needs, it takes ten times that
 HEAP = "(heap)"  # the name of its slot among the agent's
 _LONGEST_FIXED = 8  # a longer tuple of one form is read in a loop
 _LEAST_GARBAGE = 1 << 12  # words
@@ -161,7 +165,12 @@ class Heap:
 
     def unpack(self, slot: HeapSlot) -> dict[str, Any]:
         unpacker = Unpacker(self.packed().words, slot.records, self._factories)
-        return dict(zip(slot.names, unpacker.values(w.ROOTS, len(slot.names)), strict=True))
+        with rare_collections():
+            return dict(zip(slot.names, unpacker.values(w.ROOTS, len(slot.names)), strict=True))
+
+    @property
+    def is_full(self) -> bool:
+        return self._live * self.words.itemsize > MOST_BYTES
 
     def lend(self, routines: Ints) -> int:
         """Before compiled steps, which need its address and those of its routines."""

@@ -133,7 +133,13 @@ class Unpacker:
         items = self._values[start : start + count]
         at = self._is_reference.find(1, start, start + count)
         while at >= 0:
-            items[at - start] = self._object(items[at - start])
+            place = items[at - start]
+            header = self._words.item(place)
+            stop = place + 1 + (header >> 32)
+            if header & 0xFFFFFFFF == w.TUPLE and self._is_reference.find(1, place + 1, stop) < 0:
+                items[at - start] = tuple(self._values[place + 1 : stop])  # by far the commonest
+            else:
+                items[at - start] = self._object(place)
             at = self._is_reference.find(1, at + 1, start + count)
         return items
 

@@ -13,6 +13,7 @@ from fogwalk.learning import Percept, Step
 from fogwalk.learning.component import Component
 from fogwalk.learning.sorted_set import SortedSet
 
+_PLAIN = {int, bool, str, type(None)}
 _SEQUENCES: dict[str, Any] = {kind.__name__: kind for kind in (list, tuple, frozenset)}
 _MAPPINGS: dict[str, Any] = {kind.__name__: kind for kind in (dict, OrderedDict, Counter)}
 _FACTORIES: dict[str, Any] = {kind.__name__: kind for kind in (int, float, list, dict)}
@@ -42,8 +43,15 @@ def encode(
     """
 
     def each(items: Iterable[Any]) -> list[Any]:
-        return [encode(item, classes, False, to_compare, met) for item in items]
+        return [
+            item
+            if type(item) in _PLAIN or (type(item) is float and math.isfinite(item))
+            else encode(item, classes, False, to_compare, met)
+            for item in items
+        ]
 
+    if type(value) is tuple:
+        return ["tuple", each(value)]
     if met is None or not isinstance(value, list | deque | dict | set):
         return _encoded(value, classes, is_attribute, to_compare, each)
     if id(value) not in met:
@@ -109,9 +117,14 @@ def decode(
     """`fresh` is the attribute as `setup` leaves it. No constructor is called."""
 
     def each(items: Iterable[Any]) -> list[Any]:
-        return [decode(item, classes, None, shared) for item in items]
+        return [
+            decode(item, classes, None, shared) if isinstance(item, list | dict) else item
+            for item in items
+        ]
 
     match data:
+        case [str(name), list(items)] if name in _SEQUENCES:
+            return _SEQUENCES[name](each(items))
         case ["shared", int(number), container] if shared is not None:
             return shared.setdefault(number, decode(container, classes, fresh, shared))
         case ["same", int(number)] if shared and number in shared:
@@ -139,8 +152,6 @@ def decode(
             instance = object.__new__(classes[name])
             vars(instance).update(*each([fields]))
             return instance
-        case [str(name), list(items)] if name in _SEQUENCES:
-            return _SEQUENCES[name](each(items))
         case [str(name), list(pairs)] if name in _MAPPINGS:
             return _MAPPINGS[name](dict(map(tuple, map(each, pairs))))
         case bool() | int() | float() | str() | None:
