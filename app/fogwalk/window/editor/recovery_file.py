@@ -70,7 +70,7 @@ class RecoveryFile:
         if self._database is None:
             address = f"{self.path.absolute().as_uri()}?mode={mode}"
             self._database = sqlite3.connect(
-                address, patience, isolation_level=None, check_same_thread=False, uri=True
+                address, timeout=patience, isolation_level=None, check_same_thread=False, uri=True
             )
             self._database.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT")
         return self._database
