@@ -5,8 +5,9 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
+from fogwalk import Run
 from fogwalk.scene.overlay.places import place_of
-from fogwalk.window.debugger.containers import differences, written
+from fogwalk.window.debugger.containers import differences, last_changes, written
 
 AGENT = """
 from collections import defaultdict, deque
@@ -66,6 +67,13 @@ def test_tables_lists_each_container(window):
     window.wait_for(lambda: window.shows("0 of 1 entries"))
     window.choose("Table", "lately (deque)")
     window.wait_for(lambda: window.shows("0 of 0 entries"))
+
+
+def test_finding_the_changes_repeats_no_print(write, capsys):
+    run = Run("cliff", write("mine.py", AGENT + "        print('learned')"))
+    run.advance(steps=3)
+    capsys.readouterr()
+    assert last_changes(run, lambda _: False) and not capsys.readouterr().out
 
 
 def test_differences_go_down_to_single_numbers():

@@ -13,6 +13,7 @@ import numpy as np
 from imgui_bundle import imgui
 
 from fogwalk.engine import Moment, Progress, Run
+from fogwalk.engine.state.mute import muted
 from fogwalk.formatting import figure, told_apart
 from fogwalk.window.ui import style, widgets
 
@@ -87,7 +88,8 @@ def last_changes(run: Run, _: Progress) -> list[Entry]:
     """What the last step did to the dicts and lists."""
     found: list[Entry] = []
     if run.steps > run.earliest and not run.needs_replay:
-        (twin := run.copy()).seek(run.steps - 1)
+        with muted():
+            (twin := run.copy()).seek(run.steps - 1)
         before = containers_of(twin.moment())
         for name, after in containers_of(run.moment()).items():
             if isinstance(after, dict | list):
