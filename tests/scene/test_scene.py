@@ -17,6 +17,7 @@ from fogwalk.scene.overlay.truth import truth_for
 from fogwalk.scene.overlay.values import resolve
 from fogwalk.scene.scene import DrawOptions, Scene
 from fogwalk.world import list_worlds
+from fogwalk.world.load import is_bundled
 from tests.runs import world_from
 
 DARK = load_theme("dark")
@@ -53,7 +54,7 @@ def written(tmp_path, text):
     return load_world(path)
 
 
-@pytest.mark.parametrize("name", list_worlds())
+@pytest.mark.parametrize("name", [k for k, path in list_worlds().items() if is_bundled(path)])
 def test_every_overlay_changes_the_picture_and_none_changes_the_run(name):
     world = load_world(name)
     run = trained(world, "symbol-importance" if world.symbols else "sarsa", 3001)
