@@ -143,6 +143,25 @@ def test_what_could_differ_is_interpreted(write, setup, case, reason):
     assert re.search(reason, run.interpreted_because)
 
 
+def test_act_may_read_what_only_learn_puts_in(write):
+    text = """
+        from fogwalk.learning import Agent
+        class Mine(Agent):
+            def setup(self, task): self.model, self.copied, self.total = {}, [], 0
+            def act(self, seen, rng):
+                keys = list(self.model)
+                if keys:
+                    self.copied.append(keys[-1])
+                    obs, action = self.copied[-1]
+                    self.total += action
+                return 1
+            def learn(self, step): self.model[step.seen.obs, step.action] = step.reward
+        """
+    run = fw.Run("maze", write("mine.py", text))
+    run.advance(5)
+    assert (run.interpreted_because, run.moment().learner.total) == (None, 4)
+
+
 def test_only_a_factory_that_always_gives_the_same_is_copied():
     size, made, rng = 4, [], np.random.default_rng(0)
     assert is_constant(lambda: np.full(size, 0.5))

@@ -185,6 +185,7 @@ def test_a_failing_run_does_not_lose_the_rest(run, write, trouble, jobs, words):
     failed = [row for row in rows(report, "runs.csv") if row["error"]]
     assert 0 < len(failed) < 3
     assert all(words in row["error"] for row in failed)
+    assert [words in error for error in report.failures] == [True] * len(failed)
     assert len(rows(report, "results.csv")) == 3 - len(failed)
     assert f"{len(failed)} of 3 runs failed" in report.page.read_text(encoding="utf-8")
 

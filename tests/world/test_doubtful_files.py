@@ -9,6 +9,7 @@ import pytest
 import fogwalk as fw
 from fogwalk.analysis.policy_evaluation import evaluate
 from fogwalk.world import WorldSource, list_worlds, load_world, world_from_source
+from fogwalk.world.load import is_bundled
 from tests.world.helpers import assert_sound, error_of, world_of
 from tests.world.test_moving_ai import map_text
 
@@ -163,6 +164,6 @@ def test_what_is_legal_but_seldom_meant_is_pointed_out(text, format, words, mend
     assert words in note and not world_of(text.replace(*mended), format).notes
 
 
-@pytest.mark.parametrize("name", list_worlds())
+@pytest.mark.parametrize("name", [k for k, path in list_worlds().items() if is_bundled(path)])
 def test_no_bundled_world_needs_a_note(name):
     assert not load_world(name).notes

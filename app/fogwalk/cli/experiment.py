@@ -126,9 +126,8 @@ def _print(report: "Report", as_json: bool, redraw: bool) -> None:
         resumed = f", {report.resumed:,} of them from before" if report.resumed else ""
         resumed = ", drawn again" if redraw else resumed
         print(f"{plan.run_count:,} runs{resumed}. The report is {report.page}")
-    if results.failures:
-        first = results.failures[min(results.failures)]
+    if failures := report.failures:
         raise FogwalkError(
-            f"{len(results.failures):,} runs failed, and are left out; runs.csv lists them. "
-            f"The first:\n{first}"
+            f"{len(failures):,} runs failed, and are left out; runs.csv lists them. "
+            f"The first:\n{failures[0]}"
         )

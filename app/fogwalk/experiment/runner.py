@@ -43,6 +43,11 @@ class Report:
     _replays: dict[str, Replay] = field(default_factory=dict, repr=False)
 
     @property
+    def failures(self) -> list[str]:
+        """The error of each run that failed, and is left out of the results."""
+        return [error for _, error in sorted(self.results.failures.items())]
+
+    @property
     def page(self) -> Path:
         return self.folder / REPORT
 

@@ -66,7 +66,7 @@ class AgentSpec:
     @property
     def title(self) -> str:
         """Its name for people, such as "Double Q-learning"."""
-        words = re.sub(r"[-_]", " ", self.name)
+        words = re.sub(r"\bq\b", "Q", re.sub(r"[-_]", " ", self.name))
         return self._declared("title") or words[:1].upper() + words[1:]
 
     @property

@@ -44,6 +44,7 @@ class Forms:
         self._forms = dict(known)
         self._merged: dict[str, str] = {}
         self._read: dict[Place, Form] = {}
+        self._doubtful: set[Place] = set()  # their forms may only follow from `_AT_FIRST`
 
     def known(self) -> tuple[tuple[Place, Form], ...]:
         return tuple((place, self._settled(form)) for place, form in self._forms.items())
@@ -70,11 +71,20 @@ class Forms:
 
     def unread(self) -> "Forms":
         later = Forms(self._forms.items())
-        later._merged = dict(self._merged)
+        later._merged, later._doubtful = dict(self._merged), set(self._doubtful)
         return later
 
     def put(self, path: str, part: str, form: Form) -> None:
-        joined = self.join(self.peek(path, part), form, f"{path}.{part}")
+        known = self.peek(path, part)
+        if not known and self.is_waiting():
+            self._doubtful.add((path, part))
+        try:
+            joined = self.join(known, form, f"{path}.{part}")
+        except Mixed:
+            if (path, part) not in self._doubtful:
+                raise
+            self._doubtful.remove((path, part))
+            joined = form
         if _depth(joined) > _DEEPEST or path.count(".") > _DEEPEST:
             raise Mixed(path)
         self._forms[self.root(path), part] = joined
