@@ -171,6 +171,8 @@ class Display:
 def _open(size: tuple[int, int]) -> pygame.Window:
     for hint, value in _HINTS.items():
         os.environ.setdefault(hint, value)
+    # The name in a Linux dock. Importing pygame has set it to the script's, "__main__.py".
+    os.environ["SDL_VIDEO_X11_WMCLASS"] = "Fogwalk"
     survive_x_errors()
     pygame.display.init()
     # With no display, SDL falls back on a driver that shows nothing, and we would seem to hang.
