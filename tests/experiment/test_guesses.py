@@ -40,6 +40,21 @@ name = "the discount"
 tasks = ["Way"]
 values = { discount = [0.5, 0.6, 0.8] }
 """
+STUCK = """
+from fogwalk.learning import Agent, epsilon_greedy
+
+class Stuck(Agent):
+    def setup(self, task):
+        self.q = task.table("observation", "action")
+
+    def act(self, seen, rng):
+        return epsilon_greedy(self.q[seen.obs], 0.1, rng)
+
+    def learn(self, step):
+        self.q[step.seen.obs, 0] += 1
+        if self.q[step.seen.obs, 0] > 200:
+            self.q[step.seen.obs, 99] = 1.0
+"""
 
 
 def test_a_verdict_names_the_guesses_that_change_it(run):
@@ -52,6 +67,15 @@ def test_a_verdict_names_the_guesses_that_change_it(run):
     table = (report.folder / "guesses.csv").read_text("utf-8-sig")
     assert "Over a half,the discount,0.8,holds,0.64 against 0.5" in table
     assert not (run(WAY).folder / "guesses.csv").exists()
+
+
+def test_a_claim_whose_runs_all_failed_is_not_firm(run, tmp_path):
+    (tmp_path / "stuck.py").write_text(STUCK)
+    text = WAY.replace('expect = ["Q > 0.5"]', 'expect = ["Stuck > 0.5"]')
+    text = text.replace("values = { params.alpha = [0.9] }", "values = { steps = [900] }")
+    report = run(text + '[[agents]]\nname = "Stuck"\nagent = "stuck.py"', guesses=True)
+    assert report.failures
+    assert [claim.firmness for claim in report.claims] == ["has no result to test", "firm"]
 
 
 def test_entries_of_one_name_change_together(plan):

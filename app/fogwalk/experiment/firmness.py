@@ -52,22 +52,25 @@ def retry_claims(
             retrials[number].append(Retrial(guess, value, judged.verdict, _seen(judged)))
     progress("Guesses", len(others), len(others))
     return [
-        replace(claim, firmness=firmness(claim.verdict, tried), retrials=tuple(tried))
+        replace(claim, firmness=firmness(claim, tried), retrials=tuple(tried))
         for claim, tried in zip(claims, retrials, strict=True)
     ]
 
 
-def firmness(verdict: Verdict, retrials: list[Retrial]) -> str:
+def firmness(claim: Judgement, retrials: list[Retrial]) -> str:
     """Such as "depends on step cost (undecided at 0.0001; holds at 0)"."""
     changes: dict[str, dict[Verdict, list[str]]] = {}
     for each in retrials:
-        if each.verdict != verdict:
+        if each.verdict != claim.verdict:
             changes.setdefault(each.guess, {}).setdefault(each.verdict, []).append(each.value)
     named = []
     for guess, verdicts in changes.items():
         parts = (f"{other} at {' and '.join(values)}" for other, values in verdicts.items())
         named.append(f"{guess} ({'; '.join(parts)})")
-    return f"depends on {', '.join(named)}" if named else FIRM
+    if named:
+        return f"depends on {', '.join(named)}"
+    is_unmeasured = claim.verdict == "undecided" and not all(each.runs for each in claim.findings)
+    return "has no result to test" if is_unmeasured else FIRM
 
 
 def guesses_csv(claims: list[Judgement]) -> bytes:
