@@ -5,6 +5,7 @@ and gives a row's expected value. The functions below it do the work. The sample
 branching, because a processor cannot predict a random choice.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
 
@@ -139,19 +140,10 @@ def roulette_policy(table: Floats) -> Floats:
 
 def softmax(values: Floats, temperature: float, rng: Rng) -> int:
     """Each action in proportion to exp(value / temperature)."""
-    pick = rng.random()
-    top = best(values)
+    pick, top = rng.random(), best(values)
     choice = _clear_choice(values, top, temperature, pick)
-    if not rarely(choice == _UNCLEAR):
-        return choice
-    total = _weight(top - values[0], temperature)
-    for action in range(1, len(values)):
-        total += _weight(top - values[action], temperature)
-    pick *= total
-    choice, passed = 0, -0.0
-    for action in range(len(values) - 1):
-        passed += _weight(top - values[action], temperature)  # the compiler reuses those above
-        choice += int(passed <= pick)
+    if rarely(choice == _UNCLEAR):
+        return _choice(_weight, values, top, temperature, pick, 0.0, 1.0)
     return choice
 
 
@@ -193,24 +185,41 @@ def _clear_choice(values: Floats, top: float, temperature: float, pick: float) -
     """The choice of `softmax`, from rough weights, unless `pick` is too near a border to tell."""
     if len(values) > _FEW or not temperature > 0:
         return _UNCLEAR
-    total = 0
-    for action in range(len(values)):
-        total += _rough_weight(top - values[action], temperature)
     point = int(pick * 2**30) & (2**30 - 1)
-    low, high = total * max(point - _MARGIN, 0), total * (point + _MARGIN)
-    choice = latest = passed = 0
+    return _choice(_rough_weight, values, top, temperature, point, _MARGIN, 2**30)
+
+
+def _choice(
+    weigh: Callable[[float, float], float],
+    values: Floats,
+    top: float,
+    temperature: float,
+    pick: float,
+    margin: float,
+    whole: float,
+) -> int:
+    """Where `pick` out of `whole` falls among the weights, unless a border is within `margin`."""
+    total = weigh(top - values[0], temperature)
+    for action in range(1, len(values)):
+        total += weigh(top - values[action], temperature)
+    low, high = total * (pick - margin), total * (pick + margin)
+    choice, latest, passed = 0, 0, 0 * whole
     for action in range(len(values) - 1):
-        passed += _rough_weight(top - values[action], temperature) << 30
-        choice += int(passed < low)
+        passed += weigh(top - values[action], temperature) * whole  # the compiler reuses these
+        choice += int(passed <= low)
         latest += int(passed <= high)
     return choice if choice == latest else _UNCLEAR
 
 
 def _rough_weight(shortfall: float, temperature: float) -> int:
     """A whole number, since sums of those take a third of the time that sums of floats do."""
-    position = float(shortfall) * (_ROUGH_FINENESS / temperature)
-    position = position if position < _NEGLIGIBLE else _NEGLIGIBLE
-    return int(_ROUGH_WEIGHTS[int(position) & _MASK])
+    return int(_ROUGH_WEIGHTS[int(_position(shortfall, temperature, _ROUGH_FINENESS)) & _MASK])
+
+
+def _position(shortfall: float, temperature: float, fineness: int) -> float:
+    """In a table of exponentials that has `fineness` entries to each power of e."""
+    position = float(shortfall) * (fineness / temperature)
+    return position if position < _NEGLIGIBLE else _NEGLIGIBLE
 
 
 def _by_row(combine: np.ufunc, table: Floats) -> Floats:
@@ -223,8 +232,7 @@ def _weight(shortfall: float, temperature: float) -> float:
 
     A call to the maths library for each action would take longer than all the rest of a step.
     """
-    position = float(shortfall) * (_FINENESS / temperature)
-    position = position if position < _NEGLIGIBLE else _NEGLIGIBLE
+    position = _position(shortfall, temperature, _FINENESS)
     rest = position - np.floor(position)
     series = (1 + _FIRST * rest) + rest * rest * (_SECOND + _THIRD * rest)
     return float(_EXPONENTIALS[int(is_native()), int(position) & _MASK] * series)
