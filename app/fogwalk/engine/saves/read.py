@@ -47,6 +47,10 @@ _MALFORMED = (ValueError, KeyError, TypeError, AttributeError, OverflowError, Re
 class MissingAgent(FogwalkError):
     """A save would open, given the file of the agent that made it."""
 
+    def __init__(self, message: str, in_window: str = "") -> None:
+        super().__init__(message)
+        self.in_window = in_window  # the message for a user who has no command line
+
 
 class Saved(NamedTuple):
     replayer: Replayer
@@ -83,8 +87,10 @@ def _opened(file: Path | BinaryIO, name: str) -> Iterator[tuple[Manifest, dict[s
     except Damaged as cause:
         raise FogwalkError(f"{name} cannot be opened: {cause}. Use another copy.") from cause
     except FogwalkError as error:
-        kind = MissingAgent if isinstance(error, MissingAgent) else FogwalkError
-        raise kind(f"{name} cannot be opened. {error}") from None
+        refusal = f"{name} cannot be opened."
+        if isinstance(error, MissingAgent):
+            raise MissingAgent(f"{refusal} {error}", f"{refusal} {error.in_window}") from None
+        raise FogwalkError(f"{refusal} {error}") from None
 
 
 def _manifest(members: dict[str, bytes]) -> Manifest:
@@ -134,9 +140,12 @@ def _agent(saved: SavedAgent, supplied: AgentSpec | None) -> AgentSpec:
     agent = supplied or installed_agent(saved.name)  # by name alone: a path would run its code
     if agent is None or (not supplied and agent.is_bundled != saved.is_bundled):
         source = f" (from {saved.file_name})" if saved.file_name else ""
+        cause = f"It needs the agent '{saved.name}'{source}, which is not installed."
+        folder = paths.user("agents")
         raise MissingAgent(
-            f"It needs the agent '{saved.name}'{source}, which is not installed. Put that file in "
-            f"{paths.user('agents')}, or name it with --agent FILE.py."
+            f"{cause} Put that file in {folder}, or name it with --agent FILE.py.",
+            f"{cause} Choose that file, which runs its code, or put it in {folder}. If it came "
+            "with a lesson, you can also open that lesson first.",
         )
     if agent.name != saved.name:
         raise FogwalkError(f"It holds a run of '{saved.name}', not of '{agent.name}'.")
@@ -184,10 +193,11 @@ def _simulator(
 
 
 def _unfit(program: Program, path: str) -> MissingAgent:
-    return MissingAgent(
+    words = (
         f"Its '{path.removeprefix('agent.')}' has no place in {program.agent.name} as the code "
-        "now stands. Open it with the version of the agent that saved it (--agent FILE.py)."
+        "now stands. Open it with the version of the agent that saved it"
     )
+    return MissingAgent(f"{words} (--agent FILE.py).", f"{words}.")
 
 
 def _array(data: bytes) -> NDArray[Any]:

@@ -191,16 +191,7 @@ class Files:
         def retry(file: Path) -> None:
             self._open_save(path, [file, *chosen], str(error))
 
-        words = (
-            str(error)
-            .replace(f"{path} cannot", f"“{path.name}” cannot")
-            .replace(" (--agent FILE.py)", "")
-            .replace("Put that file in", "Choose that file, which runs its code, or put it in")
-            .replace(
-                ", or name it with --agent FILE.py.",
-                ". If it came with a lesson, you can also open that lesson first.",
-            )
-        )
+        words = error.in_window.replace(str(path), f"“{path.name}”", 1)
         dialog = FileDialog("The agent's file", [".py"], retry, folder=path.parent)
         offer = "Choose the agent's file…", partial(self._bench.dialogs.show, dialog)
         self._bench.messages.banners["file"] = Message(words, "bad", title, offer)
