@@ -84,9 +84,6 @@ class Traced(ComputedTable):
 
     def _wake(self, obs: int) -> None:
         self._settle(obs)
-        self._enlist(obs)
-
-    def _enlist(self, obs: int) -> None:
         self.live[self.live_count] = obs  # counted only if new, which needs no branch
         self.live_count += int(not self.is_live[obs])
         self.is_live[obs] = True

@@ -18,7 +18,7 @@ def _remove_dead(blocks: Any, args: Any, function: Any, *others: Any, **named: A
     if UNABRIDGED not in function.func_id.func.__globals__:
         return bool(_numbas_own(blocks, args, function, *others, **named))
     statements = [statement for block in blocks.values() for statement in block.body]
-    read = {each.name for statement in statements for each in _read_by(statement)}
+    read = {each.name for statement in statements for each in read_by(statement)}
     dead = {id(each) for each in statements if _is_idle(each) and each.target.name not in read}
     for block in blocks.values():
         block.body = [statement for statement in block.body if id(statement) not in dead]
@@ -26,7 +26,7 @@ def _remove_dead(blocks: Any, args: Any, function: Any, *others: Any, **named: A
     return bool(dead)
 
 
-def _read_by(statement: Any) -> list[Any]:
+def read_by(statement: Any) -> list[Any]:
     variables = list(statement.list_vars())
     if isinstance(statement, ir.Assign):
         variables.remove(statement.target)

@@ -20,9 +20,8 @@ from fogwalk.engine.state.forms import Fixed, Form, Forms, Held, Mixed, Place
 from fogwalk.engine.state.packing import ARRAYS, KINDS, NUMBERS, Packer, Unpackable, Unpacker
 from fogwalk.garbage import rare_collections
 
-MOST_BYTES = (
-    2**27
-)  # as Python's objects, which every look at the run needs, it takes ten times that
+# As Python's objects, which every look at the run needs, it takes ten times this.
+MOST_BYTES = 2**27
 HEAP = "(heap)"  # the name of its slot among the agent's
 _LONGEST_FIXED = 8  # a longer tuple of one form is read in a loop
 _LEAST_GARBAGE = 1 << 12  # words

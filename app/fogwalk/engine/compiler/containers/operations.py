@@ -146,13 +146,9 @@ def _suits(role: Any, kind: Any) -> bool:
 def _kind(kind: Any) -> int | None:
     if isinstance(kind, Container):
         return None if kind.view else kind.kind
-    return (
-        w.LIST
-        if isinstance(kind, types.List)
-        else w.TUPLE
-        if isinstance(kind, types.BaseTuple)
-        else None
-    )
+    if isinstance(kind, types.List):
+        return w.LIST
+    return w.TUPLE if isinstance(kind, types.BaseTuple) else None
 
 
 def _looped(container: Container, kind: Any) -> Any:

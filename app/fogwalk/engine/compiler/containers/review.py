@@ -14,6 +14,7 @@ from fogwalk.engine.compiler.containers.container_type import (
     ContainerIterator,
     is_copied,
 )
+from fogwalk.engine.compiler.dead_code import read_by
 from fogwalk.engine.compiler.python_types import PythonTypes
 
 OF_THE_AGENT = helpers.attribute, helpers.new
@@ -119,11 +120,9 @@ class Copies:
         for statement in reversed(self._blocks[label].body):
             if statement is store:
                 break
-            read = statement.list_vars()
             if isinstance(statement, ir.Assign):
-                read.remove(statement.target)
                 live.discard(statement.target.name)
-            live |= {each.name for each in read}
+            live |= {each.name for each in read_by(statement)}
         return live
 
 
