@@ -57,6 +57,7 @@ class GraphPainter(Painter):
         self._size = round(min(max(self._unit * 0.08, 11 * self._scale), 14 * self._scale))
         self._arrow = 1.5 * self._scale, min(11 * self._scale, max(5, self._radius * 0.7))
         self._routes: dict[tuple[int, int], list[Vector2]] = {}
+        self._link_labels: list[pygame.Rect] = []  # where those on show are
         self._focus: tuple[int, Surface] | None = None
 
     def layer(self, fill: Fill | None, arrows: Arrows | None, known: CellMap | None) -> Layer:
@@ -261,6 +262,7 @@ class GraphPainter(Painter):
             taken.append(spot := min(spots, key=lambda spot: len(spot.collidelistall(taken))))
             for row, line in enumerate(lines):
                 stamp(surface, line, (spot.centerx, spot.top + (row + 0.5) * pitch))
+        self._link_labels = taken[len(self._visible) :]
 
     def _name(
         self, surface: Surface, states: Ints, inks: Iterable[Colour], share: float = 1
@@ -312,9 +314,13 @@ class GraphPainter(Painter):
         if (name := model.observation_names[observation]) == model.state_names[state]:
             return
         label = chip(f"sees {shorten(name, 24)}", self._size, self._theme.agent)
-        box = label.get_rect(bottomleft=at + Vector2(0.9, -0.9) * radius)
+        # It stays above the node, since on the agent's way it would cover the numbers.
+        box = label.get_rect(bottomleft=self._at(state) + perch + Vector2(0.9, -0.9) * radius)
         if surface.get_rect().collidepoint(at):
-            surface.blit(label, box.clamp(surface.get_rect()), special_flags=OVER)
+            room = surface.get_rect().inflate(-self._size, 0)
+            spots = [box.move(-share * box.width, 0).clamp(room) for share in (0, 0.5, 1)]
+            spot = min(spots, key=lambda spot: len(spot.collidelistall(self._link_labels)))
+            surface.blit(label, spot, special_flags=OVER)
 
     def _route(self, tail: int, head: int) -> list[Vector2]:
         """The curve from rim to rim. It bends, so that the way back takes another line."""
